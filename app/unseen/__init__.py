@@ -1,0 +1,1 @@
+"""What a list of counts has not shown yet, and what more effort would find."""

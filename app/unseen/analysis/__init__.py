@@ -1,0 +1,1 @@
+"""Options, results, and the methods run on a sample."""

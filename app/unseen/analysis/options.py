@@ -1,0 +1,63 @@
+"""The one options type of the page, the API, the command and the function. It loads no numerical library."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from unseen.limits import MAX_ITEMS
+from unseen.readers.options import ReadOptions
+
+Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
+Extra = Literal["variants", "robustness", "species_sampling"]
+Size = Annotated[int, Field(ge=0, le=1000 * MAX_ITEMS)]
+Noun = Annotated[str, Field(min_length=1, max_length=40)]
+
+
+class Questions(BaseModel):
+    """What to ask the planner."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    target_coverage: float | None = Field(default=None, gt=0, lt=1, description="Plan to reach this coverage.")
+    target_new: Size | None = Field(default=None, description="Plan to find this many new categories.")
+    population: Size | None = Field(default=None, description="Items known to exist, those sampled included.")
+    cost_per_item: float | None = Field(default=None, gt=0, description="What one more item costs.")
+    value_per_discovery: float | None = Field(default=None, gt=0, description="What one new category is worth.")
+
+
+class Options(ReadOptions, Questions):
+    additional: list[Size] = Field(
+        default=[], description="Further sample sizes to predict for. By default 1, 4, 9 and 99 times the sample."
+    )
+    parts: list[Part] = Field(default=list(get_args(Part)), description="The parts to compute.")
+    extras: list[Extra] = Field(
+        default=[],
+        description="Slower additions: the tree's variants, its robustness check, and species sampling in full.",
+    )
+    realizations: int = Field(default=100, ge=2, description="Realizations of each model of shape.")
+    tolerance: float = Field(default=0.01, ge=0, le=1, description="How far a kept tree's categories may be from k.")
+    level: float = Field(default=0.95, ge=0.5, le=0.999, description="The level of every interval.")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Seed of every simulation.")
+    min_count: int | None = Field(
+        default=None, ge=1, le=MAX_ITEMS, description="Treat lower counts as not recorded. By default, detected."
+    )
+    shape_for: list[str] = Field(default=[], description="Past 20 samples: those to analyse in full, by name.")
+    compare_to: str | None = Field(default=None, description="The sample that the others are compared with.")
+    items_name: Noun | None = Field(default=None, description="Your plural for items, such as 'reads'.")
+    categories_name: Noun | None = Field(default=None, description="Your plural for categories, such as 'OTUs'.")
+    split_beta: float = Field(
+        default=2.0, ge=0.1, le=1e6, description="Variants: splits follow Beta(a, a), with this a."
+    )
+    split_ways: int = Field(default=3, ge=2, le=16, description="Variants: children of a split in the j-way tree.")
+    split_bias: float = Field(
+        default=0.5,
+        ge=0,
+        le=2,
+        description="Variants: a leaf splits with chance proportional to its share to this power.",
+    )
+    rare_threshold: int = Field(
+        default=3, ge=1, le=1000, description="Species sampling: a category seen at most this often is rare."
+    )
+    discovery_threshold: float | None = Field(
+        default=None, gt=0, lt=1, description="Species sampling: the least chance of a new category worth drawing for."
+    )

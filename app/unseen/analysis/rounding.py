@@ -1,0 +1,33 @@
+"""Numbers for sentences, rounded to what is known."""
+
+import math
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+
+
+def about(value: float, digits: int = 3) -> str:
+    """1243.7 as '1,240', 0.04567 as '0.0457', 2.3e7 as '23 million'."""
+    rounded = float(f"{value:.{digits}g}")
+    size = abs(rounded)
+    if size >= 1e15 or 0 < size < 1e-6:
+        mantissa, exponent = f"{rounded:.1e}".split("e")
+        return f"{mantissa} × 10{str(int(exponent)).translate(SUPERSCRIPTS)}"
+    for unit, name in LARGE_UNITS:
+        if size >= unit:
+            return f"{rounded / unit:g} {name}"
+    return f"{rounded:,.12f}".rstrip("0").rstrip(".")
+
+
+def about_count(value: float) -> str:
+    """An estimated number of things: whole from ten up, one decimal below."""
+    return about(round(value, 0 if abs(value) >= 10 else 1) + 0.0)
+
+
+def percent(share: float) -> str:
+    """With enough decimals that a share short of one never reads 100%, nor one above zero 0%."""
+    gap = min(abs(share), abs(1 - share))
+    if 0 < gap < 1e-6:
+        return "over 99.9999%" if share > 0.5 else "under 0.0001%"
+    decimals = max(0, math.ceil(-math.log10(gap)) - 1) if gap else 0
+    return f"{share:.{decimals}%}"

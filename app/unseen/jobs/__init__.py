@@ -1,0 +1,1 @@
+"""The record of analyses, and the workers that run them."""

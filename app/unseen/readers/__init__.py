@@ -1,0 +1,1 @@
+"""Bytes to named samples, with an account of what was read."""

@@ -1,0 +1,1 @@
+"""Results to sentences, tables and HTML."""

@@ -1,0 +1,1 @@
+"""Statistics on a frequency table, in NumPy and SciPy alone."""
