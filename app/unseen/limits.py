@@ -1,13 +1,16 @@
 """How much one analysis may ask for. The server's settings extend these."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 # Whole numbers up to here are exact as floats, in NumPy and in a browser.
 MAX_ITEMS = 10**15
 MEGABYTE = 10**6
 
 
-class Limits(BaseModel):
+class Limits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="UNSEEN_", env_ignore_empty=True)
+
     max_unpacked_mb: int = Field(default=400, ge=1, description="Size of a gzip file, workbook or archive, unpacked.")
     max_nesting_levels: int = Field(default=64, ge=1, description="Depth of nested JSON and of a label's path.")
     max_cells: int = Field(default=100_000_000, ge=1, description="Cells in a table, or values in a list.")

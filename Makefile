@@ -1,0 +1,24 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked
+
+.PHONY: serve test lint benchmark
+
+serve: $(UV)
+	$(RUN) --no-dev unseen serve $(ARGS)
+
+test: $(UV)
+	$(RUN) pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(UV)
+	$(RUN) --group lint ruff check .
+	$(RUN) --group lint ruff format --check .
+	$(RUN) --group lint mypy
+	$(RUN) --group lint lint-imports
+
+benchmark: $(UV)
+	$(RUN) --group benchmarks python -m benchmarks.everything $(ARGS)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv==0.14.0

@@ -1,0 +1,62 @@
+"""The one result type of the page, the API, the command and the function."""
+
+from pydantic import Field
+
+from unseen.analysis.comparison.result import Comparison
+from unseen.analysis.context import Model
+from unseen.analysis.diversity.result import Diversity
+from unseen.analysis.forecast.result import Forecast
+from unseen.analysis.hierarchy.result import Hierarchy
+from unseen.analysis.options import Options
+from unseen.analysis.pitman_yor.result import PitmanYor
+from unseen.analysis.shape.result import Shape
+from unseen.readers.dataset import Account, Note
+
+
+class SampleResult(Model):
+    name: str
+    n: int = Field(description="Items. For incidence data, the presences recorded.")
+    k: int = Field(description="Categories seen.")
+    singletons: int = Field(description="Categories seen once.")
+    doubletons: int = Field(description="Categories seen twice.")
+    units: int | None = Field(default=None, description="Sampling units, for incidence data.")
+    coverage: float | None = Field(
+        default=None,
+        description="The share of all items that belong to categories already seen (Chao and Jost 2012). "
+        "Null where low counts look unrecorded, which would make it a false 1.",
+    )
+    frequencies: list[tuple[int, int]] = Field(description="The frequency table: [count, categories] rows.")
+    brief: bool = Field(default=False, description="One of many samples: slow details are left out.")
+    notes: list[Note] = []
+    shape: Shape | None = None
+    pitman_yor: PitmanYor | None = None
+    forecast: Forecast | None = None
+    diversity: Diversity | None = None
+
+
+class Result(Model):
+    version: str = Field(description="The version of Unseen that computed this.")
+    options: Options
+    input: Account
+    samples: list[SampleResult]
+    pooled: SampleResult | None = Field(default=None, description="All samples as one, where there are several.")
+    comparison: Comparison | None = None
+    hierarchy: Hierarchy | None = Field(
+        default=None, description="Of the only sample or the pool, if labels are paths."
+    )
+    notes: list[Note] = Field(default=[], description="On the comparison and the hierarchy.")
+
+    @property
+    def items(self) -> str:
+        """The user's plural for items."""
+        return self.options.items_name or self.input.items_name or "items"
+
+    @property
+    def categories(self) -> str:
+        """The user's plural for categories."""
+        return self.options.categories_name or self.input.categories_name or "categories"
+
+    @property
+    def all_samples(self) -> list[SampleResult]:
+        """The samples, then the pool."""
+        return [*self.samples, self.pooled] if self.pooled else self.samples
