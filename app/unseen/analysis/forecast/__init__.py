@@ -1,0 +1,1 @@
+"""The headline forecast, its checks, and the planner."""

@@ -1,0 +1,1 @@
+"""New categories in further items, from a posterior over the rates of the categories."""
