@@ -1,0 +1,1 @@
+"""Samples compared at equal size and at equal coverage."""

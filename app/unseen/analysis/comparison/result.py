@@ -1,0 +1,44 @@
+"""The result of comparing samples. For incidence data, read "sampling units" for sizes."""
+
+from pydantic import Field
+
+from unseen.analysis.context import Interval, Model
+from unseen.analysis.diversity.result import Standardised
+
+
+class ComparedSample(Standardised):
+    name: str
+    extrapolated: bool = Field(description="Whether `size` is more than the sample has.")
+
+
+class Difference(Model):
+    """Hill numbers of `sample` minus those of `reference`. An interval that holds 0 shows no clear difference."""
+
+    sample: str
+    reference: str
+    q0: Interval
+    q1: Interval
+    q2: Interval
+
+
+class LeftOut(Model):
+    name: str
+    reason: str = Field(description="A whole sentence.")
+
+
+class Footing(Model):
+    """Samples brought to one size, or to one coverage."""
+
+    target: float = Field(description="The common size, or the common coverage.")
+    samples: list[ComparedSample]
+    reference: str | None = Field(description="The sample that each other is set against. None: every pair is given.")
+    differences: list[Difference] = Field(description="Each interval holds singly; none allows for the others.")
+    left_out: list[LeftOut]
+
+
+class Comparison(Model):
+    incidence: bool = Field(description="Whether sizes are sampling units.")
+    by_size: Footing = Field(description="At twice the size of the smallest sample compared.")
+    by_coverage: Footing | None = Field(
+        description="At the lowest coverage that a sample reaches when doubled. The fairer footing for richness."
+    )

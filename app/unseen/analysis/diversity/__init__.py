@@ -1,0 +1,1 @@
+"""The figures that reviewers ask for: richness, coverage and Hill numbers."""

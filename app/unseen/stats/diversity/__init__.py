@@ -1,0 +1,1 @@
+"""Richness, coverage and Hill numbers, for counts of items and for incidence in sampling units."""
