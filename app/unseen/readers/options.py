@@ -1,9 +1,55 @@
 """The options that say how to read a file. Importing this loads no numerical library."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
+
+from unseen.limits import MAX_ITEMS
+
+Layout = Literal["counts", "frequencies", "table", "long", "records", "log"]
+Orientation = Literal["samples_in_columns", "samples_in_rows"]
+Separator = Literal["tab", "comma", "semicolon", "pipe", "space"]
+Clonotype = Literal["clone_id", "junction", "amino_acids", "genes_and_junction", "row"]
 
 
 class ReadOptions(BaseModel):
+    """Whatever is left unset is worked out from the file. A column is given by its name, or its number from 1."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    total: int | None = Field(default=None, ge=1, description="Items in all, to rebuild counts from proportions.")
+    layout: Layout | None = Field(
+        default=None,
+        description="What the file holds: bare counts, a frequency table, a table of labels and counts, "
+        "a long table (sample, label, count), records (one item a row) or a log (one item a line).",
+    )
+    sheet: str | None = Field(default=None, description="The sheet of a workbook, or the file in a zip archive.")
+    separator: Separator | None = Field(default=None, description="What separates the columns.")
+    decimal_mark: Literal["point", "comma"] | None = Field(
+        default=None, description="The decimal mark. The other mark then separates thousands."
+    )
+    header: bool | None = Field(default=None, description="Whether the first row of the table names its columns.")
+    orientation: Orientation | None = Field(default=None, description="Whether a sample is a column or a row.")
+    label_columns: list[str] = Field(default=[], description="The columns that name a category, by name or number.")
+    count_columns: list[str] = Field(default=[], description="The columns that hold counts, by name or number.")
+    sample_column: str | None = Field(default=None, description="The column that names each row's sample.")
+    order_column: str | None = Field(default=None, description="The column of dates or numbers that orders records.")
+    date_order: Literal["day_first", "month_first"] | None = Field(
+        default=None, description="How to read a date such as 01/02/2024."
+    )
+    cutoff: str | None = Field(default=None, description="mothur: the cut-off to read, such as 0.03.")
+    rank: str | None = Field(
+        default=None, description="Kraken, MetaPhlAn: the rank to count, such as genus, or 'all' for every taxon."
+    )
+    clonotype: Clonotype | None = Field(default=None, description="AIRR, immunarch: what makes two rows one clonotype.")
+    keep_totals: bool = Field(default=False, description="Count rows and columns that look like totals.")
+    keep_unclassified: bool = Field(default=False, description="Count 'unclassified' rows as a category.")
+    total: int | None = Field(
+        default=None, ge=1, le=MAX_ITEMS, description="Items in each sample, to rebuild counts from proportions."
+    )
+    divide_by: int | None = Field(default=None, ge=1, le=MAX_ITEMS, description="Divide every count by this factor.")
+    incidence: bool | None = Field(
+        default=None, description="Read the data as presence in sampling units, such as traps, plots or days."
+    )
+    units: int | None = Field(
+        default=None, ge=1, le=MAX_ITEMS, description="Incidence frequencies: the number of sampling units."
+    )
