@@ -1,0 +1,126 @@
+"""The result of the `shape` part, and the tree's prediction from n and k alone."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from unseen.analysis.context import Band, Model
+
+ModelName = Literal[
+    "random_tree",
+    "lognormal",
+    "log_series",
+    "geometric",
+    "negative_binomial",
+    "beta_tree",
+    "multiway_tree",
+    "biased_tree",
+]
+
+MODEL_LABELS: dict[ModelName, str] = {
+    "random_tree": "random tree",
+    "lognormal": "lognormal",
+    "log_series": "log-series",
+    "geometric": "geometric",
+    "negative_binomial": "negative binomial",
+    "beta_tree": "tree with unequal splits",
+    "multiway_tree": "tree with j-way splits",
+    "biased_tree": "tree that splits large categories more",
+}
+
+
+class ModelFit(Model):
+    parameters: dict[str, int | float] = Field(
+        description="Trees: q, the tolerance met, and a variant's beta, ways or bias. Lognormal: mu and sigma of "
+        "ln(count). Log-series: p and alpha. Geometric: p. Negative binomial: r (0 at its log-series limit) and p."
+    )
+    median_kl: float = Field(description="The median of `kl`. Lower is nearer the data.")
+    kl: list[float] = Field(description="KL(data || realization) by rank, in nats, for each realization.")
+
+
+class RankRange(Model):
+    first: int
+    last: int
+    side: Literal["above", "below"] = Field(description="Where the data lie, seen from the band.")
+
+
+class NullTest(Model):
+    """Could the random tree have produced these counts? Being the best of five does not say so."""
+
+    p_value: float = Field(description="The share of curves, the data's included, at least as far from the others.")
+    rejected: bool = Field(description="Whether `p_value` is at most 1 - level.")
+    distance: float = Field(description="The data's distance from the realizations.")
+    typical_distance: float = Field(description="The median distance of a realization from the others.")
+    outside: list[RankRange] = Field(description="Ranks at which the data leave the realizations' band.")
+
+
+class DepthLaw(Model):
+    """How many splits lie between the root and a leaf taken at random (equations 2-5)."""
+
+    depths: list[int]
+    probabilities: list[float]
+    mean: float
+    variance: float
+    log_share_variance: float = Field(description="The variance of ln p, where p = 2^-depth.")
+
+
+class RankCurves(Model):
+    """Counts by rank, largest first. Every curve has one positive value for each of `ranks`."""
+
+    ranks: list[int] = Field(description="From 1 to k, dense enough for a logarithmic or a linear axis.")
+    data: list[int] | None = Field(description="Null in a prediction from n and k alone.")
+    tree: Band | None = Field(description="The mean of the tree's realizations, and their band at each rank.")
+    realizations: list[list[float]] = Field(description="Up to 100 of the tree's realizations.")
+    models: dict[ModelName, list[float]] = Field(description="The mean curve of each other model.")
+    canonical_lognormal: list[float] | None = Field(description="Equation 1's lognormal, scaled to n items.")
+
+
+class Histogram(Model):
+    """Categories in bins that double: bin i holds counts from edges[i] up to, but without, edges[i + 1]."""
+
+    edges: list[int]
+    data: list[int] | None = Field(description="Null in a prediction from n and k alone.")
+    tree: list[float] | None = Field(description="The mean over the tree's realizations.")
+    lognormal: list[float] | None = Field(description="Expected under the fitted lognormal, rounded to whole counts.")
+
+
+class ToleranceCurve(Model):
+    tolerance: float
+    mean: list[float] = Field(description="The mean count at each rank.")
+    ratio: list[float] = Field(description="`mean` over that of the strictest tolerance.")
+
+
+class Robustness(Model):
+    """The paper's figure 8: the tree's mean rank curve at tolerances of 5%, 2% and 1%."""
+
+    ranks: list[int]
+    curves: list[ToleranceCurve]
+
+
+class TreeSize(Model):
+    """What the random tree says from n and k."""
+
+    q: int | float | None = Field(description="The tree's categories, empty ones included. Whole up to 2^53.")
+    unseen: int | float | None = Field(description="The tree's empty categories, q - k.")
+    depth: DepthLaw | None = None
+    canonical_sigma: float | None = Field(default=None, description="Equation 1's deviation of ln(count), from k.")
+    rank_curves: RankCurves | None = None
+    histogram: Histogram | None = None
+    robustness: Robustness | None = Field(default=None, description="With the extra `robustness`.")
+
+
+class Shape(TreeSize):
+    shapiro_w: float | None = Field(description="Shapiro-Wilk W of the log counts: 1 is lognormal.")
+    best: ModelName | None = Field(default=None, description="The model with the lowest median KL.")
+    close: bool = Field(default=False, description="Whether another model does about as well as the best.")
+    close_to: list[ModelName] = Field(default=[], description="Those models, nearest first.")
+    models: dict[ModelName, ModelFit] = Field(default={}, description="A model that does not apply is left out.")
+    null_test: NullTest | None = None
+
+
+class TreePrediction(TreeSize):
+    """The random tree for n items in k categories, with no data."""
+
+    n: int
+    k: int
+    notes: list[str] = Field(default=[], description="Why a value is missing.")

@@ -1,0 +1,1 @@
+"""Random categorization (D'Amico, Rabadan and Kleban 2017). Equation numbers are the paper's."""

@@ -1,0 +1,91 @@
+"""How a leaf splits, and the mean profile of the trees that result.
+
+A profile counts a tree's leaves by cell: a leaf in cell c has the share 2^(-c * cell_bits) of the root.
+With equal splits, the cell is the depth.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from unseen.stats.table import Floats
+
+Complexes = NDArray[np.complex128]
+
+CELLS_PER_BIT = 4
+# Past this, the difference of two log-gammas keeps fewer digits than their asymptotic series.
+SERIES_FROM = 1e4
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """A leaf chosen uniformly splits into `ways` equal parts or, given `beta`, into two by Beta(beta, beta)."""
+
+    ways: int = 2
+    beta: float | None = None
+
+    @cached_property
+    def cell_bits(self) -> float:
+        return math.log2(self.ways) if self.beta is None else 1 / CELLS_PER_BIT
+
+    def bits(self, cells: int) -> Floats:
+        """-log2 of the share of a leaf in each cell."""
+        return self.cell_bits * np.arange(cells, dtype=np.float64)
+
+    def mean_profiles(self, splits: Floats) -> Floats:
+        """The mean profile after each whole number of splits t, one a row.
+
+        With j ways, and m(z) the generating function of the cells of one split's children, the profile's is
+        (m / (j-1))_t / (1 / (j-1))_t in rising factorials: recursion 4, solved. An FFT on a circle inverts it, with
+        an error in proportion to the largest term, so each cell is read from the circle on which it is largest.
+        """
+        span = 64 * math.ceil((2 * math.log1p(splits.max()) + 12 * math.sqrt(math.log1p(splits.max())) + 16) / 64)
+        length = span if self.beta is None else 256 * CELLS_PER_BIT
+        log_radii, children, log_gamma_children = _circles(self, length)
+        start = 1 / (self.ways - 1)
+        logs = _log_rising(splits[:, None, None] + start, children - start) - log_gamma_children + math.lgamma(start)
+        peaks = logs.real.max(axis=2, keepdims=True)
+        cells = np.arange(length if self.beta is None else length // 2)
+        terms = np.fft.fft(np.exp(logs - peaks), length)[..., cells] * np.exp(-1j * np.pi * cells / length)
+        log_scales = peaks - log_radii[:, None] * cells
+        best = log_scales.argmin(axis=1, keepdims=True)
+        coefficients = np.take_along_axis(terms.real, best, axis=1)[:, 0] * (2 / length)
+        profiles: Floats = np.where(coefficients > 1e-13, coefficients, 0.0) * np.exp(log_scales.min(axis=1))
+        return profiles
+
+    def children_by_cell(self, cells: int) -> Floats:
+        """The root's expected children in each cell. A share between two cells is divided so as to keep its mean."""
+        if self.beta is None:
+            return self.ways * np.eye(1, cells, 1)[0]
+        shares = np.exp2(-self.bits(cells))
+        chance = -np.diff(special.betainc(self.beta, self.beta, shares))
+        mass = -np.diff(special.betainc(self.beta + 1, self.beta, shares)) / 2
+        upper = (mass - chance * shares[1:]) / -np.diff(shares)
+        children: Floats = 2 * (np.append(upper, 0) + np.append(0, chance - upper))
+        return children
+
+
+EQUAL_HALVES = Splitting()
+
+
+@lru_cache(maxsize=32)
+def _circles(rule: Splitting, length: int) -> tuple[Floats, Complexes, Complexes]:
+    """Log radii, then m(z) / (j-1) and its log-gamma on each upper half circle, half a step off the real axis."""
+    # Unequal splits have an endless tail of small shares, which only a circle inside the unit circle damps.
+    tilts = np.array([2, 1, 0 if rule.beta is None else 0.25])
+    log_radii = -math.log(2) * rule.cell_bits * tilts
+    damped = rule.children_by_cell(length) * np.exp((log_radii[:, None] + 1j * np.pi / length) * np.arange(length))
+    children = np.fft.ifft(damped, norm="forward")[:, : length // 2] / (rule.ways - 1)
+    return log_radii, children, special.loggamma(children)
+
+
+def _log_rising(x: Floats, a: Complexes) -> Complexes:
+    """ln Gamma(x + a) - ln Gamma(x), for a row of complex a for each x."""
+    logs = a * np.log(x) + a * (a - 1) / (2 * x) * (1 - (2 * a - 1) / (6 * x) + a * (a - 1) / (6 * x * x))
+    small = x.ravel() < SERIES_FROM
+    logs[small] = special.loggamma(x[small] + a) - special.gammaln(x[small])
+    return logs
