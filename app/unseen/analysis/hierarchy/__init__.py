@@ -1,0 +1,1 @@
+"""Results by level and by branch, where labels are paths."""

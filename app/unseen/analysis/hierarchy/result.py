@@ -1,0 +1,62 @@
+"""The result of the hierarchy part."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from unseen.analysis.context import Interval, Model
+
+NodeKind = Literal["branch", "other"]
+
+
+class Tally(Model):
+    n: int = Field(description="Items.")
+    k: int = Field(description="Categories seen.")
+    singletons: int
+    coverage: float | None = Field(description="The chance that a further item here is of a category already seen.")
+    new_categories: Interval | None = Field(description="Expected if the whole sample were doubled.")
+
+
+class Level(Tally):
+    """The sample with every path cut to this depth. A shorter path stays as it is, so every level holds all n items."""
+
+    depth: int = Field(description="From 1, below any root that all paths share.")
+    name: str = Field(description="The rank's name where the input gives one, or else such as 'Level 2'.")
+    unresolved_items: int = Field(description="Items whose path ends above this level.")
+
+
+class Branch(Tally):
+    """Whole paths are its categories. A list of branches that ends in `other` adds up to the sample."""
+
+    label: str
+    path: list[str] = Field(description="Its names from the top down, without the shared root; empty for `other`.")
+    kind: NodeKind
+    share_of_new: float | None = Field(description="Its share of all the new categories expected.")
+
+
+class Node(Model):
+    """A box of the icicle. Parents come first, and a node's children, if it has any, add up to it exactly."""
+
+    id: str
+    parent: str = Field(description="Empty for the root.")
+    label: str
+    kind: NodeKind = Field(description="`other` gathers small siblings, and items that sit in the parent itself.")
+    depth: int
+    items: int
+    categories: int
+    new_categories: float | None = Field(description="Expected if the whole sample were doubled.")
+    incompleteness: float | None = Field(
+        description="new / (seen + new): the share of the categories known after doubling that are missing now."
+    )
+
+
+class Hierarchy(Model):
+    separator: str
+    root: list[str] = Field(description="The names that every path starts with.")
+    additional: int = Field(description="The further items that every forecast here is for: as many again.")
+    levels: list[Level] = Field(description="Broadest first. The last is whole paths.")
+    branches: list[Branch] = Field(description="The main branches, most items first.")
+    discoveries: list[Branch] = Field(
+        description="Where new categories are likeliest, most first. None lies within another. Empty if none is likely."
+    )
+    nodes: list[Node]

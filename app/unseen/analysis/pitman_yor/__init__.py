@@ -1,0 +1,1 @@
+"""The Pitman-Yor prediction, beside those of Turing and of Good and Toulmin."""

@@ -1,0 +1,1 @@
+"""Gibbs-type priors on partitions: Pitman-Yor and its relatives."""

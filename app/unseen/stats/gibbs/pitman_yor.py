@@ -1,0 +1,110 @@
+"""The Pitman-Yor prior: its empirical-Bayes fit and its expectations. Equations are De Blasi et al.'s (2015)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize, special
+
+from unseen.stats.gibbs.prior import GibbsPrior
+from unseen.stats.special import harmonic_sums, log_rising, log_rising_ratio, rising_differences
+from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+
+# Stands in for sigma = 0 in the score equations, which reach their limits long before it.
+LEAST_SIGMA = 1e-80
+MOST_SIGMA = 1 - 1e-12
+# ln(theta + sigma). One repeat among 1e15 items puts theta at 5e29.
+LOG_MASS_RANGE = (-12.0, 75.0)
+
+
+@dataclass(frozen=True)
+class PitmanYorPrior(GibbsPrior):
+    """V(n,k) = prod_{0<i<k} (theta + i sigma) / (theta+1)_(n-1).
+
+    sigma = 0 is the Dirichlet process. With sigma < 0 there are theta / -sigma categories in all; then only the
+    likelihood and the chances of discovery apply.
+    """
+
+    theta: float
+
+    def log_weight(self, n: int, k: int) -> float:
+        sigma, theta = self.sigma, self.theta
+        if sigma == 0:
+            product = (k - 1) * math.log(theta)
+        else:
+            least = min(theta + sigma, theta + (k - 1) * sigma)
+            product = (k - 1) * math.log(abs(sigma)) + float(log_rising(least / abs(sigma), k - 1))
+        return product - float(log_rising_ratio(1, theta, n - 1))
+
+    @property
+    def new_mass(self) -> float:
+        """The urn's weight on a new category."""
+        return self.theta + self.table.k * self.sigma
+
+    @property
+    def total_mass(self) -> float:
+        return self.theta + self.table.n
+
+    @property
+    def next_is_new(self) -> float:
+        """(theta + k sigma) / (theta + n), equation 39."""
+        return self.new_mass / self.total_mass
+
+    def discovery_probability(self, m: ArrayLike) -> Floats:
+        """The chance that the item after m more is new: that of now, times (theta+n+sigma)_m / (theta+n+1)_m (42)."""
+        return self.next_is_new * np.exp(-log_rising_ratio(self.total_mass + self.sigma, 1 - self.sigma, m))
+
+    def expected_new(self, m: ArrayLike) -> Floats:
+        """New categories in m more items: (k + theta/sigma) ((theta+n+sigma)_m / (theta+n)_m - 1), equation 35."""
+        (slope,) = rising_differences(self.total_mass, self.sigma, m, orders=1)
+        return np.asarray(np.minimum(self.new_mass * slope * special.exprel(self.sigma * slope), m), dtype=float)
+
+
+def fit(table: FrequencyTable) -> PitmanYorPrior:
+    """The maximum of the likelihood over 0 <= sigma < 1 and theta > -sigma. It exists where 1 < k < n.
+
+    It solves the score equations: at large n the likelihood itself is too flat, beside its rounding error, to climb.
+    """
+    require_interior(table)
+
+    def score(sigma: float) -> float:
+        sigma = max(sigma, LEAST_SIGMA)
+        plain, ramp = harmonic_sums(_best_mass(table, sigma) / sigma, table.k - 1)
+        repeats = table.f @ (special.digamma(table.j - sigma) - special.digamma(1 - sigma))
+        return (1 - sigma) * ((plain + ramp) / sigma - float(repeats))
+
+    if score(0) <= 0:
+        return fit_dirichlet(table)
+    sigma = MOST_SIGMA if score(MOST_SIGMA) >= 0 else optimize.brentq(score, 0, MOST_SIGMA, xtol=1e-15)
+    return PitmanYorPrior(table, sigma, _best_mass(table, max(sigma, LEAST_SIGMA)) - sigma)
+
+
+def fit_dirichlet(table: FrequencyTable) -> PitmanYorPrior:
+    """The maximum of the likelihood at sigma = 0."""
+    require_interior(table)
+    return PitmanYorPrior(table, 0.0, _best_mass(table, LEAST_SIGMA))
+
+
+def require_interior(table: FrequencyTable) -> None:
+    if table.k == table.n:
+        raise NoEstimate("Nothing was seen twice, so the Pitman-Yor model has no best fit.")
+    if table.k == 1:
+        raise NoEstimate("Only one category was seen, so the Pitman-Yor model has no best fit.")
+
+
+def _best_mass(table: FrequencyTable, sigma: float) -> float:
+    """theta + sigma at the root of sum_{0<i<k} 1 / (theta + i sigma) = sum_{0<i<n} 1 / (theta + i)."""
+    n, k = table.n, table.k
+
+    def score(log_mass: float) -> float:
+        mass = math.exp(log_mass)
+        first = mass + (1 - sigma)
+        by_category, category_ramp = harmonic_sums(mass / sigma, k - 1)
+        by_item, item_ramp = harmonic_sums(first, n - 1)
+        if mass < n:
+            return mass * (by_category / sigma - by_item)
+        # Each term is now close to one, so add up what each falls short by.
+        return (k - n) - category_ramp + ((1 - sigma) * (n - 1) + mass * item_ramp) / first
+
+    return math.exp(optimize.brentq(score, *LOG_MASS_RANGE, xtol=1e-14))

@@ -1,0 +1,56 @@
+"""Estimators that assume no model: Turing's, and Good and Toulmin's. Throughout, t = m / n."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from unseen.stats.table import Floats, FrequencyTable
+
+
+def turing(table: FrequencyTable, times: int = 0) -> float:
+    """The chance that the next item is of a category seen j = `times` times: (j + 1) f_(j+1) / n (Good 1953)."""
+    return (times + 1) * table.seen(times + 1) / table.n
+
+
+def expected_new(table: FrequencyTable, m: ArrayLike) -> Floats:
+    """New categories in m more items: -sum_j (-t)^j f_j (Good and Toulmin 1956).
+
+    It diverges past t = 1, and is NaN where it overflows. See `admissible`.
+    """
+    return _alternating_sum(table, m, table.j, table.f)
+
+
+def discovery_probability(table: FrequencyTable, m: ArrayLike) -> Floats:
+    """The chance that the item after m more is new: sum_j (-t)^(j-1) j f_j / n. NaN where it overflows."""
+    return _alternating_sum(table, m, table.j - 1, table.j * table.f) / table.n
+
+
+def admissible(table: FrequencyTable, m: ArrayLike) -> NDArray[np.bool_]:
+    """Whether `expected_new` can be used: m is at most n, and the value lies between 0 and m."""
+    m = np.asarray(m, dtype=float)
+    new = expected_new(table, m)
+    return np.asarray((m <= table.n) & (new >= 0) & (new <= m * (1 + 1e-12)))
+
+
+def smoothed_new(table: FrequencyTable, m: ArrayLike) -> Floats:
+    """-sum_j (-t)^j P(L >= j) f_j, held between 0 and m (Orlitsky, Suresh and Wu 2016).
+
+    L is binomial, with ceil(log_3(n t^2 / (t - 1)) / 2) trials of chance 2 / (t + 2). Up to t = 1 nothing is smoothed.
+    """
+    m = np.asarray(m, dtype=float)
+    beyond = m > table.n
+    t = np.where(beyond, m / table.n, 2)[..., None]
+    trials = np.ceil(np.log(table.n * t**2 / (t - 1)) / np.log(9))
+    kept = table.j <= trials.max(initial=0)
+    j, f = table.j[kept], table.f[kept]
+    at_least = special.betainc(j, np.maximum(trials - j + 1, 1), 2 / (t + 2)) * (j <= trials)
+    smoothed = -((-t) ** np.minimum(j, trials) * at_least * f).sum(axis=-1)
+    return np.clip(np.where(beyond, smoothed, expected_new(table, m)), 0, m)
+
+
+def _alternating_sum(table: FrequencyTable, m: ArrayLike, powers: Floats, weights: Floats) -> Floats:
+    """sum_j (-1)^(j-1) t^power_j weight_j."""
+    t = np.asarray(m, dtype=float)[..., None] / table.n
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = (t**powers * np.where(table.counts % 2, weights, -weights)).sum(axis=-1)
+    return np.where(np.isfinite(total), total, np.nan)
