@@ -15,7 +15,7 @@ from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 LEAST_SIGMA = 1e-80
 MOST_SIGMA = 1 - 1e-12
 # ln(theta + sigma). One repeat among 1e15 items puts theta at 5e29.
-LOG_MASS_RANGE = (-12.0, 75.0)
+LOG_MASS_RANGE = (-35.0, 75.0)
 
 
 @dataclass(frozen=True)
