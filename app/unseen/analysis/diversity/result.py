@@ -34,7 +34,7 @@ ESTIMATORS = {
 
 
 class Richness(Interval):
-    """Categories in all, seen or not: a lower bound. The interval is log-normal in the unseen, so starts at k or above."""
+    """Categories in all, seen or not: a lower bound. The interval is log-normal in the unseen, so never below k."""
 
     standard_error: float
 
@@ -92,5 +92,5 @@ class Diversity(Model):
     saturation: float = Field(description="1 − k/n, the share of items that were repeats. It is not coverage.")
     observed: Indices = Field(description="Of the sample. Intervals are for the mean over samples of this size.")
     asymptotic: Indices = Field(description="Estimates for the whole population.")
-    curves: Curves | None = Field(description="None for a sample of size 1.")
+    curves: Curves
     predictions: list[DiversityPrediction] = Field(description="At each further size asked for.")

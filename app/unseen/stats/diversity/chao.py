@@ -1,18 +1,45 @@
 """Chao's lower bound on the unseen categories, and the extrapolation that rests on it.
 
-T is the effort: the n items, or the sampling `units` of incidence data.
+T is the effort: the n items, or the sampling `units` of incidence data. f1 and f2 categories were seen once and twice.
 """
+
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unseen.stats.diversity.linearised import Linearised
 from unseen.stats.table import Floats, FrequencyTable
+
+Number = TypeVar("Number", float, Linearised)
+
+
+def bias_corrected_unseen(f1: Number, f2: Number) -> Number:
+    return f1 * (f1 - 1) / (2 * (f2 + 1))
+
+
+def classic_unseen(f1: Number, f2: Number) -> Number:
+    """f1² / (2 f2), or the bias-corrected form where there are no doubletons."""
+    return f1 * f1 / (2 * f2) if float(f2) else bias_corrected_unseen(f1, f2)
+
+
+def unseen(f1: Number, f2: Number, effort: int) -> Number:
+    """f0, as in iNEXT: (T-1)/T times the classic form."""
+    return (effort - 1) / effort * classic_unseen(f1, f2)
+
+
+def discovery_rate(f1: Number, f0: Number, effort: int) -> Any:
+    """ln(1 + f1 / (T f0)): each further item or unit leaves exp(-rate) of the unseen still unseen. Needs f0 > 0."""
+    return np.log1p(f1 / (effort * f0))
+
+
+def approach(gap: Number, rate: Number, additional: Floats) -> Any:
+    """How much of a gap has closed after m more items or units: gap (1 - exp(-rate m))."""
+    return -gap * np.expm1(-rate * additional)
 
 
 def chao_unseen(table: FrequencyTable, units: int | None = None) -> float:
-    """f0 = (T-1)/T f1² / (2 f2), or (T-1)/T f1 (f1-1) / 2 without doubletons, as in iNEXT."""
-    effort, f1, f2 = units or table.n, table.seen(1), table.seen(2)
-    return (effort - 1) / effort * (f1 * f1 / (2 * f2) if f2 else f1 * (f1 - 1) / 2)
+    return unseen(float(table.seen(1)), float(table.seen(2)), units or table.n)
 
 
 def chao1(table: FrequencyTable, units: int | None = None) -> float:
@@ -25,4 +52,4 @@ def chao_new_categories(table: FrequencyTable, additional: ArrayLike, units: int
     more, f0 = np.asarray(additional, dtype=np.float64), chao_unseen(table, units)
     if f0 == 0:
         return np.zeros_like(more)
-    return np.asarray(-f0 * np.expm1(-more * np.log1p(table.seen(1) / ((units or table.n) * f0))))
+    return np.asarray(approach(f0, discovery_rate(float(table.seen(1)), f0, units or table.n), more))
