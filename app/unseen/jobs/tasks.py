@@ -1,0 +1,31 @@
+"""The steps of an analysis as workers run them.
+
+Tasks, drafts and outcomes pass through the server as pickled bytes, which it forwards without spending time on them.
+"""
+
+import pickle
+
+from unseen.analysis.options import Options
+from unseen.analysis.pipeline import Failure, assemble, prepare
+from unseen.limits import Limits
+from unseen.readers.dataset import Source
+
+
+def read(source: Source, options: Options, limits: Limits) -> tuple[bytes, list[bytes]]:
+    """The draft and the tasks."""
+    work = prepare(source, options, limits)
+    return pickle.dumps(work.draft), [pickle.dumps(task) for task in work.tasks]
+
+
+def compute(task: bytes) -> bytes:
+    return pickle.dumps(pickle.loads(task)())
+
+
+def failure(reason: str) -> bytes:
+    """What stands in for the outcome of a task that gave none."""
+    return pickle.dumps(Failure(f"This part could not be computed: {reason}. The rest stands."))
+
+
+def finish(draft: bytes, outcomes: list[bytes]) -> bytes:
+    """The result as JSON."""
+    return assemble(pickle.loads(draft), [pickle.loads(outcome) for outcome in outcomes]).model_dump_json().encode()

@@ -1,0 +1,51 @@
+"""The application, put together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.middleware.gzip import GZipMiddleware
+
+from unseen import __version__
+from unseen.jobs.service import Service
+from unseen.settings import Settings
+from unseen.web import api, pages
+from unseen.web.guard import Guard
+from unseen.web.problems import handle_errors
+from unseen.web.reference import add_reference
+from unseen.web.static import add_static, compressed_plotly
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Opens the store, which may raise StoreError. The workers run for the application's lifespan."""
+    service = Service(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with service.running():
+            asyncio.get_running_loop().run_in_executor(None, compressed_plotly)
+            yield
+
+    app = FastAPIOffline(
+        title="Unseen",
+        summary="From a list of counts: what you have not seen yet, and what more effort would find.",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    for router in (api.router, api.health_router, pages.router):
+        app.include_router(router)
+    add_reference(app, needs_token=settings.token is not None)
+    add_static(app)
+    handle_errors(app)
+    # Starlette compresses large bodies in a thread. Level 3 is several times quicker than 9, and nearly as small.
+    app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=3)
+    app.add_middleware(Guard, service=service)
+    return app

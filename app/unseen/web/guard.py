@@ -1,0 +1,118 @@
+"""What stands around every request: the prefix, the checks before a body is read, safe headers, and the log."""
+
+import logging
+import time
+
+from fastapi import Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from unseen.jobs.problems import ProblemError
+from unseen.jobs.service import RETRY_SOON, Service
+from unseen.limits import MEGABYTE
+from unseen.web.access import Rate, check_host, check_site, check_token
+from unseen.web.forms import too_large
+from unseen.web.problems import error_response
+
+# Plotly sets inline styles, and draws its exports through data: and blob: images.
+POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+HEADERS = {
+    "Content-Security-Policy": POLICY,
+    # With no-referrer, browsers would send `Origin: null` from our own forms.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Robots-Tag": "noindex",
+    "Cache-Control": "no-store",
+}
+# Room in a request for the form's boundaries and options, so that a file of just the limit is accepted.
+FORM_BYTES = 200_000
+# Bodies this small are let in however many large ones are arriving.
+SMALL_BODY_BYTES = MEGABYTE
+
+log = logging.getLogger(__name__)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app = app
+        self._service = service
+        self._settings = service.settings
+        self._requests = Rate(self._settings, "max_requests_per_minute")
+        self._submissions = Rate(self._settings, "max_submissions_per_minute")
+        self._arriving_bytes = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        began, status, received = time.monotonic(), 0, 0
+
+        async def receive_counted() -> Message:
+            nonlocal received
+            message = await receive()
+            size = len(message.get("body", b""))
+            received += size
+            self._arriving_bytes += size
+            self._check_size(received, self._arriving_bytes)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        is_health = self._set_prefix(scope) == "/healthz"
+        try:
+            if not is_health:
+                await self._admit(Request(scope))
+            await self._app(scope, receive_counted, send_with_headers)
+        except Exception as error:
+            if not isinstance(error, ProblemError):
+                log.exception("A request met a fault")
+            if not status:
+                await error_response(error)(scope, receive, send_with_headers)
+        finally:
+            self._arriving_bytes -= received
+        if not is_health:
+            # The route's pattern, never the address asked for, which holds the id that opens a result.
+            route = getattr(scope.get("route"), "path", "-")
+            log.info("%s %s %d %.0f ms", scope["method"], route, status, 1000 * (time.monotonic() - began))
+        return None
+
+    def _set_prefix(self, scope: Scope) -> str:
+        """Serve alike whether or not the proxy strips the prefix. Returns the path without it."""
+        prefix, path = self._settings.root_path, str(scope["path"])
+        if f"{path}/".startswith(f"{prefix}/"):
+            path = path.removeprefix(prefix) or "/"
+        scope["root_path"], scope["path"] = prefix, prefix + path
+        return path
+
+    async def _admit(self, request: Request) -> None:
+        check_host(request, self._settings)
+        # Before the counts, so that another site cannot use up a visitor's allowance.
+        check_site(request)
+        self._requests.check(request)
+        check_token(request, self._settings)
+        if request.method == "POST":
+            self._submissions.check(request)
+            declared = int(request.headers.get("content-length", 0))
+            self._check_size(declared, self._arriving_bytes + declared)
+            # Not for small bodies: the form that deletes an analysis must work when the store is full.
+            if declared > SMALL_BODY_BYTES:
+                await self._service.check_room(declared)
+
+    def _check_size(self, own_bytes: int, all_bytes: int) -> None:
+        if own_bytes > self._settings.max_upload_mb * MEGABYTE + FORM_BYTES:
+            raise too_large(self._settings)
+        if SMALL_BODY_BYTES < own_bytes < all_bytes and all_bytes > self._settings.max_receiving_mb * MEGABYTE:
+            detail = (
+                f"Too many large uploads are arriving ({self._settings.cite('max_receiving_mb')}). Try again shortly."
+            )
+            raise ProblemError(503, detail, RETRY_SOON)

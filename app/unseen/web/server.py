@@ -1,0 +1,64 @@
+"""The application on a port, from start to a clean stop."""
+
+import logging
+import signal
+import socket
+
+import uvicorn
+
+from unseen import __version__
+from unseen.jobs.layout import StoreError
+from unseen.jobs.logs import configure_logging
+from unseen.jobs.service import Service
+from unseen.settings import Settings
+from unseen.web.app import create_app
+
+STOP_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
+        super().__init__(config)
+        self._service = service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._service.stop_waiting()
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings) -> None:
+    configure_logging()
+    with _listen(settings) as listener:
+        try:
+            app = create_app(settings)
+        except StoreError as error:
+            raise SystemExit(f"unseen: {error}") from None
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            forwarded_allow_ips=settings.trusted_proxies,
+            timeout_graceful_shutdown=STOP_SECONDS,
+        )
+        # Uvicorn raises the signal again after a clean stop, which would otherwise end the process as a failure.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        host = f"[{settings.host}]" if listener.family == socket.AF_INET6 else settings.host
+        log.info("Unseen %s is at http://%s:%d%s/", __version__, host, listener.getsockname()[1], settings.root_path)
+        _Server(config, app.state.service).run([listener])
+    log.info("Stopped")
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise SystemExit(f"unseen: Cannot listen: {error.strerror}. Choose another --port or --host.") from None
+    # Connections inherit this. Without it the body of each reply waits some 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
