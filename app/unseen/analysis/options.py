@@ -2,14 +2,17 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from unseen.analysis.typed import listed, share, whole_number
 from unseen.limits import MAX_ITEMS
 from unseen.readers.options import ReadOptions
 
 Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
 Extra = Literal["variants", "robustness", "species_sampling"]
-Size = Annotated[int, Field(ge=0, le=1000 * MAX_ITEMS)]
+Size = Annotated[int, Field(ge=0, le=1000 * MAX_ITEMS), BeforeValidator(whole_number)]
+Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(share)]
+LISTED = BeforeValidator(listed)
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
 
 
@@ -18,7 +21,8 @@ class Questions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    target_coverage: float | None = Field(default=None, gt=0, lt=1, description="Plan to reach this coverage.")
+    further: Size | None = Field(default=None, description="Plan for this many further items.")
+    target_coverage: Share | None = Field(default=None, description="Plan to reach this coverage.")
     target_new: Size | None = Field(default=None, description="Plan to find this many new categories.")
     population: Size | None = Field(default=None, description="Items known to exist, those sampled included.")
     cost_per_item: float | None = Field(default=None, gt=0, description="What one more item costs.")
@@ -26,11 +30,11 @@ class Questions(BaseModel):
 
 
 class Options(ReadOptions, Questions):
-    additional: list[Size] = Field(
+    additional: Annotated[list[Size], LISTED] = Field(
         default=[], description="Further sample sizes to predict for. By default 1, 4, 9 and 99 times the sample."
     )
-    parts: list[Part] = Field(default=list(get_args(Part)), description="The parts to compute.")
-    extras: list[Extra] = Field(
+    parts: Annotated[list[Part], LISTED] = Field(default=list(get_args(Part)), description="The parts to compute.")
+    extras: Annotated[list[Extra], LISTED] = Field(
         default=[],
         description="Slower additions: the tree's variants, its robustness check, and species sampling in full.",
     )

@@ -1,0 +1,75 @@
+"""Pitman-Yor beside Good-Toulmin, and the laws of the number of new categories."""
+
+from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve, LargeSampleLimit, NewDistribution
+from unseen.figures.figure import GREY, INK, PALETTE, Axis, Chart, Series, Values, Words, between, capital
+
+COLOUR = PALETTE[1]
+SHOWN_MULTIPLE = 3
+
+
+def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) -> Chart:
+    further, band = between(curves.additional, curves.new_categories, 0, SHOWN_MULTIPLE * n)
+    rival = curves.good_toulmin
+    return Chart(
+        "pitman-yor-new",
+        f"New {words.categories}: Pitman-Yor and Good-Toulmin",
+        "Good-Toulmin assumes no model, but breaks down past the size of the sample.",
+        Axis(f"Further {words.items}", more={"range": [0, further[-1]]}),
+        Axis(f"New {words.categories}", more={"range": [0, 1.3 * max(*band.upper, 1)]}),
+        [
+            Series.of_band(f"Pitman-Yor, {level * 100:g}% interval", further, band, COLOUR),
+            *_good_toulmin(rival, rival.new_categories, rival.new_admissible_until),
+        ],
+    )
+
+
+def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Chart:
+    further = [additional for additional in curves.additional if additional <= SHOWN_MULTIPLE * n]
+    chances, rival = curves.discovery_probability[: len(further)], curves.good_toulmin
+    top = 1.3 * max(chances[0], rival.discovery_probability[0] or 0) or 1
+    return Chart(
+        "pitman-yor-chance",
+        "The chance that the next one is new",
+        f"It falls as more {words.items} are drawn. Good-Toulmin starts at Turing's estimate.",
+        Axis(f"Further {words.items}", more={"range": [0, further[-1]]}),
+        Axis("Chance", more={"range": [0, top], "tickformat": ".3~p"}),
+        [
+            Series("Pitman-Yor", further, chances, COLOUR),
+            *_good_toulmin(rival, rival.discovery_probability, rival.probability_admissible_until),
+        ],
+    )
+
+
+def distribution(law: NewDistribution, words: Words) -> Chart:
+    series = [
+        Series("Exact" if law.exact else "From exact moments", law.new_categories, law.probability, COLOUR, "bars")
+    ]
+    if law.limit_probability:
+        series.append(Series("Large-sample limit", law.new_categories, law.limit_probability, INK, "dashed"))
+    return Chart(
+        f"new-in-{law.additional}",
+        f"New {words.categories} in {law.additional:,} more {words.items}",
+        "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than yours.",
+        Axis(f"New {words.categories}"),
+        Axis("Probability"),
+        series,
+    )
+
+
+def limit(law: LargeSampleLimit, words: Words) -> Chart:
+    return Chart(
+        "large-sample-limit",
+        "The large-sample limit",
+        f"For very many further {words.items} m, the new {words.categories} over {law.scale} follow this law.",
+        Axis(f"{capital(words.categories)} / {law.scale}"),
+        Axis("Density"),
+        [Series("Limit", law.grid, law.density, COLOUR, in_legend=False)],
+    )
+
+
+def _good_toulmin(curve: GoodToulminCurve, values: Values, until: int) -> list[Series]:
+    sound = sum(additional <= until for additional in curve.additional)
+    return [
+        Series("Good-Toulmin", curve.additional[:sound], values[:sound], INK),
+        Series("Inadmissible", curve.additional[sound - 1 :], values[sound - 1 :], GREY, "dotted"),
+    ]
