@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 from unseen.stats.gibbs.prior import GibbsPrior
+from unseen.stats.roots import rising_root
 from unseen.stats.special import harmonic_sums, log_rising, log_rising_ratio, rising_differences
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
 # Stands in for sigma = 0 in the score equations, which reach their limits long before it.
 LEAST_SIGMA = 1e-80
-MOST_SIGMA = 1 - 1e-12
+# -ln(1 - sigma). Nearer to one than this, a float holds too few digits of 1 - sigma.
+MOST_NEARNESS = 28.0
 # ln(theta + sigma). One repeat among 1e15 items puts theta at 5e29.
 LOG_MASS_RANGE = (-35.0, 75.0)
 
@@ -60,6 +62,19 @@ class PitmanYorPrior(GibbsPrior):
         (slope,) = rising_differences(self.total_mass, self.sigma, m, orders=1)
         return np.asarray(np.minimum(self.new_mass * slope * special.exprel(self.sigma * slope), m), dtype=float)
 
+    def largest_sample(self, threshold: float, most: int) -> int | None:
+        """The largest m up to `most` whose `discovery_probability` is at least the threshold; None if even 0 fails."""
+        if self.next_is_new < threshold:
+            return None
+        enough, too_many = 0, most + 1
+        while too_many - enough > 1:
+            middle = (enough + too_many) // 2
+            if self.discovery_probability(middle) >= threshold:
+                enough = middle
+            else:
+                too_many = middle
+        return enough
+
 
 def fit(table: FrequencyTable) -> PitmanYorPrior:
     """The maximum of the likelihood over 0 <= sigma < 1 and theta > -sigma. It exists where 1 < k < n.
@@ -68,15 +83,12 @@ def fit(table: FrequencyTable) -> PitmanYorPrior:
     """
     require_interior(table)
 
-    def score(sigma: float) -> float:
-        sigma = max(sigma, LEAST_SIGMA)
-        plain, ramp = harmonic_sums(_best_mass(table, sigma) / sigma, table.k - 1)
+    def excess(nearness: float) -> float:
+        sigma = max(-math.expm1(-nearness), LEAST_SIGMA)
         repeats = table.f @ (special.digamma(table.j - sigma) - special.digamma(1 - sigma))
-        return (1 - sigma) * ((plain + ramp) / sigma - float(repeats))
+        return math.log(repeats * sigma / sum(harmonic_sums(_best_mass(table, sigma) / sigma, table.k - 1)))
 
-    if score(0) <= 0:
-        return fit_dirichlet(table)
-    sigma = MOST_SIGMA if score(MOST_SIGMA) >= 0 else optimize.brentq(score, 0, MOST_SIGMA, xtol=1e-15)
+    sigma = abs(math.expm1(-rising_root(excess, 0.0, MOST_NEARNESS)))
     return PitmanYorPrior(table, sigma, _best_mass(table, max(sigma, LEAST_SIGMA)) - sigma)
 
 
@@ -97,14 +109,14 @@ def _best_mass(table: FrequencyTable, sigma: float) -> float:
     """theta + sigma at the root of sum_{0<i<k} 1 / (theta + i sigma) = sum_{0<i<n} 1 / (theta + i)."""
     n, k = table.n, table.k
 
-    def score(log_mass: float) -> float:
+    def excess(log_mass: float) -> float:
         mass = math.exp(log_mass)
         first = mass + (1 - sigma)
         by_category, category_ramp = harmonic_sums(mass / sigma, k - 1)
         by_item, item_ramp = harmonic_sums(first, n - 1)
         if mass < n:
-            return mass * (by_category / sigma - by_item)
+            return math.log(by_item * sigma / by_category)
         # Each term is now close to one, so add up what each falls short by.
-        return (k - n) - category_ramp + ((1 - sigma) * (n - 1) + mass * item_ramp) / first
+        return math.log((n - k + category_ramp) * first / ((1 - sigma) * (n - 1) + mass * item_ramp))
 
-    return math.exp(optimize.brentq(score, *LOG_MASS_RANGE, xtol=1e-14))
+    return math.exp(rising_root(excess, *LOG_MASS_RANGE))
