@@ -98,3 +98,48 @@ class Server:
     @property
     def log(self):
         return (self.folder / "server.log").read_text()
+
+
+class Cluster:
+    """A Dask scheduler and its workers, on loopback only. `tls` holds the flags that name their certificates."""
+
+    def __init__(self, folder, workers=2, tls=()):
+        self.folder = Path(folder)
+        self.port = free_port()
+        self.address = f"{'tls' if tls else 'tcp'}://127.0.0.1:{self.port}"
+        self._size = workers
+        self._flags = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", *tls]
+        self._started = []
+
+    def __enter__(self):
+        self._launch("scheduler", "--port", str(self.port), "--protocol", self.address[:3])
+        self.nannies = [self._launch("worker", self.address, "--nthreads", "1") for _ in range(self._size)]
+        return self
+
+    def __exit__(self, *_):
+        for process in filter(is_running, self._started):
+            for member in [process, *process.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+            process.wait()
+
+    def restart(self):
+        """Kill all of it, and start again at the same address."""
+        self.__exit__()
+        self.__enter__()
+
+    def workers(self):
+        """The processes that run tasks. Each one's nanny replaces it when it dies."""
+        children = [child for nanny in self.nannies for child in nanny.children()]
+        return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+
+    def _launch(self, *arguments):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        environment = os.environ | {
+            "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
+            "DASK_TEMPORARY_DIRECTORY": str(self.folder),
+        }
+        with (self.folder / "dask.log").open("ab") as log:
+            command = [sys.executable, "-m", "dask", *arguments, *self._flags]
+            self._started.append(psutil.Popen(command, env=environment, stdout=log, stderr=log))
+        return self._started[-1]

@@ -23,7 +23,7 @@ class ClusterWorkers:
         self._client: Client | None = None
         self._security = None
         if settings.scheduler_ca_file:
-            self._security = Security(
+            self._security = Security(  # type: ignore[no-untyped-call]
                 require_encryption=True,
                 tls_ca_file=str(settings.scheduler_ca_file),
                 tls_client_cert=settings.scheduler_cert_file and str(settings.scheduler_cert_file),
@@ -39,7 +39,7 @@ class ClusterWorkers:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _follow(self, changed: Callable[[], None]) -> None:
-        async with Client(
+        async with Client(  # type: ignore[no-untyped-call]
             self._address, security=self._security, timeout=CONNECT_SECONDS, asynchronous=True, set_as_default=False
         ) as client:
             self._client = client
@@ -68,5 +68,5 @@ class ClusterWorkers:
                     # Tasks return their errors, so this is the cluster's, and does not count against the task.
                     log.warning("The cluster dropped a task (%s); sending it again", type(error).__name__)
                 finally:
-                    future.release()
+                    future.release()  # type: ignore[no-untyped-call]
             await asyncio.sleep(POLL_SECONDS)

@@ -36,7 +36,8 @@ class Job:
 
     async def run(self) -> None:
         try:
-            self.record = replace(self.record, result=await self._compute(), status="done")
+            result = await self._compute()
+            self.record = replace(self.record, result=result, status="done")
         except InputError as error:
             self._fail(Problem.of_input(error))
         except TaskFailed as reason:

@@ -95,9 +95,9 @@ async def _exchange(process: Process, task: Task, seconds: float) -> bytes:
     pieces: list[bytes] = []
     pickle.dump((task, seconds), SimpleNamespace(write=pieces.append))
     try:
-        for piece in map(memoryview, pieces):
+        for piece in pieces:
             for start in range(0, len(piece), CHUNK_BYTES):
-                process.stdin.write(piece[start : start + CHUNK_BYTES])
+                process.stdin.write(memoryview(piece)[start : start + CHUNK_BYTES])
                 await process.stdin.drain()
         (length,) = REPLY_LENGTH.unpack(await process.stdout.readexactly(REPLY_LENGTH.size))
         return await process.stdout.readexactly(length)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from unseen.analysis.options import Options
-from unseen.analysis.pipeline import check_limits, warm_up
+from unseen.analysis.pipeline import check_limits
 from unseen.jobs.job import Job
 from unseen.jobs.options import options_of_request, parse_options
 from unseen.jobs.pool import Pool
@@ -17,7 +17,7 @@ from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Record, Ticket, Upload
 from unseen.jobs.store import Pending, Store, StoreFull
 from unseen.jobs.turns import Share
-from unseen.jobs.worker import TaskFailed, TaskFault
+from unseen.jobs.worker import Task, TaskFailed, TaskFault
 from unseen.limits import MEGABYTE
 from unseen.readers.dataset import Source
 from unseen.settings import Settings
@@ -35,7 +35,8 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, warm_up: Task) -> None:
+        """Each local worker runs `warm_up` before it takes any other task."""
         self.settings = settings
         self._limits = settings.limits()
         self._store = Store(settings.data_dir)
@@ -113,6 +114,12 @@ class Service:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._jobs[id][0].ended.wait(), seconds)
         return await self.get(id)
+
+    async def result(self, id: str) -> bytes:
+        record = await self.get(id)
+        if record.result is None:
+            raise ProblemError(409, "This analysis has no result: it is still running, or it failed.")
+        return record.result
 
     async def check_key(self, id: str, key: str | None) -> bool:
         fits = await self._store.key_fits(id, key or "")

@@ -11,7 +11,7 @@ from unseen.web.dependencies import TheService, link
 from unseen.web.documents import Finished, Health, Unfinished, document
 from unseen.web.forms import JSON, media_type, read_changes, read_form, read_json
 from unseen.web.problems import problem_response
-from unseen.web.reference import CHANGES_BODY, SUBMISSION_BODY, problems
+from unseen.web.reference import ANY_REQUEST, CHANGES_BODY, SUBMISSION_BODY, problems
 
 ANALYSES = "/api/v1/analyses"
 LOCATION = {"Location": {"description": "The analysis's address.", "schema": {"type": "string"}}}
@@ -24,7 +24,7 @@ ACCEPTED: dict[int | str, dict[str, Any]] = {
 Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the analysis to end.")]
 Key = Annotated[str, Header(alias="X-Delete-Key", description="The `delete_key` of the reply to the POST.")]
 
-router = APIRouter(tags=["Analyses"], responses=problems(401, 403, 421, 422, 429))
+router = APIRouter(tags=["Analyses"], responses=ANY_REQUEST)
 health_router = APIRouter(tags=["Service"])
 
 

@@ -10,8 +10,9 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from unseen import __version__
 from unseen.jobs.service import Service
+from unseen.report.views import warm_up
 from unseen.settings import Settings
-from unseen.web import api, pages
+from unseen.web import actions, api, pages, questions
 from unseen.web.guard import Guard
 from unseen.web.problems import handle_errors
 from unseen.web.reference import add_reference
@@ -20,7 +21,7 @@ from unseen.web.static import add_static, compressed_plotly
 
 def create_app(settings: Settings) -> FastAPI:
     """Opens the store, which may raise StoreError. The workers run for the application's lifespan."""
-    service = Service(settings)
+    service = Service(settings, warm_up)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -40,7 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in (api.router, api.health_router, pages.router):
+    for router in (api.router, questions.router, api.health_router, pages.router, actions.router):
         app.include_router(router)
     add_reference(app, needs_token=settings.token is not None)
     add_static(app)

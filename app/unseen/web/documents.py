@@ -27,7 +27,7 @@ class _Data(BaseModel):
 
 
 class FormRequest(Options, _Data):
-    """`file` or `text`, and options. A blank field is unset. A list is repeated, comma-separated, or JSON."""
+    """`file` or `text`, and options. A blank field is unset. For a list, repeat the field."""
 
 
 class _Envelope(BaseModel):

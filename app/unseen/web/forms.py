@@ -4,13 +4,11 @@ import asyncio
 import io
 import re
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, get_origin
 from urllib.parse import parse_qsl
 
 from fastapi import Request
-from pydantic_core import from_json
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 
@@ -37,7 +35,8 @@ def media_type(request: Request) -> str:
 
 async def read_form(request: Request) -> tuple[Upload, Options]:
     """From a form with a `file`, or pasted `text`, and options as fields."""
-    form = await _fields(request)
+    # Kept, so that a page can show a refused form again as it was typed.
+    form = request.state.form = await _fields(request)
     options = parse_options(_options(form))
     file, text = form.get("file"), form.get("text")
     if (isinstance(file, str) and file) or isinstance(text, UploadFile):
@@ -120,21 +119,8 @@ def _options(form: FormData) -> dict[str, Any]:
     if sum(len(value) for values in given.values() for value in values) > MOST_OPTION_CHARACTERS:
         raise _options_too_long()
     return {
-        name: None if not values else _list(name, values) if name in LIST_OPTIONS else values[-1]
-        for name, values in given.items()
+        name: (values if name in LIST_OPTIONS else values[-1]) if values else None for name, values in given.items()
     }
-
-
-def _list(name: str, values: list[str]) -> Any:
-    """Repeated fields, one with commas, or one JSON list, which suits names that hold commas themselves."""
-    if len(values) > 1:
-        return values
-    if values[0].startswith("["):
-        with suppress(ValueError):
-            return from_json(values[0])
-    if name == "additional" and re.search(r"\d,0\d\d", values[0]):
-        raise InputError("additional: commas separate sizes here. Write 10000, not 10,000.")
-    return [piece.strip() for piece in values[0].split(",") if piece.strip()]
 
 
 async def _small_body(request: Request, most: int, refusal: ProblemError) -> bytes:

@@ -59,6 +59,9 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
+ANY_REQUEST = problems(401, 403, 421, 422, 429)
+
+
 def add_reference(app: FastAPI, needs_token: bool) -> None:
     generate = app.openapi
 

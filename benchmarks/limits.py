@@ -1,0 +1,196 @@
+"""Try each limit just under and well over, and a usual input beside one ten times its size.
+
+python -m benchmarks.limits [--cap-mb 2000] [WORD ...]
+
+Words choose cases by name. The cap is on the server and its workers together, and is held as a container's is:
+past it, the largest process is killed. A case in which that happens counts as a miss.
+"""
+
+import argparse
+import gzip
+import json
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.workload import survey
+from tests.service.servers import ANALYSES, Server, until
+from unseen.limits import MEGABYTE
+
+
+class Cap(threading.Thread):
+    def __init__(self, pid, megabytes):
+        super().__init__(daemon=True)
+        self.server, self.megabytes, self.peak, self.kills = psutil.Process(pid), megabytes, 0.0, 0
+
+    def sizes(self):
+        """Memory that the system could not take back: that is, without the mapped libraries."""
+        memory = {process: process.memory_info() for process in [self.server, *self.server.children()]}
+        return {process: (info.rss - info.shared) / MEGABYTE for process, info in memory.items()}
+
+    def run(self):
+        while self.server.is_running():
+            with suppress(psutil.NoSuchProcess):
+                sizes = self.sizes()
+                self.peak = max(self.peak, sum(sizes.values()))
+                if sum(sizes.values()) > self.megabytes:
+                    max(sizes, key=sizes.get).kill()
+                    self.kills += 1
+                    time.sleep(0.3)
+            time.sleep(0.02)
+
+
+def counts(size):
+    return np.minimum(np.random.default_rng(0).zipf(1.8, size), 99_999)
+
+
+def labelled(lines):
+    """23 bytes a line."""
+    return "".join(f"species_{row:08},{count:5}\n" for row, count in enumerate(counts(lines).tolist())).encode()
+
+
+def table(rows, columns):
+    """Two bytes a cell."""
+    cells = np.full((rows, 2 * columns), ord(","), dtype=np.uint8)
+    cells[:, ::2] = ord("0") + np.random.default_rng(0).geometric(0.7, (rows, columns)).astype(np.uint8).clip(1, 10) - 1
+    cells[:, -1] = ord("\n")
+    header = ",".join(["otu", *(f"s{column}" for column in range(columns))]).encode() + b"\n"
+    return header + b"".join(b"otu%d,%s" % (number, row.tobytes()) for number, row in enumerate(cells))
+
+
+def file(content, name="counts.csv", **options):
+    return {"files": {"file": (name, content)}, "data": options}
+
+
+def packed(content, times=1, **options):
+    return file(gzip.compress(content, 1) * times, "counts.csv.gz", **options)
+
+
+def body(content):
+    return {"content": content, "headers": {"Content-Type": "application/json"}}
+
+
+def nested(levels):
+    return file(b'{"a":' * (levels - 1) + b'{"x":3,"y":1}' + b"}" * (levels - 1), "tree.json")
+
+
+def json_list(megabytes):
+    block = json.dumps(counts(100_000).tolist()).encode()[1:-1] + b","
+    return body(b'{"counts":[' + block * (megabytes * MEGABYTE // len(block)) + b"1]}")
+
+
+def options(**given):
+    return {"json": survey(0) | given}
+
+
+# Limit, with what is tried: the request just under it, and the one well over.
+SIZES = {
+    "max_upload_mb, file": (lambda: file(labelled(8_600_000)), lambda: body(bytes(MEGABYTE) for _ in range(2000))),
+    "max_upload_mb, JSON": (lambda: json_list(199), lambda: json_list(600)),
+    "max_paste_mb": (lambda: {"data": {"text": "12345\n" * 1_240_000}}, lambda: {"data": {"text": "1" * 10**8}}),
+    "max_unpacked_mb": (lambda: packed(labelled(17_300_000)), lambda: packed(b"1\n" * 10**7, times=200)),
+    "max_nesting_levels": (lambda: nested(64), lambda: nested(100_000)),
+    "max_cells": (lambda: packed(table(990_000, 100)), lambda: packed(table(1_900_000, 100))),
+    "max_samples": (lambda: file(table(50, 5000)), lambda: file(table(50, 50_000), orientation="samples_in_columns")),
+    "max_realizations": (lambda: options(realizations=2000), lambda: options(realizations=10**6)),
+    "max_additional_sizes": (
+        lambda: options(additional=list(range(1000, 51_000, 1000))),
+        lambda: options(additional=list(range(5000))),
+    ),
+}
+# Limit: the settings, a request, and how many of it fit.
+REPEATED = {
+    "max_queued_analyses": ({"max_submissions_per_minute": 10**6}, options(), 2000),
+    "max_submissions_per_minute": ({"max_submissions_per_minute": 300}, options(), 300),
+    "max_disk_mb": ({"max_disk_mb": 100}, file(b"1\n" * 5 * MEGABYTE), 9),
+}
+TENFOLD = {
+    "labelled lines": lambda scale: file(labelled(100_000 * scale)),
+    "samples": lambda scale: file(table(2000, 50 * scale)),
+    "items": lambda scale: {"json": survey(0, items=100_000 * scale)},
+    "log lines": lambda scale: file("".join(f"w{count}\n" for count in counts(100_000 * scale).tolist()).encode()),
+}
+
+
+@contextmanager
+def capped(megabytes, **settings):
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder), **{"workers": 2} | settings) as server:
+        until(lambda: server.log.count("is ready") > server.settings["workers"])
+        cap = Cap(server.process.pid, megabytes)
+        cap.start()
+        yield server, cap
+
+
+def attempt(server, cap, request, wait=600):
+    """The reply, its seconds, and the peak of memory."""
+    cap.peak, began = sum(cap.sizes().values()), time.monotonic()
+    reply = server.client.post(ANALYSES, params={"wait": wait}, timeout=900, **request)
+    return reply, time.monotonic() - began, cap.peak
+
+
+def judge(name, cap, outcome, expected):
+    """`expected` is a status, or the words that a refusal must hold."""
+    reply, seconds, peak = outcome
+    met = reply.status_code == expected and "part_failed" not in reply.text
+    if isinstance(expected, str):
+        met = reply.is_error and reply.status_code != 500 and expected in reply.text
+    verdict = "ok" if met and not cap.kills else f"MISS, {cap.kills} killed: {reply.text[:200]}"
+    print(f"{name:38} {reply.status_code} {seconds:7.2f} s {peak:5.0f} MB  {verdict}", flush=True)
+    cap.kills = 0
+    return verdict == "ok"
+
+
+def try_size(name, megabytes):
+    under, over = SIZES[name]
+    with capped(megabytes) as (server, cap):
+        yield judge(f"{name}, over", cap, attempt(server, cap, over()), name.split(",")[0])
+        yield judge(f"{name}, under", cap, attempt(server, cap, under()), 201)
+
+
+def try_repeating(name, megabytes):
+    """Limits that are reached by asking again and again, while the workers are held still."""
+    settings, request, most = REPEATED[name]
+    with capped(megabytes, **settings) as (server, cap):
+        for worker in server.workers():
+            worker.suspend()
+        outcomes = [attempt(server, cap, request, wait=0) for _ in range(2 * most)]
+        yield judge(f"{name}, under", cap, outcomes[most - 1], 202)
+        yield judge(f"{name}, over", cap, outcomes[-1], name)
+
+
+def try_time(name, megabytes):
+    with capped(megabytes, max_task_seconds=1) as (server, cap):
+        yield judge(f"{name} = 1, under", cap, attempt(server, cap, options()), 201)
+        yield judge(f"{name} = 1, over", cap, attempt(server, cap, packed(table(500_000, 100))), name)
+
+
+def try_tenfold(name, megabytes):
+    with capped(megabytes) as (server, cap):
+        outcomes = [attempt(server, cap, TENFOLD[name](scale)) for scale in (1, 1, 10)]
+        yield judge(f"{name}, usual", cap, outcomes[1], 201)
+        yield judge(f"{name}, tenfold", cap, outcomes[2], 201)
+    slower, larger = (outcomes[2][index] / outcomes[1][index] for index in (1, 2))
+    print(f"{name}: time grew {slower:.1f} times, memory {larger:.1f} times", flush=True)
+    yield max(slower, larger) <= 10
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cap-mb", type=int, default=2000)
+    parser.add_argument("words", nargs="*", default=[""])
+    given = parser.parse_args()
+    cases = dict.fromkeys(SIZES, try_size) | dict.fromkeys(REPEATED, try_repeating) | {"max_task_seconds": try_time}
+    cases |= dict.fromkeys(TENFOLD, try_tenfold)
+    chosen = [name for name in cases if any(word in name for word in given.words)]
+    verdicts = [verdict for name in chosen for verdict in cases[name](name, given.cap_mb)]
+    print(f"{sum(verdicts)} of {len(verdicts)} met")
+    raise SystemExit(not all(verdicts))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""Many clients on loopback: errors, lost analyses, the delay of /healthz, the gain of a second worker, and memory.
+
+python -m benchmarks.load [--clients 50] [--seconds 60] [--analyses 2000]
+
+The clients' share of the processor is kept small, since they run on the server's cores.
+"""
+
+import argparse
+import http.client
+import itertools
+import json
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+import psutil
+
+from benchmarks.workload import survey
+from tests.service.servers import ANALYSES, Server
+
+
+@dataclass
+class Load:
+    statuses: Counter
+    lost: int
+    per_second: float
+    health_ms: list
+
+
+def ask(connection, method, path, body=None):
+    connection.request(method, path, body, {"Content-Type": "application/json"})
+    reply = connection.getresponse()
+    reply.read()
+    return reply
+
+
+def connect(server):
+    return closing(http.client.HTTPConnection("127.0.0.1", server.settings["port"], timeout=600))
+
+
+def load(server, clients, seconds=float("inf"), analyses=float("inf")):
+    """Each client submits, waits for its result and submits again, until either bound is reached."""
+    bodies = [json.dumps(survey(seed)) for seed in range(200)]
+    numbers, began = itertools.count(), time.monotonic()
+
+    def client():
+        replies = []
+        with connect(server) as connection:
+            while time.monotonic() - began < seconds and (number := next(numbers)) < analyses:
+                replies.append(ask(connection, "POST", f"{ANALYSES}?wait=300", bodies[number % len(bodies)]))
+        return [(reply.status, reply.getheader("Location")) for reply in replies]
+
+    health_ms, statuses = [], Counter()
+    with ThreadPoolExecutor(clients) as threads, connect(server) as connection:
+        running = [threads.submit(client) for _ in range(clients)]
+        while not all(future.done() for future in running):
+            asked = time.perf_counter()
+            statuses[ask(connection, "GET", "/healthz").status] += 1
+            health_ms.append(1000 * (time.perf_counter() - asked))
+            time.sleep(0.05)
+    elapsed = time.monotonic() - began
+    replies = [reply for future in running for reply in future.result()]
+    statuses.update(status for status, _ in replies)
+    lost = sum(not address or server.client.get(address).json()["status"] != "done" for _, address in replies)
+    return Load(statuses, lost, len(replies) / elapsed, health_ms)
+
+
+def megabytes(processes):
+    return sum(process.memory_info().rss for process in processes) / 1e6
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clients", type=int, default=50)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--analyses", type=int, default=2000)
+    given = parser.parse_args()
+    print(f"Processor in use before the start: {psutil.cpu_percent(1):.0f}%")
+
+    rates = []
+    for workers in (1, 2):
+        with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
+            load(server, given.clients, analyses=given.clients)
+            run = load(server, given.clients, seconds=given.seconds)
+        rates.append(run.per_second)
+        median, worst = np.quantile(run.health_ms, [0.5, 0.99])
+        print(
+            f"{workers} worker(s): {run.per_second:.1f} analyses/s, statuses {dict(run.statuses)}, {run.lost} lost; "
+            f"/healthz median {median:.1f} ms, 99th percentile {worst:.1f} ms",
+            flush=True,
+        )
+    print(f"Two workers give {rates[1] / rates[0]:.2f} times the throughput of one")
+
+    step = given.analyses // 5
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=2) as server:
+        for done in range(step, given.analyses + 1, step):
+            run = load(server, given.clients, analyses=step)
+            web, pool = megabytes([psutil.Process(server.process.pid)]), megabytes(server.workers())
+            print(f"After {done} analyses: server {web:.0f} MB, workers {pool:.0f} MB, {run.lost} lost", flush=True)
+
+
+if __name__ == "__main__":
+    main()

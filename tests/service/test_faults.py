@@ -1,0 +1,88 @@
+"""Small versions of benchmarks/faults.py and benchmarks/load.py, and the other ways in which a server ends."""
+
+import resource
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psutil
+import pytest
+
+from benchmarks.faults import collect, disturbed, submit
+from benchmarks.load import load
+from benchmarks.workload import survey
+from tests.service.servers import ANALYSES, Cluster, Server, is_running, until
+from tests.service.test_guards import refusal, upload
+from unseen.jobs.layout import STORE_NAME
+
+REQUESTS = [survey(seed, items=500) for seed in range(16)]
+
+
+@pytest.fixture(scope="module")
+def expected(server):
+    return collect(server, submit(server, REQUESTS))
+
+
+def test_killing_workers_and_the_server_changes_no_number(tmp_path, expected):
+    with Server(tmp_path, workers=2) as server:
+        results, interrupted = disturbed(server, REQUESTS, 1, server.workers, worker_kills_per_round=1)
+    assert results == expected
+    assert interrupted[0] > 0
+    assert "starting another" in server.log
+
+
+def test_dask_gives_the_same_numbers_through_the_loss_of_a_worker_and_the_scheduler(tmp_path, expected):
+    with Cluster(tmp_path) as cluster, Server(tmp_path, workers=2, scheduler=cluster.address) as server:
+        assert server.workers() == []
+        results, _ = disturbed(server, REQUESTS[:8], 0, cluster.workers, worker_kills_per_round=1)
+        addresses = submit(server, REQUESTS[8:])
+        cluster.restart()
+        assert results + collect(server, addresses) == expected
+
+
+def test_sigterm_answers_those_who_wait_leaves_no_worker_and_loses_nothing(tmp_path, expected):
+    with Server(tmp_path) as server, ThreadPoolExecutor() as threads:
+        until(lambda: server.log.count("is ready") == 2)
+        workers = server.workers()
+        for worker in workers:
+            worker.suspend()
+        waiting = threads.submit(server.client.post, ANALYSES, params={"wait": 600}, json=REQUESTS[0])
+        with closing(sqlite3.connect(server.data_dir / STORE_NAME)) as db:
+            until(lambda: db.execute("SELECT 1 FROM analyses WHERE starts").fetchall())
+        assert server.stop() == 0
+        assert (waiting.result().status_code, waiting.result().json()["status"]) == (202, "running")
+        assert not any(map(is_running, workers))
+        assert "Traceback" not in server.log
+        server.start()
+        assert collect(server, [waiting.result().headers["location"]]) == expected[:1]
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to make a running server's writes fail")
+def test_a_full_disk_refuses_new_work_and_damages_nothing(server, expected):
+    earlier = submit(server, REQUESTS[:1])
+    collect(server, earlier)
+    workers, process = server.workers(), psutil.Process(server.process.pid)
+    room = process.rlimit(resource.RLIMIT_FSIZE)
+    try:
+        for worker in workers:
+            worker.suspend()
+        accepted = submit(server, REQUESTS[1:2])
+        process.rlimit(resource.RLIMIT_FSIZE, (1, room[1]))
+    finally:
+        for worker in workers:
+            worker.resume()
+    try:
+        for size in (100, 3_000_000):
+            assert "disk" in refusal(upload(server.client, size), 507)
+        assert collect(server, earlier + accepted) == expected[:2]
+    finally:
+        process.rlimit(resource.RLIMIT_FSIZE, room)
+    with closing(sqlite3.connect(server.data_dir / STORE_NAME)) as db:
+        until(lambda: db.execute("SELECT result FROM analyses WHERE id = ?", [accepted[0][-32:]]).fetchall()[0][0])
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert upload(server.client, 1).status_code == 202
+
+
+def test_many_clients_at_once_get_no_error_and_lose_nothing(server):
+    run = load(server, clients=12, analyses=12)
+    assert (set(run.statuses), run.statuses[201], run.lost) == ({200, 201}, 12, 0)

@@ -1,0 +1,24 @@
+import re
+
+from benchmarks.conformance import conform
+from unseen.analysis.options import Options
+
+
+def test_the_document_describes_both_bodies_and_every_reply(server):
+    reply = server.client.get("/openapi.json")
+    schemas = reply.json()["components"]["schemas"]
+    assert set(re.findall(r'"#/components/schemas/([^"]+)"', reply.text)) <= set(schemas)
+    assert set(schemas["JsonRequest"]["properties"]) == {"counts", "frequencies", "samples", *Options.model_fields}
+    assert set(schemas["FormRequest"]["properties"]) == {"file", "text", *Options.model_fields}
+    for operations in reply.json()["paths"].values():
+        for operation in operations.values():
+            for status, response in operation["responses"].items():
+                expected = (
+                    [] if status == "204" else ["application/json" if status < "4" else "application/problem+json"]
+                )
+                assert list(response.get("content", {})) == expected
+
+
+def test_schemathesis_finds_no_fault(server, tmp_path):
+    run = conform(server, tmp_path, "--max-examples", "4", "--phases", "examples,fuzzing", "--generation-deterministic")
+    assert run.returncode == 0, run.stdout + run.stderr

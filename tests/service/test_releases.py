@@ -1,0 +1,31 @@
+"""A store written by any release still serves its results, and finishes its work."""
+
+import gzip
+import json
+
+import pytest
+
+from tests.service.servers import ANALYSES, Server
+from tests.service.write_store import STORES
+from unseen import __version__
+from unseen.jobs.layout import STORE_NAME
+from unseen.web.documents import Finished
+
+
+@pytest.mark.parametrize("release", sorted({__version__, *(path.stem for path in STORES.glob("*.gz"))}))
+def test_a_released_store_opens(tmp_path, release):
+    tickets = json.loads((STORES / f"{release}.json").read_text())
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / STORE_NAME).write_bytes(gzip.decompress((STORES / f"{release}.gz").read_bytes()))
+    with Server(tmp_path) as server:
+        client = server.client
+        documents = {status: client.get(f"{ANALYSES}/{id}?wait=120").json() for status, (id, _) in tickets.items()}
+        done = Finished.model_validate(documents["done"])
+        assert (done.version, [sample.k for sample in done.samples]) == (release, [40, 30])
+        assert documents["failed"]["problem"]["status"] == 422
+        assert documents["queued"]["samples"][0]["n"] == 17
+        assert "north" in client.get(f"/analyses/{done.id}").raise_for_status().text
+        key = {"X-Delete-Key": tickets["done"][1]}
+        rerun = client.post(f"{ANALYSES}/{done.id}/rerun", json={"parts": []}, headers=key)
+        assert rerun.json()["pooled"]["n"] == done.pooled.n
+        assert client.delete(f"{ANALYSES}/{done.id}", headers=key).status_code == 204
