@@ -1,6 +1,7 @@
 """The `unseen` command. Its flags are the fields of the options and the settings."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from unseen import __version__
-from unseen.analysis.options import Options
-from unseen.errors import InputError
+from unseen.analysis.options import Options, size
+from unseen.errors import InputError, Reading
+from unseen.jobs.options import describe, parse_options
 from unseen.settings import Settings
 
 TREE_OPTIONS = ("realizations", "tolerance", "seed")
+MOST_OFFERS = 6
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,9 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command(**given)
     except ValidationError as error:
-        return _refuse("; ".join(f"{_flag(str(e['loc'][0])) if e['loc'] else ''}: {e['msg']}" for e in error.errors()))
+        return _refuse(describe(error.errors()))
     except InputError as error:
-        return _refuse(error.detail)
+        return _refuse("\n".join([error.detail, *map(_offer, error.readings)]))
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return 0
@@ -36,17 +39,48 @@ def _serve(**settings: Any) -> None:
     serve(Settings(**settings))
 
 
-def _analyze(file: str, json: bool, html: Path | None, csv: Path | None, **options: Any) -> None:
+def _analyze(file: str, json: bool, html: Path | None, csv: Path | None, **given: Any) -> None:
     from unseen.analysis.pipeline import analyse_here
     from unseen.readers.dataset import Source
+    from unseen.report import files, text
 
+    options = parse_options(given)
     source = Source(sys.stdin.buffer.read()) if file == "-" else Source(Path(file).read_bytes(), Path(file).name)
-    print(analyse_here(source, Options(**options)).model_dump_json())
+    if file != "-" and any(out and out.exists() and out.samefile(file) for out in (html, csv)):
+        raise InputError("The output would overwrite the input. Choose another name.")
+    result = analyse_here(source, options)
+    if html:
+        html.write_text(files.offline_result(result), encoding="utf-8")
+    if csv:
+        csv.write_bytes(files.csv_archive(result))
+    offers = list(map(_offer, result.input.readings[:MOST_OFFERS]))
+    print(result.model_dump_json() if json else text.result_text(result, offers))
+
+
+def _tree(n: str, k: str, json: bool, html: Path | None, **given: Any) -> None:
+    from unseen.analysis.shape.predict import predict_tree
+    from unseen.report import compose, files, text
+
+    tree = predict_tree(size(n), size(k), parse_options(given))
+    if html:
+        html.write_text(files.offline_file([compose.tree_page(tree)]), encoding="utf-8")
+    print(tree.model_dump_json() if json else text.page_text(compose.tree_page(tree)))
 
 
 def _refuse(message: str) -> int:
     print(f"unseen: {message}", file=sys.stderr)
     return 2
+
+
+def _offer(reading: Reading) -> str:
+    """Another way to read the file, as flags."""
+    words = []
+    for name, value in reading.options.items():
+        if isinstance(value, bool):
+            words.append(_flag(name if value else f"no_{name}"))
+        elif value:
+            words += [_flag(name), *map(str, value if isinstance(value, list) else [value])]
+    return f"  {reading.label}: {shlex.join(words) or 'the default'}"
 
 
 def _flag(name: str) -> str:
@@ -87,10 +121,21 @@ def _parser() -> argparse.ArgumentParser:
     analyze = commands.add_parser("analyze", help="analyse a file, with no server")
     analyze.set_defaults(command=_analyze)
     analyze.add_argument("file", metavar="FILE", help="the counts, or - for standard input")
-    analyze.add_argument("--json", action="store_true", help="Print the whole result as JSON.")
+    _add_outputs(analyze)
     analyze.add_argument(
-        "--html", type=Path, metavar="OUT", help="Write the result page as one file that opens offline."
+        "--csv", type=Path, metavar="OUT", help="Write every table and figure as CSV, in one zip file."
     )
-    analyze.add_argument("--csv", type=Path, metavar="DIR", help="Write every table as CSV into this folder.")
     _add_fields(analyze, Options)
+
+    tree = commands.add_parser("tree", help="predict from the numbers of items and categories alone")
+    tree.set_defaults(command=_tree)
+    tree.add_argument("n", metavar="N", help="items")
+    tree.add_argument("k", metavar="K", help="categories seen")
+    _add_outputs(tree)
+    _add_fields(tree, Options, TREE_OPTIONS)
     return parser
+
+
+def _add_outputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print the whole result as JSON.")
+    parser.add_argument("--html", type=Path, metavar="OUT", help="Write the result as one page that opens offline.")

@@ -5,6 +5,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 # Whole numbers up to here are exact as floats, in NumPy and in a browser.
 MAX_ITEMS = 10**15
+MAX_ADDITIONAL = 1000 * MAX_ITEMS
 MEGABYTE = 10**6
 
 

@@ -2,18 +2,27 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from unseen.analysis.typed import listed, share, whole_number
-from unseen.limits import MAX_ITEMS
+from unseen.errors import InputError
+from unseen.limits import MAX_ADDITIONAL, MAX_ITEMS
 from unseen.readers.options import ReadOptions
 
 Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
 Extra = Literal["variants", "robustness", "species_sampling"]
-Size = Annotated[int, Field(ge=0, le=1000 * MAX_ITEMS), BeforeValidator(whole_number)]
+Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), BeforeValidator(whole_number)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(share)]
 LISTED = BeforeValidator(listed)
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
+
+
+def size(text: str) -> int:
+    """A number of things as someone typed it."""
+    try:
+        return TypeAdapter(Size).validate_python(text)
+    except ValidationError:
+        raise InputError(f"{text[:40]!r} is not a count. Give a whole number, such as 2500 or 3 million.") from None
 
 
 class Questions(BaseModel):

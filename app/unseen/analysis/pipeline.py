@@ -91,10 +91,10 @@ def analyse_here(source: object, options: Options) -> Result:
     return assemble(work.draft, [task() for task in work.tasks])
 
 
-def warm_up() -> None:
+def warm_up() -> Result:
     """Import and exercise each method, so that a worker's first user does not wait for that."""
     rows = "".join(f"{index % 3}/{index % 2}/c{index},{60 // index},{index % 4}\n" for index in range(1, 41))
-    analyse_here(Source(f"species,north,south\n{rows}".encode(), "warm.csv"), Options(realizations=4))
+    return analyse_here(Source(f"species,north,south\n{rows}".encode(), "warm.csv"), Options(realizations=4))
 
 
 def _check_names(dataset: Dataset, options: Options) -> None:

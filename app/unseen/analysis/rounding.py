@@ -1,6 +1,7 @@
 """Numbers for sentences, rounded to what is known."""
 
 import math
+from collections.abc import Iterable
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -31,3 +32,8 @@ def percent(share: float) -> str:
         return "over 99.9999%" if share > 0.5 else "under 0.0001%"
     decimals = max(0, math.ceil(-math.log10(gap)) - 1) if gap else 0
     return f"{share:.{decimals}%}"
+
+
+def plotted(values: Iterable[float]) -> list[float]:
+    """To five significant digits, which is more than any figure shows."""
+    return [float(f"{value:.5g}") for value in values]

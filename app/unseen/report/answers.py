@@ -1,0 +1,148 @@
+"""The sentences that open a sample's page, fit to paste into a report."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from unseen.analysis.context import Interval
+from unseen.analysis.forecast.result import Plan, PlanAnswer
+from unseen.analysis.results import SampleResult
+from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.shape.result import MODEL_LABELS, Shape
+from unseen.report.page import Statement, Voice, counted, joined, messages
+
+MOST_SIZES_IN_SENTENCES = 3
+
+
+def sample_answers(sample: SampleResult, voice: Voice, asked: list[int], subject: str) -> list[Statement]:
+    """`asked` are the further sizes that the user gave, and `subject` what to call the sample."""
+    return [*progress_answers(sample, voice, asked, subject), *_totals(sample, voice), *verdict(sample.shape)]
+
+
+def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subject: str) -> list[Statement]:
+    """What was seen, how complete that is, and what more would add."""
+    answers = [_seen(sample, voice, subject), *_completeness(sample, voice)]
+    answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
+    effort = list(_more_effort(sample, voice, asked))
+    if effort:
+        effort[-1] = replace(effort[-1], doubts=messages(sample.notes, "forecast"))
+    return [*answers, *effort]
+
+
+def coverage_of(sample: SampleResult) -> Interval | None:
+    """Chao and Jost's estimate, which readers know, except where its premises fail. Then the forecast's."""
+    forecast = sample.forecast
+    if forecast and (sample.coverage in (None, 1) or forecast.filtering.min_count > 1 or follows_order(sample)):
+        return forecast.coverage
+    if sample.coverage is None:
+        return None
+    return sample.diversity.coverage if sample.diversity else Interval(estimate=sample.coverage, lower=None, upper=None)
+
+
+def follows_order(sample: SampleResult) -> bool:
+    return bool(sample.forecast and sample.forecast.order and sample.forecast.order.used)
+
+
+def new_on_doubling(sample: SampleResult) -> Interval | None:
+    if sample.forecast:
+        curve = sample.forecast.curve
+        return Interval(**{end: np.interp(sample.n, curve.additional, values) for end, values in curve.new_categories})
+    predictions = sample.diversity.predictions if sample.diversity and sample.units else []
+    return next((each.new_categories for each in predictions if each.additional == sample.units), None)
+
+
+def main_richness(sample: SampleResult) -> Interval | None:
+    """Chao1 or Chao2, unless low counts are missing, when it would only repeat the number seen."""
+    if sample.diversity is None or sample.coverage is None:
+        return None
+    return next(iter(sample.diversity.richness.values()))
+
+
+def verdict(shape: Shape | None) -> Iterator[Statement]:
+    if shape is None or shape.best is None:
+        return
+    after = " is nearest the data"
+    if shape.close:
+        after += f", but it is a close call with the {joined([MODEL_LABELS[name] for name in shape.close_to])}"
+    after += "."
+    if test := shape.null_test:
+        p_value = f"p = {test.p_value:.2g}"
+        if not test.rejected:
+            after += f" The counts are consistent with random categorization ({p_value})."
+        elif shape.best == "random_tree":
+            after += f" Nearest is not exact: the counts differ from random trees by more than chance ({p_value})."
+        else:
+            after += f" The counts differ from random categorization by more than chance ({p_value})."
+    yield Statement(f"Of {len(shape.models)} models of shape, the ", MODEL_LABELS[shape.best], after)
+
+
+def plan_messages(plan: Plan) -> list[str]:
+    """The answers to what was asked, then the wait for the next discovery."""
+    asked = [
+        answer.message for _, answer in plan if isinstance(answer, PlanAnswer) and answer is not plan.next_discovery
+    ]
+    return [*asked, plan.next_discovery.message]
+
+
+def _seen(sample: SampleResult, voice: Voice, subject: str) -> Statement:
+    items, categories = voice.words
+    once = f", {sample.singletons:,} of them" if sample.singletons else ", none of them"
+    if sample.units is not None:
+        before = f"{counted(sample.units, 'sampling units')} hold "
+        return Statement(before, counted(sample.k, categories), f"{once} found in only one unit.")
+    after = f"{once} seen only once." if sample.k > 1 else "."
+    return Statement(f"{subject} holds {counted(sample.n, items)} in ", counted(sample.k, categories), after)
+
+
+def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
+    coverage = coverage_of(sample)
+    if coverage is None:
+        return
+    items, categories = voice.words
+    drawn, missing = "detections" if sample.units is not None else items, 1 - coverage.estimate
+    if missing <= 0:
+        yield Statement(f"Nothing in these counts hints at unseen {categories}, which does not rule out rare ones.")
+        return
+    share = percent(missing) + " of" if missing > 0.1 else f"1 in {about(1 / missing, 2)}"
+    which = "not in the data" if sample.coverage is None else "not yet seen"
+    after = f"{voice.limits(coverage, percent)}: about {share} further {drawn} would belong to {categories} {which}."
+    yield Statement("Its coverage is ", percent(coverage.estimate), after)
+
+
+def _more_effort(sample: SampleResult, voice: Voice, asked: list[int]) -> Iterator[Statement]:
+    items, categories = voice.words
+    size, drawn = (sample.n, items) if sample.units is None else (sample.units, "sampling units")
+    source = sample.forecast or (sample.diversity if sample.units else None)
+    efforts = [
+        (counted(each.additional, f"more {drawn}"), each.new_categories)
+        for each in (source.predictions if source and asked else [])[:MOST_SIZES_IN_SENTENCES]
+        if each.additional != size
+    ]
+    if doubled := new_on_doubling(sample):
+        efforts.append((f"Doubling the effort ({counted(size, f'more {drawn}')})", doubled))
+    for effort, new in efforts:
+        if new.estimate < 0.5:
+            yield Statement(f"{effort} would probably add ", f"no new {categories}", f"{voice.limits(new)}.")
+        else:
+            amount = (
+                counted(1, f"new {categories}") if new.estimate < 1.5 else f"{_whole(new.estimate)} new {categories}"
+            )
+            yield Statement(f"{effort} would add about ", amount, f"{voice.limits(new)}.")
+
+
+def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
+    categories, sentences = voice.words.categories, []
+    richness = main_richness(sample)
+    if richness and richness.estimate >= sample.k + 0.5:
+        name = "Chao1" if sample.units is None else "Chao2"
+        sentences.append(f"In all there are probably at least {_whole(richness.estimate)} {categories} ({name}).")
+    if sample.shape and sample.shape.unseen is not None and sample.coverage is not None:
+        empty = f"about {_whole(sample.shape.unseen)}" if sample.shape.unseen else "no"
+        sentences.append(f"The random tree model says that {empty} {categories} are still empty.")
+    if sentences:
+        yield Statement(" ".join([*sentences, "No sample can fix a total, so plan by the forecast."]))
+
+
+def _whole(value: float) -> str:
+    return about_count(round(value))

@@ -1,0 +1,77 @@
+"""The methods paragraph, its references, and the command that repeats an analysis."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+
+from unseen.analysis.results import Result, SampleResult
+from unseen.report.answers import follows_order
+
+REFERENCES = {
+    "Chao and Jost 2012": "Chao, A. and Jost, L. (2012). Coverage-based rarefaction and extrapolation: standardizing "
+    "samples by completeness rather than size. Ecology 93, 2533–2547.",
+    "Chao et al. 2014": "Chao, A. et al. (2014). Rarefaction and extrapolation with Hill numbers: a framework for "
+    "sampling and estimation in species diversity studies. Ecological Monographs 84, 45–67.",
+    "D'Amico et al. 2017": "D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random categorization model for "
+    "hierarchical taxonomies. Scientific Reports 7, 17051.",
+    "De Blasi et al. 2015": "De Blasi, P. et al. (2015). Are Gibbs-type priors the most natural generalization of the "
+    "Dirichlet process? IEEE Transactions on Pattern Analysis and Machine Intelligence 37, 212–229.",
+    "Good and Toulmin 1956": "Good, I. J. and Toulmin, G. H. (1956). The number of new species, and the increase in "
+    "population coverage, when a sample is increased. Biometrika 43, 45–63.",
+}
+
+
+def methods(result: Result, sample: SampleResult) -> str:
+    return " ".join(_sentences(result, sample))
+
+
+def references(paragraph: str) -> list[str]:
+    return [reference for citation, reference in REFERENCES.items() if citation in paragraph]
+
+
+def curl_line(result: Result, address: str) -> str:
+    name = result.input.filename or "counts.txt"
+    # Unquoted, curl reads ';' and ',' in a file's name as its own syntax, and '-' as standard input.
+    file = name if re.fullmatch(r"\w[\w.-]*", name) else '"./' + re.sub(r'(["\\])', r"\\\1", name) + '"'
+    words = ["curl", "-F", f"file=@{file}"]
+    for option, value in result.options.model_dump(mode="json", exclude_defaults=True).items():
+        words += ["--form-string", f"{option}={as_field(value)}"]
+    return shlex.join([*words, address])
+
+
+def as_field(value: object) -> str:
+    """An option's value as a form field holds it."""
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _sentences(result: Result, sample: SampleResult) -> Iterator[str]:
+    options = result.options
+    yield f"Counts were analysed with Unseen {result.version} (seed {options.seed}, {options.level * 100:g}% intervals)."
+    if sample.forecast:
+        yield (
+            f"New {result.categories} were forecast from a Bayesian Poisson mixture fitted to the frequencies of low "
+            "counts, with intervals that include uncertainty about the shape of the mixture."
+        )
+        if (least := sample.forecast.filtering.min_count) > 1:
+            yield f"Counts below {least:,} were treated as not recorded."
+        if follows_order(sample):
+            yield "Discoveries did not come as in a shuffled log, so the forecast follows their real order."
+    if sample.diversity:
+        yield (
+            "Coverage (Chao and Jost 2012), lower bounds on richness, and Hill numbers with their rarefaction and "
+            "extrapolation (Chao et al. 2014) use the estimators of iNEXT."
+        )
+    if result.comparison:
+        yield "Samples were compared at equal coverage and at equal size."
+    if sample.shape and sample.shape.models:
+        yield (
+            f"{options.realizations} realizations of the random categorization model (D'Amico et al. 2017), kept within "
+            f"{options.tolerance * 100:g}% of the {result.categories} seen, were compared with maximum-likelihood fits "
+            "of standard distributions by the median Kullback-Leibler divergence of ranked counts."
+        )
+    if sample.pitman_yor:
+        yield (
+            "A Pitman-Yor process was fitted by empirical Bayes (De Blasi et al. 2015), and set beside the estimator "
+            "of Good and Toulmin 1956."
+        )

@@ -1,0 +1,87 @@
+"""What more effort would find, and how well that could have been foreseen."""
+
+from collections.abc import Iterator, Sequence
+
+from unseen.analysis.forecast.result import METHOD_NAMES, Forecast, ForecastPrediction, HoldOut
+from unseen.analysis.results import SampleResult
+from unseen.analysis.rounding import about, about_count, percent
+from unseen.figures.discovery import arrival_order, discovery
+from unseen.report.page import Block, Fold, Section, Voice, messages
+from unseen.report.table import Column, Table, exact
+
+
+def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
+    title, forecast = "What would more effort find?", sample.forecast
+    if forecast is None:
+        yield Section("forecast", "Forecast", title, [], messages(sample.notes, "forecast"))
+        return
+    blocks: list[Block] = [discovery(sample, forecast, voice.words, voice.level), _predictions(sample, forecast, voice)]
+    if forecast.check:
+        blocks.append(_check(forecast.check, "check", voice))
+    blocks.append(Fold("Much further out", [discovery(sample, forecast, voice.words, voice.level, far=True)]))
+    yield Section("forecast", "Forecast", title, blocks)
+
+    if order := forecast.order:
+        blocks = [order.message]
+        if order.curve:
+            blocks.append(arrival_order(order.curve, voice.words))
+        if order.check and order.check != forecast.check:
+            blocks.append(_check(order.check, "check-in-time", voice))
+        yield Section("order", "Order", "Does the order of the log matter?", blocks)
+
+
+def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Table:
+    items, categories = voice.words
+    beside: list[tuple[Column, Sequence[ForecastPrediction]]] = [
+        (Column("trusting_all", "If every count is trusted", about_count), forecast.filtering.trusting_all),
+        (
+            Column("ignoring_order", "If order did not matter", about_count),
+            forecast.order.ignoring_order if forecast.order else [],
+        ),
+    ]
+    beside = [(column, predictions) for column, predictions in beside if predictions]
+    return Table(
+        "predictions",
+        "The forecast in numbers",
+        [
+            Column("additional", f"Further {items}", exact),
+            Column("times_the_effort", "Total effort", lambda times: f"×{about(times)}"),
+            Column("new_categories", f"New {categories}", about_count),
+            *(column for column, _ in beside),
+            Column("coverage", "Coverage then", percent),
+        ],
+        [
+            [
+                each.additional,
+                1 + each.additional / sample.n,
+                each.new_categories,
+                *(predictions[row].new_categories for _, predictions in beside),
+                each.coverage,
+            ]
+            for row, each in enumerate(forecast.predictions)
+        ],
+        f"Small print is the {voice.interval}, which includes doubt about the model.",
+    )
+
+
+def _check(check: HoldOut, name: str, voice: Voice) -> Fold:
+    items, categories = voice.words
+    hidden = f"the last {check.hidden:,} {items}" if check.split == "time" else f"{check.hidden:,} {items} at random"
+    story = (
+        f"We hid {hidden} and forecast them from the other {check.kept:,}. They held {check.truth:,} new {categories}; "
+        f"the forecast was {about_count(check.interval.estimate)}{voice.limits(check.interval)}."
+    )
+    table = Table(
+        name,
+        "Every method on the hidden part",
+        [
+            Column("method", "Method", None),
+            Column("forecast", "Forecast", about_count),
+            Column("truth", "Truth", exact),
+            Column("relative_error", "Off by", lambda error: f"{error:+,.0%}"),
+        ],
+        [[METHOD_NAMES[each.method], each.forecast, check.truth, each.error] for each in check.methods],
+        "A dash marks a method that breaks down here. In one trial, any method can be lucky.",
+    )
+    outcome = "the interval held" if check.held else "the interval missed"
+    return Fold(f"Checked on your own data: {outcome}", [story, table])

@@ -1,0 +1,78 @@
+"""The levels and branches of the user's own hierarchy."""
+
+from collections.abc import Iterator, Sequence
+
+from unseen.analysis.hierarchy.result import Branch, Hierarchy, Tally
+from unseen.analysis.results import Result
+from unseen.analysis.rounding import about_count, percent
+from unseen.figures.figure import capital
+from unseen.figures.hierarchy import icicle
+from unseen.report.page import Block, Fold, Section, Statement, Voice, joined, messages
+from unseen.report.table import Column, Table, Value, exact
+
+NAMED_BRANCHES = 3
+
+
+def sections(result: Result, voice: Voice) -> Iterator[Section]:
+    blocks: list[Block] = []
+    if tree := result.hierarchy:
+        blocks.append(icicle(tree, voice.words))
+        if tree.discoveries:
+            title = f"Where the next {voice.words.categories} are likeliest"
+            blocks.append(_branches("discoveries", title, tree.discoveries, voice))
+        levels = Table(
+            "levels",
+            "Each level",
+            [Column("level", "Level", None), *_columns(voice, "Groups")],
+            [[level.name, *_values(level)] for level in tree.levels],
+            f"Every level holds all the {voice.words.items}. Small print is the {voice.interval}.",
+        )
+        blocks += [
+            Fold("Level by level", [levels]),
+            Fold("Branch by branch", [_branches("branches", "The main branches", tree.branches, voice)]),
+        ]
+    yield Section(
+        "hierarchy", "Hierarchy", "Which branches are incomplete?", blocks, messages(result.notes, "hierarchy")
+    )
+
+
+def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
+    if tree and tree.discoveries:
+        names = [
+            _name(branch) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
+            for branch in tree.discoveries[:NAMED_BRANCHES]
+        ]
+        yield Statement(f"The largest shares of the new {voice.words.categories} are expected in {joined(names)}.")
+
+
+def _name(branch: Branch) -> str:
+    return " › ".join(branch.path[-2:]) or branch.label  # noqa: RUF001
+
+
+def _columns(voice: Voice, counted: str) -> list[Column]:
+    return [
+        Column("n", capital(voice.words.items), exact),
+        Column("k", counted, exact),
+        Column("singletons", "Seen once", exact),
+        Column("coverage", "Coverage", percent),
+        Column("new_categories", "New on doubling", about_count),
+    ]
+
+
+def _values(tally: Tally) -> list[Value]:
+    return [tally.n, tally.k, tally.singletons, tally.coverage, tally.new_categories]
+
+
+def _branches(name: str, title: str, branches: Sequence[Branch], voice: Voice) -> Table:
+    return Table(
+        name,
+        title,
+        [
+            Column("branch", "Branch", None),
+            *_columns(voice, capital(voice.words.categories)),
+            Column("share_of_new", "Share of the new", percent),
+        ],
+        [[_name(branch), *_values(branch), branch.share_of_new] for branch in branches],
+        f"Doubling is of the whole sample. Small print is the {voice.interval}.",
+        sortable=True,
+    )

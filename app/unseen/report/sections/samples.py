@@ -1,0 +1,182 @@
+"""Several samples side by side."""
+
+from collections.abc import Iterator
+
+from unseen.analysis.comparison.result import Comparison, Difference, Footing
+from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.rounding import about, about_count, percent
+from unseen.figures import samples as figures
+from unseen.figures.figure import capital
+from unseen.report.answers import coverage_of, main_richness, new_on_doubling
+from unseen.report.page import Block, Fold, Pair, Section, Statement, Voice, messages
+from unseen.report.table import Column, Table, Value, exact
+
+FEW_DIFFERENCES = 10
+HILL_COLUMNS = (Column("q0", "All (Hill 0)"), Column("q1", "Common (Hill 1)"), Column("q2", "Dominant (Hill 2)"))
+
+
+def pages(result: Result) -> dict[str, SampleResult]:
+    """Each sample by the name of its page."""
+    numbered = {str(number): sample for number, sample in enumerate(result.samples, 1)}
+    return numbered | ({"pool": result.pooled} if result.pooled else {})
+
+
+def answers(result: Result, voice: Voice) -> Iterator[Statement]:
+    if result.comparison:
+        yield _richest(result.comparison, voice, messages(result.notes, "comparison"))
+    covered = [(coverage.estimate, sample.name) for sample in result.samples if (coverage := coverage_of(sample))]
+    if len(covered) > 1:
+        (low, least), (high, most) = min(covered), max(covered)
+        yield Statement(
+            f"The samples' coverage, the share of further {voice.words.items} that would belong to "
+            f"{voice.words.categories} already seen, runs from ",
+            f"{percent(low)} ({least}) to {percent(high)} ({most})",
+            ".",
+        )
+    if len(result.samples) == 2:
+        gains = [
+            f"about {about_count(new.estimate)} to {sample.name}{voice.limits(new)}"
+            for sample in result.samples
+            if (new := new_on_doubling(sample))
+        ]
+        if gains:
+            yield Statement(f"In {voice.words.categories}, doubling the effort would add {' and '.join(gains)}.")
+
+
+def sections(result: Result, voice: Voice) -> Iterator[Section]:
+    curves = [(sample.name, sample.diversity) for sample in result.samples if sample.diversity]
+    blocks: list[Block] = []
+    if curves:
+        blocks.append(Pair([figures.overlay(curves, voice.words, voice.level, by_coverage=by) for by in (False, True)]))
+    yield Section("samples", "Samples", "The samples", [*blocks, _overview(result, voice)])
+
+    blocks, comparison = [], result.comparison
+    if comparison:
+        blocks.append(
+            f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal coverage compares samples "
+            "that are equally complete, and is the fairer footing. Where it and equal size disagree, trust it."
+        )
+        if comparison.by_coverage:
+            blocks += _footing(comparison, comparison.by_coverage, voice)
+        by_size = list(_footing(comparison, comparison.by_size, voice))
+        blocks += [Fold("At equal size", by_size)] if comparison.by_coverage else by_size
+    doubts = [] if comparison else messages(result.notes, "comparison")
+    yield Section("comparison", "Comparison", "Which is richer?", blocks, doubts)
+
+    if normality := figures.normality(result.samples, voice.words):
+        yield Section("shapes", "Shapes", "What shapes do they have?", [normality])
+
+
+def _overview(result: Result, voice: Voice) -> Table:
+    def row(sample: SampleResult) -> list[Value]:
+        coverage, shape = coverage_of(sample), sample.shape
+        hill = sample.diversity.observed.hill if sample.diversity else None
+        return [
+            sample.name,
+            sample.n,
+            sample.k,
+            sample.singletons,
+            coverage.estimate if coverage else None,
+            new_on_doubling(sample),
+            main_richness(sample),
+            hill.q1.estimate if hill else None,
+            shape.q if shape else None,
+            ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None)),
+        ]
+
+    return Table(
+        "samples",
+        "One row a sample",
+        [
+            Column("sample", "Sample", None),
+            Column("n", capital(voice.words.items), exact),
+            Column("k", capital(voice.words.categories), exact),
+            Column("singletons", "Seen once", exact),
+            Column("coverage", "Coverage", percent),
+            Column("new_on_doubling", "New on doubling", about_count),
+            Column("chao", "At least (Chao)", about_count),
+            Column("hill_1", "Common (Hill 1)"),
+            Column("q", "Tree's total", about_count),
+            Column("notes", "Notes", None),
+        ],
+        [row(sample) for sample in result.all_samples],
+        f"Open a sample for its forecast, figures and notes. Small print is the {voice.interval}.",
+        sortable=True,
+        pages=list(pages(result)),
+    )
+
+
+def _where(comparison: Comparison, footing: Footing, voice: Voice) -> str:
+    if footing is comparison.by_size:
+        return (
+            f"At equal size ({exact(footing.target)} {'sampling units' if comparison.incidence else voice.words.items})"
+        )
+    return f"At equal coverage ({percent(footing.target)})"
+
+
+def _footing(comparison: Comparison, footing: Footing, voice: Voice) -> Iterator[Block]:
+    name, where = (
+        "equal-size" if footing is comparison.by_size else "equal-coverage",
+        _where(comparison, footing, voice),
+    )
+    yield figures.ranking(footing, f"richness-at-{name}", where, voice.words, voice.level)
+    differences = Table(
+        f"differences-at-{name}",
+        f"Differences, in effective {voice.words.categories}",
+        [Column("sample", "Sample", None), Column("reference", "Minus", None), *HILL_COLUMNS],
+        [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in footing.differences],
+        f"Small print is the {voice.interval}; where it holds 0, there is no clear difference. "
+        "Among many pairs, some will differ by chance.",
+        sortable=True,
+    )
+    yield differences if len(footing.differences) <= FEW_DIFFERENCES else Fold("The differences", [differences])
+    values = Table(
+        name,
+        where,
+        [
+            Column("sample", "Sample", None),
+            Column("size", "Size", about_count),
+            Column("coverage", "Coverage", percent),
+            *HILL_COLUMNS,
+        ],
+        [[each.name, each.size, each.coverage, each.hill.q0, each.hill.q1, each.hill.q2] for each in footing.samples],
+        "A size above the sample's own is extrapolated.",
+        sortable=True,
+    )
+    yield Fold("Each sample's Hill numbers", [values])
+    if footing.left_out:
+        columns = [Column("sample", "Sample", None), Column("reason", "Why", None)]
+        rows: list[list[Value]] = [[each.name, each.reason] for each in footing.left_out]
+        yield Fold(
+            f"Left out of this comparison: {len(rows):,}", [Table(f"left-out-at-{name}", "Left out", columns, rows)]
+        )
+
+
+def _richest(comparison: Comparison, voice: Voice, doubts: list[str]) -> Statement:
+    footing, categories = comparison.by_coverage or comparison.by_size, voice.words.categories
+    ordered = sorted(footing.samples, key=lambda sample: -sample.hill.q0.estimate)
+    first, last, where = ordered[0], ordered[-1], _where(comparison, footing, voice)
+    most, fewest = about_count(first.hill.q0.estimate), about_count(last.hill.q0.estimate)
+    if len(ordered) > 2:
+        clear = sum(map(_is_clear, footing.differences))
+        pairs = f"comparisons with {footing.reference}" if footing.reference else "pairs"
+        after = f". The {voice.interval} shows a difference in {clear:,} of the {len(footing.differences):,} {pairs}."
+        return Statement(
+            f"{where}, richness runs from ",
+            f"{fewest} {categories} ({last.name}) to {most} ({first.name})",
+            after,
+            doubts,
+        )
+    difference = footing.differences[0]
+    sign = 1 if difference.sample == first.name else -1
+    low, high = sorted(sign * (limit or 0) for limit in (difference.q0.lower, difference.q0.upper))
+    after = (
+        f": {most} {categories} against {fewest}, a difference of {about(abs(difference.q0.estimate), 2)} "
+        f"({voice.interval} {about(low, 2)} to {about(high, 2)})."
+    )
+    relation = "is richer than" if _is_clear(difference) else "is not clearly richer than"
+    return Statement(f"{where}, ", f"{first.name} {relation} {last.name}", after, doubts)
+
+
+def _is_clear(difference: Difference) -> bool:
+    return (difference.q0.lower or 0) > 0 or (difference.q0.upper or 0) < 0
