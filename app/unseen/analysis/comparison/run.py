@@ -21,6 +21,8 @@ LEAST_SIZE_SHARE = 1 / 20
 LEAST_COVERAGE_SHARE = 1 / 2
 # Blanks may be most of a run, and so set the median. Under this size, the second largest sample is the yardstick.
 BLANK_SIZE = 20
+# Nearer to 1 than this, a coverage no longer pins down a size.
+FULL_COVERAGE = 1 - 1e-12
 MAX_SAMPLES_FOR_PAIRS = 6
 NAMES_IN_A_NOTE = 3
 
@@ -38,7 +40,10 @@ def run(samples: list[Sample], context: Context) -> Comparison:
     reached, too_incomplete = _complete_enough(surveys, context)
     if len(reached) > 1:
         coverage = min(reached.values())
-        profiles = {name: at_coverages(surveys[name], coverage, level) for name in reached}
+        if coverage < FULL_COVERAGE:
+            profiles = {name: at_coverages(surveys[name], coverage, level) for name in reached}
+        else:
+            coverage, profiles = 1.0, {name: at_sizes(surveys[name], surveys[name].effort, level) for name in reached}
         by_coverage = _footing(coverage, surveys, profiles, left_out + too_incomplete, context)
 
     result = Comparison(incidence=any(s.units for s in samples), by_size=by_size, by_coverage=by_coverage)
@@ -130,9 +135,7 @@ def _note_doubts(result: Comparison, surveys: Surveys, context: Context) -> None
             "Fewer than two samples have a coverage that can be estimated, so only size is matched.",
         )
     elif result.by_coverage.target == 1:
-        context.note(
-            "full_coverage", "Every sample has an estimated coverage of 100%, so those values are as observed."
-        )
+        context.note("full_coverage", "The common coverage is 100%, so the values at equal coverage are as observed.")
 
     chosen = context.options.compare_to
     if chosen is not None and widest.reference != chosen:

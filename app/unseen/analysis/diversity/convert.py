@@ -2,10 +2,9 @@
 
 from unseen.analysis.context import Band, Interval
 from unseen.analysis.diversity.result import HillNumbers, Standardised
+from unseen.analysis.rounding import plotted
 from unseen.stats.diversity.limits import Limits
 from unseen.stats.diversity.standardise import Profile
-
-PLOTTED_DIGITS = 7
 
 
 def interval(limits: Limits, index: int = 0) -> Interval:
@@ -13,8 +12,7 @@ def interval(limits: Limits, index: int = 0) -> Interval:
 
 
 def band(limits: Limits) -> Band:
-    estimate, lower, upper = ([float(f"{x:.{PLOTTED_DIGITS}g}") for x in curve.tolist()] for curve in limits)
-    return Band(estimate=estimate, lower=lower, upper=upper)
+    return Band(estimate=plotted(limits.estimate), lower=plotted(limits.lower), upper=plotted(limits.upper))
 
 
 def standardised(profile: Profile, index: int = 0) -> Standardised:

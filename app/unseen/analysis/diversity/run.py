@@ -9,6 +9,7 @@ from unseen.analysis.diversity.convert import band, interval, standardised
 from unseen.analysis.diversity.result import Curves, Diversity, DiversityPrediction, HillNumbers, Indices, Richness
 from unseen.readers.dataset import Sample
 from unseen.stats.diversity.coverage import goods_coverage
+from unseen.stats.diversity.limits import never_falling
 from unseen.stats.diversity.richness import fisher_alpha, richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories
 from unseen.stats.diversity.survey import Survey
@@ -66,13 +67,8 @@ def run(sample: Sample, context: Context) -> Diversity:
 
 def curves(survey: Survey, level: float, points: int = CURVE_POINTS) -> Curves:
     profile = at_sizes(survey, _grid(survey.effort, points), level)
-    return Curves(
-        sizes=[int(size) for size in profile.sizes],
-        coverage=band(profile.coverage),
-        q0=band(profile.q0),
-        q1=band(profile.q1),
-        q2=band(profile.q2),
-    )
+    coverage, q0, q1, q2 = (band(never_falling(limits, profile.sizes)) for limits in profile[1:])
+    return Curves(sizes=[int(size) for size in profile.sizes], coverage=coverage, q0=q0, q1=q1, q2=q2)
 
 
 def _grid(effort: int, points: int) -> Floats:

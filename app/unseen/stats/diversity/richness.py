@@ -73,7 +73,7 @@ def _ichao_term(f: Linearised, units: int | None) -> Linearised:
 
 
 def _ace(f: Linearised, f0: Linearised, units: int | None) -> tuple[Linearised, Linearised]:
-    """ACE and ACE-1 (Chao and Lee 1992), or ICE and ICE-1. Where the rare are all singletons, Chao's bound stands in."""
+    """ACE and ACE-1 (Chao and Lee 1992), or ICE and ICE-1. If the rare are all singletons, Chao's bound."""
     f1 = f[0]
     if float(f1) == 0 or not f.value[1:].any():
         return f0, f0
@@ -100,12 +100,11 @@ def _with_interval(k: int, f0: float, variance: float, z: float) -> Richness:
 
 
 def _none_unseen(table: FrequencyTable, effort: int, z: float) -> Richness:
-    """The observed number, with an interval from the chance exp(-j) of having missed each category, as in iNEXT."""
+    """The observed number. As in iNEXT, the upper limit comes from the chance exp(-j) of missing each category."""
     missed = np.exp(-table.j)
     variance = table.f @ (missed - missed**2) - (table.f @ (table.j * missed)) ** 2 / effort
     error, found = math.sqrt(max(variance, 0.0)), 1 - float(table.f @ missed) / table.k
-    lower, upper = (table.k - z * error) / found, (table.k + z * error) / found
-    return Richness(float(table.k), error, max(lower, table.k), upper)
+    return Richness(float(table.k), error, float(table.k), (table.k + z * error) / found)
 
 
 def fisher_alpha(table: FrequencyTable) -> float:

@@ -9,7 +9,8 @@ from scipy.special import exprel
 from unseen.stats.diversity import hill
 from unseen.stats.diversity.chao import chao_new_categories, discovery_rate
 from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.limits import Limits, log_limits, normal_quantile
+from unseen.stats.diversity.limits import Limits, log_limits, never_falling, normal_quantile
+from unseen.stats.diversity.linearised import concatenate
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.diversity.tail import Tail
 from unseen.stats.table import Floats, NoEstimate
@@ -17,6 +18,8 @@ from unseen.stats.table import Floats, NoEstimate
 SEARCH_POINTS = 12
 # As a multiple of the sample: far enough to stand for the whole population.
 ENDLESS_EFFORT = 1e6
+# Below this mean, the relative spread of a count no longer describes its tail.
+FEWEST_NEW = 0.1
 
 
 class Profile(NamedTuple):
@@ -79,28 +82,29 @@ def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: fl
     """Sampling error, laid around the range of the ways in which the sample might go on."""
     z, tail = normal_quantile(level), Tail.of(survey)
     missing, q0, q1, q2 = (x.value for x in values)
-    missing_error, q0_error, q1_error, q2_error = (survey.standard_error(x) for x in values)
+    missing_error, q0_error, q1_error, q2_error = survey.standard_error(concatenate(list(values))).reshape(4, -1)
     t = np.maximum(sizes - survey.effort, 0) / survey.effort
     uneven_t = tail.effort_for(t) if fixed_coverage else t
 
-    most_missing = missing
-    if not fixed_coverage:
-        slowdown = np.exp(-tail.rate * tail.progress(t)) - np.exp(-tail.rate * t)
-        most_missing = missing + tail.f1 / survey.table.n * slowdown
-    # As in Wilson's interval, a sample without singletons may still have missed a few items' worth.
-    slack = z * z / (2 * survey.table.n * (1 + t))
+    slowdown = np.exp(-tail.rate * tail.progress(uneven_t)) - np.exp(-tail.rate * t)
+    most_missing = missing + (0 if fixed_coverage else tail.f1 / survey.table.n * slowdown)
+    # Errors estimated from few singletons are too small when those happen to be fewest. As in Wilson's interval,
+    # the limits allow for a few items, and up to one category, that left no trace.
+    slack = z * z / (2 * survey.table.n)
     lower = 1 - most_missing - slack - np.hypot(z * missing_error, slack)
     coverage = Limits(*np.clip([1 - missing, lower, 1 - missing + z * missing_error], 0, 1))
-
     most_q0 = np.where(t > 0, np.maximum(q0, survey.table.k + tail.new_categories(uneven_t)), q0)
-    gains = [tail.even().entropy_gain(survey, t), tail.entropy_gain(survey, uneven_t)]
-    other_q1 = np.where(t > 0, np.exp(float(hill.observed_entropy(survey)) + np.array(gains)), q1)
+    most_q0 += sizes / (sizes + survey.effort)
+
+    gains = np.array([tail.even().entropy_gain(t), tail.entropy_gain(uneven_t)])
+    even_q1, uneven_q1 = np.where(t > 0, np.exp(float(hill.observed_entropy(survey)) + gains), q1)
+    ceiling = np.inf if survey.units or fixed_coverage else sizes
     return Profile(
         sizes,
         coverage,
-        log_limits(q0, q0_error, z, q0, most_q0),
-        log_limits(q1, q1_error, z, np.minimum(q1, other_q1[0]), np.maximum(q1, other_q1[1])),
-        log_limits(q2, q2_error, z, q2, q2),
+        log_limits(q0, q0_error, z, most=most_q0, ceiling=ceiling),
+        log_limits(q1, q1_error, z, least=even_q1, most=uneven_q1, ceiling=ceiling),
+        log_limits(q2, q2_error, z, ceiling=ceiling),
     )
 
 
@@ -108,9 +112,8 @@ def asymptotic_q1(survey: Survey, level: float = 0.95) -> Limits:
     """exp(entropy) of the population."""
     observed = hill.observed_entropy(survey)
     q1 = np.exp(observed + hill.entropy_gap(survey))[None]
-    most = np.exp(float(observed) + Tail.of(survey).entropy_gain(survey, np.array([ENDLESS_EFFORT])))
-    z = normal_quantile(level)
-    return log_limits(q1.value, survey.standard_error(q1), z, q1.value, np.maximum(q1.value, most))
+    most = np.exp(float(observed) + Tail.of(survey).entropy_gain(np.array([ENDLESS_EFFORT])))
+    return log_limits(q1.value, survey.standard_error(q1), normal_quantile(level), most=most)
 
 
 def asymptotic_q2(survey: Survey, level: float = 0.95) -> Limits:
@@ -118,7 +121,7 @@ def asymptotic_q2(survey: Survey, level: float = 0.95) -> Limits:
     if survey.table.k == survey.table.n:
         raise NoEstimate("Nothing was seen twice, so the estimate of Hill number 2 for the population is infinite.")
     q2 = 1 / hill.simpson(survey)[None]
-    return log_limits(q2.value, survey.standard_error(q2), normal_quantile(level), q2.value, q2.value)
+    return log_limits(q2.value, survey.standard_error(q2), normal_quantile(level))
 
 
 def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -> Limits:
@@ -130,6 +133,7 @@ def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -
     # Poisson errors in f1 and f2, through the elasticities of Chao's curve; then the luck of the draw itself.
     by_rate = 1 - np.exp(-tail.rate * t) / exprel(-tail.rate * t)
     relative_variance = (1 + by_rate) ** 2 / tail.f1 + by_rate**2 / max(float(survey.f2), 1)
-    lower = new * np.exp(-z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(new, 0.1))))
-    upper = most * np.exp(z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(most, 0.1))))
-    return Limits(new, np.floor(lower), np.ceil(upper if survey.units else np.minimum(upper, more)))
+    lower = new * np.exp(-z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(new, FEWEST_NEW))))
+    upper = most * np.exp(z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(most, FEWEST_NEW))))
+    ceiling = np.inf if survey.units else more
+    return never_falling(Limits(*np.minimum([new, np.floor(lower), np.ceil(upper)], ceiling)), more)

@@ -95,8 +95,10 @@ class Survey:
             return chances, f
         missing = missing_share(float(self.f1), f0, float(self.effort), self.effort)
         luck = np.exp(xlog1py(self.effort, -chances))
-        chances = chances * (1 - missing * luck / (f @ (chances * luck)))
-        return np.append(chances, missing / np.ceil(f0)), np.append(f, np.ceil(f0))
+        chances = chances * np.maximum(1 - missing * luck / (f @ (chances * luck)), 0)
+        # Few singletons beside many doubletons would make the unseen common. Spread their share until they are rare.
+        hidden = np.ceil(max(f0, missing * self.effort / RARE))
+        return np.append(chances, missing / hidden), np.append(f, hidden)
 
 
 def _grouped(j: Floats, f: Floats) -> tuple[Floats, Floats]:

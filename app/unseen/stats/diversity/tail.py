@@ -28,6 +28,9 @@ class Tail:
     f1: float
     rate: float
     unevenness: float
+    total: float
+    # The rise in entropy per unit of ln(size), at the sample.
+    entropy_slope: float
 
     @classmethod
     def of(cls, survey: Survey) -> Self:
@@ -42,7 +45,8 @@ class Tail:
         # A category found in one of few units has fewer left to be found in again.
         next_rate = 3 * (f3 + 1) / max(f2, 1) * survey.effort / max(survey.effort - 2, 1)
         error = math.sqrt(next_rate**2 / (f3 + 1) + (next_rate + rate) ** 2 / max(f2, 1) + rate**2 / f1)
-        return cls(f1, rate, min(max(next_rate - rate + error, 0.0), MAX_UNEVENNESS))
+        unevenness = min(max(next_rate - rate + error, 0.0), MAX_UNEVENNESS)
+        return cls(f1, rate, unevenness, survey.table.n, float(last_entropy_step(survey)) * (survey.effort - 1))
 
     def even(self) -> Self:
         """Chao's curve."""
@@ -60,7 +64,7 @@ class Tail:
         progress = self.progress(t)
         return np.asarray(self.f1 * progress * exprel((self.unevenness - self.rate) * progress))
 
-    def entropy_gain(self, survey: Survey, t: Floats) -> Floats:
+    def entropy_gain(self, t: Floats) -> Floats:
         """The rise in the sample's entropy over further effort t.
 
         Per unit of ln(size), entropy rises by about (categories + singletons) / (2 total). This integrates that,
@@ -69,6 +73,6 @@ class Tail:
         span = np.log1p(t)
         efforts = np.expm1(span[:, None] * (GAUSS_POINTS + 1) / 2)
         discoveries = self.f1 * np.exp(-self.rate * self.progress(efforts)) @ GAUSS_WEIGHTS * span / 2
-        start = float(last_entropy_step(survey)) * (survey.effort - 1) * survey.table.n - self.f1 / 2
+        start = self.entropy_slope * self.total - self.f1 / 2
         gain = (start * t - self.new_categories(t) / 2) / (1 + t) + discoveries
-        return np.asarray(np.maximum(gain, 0) / survey.table.n)
+        return np.asarray(np.maximum(gain, 0) / self.total)

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from tests.diversity.samples import ANT_UNITS, ANTS, SPIDERS, random_sample
+from unseen.analysis.context import Context
+from unseen.analysis.diversity.result import ESTIMATORS
+from unseen.analysis.diversity.run import run
+from unseen.analysis.options import Options
+from unseen.readers.dataset import Sample
+from unseen.stats.table import FrequencyTable, NoEstimate
+
+
+def analyse(counts, units=None, brief=False, **options):
+    table = counts if isinstance(counts, FrequencyTable) else FrequencyTable.from_counts(counts)
+    context = Context(Options(**options), brief=brief)
+    return run(Sample("", table, units=units), context), {note.code: note.message for note in context.notes}
+
+
+def test_chao1_variants_are_named():
+    totals = analyse([1, 1, 1, 1, 2, 2, 5, 9])[0].richness
+    names = ("chao1_classic", "chao1_bias_corrected", "chao1")
+    assert [totals[name].estimate for name in names] == approx([12, 10, 8 + 4 * 21 / 22])
+
+
+def test_every_estimator_has_a_label_and_the_main_one_comes_first():
+    items, incidence = analyse(SPIDERS)[0].richness, analyse(ANTS, ANT_UNITS)[0].richness
+    assert set(items) | set(incidence) == set(ESTIMATORS)
+    assert (next(iter(items)), next(iter(incidence))) == ("chao1", "chao2")
+
+
+def test_the_interval_of_a_total_starts_above_the_observed():
+    classic = analyse([1, 1, 1, 2, 3, 8])[0].richness["chao1_classic"]
+    assert (classic.estimate, classic.standard_error) == approx((10.5, 7.194), abs=1e-3)
+    assert 6 < classic.lower < 7
+
+
+def test_scales_and_formulas_are_kept_apart():
+    observed = analyse([5, 3, 2])[0].observed
+    assert (observed.shannon_entropy.estimate, observed.hill.q1.estimate) == approx((1.029653, 2.800094))
+    assert (observed.simpson.estimate, observed.hill.q2.estimate) == approx((0.38, 1 / 0.38))
+    result = analyse([4, 3, 1, 1, 1])[0]
+    assert (result.saturation, result.goods_coverage) == approx((0.5, 0.7))
+
+
+def test_no_singletons():
+    result, notes = analyse([7, 4, 2, 2])
+    assert result.richness["chao1"].estimate == 4
+    assert "filtered" in notes["no_singletons"]
+
+
+def test_a_small_sample_is_not_sure_of_its_coverage():
+    result = analyse([14, 6])[0]
+    assert result.coverage.lower < 0.86
+    assert result.predictions[0].new_categories.upper >= 3
+
+
+def test_few_rare_categories_cannot_bound_the_total():
+    assert "Too few rare" in analyse([1, 1, 2, 3, 3, 4, 5, 6, 40, 900])[1]["unsteady_total"]
+    assert analyse(FrequencyTable.from_pairs([(1, 30), (2, 12), (3, 6)]))[1] == {}
+
+
+def test_without_repeats_the_infinite_values_are_missing():
+    result, notes = analyse([1] * 20)
+    assert (result.fisher_alpha, result.asymptotic.hill.q2, result.asymptotic.simpson) == (None, None, None)
+    assert "no_repeats" in notes
+
+
+def test_one_or_two_categories():
+    assert analyse([30, 31])[0].fisher_alpha == approx(0.397, abs=5e-4)
+    assert analyse([57])[0].curves.q1.estimate[-1] == 1
+
+
+def test_min_count_is_said_not_to_apply():
+    assert "all_counts_used" in analyse(SPIDERS, min_count=2)[1]
+
+
+@pytest.mark.parametrize(("counts", "units"), [([1], None), ([1, 1, 1], 1), ([5, 1], 4)])
+def test_unusable_samples_are_refused(counts, units):
+    with pytest.raises(NoEstimate, match="sampling units"):
+        analyse(counts, units)
+
+
+def test_incidence_predicts_by_sampling_units():
+    result = analyse(ANTS, ANT_UNITS)[0]
+    assert (result.size, result.incidence, result.fisher_alpha) == (200, True, None)
+    assert [prediction.additional for prediction in result.predictions] == [200, 800, 1800, 19800]
+    assert result.predictions[0].new_categories.estimate == approx(65.6840727520 - 56)
+    assert (result.curves.sizes[0], result.curves.sizes[-1]) == (1, 600)
+    assert result.curves.q0.estimate[0] == approx(ANTS.n / 200)
+
+
+def test_the_seed_plays_no_part():
+    assert analyse([4, 2, 1, 1], 4, seed=1) == analyse([4, 2, 1, 1], 4, seed=2)
+
+
+def test_brief_only_shortens_the_curves():
+    full, brief = analyse(SPIDERS)[0], analyse(SPIDERS, brief=True)[0]
+    assert len(brief.curves.sizes) <= 16 < len(full.curves.sizes)
+    assert brief.model_copy(update={"curves": full.curves}) == full
+
+
+def test_any_sample_gives_ordered_limits_and_concave_curves():
+    rng, additional = np.random.default_rng(0), [0, 1, 1000, 10**18]
+    for _ in range(300):
+        table, units = random_sample(rng)
+        result = analyse(table, units, additional=additional)[0]
+        curves, new = result.curves, [prediction.new_categories for prediction in result.predictions]
+        assert curves.q0.estimate[curves.sizes.index(result.size)] == approx(table.k, rel=1e-4)
+        for band in (curves.coverage, curves.q0, curves.q1, curves.q2):
+            assert (np.diff([band.lower, band.estimate, band.upper], axis=0) >= 0).all()
+        assert 0 <= curves.coverage.lower[0] <= curves.coverage.upper[-1] <= 1
+        found = np.array(curves.q0.estimate)
+        sizes = np.array(curves.sizes, dtype=float)
+        chords = found[:-2] + (found[2:] - found[:-2]) * (sizes[1:-1] - sizes[:-2]) / (sizes[2:] - sizes[:-2])
+        assert (found[1:-1] >= chords * (1 - 1e-4)).all()
+        assert all(table.k <= total.lower <= total.estimate <= total.upper for total in result.richness.values())
+        assert all(0 <= x.lower <= x.estimate <= x.upper for x in new)
+        assert [x.lower for x in new] == sorted(x.lower for x in new)
+        assert units or all(x.upper <= more for x, more in zip(new, additional, strict=True))
