@@ -1,10 +1,11 @@
 """The discovery curves of Pitman-Yor and Good-Toulmin."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from unseen.analysis.context import Band
 from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve
+from unseen.analysis.rounding import plotted
 from unseen.stats import good_toulmin
 from unseen.stats.gibbs.new_categories import Law
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior
@@ -14,10 +15,6 @@ STEPS_PER_SAMPLE = 20
 FAR_STEPS = 24
 # Good-Toulmin is drawn up to twice the sample, and until it is this many times the largest plausible value.
 OFF_SCALE = 2
-
-
-def plotted(values: ArrayLike) -> list[float]:
-    return [float(f"{value:.5g}") for value in np.ravel(values).tolist()]
 
 
 def curve_sizes(n: int, asked: list[int]) -> list[int]:

@@ -5,12 +5,10 @@ import math
 from unseen.analysis.context import Context, Interval
 from unseen.analysis.pitman_yor.result import LargestSample, PitmanYorPrediction
 from unseen.analysis.rounding import about, percent
-from unseen.limits import MAX_ITEMS
+from unseen.limits import MAX_ADDITIONAL
 from unseen.stats import good_toulmin
 from unseen.stats.gibbs.new_categories import Law, laws
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior
-
-MAX_SIZE = 1000 * MAX_ITEMS
 
 
 def predictions(prior: PitmanYorPrior, asked: list[Law], level: float) -> list[PitmanYorPrediction]:
@@ -38,15 +36,15 @@ def predictions(prior: PitmanYorPrior, asked: list[Law], level: float) -> list[P
 def largest_sample(prior: PitmanYorPrior, context: Context) -> LargestSample:
     """Without a threshold, ask how long the chance of a new category takes to fall by about half."""
     threshold = context.options.discovery_threshold or float(f"{prior.next_is_new / 2:.1g}")
-    size = prior.largest_sample(threshold, MAX_SIZE)
+    size = prior.largest_sample(threshold, MAX_ADDITIONAL)
     start = "By Pitman-Yor, the chance of finding something new"
     if size is None:
         context.note("already_below_threshold", f"{start} is below {percent(threshold)} already.")
         return LargestSample(threshold=threshold, additional=None, status="already_below", new_categories=None)
-    if size == MAX_SIZE:
+    if size == MAX_ADDITIONAL:
         context.note(
             "threshold_out_of_reach",
-            f"{start} is still above {percent(threshold)} after {about(MAX_SIZE)} more {context.items}.",
+            f"{start} is still above {percent(threshold)} after {about(MAX_ADDITIONAL)} more {context.items}.",
         )
         return LargestSample(threshold=threshold, additional=None, status="out_of_reach", new_categories=None)
     new = _interval(laws(prior, [size])[0], context.options.level)
