@@ -55,9 +55,7 @@ def expected_occupied(q: float, n: float, rule: Splitting = EQUAL_HALVES) -> flo
 
 
 def leaves_for(n: int, k: int, rule: Splitting = EQUAL_HALVES) -> float:
-    """The root q of equation 6, for n items in k categories. There is none when k = n > 1."""
-    if k == 1:
-        return 1.0
+    """The root q of equation 6, for n items in k categories. There is none when k = n."""
     if k >= n:
         raise NoEstimate("Nothing was seen twice, so no tree of finite size fits.")
 
@@ -65,7 +63,8 @@ def leaves_for(n: int, k: int, rule: Splitting = EQUAL_HALVES) -> float:
         # As odds against repeats, which keep their digits when k is near n.
         profile = mean_profile(math.exp(log_q), rule)
         occupied, repeats = occupied_and_repeats(rule.bits(profile.size), n)
-        return math.log(max(profile @ occupied, 1e-300) / k * (n - k) / max(profile @ repeats, 1e-300))
+        seen, repeated = np.log(np.maximum([profile @ occupied / k, profile @ repeats / (n - k)], 1e-300))
+        return float(seen - repeated)
 
     log_q = rising_root(excess, math.log(k), math.log(MAX_LEAVES))
     if log_q >= math.log(MAX_LEAVES):

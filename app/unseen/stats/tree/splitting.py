@@ -60,7 +60,7 @@ class Splitting:
     def children_by_cell(self, cells: int) -> Floats:
         """The root's expected children in each cell. A share between two cells is divided so as to keep its mean."""
         if self.beta is None:
-            return self.ways * np.eye(1, cells, 1)[0]
+            return np.where(np.arange(cells) == 1, float(self.ways), 0.0)
         shares = np.exp2(-self.bits(cells))
         chance = -np.diff(special.betainc(self.beta, self.beta, shares))
         mass = -np.diff(special.betainc(self.beta + 1, self.beta, shares)) / 2

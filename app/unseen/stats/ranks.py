@@ -1,0 +1,68 @@
+"""Rank-abundance curves, held as runs of equal counts so that their cost does not grow with k."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from unseen.stats.table import Floats, FrequencyTable, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """One curve a row: `widths[i, s]` categories hold `counts[i, s]` items each. Counts are positive and descend."""
+
+    counts: Floats
+    widths: Floats
+
+    @classmethod
+    def from_runs(cls, counts: Floats, widths: Floats) -> Self:
+        """From runs in any order, some of them empty. One row of counts may serve every curve."""
+        counts = np.where(widths > 0, counts, 0.0)
+        order = np.argsort(-counts, axis=1, kind="stable")[:, : np.count_nonzero(counts, axis=1).max()]
+        counts, widths = np.take_along_axis(counts, order, axis=1), np.take_along_axis(widths, order, axis=1)
+        # Short rows are padded with their last count, at no width.
+        return cls(np.minimum.accumulate(np.where(counts > 0, counts, np.inf), axis=1), widths * (counts > 0))
+
+    @classmethod
+    def from_table(cls, table: FrequencyTable) -> Self:
+        return cls(table.j[None, ::-1], table.f[None, ::-1])
+
+    @cached_property
+    def ends(self) -> Floats:
+        """The last rank of each run."""
+        return self.widths.cumsum(axis=1)
+
+    @property
+    def categories(self) -> Floats:
+        return self.ends[:, -1]
+
+    def at(self, ranks: Integers) -> Floats:
+        """Each curve's counts at these ranks. A curve that ends sooner stays at its last count."""
+        rows = zip(self.counts, self.ends, strict=True)
+        return np.array([counts[ends[:-1].searchsorted(ranks)] for counts, ends in rows])
+
+    def mean_histogram(self, edges: Integers) -> Floats:
+        """Categories with counts from each edge up to, but without, the next: the mean over the curves."""
+        bins = edges.searchsorted(self.counts.ravel(), side="right")
+        return np.bincount(bins, self.widths.ravel(), edges.size + 1)[1:-1] / len(self.counts)
+
+
+def divergences(table: FrequencyTable, curves: Curves) -> Floats:
+    """KL(data || curve) in nats for each curve (equation 9), over the ranks that both have, each side renormalised."""
+    j, f = table.j[::-1], table.f[::-1]
+    data_ends = np.append(0, f.cumsum())
+    ends = np.minimum(curves.ends, table.k)
+    items_to_end = np.interp(ends, data_ends, np.append(0, (f * j).cumsum()))
+    own = np.interp(ends[:, -1], data_ends, np.append(0, (f * j * np.log(j)).cumsum()))
+    cross = (np.diff(items_to_end, prepend=0) * np.log(curves.counts)).sum(axis=1)
+    data_items, curve_items = items_to_end[:, -1], (np.diff(ends, prepend=0) * curves.counts).sum(axis=1)
+    kl: Floats = np.maximum(0, (own - cross) / data_items + np.log(curve_items / data_items))
+    return kl
+
+
+def rank_grid(k: int, logarithmic: int = 60, linear: int = 40) -> Integers:
+    """Ranks from 1 to k that draw a curve well on both kinds of axis."""
+    ranks = np.concatenate([np.geomspace(1, k, logarithmic), np.linspace(1, k, linear)])
+    return np.unique(ranks.round().astype(np.int64))
