@@ -95,6 +95,12 @@ def test_the_log_holds_no_link_key_or_data(server):
         assert secret not in server.log
 
 
+def test_head_is_get_without_the_body(server):
+    reply = server.client.head("/healthz")
+    assert (reply.status_code, reply.content) == (200, b"")
+    assert server.client.get("/healthz").json() == {"status": "ok", "workers": 1}
+
+
 def test_plotly_is_compressed_and_kept(server):
     reply = server.client.get("/static/plotly.min.js?v=1")
     assert (reply.content, reply.headers["content-encoding"]) == (plotly_js().read_bytes(), "gzip")

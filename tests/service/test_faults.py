@@ -2,6 +2,7 @@
 
 import resource
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -31,8 +32,15 @@ def test_killing_workers_and_the_server_changes_no_number(tmp_path, expected):
     assert "starting another" in server.log
 
 
-def test_dask_gives_the_same_numbers_through_the_loss_of_a_worker_and_the_scheduler(tmp_path, expected):
-    with Cluster(tmp_path) as cluster, Server(tmp_path, workers=2, scheduler=cluster.address) as server:
+def test_dask_over_tls_gives_the_same_numbers_through_the_loss_of_a_worker_and_the_scheduler(tmp_path, expected):
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost"
+    subprocess.run([*make.split(), "-keyout", key, "-out", cert], check=True, capture_output=True)
+    files = {"scheduler_ca_file": cert, "scheduler_cert_file": cert, "scheduler_key_file": key}
+    with (
+        Cluster(tmp_path, tls=["--tls-ca-file", cert, "--tls-cert", cert, "--tls-key", key]) as cluster,
+        Server(tmp_path, workers=2, scheduler=cluster.address, **files) as server,
+    ):
         assert server.workers() == []
         results, _ = disturbed(server, REQUESTS[:8], 0, cluster.workers, worker_kills_per_round=1)
         addresses = submit(server, REQUESTS[8:])

@@ -5,11 +5,12 @@ import asyncio
 import httpx
 import pytest
 
-from tests.service.servers import ANALYSES
+from tests.service.servers import ANALYSES, until
 from unseen.jobs import job, store
 from unseen.web import access
 
 AT_ONCE = f"{ANALYSES}?wait=0"
+FILE = "/static/examples/naegleria_aerobic.tsv"
 COUNTS = {"counts": [5, 3, 1, 1]}
 
 
@@ -66,9 +67,9 @@ def test_another_site_may_link_but_not_read(idle):
 def test_host_names(idle, settings, answered, refused):
     client = idle(**settings)
     for host in answered:
-        assert client.get("/docs", headers={"Host": host}).status_code == 200
+        assert client.get(FILE, headers={"Host": host}).status_code == 200
     for host in refused:
-        assert "allowed_hosts" in refusal(client.get("/docs", headers={"Host": host}), 421)
+        assert "allowed_hosts" in refusal(client.get(FILE, headers={"Host": host}), 421)
 
 
 def test_a_token_closes_everything_but_health(idle):
@@ -79,10 +80,10 @@ def test_a_token_closes_everything_but_health(idle):
         assert reply.headers["www-authenticate"].startswith("Basic ")
     for header in ("Bearer wrong", "Basic A", "Bearer ", "Basic Og=="):
         refusal(client.post(AT_ONCE, json=COUNTS, headers={"Authorization": header}), 401)
-    assert client.get("/docs", auth=("anyone", "sésame")).status_code == 200
+    assert client.get(FILE, auth=("anyone", "sésame")).status_code == 200
     assert client.get("/openapi.json", auth=("", "sésame")).json()["security"] == [{"token": []}]
     assert client.get("/healthz").status_code == 503
-    assert client.get("/docs", headers={"Authorization": "bearer sésame".encode()}).status_code == 200
+    assert client.get(FILE, headers={"Authorization": "bearer sésame".encode()}).status_code == 200
 
 
 @pytest.mark.parametrize("forwarded", ["", "/lab/unseen"], ids=["proxy strips the prefix", "proxy keeps it"])
@@ -96,7 +97,7 @@ def test_under_a_prefix(idle, forwarded):
 
 def test_every_reply_has_the_safe_headers(idle):
     client = idle()
-    for reply in (client.get("/docs"), client.get("/missing"), client.get("/docs", headers={"Host": "other.example"})):
+    for reply in (client.get("/"), client.get("/missing"), client.get(FILE, headers={"Host": "other.example"})):
         policy = reply.headers["content-security-policy"]
         assert policy.startswith("default-src 'self';")
         assert "frame-ancestors 'none'" in policy
@@ -193,12 +194,12 @@ def test_requests_from_one_client(idle, monkeypatch):
     client = idle(max_requests_per_minute=4, max_submissions_per_minute=1)
     assert client.post(AT_ONCE, json=COUNTS).status_code == 202
     assert "max_submissions_per_minute = 1" in refusal(client.post(AT_ONCE, json=COUNTS), 429)
-    assert [client.get("/docs").status_code for _ in range(3)] == [200, 200, 429]
-    assert 0 < int(client.get("/docs").headers["retry-after"]) <= 60
+    assert [client.get(FILE).status_code for _ in range(3)] == [200, 200, 429]
+    assert 0 < int(client.get(FILE).headers["retry-after"]) <= 60
     assert client.get("/healthz").status_code == 503
     later = access.time.monotonic() + 60
     monkeypatch.setattr(access, "time", type("Clock", (), {"monotonic": lambda: later}))
-    assert client.get("/docs").status_code == 200
+    assert client.get(FILE).status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -222,3 +223,12 @@ def test_a_fault_is_a_problem_too(idle, monkeypatch):
 def test_an_analysis_that_keeps_crashing_the_server_is_given_up(idle, monkeypatch):
     monkeypatch.setattr(job, "MOST_STARTS", 0)
     assert "the server stopped" in refusal(idle().post(ANALYSES, json=COUNTS), 422)
+
+
+def test_expiry(idle, monkeypatch):
+    monkeypatch.setattr(job, "MOST_STARTS", 0)
+    client = idle(failed_upload_hours=1e-5, expiry_days=2e-5)
+    failed = client.post(ANALYSES, json=COUNTS)
+    address, key = failed.headers["location"], {"X-Delete-Key": failed.json()["delete_key"]}
+    until(lambda: client.post(f"{address}/rerun", headers=key).status_code == 410, seconds=10)
+    until(lambda: client.get(address).status_code == 404, seconds=10)

@@ -19,6 +19,15 @@ def test_the_document_describes_both_bodies_and_every_reply(server):
                 assert list(response.get("content", {})) == expected
 
 
+def test_the_page_shows_every_field_and_its_links_lead_somewhere(server):
+    page = server.client.get("/docs").text
+    assert "<script" not in page
+    assert set(re.findall(r'href="#([^"]+)"', page)) <= set(re.findall(r' id="([^"]+)"', page))
+    for schema in server.client.get("/openapi.json").json()["components"]["schemas"].values():
+        assert all(f"<code>{name}</code>" in page for name in schema.get("properties", {}))
+    assert "number ≥ 0.5, ≤ 0.999" in page
+
+
 def test_schemathesis_finds_no_fault(server, tmp_path):
     run = conform(server, tmp_path, "--max-examples", "4", "--phases", "examples,fuzzing", "--generation-deterministic")
     assert run.returncode == 0, run.stdout + run.stderr

@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 # Enough that a task is not blamed for workers killed from outside.
 ATTEMPTS = 5
+# Workers killed together die a moment apart. Without a pause, a task could spend its attempts on the dying.
+RETRY_PAUSE_SECONDS = 0.1
 # A cancelled task may run on this long, which is cheaper than replacing its worker.
 GRACE_SECONDS = 1.0
 LARGE_UPLOAD_BYTES = 20 * MEGABYTE
@@ -45,7 +47,7 @@ class Pool:
             self.workers = ClusterWorkers(settings)
         else:
             self.workers = LocalWorkers(settings.workers, warm_up)
-        self.turns = Turns(lambda: self.workers.capacity)
+        self.turns = Turns(lambda: self.workers.capacity, has_spare=not settings.scheduler)
         self._large_upload = asyncio.Lock()
 
     async def keep(self) -> None:
@@ -61,6 +63,7 @@ class Pool:
             try:
                 value = pickle.loads(await self._attempt(task))
             except WorkerLost:
+                await asyncio.sleep(RETRY_PAUSE_SECONDS)
                 continue
             if isinstance(value, InputError | TaskFailed):
                 raise value

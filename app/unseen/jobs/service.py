@@ -129,12 +129,12 @@ class Service:
 
     async def delete(self, id: str, key: str) -> None:
         await self._require_key(id, key)
+        if id in self._jobs:
+            self._jobs.pop(id)[1].cancel()
         try:
             await self._store.delete(id)
         except StoreFull:
             raise ProblemError(507, "The disk is too full even to record an erasure. Tell the host.") from None
-        if id in self._jobs:
-            self._jobs.pop(id)[1].cancel()
 
     async def call(self, function: Callable[..., T], *args: object) -> T:
         """Run a short, pure, importable function in the pool, ahead of queued work."""

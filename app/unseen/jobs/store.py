@@ -141,8 +141,9 @@ class Store:
     def _erasing(self) -> Iterator[sqlite3.Connection]:
         with self._writer as db:
             yield db
-        # Until then the write-ahead log still holds what was erased.
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        # The write-ahead log still holds what was erased. If it cannot be emptied now, the next sweep does that.
+        with suppress(sqlite3.OperationalError):
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @_reads
     def get(self, id: str) -> Record | None:

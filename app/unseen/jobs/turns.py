@@ -37,7 +37,8 @@ class _Turn:
 
 
 class Turns:
-    def __init__(self, capacity: Callable[[], int]) -> None:
+    def __init__(self, capacity: Callable[[], int], has_spare: bool = True) -> None:
+        self._has_spare = has_spare
         self._capacity = capacity
         self._waiting: list[_Turn] = []
         self._running: list[_Turn] = []
@@ -68,7 +69,7 @@ class Turns:
             self._start_first(self._waiting)
         if self._timer:
             self._timer.cancel()
-        if self._waiting and 0 < capacity == len(self._running):
+        if self._has_spare and self._waiting and 0 < capacity == len(self._running):
             until_long = self._running[-1].began + LONG_TASK_SECONDS - time.monotonic()
             if until_long > 0:
                 self._timer = asyncio.get_running_loop().call_later(until_long, self.grant)

@@ -10,15 +10,15 @@ from unseen.jobs.service import RETRY_SOON, Service
 from unseen.web.dependencies import TheService, link
 from unseen.web.documents import Finished, Health, Unfinished, document
 from unseen.web.forms import JSON, media_type, read_changes, read_form, read_json
+from unseen.web.openapi import ANY_REQUEST, CHANGES_BODY, SUBMISSION_BODY, problems
 from unseen.web.problems import problem_response
-from unseen.web.reference import ANY_REQUEST, CHANGES_BODY, SUBMISSION_BODY, problems
 
 ANALYSES = "/api/v1/analyses"
 LOCATION = {"Location": {"description": "The analysis's address.", "schema": {"type": "string"}}}
 ACCEPTED: dict[int | str, dict[str, Any]] = {
     201: {"model": Finished, "description": "The result.", "headers": LOCATION},
     202: {"model": Unfinished, "description": "Stored, and still queued or running.", "headers": LOCATION},
-    **problems(400, 404, 413, 415, 503, 507),
+    **problems(400, 413, 415, 503, 507),
 }
 
 Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the analysis to end.")]
@@ -38,26 +38,33 @@ async def submit(request: Request, service: TheService, wait: Wait = 30) -> Resp
     return await _accepted(request, service, ticket, wait)
 
 
-@router.get(ANALYSES + "/{id}", response_model=Finished | Unfinished, responses=problems(404))
+@router.get(
+    ANALYSES + "/{id}",
+    response_model=Finished | Unfinished,
+    response_description="The analysis.",
+    responses=problems(404),
+)
 async def read(id: str, service: TheService, wait: Wait = 0) -> Response:
     """The result, the progress so far, or the reason for a failure."""
     return Response(document(await service.wait(id, wait)), media_type=JSON)
 
 
-@router.delete(ANALYSES + "/{id}", status_code=204, responses=problems(404, 507))
+@router.delete(ANALYSES + "/{id}", status_code=204, response_description="Erased.", responses=problems(404, 507))
 async def delete(id: str, service: TheService, key: Key = "") -> None:
     """Stop the analysis if it is running, and erase it."""
     await service.delete(id, key)
 
 
-@router.post(ANALYSES + "/{id}/rerun", status_code=201, responses=ACCEPTED | problems(410), openapi_extra=CHANGES_BODY)
+@router.post(
+    ANALYSES + "/{id}/rerun", status_code=201, responses=ACCEPTED | problems(404, 410), openapi_extra=CHANGES_BODY
+)
 async def rerun(id: str, request: Request, service: TheService, key: Key = "", wait: Wait = 30) -> Response:
     """A new analysis of the same upload, with some options changed. Null puts an option back to its default."""
     ticket = await service.rerun(id, key, await read_changes(request))
     return await _accepted(request, service, ticket, wait)
 
 
-@health_router.get("/healthz", responses=problems(503))
+@health_router.get("/healthz", response_description="A worker is ready.", responses=problems(503))
 async def health(service: TheService) -> Health:
     """Whether any worker is ready. It needs no token."""
     if not service.workers:

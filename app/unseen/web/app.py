@@ -5,17 +5,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
-from fastapi_offline import FastAPIOffline
 from starlette.middleware.gzip import GZipMiddleware
 
 from unseen import __version__
 from unseen.jobs.service import Service
 from unseen.report.views import warm_up
 from unseen.settings import Settings
-from unseen.web import actions, api, pages, questions
+from unseen.web import actions, api, pages, questions, reference
 from unseen.web.guard import Guard
+from unseen.web.openapi import complete_openapi
 from unseen.web.problems import handle_errors
-from unseen.web.reference import add_reference
 from unseen.web.static import add_static, compressed_plotly
 
 
@@ -29,7 +28,7 @@ def create_app(settings: Settings) -> FastAPI:
             asyncio.get_running_loop().run_in_executor(None, compressed_plotly)
             yield
 
-    app = FastAPIOffline(
+    app = FastAPI(
         title="Unseen",
         summary="From a list of counts: what you have not seen yet, and what more effort would find.",
         version=__version__,
@@ -41,9 +40,9 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in (api.router, questions.router, api.health_router, pages.router, actions.router):
+    for router in (api.router, questions.router, api.health_router, reference.router, pages.router, actions.router):
         app.include_router(router)
-    add_reference(app, needs_token=settings.token is not None)
+    complete_openapi(app, needs_token=settings.token is not None)
     add_static(app)
     handle_errors(app)
     # Starlette compresses large bodies in a thread. Level 3 is several times quicker than 9, and nearly as small.

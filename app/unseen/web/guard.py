@@ -68,6 +68,9 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
+        if scope["method"] == "HEAD":
+            # Monitors and link checkers send this. The HTTP server, which keeps its own scope, drops the body.
+            scope = {**scope, "method": "GET"}
         is_health = self._set_prefix(scope) == "/healthz"
         try:
             if not is_health:

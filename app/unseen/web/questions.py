@@ -15,7 +15,7 @@ from unseen.jobs.questions import plan_from
 from unseen.limits import MAX_ITEMS
 from unseen.web.api import ANALYSES
 from unseen.web.dependencies import TheService
-from unseen.web.reference import ANY_REQUEST, problems
+from unseen.web.openapi import ANY_REQUEST, problems
 
 router = APIRouter(tags=["Questions"], responses=ANY_REQUEST | problems(503))
 
@@ -34,14 +34,14 @@ class TreeQuery(BaseModel):
     seed: Annotated[int, Options.model_fields["seed"]]
 
 
-@router.get(ANALYSES + "/{id}/plan", responses=problems(404, 409))
+@router.get(ANALYSES + "/{id}/plan", response_description="The answers.", responses=problems(404, 409))
 async def plan(id: str, query: Annotated[PlanQuery, Query()], service: TheService) -> Plan:
     """How much more to sample, from the stored forecast."""
     questions = Questions(**query.model_dump(exclude={"sample"}))
     return await service.call(plan_from, await service.result(id), query.sample, questions)
 
 
-@router.get("/api/v1/tree")
+@router.get("/api/v1/tree", response_description="The prediction.")
 async def tree(query: Annotated[TreeQuery, Query()], service: TheService) -> TreePrediction:
     """What the random tree expects of n items in k categories, with no other data."""
     options = parse_options(query.model_dump(exclude={"n", "k"}))

@@ -1,95 +1,51 @@
-"""The OpenAPI document, and the page that shows it."""
+"""The OpenAPI document as a page that needs no script, and reads well on a phone and with a screen reader."""
 
-import base64
-import hashlib
-import re
-from functools import cache
+import json
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.openapi.docs import get_swagger_ui_html
-from pydantic.json_schema import models_json_schema
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup, escape
 
-from unseen.analysis.options import Options
-from unseen.jobs.problems import Problem
-from unseen.web.dependencies import link
-from unseen.web.documents import FormRequest, JsonRequest
-from unseen.web.forms import JSON, MULTIPART, URLENCODED
-from unseen.web.guard import POLICY
-from unseen.web.problems import PROBLEM_JSON
+from unseen.report.html import render
+from unseen.web.visitor import site_of
 
-SWAGGER = "/static-offline-docs"
-REF = "#/components/schemas/{model}"
-MEANINGS = {
-    400: "The body is malformed.",
-    401: "The server has a token, and it was not given.",
-    403: "The delete key is missing or wrong, or the request came from another site's page.",
-    404: "There is no such analysis.",
-    409: "The analysis has no result to answer from.",
-    410: "The upload is no longer kept.",
-    413: "The body is over a limit.",
-    415: "The body is neither JSON nor a form.",
-    421: "The server does not answer to this host name.",
-    422: "The input or an option cannot be used, or is over a limit.",
-    429: "Too many requests from this address. See Retry-After.",
-    503: "The server is busy. See Retry-After.",
-    507: "The store or the disk is full.",
-}
+Schema = dict[str, Any]
+
+BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+FIRST_TYPES = ("JsonRequest", "FormRequest", "Options", "Finished", "Unfinished", "Problem", "SampleResult")
+
+router = APIRouter(include_in_schema=False)
 
 
-def _content(model: type, *media_types: str, **more: Any) -> dict[str, Any]:
-    return {media_type: {"schema": {"$ref": REF.format(model=model.__name__)}, **more} for media_type in media_types}
+@router.get("/docs")
+def reference_page(request: Request) -> Response:
+    document = request.app.openapi()
+    schemas = document["components"]["schemas"]
+    types = {name: schemas[name] for name in (*FIRST_TYPES, *schemas)}
+    html = render("reference.html", site_of(request), document=document, types=types, type_of=type_of, prose=prose)
+    return HTMLResponse(html)
 
 
-SUBMISSION_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": _content(
-            JsonRequest, JSON, example={"counts": [40, 25, 9, 4, 3, 2, 2, 1, 1, 1], "additional": [100]}
-        )
-        | _content(FormRequest, MULTIPART, URLENCODED),
-    }
-}
-CHANGES_BODY = {"requestBody": {"content": _content(Options, JSON, example={"level": 0.9})}}
+def type_of(schema: Schema) -> Markup:
+    """Such as 'list of integer ≥ 0', with links to named types."""
+    if "$ref" in schema:
+        return Markup('<a href="#{0}">{0}</a>').format(schema["$ref"].rpartition("/")[2])
+    if "anyOf" in schema:
+        return Markup(" or ").join(map(type_of, schema["anyOf"]))
+    if "enum" in schema or "const" in schema:
+        return Markup(" | ").join(json.dumps(value) for value in schema.get("enum", [schema.get("const")]))
+    if "prefixItems" in schema:
+        return Markup("[{}]").format(Markup(", ").join(map(type_of, schema["prefixItems"])))
+    if "items" in schema:
+        return "list of " + type_of(schema["items"])
+    if isinstance(schema.get("additionalProperties"), dict):
+        return type_of(schema.get("propertyNames", {"type": "name"})) + " to " + type_of(schema["additionalProperties"])
+    bounds = ", ".join(f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema)
+    return escape(f"{schema.get('format') or schema.get('type', 'any')} {bounds}".strip())
 
 
-def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {
-        status: {"description": MEANINGS[status], "content": _content(Problem, PROBLEM_JSON)} for status in statuses
-    }
-
-
-ANY_REQUEST = problems(401, 403, 421, 422, 429)
-
-
-def add_reference(app: FastAPI, needs_token: bool) -> None:
-    generate = app.openapi
-
-    @cache
-    def openapi() -> dict[str, Any]:
-        """With the bodies that the routes read by hand, as streams, and FastAPI therefore does not know."""
-        document = generate()
-        models = [(model, "validation") for model in (JsonRequest, FormRequest, Options, Problem)]
-        _, schemas = models_json_schema(models, ref_template=REF)  # type: ignore[arg-type]
-        document["components"]["schemas"] |= schemas["$defs"]
-        if needs_token:
-            document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-            document["security"] = [{"token": []}]
-        return document
-
-    app.openapi = openapi  # type: ignore[method-assign]
-    app.add_api_route("/docs", _page, include_in_schema=False)
-
-
-async def _page(request: Request) -> Response:
-    page = get_swagger_ui_html(
-        openapi_url=link(request, "/openapi.json"),
-        title="Unseen API",
-        swagger_js_url=link(request, f"{SWAGGER}/swagger-ui-bundle.js"),
-        swagger_css_url=link(request, f"{SWAGGER}/swagger-ui.css"),
-        swagger_favicon_url="data:,",
-    )
-    (script,) = re.findall(rb"<script>(.*?)</script>", page.body, re.DOTALL)
-    digest = base64.b64encode(hashlib.sha256(script).digest()).decode()
-    page.headers["Content-Security-Policy"] = f"{POLICY}; script-src 'self' 'sha256-{digest}'"
-    return page
+def prose(text: str) -> Markup:
+    """A description, with what stands between backticks as code."""
+    pieces = text.split("`")
+    return Markup().join(Markup("<code>{}</code>").format(piece) if i % 2 else piece for i, piece in enumerate(pieces))

@@ -44,12 +44,13 @@ def serve(settings: Settings) -> None:
             forwarded_allow_ips=settings.trusted_proxies,
             timeout_graceful_shutdown=STOP_SECONDS,
         )
+        server = _Server(config, app.state.service)
         # Uvicorn raises the signal again after a clean stop, which would otherwise end the process as a failure.
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: None)
+            signal.signal(number, server.handle_exit)
         host = f"[{settings.host}]" if listener.family == socket.AF_INET6 else settings.host
         log.info("Unseen %s is at http://%s:%d%s/", __version__, host, listener.getsockname()[1], settings.root_path)
-        _Server(config, app.state.service).run([listener])
+        server.run([listener])
     log.info("Stopped")
 
 
