@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 
 from unseen.analysis.context import Band, Context
-from unseen.analysis.rounding import percent, plotted
+from unseen.analysis.rounding import about, plotted
 from unseen.analysis.shape.result import (
     MODEL_LABELS,
     DepthLaw,
@@ -52,7 +52,8 @@ def simulate(name: ModelName, trees: Trees, n: int, k: int, context: Context) ->
         context.note(
             "tolerance_widened",
             f"Too few realizations of the {MODEL_LABELS[name]} had a number of {context.categories} within "
-            f"{percent(options.tolerance)} of yours. The nearest were kept, all within {percent(kept.tolerance)}.",
+            f"{about(100 * options.tolerance)}% of yours. The nearest were kept, all within "
+            f"{about(100 * kept.tolerance)}%.",
         )
     return kept
 

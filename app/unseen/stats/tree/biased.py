@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from unseen.stats.table import Floats, Integers, NoEstimate
-from unseen.stats.tree.depth import occupied_and_repeats
+from unseen.stats.tree.filling import count_law
 
 LEAVES_PER_SPLIT = 100
 MAX_BIASED_LEAVES = 1e12
@@ -51,9 +51,13 @@ class BiasedTrees:
 
 
 def biased_leaves_for(n: int, k: int, bias: float) -> float:
-    """The q at which k leaves are expected to be occupied, growing the mean profile by the same steps."""
-    depths = _depths(MAX_BIASED_LEAVES)
-    occupied, _ = occupied_and_repeats(depths, n)
+    """The q at which k leaves are expected to be occupied, growing the mean profile by the same steps.
+
+    Unlike equation 6 this allows for the smearing: these trees are so alike that none would make up for its neglect.
+    """
+    depths, law = _depths(MAX_BIASED_LEAVES), count_law(n)
+    # A sliver is added so that rounding cannot keep k sure leaves from counting as k.
+    occupied = law.occupied(n / law.mean_smear * np.exp2(-depths)) * (1 + 1e-12)
     rates = np.exp2(-bias * depths[:-1])
     profile = np.eye(1, depths.size)[0]
     sizes, seen = [1.0], [1.0]

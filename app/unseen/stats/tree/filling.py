@@ -32,13 +32,22 @@ class CountLaw:
     rates: Floats
     counts: Floats
     chances: Floats
-    occupied: Floats
+    any_count: Floats
     mean_smear: float
+
+    def occupied(self, rates: Floats) -> Floats:
+        """The chance that a leaf with each rate holds anything."""
+        chance: Floats = np.interp(rates, np.append(0, self.rates), np.append(0, self.any_count))
+        return chance
+
+
+def count_law(n: int) -> CountLaw:
+    """For every rate that a tree with n items can have."""
+    return _count_law(n.bit_length() + SMEAR, SMEAR)
 
 
 @lru_cache(maxsize=4)
-def count_law(octaves: int, smear: int) -> CountLaw:
-    """For rates up to 2^octaves."""
+def _count_law(octaves: int, smear: int) -> CountLaw:
     edges = np.unique(np.ceil(np.exp2(np.arange((octaves + smear + 3) * STEPS) / STEPS)))
     offsets = (np.arange(max(1, 2 * smear * STEPS)) + 0.5) / STEPS
     offsets -= offsets.mean()
@@ -68,7 +77,7 @@ class WeightedTrees:
 
     @classmethod
     def from_profiles(cls, profiles: Integers, bits: Floats, n: int, rng: np.random.Generator) -> Self:
-        law = count_law(n.bit_length() + SMEAR, SMEAR)
+        law = count_law(n)
         running = np.minimum(profiles.cumsum(axis=1), SINGLE_LEAVES)
         singles = np.diff(running, prepend=0, append=SINGLE_LEAVES)
         crowds, shares = profiles - singles[:, :-1], np.exp2(-bits)
@@ -83,7 +92,7 @@ class WeightedTrees:
     def occupancy(self) -> tuple[Floats, Floats]:
         """Each tree's expected occupied leaves, and an upper bound on their deviation."""
         single = -np.expm1(-self.single_means)
-        crowd = np.interp(self.rates, np.append(0, self.law.rates), np.append(0, self.law.occupied))
+        crowd = self.law.occupied(self.rates)
         mean = single.sum(axis=1) + (self.crowds * crowd).sum(axis=1)
         variance = (single * (1 - single)).sum(axis=1) + (self.crowds * crowd * (1 - crowd)).sum(axis=1)
         return mean, np.sqrt(variance)

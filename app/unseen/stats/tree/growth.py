@@ -7,7 +7,6 @@ their leaves are drawn from the sum.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 
@@ -27,7 +26,11 @@ class UniformTrees:
 
     q: int
     rule: Splitting = EQUAL_HALVES
-    relative_cost: ClassVar[int] = 1
+
+    @property
+    def relative_cost(self) -> int:
+        """Of one tree, against one of the main model."""
+        return 1 if self.rule.beta is None else 3
 
     @cached_property
     def bits(self) -> Floats:

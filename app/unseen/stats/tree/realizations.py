@@ -18,6 +18,8 @@ MAX_SIMULATED_LEAVES = 1e18
 # The search ends after this many trees, and this many more for each realization.
 PATIENCE, PATIENCE_EACH = 12_000, 50
 MAX_BATCH = 256
+# Trees further than this from k, and than the tolerance, are no realizations of the sample at all.
+WIDEST_TOLERANCE = 0.1
 # A tree is filled only if it expects to come within the tolerance, give or take this many deviations.
 MARGIN = 4
 
@@ -51,6 +53,8 @@ def realize(model: Trees, n: int, k: int, wanted: int, tolerance: float, rng: np
         batches = [_nearest([*batches, (miss, singles, binned)], allowed, wanted)]
         tried, found = tried + size, found + int((miss <= allowed).sum())
     miss, singles, binned = batches[0]
+    if miss.max() > max(tolerance, WIDEST_TOLERANCE) * k:
+        raise NoEstimate("Too few of its trees have anything near the number of occupied leaves that was seen.")
     used = binned.any(axis=0)
     counts = np.hstack([singles, np.tile(trees.law.counts[used], (wanted, 1))])
     widths = np.hstack([np.ones(singles.shape), binned[:, used]])
