@@ -102,6 +102,12 @@ def test_rarefying_does_not_mend_denoised_samples():
     assert "rarefying afterwards does not make the samples comparable" in notes["filtered_samples"]
 
 
+def test_a_few_stray_singletons_do_not_hide_denoising():
+    counts = draw(2000, 20_000)
+    _, notes = compare({"raw": counts, "denoised": [1, 1, *counts[counts > 1]]})
+    assert "from 'denoised'," in notes["filtered_samples"]
+
+
 def test_incidence_is_matched_by_sampling_units():
     samples = [
         Sample("ants", ANTS, units=ANT_UNITS),

@@ -71,10 +71,6 @@ def test_one_or_two_categories():
     assert analyse([57])[0].curves.q1.estimate[-1] == 1
 
 
-def test_min_count_is_said_not_to_apply():
-    assert "all_counts_used" in analyse(SPIDERS, min_count=2)[1]
-
-
 @pytest.mark.parametrize(("counts", "units"), [([1], None), ([1, 1, 1], 1), ([5, 1], 4)])
 def test_unusable_samples_are_refused(counts, units):
     with pytest.raises(NoEstimate, match="sampling units"):

@@ -12,6 +12,7 @@ from unseen.stats.diversity.coverage import extrapolated_coverage
 from unseen.stats.diversity.limits import difference
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
+from unseen.stats.forecast.cutoff import find_cutoff
 from unseen.stats.table import NoEstimate
 
 # Extrapolation is trusted up to this multiple of a sample.
@@ -146,15 +147,19 @@ def _note_doubts(result: Comparison, surveys: Surveys, context: Context) -> None
             "Each sample is set against the one in the middle by Hill number 1. Choose another with compare_to.",
         )
 
-    filtered = [name for name, survey in surveys.items() if not survey.units and survey.table.seen(1) == 0]
+    filtered = [name for name, survey in surveys.items() if _may_be_filtered(survey)]
     if filtered:
         context.note(
             "filtered_samples",
-            f"The rarest {context.categories} seem to have been removed from {_listed(filtered)}, as denoising does. "
+            f"The rarest {context.categories} may have been removed from {_listed(filtered)}, as by denoising. "
             "If so, the plateau of the curves comes from the pipeline, and rarefying afterwards does not make the "
             "samples comparable: deeper samples kept more of their rare "
             f"{context.categories}. Hill numbers 1 and 2 suffer least.",
         )
+
+
+def _may_be_filtered(survey: Survey) -> bool:
+    return survey.units is None and find_cutoff(survey.table).verdict in ("filtered", "cannot_tell")
 
 
 def _listed(names: list[str]) -> str:

@@ -105,9 +105,3 @@ def _note_doubts(survey: Survey, context: Context) -> None:
             f"Too few rare {categories} were seen{' again' if f1 > 2 * STEADY_DOUBLETONS else ''} to bound the total "
             f"({f1:,} {once}, {f2} {twice}). Trust the forecast for a given further effort more than {chao}.",
         )
-    if (context.options.min_count or 1) > survey.table.counts[0]:
-        context.note(
-            "all_counts_used",
-            f"{chao}, coverage and the Hill numbers rest on the lowest counts, so they use the data as given, "
-            f"counts under {context.options.min_count:,} included.",
-        )
