@@ -97,6 +97,8 @@ class StoredFit(Model):
 
     n: int = Field(description="Items in the sample.")
     k: int = Field(description="Categories in the sample.")
+    items: str = Field(description="The plural for items, for the planner's sentences.")
+    categories: str = Field(description="The plural for categories.")
     additional: list[float]
     new_categories: Band
     discovery_chance: Band = Field(description="The chance that the next item is of a new category.")
@@ -117,6 +119,7 @@ class Plan(Model):
     """Answers to the planner's questions; null for a question that was not asked."""
 
     next_discovery: PlanAnswer = Field(description="The expected wait, at today's chance of a new category.")
+    further: PlanAnswer | None = None
     target_coverage: PlanAnswer | None = None
     target_new: PlanAnswer | None = None
     population: PlanAnswer | None = None
@@ -128,7 +131,10 @@ class Forecast(Model):
     predictions: list[ForecastPrediction]
     coverage: Interval = Field(description="The chance that the next item is of a category already seen.")
     curve: ForecastCurve
-    check: HoldOut | None = Field(default=None, description="Null for tiny or filtered samples, and past 20 samples.")
+    check: HoldOut | None = Field(
+        default=None, description="Half hidden. Null for tiny or filtered samples, and past 20 samples."
+    )
+    far_check: HoldOut | None = Field(default=None, description="Four fifths hidden, which sets the methods apart.")
     order: Order | None = Field(default=None, description="Only for a log.")
     filtering: Filtering
     fit: StoredFit

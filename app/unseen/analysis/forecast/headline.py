@@ -1,0 +1,82 @@
+"""The forecast of one sample, with its cut-off and its order taken into account."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unseen.analysis.context import Interval
+from unseen.analysis.forecast.result import ForecastPrediction
+from unseen.analysis.options import Options
+from unseen.readers.dataset import Sample
+from unseen.stats.forecast.cutoff import Cutoff, find_cutoff
+from unseen.stats.forecast.order import ERRATIC_PATCHINESS, Log, is_grouped
+from unseen.stats.forecast.outlook import Outlook, size_grid
+from unseen.stats.forecast.posterior import Posterior, posterior
+from unseen.stats.table import Floats, FrequencyTable, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Headline:
+    posterior: Posterior
+    cutoff: Cutoff
+    level: float
+    # None unless the sample is a log in order of arrival.
+    log: Log | None = None
+    erratic: bool = False
+
+    def outlook(self, additional: ArrayLike) -> Outlook:
+        """Worked out beside the fixed grid, so that limits asked for apart still never fall."""
+        sizes = np.union1d(size_grid(self.posterior.n), np.asarray(additional, dtype=float))
+        outlook = self.posterior.outlook(sizes, self.level)
+        if self.log and self.log.matters:
+            outlook = self.log.follow(outlook, self.posterior.n, self.level, self.erratic)
+        return outlook.tidy().pick(np.asarray(additional, dtype=float))
+
+    def predictions(self, additional: list[int]) -> list[ForecastPrediction]:
+        outlook = self.outlook(additional)
+        return [
+            ForecastPrediction(additional=size, new_categories=count_interval(new), coverage=coverage_interval(chance))
+            for size, new, chance in zip(additional, outlook.new.T, outlook.chance.T, strict=True)
+        ]
+
+
+def headline(sample: Sample, options: Options) -> Headline:
+    """Raises NoEstimate where the cut-off leaves nothing to forecast from."""
+    cutoff = chosen_cutoff(sample.table, options)
+    arrivals = trusted_arrivals(sample, options)
+    fitted = posterior(sample.table, cutoff.min_count)
+    if arrivals is None:
+        return Headline(fitted, cutoff, options.level)
+    log = Log.of(arrivals)
+    if is_grouped(arrivals, log.table.k):
+        return Headline(fitted, cutoff, options.level)
+    return Headline(fitted, cutoff, options.level, log, erratic=log.matters and log.patchiness > ERRATIC_PATCHINESS)
+
+
+def chosen_cutoff(table: FrequencyTable, options: Options) -> Cutoff:
+    """The data's own verdict, with the user's `min_count` in place of the detected one."""
+    found = find_cutoff(table)
+    return Cutoff(found.verdict, options.min_count or found.min_count)
+
+
+def trusted_arrivals(sample: Sample, options: Options) -> Integers | None:
+    """A log without the categories that the user distrusts."""
+    if sample.arrivals is None or options.min_count in (None, 1):
+        return sample.arrivals
+    trusted = np.bincount(sample.arrivals) >= options.min_count
+    return np.asarray(sample.arrivals[trusted[sample.arrivals]])
+
+
+def whole_limits(band: Floats) -> Floats:
+    """A count is whole, so its limits are rounded down, but never past the estimate."""
+    return np.array([band[0], np.floor(band[1]), np.maximum(np.floor(band[2]), band[0])])
+
+
+def count_interval(band: Floats) -> Interval:
+    estimate, lower, upper = whole_limits(band)
+    return Interval(estimate=estimate, lower=lower, upper=upper)
+
+
+def coverage_interval(chance: Floats) -> Interval:
+    return Interval(estimate=1 - chance[0], lower=1 - chance[2], upper=1 - chance[1])

@@ -1,0 +1,85 @@
+"""A forecast at a list of further sizes. Each band has three rows: the estimate, the lower limit and the upper."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from unseen.stats.table import Floats
+
+# Multiples of the sample. Past this the grid of rates runs out.
+HORIZON = 1e5
+MULTIPLES: Floats = np.r_[0, np.logspace(-2, 3, 51), np.geomspace(1e3, HORIZON, 9)[1:]]
+
+
+def size_grid(n: int) -> Floats:
+    """0, then ten sizes a decade from n / 100 to 1,000 n, then four a decade to the horizon."""
+    return n * MULTIPLES
+
+
+def normal_quantile(level: float) -> float:
+    return float(special.ndtri((1 + level) / 2))
+
+
+def enclosing(band: Floats, most: Floats | float = np.inf) -> Floats:
+    """The band held between 0 and `most`, with limits moved out to the estimate where they miss it."""
+    estimate, lower, upper = np.clip(band, 0, most)
+    return np.array([estimate, np.minimum(lower, estimate), np.maximum(upper, estimate)])
+
+
+def with_counting_noise(band: Floats, dispersion: Floats | float, level: float) -> Floats:
+    """From a band for a count's mean to one for the count, whose variance is `dispersion` times its mean.
+
+    The two doubts add in squares on the square-root scale, where a Poisson count has variance 1/4. Rounded down,
+    the limits are close to Poisson's own quantiles even for means below 1.
+    """
+    root = np.sqrt(band)
+    reach = np.sqrt((root[1:] - root[0]) ** 2 + normal_quantile(level) ** 2 * dispersion / 4)
+    return np.array([band[0], np.maximum(root[0] - reach[0], 0) ** 2, (root[0] + reach[1]) ** 2])
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    additional: Floats
+    # The realised number of new categories.
+    new: Floats
+    # The chance that the item after those is new.
+    chance: Floats
+
+    def tidy(self) -> "Outlook":
+        """With what is true of every discovery curve enforced on the limits. Sizes must ascend."""
+        new, chance = enclosing(self.new, self.additional), enclosing(self.chance, 1)
+        return Outlook(self.additional, np.maximum.accumulate(new, axis=1), np.minimum.accumulate(chance, axis=1))
+
+    def pick(self, additional: Floats) -> "Outlook":
+        """At some of this one's own sizes, in any order."""
+        columns = np.searchsorted(self.additional, additional)
+        return Outlook(additional, self.new[:, columns], self.chance[:, columns])
+
+    def at(self, additional: Floats) -> "Outlook":
+        """At other sizes within this one's range: exact at its own, and on power laws in between."""
+        position = np.interp(self._scaled(additional), self._scaled(self.additional), np.arange(self.additional.size))
+        left = np.minimum(position.astype(int), self.additional.size - 2)
+        share = position - left
+
+        def between(band: Floats) -> Floats:
+            low, high = band[:, left], band[:, left + 1]
+            curved, straight = low ** (1 - share) * high**share, low + share * (high - low)
+            return np.asarray(np.where((low > 0) & (high > 0), curved, straight))
+
+        return Outlook(additional, between(self.new), between(self.chance))
+
+    def size_where(self, rising: Floats, target: float) -> float | None:
+        """The least size at which a rising row, joined as in `at`, reaches the target; None if it never does."""
+        right = int(np.searchsorted(rising, target))
+        if right in (0, rising.size):
+            return None if right else 0.0
+        ends = np.array([rising[right - 1], rising[right], target])
+        low, high, goal = np.log(np.abs(ends)) if ends.all() else ends
+        scaled = np.interp((goal - low) / (high - low), [0, 1], self._scaled(self.additional[right - 1 : right + 1]))
+        return float(self.additional[1] * (scaled if scaled < 1 else np.exp(scaled - 1)))
+
+    def _scaled(self, additional: Floats) -> Floats:
+        """Linear up to the first positive size, and logarithmic from there."""
+        steps = additional / self.additional[1]
+        return np.asarray(np.minimum(steps, 1) + np.log(np.maximum(steps, 1)))
