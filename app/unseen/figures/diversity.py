@@ -35,7 +35,7 @@ def hill_curves(diversity: Diversity, words: Words, level: float, *, by_coverage
     return Chart(
         f"hill-by-{footing}",
         f"Diversity by sample {footing}",
-        f"Solid is rarefaction, the dot your sample, dashed Chao's extrapolation. Bands are {level * 100:g}% intervals.",
+        f"Solid is rarefaction, the dot your sample, dashed extrapolation. Bands are {level * 100:g}% intervals.",
         COVERAGE_AXIS if by_coverage else size_axis(diversity, words),
         Axis(f"Effective number of {words.categories}", more={"rangemode": "tozero"}),
         series,

@@ -79,7 +79,7 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Chart | None:
     return Chart(
         "normality",
         "Deeper samples look more lognormal",
-        "W near 1 means bell-shaped log counts. A larger dot has more of the random tree's categories still empty (q/k).",
+        "W near 1 means bell-shaped log counts. A larger dot has more of the random tree still empty (q/k).",
         Axis(f"{capital(words.items)} / {words.categories} (n/k)", log=True),
         Axis("Shapiro-Wilk W of the log counts"),
         [Series("Samples", depth, w, TREE, "points", labels=labels, in_legend=False, marker=marker)],

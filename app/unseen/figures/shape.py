@@ -57,7 +57,7 @@ def histogram(bins: Histogram, words: Words) -> Chart:
     return Chart(
         "histogram",
         f"{capital(words.categories)} by their count",
-        "Each bin spans twice the counts of the last. A bell means well sampled; a slope from the left, that many are unseen.",
+        "A bell means a thorough sample. Bars that are tallest on the left mean that many are still unseen.",
         Axis("Count (bins that double)", more=ticks),
         Axis(capital(words.categories), more={"rangemode": "tozero"}),
         series,
@@ -102,7 +102,7 @@ def robustness(check: Robustness) -> Chart:
     return Chart(
         "robustness",
         "Does the tolerance matter?",
-        "Trees are kept if they hold nearly the number of categories seen. Lines near 1 mean that it matters little how nearly.",
+        "A tree is kept if it fills nearly as many categories as were seen. Lines near 1 mean the margin matters little.",
         Axis("Rank", log=True),
         Axis("Mean count, relative to the strictest"),
         [

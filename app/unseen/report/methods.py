@@ -47,7 +47,7 @@ def as_field(value: object) -> str:
 
 def _sentences(result: Result, sample: SampleResult) -> Iterator[str]:
     options = result.options
-    yield f"Counts were analysed with Unseen {result.version} (seed {options.seed}, {options.level * 100:g}% intervals)."
+    yield f"Data were analysed in Unseen {result.version} (seed {options.seed}, {options.level * 100:g}% intervals)."
     if sample.forecast:
         yield (
             f"New {result.categories} were forecast from a Bayesian Poisson mixture fitted to the frequencies of low "
@@ -66,7 +66,7 @@ def _sentences(result: Result, sample: SampleResult) -> Iterator[str]:
         yield "Samples were compared at equal coverage and at equal size."
     if sample.shape and sample.shape.models:
         yield (
-            f"{options.realizations} realizations of the random categorization model (D'Amico et al. 2017), kept within "
+            f"{options.realizations} draws of the random categorization model (D'Amico et al. 2017), each within "
             f"{options.tolerance * 100:g}% of the {result.categories} seen, were compared with maximum-likelihood fits "
             "of standard distributions by the median Kullback-Leibler divergence of ranked counts."
         )

@@ -13,7 +13,7 @@ from unseen.report import examples, views
 from unseen.report.html import render
 from unseen.web.dependencies import TheService
 from unseen.web.forms import read_changes, read_form
-from unseen.web.pages import NO_SUCH_PART, finished
+from unseen.web.pages import NO_SUCH_PART
 from unseen.web.visitor import KEY_COOKIE, PageRoute, key_of, site_of, status_of, to_analysis
 
 # Most analyses end within this, and go straight to their result. The rest show their progress.
@@ -60,7 +60,7 @@ async def rerun_form(id: str, request: Request, service: TheService) -> Response
 @router.post("/analyses/{id}/samples/{sample}/alone")
 async def analyse_alone(id: str, request: Request, service: TheService) -> Response:
     """This needs no key: it starts from the frequency table, which the link already shows."""
-    found = await service.call(views.sample_alone, await finished(service, id), request.path_params.get("sample", ""))
+    found = await service.call(views.sample_alone, await service.result(id), request.path_params.get("sample", ""))
     if found is None:
         raise ProblemError(404, NO_SUCH_PART)
     source, options = found

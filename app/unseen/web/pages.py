@@ -9,7 +9,6 @@ from unseen.analysis.options import Questions
 from unseen.errors import InputError
 from unseen.jobs.options import parse_options
 from unseen.jobs.problems import ProblemError
-from unseen.jobs.service import Service
 from unseen.report import views
 from unseen.report.html import render
 from unseen.web.dependencies import TheService
@@ -42,7 +41,7 @@ async def result_page(id: str, request: Request, service: TheService) -> Respons
 @router.get("/analyses/{id}/samples/{sample}/csv/{name}.csv")
 async def csv_file(id: str, name: str, request: Request, service: TheService) -> Response:
     sample = request.path_params.get("sample", "")
-    content = await service.call(views.exhibit_csv, await finished(service, id), sample, name)
+    content = await service.call(views.exhibit_csv, await service.result(id), sample, name)
     if content is None:
         raise ProblemError(404, NO_SUCH_PART)
     # Only the name of one of our own tables gets this far.
@@ -51,21 +50,14 @@ async def csv_file(id: str, name: str, request: Request, service: TheService) ->
 
 @router.get("/analyses/{id}/report.html")
 async def offline_file(id: str, service: TheService) -> Response:
-    html = await service.call(views.offline_html, await finished(service, id))
+    html = await service.call(views.offline_html, await service.result(id))
     return HTMLResponse(html, headers=_attachment("unseen-report.html"))
 
 
 @router.get("/analyses/{id}/tables.zip")
 async def csv_archive(id: str, service: TheService) -> Response:
-    content = await service.call(views.all_csv, await finished(service, id))
+    content = await service.call(views.all_csv, await service.result(id))
     return Response(content, headers=_attachment("unseen-tables.zip"), media_type="application/zip")
-
-
-async def finished(service: Service, id: str) -> bytes:
-    record = await service.get(id)
-    if record.result is None:
-        raise ProblemError(409, "This analysis has no result: it is still running, or it failed.")
-    return record.result
 
 
 def _questions(typed: dict[str, str]) -> tuple[Questions, str]:

@@ -53,8 +53,8 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
     blocks, comparison = [], result.comparison
     if comparison:
         blocks.append(
-            f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal coverage compares samples "
-            "that are equally complete, and is the fairer footing. Where it and equal size disagree, trust it."
+            f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal coverage compares "
+            "samples that are equally complete. It is the fairer footing: trust it where equal size disagrees."
         )
         if comparison.by_coverage:
             blocks += _footing(comparison, comparison.by_coverage, voice)
