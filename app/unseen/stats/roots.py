@@ -1,5 +1,6 @@
 """A root finder. Importing scipy.optimize for one would cost more time than a whole analysis."""
 
+import math
 from collections.abc import Callable
 
 
@@ -16,11 +17,15 @@ def rising_root(function: Callable[[float], float], low: float, high: float, tol
         if right == high:
             return high
         left, at_left, step = right, at_right, 2 * step
-    while at_right != 0:
-        move = at_right * (right - left) / (at_right - at_left)
-        if abs(move) <= tolerance:
-            return right - move
-        at_next = function(right - move)
-        left, at_left = (right, at_right) if (at_next < 0) != (at_right < 0) else (left, at_left / 2)
-        right, at_right = right - move, at_next
+    same_side = 0
+    while at_right != 0 and abs(width := right - left) > 2 * (least := max(tolerance, math.ulp(right))):
+        # False position crawls where the ends differ vastly in size, so halve the bracket when one end is stuck.
+        share = at_right / (at_right - at_left) if same_side < 3 else 0.5
+        point = right - math.copysign(max(share * abs(width), least), width)
+        at_point = function(point)
+        if (at_point < 0) == (at_right < 0):
+            at_left, same_side = at_left / 2, same_side + 1
+        else:
+            left, at_left, same_side = right, at_right, 0
+        right, at_right = point, at_point
     return right
