@@ -1,0 +1,37 @@
+"""Small samples that the shape tests share."""
+
+import numpy as np
+
+from tests.conftest import ROOT
+from unseen.analysis.context import Context
+from unseen.analysis.options import Options
+from unseen.analysis.shape.run import run
+from unseen.readers.dataset import Sample
+from unseen.stats.table import FrequencyTable
+
+
+def read(path):
+    return FrequencyTable.from_pairs(np.loadtxt(path, skiprows=1, dtype=np.int64))
+
+
+def counts_of(table):
+    return np.repeat(table.counts, table.categories)
+
+
+def shape_of(table, brief=False, **options):
+    """The result, and its notes by code."""
+    context = Context(Options(**options), brief=brief)
+    shape = run(Sample("", table), context)
+    return shape, {note.code: note.message for note in context.notes}
+
+
+AEROBIC = read(ROOT / "static/examples/naegleria_aerobic.tsv")
+DEBIAN = read(ROOT / "static/examples/debian_files_per_directory.tsv")
+# Malayan butterflies (Fisher, Corbet and Williams 1943), with the 119 species seen over 24 times counted at 25.
+BUTTERFLIES = FrequencyTable.from_pairs(
+    list(
+        enumerate(
+            [118, 74, 44, 24, 29, 22, 20, 19, 20, 15, 12, 14, 6, 12, 6, 9, 9, 6, 10, 10, 11, 5, 3, 3, 119], start=1
+        )
+    )
+)
