@@ -34,8 +34,8 @@ def test_the_curve_passes_through_the_predictions():
     assert (band.estimate[at], band.lower[at], band.upper[at]) == (306.31, 271, 342)
 
 
-def test_a_brief_run_drops_the_curves_and_changes_nothing_else():
-    full, brief = analyse(AEROBIC)[0], analyse(AEROBIC, brief=True)[0]
+def test_a_brief_run_drops_curves_and_extras_and_changes_nothing_else():
+    full, brief = analyse(AEROBIC)[0], analyse(AEROBIC, brief=True, extras=IN_FULL)[0]
     assert brief == full.model_copy(update={"curves": None})
     assert (full.species_sampling, full.largest_sample) == (None, None)
 

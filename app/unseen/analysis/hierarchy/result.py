@@ -22,11 +22,14 @@ class Level(Tally):
 
     depth: int = Field(description="From 1, below any root that all paths share.")
     name: str = Field(description="The rank's name where the input gives one, or else such as 'Level 2'.")
-    unresolved_items: int = Field(description="Items whose path ends above this level.")
+    unresolved_items: int = Field(description="Items whose path has no name at this level.")
+    unresolved_categories: int = Field(
+        description="How many of `k` hold those items: the rest are named at this level."
+    )
 
 
 class Branch(Tally):
-    """Whole paths are its categories. A list of branches that ends in `other` adds up to the sample."""
+    """Its categories are the sample's. Coverage and new categories are null where it is itself one category."""
 
     label: str
     path: list[str] = Field(description="Its names from the top down, without the shared root; empty for `other`.")
@@ -51,11 +54,12 @@ class Node(Model):
 
 
 class Hierarchy(Model):
-    separator: str
     root: list[str] = Field(description="The names that every path starts with.")
     additional: int = Field(description="The further items that every forecast here is for: as many again.")
-    levels: list[Level] = Field(description="Broadest first. The last is whole paths.")
-    branches: list[Branch] = Field(description="The main branches, most items first.")
+    levels: list[Level] = Field(description="Broadest first. The last is the sample itself.")
+    branches: list[Branch] = Field(
+        description="The main branches, most items first, then the others and those not seen yet. They add up."
+    )
     discoveries: list[Branch] = Field(
         description="Where new categories are likeliest, most first. None lies within another. Empty if none is likely."
     )

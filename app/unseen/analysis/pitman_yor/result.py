@@ -124,4 +124,6 @@ class PitmanYor(Model):
     largest_sample: LargestSample | None = Field(
         default=None, description="With `discovery_threshold`, or the extra `species_sampling`."
     )
-    species_sampling: SpeciesSampling | None = Field(default=None, description="With the extra `species_sampling`.")
+    species_sampling: SpeciesSampling | None = Field(
+        default=None, description="With the extra `species_sampling`; left out for each of many samples."
+    )

@@ -20,7 +20,7 @@ def run(sample: Sample, context: Context) -> PitmanYor:
     drawn = [] if context.brief else curve_sizes(table.n, sizes)
     found = laws(prior, sizes + drawn)
     asked, along_curve = found[: len(sizes)], found[len(sizes) :]
-    in_full = "species_sampling" in options.extras
+    in_full = "species_sampling" in options.extras and not context.brief
 
     result = PitmanYor(
         sigma=prior.sigma,
