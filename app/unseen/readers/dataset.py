@@ -63,6 +63,8 @@ class Lineages:
     counts: Integers
     separator: str
     level_names: tuple[str, ...] = ()
+    # A log's items in the order given, as indices into `paths`.
+    arrivals: Integers | None = None
 
 
 @dataclass(frozen=True, eq=False)

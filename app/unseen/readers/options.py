@@ -8,7 +8,7 @@ from unseen.limits import MAX_ITEMS
 
 Layout = Literal["counts", "frequencies", "table", "long", "records", "log"]
 Orientation = Literal["samples_in_columns", "samples_in_rows"]
-Separator = Literal["tab", "comma", "semicolon", "pipe", "space"]
+Separator = Literal["tab", "comma", "semicolon", "pipe", "colon", "space", "none"]
 Clonotype = Literal["clone_id", "junction", "amino_acids", "genes_and_junction", "row"]
 
 

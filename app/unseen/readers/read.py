@@ -1,53 +1,44 @@
-"""The two ways in: bytes, and Python values."""
+"""The two ways in: bytes, and Python values. Either gives a data set or raises InputError."""
 
-import csv
-import json
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from unseen.errors import InputError
 from unseen.limits import Limits
-from unseen.readers.dataset import Account, Dataset, Lineages, Sample, Source
+from unseen.readers.assemble import assemble
+from unseen.readers.dataset import Dataset, Source
+from unseen.readers.files import read_file
+from unseen.readers.formats.json_file import parse
+from unseen.readers.formats.structured import read_python, read_structure
+from unseen.readers.ledger import Ledger
 from unseen.readers.options import ReadOptions
-from unseen.stats.table import FrequencyTable
 
 
 def read(source: Source, options: ReadOptions, limits: Limits) -> Dataset:
-    import numpy as np
-    import polars as pl
-
-    account = Account(filename=source.filename, format="Text", description="One sample.")
-    try:
-        if source.kind == "request":
-            body = json.loads(source.content)
-            if "frequencies" in body:
-                return Dataset(
-                    [Sample("sample", FrequencyTable.from_pairs(body["frequencies"]), units=options.units)], account
-                )
-            return read_values(body.get("counts", body.get("samples")), options, limits)
-        text = source.content.decode()
-        rows = [row for row in csv.reader(text.splitlines(), delimiter="\t" if "\t" in text else ",") if row]
-        if rows[0] == ["count", "categories"]:
-            return Dataset([Sample("sample", FrequencyTable.from_pairs(rows[1:]), units=options.units)], account)
-        if rows[0] == ["label", "count"]:
-            counts = np.array([int(row[1]) for row in rows[1:]])
-            paths = pl.Series([row[0] for row in rows[1:]])
-            lineages = Lineages(paths, counts, "/") if "/" in rows[1][0] else None
-            return Dataset([Sample("sample", FrequencyTable.from_counts(counts))], account, lineages=lineages)
-        return read_values([int(cell) for row in rows for cell in row], options, limits)
-    except (ValueError, IndexError) as error:
-        raise InputError(f"The input could not be read: {error}") from error
+    with _reading(options, limits) as ledger:
+        ledger.account.filename = source.filename
+        if source.kind == "file":
+            return assemble(read_file(source.content, ledger), ledger)
+        ledger.recognise("JSON request")
+        return assemble(read_structure(parse(source.content, ledger), ledger), ledger, explicit=True)
 
 
 def read_values(values: Any, options: ReadOptions, limits: Limits) -> Dataset:
-    from collections import Counter
+    """From a list or array of counts, a mapping of label to count, or a mapping of sample name to either.
 
-    account = Account(format="Values", description="Counts as given.")
-    several = isinstance(values, Mapping) and any(hasattr(value, "__len__") for value in values.values())
-    samples, pool = [], Counter[Any]()
-    for name, counts in (values if several else {"sample": values}).items():
-        labelled = dict(counts) if isinstance(counts, Mapping) else dict(enumerate(counts))
-        pool.update(labelled)
-        samples.append(Sample(name, FrequencyTable.from_counts(list(labelled.values())), units=options.units))
-    pooled = Sample("(pooled)", FrequencyTable.from_counts(list(pool.values()))) if len(samples) > 1 else None
-    return Dataset(samples, account, pooled)
+    The columns of a two-dimensional array or a DataFrame are samples, unless `orientation` says otherwise.
+    """
+    with _reading(options, limits) as ledger:
+        return assemble(read_python(values, ledger), ledger, explicit=True)
+
+
+@contextmanager
+def _reading(options: ReadOptions, limits: Limits) -> Iterator[Ledger]:
+    ledger = Ledger(options, limits)
+    try:
+        yield ledger
+    except InputError as error:
+        # Another sheet, rank or layout may well be readable.
+        error.readings += [reading for reading in ledger.account.readings if reading not in error.readings]
+        raise

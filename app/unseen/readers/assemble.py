@@ -1,0 +1,119 @@
+"""From a reader's tally to samples: the steps that are the same for every format."""
+
+from collections import Counter
+
+import numpy as np
+
+from unseen.errors import InputError, LimitError
+from unseen.limits import MAX_ITEMS
+from unseen.readers.dataset import Dataset, Sample
+from unseen.readers.incidence import as_incidence
+from unseen.readers.labels import factorize
+from unseen.readers.ledger import Ledger, counted, listing
+from unseen.readers.lineages import lineages_of
+from unseen.readers.scale import as_whole_counts, divided, note_common_factor
+from unseen.readers.tally import Tally, rows_of_each
+from unseen.readers.totals import without_totals
+from unseen.readers.values import Counts
+from unseen.stats.table import FrequencyTable, Integers
+
+POOLED = "(pooled)"
+MAX_NAME_LENGTH = 200
+# Past this many labels, spellings are not compared: in so long a list, case is meant.
+MAX_COMPARED_LABELS = 5000
+
+
+def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
+    """`explicit` data came with their structure stated, so their values are not used to guess another."""
+    if not tally.names or not tally.size:
+        raise InputError("There are no counts in the input. Give one count a line, or labels with their counts.")
+    tally = without_totals(tally, ledger)
+    rows, tally = tally.size, tally.merged()
+    if tally.size < rows:
+        ledger.describe(f"{counted(rows - tally.size, 'repeated label')} had the counts added to the first.")
+    if not (ledger.options.incidence and len(tally.names) > 1 and not ledger.options.units):
+        tally = divided(as_whole_counts(tally, ledger), ledger)  # Presence can be read from any amount.
+    tally = as_incidence(tally, ledger, explicit)
+    tally = as_whole_counts(tally, ledger) if tally.fraction else tally
+    several = len(tally.names) > 1
+    counts = tally.pooled()
+    items = tally.sample_sizes()[0] if tally.weights is not None else counts.sum(dtype=np.float64)
+    if items > MAX_ITEMS:
+        raise LimitError(
+            f"The counts add up to more than {MAX_ITEMS:.0e} items, the most that can be analysed. "
+            "Check that no column of identifiers was read as counts."
+        )
+    samples = [
+        Sample(name, _table(column.counts, tally.weights), arrivals, units)
+        for name, column, arrivals, units in zip(
+            _distinct(tally.names),
+            tally.columns,
+            _arrivals(tally),
+            tally.units or [None] * len(tally.names),
+            strict=True,
+        )
+    ]
+    pooled = Sample(POOLED, _table(counts), _recoded(tally.arrivals)) if several and tally.poolable else None
+    _report(tally, counts, samples, ledger)
+    lineages = lineages_of(tally, counts, (pooled or samples[0]).arrivals, ledger) if tally.poolable else None
+    return Dataset(samples, ledger.account, pooled, lineages)
+
+
+def _table(counts: Counts, weights: Counts | None = None) -> FrequencyTable:
+    if weights is not None:
+        return FrequencyTable.from_pairs(np.column_stack([counts, weights]))
+    # FrequencyTable.from_counts would first widen every count to eight bytes. NumPy sorts two bytes fastest.
+    ordered = np.sort(counts.astype(np.promote_types(counts.dtype, np.uint16), copy=False))
+    ordered = ordered[ordered.size - np.count_nonzero(ordered) :]
+    edges = np.concatenate([[0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [ordered.size]])
+    edges = edges if ordered.size else edges[:1]
+    return FrequencyTable(ordered[edges[:-1]].astype(np.int64), edges[1:] - edges[:-1])
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Samples are asked for by name, so a repeated name gets a number."""
+    uses, distinct = Counter([POOLED]), []
+    for position, given in enumerate(names, 1):
+        name = stem = given[:MAX_NAME_LENGTH].encode(errors="backslashreplace").decode() or f"sample {position}"
+        while uses[name]:
+            uses[stem] += 1
+            name = f"{stem} ({uses[stem]})"
+        uses[name] += 1
+        distinct.append(name)
+    return distinct
+
+
+def _arrivals(tally: Tally) -> list[Integers | None]:
+    if tally.arrivals is None:
+        return [None] * len(tally.names)
+    if tally.arrival_samples is None:
+        return [_recoded(tally.arrivals)]
+    return [_recoded(tally.arrivals[rows]) for rows in rows_of_each(tally.arrival_samples, len(tally.names))]
+
+
+def _recoded(arrivals: Integers | None) -> Integers | None:
+    """With codes 0..k-1."""
+    if arrivals is None or not arrivals.size:
+        return None
+    seen = np.zeros(arrivals.max() + 1, dtype=bool)
+    seen[arrivals] = True
+    return arrivals if seen.all() else (np.cumsum(seen) - 1)[arrivals]
+
+
+def _report(tally: Tally, counts: Counts, samples: list[Sample], ledger: Ledger) -> None:
+    ledger.describe(f"{counted(len(samples), 'sample')}.")
+    zeros = tally.size - np.count_nonzero(counts) if tally.weights is None else tally.weights[counts == 0].sum()
+    if zeros:
+        where = " in every sample" if len(samples) > 1 else ""
+        ledger.leave_out(f"{counted(zeros, 'category', 'categories')} with a count of zero{where}.")
+    if not tally.units:
+        note_common_factor([sample.table for sample in samples], ledger)
+    if tally.labels is not None and tally.size <= MAX_COMPARED_LABELS:
+        codes, firsts = factorize(tally.labels.str.to_lowercase())
+        if firsts.size < tally.size:
+            alike = tally.labels.filter(codes == np.bincount(codes).argmax())
+            ledger.note(
+                "labels_differ_in_case",
+                f"Some labels differ only in letter case, such as {listing(alike, 2)}. Each spelling was counted as "
+                "a category of its own. If they are the same, correct the file.",
+            )

@@ -1,0 +1,112 @@
+"""Workbooks: xlsx, xls and ods. One sheet is read, as a grid."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from unseen.errors import InputError
+from unseen.readers.ledger import Ledger, damaged, listing, quote
+from unseen.readers.tables.grid import Grid, grid_of
+from unseen.readers.unpack import CHUNK_BYTES
+
+# The library holds a sheet as a full rectangle, at some tens of bytes a cell.
+CELL_COST = 5
+SCORED_ROWS = 200
+_DATA_SHEET = re.compile(r"data|count|abund|spe|otu|asv", re.IGNORECASE)
+_OTHER_SHEET = re.compile(r"meta|env|read ?me|info|notes|summary|legend|design", re.IGNORECASE)
+_XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Za-z]{1,3})(\d{1,10})"[^>/]*>')
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s>/])([^>]*)>")
+_ODS_REPEATS = re.compile(rb'number-(?:rows|columns)-repeated="(\d{1,18})"')
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
+
+
+def check_extents(archive: zipfile.ZipFile, ledger: Ledger) -> None:
+    """One stray cell far out would have the library ask for gigabytes, so measure every sheet first."""
+    with damaged("workbook"):
+        for name in archive.namelist():
+            measure = _ods_cells if name == "content.xml" else _xlsx_cells
+            cells = measure(_whole_tags(archive, name)) if name.endswith(".xml") else 0
+            ledger.check_cells(CELL_COST * cells, f"Counting {CELL_COST} for each cell up to its last, a sheet has")
+
+
+def _whole_tags(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    with archive.open(name) as member:
+        rest = b""
+        while chunk := member.read(CHUNK_BYTES):
+            whole, _, tail = chunk.rpartition(b">")
+            yield rest + whole + b">"
+            rest = tail
+
+
+def _xlsx_cells(chunks: Iterator[bytes]) -> int:
+    rows = columns = 0
+    for chunk in chunks:
+        if cells := _XLSX_CELL.findall(chunk):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            rows = max(rows, *map(int, numbers))
+            for name in letters:
+                columns = max(columns, sum((letter & 31) * 26**place for place, letter in enumerate(name[::-1])))
+    return rows * columns
+
+
+def _ods_cells(chunks: Iterator[bytes]) -> int:
+    """The cells of all sheets, which the library loads together."""
+    total = row = column = rows = columns = 0
+    for tag, attributes in (found for chunk in chunks for found in _ODS_TAG.findall(chunk)):
+        times = int(match[1]) if (match := _ODS_REPEATS.search(attributes)) else 1
+        if tag == b"table":
+            total, row, rows, columns = total + rows * columns, 0, 0, 0
+        elif tag == b"table-row":
+            row, column = row + times, 0
+        else:
+            column += times
+            if b"value" in attributes:
+                rows, columns = row, max(columns, column)
+    return total + rows * columns
+
+
+def read_sheet(content: bytes, ledger: Ledger) -> Grid:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with damaged("workbook"):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        scores = {}
+        for about in book.sheets_metadata:
+            if (
+                about.typ == SheetTypeEnum.WorkSheet
+                and (sheet := book.get_sheet_by_name(about.name, load_merged_cells=False)).height
+            ):
+                weight = 0.1 if _OTHER_SHEET.search(about.name) else 3 if _DATA_SHEET.search(about.name) else 1
+                scores[about.name] = _score(sheet) * weight * (1 if about.visible == SheetVisibleEnum.Visible else 1e-6)
+        if not scores:
+            raise InputError("Every sheet of the workbook is empty. Put the counts on a sheet and save it again.")
+        likely = [name for name, score in scores.items() if 2 * score >= max(scores.values())]
+        name = ledger.choose("sheet", "sheet", list(scores), likely[0])
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        # The rows start at the top of the sheet, but at its first used column.
+        margin = [None] * (sheet.start or (0, 0))[1]
+        grid = grid_of((margin + row for row in sheet.iter_rows()), ledger, "sheet")
+    ledger.recognise("Workbook")
+    ledger.describe(f"Sheet {quote(name)}.")
+    if others := [other for other in scores if other != name]:
+        ledger.leave_out(f"Other sheets: {listing(others)}.")
+    if len(likely) > 1 and not ledger.options.sheet:
+        ledger.note("other_sheets", f"Only the sheet {quote(name)} was read. {listing(likely[1:])} may also hold data.")
+    return grid
+
+
+def _score(sheet: Any) -> float:
+    """Roughly how many cells could be data: whole numbers, and at a discount text, which may be records."""
+    rows = list(islice(sheet.iter_rows(), sheet.start[0], sheet.start[0] + SCORED_ROWS))
+    score = sum(
+        0.25 * bool(cell) if isinstance(cell, str) else 1 if isinstance(cell, int | float) and cell % 1 == 0 else 0.1
+        for row in rows
+        for cell in row
+    )
+    return float(score * sheet.height / max(1, len(rows)))

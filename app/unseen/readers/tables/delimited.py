@@ -1,0 +1,118 @@
+"""Works out what separates the columns of a text, by what each candidate would make of its first lines."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from unseen.readers.ledger import Ledger
+from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.spelling import Kind, is_comment, kind_of
+
+# In order of preference: a semicolon file may have decimal commas, but a comma file has no such use for semicolons.
+SEPARATORS = {"tab": b"\t", "semicolon": b";", "comma": b",", "pipe": b"|", "space": b" ", "colon": b":", "none": b""}
+FORMATS = {b"\t": "TSV", b";": "CSV with semicolons", b",": "CSV", b" ": "Space-separated text"}
+LOOSE = (b" ", b":")
+SAMPLED_CELLS = 40
+MIN_LOG_LINES = 20
+
+
+def delimited(text: bytes, ledger: Ledger) -> Grid:
+    lines = Grid(text, b"", ledger)
+    if ledger.options.layout == "log":
+        grid = lines
+    elif ledger.options.separator:
+        grid = replace(lines, separator=SEPARATORS[ledger.options.separator])
+    else:
+        grid = _likeliest(lines)
+    ledger.recognise(FORMATS.get(grid.separator, "Text"))
+    return _with_spaced_labels(grid) if grid.separator == b" " else grid
+
+
+def _data_rows(grid: Grid) -> list[list[str]]:
+    """The head less its first lines, where titles are."""
+    rows = [row.cells for row in grid.head if not is_comment(row.cells)]
+    return rows[(len(rows) + 1) // 3 :]
+
+
+def _likeliest(lines: Grid) -> Grid:
+    texts = [cells[0] for cells in _data_rows(lines)]
+    if not texts or _one_number_a_line(texts):
+        return lines
+    best, best_score = lines, (0, 0.0)
+    for separator in filter(None, SEPARATORS.values()):
+        if separator in lines.head_text and best_score < (3, 1.0):
+            grid = replace(lines, separator=separator)
+            if (score := _score(grid)) > best_score:
+                best, best_score = grid, score
+    if best.separator and _is_log(best, texts, best_score[1]):
+        name = next(name for name, separator in SEPARATORS.items() if separator == best.separator)
+        lines.ledger.offer(f"Split the lines into columns at each {name}", separator=name)
+        return lines
+    return best
+
+
+def _one_number_a_line(texts: list[str]) -> bool:
+    """Such as 1,234 above 56, where the comma or space is part of the number."""
+    if any(kind_of(text) not in (Kind.NUMBER, Kind.BLANK) or text.endswith(",") for text in texts):
+        return False
+    split = [text for text in texts if re.search(r"[, ]", text)]
+    return len(split) < len(texts) or (len(texts) > 2 and all(re.search(r",00?$", text) for text in texts))
+
+
+def _score(grid: Grid) -> tuple[int, float]:
+    """How good a table the separator makes: a grade, and the share of rows that agree on their length."""
+    rows = _data_rows(grid)
+    split = [cells for cells in rows if len(cells) > 1]
+    if not split or 2 * len(split) < len(rows):
+        return 0, 0.0
+    agreement = Counter(map(len, split)).most_common(1)[0][1] / len(rows)
+    kinds = [[kind_of(cell) for cell in cells[:SAMPLED_CELLS] + cells[-1:]] for cells in split[:: len(split) // 20 + 1]]
+    numeric = sum(Kind.NUMBER in row for row in kinds) >= len(kinds) / 2
+    if grid.separator not in LOOSE:
+        return (3 if numeric else 1 if agreement >= 0.8 or grid.separator == b"\t" else 0), agreement * (
+            numeric or agreement >= 0.8
+        )
+    ends_in_number = sum(row[-1] is Kind.NUMBER for row in kinds) >= 0.66 * len(kinds)
+    if grid.separator == b":":
+        pairs = ends_in_number and all(len(row) == 3 and row[0] is Kind.TEXT for row in kinds)
+        return (1, 0.5) if pairs else (0, 0.0)
+    if ends_in_number and len(split) >= 0.66 * len(rows):
+        return 2, agreement
+    quoted = grid.head_text.count(b'" "') >= len(rows)
+    opens_typed = sum(row[0] in (Kind.NUMBER, Kind.DATE) for row in kinds) >= 0.9 * len(kinds)
+    return (1, 0.6) if quoted or opens_typed or (numeric and agreement >= 0.95) else (0, 0.0)
+
+
+def _is_log(grid: Grid, texts: list[str], agreement: float) -> bool:
+    """Whether these are repeating items, such as 'Route 66' or 'Smith, Ann', that only look like columns."""
+    rows = _data_rows(grid)
+    if len(set(texts)) > 0.9 * len(texts) or all(kind_of(cells[0]) is not Kind.TEXT for cells in rows):
+        return False
+    mark = grid.separator.decode()
+    prose = grid.separator in LOOSE or (mark != "\t" and all(f"{mark} " in text for text in texts if mark in text))
+    if mark == ";" and all(kind_of(cell) is not Kind.NUMBER for cells in rows for cell in cells):
+        prose = prose or "__" in texts[0]
+    first = grid.head[0].cells
+    has_header = kind_of(first[-1]) is Kind.TEXT and all(kind_of(cells[-1]) is Kind.NUMBER for cells in rows)
+    worded = any(kind_of(cells[-1]) is Kind.TEXT for cells in rows)
+    return (prose or agreement < 0.9) and not has_header and (len(texts) >= MIN_LOG_LINES or worded)
+
+
+def _with_spaced_labels(grid: Grid) -> Grid:
+    """Unquoted labels may hold spaces. The counts are then the run of numbers that every row ends or starts with."""
+    if b'"' in grid.head_text and b'" ' in grid.head_text:
+        return grid
+    rows = [[kind_of(cell) is not Kind.TEXT for cell in cells] for cells in _data_rows(grid) if len(cells) > 1]
+    worded = [row for row in rows if not all(row)]
+    if 2 * len(worded) <= len(rows):
+        return grid
+    for label_first in (True, False):
+        runs = sorted((row[::-1] if label_first else row).index(False) for row in worded)
+        if numbers := runs[len(runs) // 10]:
+            words = {len(row) - numbers for row in worded}
+            names = [row.cells for row in grid.head[:10] if all(kind_of(cell) is Kind.TEXT for cell in row.cells)]
+            # The same number of words in every row, each with a name above it: they are columns.
+            if len(words) == 1 and max(words) > 1 and any(len(cells) == len(worded[0]) for cells in names):
+                return grid
+            return replace(grid, spaced_label=(numbers + 1, label_first))
+    return grid

@@ -1,0 +1,145 @@
+"""Frequency tables, and the other things that two columns of numbers can be."""
+
+import re
+from itertools import pairwise
+from statistics import median
+from typing import Literal
+
+from unseen.errors import InputError, Reading
+from unseen.readers.ledger import quote
+from unseen.readers.tables.body import read_body
+from unseen.readers.tables.names import COUNT_ROLES, Role, plain
+from unseen.readers.tables.spelling import Kind, whole_numbers
+from unseen.readers.tables.table import Table
+from unseen.readers.tally import Tally
+
+Meaning = Literal["frequencies", "labels", "samples"]
+_TIMES = re.compile(
+    r"[ijkmrx]|counts?|abundances?|freq(?:uency)?|(?:number of |no of )?(?:times|individuals|occurrences|reads|copies)"
+    r"(?: seen| observed)?|multiplicity|(?:clone |cluster |family )?size|coverage|depth|seen|duplicat\w+(?: \w+)?"
+)
+_HOW_MANY = re.compile(
+    r"[nfqv] ?[ijkmrx]|f|categories|types|freq\w* of freq\w*|(?:n|no|num|number) (?:of )?(?:species|otus|taxa|words|types"
+    r"|categories|kmers|k mers|clones|clonotypes|skus)|distinct \w+|species count"
+)
+# Numbered rows can fall like a histogram, but a histogram this long has gaps or a tail of ones.
+MAX_UNBROKEN = 30
+
+
+def has_histogram_shape(counts: list[int], categories: list[int]) -> bool:
+    """Whether the counts are distinct, and fewer categories have the larger ones."""
+    if len(counts) < 2 or len(set(counts)) < len(counts):
+        return False
+    ordered = [number for _, number in sorted(zip(counts, categories, strict=True))]
+    third = max(1, len(ordered) // 3)
+    if 2 * ordered.count(1) > len(ordered) and median(ordered[-third:]) <= 1:
+        return True
+    return min(counts) <= 10 and median(ordered[:third]) > median(ordered[-third:])
+
+
+def number_pair(table: Table) -> tuple[int, int] | None:
+    """The two columns, if the table is no more than two columns of numbers and perhaps R's row numbers."""
+    columns = table.columns
+    if len(columns) == 3 and not table.names[columns[0]] and all(table.names[column] for column in columns[1:]):
+        first, second = (plain(table.names[column]) for column in columns[1:])
+        if first == "var1" or (_TIMES.fullmatch(first) and _HOW_MANY.fullmatch(second)):
+            columns = columns[1:]
+    if len(columns) == 2 and all(table.kinds[column] is Kind.NUMBER for column in columns):
+        return columns[0], columns[1]
+    return None
+
+
+def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
+    """What two columns of numbers are, and the columns again with a frequency table's counts first."""
+    ledger, options = table.grid.ledger, table.grid.ledger.options
+    pairs = [whole_numbers(list(pair)) for pair in zip(table.values(left), table.values(right), strict=True)]
+    a, b = ([pair[side] for pair in pairs if pair] for side in (0, 1))
+    meaning, swapped = _by_names(table, left, right, a, b) or _by_values(a, b, any(table.names))
+    if options.layout == "frequencies":
+        meaning = "frequencies"
+        if options.count_columns:
+            swapped = table.find(options.count_columns[0], "count_columns") == right
+    elif options.layout or options.label_columns or options.count_columns or options.orientation:
+        several = len(options.count_columns) > 1 or options.orientation
+        meaning = "labels" if options.label_columns or not (several or meaning == "samples") else "samples"
+    both = [table.key(left), table.key(right)]
+    choices: dict[Meaning, Reading] = {
+        "frequencies": _reading("A frequency table: count, then categories", "frequencies", [], []),
+        "labels": _reading("Labels, then their counts", "table", both[:1], both[1:]),
+        "samples": _reading("Two samples, one in each column", "table", [], both),
+    }
+    if len(set(a)) < len(a) and not swapped:
+        del choices["frequencies"]
+    if meaning is None:
+        if (
+            not any(table.names)
+            and table.grid.separator == b","
+            and any(len(cell) == 3 for cell in table.values(right))
+        ):
+            choices["one"] = Reading(label="One number a line, with a comma in it", options={"separator": "none"})  # type: ignore[index]
+        raise InputError(
+            "Two columns of numbers can be a frequency table (a count, and how many categories have it), numbered "
+            "labels with their counts, or two samples. Choose one, or add a header such as 'count,categories' or "
+            "'label,count'.",
+            list(choices.values()),
+        )
+    if not (_HOW_MANY.fullmatch(plain(table.names[right])) and meaning == "frequencies"):
+        ledger.account.readings += [reading for other, reading in choices.items() if other != meaning]
+    return (meaning, right, left) if swapped and meaning == "frequencies" else (meaning, left, right)
+
+
+def _reading(label: str, layout: str, labels: list[str], counts: list[str]) -> Reading:
+    return Reading(label=label, options={"layout": layout, "label_columns": [*labels], "count_columns": [*counts]})
+
+
+def _by_names(table: Table, left: int, right: int, a: list[int], b: list[int]) -> tuple[Meaning, bool] | None:
+    first, second = plain(table.names[left]), plain(table.names[right])
+    if _TIMES.fullmatch(first) and _HOW_MANY.fullmatch(second):
+        return "frequencies", False
+    if _HOW_MANY.fullmatch(first) and _TIMES.fullmatch(second) and len(set(b)) == len(b):
+        return "frequencies", True
+    counts_right = table.roles[right] in (*COUNT_ROLES, Role.TAXON, Role.FEATURE)
+    if _TIMES.fullmatch(first) and counts_right and len(set(a)) == len(a) and (_rises(a) or has_histogram_shape(a, b)):
+        return "frequencies", False
+    if table.roles[left] not in (*COUNT_ROLES, Role.UNKNOWN, Role.GROUP) or (second and not first):
+        return "labels", False
+    if table.roles[left] in COUNT_ROLES and table.roles[right] not in (*COUNT_ROLES, Role.UNKNOWN):
+        return "labels", False
+    if first and re.sub(r"\w$|\d+", "", first) == re.sub(r"\w$|\d+", "", second):
+        return "samples", False
+    if table.roles[right] in COUNT_ROLES and table.roles[left] is Role.UNKNOWN:
+        return "frequencies" if _rises(a) and has_histogram_shape(a, b) else "labels", False
+    return None
+
+
+def _by_values(a: list[int], b: list[int], named: bool) -> tuple[Meaning | None, bool]:
+    if len(a) < 2:
+        return "samples" if named else None, False
+    if _rises(a) and has_histogram_shape(a, b):
+        numbered = a[-1] - a[0] == len(a) - 1 and len(a) > MAX_UNBROKEN and b == sorted(b, reverse=True)
+        disordered = a[-1] - a[0] == len(a) - 1 and max(b) > max(b[:3]) and len(a) <= MAX_UNBROKEN
+        return None if (numbered and b[-1] <= 1) or disordered else "frequencies", False
+    if _rises(b) and has_histogram_shape(b, a):
+        return "frequencies", True
+    if _rises(a[::-1]) and has_histogram_shape(a, b):
+        return "frequencies", False
+    distinct = len(set(a)) == len(a)
+    if distinct and len(a) >= 5 and min(a) >= 100 and min(a) > 10 * median(b):
+        return "labels", False
+    if named and not (_rises(a) and len(a) >= 5):
+        return "samples", False
+    return None if distinct else "samples", False
+
+
+def _rises(values: list[int]) -> bool:
+    return all(before < after for before, after in pairwise(values))
+
+
+def read_frequencies(table: Table, count: int, categories: int) -> Tally:
+    body = read_body(table, [], sorted([count, categories]))
+    table.grid.ledger.describe(
+        f"A frequency table: {quote(table.title(count))} holds counts, and {quote(table.title(categories))} the "
+        "number of categories with each."
+    )
+    counts, weights = body.counts.T if count < categories else body.counts.T[::-1]
+    return Tally.of_counts(counts, weights=weights, fraction=body.fraction)

@@ -1,0 +1,172 @@
+"""Reads a grid that is in no program's own format, by whichever layout fits it."""
+
+from dataclasses import replace
+
+from unseen.errors import InputError
+from unseen.readers.ledger import quote
+from unseen.readers.tables.bare import look_like_items, read_bare
+from unseen.readers.tables.frequencies import judge_pair, number_pair, read_frequencies
+from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role
+from unseen.readers.tables.plan import MAX_OFFERS, Plan, make_plan, repeats
+from unseen.readers.tables.records import read_records
+from unseen.readers.tables.spelling import Kind, is_comment, kind_of, whole_numbers
+from unseen.readers.tables.table import Table, extent, find_table
+from unseen.readers.tables.wide import read_wide
+from unseen.readers.tally import Tally
+
+MAX_OFFERED_COLUMNS = 50
+
+
+def read_grid(grid: Grid) -> Tally:
+    options = grid.ledger.options
+    if all(is_comment(row.cells) for row in grid.head):
+        raise InputError("The file has no data. Give one count a line, or labels with their counts.")
+    if (line := _start_of_run(grid)) is not None:
+        return read_bare(grid, line)
+    table = find_table(grid)
+    if len(table.columns) <= 1:
+        return _read_one_column(table)
+    if options.layout == "counts":
+        return read_bare(grid, table.rows[0].line)
+    if (pair := number_pair(table)) and options.layout not in ("records", "long"):
+        meaning, left, right = judge_pair(table, *pair)
+        if meaning == "frequencies":
+            return read_frequencies(table, left, right)
+        if not (options.label_columns or options.count_columns) and set(map(table.roles.__getitem__, pair)) <= {
+            Role.UNKNOWN,
+            *COUNT_ROLES,
+        }:
+            return read_wide(table, Plan([left], [right]) if meaning == "labels" else Plan([], [left, right]))
+    elif options.layout == "frequencies":
+        return _read_stated_frequencies(table)
+    plan = make_plan(table)
+    _offer_other_plans(table, plan)
+    used = {*plan.labels, *plan.counts, *plan.parents, plan.sample, plan.order}
+    if unused := [column for column in table.columns if column not in used]:
+        grid.ledger.leave_out(f"Columns not used: {table.titles(unused)}.")
+    by_rows = plan.labels and (not plan.counts or plan.sample is not None or plan.order is not None)
+    return read_records(table, plan) if by_rows else read_wide(table, plan)
+
+
+def _start_of_run(grid: Grid) -> int | None:
+    """The line on which a run of numbers starts, if they are on one line or wrapped unevenly over several."""
+    options = grid.ledger.options
+    if not grid.separator or options.layout not in (None, "counts", "frequencies") or options.header:
+        return None
+    rows = [row for row in grid.head if not is_comment(row.cells)]
+    titles = next((i for i, row in enumerate(rows) if extent(row.cells) > 1 and _mostly_numbers(row.cells)), None)
+    if titles is None or any(kind_of(row.cells[0]) is not Kind.TEXT for row in rows[:titles]):
+        return None
+    numeric, width = rows[titles:], len(rows[titles].cells)
+    if titles and any(extent(row.cells) > 1 and abs(extent(row.cells) - width) <= 1 for row in rows[:titles]):
+        return None
+    lengths = [len(row.cells) for row in numeric]
+    runs_on = (
+        len(numeric) > 1
+        and grid.separator == b","
+        and not any(row.cells[-1] for row in numeric[:-1])
+        and numeric[-1].cells[-1]
+    )
+    uneven = len(set(lengths)) > 1 and max(lengths) > 2 and 3 * lengths.count(2) < 2 * len(lengths)
+    if len(numeric) > 1 and not ((uneven or runs_on) and all(_mostly_numbers(row.cells) for row in numeric)):
+        return None
+    if len(numeric) > 1 and (not numeric[0].cells[0] or lengths[1:] == [width + 1] * len(lengths[1:]) != lengths[-1:]):
+        return None
+    if titles:
+        grid.ledger.leave_out(f"The text above the numbers, from {quote(rows[0].cells[0])}.")
+    return numeric[0].line
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    kinds = [kind_of(cell) for cell in cells[:50] if cell]
+    return kinds[:1] == [Kind.NUMBER] and 2 * kinds.count(Kind.NUMBER) > len(kinds)
+
+
+def _read_one_column(table: Table) -> Tally:
+    ledger, layout = table.grid.ledger, table.grid.ledger.options.layout
+    column = next(iter(table.columns), 0)
+    values, role = table.values(column), table.roles[column]
+    numeric = table.kinds[column] in (Kind.NUMBER, Kind.BLANK)
+    if layout in ("log", "records") or ledger.options.label_columns:
+        is_log = True
+    elif layout or role in COUNT_ROLES:
+        is_log = False
+    else:
+        is_log = not numeric or (role in LABEL_ROLES and repeats(table, [column]) > 0) or look_like_items(values)
+    if not is_log:
+        if len(values) >= 20 or whole_numbers(values) is None:
+            ledger.offer("Each line is one item, named by its text", layout="log")
+        return read_bare(table.grid, table.rows[0].line)
+    if numeric:
+        ledger.offer("Each line is one category's count", layout="counts")
+    if table.names[column] and ledger.options.header is None:
+        ledger.leave_out(f"The header {quote(table.names[column])}.")
+        ledger.offer("The first line is an item", header=False)
+    return read_records(table, Plan([column], []))
+
+
+def _read_stated_frequencies(table: Table) -> Tally:
+    given = table.grid.ledger.options.count_columns
+    columns = [table.find(key, "count_columns") for key in given]
+    if len(set(columns)) != 2 or len(columns) != 2:
+        raise InputError(
+            "A frequency table has two columns of numbers: a count, and how many categories have it. "
+            f"This table has {table.titles(table.columns)}. Name the two in `count_columns`, or choose another `layout`."
+        )
+    return read_frequencies(table, *columns)
+
+
+def _offer_other_plans(table: Table, plan: Plan) -> None:
+    def offer(label: str, other: Plan) -> None:
+        table.grid.ledger.offer(label, **other.options(table))
+
+    if number_pair(table) or len(table.columns) > MAX_OFFERED_COLUMNS:
+        return
+    unused = [column for column in table.columns if column not in {*plan.labels, *plan.counts, plan.sample}]
+    numbers = [column for column in unused if table.kinds[column] is Kind.NUMBER]
+    if len(plan.counts) > 1:
+        whole = [column for column in plan.counts if whole_numbers(table.values(column)) is not None]
+        if len(plan.counts) > len(whole) >= len(plan.counts) / 2:
+            offer("Leave out the columns that hold fractions", replace(plan, counts=whole))
+        if (
+            len(plan.labels) == 1
+            and table.kinds[plan.labels[0]] is Kind.NUMBER
+            and table.roles[plan.labels[0]] is Role.UNKNOWN
+        ):
+            offer("The first column holds counts too", Plan([], sorted(plan.labels + plan.counts)))
+        elif not plan.labels and not repeats(table, plan.counts[:1]):
+            offer("The first column holds labels", Plan(plan.counts[:1], plan.counts[1:]))
+        return
+    if not plan.labels:
+        return
+    for column in [c for c in numbers if table.roles[c] in (*COUNT_ROLES, Role.UNKNOWN) or not plan.counts][:3]:
+        if (
+            table.names[column]
+            and table.roles[column] in (*COUNT_ROLES, Role.UNKNOWN)
+            or not repeats(table, plan.labels)
+        ):
+            offer(f"Take the counts from {table.titles([column])}", replace(plan, counts=[column]))
+    if plan.counts and repeats(table, plan.labels + ([] if plan.sample is None else [plan.sample])):
+        offer("Count each row as one item", replace(plan, counts=[]))
+    if plan.sample is not None:
+        offer("Read all rows as one sample", replace(plan, sample=None))
+        if table.roles[plan.sample] is Role.UNKNOWN:
+            offer(
+                f"{table.titles([plan.sample])} is part of the label",
+                Plan(sorted([plan.sample, *plan.labels]), plan.counts),
+            )
+    if len(plan.labels) == 2 and plan.sample is None and table.roles[plan.labels[0]] is not Role.RANK:
+        offer(
+            f"One sample for each {table.titles(plan.labels[:1])}", Plan(plan.labels[1:], plan.counts, plan.labels[0])
+        )
+    texts = [
+        column
+        for column in unused
+        if table.kinds[column] is Kind.TEXT or table.roles[column] in (*LABEL_ROLES, Role.SAMPLE)
+    ]
+    for column in texts[: MAX_OFFERS // 2]:
+        if table.roles[column] is not Role.OTHER or not plan.counts:
+            offer(f"Count by {table.titles([column])}", replace(plan, labels=[column]))
+        if repeats(table, [column]) >= 0.5 and table.roles[column] not in (Role.FEATURE, Role.TAXON, Role.NAME):
+            offer(f"One sample for each {table.titles([column])}", replace(plan, sample=column))

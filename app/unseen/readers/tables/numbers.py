@@ -1,0 +1,127 @@
+"""Reads cells as counts."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unseen.errors import InputError, Reading
+from unseen.limits import MAX_ITEMS
+from unseen.readers.ledger import quote
+from unseen.readers.tables.cells import Cells
+from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.spelling import MISSING, number
+from unseen.readers.values import Counts, compact, not_a_count
+from unseen.stats.table import Floats
+
+ZERO, POINT = b"0."
+MAX_DIGITS = 15
+# Past this many cells, stop at a fraction rather than read on to see whether the values are proportions.
+MAX_FRACTIONAL_CELLS = 10_000_000
+_MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass
+class NumberReader:
+    """Reads the counts of one file, block after block, with one decimal mark throughout."""
+
+    grid: Grid
+    decimal: str | None = None
+    # Names the first cell that is not a whole number, as in "line 3 holds '2.5'".
+    fraction: str | None = None
+    cells_read: int = 0
+
+    def read(self, cells: Cells, place: Callable[[int], str]) -> tuple[Counts, NDArray[np.bool_]]:
+        """The values, in the shape of `cells`, and which were blank. `place` names a cell by its flat index."""
+        shape = cells.starts.shape
+        last = cells.data.take(cells.ends - 1).ravel() - np.uint8(ZERO)
+        longer = np.flatnonzero((cells.ends - cells.starts != 1).ravel() | (last > 9))
+        rest = Cells(cells.data, cells.starts.take(longer), cells.ends.take(longer))
+        values, spelled = _digits(rest)
+        if spelled.size:
+            values[spelled] = self._spelled(rest[spelled].strings(), lambda i: place(longer[spelled[i]]))
+        missing = np.isnan(values)
+        values[missing] = 0
+        narrow = compact(values)
+        counts = last.astype(narrow.dtype, copy=False)
+        counts[longer] = narrow
+        blank = np.zeros(last.size, dtype=bool)
+        blank[longer[missing]] = True
+        self.cells_read += last.size
+        if self.fraction and self.cells_read > MAX_FRACTIONAL_CELLS and not self.grid.ledger.options.total:
+            raise not_a_count(self.fraction, 0.5)
+        return counts.reshape(shape), blank.reshape(shape)
+
+    def _spelled(self, strings: list[str], place: Callable[[int], str]) -> Floats:
+        def found(text: str) -> str:
+            return f"{place(strings.index(text))} holds {quote(text.strip())}"
+
+        values: dict[str, Any] = dict.fromkeys(strings)
+        if self.decimal is None:
+            self.decimal = self._decimal_mark(list(values), found)
+        for text in values:
+            stripped = text.strip()
+            value = np.nan if stripped.lower() in MISSING else number(stripped, self.decimal or ".")
+            if value is None or value < 0 or value > MAX_ITEMS:
+                raise not_a_count(found(text), value)
+            if not self.fraction and (value % 1 > 0 or stripped.endswith("%")):
+                self.fraction = found(text)
+            values[text] = value
+        return np.fromiter(map(values.__getitem__, strings), dtype=np.float64, count=len(strings))
+
+    def _decimal_mark(self, spellings: list[str], found: Callable[[str], str]) -> str | None:
+        """The mark that the cells prove or that their setting makes plain; None while no cell has one."""
+        ledger = self.grid.ledger
+        if ledger.options.decimal_mark:
+            return _MARKS[ledger.options.decimal_mark]
+        doubtful = []
+        for text in spellings:
+            by_point, by_comma = number(text.strip(), "."), number(text.strip(), ",")
+            if (by_point is None) != (by_comma is None):
+                return "," if by_point is None else "."
+            if by_point != by_comma:
+                doubtful.append(text)
+        if not doubtful:
+            return None
+        head = [cell for row in self.grid.head for cell in row.cells]
+        if any(re.fullmatch(r"\d+\.0", cell) for cell in head) or self.grid.origin != "text":
+            return "."
+        mark = "." if "." in doubtful[0] else ","
+        padded = all(text.endswith("000") for text in doubtful)
+        if padded and not any(re.fullmatch(r"[1-9]\d*", row.cells[-1]) for row in self.grid.head[1:]):
+            # Every count is written 12.000. With a comma that may as well be thousands, unless the file is European.
+            return mark if self.grid.separator == b";" else "."
+        # Semicolons go with decimal commas, and so with points between thousands.
+        usual = "," if self.grid.separator == b";" else "."
+        if mark != usual:
+            return usual
+        other = "comma" if mark == "." else "point"
+        raise InputError(
+            f"It is not clear whether '{mark}' marks decimals or thousands: {found(doubtful[0])}. "
+            f"If it separates thousands, set `decimal_mark` to '{other}'. Counts cannot be fractions.",
+            [
+                Reading(label=f"'{mark}' separates thousands", options={"decimal_mark": other}),
+                Reading(label=f"'{mark}' marks decimals", options={"decimal_mark": {".": "point", ",": "comma"}[mark]}),
+            ],
+        )
+
+
+def _digits(cells: Cells) -> tuple[Floats, NDArray[np.intp]]:
+    """The values of cells like 12 and 12.0, NaN for empty ones, and the indices of all others."""
+    data, starts, ends = cells.data, cells.starts, cells.ends
+    lengths = ends - starts
+    lengths -= 2 * ((lengths > 2) & (data.take(ends - 2, mode="clip") == POINT) & (data.take(ends - 1) == ZERO))
+    values = np.where(lengths > 0, 0.0, np.nan)
+    spelled = lengths > MAX_DIGITS
+    active = np.flatnonzero((lengths > 0) & ~spelled)
+    position = 0
+    while active.size:
+        digit = data.take(starts.take(active) + position) - np.uint8(ZERO)
+        spelled[active[digit > 9]] = True
+        values[active] = 10 * values.take(active) + digit
+        position += 1
+        active = active[(lengths.take(active) > position) & (digit <= 9)]
+    return values, np.flatnonzero(spelled)

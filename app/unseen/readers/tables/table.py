@@ -1,0 +1,239 @@
+"""Finds the table in a grid: the titles above it, its header, and what each column holds."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise, zip_longest
+
+from unseen.errors import InputError
+from unseen.readers.ledger import counted, listing, quote
+from unseen.readers.tables.grid import Grid, Row
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, role_of
+from unseen.readers.tables.spelling import Kind, is_comment, kind_of
+
+# Rows such as "Year, 2024" may stand above the header. It is looked for this far below the first of them.
+MAX_PREAMBLE = 20
+_CORNER_ROLES = (*LABEL_ROLES, Role.SAMPLE, Role.DATE)
+
+
+@dataclass(frozen=True)
+class Table:
+    grid: Grid
+    # One for each column; all empty if there is no header.
+    names: list[str]
+    kinds: list[Kind]
+    # The first rows of data.
+    rows: list[Row]
+
+    @cached_property
+    def roles(self) -> list[Role]:
+        return [role_of(name) if name else Role.UNKNOWN for name in self.names]
+
+    @cached_property
+    def columns(self) -> list[int]:
+        """Those with a name or a value."""
+        return [
+            i
+            for i, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True))
+            if name or kind is not Kind.BLANK
+        ]
+
+    def values(self, column: int) -> list[str]:
+        return [row.cells[column] if column < len(row.cells) else "" for row in self.rows]
+
+    def is_filled(self, column: int) -> bool:
+        return self.kinds[column] is not Kind.BLANK
+
+    def title(self, column: int) -> str:
+        return self.names[column] or f"column {column + 1}"
+
+    def titles(self, columns: list[int]) -> str:
+        return listing(map(self.title, columns))
+
+    def key(self, column: int) -> str:
+        """How an option names the column."""
+        name = self.names[column]
+        return name if name and self.names.count(name) == 1 and not name.isdigit() else f"column {column + 1}"
+
+    def find(self, key: str, option: str) -> int:
+        wanted = key.strip().casefold()
+        for matches in (lambda name: name == key, lambda name: name.casefold().lstrip("#") == wanted.lstrip("#")):
+            if found := [column for column, name in enumerate(self.names) if name and matches(name)]:
+                return found[0]
+        number = wanted.removeprefix("column ")
+        if number.isascii() and number.isdigit() and len(number) < 10 and 1 <= int(number) <= len(self.names):
+            return int(number) - 1
+        raise InputError(
+            f"`{option}` names {quote(key)}, which is not a column. The columns are {self.titles(self.columns)}. "
+            "Give a column's name, or its number from 1."
+        )
+
+
+def find_table(grid: Grid) -> Table:
+    head = _Head(grid)
+    header, start = head.find_header()
+    rows = [row for row in grid.head[start:] if not is_comment(row.cells)]
+    if not rows:
+        raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
+    if titles := grid.head[: start if header is None else header]:
+        first = " ".join(filter(None, titles[0].cells))
+        grid.ledger.leave_out(f"{counted(len(titles), 'title or comment line')} above the table, from {quote(first)}.")
+    if header is None:
+        names = [""] * max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
+    else:
+        names = head.names(header)
+    kinds = head.kinds_below(start)
+    return Table(grid, names, [kind for _, kind in zip(names, kinds + [Kind.BLANK] * len(names), strict=False)], rows)
+
+
+def has_columns(grid: Grid, *names: str) -> bool:
+    """Whether one of the first rows holds all these lower-case names."""
+    return any(set(names) <= set(map(str.lower, row.cells[:500])) for row in grid.head[:10])
+
+
+def extent(cells: list[str]) -> int:
+    """The length of a row without the empty cells at its end."""
+    return next((column + 1 for column in range(len(cells) - 1, -1, -1) if cells[column]), 0)
+
+
+class _Head:
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.rows = [row.cells for row in grid.head]
+        self.row_kinds = [list(map(kind, cells)) for kind in [cache(kind_of)] for cells in self.rows]
+        self.filled = [len(cells) - cells.count("") for cells in self.rows]
+        plain = [i for i, cells in enumerate(self.rows) if not is_comment(cells)]
+        several = [i for i in plain if self.filled[i] > 1]
+        self.least_filled = 2 if 3 * len(several) > len(plain) else 1
+        self.solid = several if self.least_filled > 1 else plain
+        self.lower = self.solid[len(self.solid) // 2 :]
+        self.width = Counter(extent(self.rows[i]) for i in self.lower).most_common(1)[0][0] if self.lower else 1
+        kinds = self._column_kinds(self.lower)
+        if Kind.NUMBER not in kinds:  # In a tiny table, one mistyped count can be all of the lower half.
+            kinds = self._column_kinds(self.solid[1:] or self.solid, self.solid[:1])
+        self.first = next((column for column, kind in enumerate(kinds) if kind is not Kind.BLANK), 0)
+        typed = [column for column, kind in enumerate(kinds) if kind in (Kind.NUMBER, Kind.DATE)]
+        if self.least_filled == 1 and sum(Kind.TEXT in self.row_kinds[i] for i in self.lower) >= 3:
+            typed = []  # A log of codes, of which only some are all digits.
+        # The first column may hold labels that look like numbers, so it tells nothing where others can.
+        self.typed = {column: kinds[column] for column in typed if column > self.first or len(typed) == 1}
+
+    def kinds_below(self, start: int) -> list[Kind]:
+        return self._column_kinds([i for i in self.solid if i >= start] or list(range(start, len(self.rows))))
+
+    def _column_kinds(self, rows: list[int], if_numbers: list[int] | None = None) -> list[Kind]:
+        rows = rows + [i for i in if_numbers or [] if Kind.NUMBER in self.row_kinds[i]]
+        kinds = []
+        for column in zip_longest(*(self.row_kinds[i] for i in rows), fillvalue=Kind.BLANK):
+            # On a tie, numbers win: a mistyped count is then refused, and not taken for a label.
+            kind = max((Kind.NUMBER, Kind.DATE, Kind.TEXT), key=column.count)
+            kinds.append(kind if kind in column else Kind.BLANK)
+        return kinds
+
+    def find_header(self) -> tuple[int | None, int]:
+        """The index in the head of the header, if there is one, and of the first row below it."""
+        wanted = self.grid.ledger.options.header
+        start = next((i for i in self.solid if self._is_data(i)), None)
+        header = self._text_header() if start is None else self._header_near(start)
+        if start is None:
+            start = next((i for i in self.solid if extent(self.rows[i]) >= self.width), 0)
+        if header is None and wanted:
+            header = start
+        elif header is not None and wanted is False:
+            header, start = None, header
+        if wanted is not None:
+            self.grid.ledger.offer(f"The first row is {'data' if wanted else 'a header'}", header=not wanted)
+        return (None, start) if header is None else (header, header + 1)
+
+    def _is_data(self, i: int) -> bool:
+        kinds = self.row_kinds[i]
+        if self.grid.separator == b" " and len(kinds) > self.width and Kind.TEXT in kinds:
+            return False
+        matches = sum(kinds[column] is kind for column, kind in self.typed.items() if column < len(kinds))
+        return matches > 0 and not self._is_header(i)
+
+    def _is_header(self, i: int) -> bool:
+        cells, kinds = self.rows[i], self.row_kinds[i]
+        short = self.width > 1 and len(cells) == self.width - 1 and self.grid.head_text.startswith(b'"')
+        if extent(cells) < self.width - 1 or (self.filled[i] < min(2, self.width - self.first - 1) and not short):
+            return False
+        if self.filled[i] == 1 < self.least_filled and cells[self.first] and not short:
+            return False
+        if len(cells) > self.width + (cells[0] == "#") and self.grid.separator == b" ":
+            return False
+        above = [(kinds[min(column, len(kinds) - 1)], kind) for column, kind in self.typed.items()]
+        words = sum(found is not kind and found is not Kind.BLANK for found, kind in above)
+        return words > 0 and words >= sum(found is kind for found, kind in above)
+
+    def _known_words(self, i: int) -> int:
+        return sum(role_of(cell) is not Role.UNKNOWN for cell in self.rows[i][:20] if cell)
+
+    def _header_near(self, start: int) -> int | None:
+        above = [i for i in range(start) if self._is_header(i) and not self.rows[i][0].lower().startswith("#q2:")]
+        # A row of names is followed by data, so the last one wins, unless it is a mistyped row below a real header.
+        best = max(above, key=lambda i: (self._names_counts(i), not is_comment(self.rows[i]), i), default=None)
+        if best is not None and self._known_words(best) > 1:
+            return best
+        for i in range(start + 1, min(start + MAX_PREAMBLE, len(self.rows) - 1)):
+            wider = self.filled[i] > max(self.filled[start:i])
+            apart = self.grid.head[i].line > self.grid.head[i - 1].line + 1 and 2 * (i - start) < len(self.rows) - i
+            if (
+                self._is_header(i)
+                and i in self.solid
+                and (wider or (best is None and apart) or self._known_words(i) > 1)
+            ):
+                return i
+        if self._is_numeric_header(start) and (best is None or self.filled[best] < self.filled[start] - 1):
+            return start
+        return best
+
+    def _names_counts(self, i: int) -> bool:
+        return self.filled[i] >= self.width - self.first and any(
+            role_of(cell) in COUNT_ROLES for cell in self.rows[i][:20]
+        )
+
+    def _is_numeric_header(self, i: int) -> bool:
+        """Samples are often named by years or numbers."""
+        cells = self.rows[i]
+        numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 16]
+        below = [self.rows[j] for j in self.solid if j > i]
+        if not below or not numbers or len(set(numbers)) < len(numbers):
+            return False
+        labelled = all(len(row) > self.first and row[self.first] for row in below)
+        if labelled and (len(cells) <= self.first or not cells[self.first] or len(cells) == self.width - 1 > 1):
+            return all(len(row) >= self.width for row in below)
+        if kind_of(cells[self.first]) is not Kind.TEXT:
+            return False
+        years = all(1900 <= number <= 2100 for number in numbers)
+        if role_of(cells[self.first]) in _CORNER_ROLES:
+            return years or len(numbers) > 1
+        in_steps = all(after == before + 1 for before, after in pairwise(numbers))
+        return in_steps and len(numbers) >= (2 if years else 4)
+
+    def _text_header(self) -> int | None:
+        """Where every column is text, a header is known by its words, or by being unlike the rows below."""
+        full = [i for i in self.solid[:MAX_PREAMBLE] if extent(self.rows[i]) >= self.width]
+        below = {i: {cell for cells in self.rows[i + 1 :] for cell in cells} for i in full[:5]}
+        unique = [i for i, cells in below.items() if not cells.intersection(filter(None, self.rows[i]))]
+        if self.width - self.first == 1:
+            titled = [i for i in unique if all(" " in self.rows[j][self.first % len(self.rows[j])] for j in range(i))]
+            return next((i for i in titled if role_of(self.rows[i][self.first]) in LABEL_ROLES + COUNT_ROLES), None)
+        named = max(unique, key=lambda i: (self._known_words(i), -i), default=None)
+        if named is not None and self._known_words(named):
+            return named
+        repeats = bool(full) and len(below[full[0]]) < len(self.rows) - full[0]
+        return full[0] if repeats and full[0] in unique else None
+
+    def names(self, header: int) -> list[str]:
+        names = list(self.rows[header])
+        if names[0] == "#" and len(names) > self.width:
+            del names[0]
+        names[0] = names[0].removeprefix("#").strip() or names[0]
+        # R leaves out the name of the column of row names.
+        unnamed_last = extent(names) == self.width - 1 and all(len(self.rows[i]) >= self.width for i in self.lower)
+        if unnamed_last and names[0] and (role_of(names[0]) not in _CORNER_ROLES or self._has_row_numbers()):
+            return ["", *names[: self.width - 1]]
+        return names + [""] * (self.width - len(names) if unnamed_last else 0)
+
+    def _has_row_numbers(self) -> bool:
+        return all(self.row_kinds[i][0] is Kind.NUMBER for i in self.lower) and self.grid.head_text.startswith(b'"')

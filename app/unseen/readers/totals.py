@@ -1,0 +1,87 @@
+"""Leaves out totals and unclassified rows, says so, and offers them back."""
+
+import numpy as np
+
+from unseen.readers.labels import Labels, labels_of
+from unseen.readers.ledger import Ledger, counted, listing
+from unseen.readers.tally import Tally
+from unseen.readers.values import Counts
+
+_TOTAL = r"(?:grand[ _.]?|sub[- _]?|row[ _.]?|col(?:umn)?[ _.]?)?(?:totals?|sums?)"
+_PLAIN_TOTAL = rf"(?i)^\W*{_TOTAL}\W*$"
+_ANY_TOTAL = rf"(?i)(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:all\b.*|overall|summe|gesamt\w*|totaal|totale|suma|somme|σ|)$"
+_UNCLASSIFIED = r"(?i)^\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?$|^$"
+# A last row under any name is a total if it equals the sum of so many rows and items that chance will not do it.
+UNNAMED_ROWS, UNNAMED_ITEMS = 5, 50
+MAX_SUBTOTALS = 100_000
+
+
+def without_totals(tally: Tally, ledger: Ledger) -> Tally:
+    if tally.labels is None or not (tally.may_hold_totals or tally.may_hold_unclassified):
+        return tally
+    keep_totals = ledger.options.keep_totals
+    sums = tally.pooled()
+    unclassified = []
+    if tally.may_hold_unclassified:
+        unclassified = [row for row in _matching(tally.labels, _UNCLASSIFIED) if sums[row]]
+    rows = _totals(tally.labels, sums, unclassified) if tally.may_hold_totals else []
+    unclassified = sorted(set(unclassified) - set(rows))
+    samples = []
+    if tally.may_hold_totals and len(tally.names) > 1:
+        samples = _totals(labels_of(tally.names), tally.sample_sizes(), [])
+    if rows or samples:
+        names = _names(tally.labels, rows) + [tally.names[sample] for sample in samples]
+        if not keep_totals:
+            ledger.leave_out(f"Totals: {listing(names)}.")
+        ledger.offer(f"{'Leave out' if keep_totals else 'Count'} {listing(names, 2)}", keep_totals=not keep_totals)
+    dropped = [] if keep_totals else rows
+    if unclassified and len(unclassified) + len(rows) < tally.size:
+        keep = ledger.options.keep_unclassified
+        names = _names(tally.labels, unclassified)
+        if not keep:
+            dropped += unclassified
+            ledger.leave_out(f"{listing(names)}: {counted(sums[unclassified].sum(), 'item')} in no category.")
+        ledger.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_unclassified=not keep)
+    if samples and not keep_totals:
+        tally = tally.without_samples(samples)
+    return tally.without_categories(dropped) if dropped else tally
+
+
+def _names(labels: Labels, rows: list[int]) -> list[str]:
+    return list(dict.fromkeys(label or "(no label)" for label in labels.gather(rows))) if rows else []
+
+
+def _matching(labels: Labels, pattern: str) -> list[int]:
+    return list(labels.str.contains(pattern).arg_true())
+
+
+def _totals(labels: Labels, sums: Counts, unclassified: list[int]) -> list[int]:
+    """The rows that add up others. A name is not enough, for 'total' and 'all' are also words in a word list."""
+    hinted = labels.str.contains_any(["tota", "sum", "somme", "gesamt", "all", "Σ"], ascii_case_insensitive=True)
+    hints = (hinted | (labels == "")).arg_true().to_numpy()
+    named = hints[_matching(labels.gather(hints), _ANY_TOTAL)][:MAX_SUBTOTALS].tolist()
+    last, everything = sums.size - 1, float(sums.sum(dtype=np.float64))
+    if not named:
+        unnamed = last >= UNNAMED_ROWS and sums[last] >= UNNAMED_ITEMS and 2 * float(sums[last]) == everything
+        return [last] if unnamed else []
+    ordinary = sums.astype(np.float64)
+    ordinary[named] = 0
+    before = np.concatenate([[0], np.cumsum(ordinary)])
+    rest, largest = before[-1], ordinary.max()
+    if rest == 0:
+        return []
+    spare = ordinary[unclassified].sum()
+    plain = set(np.array(named)[_matching(labels.gather(named), _PLAIN_TOTAL)].tolist())
+    found, previous = [], -1
+    for row in named:
+        value, label = float(sums[row]), labels[row].lower()
+        grand = np.isclose(value, [rest, rest - spare, everything - value], rtol=1e-9).any()
+        stale = row in plain and row in (0, last) and value >= largest and (last > 1 or value > largest)
+        section = row - previous > 1 and value == before[row] - before[previous + 1]
+        subtotal = section and (len(named) > 1 or "sub" in label) and (row - previous > 2 or len(label) > 5)
+        if (grand and (last > 1 or row in plain)) or stale or (subtotal and "total" in label):
+            found.append(row)
+            previous = row
+    others = sorted(set(named) - set(found))
+    # Subtotals that are scattered, or were merged under one label, still add up to the whole.
+    return named if len(others) > 1 and sums[others].sum(dtype=np.float64) == rest else found
