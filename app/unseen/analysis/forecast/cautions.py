@@ -19,7 +19,7 @@ PLATEAU = (
 def caution(sample: Sample, context: Context) -> bool:
     """Write the notes, and say whether low counts look unrecorded, so that classical coverage would mislead."""
     table = sample.table
-    cutoff = chosen_cutoff(table, context.options)
+    cutoff = chosen_cutoff(sample, context.options)
     if table.k == 1:
         context.note(
             "one_category", f"All the {context.items} are of one kind, which says little of other {context.categories}."

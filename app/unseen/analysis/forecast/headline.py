@@ -13,7 +13,7 @@ from unseen.stats.forecast.cutoff import Cutoff, find_cutoff
 from unseen.stats.forecast.order import ERRATIC_PATCHINESS, Log, is_grouped
 from unseen.stats.forecast.outlook import Outlook, size_grid
 from unseen.stats.forecast.posterior import Posterior, posterior
-from unseen.stats.table import Floats, FrequencyTable, Integers
+from unseen.stats.table import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Headline:
 
 def headline(sample: Sample, options: Options) -> Headline:
     """Raises NoEstimate where the cut-off leaves nothing to forecast from."""
-    cutoff = chosen_cutoff(sample.table, options)
+    cutoff = chosen_cutoff(sample, options)
     arrivals = trusted_arrivals(sample, options)
     fitted = posterior(sample.table, cutoff.min_count)
     if arrivals is None:
@@ -54,9 +54,11 @@ def headline(sample: Sample, options: Options) -> Headline:
     return Headline(fitted, cutoff, options.level, log, erratic=log.matters and log.patchiness > ERRATIC_PATCHINESS)
 
 
-def chosen_cutoff(table: FrequencyTable, options: Options) -> Cutoff:
+def chosen_cutoff(sample: Sample, options: Options) -> Cutoff:
     """The data's own verdict, with the user's `min_count` in place of the detected one."""
-    found = find_cutoff(table)
+    # Bursts make singletons scarce in a log, where only their absence points to a filter.
+    raw_log = sample.arrivals is not None and sample.table.seen(1)
+    found = Cutoff("unfiltered", 1) if raw_log else find_cutoff(sample.table)
     return Cutoff(found.verdict, options.min_count or found.min_count)
 
 

@@ -54,9 +54,12 @@ def find_cutoff(table: FrequencyTable) -> Cutoff:
 
 
 def _singletons_depleted(table: FrequencyTable) -> bool:
-    """Any mixture of rates expects f1 >= 2 f2^2 / (3 f3). Is f1 under half of that, with two deviations to spare?"""
+    """Any mixture of rates expects f1 >= 2 f2^2 / (3 f3). Is f1 under half of that, with two deviations to spare?
+
+    Doubletons that dwarf the tripletons too are items recorded in pairs, and no sign of a filter.
+    """
     f1, f2, f3 = (math.sqrt(table.seen(times)) for times in (1, 2, 3))
-    return (f1 + 1) ** 2 < max(f2 - 1, 0) ** 4 / (3 * (f3 + 1) ** 2)
+    return f2 < 2 * f3 and (f1 + 1) ** 2 < max(f2 - 1, 0) ** 4 / (3 * (f3 + 1) ** 2)
 
 
 def singletons_in_excess(table: FrequencyTable) -> bool:

@@ -114,7 +114,7 @@ class Log:
         """Move the forecast for a shuffled sample of n items towards the real discovery curve.
 
         Late discoveries beyond those expected go on at a steady rate, as when a catalogue grows. A shortfall scales
-        the forecast down. An erratic log may at any time return to the rate of its busiest block.
+        the forecast down. An erratic log may fall silent, or return to the rate of its busiest block.
         """
         (real, expected), lasting, z = self.late, self.lasting, normal_quantile(level)
         drift, shortfall = 2 * max(real - expected, 0), min(self.late_ratio, 1)
@@ -122,7 +122,7 @@ class Log:
         scale = np.array([shortfall ** (lasting / 2), shortfall / spread, spread])
         added = drift * np.array([lasting, lasting / doubt / spread, doubt**lasting * spread])
         if erratic:
-            added[1:] = 0, max(added[2], BLOCKS * self.blocks[0].max())
+            scale[1], added[1], added[2] = 0, 0, max(added[2], BLOCKS * self.blocks[0].max())
         scale, rate = scale[:, None], added[:, None] / n
         more = shuffled.additional
         return Outlook(more, scale * shuffled.new + rate * more, scale * shuffled.chance + rate)

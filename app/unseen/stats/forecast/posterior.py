@@ -9,19 +9,22 @@ from unseen.stats.forecast.even import PARAMETERS, Even
 from unseen.stats.forecast.laplace import Family, Fit, Projection, fit
 from unseen.stats.forecast.outlook import HORIZON, Outlook, enclosing, normal_quantile, with_counting_noise
 from unseen.stats.forecast.priors import PRIORS, Priors
-from unseen.stats.forecast.smooth import Smooth
+from unseen.stats.forecast.smooth import Floored, Smooth
 from unseen.stats.forecast.window import MAX_MIN_COUNT, Window
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
 NEGLIGIBLE = 1e-4
 # Families are averaged on the scale x^POWER: near enough the log to act as a median, but not ruled by one zero.
 POWER = 0.25
+# Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
+GAP_WIDENING = 1.25
 
 
 def families(window: Window, priors: Priors) -> list[tuple[float, Family]]:
     """Each family with its prior weight, the likeliest to fit first."""
     regimes = (priors.curved, priors.rough, priors.straight, priors.lumpy)
     smooth: list[tuple[float, Family]] = [(regime.weight, Smooth(window, regime, priors.slope)) for regime in regimes]
+    smooth.append((priors.floored_weight, Floored(window, priors.straight, priors.slope)))
     return smooth + [(priors.even_weight, Even(window, kind)) for kind in PARAMETERS]
 
 
@@ -63,7 +66,8 @@ def posterior(table: FrequencyTable, min_count: int = 1, priors: Priors = PRIORS
         scores.append(fits[-1].log_evidence + np.log(weight))
     weights = special.softmax(scores[1:])
     kept = np.flatnonzero(weights > NEGLIGIBLE)
-    return Posterior([fits[i] for i in kept], weights[kept] / weights[kept].sum(), table.n, priors.widening)
+    widening = priors.widening * (GAP_WIDENING if min_count > 1 else 1)
+    return Posterior([fits[i] for i in kept], weights[kept] / weights[kept].sum(), table.n, widening)
 
 
 def blend(additional: Floats, weights: Floats, each: Projection, widening: float, level: float) -> Outlook:

@@ -17,8 +17,6 @@ class Regime:
     bend: float
     # The deviation of the change in g' over one unit of u.
     roughness: float
-    # Roughness is e^tilt times as great among common categories, and e^-tilt times among rare ones.
-    tilt: float
 
 
 @dataclass(frozen=True)
@@ -30,19 +28,23 @@ class Slope:
     deviation: float
     # Towards rarer categories it drifts to 1, the slope of a broken stick, by this share of the gap a unit of u.
     relaxation: float
+    # Roughness is e^tilt times as great among common categories, and e^-tilt times among rare ones.
+    tilt: float
 
 
 @dataclass(frozen=True)
 class Priors:
-    straight: Regime = Regime(weight=1.0, bend=-0.02, roughness=0.14, tilt=0.8)
-    curved: Regime = Regime(weight=0.25, bend=-0.24, roughness=0.3, tilt=0.8)
-    rough: Regime = Regime(weight=0.06, bend=-0.15, roughness=0.9, tilt=0.8)
-    lumpy: Regime = Regime(weight=0.005, bend=-0.15, roughness=5.0, tilt=0.0)
-    slope: Slope = Slope(mean=-0.5, deviation=1.2, relaxation=0.046)
+    straight: Regime = Regime(weight=1, bend=-0.023, roughness=0.14)
+    curved: Regime = Regime(weight=0.34, bend=-0.21, roughness=0.3)
+    rough: Regime = Regime(weight=0.18, bend=-0.21, roughness=0.79)
+    lumpy: Regime = Regime(weight=0.014, bend=-0.2, roughness=4.6)
+    slope: Slope = Slope(mean=-0.47, deviation=0.86, relaxation=0.045, tilt=0.78)
+    # The weight of the straight regime with a least rate.
+    floored_weight: float = 0.02
     # The weight of each kind of even population.
-    even_weight: float = 0.002
+    even_weight: float = 0.0037
     # Posterior deviations are multiplied by this, for what no model here describes.
-    widening: float = 1.18
+    widening: float = 1.2
 
 
 PRIORS = Priors()

@@ -17,6 +17,8 @@ from unseen.stats.table import Floats
 LEAST_LOG_RATE = -14
 COMPONENTS = 20
 LEVEL_DEVIATION = 3.0
+# The prior of the least log rate, where there is one.
+FLOOR_MEAN, FLOOR_DEVIATION = -2.5, 1.3
 
 
 def _grid() -> tuple[Floats, Floats]:
@@ -57,7 +59,7 @@ def _prior(regime: Regime, slope: Slope) -> tuple[Floats, Floats]:
     to_g = from_zero(LOG_RATES) * growth
     of_slope, of_bend = to_g.sum(axis=1), to_g @ from_zero(u) / growth
     mean = slope.mean * of_slope + of_bend @ (regime.bend - pull)
-    noise = regime.roughness * np.exp(regime.tilt * np.tanh(u / 3)) / np.sqrt(step)
+    noise = regime.roughness * np.exp(slope.tilt * np.tanh(u / 3)) / np.sqrt(step)
     # Principal components, weighted towards the rates that matter most.
     focus = np.exp(-np.abs(LOG_RATES) / 4) * np.sqrt(WIDTHS)
     sources = np.column_stack([slope.deviation * of_slope, of_bend * noise]) * focus[:, None]
@@ -91,3 +93,14 @@ class Smooth:
 
     def _density(self, z: Floats) -> Floats:
         return np.asarray(np.exp(np.clip(self.mean + z @ self.basis, -200, 80)))
+
+
+class Floored(Smooth):
+    """The same with no category below some rate, as in a Zipf law that ends. The last parameter places that floor."""
+
+    def start(self) -> Floats:
+        return np.append(super().start(), 0)
+
+    def _density(self, z: Floats) -> Floats:
+        floor = FLOOR_MEAN + FLOOR_DEVIATION * z[:, -1:]
+        return np.asarray(super()._density(z[:, :-1]) * special.expit(3 * (LOG_RATES - floor) / WIDTHS))

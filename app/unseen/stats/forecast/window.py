@@ -50,7 +50,7 @@ class Window:
     def middles(self) -> Floats:
         """The geometric middle of each recorded bin."""
         edges = np.array(self.edges[self.min_count - 1 :], dtype=float)
-        return np.sqrt(edges[:-1] * (edges[1:] - 1))
+        return np.asarray(np.sqrt(edges[:-1] * (edges[1:] - 1)))
 
     def recorded(self, binned: Floats) -> Floats:
         return binned[..., self.min_count - 1 :]

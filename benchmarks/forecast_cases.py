@@ -1,0 +1,96 @@
+"""Samples whose future is known, and how forecasts of it are scored."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from unseen.stats.forecast.thinning import thin
+from unseen.stats.table import Floats, FrequencyTable
+
+FACTORS = (2, 5, 10, 100)
+# Added to forecast and truth alike, so that 0 against 2 is not an infinite error.
+CUSHION = 5
+
+POPULATIONS: dict[str, Callable[[np.random.Generator, int], Floats]] = {
+    "equal": lambda rng, size: np.ones(size),
+    "gamma, shape 4": lambda rng, size: rng.gamma(4, size=size),
+    "exponential": lambda rng, size: rng.exponential(size=size),
+    "lognormal, deviation 1": lambda rng, size: rng.lognormal(0, 1, size),
+    "two groups": lambda rng, size: rng.choice([1.0, 7.0], size, p=[0.8, 0.2]),
+    "three groups": lambda rng, size: rng.choice([1.0, 5.0, 25.0], size, p=[0.7, 0.25, 0.05]),
+    "finite Zipf": lambda rng, size: 1 / np.arange(1, size + 1),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    # The data set or population that the sample came from.
+    source: str
+    factor: int
+    table: FrequencyTable
+    additional: int
+    truth: int
+    peers: dict[str, float] = field(default_factory=dict)
+
+
+def stored_cases(folder: Path, name: str) -> list[Case]:
+    cases = []
+    for case in json.loads((folder / "forecast" / f"{name}_cases.json").read_text()):
+        table = FrequencyTable.from_pairs(case["frequencies"])
+        source, additional = case["name"].split("/")[0], case["target_size"] - table.n
+        cases.append(Case(source, case["factor"], table, additional, case["new_categories"], case["peers"]))
+    return cases
+
+
+def fresh_cuts(folder: Path, sources: set[str], repeats: int, rng: np.random.Generator) -> Iterator[Case]:
+    """Thin each data set to a target and that to a sample, at the three greatest depths that leave a few to find."""
+    for source, factor in product(sorted(sources), FACTORS):
+        whole = FrequencyTable.from_pairs(np.loadtxt(folder / "data/counts" / f"{source}.tsv", int, skiprows=1))
+        shares = [
+            share
+            for share in 10.0 ** -np.arange(9)
+            if whole.n * share / factor >= 80
+            and whole.f @ ((1 - share / factor) ** whole.j - (1 - share) ** whole.j) >= 5
+        ]
+        for share in shares[:3] * repeats:
+            jittered = share * np.exp(rng.uniform(-1, 1))
+            target = thin(whole, jittered, rng) if jittered < 1 else whole
+            sample = thin(target, 1 / factor, rng)
+            yield Case(source, factor, sample, target.n - sample.n, target.k - sample.k)
+
+
+def synthetic_cases(repeats: int, rng: np.random.Generator) -> Iterator[Case]:
+    for source, size, depth, factor in product(POPULATIONS, (400, 4000, 40000), (0.4, 1, 3), FACTORS * repeats):
+        rates = POPULATIONS[source](rng, size)
+        n = int(size * depth)
+        sample, more = rng.multinomial([n, n * (factor - 1)], rates / rates.sum())
+        yield Case(
+            source, factor, FrequencyTable.from_counts(sample), n * (factor - 1), np.count_nonzero(more[sample == 0])
+        )
+
+
+def log_ratio(a: Floats, b: Floats) -> Floats:
+    return np.log((np.maximum(a, 0) + CUSHION) / (np.maximum(b, 0) + CUSHION))
+
+
+def print_header(title: str) -> None:
+    print(f"\n| {title} | " + " | ".join(f"×{factor}" for factor in FACTORS) + " | all | held | width |")
+    print("|---" * 8 + "|")
+
+
+def print_row(name: str, cases: list[Case], forecasts: Floats) -> None:
+    """Mean error by factor. Given limits as second and third rows, also the share of truths held and median width."""
+    truths, factors = np.array([(case.truth, case.factor) for case in cases]).T
+    errors = np.abs(log_ratio(forecasts[0], truths))
+    cells = [f"{errors[factors == factor].mean():.3f}" for factor in FACTORS] + [f"{errors.mean():.3f}", "", ""]
+    if len(forecasts) == 3:
+        _, lower, upper = forecasts
+        cells[-2:] = (
+            f"{np.mean((lower <= truths) & (truths <= upper)):.1%}",
+            f"{np.median(log_ratio(upper, lower)):.2f}",
+        )
+    print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
