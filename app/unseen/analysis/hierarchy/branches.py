@@ -6,10 +6,10 @@ import numpy as np
 
 from unseen.analysis.hierarchy.result import Branch, NodeKind
 from unseen.analysis.hierarchy.shares import Shares
+from unseen.analysis.hierarchy.tree import Tree
 from unseen.stats.table import Integers
 
 MAIN_BRANCHES = 20
-# A branch with this share of the categories is as good as the whole, as Bacteria often is, so its children are listed.
 DOMINANT = 0.9
 DISCOVERIES = 10
 # Fewer new categories than this round to none.
@@ -23,7 +23,7 @@ def main_branches(shares: Shares) -> list[Branch]:
     while True:
         largest = int(nodes[tree.categories[nodes].argmax()])
         children = tree.children(largest)
-        if tree.categories[largest] < DOMINANT * tree.categories[0] or not tree.is_group[children].any():
+        if not _dominates(tree, largest) or not tree.is_group[children].any():
             break
         nodes = np.append(nodes[nodes != largest], children)
 
@@ -52,6 +52,12 @@ def discoveries(shares: Shares) -> list[Branch]:
     nodes = np.concatenate(found)
     nodes = nodes[new[nodes] >= LEAST_NEW]
     return [_branch(shares, node) for node in nodes[np.argsort(-new[nodes], kind="stable")[:DISCOVERIES]].tolist()]
+
+
+def _dominates(tree: Tree, node: int) -> bool:
+    """Whether a branch is as good as the whole, as Bacteria often is, so that its children would say more."""
+    items, categories = (totals[node] / totals[0] for totals in (tree.items, tree.categories))
+    return bool(tree.categories[node] >= MAIN_BRANCHES and categories >= 0.5 and max(items, categories) >= DOMINANT)
 
 
 def _branch(shares: Shares, node: int) -> Branch:
