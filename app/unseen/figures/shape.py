@@ -5,7 +5,20 @@ from itertools import pairwise
 import numpy as np
 
 from unseen.analysis.shape.result import MODEL_LABELS, DepthLaw, Histogram, ModelName, RankCurves, Robustness, Shape
-from unseen.figures.figure import DATA, GREY, PALETTE, REALIZATION, TREE, Axis, Chart, Series, Words, bundle, capital
+from unseen.figures.figure import (
+    DATA,
+    GREY,
+    PALETTE,
+    REALIZATION,
+    TREE,
+    Axis,
+    Chart,
+    Series,
+    Style,
+    Words,
+    bundle,
+    capital,
+)
 
 MODEL_COLOURS: dict[ModelName, str] = {
     "random_tree": TREE,
@@ -77,11 +90,12 @@ def divergences(shape: Shape) -> Chart:
             line,
             Series(line.name, median, [0, 1.05], line.colour, "dashed", labels=["median"] * 2, in_legend=False),
         ]
+    decades = np.ptp(np.log10(np.maximum([kl for fit in shape.models.values() for kl in fit.kl], SMALLEST_KL)))
     return Chart(
         "divergence",
         "How far each model is from the data",
         "Further left is a better fit. Dashed lines are medians; where humps overlap, the contest is close.",
-        Axis("KL divergence from the data (nats)", log=True),
+        Axis("KL divergence from the data (nats)", True, {"dtick": "D2" if decades < 2 else 1}),
         Axis("Density, scaled to its peak", more={"rangemode": "tozero"}),
         series,
     )
@@ -113,4 +127,6 @@ def robustness(check: Robustness) -> Chart:
 
 
 def _model(name: ModelName, x: list[int] | list[float], y: list[float], labels: list[str] | None = None) -> Series:
-    return Series(capital(MODEL_LABELS[name]), x, y, MODEL_COLOURS[name], labels=labels)
+    # The negative binomial often is the log-series, which must show through it.
+    style: Style = "dotted" if name == "negative_binomial" else "line"
+    return Series(capital(MODEL_LABELS[name]), x, y, MODEL_COLOURS[name], style, labels=labels)

@@ -138,10 +138,11 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
         name = "Chao1" if sample.units is None else "Chao2"
         sentences.append(f"In all there are probably at least {_whole(richness.estimate)} {categories} ({name}).")
     if sample.shape and sample.shape.unseen is not None and sample.coverage is not None:
-        empty = f"about {_whole(sample.shape.unseen)}" if sample.shape.unseen else "no"
-        sentences.append(f"The random tree model says that {empty} {categories} are still empty.")
+        empty = _whole(sample.shape.unseen) if sample.shape.unseen else "none"
+        total = f"{_whole(sample.k + sample.shape.unseen)} {categories}"
+        sentences.append(f"The random tree model puts the total at {total}, with {empty} still empty.")
     if sentences:
-        yield Statement(" ".join([*sentences, "No sample can fix a total, so plan by the forecast."]))
+        yield Statement(" ".join([*sentences, "A total is far less certain than the forecast for a given effort."]))
 
 
 def _whole(value: float) -> str:

@@ -27,9 +27,9 @@ def span(interval: Interval, show: Format) -> str:
             return f"at least {show(lower)}"
         case None, upper:
             return f"at most {show(upper)}"
-        case lower, upper:
-            return f"{show(lower)} to {show(upper)}"
-    raise AssertionError
+    # Limits that round alike say no more than the estimate.
+    low, high = show(interval.lower), show(interval.upper)
+    return "" if low == high else f"{low} to {high}"
 
 
 class Column(NamedTuple):

@@ -23,8 +23,8 @@ router = APIRouter(include_in_schema=False, route_class=PageRoute)
 
 
 @router.get("/")
-async def first_page(request: Request) -> Response:
-    return HTMLResponse(render("index.html", site_of(request), examples=examples.EXAMPLES, typed={}, refusal=""))
+async def first_page(request: Request, service: TheService) -> Response:
+    return _form(request, service)
 
 
 @router.post("/analyses")
@@ -37,10 +37,7 @@ async def submit_form(request: Request, service: TheService) -> Response:
             await service.delete(*ticket)
             raise ProblemError(problem.status, problem.detail)
     except (InputError, ProblemError) as error:
-        html = render(
-            "index.html", site_of(request), examples=examples.EXAMPLES, typed=_typed(request), refusal=error.detail
-        )
-        return HTMLResponse(html, status_of(error))
+        return _form(request, service, error.detail, status_of(error))
     return to_analysis(request, ticket)
 
 
@@ -87,6 +84,11 @@ async def tree_page(request: Request, service: TheService, n: str = "", k: str =
         except InputError as error:
             refusal = error.detail
     return HTMLResponse(render("tree.html", site, page=None, typed=typed, refusal=refusal), 422 if refusal else 200)
+
+
+def _form(request: Request, service: Service, refusal: str = "", status: int = 200) -> Response:
+    shown = {"examples": examples.EXAMPLES, "expiry_days": service.settings.expiry_days, "typed": _typed(request)}
+    return HTMLResponse(render("index.html", site_of(request), refusal=refusal, **shown), status)
 
 
 async def _show(request: Request, service: Service, ticket: Ticket) -> Response:

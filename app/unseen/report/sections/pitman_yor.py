@@ -35,7 +35,9 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
         if fit.species_sampling:
             blocks += _in_full(fit.species_sampling, voice)
     title = "What does Pitman-Yor predict?"
-    yield Section("pitman-yor", "Pitman-Yor", title, blocks, messages(sample.notes, "pitman_yor"))
+    # The figures and the table mark this one where it applies.
+    notes = [note for note in sample.notes if note.code != "good_toulmin_inadmissible"]
+    yield Section("pitman-yor", "Pitman-Yor", title, blocks, messages(notes, "pitman_yor"))
 
 
 def _predictions(fit: PitmanYor, voice: Voice) -> Table:

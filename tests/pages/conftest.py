@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.pages.visit import Visit
+from tests.service.servers import Server
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("pages")) as running:
+        yield running
+
+
+# Playwright holds an event loop while it is open, so it must close before other modules' tests run.
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which(os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not on PATH: install it, or set CHROMIUM, to run the browser tests")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visitor(browser, server):
+    """Makes visitors, each with cookies of their own. None may meet an error or a request to elsewhere."""
+    visits = []
+
+    def make(url=server.url, **context):
+        visits.append(Visit(browser.new_context(**context).new_page(), url))
+        return visits[-1]
+
+    yield make
+    for visit in visits:
+        visit.page.context.close()
+    assert [fault for visit in visits for fault in visit.faults] == []
+
+
+@pytest.fixture
+def visit(visitor):
+    return visitor()
