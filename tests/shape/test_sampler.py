@@ -95,7 +95,8 @@ def test_variants_give_the_main_model_back(trees):
 @pytest.mark.parametrize("q", [1, 2, 90, 5000, 10**9, 10**13])
 def test_grown_trees_have_q_leaves_and_the_mean_profile(q):
     profiles = UniformTrees(q).grow(600, np.random.default_rng(5))
-    assert profiles.sum(axis=1) == approx(q, rel=1e-4)
+    # Vast trees leave out their deepest leaves, which no item could reach.
+    assert profiles.sum(axis=1) == approx(q, rel=0 if q < 100 else 1e-3)
     assert profiles @ 0.5 ** np.arange(profiles.shape[1]) == approx(1, abs=0.1)
     expected = mean_profile(q)[: profiles.shape[1]]
     common = expected > 0.01 * q
