@@ -10,9 +10,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from unseen import __version__
-from unseen.analysis.options import Options, size
+from unseen.analysis.options import Options, describe, parse_options, size
 from unseen.errors import InputError, Reading
-from unseen.jobs.options import describe, parse_options
 from unseen.settings import Settings
 
 TREE_OPTIONS = ("realizations", "tolerance", "seed")

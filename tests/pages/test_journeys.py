@@ -88,7 +88,7 @@ def test_samples_are_compared_sorted_and_opened(visit):
 
 def test_one_click_reads_the_table_the_other_way(visit):
     visit.paste("otu,s1,s2\na,5,0\nb,1,3\nc,1,1")
-    assert "all 2 samples" in visit.answers
+    assert "both samples" in visit.answers
     assert "all 3 samples" in visit.press("rows", exact=False).answers
 
 

@@ -1,6 +1,8 @@
 """The one options type of the page, the API, the command and the function. It loads no numerical library."""
 
-from typing import Annotated, Literal, get_args
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -13,6 +15,7 @@ Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
 Extra = Literal["variants", "robustness", "species_sampling"]
 Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), BeforeValidator(whole_number)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(share)]
+MOST_FAULTS_NAMED = 5
 LISTED = BeforeValidator(listed)
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
 
@@ -74,3 +77,26 @@ class Options(ReadOptions, Questions):
     discovery_threshold: float | None = Field(
         default=None, gt=0, lt=1, description="Species sampling: the least chance of a new category worth drawing for."
     )
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    """None leaves an option at its default."""
+    try:
+        return Options.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(describe(error.errors()[:MOST_FAULTS_NAMED])) from None
+
+
+def describe(faults: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's complaints as sentences."""
+    sentences = []
+    for fault in faults:
+        name = ".".join(map(str, fault["loc"]))[:80]
+        if fault["type"] == "extra_forbidden":
+            near = difflib.get_close_matches(name, Options.model_fields, n=1)
+            sentences.append(
+                f"There is no option {name!r}. " + (f"Did you mean {near[0]!r}?" if near else "Remove it.")
+            )
+        else:
+            sentences.append(f"{name or 'Options'}: {fault['msg']}.")
+    return " ".join(sentences)

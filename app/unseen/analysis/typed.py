@@ -38,7 +38,7 @@ def listed(value: object) -> object:
 
 
 def _pieces(text: str) -> list[str]:
-    pieces = []
+    pieces: list[str] = []
     for piece in filter(None, map(str.strip, re.split(r";|,\s", text))):
         if not GROUPED.fullmatch(piece):
             pieces += filter(None, re.split(r",|(?<=\d)\s+(?=\d)", piece))

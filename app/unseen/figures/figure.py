@@ -1,7 +1,8 @@
 """What a figure is: a few series, which become a Plotly figure or the tidy rows of the same numbers."""
 
 import html
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,10 @@ STROKES: dict[Style, dict[str, Any]] = {
     "dashed": {"width": 2, "dash": "dash"},
     "dotted": {"width": 1.8, "dash": "dot"},
     "faint": {"width": 1},
+}
+LEGEND = {
+    **{"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+    **{"traceorder": "normal", "maxheight": 180, "font": {"size": 12}},
 }
 
 
@@ -51,8 +56,14 @@ class Axis:
         ticks = {"tickvals": list(range(1, len(names) + 1)), "ticktext": [plain(name) for name in names]}
         return cls(title, more={**ticks, "range": [0.5, len(names) + 0.5], "showgrid": False})
 
-    def spec(self) -> dict[str, Any]:
-        scale = {"type": "log", "minorloglabels": "complete"} if self.log else {"type": "linear"}
+    def spec(self, values: Iterable[float | None]) -> dict[str, Any]:
+        scale: dict[str, Any] = {"type": "linear"}
+        if self.log:
+            # Left to itself, Plotly labels so many ticks between powers of ten that they overlap.
+            shown = [value for value in values if value] or [1]
+            decades = math.log10(max(shown) / min(shown))
+            step = "D1" if decades < 0.5 else "D2" if decades < 2 else math.ceil(decades / 7)
+            scale = {"type": "log", "minorloglabels": "complete", "dtick": step}
         frame = {"gridcolor": GRID, "linecolor": GREY, "showline": True, "zeroline": False, "automargin": True}
         return {"title": {"text": plain(self.title), "standoff": 8}, "fixedrange": True, **frame, **scale, **self.more}
 
@@ -150,8 +161,9 @@ class Chart(Figure):
         return any(series.optional for series in self.series)
 
     def spec(self) -> dict[str, Any]:
-        legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal", "maxheight": 160}
-        layout = {"xaxis": self.x.spec(), "yaxis": self.y.spec(), "legend": legend, "dragmode": False}
+        x = self.x.spec(value for series in self.series if series.hover for value in series.x)
+        y = self.y.spec(value for series in self.series if series.hover for value in series.y)
+        layout = {"xaxis": x, "yaxis": y, "legend": LEGEND, "dragmode": False}
         return {
             "data": [trace for series in self.series for trace in series.traces()],
             "layout": {**base_layout(), **layout, "hoverlabel": {"namelength": -1}, "bargap": 0.06},

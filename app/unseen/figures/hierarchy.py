@@ -9,6 +9,7 @@ from unseen.analysis.rounding import about_count
 from unseen.figures.figure import Figure, Words, base_layout, plain
 
 COMPLETE_TO_MISSING = [[0, "#eef4f3"], [0.5, "#f5c26b"], [1, "#c8431b"]]
+ONE_CATEGORY = "#e4e4e6"
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ class Icicle(Figure):
             "hovertext": [self._describe(node) for node in self.nodes],
             "hoverinfo": "text",
             "branchvalues": "total",
-            "maxdepth": 3,
+            "maxdepth": 4,
             "sort": False,
             "leaf": {"opacity": 1},
             "marker": {
-                "colors": missing,
+                "colors": [ONE_CATEGORY if node.incompleteness is None else node.incompleteness for node in self.nodes],
                 "colorscale": COMPLETE_TO_MISSING,
                 "cmin": 0,
                 "cmax": max(*missing, 0.01),

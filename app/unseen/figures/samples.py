@@ -11,6 +11,7 @@ from unseen.figures.figure import PALETTE, TREE, Axis, Chart, Series, Words, bet
 
 MOST_NAMED_POINTS = 24
 LONGEST_LABEL = 28
+FEWEST_FOR_A_PATTERN = 3
 
 
 def overlay(
@@ -71,14 +72,14 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Chart | None:
         for sample in samples
         if (shape := sample.shape) and shape.shapiro_w is not None and shape.q
     ]
-    if len(points) < 2:
+    if len(points) < FEWEST_FOR_A_PATTERN:
         return None
     names, depth, w, emptiness = zip(*points, strict=True)
     labels = [f"{name} (q/k = {ratio:.3g})" for name, ratio in zip(names, emptiness, strict=True)]
     marker = {"size": [round(min(7 + 4 * math.log(ratio), 40), 1) for ratio in emptiness], "opacity": 0.55}
     return Chart(
         "normality",
-        "Deeper samples look more lognormal",
+        "How lognormal each sample is, by its depth",
         "W near 1 means bell-shaped log counts. A larger dot has more of the random tree still empty (q/k).",
         Axis(f"{capital(words.items)} / {words.categories} (n/k)", log=True),
         Axis("Shapiro-Wilk W of the log counts"),

@@ -46,8 +46,9 @@ def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) 
         series.append(_model("random_tree", ranks, curves.tree.estimate))
     if curves.data:
         series.append(Series("Your data", ranks, curves.data, DATA, "points", marker={"size": 5}))
-    top = max(max(counts) for counts in (curves.data or [1], curves.tree.upper if curves.tree else [1]))
-    bottom = min(min(counts) for counts in (curves.data or [top], curves.tree.lower if curves.tree else [top]))
+    # A poor rival must not set the scale.
+    framed = [*(curves.data or []), *([*curves.tree.lower, *curves.tree.upper] if curves.tree else [])] or [1]
+    bottom, top = min(framed), max(framed)
     caption = f"The largest {words.categories} come first" + (", and this axis spreads them out." if log_ranks else ".")
     return Chart(
         "ranks-log" if log_ranks else "ranks-linear",
@@ -90,12 +91,11 @@ def divergences(shape: Shape) -> Chart:
             line,
             Series(line.name, median, [0, 1.05], line.colour, "dashed", labels=["median"] * 2, in_legend=False),
         ]
-    decades = np.ptp(np.log10(np.maximum([kl for fit in shape.models.values() for kl in fit.kl], SMALLEST_KL)))
     return Chart(
         "divergence",
         "How far each model is from the data",
         "Further left is a better fit. Dashed lines are medians; where humps overlap, the contest is close.",
-        Axis("KL divergence from the data (nats)", True, {"dtick": "D2" if decades < 2 else 1}),
+        Axis("KL divergence from the data (nats)", log=True),
         Axis("Density, scaled to its peak", more={"rangemode": "tozero"}),
         series,
     )
@@ -116,7 +116,7 @@ def robustness(check: Robustness) -> Chart:
     return Chart(
         "robustness",
         "Does the tolerance matter?",
-        "A tree is kept if it fills nearly as many categories as were seen. Lines near 1 mean the margin matters little.",
+        "Trees are kept if they fill about as many categories as were seen. Near 1, the margin matters little.",
         Axis("Rank", log=True),
         Axis("Mean count, relative to the strictest"),
         [

@@ -31,12 +31,15 @@ def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subje
 
 
 def coverage_of(sample: SampleResult) -> Interval | None:
-    """Chao and Jost's estimate, which readers know, except where its premises fail. Then the forecast's."""
+    """Chao and Jost's estimate, which readers know, or the forecast's where its premises fail.
+
+    None where low counts look unrecorded: any figure would then read as a claim that the sample is complete.
+    """
     forecast = sample.forecast
-    if forecast and (sample.coverage in (None, 1) or forecast.filtering.min_count > 1 or follows_order(sample)):
-        return forecast.coverage
     if sample.coverage is None:
         return None
+    if forecast and (sample.coverage == 1 or forecast.filtering.min_count > 1 or follows_order(sample)):
+        return forecast.coverage
     return sample.diversity.coverage if sample.diversity else Interval(estimate=sample.coverage, lower=None, upper=None)
 
 
@@ -67,7 +70,7 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
         after += f", but it is a close call with the {joined([MODEL_LABELS[name] for name in shape.close_to])}"
     after += "."
     if test := shape.null_test:
-        p_value = f"p = {test.p_value:.2g}"
+        p_value = "p < 0.01" if test.p_value < 0.01 else f"p = {test.p_value:.2f}"
         if not test.rejected:
             after += f" The counts are consistent with random categorization ({p_value})."
         elif shape.best == "random_tree":
@@ -97,17 +100,31 @@ def _seen(sample: SampleResult, voice: Voice, subject: str) -> Statement:
 
 def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
     coverage = coverage_of(sample)
-    if coverage is None:
-        return
     items, categories = voice.words
+    if coverage is None:
+        if sample.n:
+            yield Statement(
+                " ".join(["How complete it is cannot be read from these counts.", *_unrecorded(sample, voice)])
+            )
+        return
     drawn, missing = "detections" if sample.units is not None else items, 1 - coverage.estimate
     if missing <= 0:
         yield Statement(f"Nothing in these counts hints at unseen {categories}, which does not rule out rare ones.")
         return
     share = percent(missing) + " of" if missing > 0.1 else f"1 in {about(1 / missing, 2)}"
-    which = "not in the data" if sample.coverage is None else "not yet seen"
-    after = f"{voice.limits(coverage, percent)}: about {share} further {drawn} would belong to {categories} {which}."
+    after = (
+        f"{voice.limits(coverage, percent)}: about {share} further {drawn} would belong to {categories} not yet seen."
+    )
     yield Statement("Its coverage is ", percent(coverage.estimate), after)
+
+
+def _unrecorded(sample: SampleResult, voice: Voice) -> Iterator[str]:
+    lost = sample.forecast.filtering.unrecorded if sample.forecast else None
+    if lost and lost.estimate >= 1:
+        yield (
+            f"If low counts were removed, the higher ones suggest that about {_whole(lost.estimate)} "
+            f"{voice.words.categories} went with them{voice.limits(lost)}."
+        )
 
 
 def _more_effort(sample: SampleResult, voice: Voice, asked: list[int]) -> Iterator[Statement]:
@@ -132,6 +149,9 @@ def _more_effort(sample: SampleResult, voice: Voice, asked: list[int]) -> Iterat
 
 
 def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
+    # Every estimate of a total takes the population as fixed, and such a log shows that it is not.
+    if follows_order(sample):
+        return
     categories, sentences = voice.words.categories, []
     richness = main_richness(sample)
     if richness and richness.estimate >= sample.k + 0.5:

@@ -29,7 +29,7 @@ def main_page(result: Result) -> Page:
         sample, answers = None, list(samples.answers(result, voice))
         sections = [*samples.sections(result, voice), *branches]
         if pool := result.pooled:
-            subject = f"The pool of all {len(result.samples):,} samples"
+            subject = f"The pool of {'both' if len(result.samples) == 2 else f'all {len(result.samples):,}'} samples"
             answers += progress_answers(pool, voice, result.options.additional, subject)
     answers += hierarchy.answers(result.hierarchy, voice)
     return _page(result, title, answers, sections, sample, "")

@@ -3,9 +3,8 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from unseen.analysis.options import size
+from unseen.analysis.options import parse_options, size
 from unseen.errors import InputError
-from unseen.jobs.options import parse_options
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Ticket
 from unseen.jobs.service import Service

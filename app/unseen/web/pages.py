@@ -5,9 +5,8 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from unseen.analysis.options import Questions
+from unseen.analysis.options import Questions, parse_options
 from unseen.errors import InputError
-from unseen.jobs.options import parse_options
 from unseen.jobs.problems import ProblemError
 from unseen.report import views
 from unseen.report.html import render

@@ -6,6 +6,7 @@ from unseen.analysis.forecast.result import METHOD_NAMES, Forecast, ForecastPred
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, percent
 from unseen.figures.discovery import arrival_order, discovery
+from unseen.report.answers import follows_order
 from unseen.report.page import Block, Fold, Section, Voice, messages
 from unseen.report.table import Column, Table, exact
 
@@ -16,8 +17,11 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
         yield Section("forecast", "Forecast", title, [], messages(sample.notes, "forecast"))
         return
     blocks: list[Block] = [discovery(sample, forecast, voice.words, voice.level), _predictions(sample, forecast, voice)]
-    if forecast.check:
-        blocks.append(_check(forecast.check, "check", voice))
+    # The check that bears on the forecast stands beside it, and the other with the order.
+    checks = [forecast.check, forecast.order.check if forecast.order else None]
+    main_check, other_check = reversed(checks) if follows_order(sample) else checks
+    if main_check:
+        blocks.append(_check(main_check, voice))
     blocks.append(Fold("Much further out", [discovery(sample, forecast, voice.words, voice.level, far=True)]))
     yield Section("forecast", "Forecast", title, blocks)
 
@@ -25,8 +29,8 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
         blocks = [order.message]
         if order.curve:
             blocks.append(arrival_order(order.curve, voice.words))
-        if order.check and order.check != forecast.check:
-            blocks.append(_check(order.check, "check-in-time", voice))
+        if other_check and other_check != main_check:
+            blocks.append(_check(other_check, voice))
         yield Section("order", "Order", "Does the order of the log matter?", blocks)
 
 
@@ -64,7 +68,7 @@ def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Tabl
     )
 
 
-def _check(check: HoldOut, name: str, voice: Voice) -> Fold:
+def _check(check: HoldOut, voice: Voice) -> Fold:
     items, categories = voice.words
     hidden = f"the last {check.hidden:,} {items}" if check.split == "time" else f"{check.hidden:,} {items} at random"
     story = (
@@ -72,7 +76,7 @@ def _check(check: HoldOut, name: str, voice: Voice) -> Fold:
         f"the forecast was {about_count(check.interval.estimate)}{voice.limits(check.interval)}."
     )
     table = Table(
-        name,
+        "check-in-time" if check.split == "time" else "check",
         "Every method on the hidden part",
         [
             Column("method", "Method", None),
@@ -84,4 +88,6 @@ def _check(check: HoldOut, name: str, voice: Voice) -> Fold:
         "A dash marks a method that breaks down here. In one trial, any method can be lucky.",
     )
     outcome = "the interval held" if check.held else "the interval missed"
-    return Fold(f"Checked on your own data: {outcome}", [story, table])
+    return Fold(
+        f"Checked on {'the end of your log' if check.split == 'time' else 'your own data'}: {outcome}", [story, table]
+    )

@@ -42,11 +42,19 @@ def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
             _name(branch) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
             for branch in tree.discoveries[:NAMED_BRANCHES]
         ]
-        yield Statement(f"The largest shares of the new {voice.words.categories} are expected in {joined(names)}.")
+        text = f"The largest shares of the new {voice.words.categories} are expected in {joined(names)}."
+        covered = [(branch.coverage, _name(branch)) for branch in tree.branches if branch.path and branch.coverage]
+        if len(covered) > 1:
+            coverage, name = min(covered)
+            yield Statement(
+                f"{text} The least complete main branch is ", name, f", with a coverage of {percent(coverage)}."
+            )
+        else:
+            yield Statement(text)
 
 
 def _name(branch: Branch) -> str:
-    return " › ".join(branch.path[-2:]) or branch.label  # noqa: RUF001
+    return " › ".join(branch.path) or branch.label  # noqa: RUF001
 
 
 def _columns(voice: Voice, counted: str) -> list[Column]:

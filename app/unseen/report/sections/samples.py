@@ -12,6 +12,8 @@ from unseen.report.page import Block, Fold, Pair, Section, Statement, Voice, mes
 from unseen.report.table import Column, Table, Value, exact
 
 FEW_DIFFERENCES = 10
+# These need not stand among the answers.
+ROUTINE_NOTES = ("default_reference", "full_coverage", "no_common_coverage")
 HILL_COLUMNS = (Column("q0", "All (Hill 0)"), Column("q1", "Common (Hill 1)"), Column("q2", "Dominant (Hill 2)"))
 
 
@@ -23,7 +25,8 @@ def pages(result: Result) -> dict[str, SampleResult]:
 
 def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     if result.comparison:
-        yield _richest(result.comparison, voice, messages(result.notes, "comparison"))
+        doubts = messages([note for note in result.notes if note.code not in ROUTINE_NOTES], "comparison")
+        yield _richest(result.comparison, _footings(result, result.comparison)[0], voice, doubts)
     covered = [(coverage.estimate, sample.name) for sample in result.samples if (coverage := coverage_of(sample))]
     if len(covered) > 1:
         (low, least), (high, most) = min(covered), max(covered)
@@ -35,12 +38,12 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
         )
     if len(result.samples) == 2:
         gains = [
-            f"about {about_count(new.estimate)} to {sample.name}{voice.limits(new)}"
+            f"about {about_count(new.estimate)} {voice.words.categories} to {sample.name}{voice.limits(new)}"
             for sample in result.samples
             if (new := new_on_doubling(sample))
         ]
         if gains:
-            yield Statement(f"In {voice.words.categories}, doubling the effort would add {' and '.join(gains)}.")
+            yield Statement(f"Doubling the effort would add {' and '.join(gains)}.")
 
 
 def sections(result: Result, voice: Voice) -> Iterator[Section]:
@@ -52,15 +55,14 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
 
     blocks, comparison = [], result.comparison
     if comparison:
-        blocks.append(
-            f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal coverage compares "
-            "samples that are equally complete. It is the fairer footing: trust it where equal size disagrees."
-        )
-        if comparison.by_coverage:
-            blocks += _footing(comparison, comparison.by_coverage, voice)
-        by_size = list(_footing(comparison, comparison.by_size, voice))
-        blocks += [Fold("At equal size", by_size)] if comparison.by_coverage else by_size
-    doubts = [] if comparison else messages(result.notes, "comparison")
+        first, *others = _footings(result, comparison)
+        advice = "Equal size compares them at the same effort."
+        if first is comparison.by_coverage:
+            advice = "Equal coverage compares samples that are equally complete: trust it where equal size disagrees."
+        blocks.append(f"A larger sample finds more {voice.words.categories}, so raw totals mislead. {advice}")
+        blocks += _footing(comparison, first, voice)
+        blocks += [Fold(_where(comparison, other, voice), list(_footing(comparison, other, voice))) for other in others]
+    doubts = messages([note for note in result.notes if not comparison or note.code in ROUTINE_NOTES], "comparison")
     yield Section("comparison", "Comparison", "Which is richer?", blocks, doubts)
 
     if normality := figures.normality(result.samples, voice.words):
@@ -80,7 +82,7 @@ def _overview(result: Result, voice: Voice) -> Table:
             new_on_doubling(sample),
             main_richness(sample),
             hill.q1.estimate if hill else None,
-            shape.q if shape else None,
+            shape.q if shape and coverage else None,
             ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None)),
         ]
 
@@ -104,6 +106,15 @@ def _overview(result: Result, voice: Voice) -> Table:
         sortable=True,
         pages=list(pages(result)),
     )
+
+
+def _footings(result: Result, comparison: Comparison) -> list[Footing]:
+    """The one to trust comes first: equal coverage, unless low counts are missing, which makes coverage false."""
+    if comparison.by_coverage is None:
+        return [comparison.by_size]
+    if comparison.by_coverage.target == 1 or any(sample.n and sample.coverage is None for sample in result.samples):
+        return [comparison.by_size, comparison.by_coverage]
+    return [comparison.by_coverage, comparison.by_size]
 
 
 def _where(comparison: Comparison, footing: Footing, voice: Voice) -> str:
@@ -152,8 +163,8 @@ def _footing(comparison: Comparison, footing: Footing, voice: Voice) -> Iterator
         )
 
 
-def _richest(comparison: Comparison, voice: Voice, doubts: list[str]) -> Statement:
-    footing, categories = comparison.by_coverage or comparison.by_size, voice.words.categories
+def _richest(comparison: Comparison, footing: Footing, voice: Voice, doubts: list[str]) -> Statement:
+    categories = voice.words.categories
     ordered = sorted(footing.samples, key=lambda sample: -sample.hill.q0.estimate)
     first, last, where = ordered[0], ordered[-1], _where(comparison, footing, voice)
     most, fewest = about_count(first.hill.q0.estimate), about_count(last.hill.q0.estimate)

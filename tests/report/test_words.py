@@ -1,0 +1,73 @@
+import shlex
+
+import pytest
+from pydantic import ValidationError
+
+import unseen
+from unseen.analysis.options import Options
+from unseen.analysis.rounding import about, about_count, percent
+from unseen.readers.dataset import Source
+from unseen.report.methods import curl_line
+from unseen.report.page import counted
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (1243.7182, "1,240"),
+        (0.04567, "0.0457"),
+        (0, "0"),
+        (100, "100"),
+        (-85.04, "-85"),
+        (999_600, "1 million"),
+        (2.27e16, "2.3 × 10¹⁶"),
+    ],
+)
+def test_numbers_keep_three_digits(value, text):
+    assert about(value) == text
+
+
+def test_counts_are_whole_from_ten():
+    assert [about_count(value) for value in (0.04, 1.74, 12.6, 5761.2)] == ["0", "1.7", "13", "5,760"]
+
+
+def test_a_share_short_of_one_never_reads_as_all():
+    shares = (0.6393, 0.9724, 0.99996, 1 - 1e-9, 1, 0.0004, 0)
+    assert list(map(percent, shares)) == ["64%", "97.2%", "99.9960%", "over 99.9999%", "100%", "0.040%", "0%"]
+
+
+def test_one_of_a_plural():
+    assert [counted(1, noun) for noun in ("categories", "species", "OTUs")] == ["1 category", "1 species", "1 OTU"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "sizes"),
+    [
+        (500, [500]),
+        ("100,000", [100_000]),
+        ("1 000 000", [10**6]),
+        ("500,1000", [500, 1000]),
+        ("500, 959", [500, 959]),
+        (["1.5M; 200 million", "2e8"], [1_500_000, 2 * 10**8, 2 * 10**8]),
+    ],
+)
+def test_sizes_as_typed(typed, sizes):
+    assert Options(additional=typed).additional == sizes
+
+
+@pytest.mark.parametrize("typed", ["500,959", "1.000", "2.5", "lots", "-4"])
+def test_an_ambiguous_or_impossible_size_is_refused(typed):
+    with pytest.raises(ValidationError):
+        Options(additional=typed)
+
+
+def test_coverage_in_percent():
+    assert Options(target_coverage="99,5 %").target_coverage == 0.995
+
+
+def test_the_curl_line_keeps_names_as_text():
+    result = unseen.analyze(Source(b"3\n1\n1\n", "a'; $(b),\".txt"), parts=["diversity"], items_name="@x;`y`")
+    assert shlex.split(curl_line(result, "http://localhost/x")) == [
+        *("curl", "-F", 'file=@"./a\'; $(b),\\".txt"'),
+        *("--form-string", 'parts=["diversity"]', "--form-string", "items_name=@x;`y`", "http://localhost/x"),
+    ]
