@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.workload import survey
 from tests.service.servers import ANALYSES, Server, until
-from unseen.limits import MEGABYTE
+from unseen.limits import MEGABYTE, Limits
 
 
 class Cap(threading.Thread):
@@ -75,13 +75,24 @@ def body(content):
     return {"content": content, "headers": {"Content-Type": "application/json"}}
 
 
+def spaces(megabytes, declared):
+    """This client reads no reply until it has sent everything, so the time shown is that of sending."""
+    request = body(b" " * MEGABYTE for _ in range(megabytes))
+    request["headers"] |= {"Content-Length": str(megabytes * MEGABYTE)} if declared else {}
+    return request
+
+
 def nested(levels):
     return file(b'{"a":' * (levels - 1) + b'{"x":3,"y":1}' + b"}" * (levels - 1), "tree.json")
 
 
 def json_list(megabytes):
     block = json.dumps(counts(100_000).tolist()).encode()[1:-1] + b","
-    return body(b'{"counts":[' + block * (megabytes * MEGABYTE // len(block)) + b"1]}")
+    return body(iter([b'{"counts":[', *[block] * (megabytes * MEGABYTE // len(block)), b"1]}"]))
+
+
+def many_lists(rows):
+    return body(iter([b'{"frequencies":[', *[b"[1,1]," * 100_000] * (rows // 100_000), b"[2,1]]}"]))
 
 
 def options(**given):
@@ -90,10 +101,14 @@ def options(**given):
 
 # Limit, with what is tried: the request just under it, and the one well over.
 SIZES = {
-    "max_upload_mb, file": (lambda: file(labelled(8_600_000)), lambda: body(bytes(MEGABYTE) for _ in range(2000))),
-    "max_upload_mb, JSON": (lambda: json_list(199), lambda: json_list(600)),
+    "max_upload_mb, file": (lambda: file(labelled(8_600_000)), lambda: spaces(2000, declared=False)),
+    "max_upload_mb, JSON": (lambda: json_list(199), lambda: spaces(2000, declared=True)),
+    "max_cells, JSON": (lambda: many_lists(7_000_000), lambda: many_lists(30_000_000)),
     "max_paste_mb": (lambda: {"data": {"text": "12345\n" * 1_240_000}}, lambda: {"data": {"text": "1" * 10**8}}),
-    "max_unpacked_mb": (lambda: packed(labelled(17_300_000)), lambda: packed(b"1\n" * 10**7, times=200)),
+    "max_unpacked_mb": (
+        lambda: packed(labelled(Limits().max_unpacked_mb * 43_400)),
+        lambda: packed(b"1\n" * 10**7, times=200),
+    ),
     "max_nesting_levels": (lambda: nested(64), lambda: nested(100_000)),
     "max_cells": (lambda: packed(table(990_000, 100)), lambda: packed(table(1_900_000, 100))),
     "max_samples": (lambda: file(table(50, 5000)), lambda: file(table(50, 50_000), orientation="samples_in_columns")),

@@ -73,6 +73,12 @@ def megabytes(processes):
     return sum(process.memory_info().rss for process in processes) / 1e6
 
 
+def processor_seconds(server):
+    """Of the web process, and of the workers."""
+    groups = [psutil.Process(server.process.pid)], server.workers()
+    return np.array([sum(sum(process.cpu_times()[:2]) for process in group) for group in groups])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=50)
@@ -85,12 +91,15 @@ def main():
     for workers in (1, 2):
         with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers) as server:
             load(server, given.clients, analyses=given.clients)
+            before = processor_seconds(server)
             run = load(server, given.clients, seconds=given.seconds)
+            web, pool = 1000 * (processor_seconds(server) - before) / run.statuses[201]
         rates.append(run.per_second)
         median, worst = np.quantile(run.health_ms, [0.5, 0.99])
         print(
             f"{workers} worker(s): {run.per_second:.1f} analyses/s, statuses {dict(run.statuses)}, {run.lost} lost; "
-            f"/healthz median {median:.1f} ms, 99th percentile {worst:.1f} ms",
+            f"/healthz median {median:.1f} ms, 99th percentile {worst:.1f} ms; "
+            f"processor time an analysis: {web:.1f} ms in the web process, {pool:.0f} ms in workers",
             flush=True,
         )
     print(f"Two workers give {rates[1] / rates[0]:.2f} times the throughput of one")

@@ -13,7 +13,7 @@ import pytest
 
 from tests.service.servers import is_running
 from unseen.errors import InputError
-from unseen.jobs.options import options_of_request
+from unseen.jobs.options import parse_options
 from unseen.jobs.pool import ATTEMPTS, Pool
 from unseen.jobs.turns import Share
 from unseen.jobs.worker import TaskFailed, TaskFault
@@ -68,8 +68,8 @@ async def test_large_values_and_printing_do_not_disturb_the_pipe():
 
 async def test_errors_come_back_as_refusals_or_reasons_and_are_logged_without_their_text(capfd):
     async with started() as pool:
-        with pytest.raises(InputError, match="exactly one of"):
-            await run(pool, options_of_request, b"{}")
+        with pytest.raises(InputError, match="seed"):
+            await run(pool, parse_options, {"seed": -1})
         with pytest.raises(TaskFailed, match="more memory"):
             await run(pool, bytes, 2**60)
         with pytest.raises(TaskFault):

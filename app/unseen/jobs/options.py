@@ -1,16 +1,22 @@
 """Options as a client gives them, checked, with refusals that say what to change."""
 
 import difflib
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
 from unseen.analysis.options import Options
 from unseen.errors import InputError
+from unseen.limits import Limits
+from unseen.readers.formats.json_file import parse
+from unseen.readers.formats.structured import KEYS
+from unseen.readers.ledger import Ledger
 
-DATA_KEYS = ("counts", "frequencies", "samples")
+EXAMPLE = '{"counts": [5, 3, 1, 1]}'
+MOST_OPTION_BYTES = 100_000
+OPTIONS_TOO_LONG = f"The options are longer than {MOST_OPTION_BYTES:,} bytes. Send fewer."
 MOST_FAULTS_NAMED = 5
 
 
@@ -22,22 +28,20 @@ def parse_options(given: Mapping[str, Any]) -> Options:
         raise InputError(describe(error.errors()[:MOST_FAULTS_NAMED])) from None
 
 
-def parse_object(body: bytes) -> dict[str, Any]:
+def json_options(body: bytes, limits: Limits, with_data: bool) -> dict[str, Any]:
+    """The options in a JSON object, which may also have to hold the data."""
+    given = parse(body, Ledger(Options(), limits))
+    if not isinstance(given, dict):
+        raise InputError(f"The body must be one JSON object, such as {EXAMPLE if with_data else '{}'}.")
+    if with_data and sum(given.pop(key, None) is not None for key in KEYS) != 1:
+        raise InputError(f"Give exactly one of counts, frequencies and samples, such as {EXAMPLE}.")
     try:
-        value = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
-    except ValueError as error:
-        raise InputError(f"The body is not valid JSON: {error}. Correct it and send it again.") from None
-    if not isinstance(value, dict):
-        raise InputError('The body must be a JSON object, such as {"counts": [5, 3, 1, 1]}.')
-    return value
-
-
-def options_of_request(body: bytes) -> Options:
-    """The options that stand beside the data in a JSON request."""
-    given = parse_object(body)
-    if sum(given.pop(key, None) is not None for key in DATA_KEYS) != 1:
-        raise InputError('Give exactly one of counts, frequencies and samples, such as {"counts": [5, 3, 1, 1]}.')
-    return parse_options(given)
+        size = len(json.dumps(given, ensure_ascii=False).encode())
+    except UnicodeEncodeError:
+        raise InputError("An option holds half of a surrogate pair, which is not text. Correct it.") from None
+    if size > MOST_OPTION_BYTES:
+        raise InputError(OPTIONS_TOO_LONG)
+    return given
 
 
 def describe(faults: Iterable[Mapping[str, Any]]) -> str:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from unseen.analysis.options import Options
 from unseen.analysis.pipeline import check_limits
 from unseen.jobs.job import Job
-from unseen.jobs.options import options_of_request, parse_options
+from unseen.jobs.options import json_options, parse_options
 from unseen.jobs.pool import Pool
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Record, Ticket, Upload
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 SWEEP_SECONDS = 60.0
 HOUR = 3600
-# JSON up to this size takes a millisecond or two to parse.
+# JSON up to this size takes a few milliseconds to parse.
 INLINE_JSON_BYTES = 100_000
 RETRY_SOON = {"Retry-After": "10"}
 NOT_FOUND = "There is no such analysis. Check the link; if it is right, the analysis was deleted or has expired."
@@ -90,11 +90,13 @@ class Service:
 
     async def submit_request(self, upload: Upload) -> Ticket:
         """Submit a JSON body that holds both the data and the options."""
+        options_in = partial(json_options, limits=self._limits, with_data=True)
         if upload.size <= INLINE_JSON_BYTES:
-            return await self.submit(upload, options_of_request(upload.read()))
-        async with self._pool.room_for(upload.size), self._urgent_turn():
-            options = await self._pool.run(partial(options_of_request, await asyncio.to_thread(upload.read)))
-        return await self.submit(upload, options)
+            given = options_in(upload.read())
+        else:
+            async with self._pool.room_for(upload.size), self._urgent_turn():
+                given = await self._pool.run(partial(options_in, await asyncio.to_thread(upload.read)))
+        return await self.submit(upload, parse_options(given))
 
     async def rerun(self, id: str, key: str, changes: Mapping[str, Any]) -> Ticket:
         """A new analysis of the same upload. A change to None puts that option back to its default."""

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from unseen.analysis.options import Options
 from unseen.errors import InputError
-from unseen.jobs.options import parse_object, parse_options
+from unseen.jobs.options import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, json_options, parse_options
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Upload
 from unseen.limits import MEGABYTE
@@ -25,7 +25,6 @@ MULTIPART = "multipart/form-data"
 URLENCODED = "application/x-www-form-urlencoded"
 LIST_OPTIONS = {name for name, field in Options.model_fields.items() if get_origin(field.annotation) is list}
 MOST_FIELDS = 1000
-MOST_OPTION_CHARACTERS = 100_000
 MOST_FILENAME_CHARACTERS = 255
 
 
@@ -60,8 +59,8 @@ async def read_changes(request: Request) -> dict[str, Any]:
     """Options to change, from a form or a JSON object. None, or a blank field, asks for the default."""
     if media_type(request) in (MULTIPART, URLENCODED):
         return _options(await _fields(request))
-    body = await _small_body(request, MOST_OPTION_CHARACTERS, _options_too_long())
-    return parse_object(body) if body else {}
+    body = await _small_body(request, MOST_OPTION_BYTES, InputError(OPTIONS_TOO_LONG))
+    return json_options(body, _settings(request), with_data=False) if body else {}
 
 
 def too_large(settings: Settings) -> ProblemError:
@@ -116,14 +115,14 @@ def _options(form: FormData) -> dict[str, Any]:
         if not isinstance(value, str):
             raise InputError(f"The file was sent as {name[:80]!r}. Send it in the field `file`.")
         given.setdefault(name, []).extend([value] if value.strip() else [])
-    if sum(len(value) for values in given.values() for value in values) > MOST_OPTION_CHARACTERS:
-        raise _options_too_long()
+    if sum(len(value.encode()) for values in given.values() for value in values) > MOST_OPTION_BYTES:
+        raise InputError(OPTIONS_TOO_LONG)
     return {
         name: (values if name in LIST_OPTIONS else values[-1]) if values else None for name, values in given.items()
     }
 
 
-async def _small_body(request: Request, most: int, refusal: ProblemError) -> bytes:
+async def _small_body(request: Request, most: int, refusal: Exception) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -141,10 +140,6 @@ async def _spool(chunks: AsyncIterator[bytes]) -> IO[bytes]:
         spool.file.close()
         raise
     return spool.file
-
-
-def _options_too_long() -> ProblemError:
-    return ProblemError(413, f"The options are longer than {MOST_OPTION_CHARACTERS:,} characters. Send fewer.")
 
 
 def _base_name(filename: str) -> str:
