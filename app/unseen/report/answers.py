@@ -162,7 +162,10 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
         total = f"{_whole(sample.k + sample.shape.unseen)} {categories}"
         sentences.append(f"The random tree model puts the total at {total}, with {empty} still empty.")
     if sentences:
-        yield Statement(" ".join([*sentences, "A total is far less certain than the forecast for a given effort."]))
+        doubts = [note.message for note in sample.notes if note.code == "unsteady_total"]
+        yield Statement(
+            " ".join([*sentences, "A total is far less certain than the forecast for a given effort."]), doubts=doubts
+        )
 
 
 def _whole(value: float) -> str:

@@ -15,7 +15,8 @@ Number = TypeVar("Number", float, Linearised)
 
 
 def bias_corrected_unseen(f1: Number, f2: Number) -> Number:
-    return f1 * (f1 - 1) / (2 * (f2 + 1))
+    f0: Number = f1 * (f1 - 1) / (2 * (f2 + 1))
+    return f0
 
 
 def classic_unseen(f1: Number, f2: Number) -> Number:
@@ -25,7 +26,8 @@ def classic_unseen(f1: Number, f2: Number) -> Number:
 
 def unseen(f1: Number, f2: Number, effort: int) -> Number:
     """f0, as in iNEXT: (T-1)/T times the classic form."""
-    return (effort - 1) / effort * classic_unseen(f1, f2)
+    f0: Number = (effort - 1) / effort * classic_unseen(f1, f2)
+    return f0
 
 
 def discovery_rate(f1: Number, f0: Number, effort: int) -> Any:

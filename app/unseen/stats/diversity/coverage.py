@@ -8,7 +8,8 @@ from unseen.stats.table import FrequencyTable
 
 def missing_share(f1: Number, f0: Number, total: Number, effort: int) -> Number:
     """1 - coverage among `total` items or incidences: f1/total · T f0 / (T f0 + f1). Needs f1 > 0."""
-    return f1 / total * (effort * f0) / (effort * f0 + f1)
+    share: Number = f1 / total * (effort * f0) / (effort * f0 + f1)
+    return share
 
 
 def sample_coverage(table: FrequencyTable, units: int | None = None) -> float:

@@ -31,16 +31,16 @@ class Linearised(NDArrayOperatorsMixin):
     value: Floats
     gradient: Floats
 
-    def __array_ufunc__(self, operation: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
-        if method != "__call__" or options or operation not in DERIVATIVES:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if method != "__call__" or kwargs or ufunc not in DERIVATIVES:
             return NotImplemented
-        values = [x.value if isinstance(x, Linearised) else x for x in operands]
+        values = [x.value if isinstance(x, Linearised) else x for x in inputs]
         terms = [
             np.asarray(slope)[..., None] * x.gradient
-            for x, slope in zip(operands, DERIVATIVES[operation](*values), strict=True)
+            for x, slope in zip(inputs, DERIVATIVES[ufunc](*values), strict=True)
             if isinstance(x, Linearised)
         ]
-        value, gradient = operation(*values), sum(terms[1:], terms[0])
+        value, gradient = ufunc(*values), sum(terms[1:], terms[0])
         if gradient.shape[:-1] != value.shape:
             gradient = np.broadcast_to(gradient, (*value.shape, gradient.shape[-1]))
         return Linearised(value, gradient)

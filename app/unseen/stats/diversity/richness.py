@@ -67,7 +67,7 @@ def _name(name: str, units: int | None) -> str:
 def _ichao_term(f: Linearised, units: int | None) -> Linearised:
     """What Chiu et al. (2014) add to Chao's bound. f4 is taken as 1 where it is 0."""
     outer, inner = (max(units - 3, 0) / units, max(units - 3, 0) / (units - 1)) if units else (1.0, 1.0)
-    ratio = f[2] / np.maximum(f[3], 1 - 1e-15)
+    ratio = f[2] / f[3] if float(f[3]) else f[2]
     term: Linearised = outer * ratio / 4 * np.maximum(f[0] - inner * f[1] * ratio / 2, 0)
     return term
 

@@ -71,7 +71,7 @@ def size_for_coverage(survey: Survey, coverage: float) -> float:
     if shares[0] <= target:
         return 1.0
     while sizes[1] - sizes[0] > max(1, 1e-9 * sizes[0]):
-        between = np.unique(np.geomspace(*sizes, SEARCH_POINTS).round().clip(sizes[0] + 1, sizes[1] - 1))
+        between = np.unique(np.geomspace(sizes[0], sizes[1], SEARCH_POINTS).round().clip(sizes[0] + 1, sizes[1] - 1))
         sizes, shares = np.insert(sizes, 1, between), np.insert(shares, 1, hill.rarefied_missing(survey, between))
         reached = int(np.argmax(shares <= target))
         sizes, shares = sizes[reached - 1 : reached + 1], shares[reached - 1 : reached + 1]
