@@ -1,0 +1,86 @@
+"""One analysis through each interface, timed by the clock, as its user waits for it."""
+
+import gzip
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from shutil import which
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Browser, sync_playwright
+
+import unseen
+from tests.pages.visit import Visit
+from tests.service.servers import ANALYSES, Server
+
+# Past this, one run says enough.
+LONG_SECONDS = 3
+
+
+def seconds(action, repeats=3):
+    """The median time of the action, which may return the part of its time that counts."""
+    times = []
+    while len(times) < repeats and sum(times) < LONG_SECONDS * repeats / 2:
+        start = time.perf_counter()
+        own = action()
+        times.append(own if isinstance(own, float) else time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def process(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def command(*arguments):
+    return process(sys.executable, "-m", "unseen", *arguments)
+
+
+@dataclass
+class Interfaces:
+    """Each takes a file and options whose values are lists of words, as in a form."""
+
+    server: Server
+    browser: Browser
+
+    def function(self, path, options):
+        unseen.analyze(path, **{name: True if values == ["true"] else values for name, values in options.items()})
+
+    def command(self, path, options):
+        flags = [word for name, values in options.items() for word in (f"--{name}", *values) if word != "true"]
+        command("analyze", path, *flags)
+
+    def api(self, path, options):
+        reply = self.server.client.post(ANALYSES + "?wait=600", files={"file": path.read_bytes()}, data=options)
+        assert reply.status_code == 201, reply.text
+        return reply
+
+    def page(self, path, options):
+        """A first visit, with nothing cached: from pressing the button until every figure on show is drawn."""
+        with self.browser.new_context() as context:
+            visit = Visit(context.new_page(), self.server.url)
+            visit.page.set_default_timeout(600_000)
+            visit.page.goto(visit.url, wait_until="networkidle")
+            visit.page.set_input_files("#file", path)
+            visit.page.evaluate(
+                """fields => fields.forEach(([name, value]) => document.forms.upload.append(
+                    Object.assign(document.createElement('input'), {type: 'hidden', name, value})))""",
+                [(name, value) for name, values in options.items() for value in values],
+            )
+            start = time.perf_counter()
+            assert visit.press("Analyse").figures()
+            return time.perf_counter() - start
+
+    def page_kilobytes(self, path, options):
+        """Compressed, with the style sheet and our own scripts."""
+        address = f"/analyses/{self.api(path, options).json()['id']}"
+        parts = (address, "/static/unseen.css", "/static/result.js", "/static/figures.js")
+        return sum(len(gzip.compress(self.server.client.get(part).content, 3)) for part in parts) / 1000
+
+
+@contextmanager
+def interfaces():
+    with TemporaryDirectory() as folder, Server(folder, workers=2) as server, sync_playwright() as playwright:
+        yield Interfaces(server, playwright.chromium.launch(executable_path=which("chromium")))
