@@ -5,6 +5,7 @@ python -m benchmarks.faults [--analyses 200] [--server-kills 3]
 
 import argparse
 import random
+import re
 import tempfile
 import time
 from contextlib import suppress
@@ -37,23 +38,26 @@ def kill_busy_worker(workers, choose):
 def disturbed(server, requests, server_kills, workers, worker_kills_per_round=3):
     """The results, and how many analyses were unfinished at each kill of the server.
 
-    Each round submits a batch, kills workers as they work on it, and ends by killing the server.
+    Each round submits a batch in parts, killing a busy worker after each part but the last, and then the server.
     """
     choose = random.Random(0).choice
     addresses, interrupted = [], []
     rounds = server_kills + 1
     for round_ in range(rounds):
-        batch = submit(server, requests[len(addresses) : len(requests) * (round_ + 1) // rounds])
-        addresses += batch
+        batch = requests[len(addresses) : len(requests) * (round_ + 1) // rounds]
         for kill in range(worker_kills_per_round):
-            collect(server, [batch[kill * len(batch) // (2 * worker_kills_per_round)]])
+            addresses += submit(
+                server, [batch.pop(0) for _ in range(len(batch) // (worker_kills_per_round + 1 - kill))]
+            )
             kill_busy_worker(workers, choose)
+            collect(server, addresses[-1:])
+        addresses += submit(server, batch)
         if round_ < server_kills:
             orphans = server.workers()
-            interrupted.append(sum(server.client.get(address).json()["status"] != "done" for address in batch[-50:]))
             server.kill()
             until(lambda orphans=orphans: not any(map(is_running, orphans)))
             server.start()
+            interrupted.append(int(re.findall(r"Analyses resumed: (\d+)", server.log)[-1]))
     return collect(server, addresses), interrupted
 
 

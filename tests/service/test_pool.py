@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from tests.service.servers import is_running
+from unseen.analysis.options import parse_options
 from unseen.errors import InputError
-from unseen.jobs.options import parse_options
 from unseen.jobs.pool import ATTEMPTS, Pool
 from unseen.jobs.turns import Share
 from unseen.jobs.worker import TaskFailed, TaskFault

@@ -1,11 +1,7 @@
-"""Options as a client gives them, checked, with refusals that say what to change."""
+"""The options that stand in a JSON request."""
 
-import difflib
 import json
-from collections.abc import Iterable, Mapping
 from typing import Any
-
-from pydantic import ValidationError
 
 from unseen.analysis.options import Options
 from unseen.errors import InputError
@@ -17,15 +13,6 @@ from unseen.readers.ledger import Ledger
 EXAMPLE = '{"counts": [5, 3, 1, 1]}'
 MOST_OPTION_BYTES = 100_000
 OPTIONS_TOO_LONG = f"The options are longer than {MOST_OPTION_BYTES:,} bytes. Send fewer."
-MOST_FAULTS_NAMED = 5
-
-
-def parse_options(given: Mapping[str, Any]) -> Options:
-    """None leaves an option at its default."""
-    try:
-        return Options.model_validate({name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        raise InputError(describe(error.errors()[:MOST_FAULTS_NAMED])) from None
 
 
 def json_options(body: bytes, limits: Limits, with_data: bool) -> dict[str, Any]:
@@ -42,18 +29,3 @@ def json_options(body: bytes, limits: Limits, with_data: bool) -> dict[str, Any]
     if size > MOST_OPTION_BYTES:
         raise InputError(OPTIONS_TOO_LONG)
     return given
-
-
-def describe(faults: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's complaints as sentences."""
-    sentences = []
-    for fault in faults:
-        name = ".".join(map(str, fault["loc"]))[:80]
-        if fault["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(name, Options.model_fields, n=1)
-            sentences.append(
-                f"There is no option {name!r}. " + (f"Did you mean {near[0]!r}?" if near else "Remove it.")
-            )
-        else:
-            sentences.append(f"{name or 'Options'}: {fault['msg']}.")
-    return " ".join(sentences)

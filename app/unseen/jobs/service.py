@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from unseen.analysis.options import Options
+from unseen.analysis.options import Options, parse_options
 from unseen.analysis.pipeline import check_limits
 from unseen.jobs.job import Job
-from unseen.jobs.options import json_options, parse_options
+from unseen.jobs.options import json_options
 from unseen.jobs.pool import Pool
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Record, Ticket, Upload

@@ -12,9 +12,9 @@ from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 
-from unseen.analysis.options import Options
+from unseen.analysis.options import Options, parse_options
 from unseen.errors import InputError
-from unseen.jobs.options import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, json_options, parse_options
+from unseen.jobs.options import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, json_options
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Upload
 from unseen.limits import MEGABYTE

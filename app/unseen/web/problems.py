@@ -7,8 +7,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from unseen.analysis.options import describe
 from unseen.errors import InputError
-from unseen.jobs.options import describe
 from unseen.jobs.problems import Problem, ProblemError
 
 PROBLEM_JSON = "application/problem+json"
