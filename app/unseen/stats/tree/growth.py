@@ -72,8 +72,8 @@ class UniformTrees:
         stopped = []
         while tree.size:
             size = (splits + 1) / (self._splits + 1)
-            # A branch's expected sum of squared shares, which its largest leaves make, goes as share^2 / sqrt(size).
-            grown = (share + size + share * share / np.sqrt(size) >= LEAST_INFLUENCE) & (splits > 0)
+            squares = share * share / size**self.rule.evening_rate
+            grown = (share + size + squares >= LEAST_INFLUENCE) & (splits > 0)
             stop, go = np.flatnonzero(~grown), np.flatnonzero(grown)
             stopped.append((tree[stop], share[stop], splits[stop]))
             tree = np.tile(tree[go], self.rule.ways)

@@ -32,6 +32,11 @@ class Splitting:
     def cell_bits(self) -> float:
         return math.log2(self.ways) if self.beta is None else 1 / CELLS_PER_BIT
 
+    @cached_property
+    def evening_rate(self) -> float:
+        """The expected sum of a tree's squared shares, which its largest leaves make, falls as q^-evening_rate."""
+        return 1 / self.ways if self.beta is None else self.beta / (2 * self.beta + 1)
+
     def bits(self, cells: int) -> Floats:
         """-log2 of the share of a leaf in each cell."""
         return self.cell_bits * np.arange(cells, dtype=np.float64)
