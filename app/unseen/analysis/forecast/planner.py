@@ -65,18 +65,13 @@ class _Planner:
 
     def coverage(self, target: float) -> PlanAnswer:
         goal = f"{100 * target:.10g}%"
-        size = self._until_chance(1 - target)
-        if size is None:
-            best = percent(1 - self.outlook.chance[0, -1])
-            return PlanAnswer(message=f"Coverage of {goal} is out of reach: it is about {best} at {OUT_OF_RANGE}.")
-        answer, new = self._after(size)
-        answer.message = (
-            f"Coverage of {goal} needs {_told(size)} more {self.items}, "
-            f"which would find about {about_count(new.estimate)} new {self.categories}."
-            if size.estimate
-            else f"Coverage is already about {percent(1 - self.outlook.chance[0, 0])}.{self._doubt(size)}"
+        now, best = (percent(1 - chance) for chance in self.outlook.chance[0, [0, -1]])
+        return self._until_chance(
+            1 - target,
+            ahead=f"Coverage of {goal} needs",
+            already=f"Coverage is already about {now}.",
+            never=f"Coverage of {goal} is out of reach: it is about {best} at {OUT_OF_RANGE}.",
         )
-        return self._finished(answer, size.estimate)
 
     def new(self, target: int) -> PlanAnswer:
         # The wait for a number of discoveries is at most m exactly when m items bring that many.
@@ -108,20 +103,23 @@ class _Planner:
         """Sampling pays while the chance of a discovery, times its value, is above the cost of an item."""
         if self.cost is None:
             return PlanAnswer(message=f"To say where to stop, give also what each of the {self.items} costs.")
-        size = self._until_chance(self.cost / value)
-        if size is None:
-            return PlanAnswer(message=f"Further {self.items} still pay for themselves at {OUT_OF_RANGE}.")
-        answer, new = self._after(size)
-        answer.message = (
-            f"Stop after {_told(size)} more {self.items}, which would find about {about_count(new.estimate)} new "
-            f"{self.categories}. Beyond that they cost more than their discoveries are worth."
-            if size.estimate
-            else f"Stop now: further {self.items} cost more than their discoveries are worth.{self._doubt(size)}"
+        return self._until_chance(
+            self.cost / value,
+            ahead="It pays to stop after",
+            already=f"Stop now: further {self.items} cost more than their discoveries are worth.",
+            never=f"Further {self.items} still pay for themselves at {OUT_OF_RANGE}.",
         )
-        return self._finished(answer, size.estimate)
 
-    def _until_chance(self, chance: float) -> Interval | None:
-        return self._sizes(tuple(-self.outlook.chance), -chance)
+    def _until_chance(self, chance: float, ahead: str, already: str, never: str) -> PlanAnswer:
+        """Sampling on until a discovery is this unlikely, with the wording for each outcome."""
+        size = self._sizes(tuple(-self.outlook.chance), -chance)
+        if size is None:
+            return PlanAnswer(message=never)
+        answer, new = self._after(size)
+        found = f"which would find about {about_count(new.estimate)} new {self.categories}"
+        needed = f"{ahead} {_told(size)} more {self.items}, {found}."
+        answer.message = needed if size.estimate else already + self._doubt(size)
+        return self._finished(answer, size.estimate)
 
     def _sizes(self, rising: tuple[Floats, ...], target: float, at_least: int = 0) -> Interval | None:
         """Where the rows for the estimate, the least size and the greatest reach the target."""

@@ -27,14 +27,32 @@ class Cutoff(NamedTuple):
 
 
 def find_cutoff(table: FrequencyTable) -> Cutoff:
-    """A cut-off leaves categories piled against the least count, where a census thins out towards it.
-
-    The lowest categories fill a range of counts, at most an octave. With the range above it, of the same ratio, that
-    says how many to expect in the range below, where there are none.
-    """
+    """A cut-off leaves categories piled against the least count, where a census thins out towards it."""
     least = int(table.counts[0])
     if least == 1:
         return Cutoff("filtered", 2) if _singletons_depleted(table) else Cutoff("unfiltered", 1)
+    edge = "thin" if _is_bell(table) else _edge(table)
+    if edge == "piled":
+        return Cutoff("filtered", least)
+    if edge == "thin" and least >= DOUBTFUL_CUTOFF:
+        return Cutoff("census", 1)
+    return Cutoff("cannot_tell", min(least, DOUBTFUL_CUTOFF) if table.k >= LEAST_CATEGORIES else 1)
+
+
+def _is_bell(table: FrequencyTable) -> bool:
+    """Whether the counts are those of a few equally common categories, all seen many times: a die, say."""
+    mean, least = table.n / table.k, table.j[0]
+    narrow = table.f @ (table.j - mean) ** 2 <= 2.5 * table.n
+    return bool(table.k >= 5 and narrow and (least > USUAL_CUTOFF or mean - least >= math.sqrt(mean)))
+
+
+def _edge(table: FrequencyTable) -> Literal["piled", "thin", "unclear"]:
+    """How the categories meet the least count.
+
+    The lowest few fill a range of counts, at most an octave. With the range above it, of the same ratio, that says
+    how many to expect in the range below, where there are none. A pile must also not taper within its own range.
+    """
+    least = table.j[0]
     convincing = 4 if least <= USUAL_CUTOFF else 12
     cumulative = np.r_[0.0, np.cumsum(table.f)]
 
@@ -42,15 +60,14 @@ def find_cutoff(table: FrequencyTable) -> Cutoff:
         return float(cumulative[np.searchsorted(table.j, count)])
 
     enough = min(int(np.searchsorted(cumulative[1:], 3 * convincing)), table.j.size - 1)
-    end = min(table.j[enough] + 1, 2.0 * least)
+    end = min(table.j[enough] + 1, 2 * least)
     lowest = below(end)
     above = below(end**2 / least) - lowest
-    if lowest**2 >= convincing * max(lowest, above):
-        return Cutoff("filtered", least)
-    thins_out = below(2.0 * least) <= 0.03 * table.k or (lowest >= 3 * convincing and above >= 3 * lowest)
-    if least >= DOUBTFUL_CUTOFF and thins_out:
-        return Cutoff("census", 1)
-    return Cutoff("cannot_tell", min(least, DOUBTFUL_CUTOFF) if table.k >= LEAST_CATEGORIES else 1)
+    tapers = below(math.sqrt(least * (end - 1)) + 0.5) < lowest / 3
+    if lowest**2 >= convincing * max(lowest, above) and not tapers:
+        return "piled"
+    steep = lowest >= 3 * convincing and above >= 3 * lowest
+    return "thin" if steep or below(2 * least) <= 0.03 * table.k else "unclear"
 
 
 def _singletons_depleted(table: FrequencyTable) -> bool:

@@ -56,7 +56,11 @@ class Fit:
         new, rate = self.family.unseen(self.points, t)
         # Each nudge also changes the size of the sample, and so t.
         new = new - rate[0] * t * (items / items[0] - 1)
-        return Projection(*self._spread(new), *self._spread(rate / items))
+        chance, chance_variance = self._spread(rate / items)
+        # Which categories happen to be missed varies too: the variance of their total rate is its fall in t.
+        later = self.family.unseen(self.points[:1], t + NUDGE * (1 + t))[1][0]
+        fall = np.maximum(rate[0] - later, 0) / (NUDGE * (1 + t))
+        return Projection(*self._spread(new), chance, chance_variance + fall / (rate[0] + TINY) ** 2)
 
     def unrecorded(self) -> tuple[Floats, Floats]:
         """Expected categories below the window's `min_count`, and the variance of the log of that."""

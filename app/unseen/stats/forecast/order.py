@@ -20,6 +20,8 @@ LEAST_REPEATS = 10
 FADING, LASTING = 1.2, 1.5
 # At the 95% level a lasting drift may turn out this many times as great, or as small.
 DRIFT_RANGE = 2.5
+# Patchiness that any log unlike a shuffled one is taken to have in store.
+WANDER = 0.25
 ERRATIC_PATCHINESS = 0.6
 
 
@@ -118,7 +120,8 @@ class Log:
         """
         (real, expected), lasting, z = self.late, self.lasting, normal_quantile(level)
         drift, shortfall = 2 * max(real - expected, 0), min(self.late_ratio, 1)
-        spread, doubt = np.exp(z * self.patchiness / 2), DRIFT_RANGE ** (z / normal_quantile(0.95))
+        spread = np.exp(z * np.hypot(self.patchiness, WANDER) / 2)
+        doubt = DRIFT_RANGE ** (z / normal_quantile(0.95))
         scale = np.array([shortfall ** (lasting / 2), shortfall / spread, spread])
         added = drift * np.array([lasting, lasting / doubt / spread, doubt**lasting * spread])
         if erratic:

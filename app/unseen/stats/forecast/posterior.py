@@ -78,9 +78,11 @@ def blend(additional: Floats, weights: Floats, each: Projection, widening: float
     new = _average(weights, each.new)
     chance = (weights * each.chance * (new / each.new) ** (1 - POWER)).sum(axis=0)
     chance = np.where(additional > 0, chance, _average(weights, each.chance))
-    values, variances = np.hstack([each.new, each.chance]), np.hstack([each.new_variance, each.chance_variance])
-    both = np.tile(np.broadcast_to(weights, each.new.shape), 2)
-    new_limits, chance_limits = np.hsplit(_limits(both, values, variances * widening**2, level), 2)
+    new_limits = _limits(weights, each.new, each.new_variance * widening**2, level)
+    # As odds, so that the limits of a chance stay below 1.
+    coverage = np.maximum(1 - each.chance, 1e-15)
+    odds = _limits(weights, each.chance / coverage, each.chance_variance * (widening / coverage) ** 2, level)
+    chance_limits = odds / (1 + odds)
     # With the number of items fixed, a count of discoveries varies less than a Poisson count.
     dispersion = np.clip(1 - additional * chance**2 / new, 0, 1)
     realised = with_counting_noise(enclosing(np.vstack([new, new_limits]), additional), dispersion, level)

@@ -34,17 +34,18 @@ class Slope:
 
 @dataclass(frozen=True)
 class Priors:
-    straight: Regime = Regime(weight=1, bend=-0.023, roughness=0.14)
-    curved: Regime = Regime(weight=0.34, bend=-0.21, roughness=0.3)
-    rough: Regime = Regime(weight=0.18, bend=-0.21, roughness=0.79)
-    lumpy: Regime = Regime(weight=0.014, bend=-0.2, roughness=4.6)
-    slope: Slope = Slope(mean=-0.47, deviation=0.86, relaxation=0.045, tilt=0.78)
+    straight: Regime = Regime(weight=1, bend=-0.038, roughness=0.16)
+    curved: Regime = Regime(weight=0.54, bend=-0.23, roughness=0.31)
+    rough: Regime = Regime(weight=0.069, bend=-0.18, roughness=0.64)
+    lumpy: Regime = Regime(weight=0.0059, bend=-0.2, roughness=4.1)
+    slope: Slope = Slope(mean=-0.45, deviation=1.2, relaxation=0.031, tilt=0.72)
     # The weight of the straight regime with a least rate.
-    floored_weight: float = 0.02
+    floored_weight: float = 0.016
     # The weight of each kind of even population.
-    even_weight: float = 0.0037
-    # Posterior deviations are multiplied by this, for what no model here describes.
-    widening: float = 1.2
+    even_weight: float = 0.0017
+    # Posterior deviations are multiplied by this, for what no model here describes. Tuning gives 1.1, with which
+    # intervals held a little too seldom on fresh cuts.
+    widening: float = 1.15
 
 
 PRIORS = Priors()
