@@ -1,5 +1,6 @@
 """The sentences that open a sample's page, fit to paste into a report."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -44,7 +45,12 @@ def coverage_of(sample: SampleResult) -> Interval | None:
 
 
 def follows_order(sample: SampleResult) -> bool:
-    return bool(sample.forecast and sample.forecast.order and sample.forecast.order.used)
+    """Whether a log's order moved the forecast itself, and not only its limits."""
+    forecast = sample.forecast
+    if forecast is None or forecast.order is None or not forecast.order.used:
+        return False
+    ours, shuffled = forecast.predictions[-1], forecast.order.ignoring_order[-1]
+    return forecast.order.erratic or not math.isclose(ours.coverage.estimate, shuffled.coverage.estimate, rel_tol=1e-12)
 
 
 def new_on_doubling(sample: SampleResult) -> Interval | None:

@@ -6,7 +6,6 @@ from unseen.analysis.forecast.result import METHOD_NAMES, Forecast, ForecastPred
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, percent
 from unseen.figures.discovery import arrival_order, discovery
-from unseen.report.answers import follows_order
 from unseen.report.page import Block, Fold, Section, Voice, messages
 from unseen.report.table import Column, Table, exact
 
@@ -17,21 +16,20 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
         yield Section("forecast", "Forecast", title, [], messages(sample.notes, "forecast"))
         return
     blocks: list[Block] = [discovery(sample, forecast, voice.words, voice.level), _predictions(sample, forecast, voice)]
+    order = forecast.order
+    in_time = _checks("the end of your log", {"check-in-time": order.check if order else None}, voice)
+    at_random = _checks("your own data", {"check": forecast.check, "check-far": forecast.far_check}, voice)
     # The check that bears on the forecast stands beside it, and the other with the order.
-    checks = [forecast.check, forecast.order.check if forecast.order else None]
-    main_check, other_check = reversed(checks) if follows_order(sample) else checks
-    if main_check:
-        blocks.append(_check(main_check, voice))
+    main_checks, other_checks = (in_time, at_random) if order and order.used else (at_random, in_time)
+    blocks += main_checks
     blocks.append(Fold("Much further out", [discovery(sample, forecast, voice.words, voice.level, far=True)]))
     yield Section("forecast", "Forecast", title, blocks)
 
-    if order := forecast.order:
+    if order:
         blocks = [order.message]
         if order.curve:
             blocks.append(arrival_order(order.curve, voice.words))
-        if other_check and other_check != main_check:
-            blocks.append(_check(other_check, voice))
-        yield Section("order", "Order", "Does the order of the log matter?", blocks)
+        yield Section("order", "Order", "Does the order of the log matter?", [*blocks, *other_checks])
 
 
 def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Table:
@@ -68,7 +66,17 @@ def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Tabl
     )
 
 
-def _check(check: HoldOut, voice: Voice) -> Fold:
+def _checks(what: str, checks: dict[str, HoldOut | None], voice: Voice) -> list[Block]:
+    made = {name: check for name, check in checks.items() if check}
+    held = [check.held for check in made.values()]
+    outcome = (
+        "the interval held" if all(held) else "one interval held, one missed" if any(held) else "the interval missed"
+    )
+    blocks = [block for name, check in made.items() for block in _check(name, check, voice)]
+    return [Fold(f"Checked on {what}: {outcome}", blocks)] if made else []
+
+
+def _check(name: str, check: HoldOut, voice: Voice) -> list[Block]:
     items, categories = voice.words
     hidden = f"the last {check.hidden:,} {items}" if check.split == "time" else f"{check.hidden:,} {items} at random"
     story = (
@@ -76,8 +84,8 @@ def _check(check: HoldOut, voice: Voice) -> Fold:
         f"the forecast was {about_count(check.interval.estimate)}{voice.limits(check.interval)}."
     )
     table = Table(
-        "check-in-time" if check.split == "time" else "check",
-        "Every method on the hidden part",
+        name,
+        f"Every method, with {percent(check.hidden / (check.kept + check.hidden))} hidden",
         [
             Column("method", "Method", None),
             Column("forecast", "Forecast", about_count),
@@ -87,7 +95,4 @@ def _check(check: HoldOut, voice: Voice) -> Fold:
         [[METHOD_NAMES[each.method], each.forecast, check.truth, each.error] for each in check.methods],
         "A dash marks a method that breaks down here. In one trial, any method can be lucky.",
     )
-    outcome = "the interval held" if check.held else "the interval missed"
-    return Fold(
-        f"Checked on {'the end of your log' if check.split == 'time' else 'your own data'}: {outcome}", [story, table]
-    )
+    return [story, table]
