@@ -27,6 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse(describe(error.errors()))
     except InputError as error:
         return _refuse("\n".join([error.detail, *map(_offer, error.readings)]))
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wanted.
+        sys.stderr.close()
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return 0

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 import unseen
 from unseen.analysis.options import Options
-from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.rounding import about, about_count, about_total, percent
 from unseen.readers.dataset import Source
 from unseen.report.methods import curl_line
 from unseen.report.page import counted
@@ -29,6 +29,11 @@ def test_numbers_keep_three_digits(value, text):
 
 def test_counts_are_whole_from_ten():
     assert [about_count(value) for value in (0.04, 1.74, 12.6, 5761.2)] == ["0", "1.7", "13", "5,760"]
+
+
+def test_a_total_is_never_rounded_below_the_number_seen():
+    totals = (1522.05, 473), (3144, 3142), (12_341_400, 12_341_234), (0, 0)
+    assert [about_total(*pair) for pair in totals] == ["1,520", "3,144", "12,341,400", "0"]
 
 
 def test_a_share_short_of_one_never_reads_as_all():

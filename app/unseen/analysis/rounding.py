@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+MOST_DIGITS_IN_WORDS = 5
 
 
 def about(value: float, digits: int = 3) -> str:
@@ -15,7 +16,7 @@ def about(value: float, digits: int = 3) -> str:
         mantissa, exponent = f"{rounded:.1e}".split("e")
         return f"{mantissa} × 10{str(int(exponent)).translate(SUPERSCRIPTS)}"
     for unit, name in LARGE_UNITS:
-        if size >= unit:
+        if size >= unit and digits < MOST_DIGITS_IN_WORDS:
             return f"{rounded / unit:g} {name}"
     return f"{rounded:,.12f}".rstrip("0").rstrip(".")
 
@@ -23,6 +24,11 @@ def about(value: float, digits: int = 3) -> str:
 def about_count(value: float) -> str:
     """An estimated number of things: whole from ten up, one decimal below."""
     return about(round(value, 0 if abs(value) >= 10 else 1) + 0.0)
+
+
+def about_total(total: float, seen: int) -> str:
+    """Seen and unseen together, with enough digits that rounding never takes it below the number seen."""
+    return about(round(total), 3 + max(0, int(math.log10(max(total, 1) / max(total - seen, 1)))))
 
 
 def percent(share: float) -> str:

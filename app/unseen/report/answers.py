@@ -9,7 +9,7 @@ import numpy as np
 from unseen.analysis.context import Interval
 from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.rounding import about, about_count, about_total, percent
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
 from unseen.report.page import Statement, Voice, counted, joined, messages
 
@@ -162,10 +162,12 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
     richness = main_richness(sample)
     if richness and richness.estimate >= sample.k + 0.5:
         name = "Chao1" if sample.units is None else "Chao2"
-        sentences.append(f"In all there are probably at least {_whole(richness.estimate)} {categories} ({name}).")
+        sentences.append(
+            f"In all there are probably at least {about_total(richness.estimate, sample.k)} {categories} ({name})."
+        )
     if sample.shape and sample.shape.unseen is not None and sample.coverage is not None:
         empty = _whole(sample.shape.unseen) if sample.shape.unseen else "none"
-        total = f"{_whole(sample.k + sample.shape.unseen)} {categories}"
+        total = f"{about_total(sample.k + sample.shape.unseen, sample.k)} {categories}"
         sentences.append(f"The random tree model puts the total at {total}, with {empty} still empty.")
     if sentences:
         doubts = [note.message for note in sample.notes if note.code == "unsteady_total"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about_count
+from unseen.analysis.rounding import about_count, about_total
 from unseen.analysis.shape.result import TreePrediction
 from unseen.figures.shape import depth_law
 from unseen.report.answers import progress_answers, sample_answers
@@ -53,7 +53,7 @@ def tree_page(tree: TreePrediction) -> Page:
     given = f"{counted(tree.n, 'items')} in {counted(tree.k, 'categories')}"
     answer = Statement(f"The random tree has no finite size for {given}.", doubts=tree.notes)
     if tree.q is not None and tree.unseen is not None:
-        before = f"For {given}, the random tree has about {about_count(tree.q)} categories, of which "
+        before = f"For {given}, the random tree has about {about_total(tree.q, tree.k)} categories, of which "
         answer = Statement(before, f"{about_count(tree.unseen)} are empty", ".", tree.notes)
     details = Fold(
         "The tree in numbers", [shape.summary(tree, voice.words), *([depth_law(tree.depth)] if tree.depth else [])]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unseen.analysis.diversity.result import ESTIMATORS, Diversity, Indices
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about_count, percent
+from unseen.analysis.rounding import about_count, about_total, percent
 from unseen.figures.diversity import hill_curves
 from unseen.figures.figure import capital
 from unseen.report.page import Block, Fold, Pair, Section, Voice, messages
@@ -48,7 +48,7 @@ def _richness(sample: SampleResult, diversity: Diversity, voice: Voice) -> Table
         "Lower bounds on the total",
         [
             Column("estimator", "Estimator", None),
-            Column("categories", capital(voice.words.categories), about_count),
+            Column("categories", capital(voice.words.categories), lambda total: about_total(total, sample.k)),
             Column("formula", "Formula", None),
         ],
         rows,

@@ -9,7 +9,7 @@ from unseen.figures import shape as figures
 from unseen.figures.figure import Words, capital
 from unseen.report.answers import verdict
 from unseen.report.page import Block, Fold, Pair, Section, Voice, joined, messages
-from unseen.report.table import Column, Table, Value
+from unseen.report.table import Column, Table, Value, exact
 
 MOST_RANGES_NAMED = 4
 
@@ -56,7 +56,14 @@ def summary(tree: TreeSize, words: Words) -> Table:
     ]
     if isinstance(tree, Shape):
         rows.append(["Shapiro-Wilk W of the log counts (1 is lognormal)", tree.shapiro_w])
-    return Table("tree", "The random tree", [Column("quantity", "Quantity", None), Column("value", "Value")], rows)
+    return Table(
+        "tree", "The random tree", [Column("quantity", "Quantity", None), Column("value", "Value", _value)], rows
+    )
+
+
+def _value(value: float) -> str:
+    """q is a definition rather than a measurement, so it is given whole."""
+    return exact(value) if isinstance(value, int) else about(value)
 
 
 def _models(shape: Shape) -> Table:
