@@ -19,6 +19,7 @@ from unseen.stats.table import FrequencyTable, Integers
 
 POOLED = "(pooled)"
 MAX_NAME_LENGTH = 200
+MAX_BINNED = 1 << 20
 # Past this many labels, spellings are not compared: in so long a list, case is meant.
 MAX_COMPARED_LABELS = 5000
 
@@ -36,7 +37,7 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
     tally = as_incidence(tally, ledger, explicit)
     tally = as_whole_counts(tally, ledger) if tally.fraction else tally
     several = len(tally.names) > 1
-    counts = tally.pooled()
+    counts = tally.pooled
     items = tally.sample_sizes()[0] if tally.weights is not None else counts.sum(dtype=np.float64)
     if items > MAX_ITEMS:
         raise LimitError(
@@ -62,12 +63,15 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
 def _table(counts: Counts, weights: Counts | None = None) -> FrequencyTable:
     if weights is not None:
         return FrequencyTable.from_pairs(np.column_stack([counts, weights]))
-    # FrequencyTable.from_counts would first widen every count to eight bytes. NumPy sorts two bytes fastest.
-    ordered = np.sort(counts.astype(np.promote_types(counts.dtype, np.uint16), copy=False))
-    ordered = ordered[ordered.size - np.count_nonzero(ordered) :]
-    edges = np.concatenate([[0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [ordered.size]])
-    edges = edges if ordered.size else edges[:1]
-    return FrequencyTable(ordered[edges[:-1]].astype(np.int64), edges[1:] - edges[:-1])
+    # FrequencyTable.from_counts would widen every count to eight bytes and sort them, which hundreds of samples feel.
+    if counts.dtype.kind == "u" and counts.size <= MAX_BINNED and counts.max(initial=0) <= 4 * counts.size:
+        bins = np.bincount(counts.astype(np.intp))
+        distinct = (bins > 0).nonzero()[0]
+        categories = bins[distinct]
+    else:
+        distinct, categories = np.unique(counts, return_counts=True)
+    seen = distinct > 0
+    return FrequencyTable(distinct[seen].astype(np.int64), categories[seen].astype(np.int64))
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -105,15 +109,15 @@ def _report(tally: Tally, counts: Counts, samples: list[Sample], ledger: Ledger)
     zeros = tally.size - np.count_nonzero(counts) if tally.weights is None else tally.weights[counts == 0].sum()
     if zeros:
         where = " in every sample" if len(samples) > 1 else ""
-        ledger.leave_out(f"{counted(zeros, 'category', 'categories')} with a count of zero{where}.")
+        ledger.leave_out(f"{counted(zeros, 'category', 'categories')} with a count of zero{where}")
     if not tally.units:
         note_common_factor([sample.table for sample in samples], ledger)
     if tally.labels is not None and tally.size <= MAX_COMPARED_LABELS:
-        codes, firsts = factorize(tally.labels.str.to_lowercase())
+        codes, firsts = factorize(tally.labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end("."))
         if firsts.size < tally.size:
             alike = tally.labels.filter(codes == np.bincount(codes).argmax())
             ledger.note(
-                "labels_differ_in_case",
-                f"Some labels differ only in letter case, such as {listing(alike, 2)}. Each spelling was counted as "
+                "similar_labels",
+                f"Some labels differ only in letter case, encoding or a full stop, such as {listing(alike, 2)}. Each spelling was counted as "
                 "a category of its own. If they are the same, correct the file.",
             )

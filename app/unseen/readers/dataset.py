@@ -35,7 +35,9 @@ class Account(BaseModel):
     filename: str = ""
     format: str = Field(description="Such as 'CSV', 'BIOM 2.1' or 'Kraken report'.")
     description: str = Field(description="Which sheet, columns and orientation were used, and how many samples.")
-    left_out: list[str] = Field(default=[], description="Rows, columns and zeros that were not counted.")
+    left_out: list[str] = Field(
+        default=[], description="Rows, columns and zeros that were not counted, each as a phrase."
+    )
     notes: list[Note] = []
     readings: list[Reading] = Field(default=[], description="Other ways to read the same input.")
     items_name: str | None = Field(default=None, description="What the format calls its items, in the plural.")

@@ -29,7 +29,7 @@ def as_incidence(tally: Tally, ledger: Ledger, explicit: bool) -> Tally:
         guessed = only_ones and not explicit and len(tally.names) >= MIN_UNITS and tally.arrivals is None
         if (options.incidence and not tally.units) or (only_ones and tally.units):
             tally = _presence(tally)
-        elif guessed and options.incidence is None and tally.pooled().max(initial=0) > 1:
+        elif guessed and options.incidence is None and tally.pooled.max(initial=0) > 1:
             ledger.note("read_as_incidence", "The table holds only 0 and 1, so it was read as presence and absence.")
             tally = _presence(tally)
     if not tally.units:

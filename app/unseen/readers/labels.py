@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 Labels: TypeAlias = "pl.Series"
 # Joins the levels of a path that came in several columns or nested keys. No label holds it by accident.
 LEVEL = " › "
+# Grouping takes a hundred bytes a label, so more than this many are grouped in parts.
+MAX_GROUPED = 2_000_000
 
 
 def labels_of(values: Iterable[object]) -> Labels:
@@ -59,6 +61,8 @@ def encode(batches: Iterable[Labels]) -> tuple[NDArray[np.intp], Labels]:
 
 def all_distinct(labels: Labels) -> bool:
     """True only if no label repeats. Sorting hashes takes a fraction of the time and memory of a hash table."""
+    if labels.head(1000).is_duplicated().any():
+        return False
     hashes = np.sort(labels.hash().to_numpy())
     return bool((hashes[1:] != hashes[:-1]).all())
 
@@ -67,9 +71,12 @@ def factorize(labels: Labels) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """A code for each label, in order of first appearance, and the position of each code's first label."""
     import polars as pl
 
-    if all_distinct(labels):
-        return (positions := np.arange(len(labels))), positions
     frame = labels.to_frame("label").with_row_index()
-    first = frame.select(pl.col("index").min().over("label")).to_series().to_numpy()
-    is_first = first == np.arange(first.size)
+    first = np.empty(len(labels), dtype=np.uint32)
+    parts = len(labels) // MAX_GROUPED + 1
+    part_of = (labels.hash() % parts).cast(pl.UInt16)
+    for part in range(parts):
+        rows = frame.filter(part_of == part)
+        first[rows["index"].to_numpy()] = rows.select(pl.col("index").min().over("label")).to_series().to_numpy()
+    is_first = first == np.arange(first.size, dtype=np.uint32)
     return (np.cumsum(is_first) - 1)[first], np.flatnonzero(is_first)

@@ -1,6 +1,7 @@
 """Counts by category and sample: what every reader makes, and `assemble` turns into a data set."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from unseen.readers.labels import Labels, all_distinct, factorize
 from unseen.readers.ledger import Ledger
-from unseen.readers.values import Counts
+from unseen.readers.values import Counts, compact
 from unseen.stats.table import Floats, Integers
 
 ONLY_SAMPLE = "sample"
@@ -71,6 +72,7 @@ class Tally:
         columns = [_added(categories[rows], counts[rows]) for rows in rows_of_each(samples, len(names))]
         return cls(names, columns, size, **fields)
 
+    @cached_property
     def pooled(self) -> Counts:
         """The count of each category over all samples."""
         if len(self.columns) == 1 and isinstance(self.columns[0].where, slice):
@@ -134,5 +136,9 @@ def rows_of_each(groups: NDArray[Any], size: int) -> list[NDArray[np.intp]]:
 
 
 def _added(categories: NDArray[Any], counts: Counts) -> Column:
+    if categories.size > categories.max(initial=0) // 8:
+        sums = np.bincount(categories, weights=counts)
+        where = np.flatnonzero(sums)
+        return Column(where, compact(sums[where]))
     where, codes = np.unique(categories, return_inverse=True)
-    return Column(where, np.bincount(codes, weights=counts, minlength=where.size))
+    return Column(where, compact(np.bincount(codes, weights=counts, minlength=where.size)))

@@ -20,7 +20,7 @@ def without_totals(tally: Tally, ledger: Ledger) -> Tally:
     if tally.labels is None or not (tally.may_hold_totals or tally.may_hold_unclassified):
         return tally
     keep_totals = ledger.options.keep_totals
-    sums = tally.pooled()
+    sums = tally.pooled
     unclassified = []
     if tally.may_hold_unclassified:
         unclassified = [row for row in _matching(tally.labels, _UNCLASSIFIED) if sums[row]]
@@ -30,9 +30,9 @@ def without_totals(tally: Tally, ledger: Ledger) -> Tally:
     if tally.may_hold_totals and len(tally.names) > 1:
         samples = _totals(labels_of(tally.names), tally.sample_sizes(), [])
     if rows or samples:
-        names = _names(tally.labels, rows) + [tally.names[sample] for sample in samples]
+        names = list(dict.fromkeys(_names(tally.labels, rows) + [tally.names[sample] for sample in samples]))
         if not keep_totals:
-            ledger.leave_out(f"Totals: {listing(names)}.")
+            ledger.leave_out(f"the totals in {listing(names)}")
         ledger.offer(f"{'Leave out' if keep_totals else 'Count'} {listing(names, 2)}", keep_totals=not keep_totals)
     dropped = [] if keep_totals else rows
     if unclassified and len(unclassified) + len(rows) < tally.size:
@@ -40,7 +40,7 @@ def without_totals(tally: Tally, ledger: Ledger) -> Tally:
         names = _names(tally.labels, unclassified)
         if not keep:
             dropped += unclassified
-            ledger.leave_out(f"{listing(names)}: {counted(sums[unclassified].sum(), 'item')} in no category.")
+            ledger.leave_out(f"{counted(sums[unclassified].sum(), 'item')} under {listing(names)}")
         ledger.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_unclassified=not keep)
     if samples and not keep_totals:
         tally = tally.without_samples(samples)

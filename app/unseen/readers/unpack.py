@@ -52,7 +52,9 @@ def as_text(content: bytes) -> bytes:
             raise InputError(f"The file is {kind}. Export its counts as CSV, TSV, a workbook or JSON.")
     match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     text = b"\0" if match is None else str(match).encode()
-    del match  # It holds the decoded text, which is as large as the file.
+    # Hold one copy of a large file, not three.
+    del match
+    text = content if text == content else text
     if b"\0" in text:
         raise InputError(
             "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor a workbook or another "
@@ -60,4 +62,7 @@ def as_text(content: bytes) -> bytes:
         )
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Excel's hint of the separator, and the fence around text copied from a chat. Their lines stay, empty.
+    if wrapper := re.match(rb"sep=.\n|```\w*\n", text):
+        text = text[wrapper.end() - 1 :].rstrip().removesuffix(b"```")
     return text if text.endswith(b"\n") else text.removesuffix(b"\x1a") + b"\n"

@@ -34,8 +34,10 @@ def not_a_count(found: str, value: float | None) -> InputError:
 
 def compact(values: Counts) -> Counts:
     """Checked values in their narrowest type: a large table of small counts then takes a byte a cell."""
-    narrow = values.astype(np.min_scalar_type(int(values.max(initial=0))))
-    return narrow if (narrow == values).all() else values
+    if values.max(initial=0) > MAX_ITEMS:  # A sum, which is refused later.
+        return values
+    narrow = values.astype(np.min_scalar_type(int(values.max(initial=0))), copy=False)
+    return narrow if values.dtype.kind != "f" or (narrow == values).all() else values
 
 
 def checked(values: Sequence[Any] | Counts, place: Callable[[int], str]) -> tuple[Counts, str | None]:

@@ -20,9 +20,10 @@ def read_estimates(grid: Grid) -> Tally | None:
     ledger = grid.ledger
     if grid.head and grid.head[0].cells[0].lower() == "*multiplesamplesets*":
         grid = _chosen_set(grid)
-    if len(grid.head) < 3:
+    start = next((i for i, row in enumerate(grid.head[:10]) if "*sampleset*" in map(str.lower, row.cells[:2])), 0)
+    if len(grid.head) < start + 3:
         return None
-    title, sizes, *rows = grid.head
+    title, sizes, *rows = grid.head[start:]
     marked = [cell.lower() for cell in title.cells]
     stated = whole_numbers(sizes.cells[: extent(sizes.cells)][:4])
     if not stated or len(stated) < 2 or 0 in stated[:2] or kind_of(title.cells[0]) is not Kind.TEXT:

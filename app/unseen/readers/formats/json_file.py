@@ -18,13 +18,13 @@ from unseen.readers.values import checked
 # In memory, a key or a list takes about as much as this many numbers.
 CONTAINER_COST = 12
 _STARTS_LIKE_JSON = re.compile(
-    rb'\s*(?:\{\s*["}]|\[\s*(?:["\[{\]]|(?:null|true|false|NaN|-?[\d.eE+-]+)\s*(?:,|\]\s*\Z)))'
+    rb'\s*(?:(?://|/\*).*\s+)?(?:\{\s*["}]|\[\s*(?:["\[{\]]|(?:null|true|false|NaN|-?[\d.eE+-]+)\s*(?:,|\]\s*\Z)))'
 )
 _SIZE_KEYS = ("count", "size", "value")
 
 
 def is_json(text: bytes, ledger: Ledger) -> bool:
-    named = ledger.account.filename.lower().endswith((".json", ".jsonl")) and text.lstrip()[:1] in (b"{", b"[")
+    named = ledger.account.filename.lower().endswith((".json", ".jsonl")) and text[:1000].lstrip()[:1] in (b"{", b"[")
     return named or bool(_STARTS_LIKE_JSON.match(text))
 
 
@@ -36,7 +36,7 @@ def parse(text: bytes, ledger: Ledger) -> Any:
     )
     decoder, documents, position = json.JSONDecoder(object_pairs_hook=_adding_repeats), [], 0
     try:
-        string = text.decode("utf-8-sig")
+        string = text.decode("utf-8-sig").rstrip()
         while found := re.compile(r"\S").search(string, position):
             document, position = decoder.raw_decode(string, found.start())
             documents.append(document)
@@ -123,7 +123,7 @@ def _unwrapped(document: Any, ledger: Ledger) -> Any:
         ):
             break
         if others:
-            ledger.leave_out(f"Keys beside {quote(inner[0])}: {listing(others)}.")
+            ledger.leave_out(f"{listing(others)}, beside {quote(inner[0])}")
         document = document[inner[0]]
     return document
 

@@ -45,7 +45,7 @@ def read_report(grid: Grid) -> Tally | None:
         ledger.describe(f"Taxa of the rank {rank}, each with the reads of its whole clade.")
         counts, chosen = clade, np.array(codes) == _LETTERS[rank]
         if (above := direct[~unclassified].sum(dtype=np.float64) - clade[chosen].sum(dtype=np.float64)) > 0:
-            ledger.leave_out(f"{counted(above, 'read')} not assigned to any {rank}.")
+            ledger.leave_out(f"{counted(above, 'read')} not assigned to any {rank}")
     chosen |= unclassified
     levels = [_LETTERS[name] for name in present[: present.index(rank) + 1 if rank in present else None]]
     paths = _paths(codes, names, clade.tolist(), direct.tolist(), levels)

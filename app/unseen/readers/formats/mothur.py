@@ -43,11 +43,12 @@ def read_abundances(grid: Grid) -> Tally | None:
         return None
     ledger = grid.ledger
     lists = [whole_numbers(row.cells[2 : extent(row.cells)]) or [] for row in grid.head if row.line >= first]
+    lists = [values for values in lists if values]
     cutoff, rows = _rows_at_cutoff(grid, first, 1)
     if len(rows) > 1:
         raise InputError(f"The cut-off {quote(cutoff)} has {len(rows)} rows. Keep one, or give a shared file.")
     # An OTU has at least one read, and every cut-off has the same reads.
-    can_be_ranked = not any(0 in values for values in lists) and len(set(map(sum, lists))) == 1
+    can_be_ranked = not any(0 in values for values in lists) and len({sum(values) for values in lists[:3]}) == 1
     is_ranked = can_be_ranked and not ledger.account.filename.lower().removesuffix(".gz").endswith("sabund")
     if ledger.options.layout:
         is_ranked = ledger.options.layout == "counts"
@@ -68,41 +69,47 @@ def _first_line(grid: Grid, length_column: int) -> int | None:
     """Where rows that start with a cut-off and state their own length begin."""
 
     def fits(row: Row) -> bool:
-        cells = row.cells
-        return len(cells) > length_column + 1 and cells[length_column] == str(extent(cells) - length_column - 1)
+        stated = whole_numbers(row.cells[length_column : length_column + 1])
+        return stated == [extent(row.cells) - length_column - 1] != [0]
 
-    start = next((i for i, row in enumerate(grid.head[:10]) if fits(row)), None)
-    if start is None or not all(map(fits, grid.head[start : start + 3])):
-        return None
-    rows = grid.head[start:]
-    named = any(_CUTOFF.fullmatch(row.cells[0]) for row in rows) and not all(
-        cell[1:2] == "." for cell in rows[0].cells[:2]
+    start = next(
+        (
+            i
+            for i, row in enumerate(grid.head[:10])
+            if extent(row.cells) > length_column + 1 and _CUTOFF.fullmatch(row.cells[0])
+        ),
+        None,
     )
-    suffixed = re.search(r"\.(?:[rs]abund|shared)", grid.ledger.account.filename.lower())
-    return rows[0].line if named or suffixed else None
+    if re.search(r"\.(?:[rs]abund|shared)", grid.ledger.account.filename.lower()):
+        start = next((i for i, row in enumerate(grid.head[:10]) if i == start or fits(row)), None)
+    if start is None:
+        return None
+    rows = grid.head[start : start + 5]
+    return rows[0].line if 2 * sum(map(fits, rows)) > len(rows) else None
 
 
 def _rows(grid: Grid, first: int) -> Iterator[tuple[int, Cells]]:
     for block in data_blocks(grid, first):
         for line, start, width in zip(block.lines.tolist(), block.firsts, block.widths, strict=True):
-            yield line, block.cells[start : start + width]
+            if width > 2 and (cells := block.cells[start : start + width])[2:3].joined():
+                yield line, cells
 
 
 def _rows_at_cutoff(grid: Grid, first: int, length_column: int) -> tuple[str, list[tuple[str, Counts]]]:
     ledger, reader = grid.ledger, NumberReader(grid)
     cutoffs: dict[str, None] = {}
     for rows_read, (_, cells) in enumerate(_rows(grid, first)):
-        cutoffs[cells[:1].joined()] = None
+        cutoffs[cells[:1].joined().lower()] = None
         ledger.check_samples(rows_read // min(len(cutoffs), MAX_CUTOFFS))
     if not cutoffs:
         raise InputError("The mothur file has a header but no rows. Write it again.")
     cutoff = ledger.choose("cutoff", "cut-off", list(cutoffs), next(iter(cutoffs)))
     ledger.describe(f"OTUs at the cut-off {quote(cutoff)}.")
     if len(cutoffs) > 1:
-        ledger.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}: each clusters the same reads anew.")
+        ledger.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}, which cluster the same reads anew")
     rows = []
     for line, cells in _rows(grid, first):
-        if cells[:1].joined() == cutoff:
+        if cells[:1].joined().lower() == cutoff:
             values, blank = reader.read(cells[length_column:], partial(_place, grid, line, length_column))
             if reader.fraction:
                 raise not_a_count(reader.fraction, 0.5)

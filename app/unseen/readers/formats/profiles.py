@@ -7,7 +7,7 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.readers.lineages import RANKS
 from unseen.readers.tables.grid import Grid
-from unseen.readers.tables.names import Role
+from unseen.readers.tables.names import Role, plain
 from unseen.readers.tables.plan import Plan
 from unseen.readers.tables.spelling import Kind
 from unseen.readers.tables.table import find_table, has_columns
@@ -16,18 +16,18 @@ from unseen.readers.tally import Tally
 
 
 def read_bracken(grid: Grid) -> Tally | None:
-    if not has_columns(grid, "name", "taxonomy_id", "taxonomy_lvl"):
+    if not has_columns(grid, "taxonomy id", "taxonomy lvl"):
         return None
     ledger, table = grid.ledger, find_table(grid)
     # One sample has `new_est_reads`; combined output has a `_num` and a `_frac` column for each.
     estimates = [
-        c for c, name in enumerate(table.names) if name.lower() == "new_est_reads" or name.lower().endswith("_num")
+        c for c, name in enumerate(table.names) if plain(name) == "new est reads" or name.lower().endswith("_num")
     ]
     counts = sorted({table.find(key, "count_columns") for key in ledger.options.count_columns}) or estimates
     if not counts:
         raise InputError("This Bracken table has no 'new_est_reads'. Name the column of reads in `count_columns`.")
     for column, name in enumerate(table.names):
-        if name.lower() in ("new_est_reads", "kraken_assigned_reads") and column not in counts:
+        if plain(name) in ("new est reads", "kraken assigned reads") and column not in counts:
             ledger.offer(f"Take the counts from '{name}'", count_columns=[name])
     ledger.recognise("Bracken table", "reads", "taxa")
     ledger.note(
@@ -36,7 +36,8 @@ def read_bracken(grid: Grid) -> Tally | None:
         "are missing. The Kraken report that it started from has them.",
     )
     table = replace(table, names=[name.removesuffix("_num") for name in table.names])
-    return read_wide(table, Plan([table.find("name", "label_columns")], counts), in_rows=False)
+    label = next((column for column, name in enumerate(table.names) if plain(name) == "name"), None)
+    return read_wide(table, Plan([] if label is None else [label], counts), in_rows=False)
 
 
 def read_clades(grid: Grid) -> Tally | None:

@@ -6,12 +6,14 @@ from unseen.readers.formats.structured import read_structure
 from unseen.readers.ledger import Ledger
 from unseen.readers.tables.bare import read_bare
 from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.layouts import read_grid
 from unseen.readers.tally import Tally
 
 MAX_TYPED_BYTES = 1 << 20
 _NUMBERS = r"\d{1,16}(?:[ ,]++\d{1,16})*+"
 _PAIR = re.compile(r"([^:=,;\n]{1,200}+)[:=] *+(\d{1,16}) *+(?:[,;] *+|$)")
 _NAMED_LIST = re.compile(rf"([^:,;\n]{{1,200}}+): *+({_NUMBERS}) *+(?:[;\n]\s*+|$)")
+_WORD = re.compile(r"[^\W\d][^\t;]*")
 _R_VECTOR = re.compile(rb"\s*(?:[\w.]+ *(?:<-|=) *)?c\(([^()]*)\)\s*")
 
 
@@ -34,6 +36,9 @@ def read_typed(text: bytes, ledger: Ledger) -> Tally | None:
             return read_structure({"frequencies": [[int(label), int(count)] for label, count in pairs]}, ledger)
         if len(dict(pairs)) == len(pairs):
             return read_structure({"counts": {label: int(count) for label, count in pairs}}, ledger)
+    words = [word.strip() for word in line.split(",")]
+    if "\n" not in line and len(words) > 2 and all(map(_WORD.fullmatch, words)) and len(set(words)) < len(words):
+        return read_grid(Grid("\n".join([*words, ""]).encode(), b"", ledger))
     lists = {name: re.split("[ ,]+", values) for name, values in _all_matches(_NAMED_LIST, line)}
     # In 'oak: 1,234' the comma separates thousands.
     if len(lists) == line.count(":") and any(len(value) != 3 for values in lists.values() for value in values[1:]):

@@ -95,7 +95,7 @@ def read_sheet(content: bytes, ledger: Ledger) -> Grid:
     ledger.recognise("Workbook")
     ledger.describe(f"Sheet {quote(name)}.")
     if others := [other for other in scores if other != name]:
-        ledger.leave_out(f"Other sheets: {listing(others)}.")
+        ledger.leave_out(f"the {'sheet' if len(others) == 1 else 'sheets'} {listing(others)}")
     if len(likely) > 1 and not ledger.options.sheet:
         ledger.note("other_sheets", f"Only the sheet {quote(name)} was read. {listing(likely[1:])} may also hold data.")
     return grid

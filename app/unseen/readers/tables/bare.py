@@ -32,7 +32,7 @@ def read_bare(grid: Grid, from_line: int) -> Tally:
         parts.append(values[~blank])
     values = np.concatenate(parts)
     if missing:
-        ledger.leave_out(f"{counted(missing, 'missing value')}.")
+        ledger.leave_out(f"{counted(missing, 'missing value')}")
     if not reader.fraction and _are_pairs(values, grid):
         units = values[: values.size % 2].tolist()
         ledger.describe("A frequency table in SpadeR's form: each count is followed by its number of categories.")
@@ -44,7 +44,7 @@ def read_bare(grid: Grid, from_line: int) -> Tally:
         keep = ledger.options.keep_totals
         ledger.offer(f"{'Leave out' if keep else 'Count'} the last number", keep_totals=not keep)
         if not keep:
-            ledger.leave_out(f"The last number, {values[-1]:,.0f}, which is the total of the others.")
+            ledger.leave_out(f"the last number, {values[-1]:,.0f}, which is the total of the others")
             values = values[:-1]
     return Tally.of_counts(values, fraction=reader.fraction)
 

@@ -13,10 +13,10 @@ from unseen.readers.tables.cells import END, Block, Cells, Indices
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.numbers import NumberReader
 from unseen.readers.tables.table import Table
-from unseen.readers.values import Counts
+from unseen.readers.values import Counts, not_a_count
 
 HASH, SPACE = b"# "
-BATCH_BLOCKS = 32
+BATCH_BLOCKS = 16
 # Padding a block's short rows to the header's length may not take more cells than this.
 MAX_PADDED_CELLS = 10_000_000
 
@@ -39,7 +39,10 @@ class Body:
         return join_levels([split_labels(self.texts[column][blocks], END) for column in columns])
 
 
-def read_body(table: Table, texts: Sequence[int], counts: Sequence[int], keep_lines: bool = False) -> Body:
+def read_body(
+    table: Table, texts: Sequence[int], counts: Sequence[int], keep_lines: bool = False, required: int | None = None
+) -> Body:
+    """A row with no counts is left out. Elsewhere an empty cell is zero, unless it is in the `required` column."""
     grid, width = table.grid, len(table.names)
     reader = NumberReader(grid)
     strings: dict[int, list[str]] = {column: [] for column in texts}
@@ -54,6 +57,8 @@ def read_body(table: Table, texts: Sequence[int], counts: Sequence[int], keep_li
         values, blank = reader.read(cells[:, chosen], partial(_place, grid, rows, counts))
         if blank.any():
             filled = ~blank.all(axis=1)
+            if required is not None and (gaps := rows[filled & blank[:, counts.index(required)]]).size:
+                raise not_a_count(f"{grid.place(int(gaps[0]), required)} is empty", None)
             countless.append(rows[~filled])
             short.append(rows[filled & (block.widths <= max(counts))])
             blanks += int(blank[filled].sum())
@@ -83,7 +88,7 @@ def data_blocks(grid: Grid, from_line: int) -> Iterator[Block]:
         if block.lines.size:
             yield block
     if comments:
-        grid.ledger.leave_out(f"{counted(comments, 'comment line')} among the data.")
+        grid.ledger.leave_out(f"{counted(comments, 'comment line')} among the data")
 
 
 def _place(grid: Grid, lines: Indices, columns: Sequence[int], index: int) -> str:
@@ -111,7 +116,7 @@ def _check_widths(block: Block, table: Table) -> None:
 
 def _report(grid: Grid, blanks: int, countless: list[Indices], short: list[Indices]) -> None:
     if (lines := np.concatenate([[], *countless])).size:
-        grid.ledger.leave_out(f"{counted(lines.size, 'row')} with no count, from {grid.place(int(lines[0]))}.")
+        grid.ledger.leave_out(f"{counted(lines.size, 'row')} with no count, from {grid.place(int(lines[0]))}")
     if blanks:
         grid.ledger.describe(f"{counted(blanks, 'empty cell')} counted as zero.")
     if (lines := np.concatenate([[], *short])).size:

@@ -70,8 +70,11 @@ class Block:
         return np.arange(self.cells.starts.size) - np.repeat(self.firsts, self.widths)
 
     def rows(self) -> list[list[str]]:
-        strings = [cell.strip() for cell in self.cells.strings()]
-        return [strings[first : first + width] for first, width in zip(self.firsts, self.widths, strict=True)]
+        strings = list(map(str.strip, self.cells.strings()))
+        return [
+            strings[first : first + width]
+            for first, width in zip(self.firsts.tolist(), self.widths.tolist(), strict=True)
+        ]
 
     def rectangle(self, width: int) -> Cells:
         """Rows by columns, with short rows padded and long ones cut."""

@@ -10,7 +10,7 @@ from unseen.readers.labels import Labels, encode
 from unseen.readers.ledger import counted, quote
 from unseen.readers.tables.body import Body
 from unseen.readers.tables.cells import Indices
-from unseen.readers.tables.spelling import MISSING, Kind
+from unseen.readers.tables.spelling import Kind
 from unseen.readers.tables.table import Table
 from unseen.stats.table import Floats
 
@@ -28,7 +28,7 @@ def order_of_rows(table: Table, body: Body, column: int) -> Indices:
     """The rows from first to last. Rows of one date, and those without, keep their places in the file."""
     ledger = table.grid.ledger
     codes, stamps = encode(body.batches([column]))
-    missing = stamps.str.to_lowercase().is_in(list(MISSING)).to_numpy()
+    missing = ~stamps.str.contains(r"\d").to_numpy()
     if table.kinds[column] is Kind.NUMBER:
         readings = [stamps.str.replace(",", ".").cast(float, strict=False).to_numpy()]
     else:

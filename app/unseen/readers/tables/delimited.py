@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from unseen.readers.ledger import Ledger
 from unseen.readers.tables.grid import Grid
-from unseen.readers.tables.spelling import Kind, is_comment, kind_of
+from unseen.readers.tables.spelling import Kind, is_comment, kind_of, number
 
 # In order of preference: a semicolon file may have decimal commas, but a comma file has no such use for semicolons.
 SEPARATORS = {"tab": b"\t", "semicolon": b";", "comma": b",", "pipe": b"|", "space": b" ", "colon": b":", "none": b""}
@@ -17,7 +17,8 @@ MIN_LOG_LINES = 20
 
 
 def delimited(text: bytes, ledger: Ledger) -> Grid:
-    lines = Grid(text, b"", ledger)
+    empty = text.rfind(b"\n", 0, len(text) - len(text.lstrip())) + 1
+    lines = Grid(text[empty:] or b"\n", b"", ledger, first_line=1 + text.count(b"\n", 0, empty))
     if ledger.options.layout == "log":
         grid = lines
     elif ledger.options.separator:
@@ -36,7 +37,7 @@ def _data_rows(grid: Grid) -> list[list[str]]:
 
 def _likeliest(lines: Grid) -> Grid:
     texts = [cells[0] for cells in _data_rows(lines)]
-    if not texts or _one_number_a_line(texts):
+    if not texts or _one_number_a_line(texts, [row.cells[0] for row in lines.head]):
         return lines
     best, best_score = lines, (0, 0.0)
     for separator in filter(None, SEPARATORS.values()):
@@ -51,12 +52,18 @@ def _likeliest(lines: Grid) -> Grid:
     return best
 
 
-def _one_number_a_line(texts: list[str]) -> bool:
+def _one_number_a_line(texts: list[str], head: list[str]) -> bool:
     """Such as 1,234 above 56, where the comma or space is part of the number."""
     if any(kind_of(text) not in (Kind.NUMBER, Kind.BLANK) or text.endswith(",") for text in texts):
         return False
-    split = [text for text in texts if re.search(r"[, ]", text)]
-    return len(split) < len(texts) or (len(texts) > 2 and all(re.search(r",00?$", text) for text in texts))
+    if not all(re.search(r"[, ]", text) for text in texts):
+        return True
+    # A comma on every line is a decimal mark if only zeros follow it, or if that makes the lines shares of a whole.
+    values = [value for text in head if (value := number(text, ",")) is not None]
+    one_name = all("," not in text for text in head if kind_of(text) is Kind.TEXT)
+    return (
+        one_name and len(values) > 2 and (not any(value % 1 for value in values) or round(sum(values), 1) in (1, 100))
+    )
 
 
 def _score(grid: Grid) -> tuple[int, float]:
@@ -68,6 +75,8 @@ def _score(grid: Grid) -> tuple[int, float]:
     agreement = Counter(map(len, split)).most_common(1)[0][1] / len(rows)
     kinds = [[kind_of(cell) for cell in cells[:SAMPLED_CELLS] + cells[-1:]] for cells in split[:: len(split) // 20 + 1]]
     numeric = sum(Kind.NUMBER in row for row in kinds) >= len(kinds) / 2
+    if numeric and grid.separator == b"\t" and len(split) >= 0.9 * len(rows):
+        return 3, 1.0
     if grid.separator not in LOOSE:
         return (3 if numeric else 1 if agreement >= 0.8 or grid.separator == b"\t" else 0), agreement * (
             numeric or agreement >= 0.8
@@ -86,7 +95,8 @@ def _score(grid: Grid) -> tuple[int, float]:
 def _is_log(grid: Grid, texts: list[str], agreement: float) -> bool:
     """Whether these are repeating items, such as 'Route 66' or 'Smith, Ann', that only look like columns."""
     rows = _data_rows(grid)
-    if len(set(texts)) > 0.9 * len(texts) or all(kind_of(cells[0]) is not Kind.TEXT for cells in rows):
+    distinct = len({tuple(row.cells) for row in grid.head})
+    if distinct > 0.9 * len(grid.head) or all(kind_of(cells[0]) is not Kind.TEXT for cells in rows):
         return False
     mark = grid.separator.decode()
     prose = grid.separator in LOOSE or (mark != "\t" and all(f"{mark} " in text for text in texts if mark in text))

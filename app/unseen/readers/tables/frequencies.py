@@ -54,37 +54,43 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
     ledger, options = table.grid.ledger, table.grid.ledger.options
     pairs = [whole_numbers(list(pair)) for pair in zip(table.values(left), table.values(right), strict=True)]
     a, b = ([pair[side] for pair in pairs if pair] for side in (0, 1))
-    meaning, swapped = _by_names(table, left, right, a, b) or _by_values(a, b, any(table.names))
+    named = _by_names(table, left, right, a, b)
+    usual, swapped = named or _by_values(a, b, any(table.names))
+    meaning = usual
     if options.layout == "frequencies":
         meaning = "frequencies"
         if options.count_columns:
             swapped = table.find(options.count_columns[0], "count_columns") == right
     elif options.layout or options.label_columns or options.count_columns or options.orientation:
-        several = len(options.count_columns) > 1 or options.orientation
-        meaning = "labels" if options.label_columns or not (several or meaning == "samples") else "samples"
+        several = len(options.count_columns) > 1 or options.orientation or usual == "samples"
+        meaning = "samples" if several and not options.label_columns else "labels"
     both = [table.key(left), table.key(right)]
     choices: dict[Meaning, Reading] = {
         "frequencies": _reading("A frequency table: count, then categories", "frequencies", [], []),
         "labels": _reading("Labels, then their counts", "table", both[:1], both[1:]),
         "samples": _reading("Two samples, one in each column", "table", [], both),
     }
-    if len(set(a)) < len(a) and not swapped:
-        del choices["frequencies"]
     if meaning is None:
-        if (
-            not any(table.names)
-            and table.grid.separator == b","
-            and any(len(cell) == 3 for cell in table.values(right))
-        ):
-            choices["one"] = Reading(label="One number a line, with a comma in it", options={"separator": "none"})  # type: ignore[index]
+        readings = list(choices.values())
+        if table.grid.separator == b"," and all(len(cell) == 3 for cell in table.values(right)):
+            readings.append(Reading(label="One number a line, with thousands", options={"separator": "none"}))
         raise InputError(
             "Two columns of numbers can be a frequency table (a count, and how many categories have it), numbered "
             "labels with their counts, or two samples. Choose one, or add a header such as 'count,categories' or "
             "'label,count'.",
-            list(choices.values()),
+            readings,
         )
-    if not (_HOW_MANY.fullmatch(plain(table.names[right])) and meaning == "frequencies"):
-        ledger.account.readings += [reading for other, reading in choices.items() if other != meaning]
+    distinct, settled = len(set(a)) == len(a), _HOW_MANY.fullmatch(plain(table.names[right]))
+    plausible = {
+        "frequencies": distinct and has_histogram_shape(a, b),
+        "labels": distinct and not settled,
+        "samples": not named and not _rises(a),
+    }
+    ledger.account.readings += [
+        reading
+        for other, reading in choices.items()
+        if other != meaning and (plausible[other] or usual in (other, None))
+    ]
     return (meaning, right, left) if swapped and meaning == "frequencies" else (meaning, left, right)
 
 
@@ -136,7 +142,7 @@ def _rises(values: list[int]) -> bool:
 
 
 def read_frequencies(table: Table, count: int, categories: int) -> Tally:
-    body = read_body(table, [], sorted([count, categories]))
+    body = read_body(table, [], sorted([count, categories]), required=count)
     table.grid.ledger.describe(
         f"A frequency table: {quote(table.title(count))} holds counts, and {quote(table.title(categories))} the "
         "number of categories with each."

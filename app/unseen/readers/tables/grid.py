@@ -6,15 +6,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from unseen.readers.ledger import Ledger
-from unseen.readers.tables.cells import Block, split
+from unseen.readers.tables.cells import NEWLINE, Block, split
 
 # Small enough that the arrays made from a block stay in the processor's cache.
-BLOCK_BYTES = 1 << 17
+BLOCK_BYTES = 1 << 18
 HEAD_BYTES = 1 << 15
 HEAD_LINES = range(40, 1000)
 HEAD_MAX_BYTES = 1 << 21
-# A row is cut into cells all at once, at some tens of bytes a cell.
+# A line is cut into cells all at once, which takes far more memory than a table of short lines does.
 ROW_COST = 10
 
 
@@ -63,7 +65,7 @@ class Grid:
                 block = block.keep_rows(block.lines >= from_line)
             if block.lines.size:
                 yield block
-            start, line = end, int(line + (block.cells.data == ord("\n")).sum())
+            start, line = end, line + int(np.count_nonzero(block.cells.data == NEWLINE))
 
     def place(self, line: int, column: int | None = None) -> str:
         """A cell, as the user's editor names it."""
@@ -73,16 +75,16 @@ class Grid:
         return f"{row}, column {_letters(column) if self.origin == 'sheet' else column + 1}"
 
     def _split(self, text: bytes, line: int) -> Block:
-        if len(text) > HEAD_MAX_BYTES and self.separator:
-            self.ledger.check_cells(
-                ROW_COST * text.count(self.separator), f"Counting {ROW_COST} for a cell of a very long row, there are"
-            )
         block = split(text, self.separator, line, quoting=self.origin == "text")
         return block.with_spaced_label(*self.spaced_label) if self.spaced_label else block
 
     def _row_end(self, start: int, position: int) -> int:
         """The end of the line at `position`, or of a later one if a quoted cell runs on."""
         first = end = self.text.find(b"\n", position) + 1 or len(self.text)
+        if end - start > HEAD_MAX_BYTES:
+            self.ledger.check_cells(
+                ROW_COST * (end - start), f"Counting {ROW_COST} for each byte of one line, there are"
+            )
         if self.text.find(b'"', start, end) < 0:
             return end
         quotes = self.text.count(b'"', start, end)

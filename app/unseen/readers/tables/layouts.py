@@ -44,7 +44,7 @@ def read_grid(grid: Grid) -> Tally:
     _offer_other_plans(table, plan)
     used = {*plan.labels, *plan.counts, *plan.parents, plan.sample, plan.order}
     if unused := [column for column in table.columns if column not in used]:
-        grid.ledger.leave_out(f"Columns not used: {table.titles(unused)}.")
+        grid.ledger.leave_out(f"the {'column' if len(unused) == 1 else 'columns'} {table.titles(unused)}")
     by_rows = plan.labels and (not plan.counts or plan.sample is not None or plan.order is not None)
     return read_records(table, plan) if by_rows else read_wide(table, plan)
 
@@ -55,7 +55,7 @@ def _start_of_run(grid: Grid) -> int | None:
     if not grid.separator or options.layout not in (None, "counts", "frequencies") or options.header:
         return None
     rows = [row for row in grid.head if not is_comment(row.cells)]
-    titles = next((i for i, row in enumerate(rows) if extent(row.cells) > 1 and _mostly_numbers(row.cells)), None)
+    titles = next((i for i, row in enumerate(rows[:10]) if extent(row.cells) > 1 and _mostly_numbers(row.cells)), None)
     if titles is None or any(kind_of(row.cells[0]) is not Kind.TEXT for row in rows[:titles]):
         return None
     numeric, width = rows[titles:], len(rows[titles].cells)
@@ -74,7 +74,7 @@ def _start_of_run(grid: Grid) -> int | None:
     if len(numeric) > 1 and (not numeric[0].cells[0] or lengths[1:] == [width + 1] * len(lengths[1:]) != lengths[-1:]):
         return None
     if titles:
-        grid.ledger.leave_out(f"The text above the numbers, from {quote(rows[0].cells[0])}.")
+        grid.ledger.leave_out(f"the text above the numbers, from {quote(rows[0].cells[0])}")
     return numeric[0].line
 
 
@@ -95,13 +95,15 @@ def _read_one_column(table: Table) -> Tally:
     else:
         is_log = not numeric or (role in LABEL_ROLES and repeats(table, [column]) > 0) or look_like_items(values)
     if not is_log:
-        if len(values) >= 20 or whole_numbers(values) is None:
+        if len(values) >= 20 or Kind.TEXT in map(kind_of, values):
             ledger.offer("Each line is one item, named by its text", layout="log")
+        if table.names[column]:
+            ledger.describe(f"The column {quote(table.names[column])}.")
         return read_bare(table.grid, table.rows[0].line)
     if numeric:
         ledger.offer("Each line is one category's count", layout="counts")
-    if table.names[column] and ledger.options.header is None:
-        ledger.leave_out(f"The header {quote(table.names[column])}.")
+    if table.names[column] and ledger.options.header is None and table.grid.origin != "json":
+        ledger.leave_out(f"the header {quote(table.names[column])}")
         ledger.offer("The first line is an item", header=False)
     return read_records(table, Plan([column], []))
 
@@ -135,7 +137,7 @@ def _offer_other_plans(table: Table, plan: Plan) -> None:
             and table.roles[plan.labels[0]] is Role.UNKNOWN
         ):
             offer("The first column holds counts too", Plan([], sorted(plan.labels + plan.counts)))
-        elif not plan.labels and not repeats(table, plan.counts[:1]):
+        elif not plan.labels and len(table.rows) > 1 and not repeats(table, plan.counts[:1]):
             offer("The first column holds labels", Plan(plan.counts[:1], plan.counts[1:]))
         return
     if not plan.labels:

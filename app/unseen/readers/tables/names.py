@@ -11,11 +11,11 @@ class Role(Enum):
 
     SHARE = r"(?:.* )?(?:percent(?:age)?|pct|proportion|prop|share|fraction|rel(?:ative)? \w+|cumulative)(?: .*)?|.*%.*"
     COUNT = (
-        r"(?:.* )?(?:counts?|abundances?|individuals|occurrences|reads|anzahl)(?: .*)?|tally|population|pop"
-        r"|(?:n|no|num|number) (?:of )?[a-z]{3,}|orders|sales|hits|views|downloads|clones"
+        r"(?!total |sum )(?:.* )?(?:counts?|abundances?|individuals|occurrences|reads|anzahl)(?: .*)?|tally|population|pop"
+        r"|(?:n|no|num|number) (?:of [a-z]+|[a-z]{3,}s)|orders|sales|hits|views|downloads|clones"
     )
     QUANTITY = r"(?:.* )?(?:quantity|qty|units)(?: [a-z]+)?"
-    NUMBER = r"n|num|number|freq|frequency|values?|size|abund|totals?|sum"
+    NUMBER = r"n|num|number|freq|frequency|values?|size|abund|(?:grand )?(?:totals?|sum)(?: [a-z]+)*"
     FEATURE = rf"(?:z?otu|asv|feature|sku|stock ?code|label|barcode|clonotype|gene|word|token|kmer|isbn|upc|ean)s?{_ID}"
     TAXON = rf"(?:species|taxon|taxa|sp|spp|(?:scientific|latin|common|vernacular) name|binomial|organism){_ID}"
     RANK = (
@@ -51,7 +51,7 @@ _CATEGORY = re.compile(
     re.IGNORECASE,
 )
 _SAMPLE = re.compile(
-    r"(?:s|[sed]rr|rel|rep|sample|site|plot|station|st|trap|quadrat|q|transect|day|week|lib|run)[ _.-]?\d+[a-z]?"
+    r"(?:[sed]rr|rel|rep|sample|site|plot|station|st|trap|quadrat|q|transect|day|week|lib|run)[ _.-]?\d+[a-z]?"
     r"|(?:sample|site|plot|station|trap)[ _.-]?\w{1,2}|(?:19|20)\d\d(?:-\d\d){0,2}",
     re.IGNORECASE,
 )
@@ -85,11 +85,13 @@ def role_of(name: str) -> Role:
 
 def sample_likeness(names: list[str]) -> float:
     """From -2, where the names are plainly those of categories, to 2, where they are those of samples."""
-    names = names[:50]
+    names = [name for name in names[:50] if role_of(name) is not Role.NUMBER]
     if 2 * sum(bool(_SAMPLE.fullmatch(name)) for name in names) > len(names):
         return 2
     if 2 * sum(bool(_CATEGORY.fullmatch(name)) for name in names) > len(names):
         return -2
+    if all(re.fullmatch(r"[sS]\d+", name) for name in names):  # For sample or site, but sometimes for species.
+        return 1
     return 0.75 if names == [str(number + 1) for number in range(len(names))] else 0
 
 

@@ -12,13 +12,12 @@ from unseen.errors import InputError, Reading
 from unseen.limits import MAX_ITEMS
 from unseen.readers.ledger import quote
 from unseen.readers.tables.cells import Cells
+from unseen.readers.tables.digits import plain_digits
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.spelling import MISSING, number
 from unseen.readers.values import Counts, compact, not_a_count
 from unseen.stats.table import Floats
 
-ZERO, POINT = b"0."
-MAX_DIGITS = 15
 # Past this many cells, stop at a fraction rather than read on to see whether the values are proportions.
 MAX_FRACTIONAL_CELLS = 10_000_000
 _MARKS = {"point": ".", "comma": ","}
@@ -36,24 +35,17 @@ class NumberReader:
 
     def read(self, cells: Cells, place: Callable[[int], str]) -> tuple[Counts, NDArray[np.bool_]]:
         """The values, in the shape of `cells`, and which were blank. `place` names a cell by its flat index."""
-        shape = cells.starts.shape
-        last = cells.data.take(cells.ends - 1).ravel() - np.uint8(ZERO)
-        longer = np.flatnonzero((cells.ends - cells.starts != 1).ravel() | (last > 9))
-        rest = Cells(cells.data, cells.starts.take(longer), cells.ends.take(longer))
-        values, spelled = _digits(rest)
-        if spelled.size:
-            values[spelled] = self._spelled(rest[spelled].strings(), lambda i: place(longer[spelled[i]]))
-        missing = np.isnan(values)
-        values[missing] = 0
-        narrow = compact(values)
-        counts = last.astype(narrow.dtype, copy=False)
-        counts[longer] = narrow
-        blank = np.zeros(last.size, dtype=bool)
-        blank[longer[missing]] = True
-        self.cells_read += last.size
+        values, plain, blank = plain_digits(cells)
+        if not plain.all():
+            spelled = np.flatnonzero(~plain)
+            others = self._spelled(cells[~plain].strings(), lambda i: place(int(spelled[i])))
+            blank[~plain] = np.isnan(others)
+            values = values.astype(np.float64)
+            values[~plain] = np.nan_to_num(others)
+        self.cells_read += values.size
         if self.fraction and self.cells_read > MAX_FRACTIONAL_CELLS and not self.grid.ledger.options.total:
             raise not_a_count(self.fraction, 0.5)
-        return counts.reshape(shape), blank.reshape(shape)
+        return compact(values), blank
 
     def _spelled(self, strings: list[str], place: Callable[[int], str]) -> Floats:
         def found(text: str) -> str:
@@ -107,21 +99,3 @@ class NumberReader:
                 Reading(label=f"'{mark}' marks decimals", options={"decimal_mark": {".": "point", ",": "comma"}[mark]}),
             ],
         )
-
-
-def _digits(cells: Cells) -> tuple[Floats, NDArray[np.intp]]:
-    """The values of cells like 12 and 12.0, NaN for empty ones, and the indices of all others."""
-    data, starts, ends = cells.data, cells.starts, cells.ends
-    lengths = ends - starts
-    lengths -= 2 * ((lengths > 2) & (data.take(ends - 2, mode="clip") == POINT) & (data.take(ends - 1) == ZERO))
-    values = np.where(lengths > 0, 0.0, np.nan)
-    spelled = lengths > MAX_DIGITS
-    active = np.flatnonzero((lengths > 0) & ~spelled)
-    position = 0
-    while active.size:
-        digit = data.take(starts.take(active) + position) - np.uint8(ZERO)
-        spelled[active[digit > 9]] = True
-        values[active] = 10 * values.take(active) + digit
-        position += 1
-        active = active[(lengths.take(active) > position) & (digit <= 9)]
-    return values, np.flatnonzero(spelled)

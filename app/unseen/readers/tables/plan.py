@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from unseen.errors import InputError, Reading
 from unseen.readers.tables.names import COUNT_ROLES, Role
-from unseen.readers.tables.spelling import Kind, whole_numbers
+from unseen.readers.tables.spelling import Kind, is_spoilt_number, whole_numbers
 from unseen.readers.tables.table import Table
 
 _MAY_COUNT = (*COUNT_ROLES, Role.UNKNOWN, Role.GROUP)
@@ -13,6 +14,7 @@ _NOT_LABELS = (Role.DATE, Role.TRANSACTION, Role.OTHER, Role.SHARE, *COUNT_ROLES
 # Beside a column called 'count', this many others may be measurements. More are samples or species.
 MAX_MEASUREMENTS = 4
 MAX_OFFERS = 8
+MIN_RUN = 10
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Plan:
     # The columns that make each category's path, where the labels do not.
     parents: tuple[int, ...] = ()
 
-    def options(self, table: Table) -> dict[str, object]:
+    def options(self, table: Table) -> dict[str, Any]:
         """The options that ask for this plan."""
         return {
             "layout": "records" if not self.counts else "table" if self.sample is None else "long",
@@ -48,13 +50,21 @@ def make_plan(table: Table) -> Plan:
             "Give each column one use."
         )
     taken = {*chosen, order}
-    free = [column for column in table.columns if column not in taken]
+    free = [c for c in table.columns if c not in taken and (table.is_filled(c) or table.roles[c] is Role.UNKNOWN)]
     if options.layout == "records":
         counts = []
     elif not counts:
         counts = _count_columns(table, free, labelled=bool(labels))
     free = sorted(set(free) - set(counts))
+    if (
+        not counts
+        and (empty := [c for c in _with_role(table, table.columns, Role.COUNT) if not table.is_filled(c)])
+        and not options.layout
+    ):
+        counts = empty
     if len(counts) > 1:
+        if not (labels or options.count_columns):
+            _refuse_side_by_side(table, counts, free)
         labels = labels or ([] if sample is None else [sample]) or _row_names(table, free)
         return Plan(labels, counts, parents=_parents(table, labels, free))
     if sample is None and (options.layout == "long" or not (labels or options.layout == "table")):
@@ -72,6 +82,24 @@ def make_plan(table: Table) -> Plan:
     if not labels and (sample is not None or not counts):
         raise _which_label(table, free)
     return Plan(labels, counts, sample, order, _parents(table, labels, free))
+
+
+def _refuse_side_by_side(table: Table, counts: list[int], free: list[int]) -> None:
+    """Lists that stand side by side have labels of their own, so their rows do not line up."""
+    texts = _texts(table, free)
+    between = [column for column in texts if counts[0] < column < counts[-1] and column + 1 in counts]
+    if between and texts[0] < counts[0] and table.names[between[0]].casefold() == table.names[texts[0]].casefold():
+        raise InputError(
+            f"There are several lists side by side, with labels in columns {texts[0] + 1} and {between[0] + 1}. "
+            "Read one with `label_columns` and `count_columns`, or stack them as sample, label and count.",
+            [
+                Reading(
+                    label=f"Read the list in column {column + 1}", options=Plan([column], [column + 1]).options(table)
+                )
+                for column in texts[:MAX_OFFERS]
+                if column + 1 in counts
+            ],
+        )
 
 
 def _with_role(table: Table, columns: list[int], *roles: Role) -> list[int]:
@@ -106,8 +134,19 @@ def _count_columns(table: Table, free: list[int], labelled: bool) -> list[int]:
         candidates = [column for column in candidates if whole_numbers(table.values(column)) is not None] or candidates
     if len(candidates) > 1 or (candidates and table.roles[candidates[0]] is Role.UNKNOWN):
         empty = [column for column in _with_role(table, free, Role.UNKNOWN) if kinds[column] is Kind.BLANK]
-        candidates = sorted(candidates + empty)
+        candidates = sorted(candidates + empty + _among_counts(table, free, candidates))
     return candidates or _with_role(table, numeric, Role.SHARE)
+
+
+def _among_counts(table: Table, free: list[int], counts: list[int]) -> list[int]:
+    """Columns in the midst of counts that are counts too: categories called 'date' or 'class', or mistyped ones."""
+    inner = sorted(set(free).intersection(range(counts[0], counts[-1])) - set(counts))
+    return [
+        column
+        for column in inner
+        if (table.kinds[column] is Kind.NUMBER and len(counts) >= MIN_RUN and table.roles[column] is not Role.SHARE)
+        or (table.kinds[column] is Kind.TEXT and any(v.isdigit() or is_spoilt_number(v) for v in table.values(column)))
+    ]
 
 
 def _holds_labels(table: Table, numeric: list[int]) -> bool:
@@ -195,13 +234,13 @@ def _label_columns(table: Table, free: list[int], with_counts: bool) -> list[int
         return named
     levels, names = _with_role(table, texts, Role.LEVEL, Role.RANK), _with_role(table, texts, Role.NAME, Role.LINEAGE)
     if not with_counts:
-        codes = [column for column in free if table.kinds[column] is not Kind.DATE]
+        codes = [column for column in free if table.kinds[column] in (Kind.TEXT, Kind.NUMBER)]
         return names[:1] or levels or (texts if len(texts) == 1 else codes if len(codes) == 1 else [])
     if names:
         return [column for column in levels if column < names[0]] + names[:1]
     # Columns after a complete label describe it.
     complete = next((end for end in range(1, len(texts)) if not repeats(table, texts[:end]) and not levels), None)
-    return texts[:complete] or free[:1]
+    return texts[:complete] or [c for c in free if table.is_filled(c) and (table.roles[c] is not Role.SHARE)][:1]
 
 
 def _parents(table: Table, labels: list[int], free: list[int]) -> tuple[int, ...]:

@@ -3,13 +3,13 @@
 import re
 from enum import Enum
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "–", "—", "."])
+MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "---", "–", "—", "."])
 _GROUPING = "[ \u00a0\u202f\u2009'’_]"
 _NUMBER = {
     decimal: re.compile(
         rf"([+\-−]?)(\d*|[1-9]\d{{0,2}}(?:(?:{_GROUPING}|[{other}])\d{{2,3}})*(?:{_GROUPING}|[{other}])\d{{3}})"
         rf"(?:[{decimal}](\d*))?(?:e([+-]?\d{{1,3}}))?\s?%?",
-        re.ASCII | re.IGNORECASE,
+        re.IGNORECASE,
     )
     for decimal, other in (".,", ",.")
 }
@@ -21,6 +21,9 @@ _DATE = re.compile(
     rf"|{_DAY}[- /]?{_MONTH}[- /,]*\d{{2,4}}|{_MONTH}[- ]{_DAY}[-, ]+\d{{2,4}}|\d{{4}}[- ]{_MONTH}[- ]{_DAY})"
     r"(?:[t ,]+\d{1,2}:\d\d.{0,24})?",
     re.IGNORECASE,
+)
+_SPOILT = re.compile(
+    r"#\S+[!?]|[+-]?inf(?:inity)?|(?:[<>~≈$]|about|ca?\.|approx\.?) ?\d+|\d+(?:[?+*xo]|-\d{1,3})", re.IGNORECASE
 )
 
 
@@ -34,7 +37,7 @@ class Kind(Enum):
 def number(text: str, decimal: str) -> float | None:
     """The value of `text` where `decimal` is the decimal mark and the other mark groups thousands."""
     match = _NUMBER[decimal].fullmatch(text) if len(text) < 100 else None
-    if not match or not (match[2] or match[3]):
+    if not match or not (match[2] or match[3]) or (match[4] and match[2] and not match[2].isdigit()):
         return None
     sign = "-" if match[1] in ("-", "−") else ""
     return float(f"{sign}{''.join(filter(str.isdigit, match[2])) or 0}.{match[3] or 0}e{match[4] or 0}")
@@ -50,6 +53,11 @@ def kind_of(text: str) -> Kind:
     if text[0].isalpha():
         return Kind.TEXT
     return Kind.TEXT if number(text, ".") is None and number(text, ",") is None else Kind.NUMBER
+
+
+def is_spoilt_number(text: str) -> bool:
+    """A cell that was meant for a count, and so must not pass for a column's name."""
+    return bool(_SPOILT.fullmatch(text))
 
 
 def whole_numbers(cells: list[str]) -> list[int] | None:

@@ -8,8 +8,8 @@ from itertools import pairwise, zip_longest
 from unseen.errors import InputError
 from unseen.readers.ledger import counted, listing, quote
 from unseen.readers.tables.grid import Grid, Row
-from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, role_of
-from unseen.readers.tables.spelling import Kind, is_comment, kind_of
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, plain, role_of
+from unseen.readers.tables.spelling import Kind, is_comment, is_spoilt_number, kind_of, whole_numbers
 
 # Rows such as "Year, 2024" may stand above the header. It is looked for this far below the first of them.
 MAX_PREAMBLE = 20
@@ -27,7 +27,17 @@ class Table:
 
     @cached_property
     def roles(self) -> list[Role]:
-        return [role_of(name) if name else Role.UNKNOWN for name in self.names]
+        roles = [role_of(name) if name else Role.UNKNOWN for name in self.names]
+        return [Role.UNKNOWN if self._is_misnamed(column, role) else role for column, role in enumerate(roles)]
+
+    def _is_misnamed(self, column: int, role: Role) -> bool:
+        """Samples may be called '10% glucose', 'Fraction 2' or 'L1', and their values show them for what they are."""
+        if role is Role.LEVEL:
+            return self.kinds[column] is Kind.NUMBER and self.kinds[0] is Kind.TEXT
+        if role is not Role.SHARE or plain(self.names[column]) in ("%", "percent", "percentage"):
+            return False
+        values = whole_numbers(self.values(column))
+        return values is not None and sum(values) != 100 and "%" not in self.values(column)[0]
 
     @cached_property
     def columns(self) -> list[int]:
@@ -77,7 +87,7 @@ def find_table(grid: Grid) -> Table:
         raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
     if titles := grid.head[: start if header is None else header]:
         first = " ".join(filter(None, titles[0].cells))
-        grid.ledger.leave_out(f"{counted(len(titles), 'title or comment line')} above the table, from {quote(first)}.")
+        grid.ledger.leave_out(f"{counted(len(titles), 'title or comment line')} above the table, from {quote(first)}")
     if header is None:
         names = [""] * max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
     else:
@@ -87,13 +97,17 @@ def find_table(grid: Grid) -> Table:
 
 
 def has_columns(grid: Grid, *names: str) -> bool:
-    """Whether one of the first rows holds all these lower-case names."""
-    return any(set(names) <= set(map(str.lower, row.cells[:500])) for row in grid.head[:10])
+    """Whether one of the first rows holds all these names, as `plain` spells them."""
+    worded = (row.cells[:200] for row in grid.head[:10] if names[0][:4] in "".join(row.cells[:200]).lower())
+    return any(set(names) <= set(map(plain, cells)) for cells in worded)
 
 
 def extent(cells: list[str]) -> int:
     """The length of a row without the empty cells at its end."""
-    return next((column + 1 for column in range(len(cells) - 1, -1, -1) if cells[column]), 0)
+    length = len(cells)
+    while length and not cells[length - 1]:
+        length -= 1
+    return length
 
 
 class _Head:
@@ -102,10 +116,10 @@ class _Head:
         self.rows = [row.cells for row in grid.head]
         self.row_kinds = [list(map(kind, cells)) for kind in [cache(kind_of)] for cells in self.rows]
         self.filled = [len(cells) - cells.count("") for cells in self.rows]
-        plain = [i for i, cells in enumerate(self.rows) if not is_comment(cells)]
-        several = [i for i in plain if self.filled[i] > 1]
-        self.least_filled = 2 if 3 * len(several) > len(plain) else 1
-        self.solid = several if self.least_filled > 1 else plain
+        unmarked = [i for i, cells in enumerate(self.rows) if not is_comment(cells)]
+        several = [i for i in unmarked if self.filled[i] > 1]
+        self.least_filled = 2 if 3 * len(several) > len(unmarked) else 1
+        self.solid = several if self.least_filled > 1 else unmarked
         self.lower = self.solid[len(self.solid) // 2 :]
         self.width = Counter(extent(self.rows[i]) for i in self.lower).most_common(1)[0][0] if self.lower else 1
         kinds = self._column_kinds(self.lower)
@@ -136,24 +150,44 @@ class _Head:
         start = next((i for i in self.solid if self._is_data(i)), None)
         header = self._text_header() if start is None else self._header_near(start)
         if start is None:
-            start = next((i for i in self.solid if extent(self.rows[i]) >= self.width), 0)
+            start = self._below_log_title() or next((i for i in self.solid if extent(self.rows[i]) >= self.width), 0)
         if header is None and wanted:
             header = start
         elif header is not None and wanted is False:
             header, start = None, header
         if wanted is not None:
             self.grid.ledger.offer(f"The first row is {'data' if wanted else 'a header'}", header=not wanted)
-        return (None, start) if header is None else (header, header + 1)
+        if header is None:
+            return None, start
+        return header, header + 1 + self._is_units_row(header + 1)
+
+    def _below_log_title(self) -> int:
+        """A log's title is known by being words, above an empty line, where the items are single words."""
+        head = self.grid.head
+        gap = next((i for i in range(1, min(6, len(head))) if head[i].line > head[i - 1].line + 1), 0)
+        spaced = [" " in cells[0] for cells in self.rows]
+        return gap if self.width == 1 and all(spaced[:gap]) and 10 * sum(spaced[gap:]) < len(head) - gap else 0
+
+    def _is_units_row(self, i: int) -> bool:
+        kinds = self.row_kinds[i] if self.typed and i < len(self.rows) else [Kind.NUMBER]
+        unlabelled = kinds[0] is Kind.BLANK or self.rows[i:][:1] and self.rows[i][0].startswith(("#", "(", "["))
+        return bool(unlabelled) and Kind.NUMBER not in kinds and Kind.DATE not in kinds
 
     def _is_data(self, i: int) -> bool:
         kinds = self.row_kinds[i]
         if self.grid.separator == b" " and len(kinds) > self.width and Kind.TEXT in kinds:
             return False
         matches = sum(kinds[column] is kind for column, kind in self.typed.items() if column < len(kinds))
-        return matches > 0 and not self._is_header(i)
+        return (matches > 0 or self._is_spoilt(i)) and not self._is_header(i)
+
+    def _is_spoilt(self, i: int) -> bool:
+        cells = [self.rows[i][column] for column in self.typed if column < len(self.rows[i])]
+        return bool(cells) and all(map(is_spoilt_number, cells)) and role_of(self.rows[i][0]) is Role.UNKNOWN
 
     def _is_header(self, i: int) -> bool:
         cells, kinds = self.rows[i], self.row_kinds[i]
+        if kinds[self.first + 1 :].count(Kind.NUMBER) > max(1, len(self.typed), len(kinds) - 1) / 2 + 1:
+            return False
         short = self.width > 1 and len(cells) == self.width - 1 and self.grid.head_text.startswith(b'"')
         if extent(cells) < self.width - 1 or (self.filled[i] < min(2, self.width - self.first - 1) and not short):
             return False
@@ -163,14 +197,22 @@ class _Head:
             return False
         above = [(kinds[min(column, len(kinds) - 1)], kind) for column, kind in self.typed.items()]
         words = sum(found is not kind and found is not Kind.BLANK for found, kind in above)
-        return words > 0 and words >= sum(found is kind for found, kind in above)
+        return words > 0 and words >= sum(found is kind for found, kind in above) and not self._is_spoilt(i)
 
     def _known_words(self, i: int) -> int:
         return sum(role_of(cell) is not Role.UNKNOWN for cell in self.rows[i][:20] if cell)
 
     def _header_near(self, start: int) -> int | None:
-        above = [i for i in range(start) if self._is_header(i) and not self.rows[i][0].lower().startswith("#q2:")]
+        above = [i for i in range(start) if self._is_header(i)]
         # A row of names is followed by data, so the last one wins, unless it is a mistyped row below a real header.
+        above = [
+            i
+            for i in above
+            if i - 1 not in above
+            or not self._is_units_row(i)
+            or self.filled[i] > self.filled[i - 1]
+            or self.row_kinds[i].count(Kind.TEXT) >= self.row_kinds[i - 1].count(Kind.TEXT) > 2
+        ]
         best = max(above, key=lambda i: (self._names_counts(i), not is_comment(self.rows[i]), i), default=None)
         if best is not None and self._known_words(best) > 1:
             return best
@@ -231,9 +273,20 @@ class _Head:
         names[0] = names[0].removeprefix("#").strip() or names[0]
         # R leaves out the name of the column of row names.
         unnamed_last = extent(names) == self.width - 1 and all(len(self.rows[i]) >= self.width for i in self.lower)
-        if unnamed_last and names[0] and (role_of(names[0]) not in _CORNER_ROLES or self._has_row_numbers()):
+        has_row_names = len(names) < self.width or all(self.row_kinds[i][0] is Kind.TEXT for i in self.lower)
+        if (
+            unnamed_last
+            and names[0]
+            and ((has_row_names and role_of(names[0]) not in _CORNER_ROLES) or self._has_row_numbers())
+        ):
             return ["", *names[: self.width - 1]]
         return names + [""] * (self.width - len(names) if unnamed_last else 0)
 
     def _has_row_numbers(self) -> bool:
-        return all(self.row_kinds[i][0] is Kind.NUMBER for i in self.lower) and self.grid.head_text.startswith(b'"')
+        numbers = [self.rows[i][0] for i in self.lower]
+        return (
+            numbers[0].isascii()
+            and numbers[0].isdigit()
+            and len(numbers[0]) < 9
+            and numbers == [str(int(numbers[0]) + i) for i in range(len(numbers))]
+        )

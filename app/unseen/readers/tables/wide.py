@@ -83,7 +83,7 @@ def _samples_in_rows(table: Table, plan: Plan, labels: "Labels | None", rows: in
                 f"The table does not say where its samples are. They were taken to be its "
                 f"{'rows' if in_rows else 'columns'}. If that is wrong, read it the other way.",
             )
-    if (columns if in_rows else rows) <= ledger.limits.max_samples:
+    if (columns if in_rows else rows) <= ledger.limits.max_samples and (rows > 1 or not in_rows):
         ledger.account.readings.append(_IN_COLUMNS if in_rows else _IN_ROWS)
     return bool(in_rows)
 
