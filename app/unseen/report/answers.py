@@ -72,8 +72,13 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
     if shape is None or shape.best is None:
         return
     after = " is nearest the data"
-    if shape.close:
-        after += f", but it is a close call with the {joined([MODEL_LABELS[name] for name in shape.close_to])}"
+    # A negative binomial at its limit is the log-series, not a rival to it.
+    rivals = {tuple(shape.models[name].kl): name for name in reversed(shape.close_to)}
+    rivals.pop(tuple(shape.models[shape.best].kl), None)
+    if rivals:
+        after += (
+            f", but it is a close call with the {joined([MODEL_LABELS[name] for name in reversed(rivals.values())])}"
+        )
     after += "."
     if test := shape.null_test:
         p_value = "p < 0.01" if test.p_value < 0.01 else f"p = {test.p_value:.2f}"
