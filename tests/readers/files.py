@@ -185,3 +185,7 @@ ORDERS = (
 )
 LONG = "site,species,count\nnorth,oak,5\nnorth,ash,1\nnorth,elm,1\nsouth,ash,3\nsouth,elm,1\n"
 WIDE = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+TAX_SUMMARY = (
+    "taxlevel\trankID\ttaxon\tdaughterlevels\ttotal\tnorth\tsouth\n0\t0\tRoot\t1\t11\t7\t4\n1\t0.1\tB\t3\t11\t7\t4\n"
+    "2\t0.1.1\tF\t0\t5\t5\t0\n2\t0.1.2\tP\t0\t4\t1\t3\n2\t0.1.3\tQ\t0\t2\t1\t1\n"
+)

@@ -8,6 +8,7 @@ import numpy as np
 from tests.readers import files
 from unseen.errors import InputError
 from unseen.readers.options import ReadOptions
+from unseen.readers.read import UNEXPECTED
 
 PIECES = [
     *(bytes([byte]) for byte in b',;\t |:"\n\r#-.%/{}[]01\xe9\x00'),
@@ -62,6 +63,11 @@ def seed_files():
         "family,genus,p1,p2,p3,Total\nF,a,1,0,1,2\nF,b,0,1,1,2\n",
         "A: 9,3,1; B: 5,6",
         "1:9, 2:4",
+        "sample,count,categories\nA,1,5\nA,2,1\nB,1,3\n",
+        "count,A,B\n1,9,7\n2,3,1\n5,1,0\n",
+        "sample,count\nA,5\nA,1\nA,1\nB,3\nB,1\n",
+        "plot,tree,species,dbh\n1,1,oak,12.5\n1,2,oak,30\n2,1,ash,11\n",
+        "species,p1,p2,p3\noak,x,,x\nash,,x,x\nelm,x,,\n",
         '{"a": {"x": 3, "y": 1}, "b": {"x": 2}}',
         '{"name": "r", "children": [{"name": "a", "size": 3}]}',
         '[{"species": "oak", "count": 3}, {"species": "ash", "count": 1}]',
@@ -106,6 +112,8 @@ def outcome(content, options):
     try:
         dataset = files.load(content, kind=kind, **options)
     except InputError as error:
+        if error.detail == UNEXPECTED:
+            raise error.__cause__ from None
         assert error.detail.encode().endswith(b".")
         assert len(error.detail) < 1000
         _check_readings(error.readings, options)

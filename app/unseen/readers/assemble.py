@@ -32,27 +32,25 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
     rows, tally = tally.size, tally.merged()
     if tally.size < rows:
         ledger.describe(f"{counted(rows - tally.size, 'repeated label')} had the counts added to the first.")
-    if not (ledger.options.incidence and len(tally.names) > 1 and not ledger.options.units):
-        tally = divided(as_whole_counts(tally, ledger), ledger)  # Presence can be read from any amount.
     tally = as_incidence(tally, ledger, explicit)
-    tally = as_whole_counts(tally, ledger) if tally.fraction else tally
+    tally = divided(as_whole_counts(tally, ledger), ledger)
     several = len(tally.names) > 1
     counts = tally.pooled
-    items = tally.sample_sizes()[0] if tally.weights is not None else counts.sum(dtype=np.float64)
+    items = counts.sum(dtype=np.float64) if tally.poolable and not tally.weights else tally.sample_sizes().max()
     if items > MAX_ITEMS:
         raise LimitError(
             f"The counts add up to more than {MAX_ITEMS:.0e} items, the most that can be analysed. "
             "Check that no column of identifiers was read as counts."
         )
+    arrivals = _arrivals(tally)
     samples = [
-        Sample(name, _table(column.counts, tally.weights), arrivals, units)
-        for name, column, arrivals, units in zip(
-            _distinct(tally.names),
-            tally.columns,
-            _arrivals(tally),
-            tally.units or [None] * len(tally.names),
-            strict=True,
+        Sample(
+            name,
+            _table(tally.columns[i].counts, tally.weights[i] if tally.weights else None),
+            arrivals[i],
+            tally.units[i] if tally.units else None,
         )
+        for i, name in enumerate(_distinct(tally.names))
     ]
     pooled = Sample(POOLED, _table(counts), _recoded(tally.arrivals)) if several and tally.poolable else None
     _report(tally, counts, samples, ledger)
@@ -106,10 +104,19 @@ def _recoded(arrivals: Integers | None) -> Integers | None:
 
 def _report(tally: Tally, counts: Counts, samples: list[Sample], ledger: Ledger) -> None:
     ledger.describe(f"{counted(len(samples), 'sample')}.")
-    zeros = tally.size - np.count_nonzero(counts) if tally.weights is None else tally.weights[counts == 0].sum()
+    zeros = tally.size - int(np.count_nonzero(counts))
+    if tally.weights:
+        pairs = zip(tally.columns, tally.weights, strict=True)
+        zeros = sum(int(weights[column.counts == 0].sum()) for column, weights in pairs)
     if zeros:
-        where = " in every sample" if len(samples) > 1 else ""
+        where = " in every sample" if len(samples) > 1 and tally.poolable else ""
         ledger.leave_out(f"{counted(zeros, 'category', 'categories')} with a count of zero{where}")
+    if len(samples) > 1 and not tally.poolable and not tally.units:
+        ledger.note(
+            "not_pooled",
+            "The samples were not pooled: nothing says which of their categories are the same. For a pool, give "
+            "each category's label.",
+        )
     if not tally.units:
         note_common_factor([sample.table for sample in samples], ledger)
     if tally.labels is not None and tally.size <= MAX_COMPARED_LABELS:
@@ -118,6 +125,6 @@ def _report(tally: Tally, counts: Counts, samples: list[Sample], ledger: Ledger)
             alike = tally.labels.filter(codes == np.bincount(codes).argmax())
             ledger.note(
                 "similar_labels",
-                f"Some labels differ only in letter case, encoding or a full stop, such as {listing(alike, 2)}. Each spelling was counted as "
-                "a category of its own. If they are the same, correct the file.",
+                f"Some labels differ only in letter case, encoding or a full stop, such as {listing(alike, 2)}. "
+                "Each spelling was counted as a category of its own. If they are the same, correct the file.",
             )

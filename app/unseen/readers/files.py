@@ -18,6 +18,7 @@ MAX_WRAPPINGS = 3
 GRID_READERS: tuple[Callable[[Grid], Tally | None], ...] = (
     mothur.read_shared,
     mothur.read_abundances,
+    mothur.read_tax_summary,
     kraken.read_report,
     profiles.read_bracken,
     profiles.read_clades,

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 Labels: TypeAlias = "pl.Series"
 # Joins the levels of a path that came in several columns or nested keys. No label holds it by accident.
-LEVEL = " › "
+LEVEL = " \u203a "
 # Grouping takes a hundred bytes a label, so more than this many are grouped in parts.
 MAX_GROUPED = 2_000_000
 

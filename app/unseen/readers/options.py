@@ -38,7 +38,7 @@ class ReadOptions(BaseModel):
     )
     cutoff: str | None = Field(default=None, description="mothur: the cut-off to read, such as 0.03.")
     rank: str | None = Field(
-        default=None, description="Kraken, MetaPhlAn: the rank to count, such as genus, or 'all' for every taxon."
+        default=None, description="Taxonomic reports: the rank to count, such as genus, or 'all' for every taxon."
     )
     clonotype: Clonotype | None = Field(default=None, description="AIRR, immunarch: what makes two rows one clonotype.")
     keep_totals: bool = Field(default=False, description="Count rows and columns that look like totals.")

@@ -1,5 +1,7 @@
 """The two ways in: bytes, and Python values. Either gives a data set or raises InputError."""
 
+import logging
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +15,8 @@ from unseen.readers.formats.json_file import parse
 from unseen.readers.formats.structured import read_python, read_structure
 from unseen.readers.ledger import Ledger
 from unseen.readers.options import ReadOptions
+
+UNEXPECTED = "The input has a layout that could not be read. Save it as a CSV file of labels and counts."
 
 
 def read(source: Source, options: ReadOptions, limits: Limits) -> Dataset:
@@ -42,3 +46,10 @@ def _reading(options: ReadOptions, limits: Limits) -> Iterator[Ledger]:
         # Another sheet, rank or layout may well be readable.
         error.readings += [reading for reading in ledger.account.readings if reading not in error.readings]
         raise
+    except Exception as error:
+        # The type and place only: a message could quote the user's data.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        logging.getLogger(__name__).error(
+            "Reading failed: %s in %s, line %s", type(error).__name__, place.name, place.lineno
+        )
+        raise InputError(UNEXPECTED) from error

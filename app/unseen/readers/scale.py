@@ -23,7 +23,7 @@ def as_whole_counts(tally: Tally, ledger: Ledger) -> Tally:
     total = ledger.options.total
     if not tally.fraction and not total:
         return tally
-    if tally.weights is not None:
+    if tally.weights:
         if tally.fraction:
             raise not_a_count(tally.fraction, 0.5)
         return tally

@@ -37,8 +37,8 @@ class Tally:
     # The category of each item in order of arrival and, where there are several samples, its sample.
     arrivals: Integers | None = None
     arrival_samples: NDArray[Any] | None = None
-    # Counts are frequencies of frequencies: these are the numbers of categories that have each.
-    weights: Counts | None = None
+    # Where the samples are frequency tables: for each, the number of categories that have each of its counts.
+    weights: list[Counts] = field(default_factory=list)
     # Where the rows of a hand-made table may be totals or unclassified; in other sources every row counts.
     may_hold_totals: bool = False
     may_hold_unclassified: bool = False
@@ -72,6 +72,13 @@ class Tally:
         columns = [_added(categories[rows], counts[rows]) for rows in rows_of_each(samples, len(names))]
         return cls(names, columns, size, **fields)
 
+    @classmethod
+    def of_lists(cls, names: list[str], lists: list[Counts], aligned: bool = False, **fields: Any) -> Self:
+        """From lists of counts of any lengths. They are `aligned` if a position means one category in all."""
+        size = max((counts.size for counts in lists), default=0)
+        columns = [Column(ALL if counts.size == size else np.arange(counts.size), counts) for counts in lists]
+        return cls(names, columns, size, poolable=aligned or len(names) == 1, **fields)
+
     @cached_property
     def pooled(self) -> Counts:
         """The count of each category over all samples."""
@@ -83,8 +90,10 @@ class Tally:
         return total
 
     def sample_sizes(self) -> Floats:
-        weights = None if self.weights is None else self.weights.astype(np.float64)
-        return np.array([c.sum(dtype=np.float64) if weights is None else c @ weights for _, c in self.columns])
+        if self.weights:
+            pairs = zip(self.columns, self.weights, strict=True)
+            return np.array([counts @ weights.astype(np.float64) for (_, counts), weights in pairs])
+        return np.array([counts.sum(dtype=np.float64) for _, counts in self.columns])
 
     def merged(self) -> Self:
         """With the rows of each repeated label added together."""

@@ -10,7 +10,10 @@ from unseen.readers.values import Counts
 _TOTAL = r"(?:grand[ _.]?|sub[- _]?|row[ _.]?|col(?:umn)?[ _.]?)?(?:totals?|sums?)"
 _PLAIN_TOTAL = rf"(?i)^\W*{_TOTAL}\W*$"
 _ANY_TOTAL = rf"(?i)(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:all\b.*|overall|summe|gesamt\w*|totaal|totale|suma|somme|σ|)$"
-_UNCLASSIFIED = r"(?i)^\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?$|^$"
+# htseq-count ends its table with rows such as __no_feature.
+_UNCLASSIFIED = (
+    r"(?i)^\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?$|^$|^__\w+$"
+)
 # A last row under any name is a total if it equals the sum of so many rows and items that chance will not do it.
 UNNAMED_ROWS, UNNAMED_ITEMS = 5, 50
 MAX_SUBTOTALS = 100_000

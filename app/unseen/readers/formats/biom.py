@@ -30,12 +30,11 @@ def read_biom_json(document: dict[str, Any], ledger: Ledger) -> Tally:
             {key.lower(): value for key, value in (row.get("metadata") or {}).items()} for row in document["rows"]
         ]
         taxonomy = [about.get("taxonomy") or about.get("consensus lineage") or "" for about in metadata]
+        data = np.array(document["data"], dtype=np.float64)
         if document["matrix_type"] == "dense":
-            matrix = np.array(document["data"], dtype=np.float64).reshape(len(features), len(samples))
-            rows, columns = np.nonzero(matrix)
-            values = matrix[rows, columns]
-        else:
-            rows, columns, values = np.array(document["data"], dtype=np.float64).reshape(len(document["data"]), 3).T
+            matrix = data.reshape(len(features), len(samples))
+            data = np.column_stack([np.argwhere(matrix), matrix[matrix != 0]])
+        rows, columns, values = data.reshape(len(data), 3).T
         return _tally(features, samples, (rows, columns, values), taxonomy, ledger)
 
 

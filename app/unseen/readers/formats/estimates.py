@@ -8,8 +8,9 @@ from unseen.errors import InputError
 from unseen.readers.ledger import quote
 from unseen.readers.tables.body import read_body
 from unseen.readers.tables.grid import Grid, Row
+from unseen.readers.tables.header import extent
 from unseen.readers.tables.spelling import Kind, kind_of, whole_numbers
-from unseen.readers.tables.table import Table, extent
+from unseen.readers.tables.table import Table
 from unseen.readers.tally import Tally
 
 SPECIES_IN_ROWS, SAMPLES_IN_ROWS, SPECIES_FIRST, SAMPLE_FIRST = 1, 2, 3, 4

@@ -44,7 +44,8 @@ def parse(text: bytes, ledger: Ledger) -> Any:
         ledger.check_nesting(ledger.limits.max_nesting_levels + 1)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"The JSON cannot be read at line {error.lineno}, column {error.colno}: {error.msg.lower()}. Correct it there."
+            f"The JSON cannot be read at line {error.lineno}, column {error.colno}: {error.msg.lower()}. "
+            "Correct it there."
         ) from None
     except ValueError:
         raise InputError("The JSON is not UTF-8, or has a number thousands of digits long. Save it again.") from None

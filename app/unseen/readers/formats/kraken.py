@@ -11,8 +11,9 @@ from unseen.readers.ledger import counted
 from unseen.readers.lineages import RANKS
 from unseen.readers.tables.body import read_body
 from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.header import extent
 from unseen.readers.tables.spelling import Kind, kind_of
-from unseen.readers.tables.table import Table, extent
+from unseen.readers.tables.table import Table
 from unseen.readers.tally import Tally
 
 CLADE, DIRECT = 1, 2
@@ -65,6 +66,8 @@ def read_report(grid: Grid) -> Tally | None:
 
 def _find_table(grid: Grid) -> tuple[Table, int, int] | None:
     """Kraken has six columns, or eight with minimizers; KrakenUniq has nine, with ranks in words."""
+    if grid.spaced_label == (4, False):  # Copied from a terminal, with spaces for tabs.
+        grid = replace(grid, spaced_label=(6, False))
     for width, rank, taxon in ((6, 3, 4), (8, 5, 6), (9, 7, 6)):
         rows = [
             row
@@ -74,14 +77,8 @@ def _find_table(grid: Grid) -> tuple[Table, int, int] | None:
             and all(kind_of(row.cells[column]) is Kind.NUMBER for column in (0, CLADE, DIRECT, taxon))
             and kind_of(row.cells[width - 1]) is Kind.TEXT
         ]
-        if (
-            rows
-            and len(rows) >= len(grid.head) - 10
-            and rows[0].cells[width - 1].lower() in ("unclassified", "root")
-            or (width < 9 and len(rows) > max(2, 0.8 * len(grid.head)))
-        ):
-            if grid.separator == b" ":
-                grid = replace(grid, spaced_label=(width, False))
+        rooted = rows and rows[0].cells[width - 1].lower() in ("unclassified", "root")
+        if (rooted and len(rows) >= len(grid.head) - 10) or (width < 9 and len(rows) > max(2, 0.8 * len(grid.head))):
             return Table(grid, [""] * width, [Kind.TEXT] * width, rows), rank, width - 1
     return None
 

@@ -1,4 +1,4 @@
-"""mothur's shared, rabund and sabund files. Each cut-off clusters the same reads anew, so only one is read."""
+"""mothur's files. Each cut-off or level holds the same reads anew, so only one is read."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,13 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.readers.ledger import counted, quote
-from unseen.readers.tables.body import data_blocks
+from unseen.readers.tables.body import data_blocks, read_body
 from unseen.readers.tables.cells import Cells
 from unseen.readers.tables.grid import Grid, Row
+from unseen.readers.tables.header import extent
 from unseen.readers.tables.numbers import NumberReader
 from unseen.readers.tables.spelling import whole_numbers
-from unseen.readers.tables.table import extent
+from unseen.readers.tables.table import find_table, has_columns
 from unseen.readers.tally import Tally
 from unseen.readers.values import Counts, not_a_count
 
@@ -61,8 +62,25 @@ def read_abundances(grid: Grid) -> Tally | None:
     return (
         Tally.of_counts(values, cutoff)
         if is_ranked
-        else Tally.of_counts(np.arange(1, values.size + 1), cutoff, weights=values)
+        else Tally.of_counts(np.arange(1, values.size + 1), cutoff, weights=[values])
     )
+
+
+def read_tax_summary(grid: Grid) -> Tally | None:
+    """A row for every taxon at every level. Those of the deepest level hold each read once."""
+    if not has_columns(grid, "taxlevel", "taxon", "daughterlevels", "total"):
+        return None
+    table = find_table(grid)
+    level, taxon, total = (table.find(name, "label_columns") for name in ("taxlevel", "taxon", "total"))
+    samples = [column for column in table.columns if column > total] or [total]
+    body = read_body(table, [level], samples)
+    levels = body.labels([level]).to_numpy()
+    present = sorted(set(levels) - {"0"}, key=lambda name: (len(name), name), reverse=True) or ["0"]
+    chosen = grid.ledger.choose("rank", "level", present, present[0])
+    grid.ledger.recognise("mothur taxonomy summary", "reads", "taxa")
+    grid.ledger.describe(f"The taxa of level {quote(chosen)}, in {table.titles([taxon])}.")
+    counts = body.counts[levels == chosen].T
+    return Tally.of_matrix(list(map(table.title, samples)), counts, grid.ledger, fraction=body.fraction)
 
 
 def _first_line(grid: Grid, length_column: int) -> int | None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.readers.labels import encode, labels_of
-from unseen.readers.ledger import Ledger, counted, quote
-from unseen.readers.tally import ALL, Column, Tally
+from unseen.readers.ledger import Ledger, quote
+from unseen.readers.tally import Tally
 from unseen.readers.values import Counts, checked
 
 KEYS = ("counts", "frequencies", "samples")
@@ -56,7 +56,7 @@ def _frequencies(pairs: Any, ledger: Ledger) -> Tally:
         [value for pair in pairs for value in pair], lambda i: f"entry {i // 2 + 1} of `frequencies`"
     )
     ledger.describe("A frequency table: each count, with the number of categories that have it.")
-    return Tally.of_counts(values[::2], weights=values[1::2], fraction=fraction)
+    return Tally.of_counts(values[::2], weights=[values[1::2]], fraction=fraction)
 
 
 def _samples(samples: Any, ledger: Ledger) -> Tally:
@@ -83,25 +83,18 @@ def _samples(samples: Any, ledger: Ledger) -> Tally:
             may_hold_unclassified=True,
         )
     aligned = not any(labelled) and len(set(sizes) - {0}) <= 1
-    if aligned:
-        ledger.describe("A list of counts for each sample. A position is taken to be the same category in every list.")
-    else:
-        ledger.describe("A list of counts for each sample.")
-        ledger.note(
-            "not_pooled",
-            f"The {counted(len(names), 'sample')} were not pooled: nothing says which of their categories are the "
-            "same. Give each as label to count, or as lists of one length.",
-        )
-    size = max(sizes, default=0)
-    columns = [Column(ALL if counts.size == size else np.arange(counts.size), counts) for counts, _ in parts]
-    return Tally(names, columns, size, fraction=fraction, poolable=aligned)
+    position = " A position is taken to be the same category in every list." if aligned and len(names) > 1 else ""
+    ledger.describe(f"A list of counts for each sample.{position}")
+    return Tally.of_lists(names, [counts for counts, _ in parts], aligned, fraction=fraction)
 
 
 def read_python(values: Any, ledger: Ledger) -> Tally:
     ledger.recognise("Python values")
     if hasattr(values, "columns") and hasattr(values, "to_numpy"):
-        index = getattr(values, "index", None)
-        return _matrix(values.to_numpy(), list(values.columns), None if index is None else list(index), ledger)
+        array, columns, rows = values.to_numpy(), list(values.columns), list(getattr(values, "index", []))
+        if array.size and all(isinstance(value, str) for value in array[:, 0]):
+            array, columns, rows = array[:, 1:], columns[1:], list(array[:, 0])
+        return _matrix(array, columns, rows, ledger)
     values = _plain(values)
     if isinstance(values, Mapping):
         several = any(hasattr(value, "__len__") and not isinstance(value, str) for value in values.values())

@@ -1,11 +1,12 @@
 """Counts as people type them into a box, or copy them from R."""
 
 import re
+from collections import Counter
 
 from unseen.readers.formats.structured import read_structure
 from unseen.readers.ledger import Ledger
 from unseen.readers.tables.bare import read_bare
-from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.grid import Grid, grid_of
 from unseen.readers.tables.layouts import read_grid
 from unseen.readers.tally import Tally
 
@@ -14,6 +15,7 @@ _NUMBERS = r"\d{1,16}(?:[ ,]++\d{1,16})*+"
 _PAIR = re.compile(r"([^:=,;\n]{1,200}+)[:=] *+(\d{1,16}) *+(?:[,;] *+|$)")
 _NAMED_LIST = re.compile(rf"([^:,;\n]{{1,200}}+): *+({_NUMBERS}) *+(?:[;\n]\s*+|$)")
 _WORD = re.compile(r"[^\W\d][^\t;]*")
+_ALTERNATING = re.compile(r"([^\W\d][^,]{0,200}+), *+(\d{1,16})(?:, *+|$)")
 _R_VECTOR = re.compile(rb"\s*(?:[\w.]+ *(?:<-|=) *)?c\(([^()]*)\)\s*")
 
 
@@ -30,19 +32,31 @@ def read_typed(text: bytes, ledger: Ledger) -> Tally | None:
     if re.match(rb"\s*\[1\] +\d", text):
         return read_bare(Grid(re.sub(rb"\[\d+\]", b"", text), b" ", ledger), 1)
     line = text.decode().strip()
-    if "\n" not in line and len(pairs := _all_matches(_PAIR, line)) > 1:
-        if all(label.isascii() and label.isdigit() for label, _ in pairs) and ledger.options.layout != "counts":
-            ledger.offer("The numbers before the colons are labels", layout="counts")
-            return read_structure({"frequencies": [[int(label), int(count)] for label, count in pairs]}, ledger)
-        if len(dict(pairs)) == len(pairs):
-            return read_structure({"counts": {label: int(count) for label, count in pairs}}, ledger)
-    words = [word.strip() for word in line.split(",")]
-    if "\n" not in line and len(words) > 2 and all(map(_WORD.fullmatch, words)) and len(set(words)) < len(words):
-        return read_grid(Grid("\n".join([*words, ""]).encode(), b"", ledger))
+    if "\n" not in line and (tally := _read_line(line, ledger)):
+        return tally
     lists = {name: re.split("[ ,]+", values) for name, values in _all_matches(_NAMED_LIST, line)}
     # In 'oak: 1,234' the comma separates thousands.
     if len(lists) == line.count(":") and any(len(value) != 3 for values in lists.values() for value in values[1:]):
         return read_structure({"samples": {name: list(map(int, values)) for name, values in lists.items()}}, ledger)
+    return None
+
+
+def _read_line(line: str, ledger: Ledger) -> Tally | None:
+    """Such as 'oak: 5, ash: 3', the histogram '1:900, 2:40', or the items 'oak, ash, oak'."""
+    pairs = _all_matches(_PAIR, line) or _all_matches(_ALTERNATING, line)
+    if len(pairs) > 1 and all(re.fullmatch("[0-9]{1,16}", label) for label, _ in pairs):
+        if ledger.options.layout != "counts":
+            ledger.offer("The numbers before the colons are labels", layout="counts")
+            return read_structure({"frequencies": [[int(label), int(count)] for label, count in pairs]}, ledger)
+        ledger.offer("The numbers before the colons are counts", layout="frequencies")
+    if len(pairs) > 1:
+        totals = Counter[str]()
+        for label, count in pairs:
+            totals[label] += int(count)
+        return read_structure({"counts": totals}, ledger)
+    words = [word.strip() for word in line.split(",")]
+    if len(words) > 2 and all(map(_WORD.fullmatch, words)) and len(set(words)) < len(words):
+        return read_grid(grid_of(([word] for word in words), ledger, "json"))
     return None
 
 

@@ -38,7 +38,7 @@ def read_bare(grid: Grid, from_line: int) -> Tally:
         ledger.describe("A frequency table in SpadeR's form: each count is followed by its number of categories.")
         ledger.offer("Each number is one category's count", layout="counts")
         pairs = values[len(units) :]
-        return Tally.of_counts(pairs[::2], weights=pairs[1::2], units=units)
+        return Tally.of_counts(pairs[::2], weights=[pairs[1::2]], units=units)
     ledger.describe("One count for each category.")
     if values.size > 5 and values[-1] >= 50 and 2 * float(values[-1]) == values.sum(dtype=np.float64):
         keep = ledger.options.keep_totals

@@ -40,7 +40,7 @@ class Cells:
         if empty.size:
             offsets = np.concatenate([[0], np.cumsum(ends + 1 - starts)])
             text = np.insert(text, offsets[empty - np.arange(empty.size)], 0)
-        joined = text[:-1].tobytes().decode()
+        joined: str = text[:-1].tobytes().decode()
         return joined.replace('""', '"') if in_quotes else joined
 
     def strings(self) -> list[str]:

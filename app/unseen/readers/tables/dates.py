@@ -37,14 +37,15 @@ def order_of_rows(table: Table, body: Body, column: int) -> Indices:
     if unread.any():
         line = np.concatenate(body.lines)[unread[codes].argmax()]
         raise InputError(
-            f"A date cannot be read: {table.grid.place(int(line), column)} holds {quote(stamps[int(unread.argmax())])}. "
-            "Write it like the others or as 2024-03-31, or choose another `order_column`."
+            f"A date cannot be read: {table.grid.place(int(line), column)} holds "
+            f"{quote(stamps[int(unread.argmax())])}. Write it like the others or as 2024-03-31, "
+            "or choose another `order_column`."
         )
     if undated := int(missing[codes].sum()):
         ledger.note("undated_rows", f"{counted(undated, 'row')} had no date, and kept the place after the row above.")
     dated = np.maximum.accumulate(np.where(missing[codes], missing[codes].argmin(), np.arange(codes.size)))
     orders = [_order(moments[codes[dated]]) for moments in readings]
-    if len(orders) == 1 or np.array_equal(*orders):
+    if len(orders) == 1 or np.array_equal(orders[0], orders[1]):
         return orders[0]
     choices = [
         Reading(label="Dates put the day first", options={"date_order": "day_first"}),

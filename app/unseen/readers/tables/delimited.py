@@ -13,7 +13,8 @@ SEPARATORS = {"tab": b"\t", "semicolon": b";", "comma": b",", "pipe": b"|", "spa
 FORMATS = {b"\t": "TSV", b";": "CSV with semicolons", b",": "CSV", b" ": "Space-separated text"}
 LOOSE = (b" ", b":")
 SAMPLED_CELLS = 40
-MIN_LOG_LINES = 20
+MIN_LOG_LINES = 10
+_STAMP_SPACE = re.compile(rb"(?m)(?<=^\d{4}-\d\d-\d\d) (?=\d\d:\d\d)")
 
 
 def delimited(text: bytes, ledger: Ledger) -> Grid:
@@ -32,7 +33,7 @@ def delimited(text: bytes, ledger: Ledger) -> Grid:
 def _data_rows(grid: Grid) -> list[list[str]]:
     """The head less its first lines, where titles are."""
     rows = [row.cells for row in grid.head if not is_comment(row.cells)]
-    return rows[(len(rows) + 1) // 3 :]
+    return rows if len(rows) <= 3 and rows and rows[0][0][:1].isdigit() else rows[(len(rows) + 1) // 3 :]
 
 
 def _likeliest(lines: Grid) -> Grid:
@@ -105,13 +106,15 @@ def _is_log(grid: Grid, texts: list[str], agreement: float) -> bool:
     first = grid.head[0].cells
     has_header = kind_of(first[-1]) is Kind.TEXT and all(kind_of(cells[-1]) is Kind.NUMBER for cells in rows)
     worded = any(kind_of(cells[-1]) is Kind.TEXT for cells in rows)
-    return (prose or agreement < 0.9) and not has_header and (len(texts) >= MIN_LOG_LINES or worded)
+    return (prose or agreement < 0.9) and not has_header and (len(grid.head) >= MIN_LOG_LINES or worded)
 
 
 def _with_spaced_labels(grid: Grid) -> Grid:
     """Unquoted labels may hold spaces. The counts are then the run of numbers that every row ends or starts with."""
-    if b'"' in grid.head_text and b'" ' in grid.head_text:
+    if b'" ' in grid.head_text:
         return grid
+    if _STAMP_SPACE.search(grid.head_text):
+        grid = replace(grid, text=_STAMP_SPACE.sub(b"T", grid.text))
     rows = [[kind_of(cell) is not Kind.TEXT for cell in cells] for cells in _data_rows(grid) if len(cells) > 1]
     worded = [row for row in rows if not all(row)]
     if 2 * len(worded) <= len(rows):

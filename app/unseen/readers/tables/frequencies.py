@@ -8,7 +8,8 @@ from typing import Literal
 from unseen.errors import InputError, Reading
 from unseen.readers.ledger import quote
 from unseen.readers.tables.body import read_body
-from unseen.readers.tables.names import COUNT_ROLES, Role, plain
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, plain
+from unseen.readers.tables.records import read_unlabelled
 from unseen.readers.tables.spelling import Kind, whole_numbers
 from unseen.readers.tables.table import Table
 from unseen.readers.tally import Tally
@@ -19,8 +20,8 @@ _TIMES = re.compile(
     r"(?: seen| observed)?|multiplicity|(?:clone |cluster |family )?size|coverage|depth|seen|duplicat\w+(?: \w+)?"
 )
 _HOW_MANY = re.compile(
-    r"[nfqv] ?[ijkmrx]|f|categories|types|freq\w* of freq\w*|(?:n|no|num|number) (?:of )?(?:species|otus|taxa|words|types"
-    r"|categories|kmers|k mers|clones|clonotypes|skus)|distinct \w+|species count"
+    r"[nfqv] ?[ijkmrx]|f|categories|types|freq\w* of freq\w*|(?:n|no|num|number) (?:of )?"
+    r"(?:species|otus|taxa|words|types|categories|kmers|k mers|clones|clonotypes|skus)|distinct \w+|species count"
 )
 # Numbered rows can fall like a histogram, but a histogram this long has gaps or a tail of ones.
 MAX_UNBROKEN = 30
@@ -102,6 +103,10 @@ def _by_names(table: Table, left: int, right: int, a: list[int], b: list[int]) -
     first, second = plain(table.names[left]), plain(table.names[right])
     if _TIMES.fullmatch(first) and _HOW_MANY.fullmatch(second):
         return "frequencies", False
+    if any(re.fullmatch(r"0\d+|[^\W_]*[a-df-zA-DF-Z]\w*", cell) for cell in table.values(left)) and not (
+        _rises(a) and has_histogram_shape(a, b)
+    ):
+        return "labels", False  # Codes such as 007 and 85123A are not numbers.
     if _HOW_MANY.fullmatch(first) and _TIMES.fullmatch(second) and len(set(b)) == len(b):
         return "frequencies", True
     counts_right = table.roles[right] in (*COUNT_ROLES, Role.TAXON, Role.FEATURE)
@@ -148,4 +153,26 @@ def read_frequencies(table: Table, count: int, categories: int) -> Tally:
         "number of categories with each."
     )
     counts, weights = body.counts.T if count < categories else body.counts.T[::-1]
-    return Tally.of_counts(counts, weights=weights, fraction=body.fraction)
+    return Tally.of_counts(counts, weights=[weights], fraction=body.fraction)
+
+
+def read_several(table: Table) -> Tally | None:
+    """Frequency tables that share a column of counts, or that are stacked under their samples' names."""
+    if len(table.columns) < 3:
+        return None
+    ledger = table.grid.ledger
+    first, *rest = table.columns
+    if len(rest) == 2 and table.roles[first] not in LABEL_ROLES:
+        stacked = _TIMES.fullmatch(plain(table.names[rest[0]])) and _HOW_MANY.fullmatch(plain(table.names[rest[1]]))
+        if stacked and table.repeats([first]):
+            return read_unlabelled(table, first, rest)
+    if not (ledger.options.layout or _TIMES.fullmatch(plain(table.names[first]))):
+        return None
+    counts, *others = (whole_numbers(table.values(column)) for column in table.columns)
+    if not (counts and _rises(counts) and all(other and has_histogram_shape(counts, other) for other in others)):
+        return None
+    ledger.check_samples(len(rest))
+    body = read_body(table, [], table.columns, required=first)
+    ledger.describe(f"Frequency tables: {table.titles([first])} holds counts, and each other column is a sample.")
+    values, *weights = body.counts.T
+    return Tally.of_lists(list(map(table.title, rest)), [values] * len(rest), weights=weights, fraction=body.fraction)

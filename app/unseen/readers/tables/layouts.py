@@ -1,21 +1,25 @@
 """Reads a grid that is in no program's own format, by whichever layout fits it."""
 
+import re
 from dataclasses import replace
 
 from unseen.errors import InputError
 from unseen.readers.ledger import quote
+from unseen.readers.tables.alternatives import offer_other_plans
 from unseen.readers.tables.bare import look_like_items, read_bare
-from unseen.readers.tables.frequencies import judge_pair, number_pair, read_frequencies
+from unseen.readers.tables.frequencies import judge_pair, number_pair, read_frequencies, read_several
 from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.header import extent
 from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role
-from unseen.readers.tables.plan import MAX_OFFERS, Plan, make_plan, repeats
-from unseen.readers.tables.records import read_records
-from unseen.readers.tables.spelling import Kind, is_comment, kind_of, whole_numbers
-from unseen.readers.tables.table import Table, extent, find_table
+from unseen.readers.tables.plan import Plan, make_plan
+from unseen.readers.tables.records import read_records, read_unlabelled
+from unseen.readers.tables.spelling import MISSING, Kind, is_comment, kind_of
+from unseen.readers.tables.table import Table, find_table
 from unseen.readers.tables.wide import read_wide
 from unseen.readers.tally import Tally
 
-MAX_OFFERED_COLUMNS = 50
+_MARKS = {"x": "1", "+": "1", "true": "1", "yes": "1", "present": "1", "false": "0", "no": "0", "absent": "0"}
+MAX_MARKED_BYTES = 20_000_000
 
 
 def read_grid(grid: Grid) -> Tally:
@@ -24,7 +28,7 @@ def read_grid(grid: Grid) -> Tally:
         raise InputError("The file has no data. Give one count a line, or labels with their counts.")
     if (line := _start_of_run(grid)) is not None:
         return read_bare(grid, line)
-    table = find_table(grid)
+    table = find_table(_with_marks_as_numbers(grid))
     if len(table.columns) <= 1:
         return _read_one_column(table)
     if options.layout == "counts":
@@ -38,13 +42,17 @@ def read_grid(grid: Grid) -> Tally:
             *COUNT_ROLES,
         }:
             return read_wide(table, Plan([left], [right]) if meaning == "labels" else Plan([], [left, right]))
+    elif options.layout in (None, "frequencies") and not options.count_columns and (tally := read_several(table)):
+        return tally
     elif options.layout == "frequencies":
         return _read_stated_frequencies(table)
     plan = make_plan(table)
-    _offer_other_plans(table, plan)
+    offer_other_plans(table, plan)
     used = {*plan.labels, *plan.counts, *plan.parents, plan.sample, plan.order}
     if unused := [column for column in table.columns if column not in used]:
         grid.ledger.leave_out(f"the {'column' if len(unused) == 1 else 'columns'} {table.titles(unused)}")
+    if not plan.labels and plan.sample is not None:
+        return read_unlabelled(table, plan.sample, plan.counts)
     by_rows = plan.labels and (not plan.counts or plan.sample is not None or plan.order is not None)
     return read_records(table, plan) if by_rows else read_wide(table, plan)
 
@@ -83,6 +91,19 @@ def _mostly_numbers(cells: list[str]) -> bool:
     return kinds[:1] == [Kind.NUMBER] and 2 * kinds.count(Kind.NUMBER) > len(kinds)
 
 
+def _with_marks_as_numbers(grid: Grid) -> Grid:
+    """A checklist marks presence with x or TRUE, in every column after the first."""
+    rows = [row.cells[1:] for row in grid.head[len(grid.head) // 2 :]]
+    if len(rows[0]) < 2 or len(grid.text) > MAX_MARKED_BYTES or rows[0][0].isdigit():
+        return grid
+    cells = {cell.lower() for row in rows for cell in row} - MISSING
+    if not cells or not cells <= _MARKS.keys():
+        return grid
+    separator, marks = re.escape(grid.separator), "|".join(map(re.escape, _MARKS)).encode()
+    pattern = re.compile(rb'(?<=%b) *"?(%b)"? *(?=%b|\n)' % (separator, marks, separator), re.IGNORECASE)
+    return replace(grid, text=pattern.sub(lambda match: _MARKS[match[1].decode().lower()].encode(), grid.text))
+
+
 def _read_one_column(table: Table) -> Tally:
     ledger, layout = table.grid.ledger, table.grid.ledger.options.layout
     column = next(iter(table.columns), 0)
@@ -93,7 +114,7 @@ def _read_one_column(table: Table) -> Tally:
     elif layout or role in COUNT_ROLES:
         is_log = False
     else:
-        is_log = not numeric or (role in LABEL_ROLES and repeats(table, [column]) > 0) or look_like_items(values)
+        is_log = not numeric or (role in LABEL_ROLES and table.repeats([column]) > 0) or look_like_items(values)
     if not is_log:
         if len(values) >= 20 or Kind.TEXT in map(kind_of, values):
             ledger.offer("Each line is one item, named by its text", layout="log")
@@ -114,61 +135,7 @@ def _read_stated_frequencies(table: Table) -> Tally:
     if len(set(columns)) != 2 or len(columns) != 2:
         raise InputError(
             "A frequency table has two columns of numbers: a count, and how many categories have it. "
-            f"This table has {table.titles(table.columns)}. Name the two in `count_columns`, or choose another `layout`."
+            f"This table has {table.titles(table.columns)}. Name the two in `count_columns`, "
+            "or choose another `layout`."
         )
     return read_frequencies(table, *columns)
-
-
-def _offer_other_plans(table: Table, plan: Plan) -> None:
-    def offer(label: str, other: Plan) -> None:
-        table.grid.ledger.offer(label, **other.options(table))
-
-    if number_pair(table) or len(table.columns) > MAX_OFFERED_COLUMNS:
-        return
-    unused = [column for column in table.columns if column not in {*plan.labels, *plan.counts, plan.sample}]
-    numbers = [column for column in unused if table.kinds[column] is Kind.NUMBER]
-    if len(plan.counts) > 1:
-        whole = [column for column in plan.counts if whole_numbers(table.values(column)) is not None]
-        if len(plan.counts) > len(whole) >= len(plan.counts) / 2:
-            offer("Leave out the columns that hold fractions", replace(plan, counts=whole))
-        if (
-            len(plan.labels) == 1
-            and table.kinds[plan.labels[0]] is Kind.NUMBER
-            and table.roles[plan.labels[0]] is Role.UNKNOWN
-        ):
-            offer("The first column holds counts too", Plan([], sorted(plan.labels + plan.counts)))
-        elif not plan.labels and len(table.rows) > 1 and not repeats(table, plan.counts[:1]):
-            offer("The first column holds labels", Plan(plan.counts[:1], plan.counts[1:]))
-        return
-    if not plan.labels:
-        return
-    for column in [c for c in numbers if table.roles[c] in (*COUNT_ROLES, Role.UNKNOWN) or not plan.counts][:3]:
-        if (
-            table.names[column]
-            and table.roles[column] in (*COUNT_ROLES, Role.UNKNOWN)
-            or not repeats(table, plan.labels)
-        ):
-            offer(f"Take the counts from {table.titles([column])}", replace(plan, counts=[column]))
-    if plan.counts and repeats(table, plan.labels + ([] if plan.sample is None else [plan.sample])):
-        offer("Count each row as one item", replace(plan, counts=[]))
-    if plan.sample is not None:
-        offer("Read all rows as one sample", replace(plan, sample=None))
-        if table.roles[plan.sample] is Role.UNKNOWN:
-            offer(
-                f"{table.titles([plan.sample])} is part of the label",
-                Plan(sorted([plan.sample, *plan.labels]), plan.counts),
-            )
-    if len(plan.labels) == 2 and plan.sample is None and table.roles[plan.labels[0]] is not Role.RANK:
-        offer(
-            f"One sample for each {table.titles(plan.labels[:1])}", Plan(plan.labels[1:], plan.counts, plan.labels[0])
-        )
-    texts = [
-        column
-        for column in unused
-        if table.kinds[column] is Kind.TEXT or table.roles[column] in (*LABEL_ROLES, Role.SAMPLE)
-    ]
-    for column in texts[: MAX_OFFERS // 2]:
-        if table.roles[column] is not Role.OTHER or not plan.counts:
-            offer(f"Count by {table.titles([column])}", replace(plan, labels=[column]))
-        if repeats(table, [column]) >= 0.5 and table.roles[column] not in (Role.FEATURE, Role.TAXON, Role.NAME):
-            offer(f"One sample for each {table.titles([column])}", replace(plan, sample=column))

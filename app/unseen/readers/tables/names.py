@@ -11,8 +11,8 @@ class Role(Enum):
 
     SHARE = r"(?:.* )?(?:percent(?:age)?|pct|proportion|prop|share|fraction|rel(?:ative)? \w+|cumulative)(?: .*)?|.*%.*"
     COUNT = (
-        r"(?!total |sum )(?:.* )?(?:counts?|abundances?|individuals|occurrences|reads|anzahl)(?: .*)?|tally|population|pop"
-        r"|(?:n|no|num|number) (?:of [a-z]+|[a-z]{3,}s)|orders|sales|hits|views|downloads|clones"
+        r"(?!total |sum )(?:.* )?(?:counts?|abundances?|individuals|occurrences|reads|anzahl)(?: .*)?"
+        r"|tally|population|pop|(?:n|no|num|number) (?:of [a-z]+|[a-z]{3,}s)|orders|sales|hits|views|downloads|clones"
     )
     QUANTITY = r"(?:.* )?(?:quantity|qty|units)(?: [a-z]+)?"
     NUMBER = r"n|num|number|freq|frequency|values?|size|abund|(?:grand )?(?:totals?|sum)(?: [a-z]+)*"
@@ -24,7 +24,10 @@ class Role(Enum):
     LEVEL = (
         r"(?:sub ?)*(?:category|categories|department|section|type|brand)|(?:level|rank|category|l) ?\d|state|country"
     )
-    NAME = rf"(?:item|product|article|name|title|term|description|sequence|path|file|page|url|query|event|key)s?{_ID}"
+    NAME = (
+        r"(?:item|product|article|name|title|term|description|(?:representative )?sequence|path|file|page|url|query"
+        rf"|event|key)s?{_ID}"
+    )
     LINEAGE = r"taxonomy|(?:consensus ?)?lineage|classification"
     SAMPLE = (
         r"(?:sampl(?:e|ing unit)|site|plot|station|trap|quadrat|transect|releve|location|locality|library|store|shop"
@@ -34,8 +37,10 @@ class Role(Enum):
     DATE = r"(?:.* )?(?:date|datetime|timestamp|time|datum)(?: [a-z]+)?|\w+ at|when|ts"
     TRANSACTION = rf"(?:order|invoice|transaction|receipt|basket){_ID}"
     OTHER = (
-        r"(?:.* )?(?:id|code|price|cost|amount|revenue|notes?|comments?|remarks?|year|latitude|longitude|confidence)"
-        r"|(?:lat|lon|long|elevation|altitude|depth|length|weight|mass|height|width|dbh|temperature|temp)(?: [a-z]{1,3})?"
+        r"(?:.* )?(?:id|code|price|cost|amount|revenue|notes?|comments?|remarks?|year|latitude|longitude|confidence"
+        r"|length|weight|height|rating|score)"
+        r"|(?:lat|lon|long|elevation|altitude|depth|length|weight|mass|height|width|dbh|temp(?:erature)?)"
+        r"(?: [a-z]{1,3})?|chr|start|end|strand"
         r"|no|nr|index|row|rank|taxid|month|day|week|hour|age|sex|ph|rep|replicate|block|observer|recorder|customer"
         r"|user|mean|average|sd|richness|unnamed \d+|q2 types"
     )

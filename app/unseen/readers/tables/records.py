@@ -1,5 +1,7 @@
 """Tables in which a category comes many times: logs, records and long tables."""
 
+from typing import Any
+
 import numpy as np
 
 from unseen.errors import InputError
@@ -13,7 +15,7 @@ from unseen.readers.tables.plan import Plan
 from unseen.readers.tables.spelling import Kind
 from unseen.readers.tables.table import Table
 from unseen.readers.tables.wide import level_names
-from unseen.readers.tally import Tally
+from unseen.readers.tally import Tally, rows_of_each
 
 # Dated counts are spread out into single arrivals up to this many items.
 MAX_SPREAD_ITEMS = 10_000_000
@@ -34,7 +36,7 @@ def read_records(table: Table, plan: Plan) -> Tally:
             f"{quote(labels[0])} on. Give counts, or list each item as often as it was seen."
         )
     weights = body.counts[:, 0] if plan.counts else None
-    fields = {
+    fields: dict[str, Any] = {
         "labels": labels,
         "parents": _parents(body, plan, codes, len(labels)),
         "level_names": level_names(table, plan),
@@ -93,3 +95,15 @@ def _samples(table: Table, body: Body, column: int) -> tuple[Indices, list[str]]
         used, codes = np.unique(codes, return_inverse=True)
         names = names.gather(used)
     return codes, [name or "(no sample)" for name in names]
+
+
+def read_unlabelled(table: Table, sample: int, counts: list[int]) -> Tally:
+    """Rows of a sample and a count, or of a sample, a count and its number of categories."""
+    body = read_body(table, [sample], sorted(counts))
+    samples, names = _samples(table, body, sample)
+    rows = rows_of_each(samples, len(names))
+    values, *weights = (body.counts[:, sorted(counts).index(column)] for column in counts)
+    what = "A frequency table" if weights else "A list of counts"
+    table.grid.ledger.describe(f"{what} in {table.titles(counts)} for each {table.titles([sample])}.")
+    by_sample = [column[own] for column in weights for own in rows]
+    return Tally.of_lists(names, [values[own] for own in rows], weights=by_sample, fraction=body.fraction)

@@ -23,7 +23,8 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _SPOILT = re.compile(
-    r"#\S+[!?]|[+-]?inf(?:inity)?|(?:[<>~≈$]|about|ca?\.|approx\.?) ?\d+|\d+(?:[?+*xo]|-\d{1,3})", re.IGNORECASE
+    r"#\S+[!?]|[+-]?inf(?:inity)?|(?:[<>~≈$]|about|ca?\.|approx\.?) ?\d+|\d+[,;][\d,; ]*|\d+(?:[?+*xo]|-\d{1,3})",
+    re.IGNORECASE,
 )
 
 
@@ -75,3 +76,8 @@ def whole_numbers(cells: list[str]) -> list[int] | None:
 def is_comment(cells: list[str]) -> bool:
     """A lone '#' before a word is not enough: '#1' and '#python' are labels."""
     return cells[0] == "#" or cells[0].startswith(("# ", "##"))
+
+
+def is_index(cells: list[str]) -> bool:
+    """Whether the cells number their rows, from 0 or from 1."""
+    return any(cells and all(cell == str(row) for row, cell in enumerate(cells, first)) for first in (0, 1))

@@ -1,5 +1,7 @@
 """Tables with a column of counts, or with one for each sample or category."""
 
+from typing import Any
+
 import numpy as np
 
 from unseen.errors import InputError, Reading
@@ -25,7 +27,7 @@ def read_wide(table: Table, plan: Plan, in_rows: bool | None = None) -> Tally:
     fraction = body.fraction
     if not fraction and table.roles[plan.counts[0]] is Role.SHARE:
         fraction = f"{quote(names[0])} holds a share"
-    fields = {"fraction": fraction, "may_hold_totals": True}
+    fields: dict[str, Any] = {"fraction": fraction, "may_hold_totals": True}
     named_by = f", named by {table.titles(plan.labels)}" if plan.labels else ""
     if in_rows is None and len(names) > 1:
         in_rows = _samples_in_rows(table, plan, labels, len(body.counts))

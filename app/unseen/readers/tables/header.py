@@ -1,0 +1,198 @@
+"""Tells a table's header from the titles above it and the data below."""
+
+from collections import Counter
+from functools import cache
+from itertools import pairwise, zip_longest
+
+from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, role_of
+from unseen.readers.tables.spelling import Kind, is_comment, is_index, is_spoilt_number, kind_of
+
+# Rows such as "Year, 2024" may stand above the header. It is looked for this far below the first of them.
+MAX_PREAMBLE = 20
+_CORNER_ROLES = (*LABEL_ROLES, Role.SAMPLE, Role.DATE)
+
+
+def extent(cells: list[str]) -> int:
+    """The length of a row without the empty cells at its end."""
+    length = len(cells)
+    while length and not cells[length - 1]:
+        length -= 1
+    return length
+
+
+class Head:
+    """The first rows of a grid. Rows are known by their index in `grid.head`.
+
+    `solid` are those that are neither comments nor lone cells in a wider table. Their lower half is taken to be data,
+    and gives the table's `width`, its `first` column, and the `typed` columns, of numbers or dates. A header is then
+    a row with words above those columns.
+    """
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.rows = [row.cells for row in grid.head]
+        cached_kind = cache(kind_of)
+        self.row_kinds = [list(map(cached_kind, cells)) for cells in self.rows]
+        self.filled = [len(cells) - cells.count("") for cells in self.rows]
+        unmarked = [i for i, cells in enumerate(self.rows) if not is_comment(cells)]
+        several = [i for i in unmarked if self.filled[i] > 1]
+        self.least_filled = 2 if 3 * len(several) > len(unmarked) else 1
+        self.solid = several if self.least_filled > 1 else unmarked
+        self.lower = self.solid[len(self.solid) // 2 :]
+        self.width = Counter(extent(self.rows[i]) for i in self.lower).most_common(1)[0][0] if self.lower else 1
+        kinds = self._column_kinds(self.lower)
+        if Kind.NUMBER not in kinds:  # In a tiny table, one mistyped count can be all of the lower half.
+            kinds = self._column_kinds(self.solid[1:] or self.solid, self.solid[:1])
+        self.first = next((column for column, kind in enumerate(kinds) if kind is not Kind.BLANK), 0)
+        typed = [column for column, kind in enumerate(kinds) if kind in (Kind.NUMBER, Kind.DATE)]
+        if self.least_filled == 1 and sum(Kind.TEXT in self.row_kinds[i] for i in self.lower) >= 3:
+            typed = []  # A log of codes, of which only some are all digits.
+        # The first column may hold labels that look like numbers, so it tells nothing where others can.
+        self.typed = {column: kinds[column] for column in typed if column > self.first or len(typed) == 1}
+
+    def kinds_below(self, start: int) -> list[Kind]:
+        return self._column_kinds([i for i in self.solid if i >= start] or list(range(start, len(self.rows))))
+
+    def _column_kinds(self, rows: list[int], if_numbers: list[int] | None = None) -> list[Kind]:
+        rows = rows + [i for i in if_numbers or [] if Kind.NUMBER in self.row_kinds[i]]
+        kinds = []
+        for column in zip_longest(*(self.row_kinds[i] for i in rows), fillvalue=Kind.BLANK):
+            # On a tie, numbers win: a mistyped count is then refused, and not taken for a label.
+            kind = max((Kind.NUMBER, Kind.DATE, Kind.TEXT), key=column.count)
+            kinds.append(kind if kind in column else Kind.BLANK)
+        return kinds
+
+    def find_header(self) -> tuple[int | None, int]:
+        """The index in the head of the header, if there is one, and of the first row below it."""
+        wanted = self.grid.ledger.options.header
+        if (first_data := next(filter(self._is_data, self.solid), None)) is not None:
+            header, start = self._header_near(first_data), first_data
+        else:
+            full = next((i for i in self.solid if extent(self.rows[i]) >= self.width), 0)
+            header, start = self._text_header(), self._below_log_title() or full
+        if header is None and wanted:
+            header = start
+        if wanted is not None:
+            self.grid.ledger.offer(f"The first row is {'data' if wanted else 'a header'}", header=not wanted)
+        if header is None or wanted is False:
+            return None, start if header is None else header
+        return header, header + 1 + self._is_units_row(header + 1)
+
+    def _below_log_title(self) -> int:
+        """A log's title is known by being words, above an empty line, where the items are single words."""
+        head = self.grid.head
+        gap = next((i for i in range(1, min(6, len(head))) if head[i].line > head[i - 1].line + 1), 0)
+        spaced = [" " in cells[0] for cells in self.rows]
+        return gap if self.width == 1 and all(spaced[:gap]) and 10 * sum(spaced[gap:]) < len(head) - gap else 0
+
+    def _is_units_row(self, i: int) -> bool:
+        if not self.typed or i == len(self.rows):
+            return False
+        kinds = self.row_kinds[i]
+        unlabelled = kinds[0] is Kind.BLANK or self.rows[i][0].startswith(("#", "(", "["))
+        return unlabelled and Kind.NUMBER not in kinds and Kind.DATE not in kinds
+
+    def _is_data(self, i: int) -> bool:
+        kinds = self.row_kinds[i]
+        if self.grid.separator == b" " and len(kinds) > self.width and Kind.TEXT in kinds:
+            return False
+        matches = sum(kinds[column] is kind for column, kind in self.typed.items() if column < len(kinds))
+        return (matches > 0 or self._is_spoilt(i)) and not self._is_header(i)
+
+    def _is_spoilt(self, i: int) -> bool:
+        cells = [self.rows[i][column] for column in self.typed if column < len(self.rows[i])]
+        return bool(cells) and all(map(is_spoilt_number, cells)) and role_of(self.rows[i][0]) is Role.UNKNOWN
+
+    def _is_header(self, i: int) -> bool:
+        cells, kinds = self.rows[i], self.row_kinds[i]
+        if kinds[self.first + 1 :].count(Kind.NUMBER) > max(1, len(self.typed), len(kinds) - 1) / 2 + 1:
+            return False
+        short = self.width > 1 and len(cells) == self.width - 1 and self.grid.head_text.startswith(b'"')
+        if extent(cells) < self.width - 1 or (self.filled[i] < min(2, self.width - self.first - 1) and not short):
+            return False
+        if self.filled[i] == 1 < self.least_filled and cells[self.first] and not short:
+            return False
+        if len(cells) > self.width + (cells[0] == "#") and self.grid.separator == b" ":
+            return False
+        above = [(kinds[min(column, len(kinds) - 1)], kind) for column, kind in self.typed.items()]
+        words = sum(found is not kind and found is not Kind.BLANK for found, kind in above)
+        return words > 0 and words >= sum(found is kind for found, kind in above) and not self._is_spoilt(i)
+
+    def _known_words(self, i: int) -> int:
+        return sum(role_of(cell) is not Role.UNKNOWN for cell in self.rows[i][:20] if cell)
+
+    def _header_near(self, start: int) -> int | None:
+        best = max(filter(self._is_header, range(start)), key=self._standing, default=None)
+        if best is not None and self._known_words(best) > 1:
+            return best
+        for i in range(start + 1, min(start + MAX_PREAMBLE, len(self.rows) - 1)):
+            wider = self.filled[i] > max(self.filled[start:i])
+            apart = self.grid.head[i].line > self.grid.head[i - 1].line + 1 and 2 * (i - start) < len(self.rows) - i
+            if (
+                self._is_header(i)
+                and i in self.solid
+                and (wider or (best is None and apart) or self._known_words(i) > 1)
+            ):
+                return i
+        if self._is_numeric_header(start) and (
+            best is None
+            or self.filled[best]
+            < self.filled[start] - (not self.rows[best][0] and self.filled[best] > 1 and all(self.rows[best][1:]))
+        ):
+            return start
+        return best
+
+    def _standing(self, i: int) -> tuple[bool, bool, bool, bool, int]:
+        """The last row of names wins, unless it is a row of units or a mistyped one below a real header."""
+        cells, columns = self.rows[i], self.width - self.first
+        names_counts = self.filled[i] >= columns and any(role_of(cell) in COUNT_ROLES for cell in cells[:20])
+        varied = 2 * len(set(cells[1:])) > columns - 1
+        return names_counts, varied, self._known_words(i) > 1, not is_comment(cells), i
+
+    def _is_numeric_header(self, i: int) -> bool:
+        """Samples are often named by years or numbers."""
+        cells = self.rows[i]
+        numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 16]
+        below = [self.rows[j] for j in self.solid if j > i]
+        # Plots are numbered afresh under each name in a row of merged cells.
+        grouped = i > 0 and not self.rows[i - 1][0] and role_of(cells[0]) in _CORNER_ROLES
+        if not below or not numbers or (len(set(numbers)) < len(numbers) and not grouped):
+            return False
+        labelled = all(len(row) > self.first and row[self.first] for row in below)
+        if labelled and (len(cells) <= self.first or not cells[self.first] or len(cells) == self.width - 1 > 1):
+            return all(len(row) >= self.width for row in below)
+        if kind_of(cells[self.first]) is not Kind.TEXT:
+            return False
+        years = all(1900 <= number <= 2100 for number in numbers)
+        if role_of(cells[self.first]) in _CORNER_ROLES:
+            return years or len(numbers) > 1
+        in_steps = all(after == before + 1 for before, after in pairwise(numbers))
+        return in_steps and len(numbers) >= (2 if years else 4)
+
+    def _text_header(self) -> int | None:
+        """Where every column is text, a header is known by its words, or by being unlike the rows below."""
+        full = [i for i in self.solid[:MAX_PREAMBLE] if extent(self.rows[i]) >= self.width]
+        below = {i: {cell for cells in self.rows[i + 1 :] for cell in cells} for i in full[:5]}
+        unique = [i for i, cells in below.items() if not cells.intersection(filter(None, self.rows[i]))]
+        if self.width - self.first == 1:
+            titled = [i for i in unique if all(" " in self.rows[j][self.first % len(self.rows[j])] for j in range(i))]
+            return next((i for i in titled if role_of(self.rows[i][self.first]) in LABEL_ROLES + COUNT_ROLES), None)
+        named = max(unique, key=lambda i: (self._known_words(i), -i), default=None)
+        if named is not None and self._known_words(named):
+            return named
+        repeats = bool(full) and len(below[full[0]]) < len(self.rows) - full[0]
+        return full[0] if repeats and full[0] in unique else None
+
+    def names(self, header: int) -> list[str]:
+        names = list(self.rows[header])
+        if names[0] == "#" and len(names) > self.width:
+            del names[0]
+        names[0] = names[0].removeprefix("#").strip() or names[0]
+        # R leaves out the name of the column of row names.
+        unnamed_last = extent(names) == self.width - 1 and all(len(self.rows[i]) >= self.width for i in self.lower)
+        has_row_names = len(names) < self.width or all(self.row_kinds[i][0] is Kind.TEXT for i in self.lower)
+        numbered = is_index([self.rows[i][0] for i in self.solid if i > header])
+        if unnamed_last and names[0] and (numbered or (has_row_names and role_of(names[0]) not in _CORNER_ROLES)):
+            return ["", *names[: self.width - 1]]
+        return names + [""] * (self.width - len(names) if unnamed_last else 0)
