@@ -42,8 +42,8 @@ for (const form of document.querySelectorAll("form[data-swap]")) {
     address.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     try {
       const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
-      const fresh = page.getElementById(form.dataset.swap);
-      document.getElementById(form.dataset.swap).replaceChildren(...fresh.childNodes);
+      const answers = page.getElementById("plan-answers").querySelectorAll(form.dataset.take);
+      document.getElementById(form.dataset.swap).replaceChildren(...answers);
       history.replaceState(null, "", address);
     } catch {
       // Let the browser show what went wrong.

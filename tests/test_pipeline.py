@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 import unseen
 from unseen.analysis.options import Options
-from unseen.analysis.pipeline import Failure, assemble, prepare
+from unseen.analysis.pipeline import Failure, analyse_here, assemble, prepare
 from unseen.analysis.results import Result
 from unseen.limits import Limits
 from unseen.report.compose import every_page
+from unseen.report.examples import EXAMPLES, load
 from unseen.report.html import Site
 from unseen.report.table import to_csv
 from unseen.report.views import result_html
@@ -78,6 +79,13 @@ def test_any_part_can_stand_alone(part):
     assert_whole(result)
     present = {name for name in ("shape", "pitman_yor", "forecast", "diversity") if getattr(result.pooled, name)}
     assert present == {part} - {"hierarchy"}
+
+
+@pytest.mark.parametrize("filename", EXAMPLES)
+def test_every_example(filename):
+    result = analyse_here(*load(filename))
+    assert_whole(result)
+    assert (result.hierarchy is not None) == filename.startswith("mammal")
 
 
 def test_every_real_data_set_gives_every_part(shared):

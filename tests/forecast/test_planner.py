@@ -50,8 +50,8 @@ def test_stopping_maximises_profit(ask):
     found = forecast_of(TABLE, brief=True, additional=sizes)[0].predictions
     assert np.argmax([11 * each.new_categories.estimate - 2 * each.additional for each in found]) == 1
     assert stop.cost.estimate == 2 * best
-    assert "is worth it" in ask(further=1000, **prices).further.message
-    assert "is not worth it" in ask(further=10**8, **prices).further.message
+    assert "effort pays" in ask(further=1000, **prices).further.message
+    assert "effort does not pay" in ask(further=10**8, **prices).further.message
 
 
 def test_equal_rates_are_planned_as_the_coupon_collector_would():

@@ -18,7 +18,7 @@ FIGURES = [
 
 def test_an_upload_gives_the_answers_and_every_figure_with_its_downloads(visit):
     assert "959 items in 473 categories" in visit.upload(AEROBIC).answers
-    assert "6,230 categories, with 5,760 still empty" in visit.answers
+    assert "leaves 5,760 categories still empty" in visit.answers
     assert visit.figures() == FIGURES
 
     figure = visit.page.locator("figure[data-name=forecast]")
@@ -71,9 +71,12 @@ def test_the_planner_answers_in_place_as_the_api_does(visit, server):
     assert set(page.locator(".reply").all_inner_texts()) == {
         expected[key]["message"] for key in ("further", "target_coverage")
     }
+    page.fill("#quick", "2k reads")
+    page.keyboard.press("Enter")
+    expect(page.locator("#quick-answer")).to_have_text(expected["further"]["message"])
     page.fill("#field-further", "lots")
     page.get_by_text("Work it out").click()
-    expect(page.get_by_role("alert")).to_contain_text("further")
+    expect(page.get_by_role("alert")).to_contain_text("whole number")
 
 
 def test_samples_are_compared_sorted_and_opened(visit):
@@ -105,7 +108,7 @@ def test_a_link_lets_others_read_and_go_further_but_not_delete(visitor):
     expect(guest.page.get_by_text("Delete this analysis")).to_have_count(0)
     assert [guest.page.request.post(f"{link}/{action}").status for action in ("delete", "rerun")] == [403, 403]
 
-    guest.page.get_by_text("More from the two papers").click()
+    guest.page.get_by_text("Other tree models").click()
     assert "Of 8 models" in guest.press("Add these").answers
     assert {"robustness", "new-in-959", "large-sample-limit", "depth"} <= set(guest.figures(unfold=True))
 

@@ -5,10 +5,9 @@ from pydantic import ValidationError
 
 import unseen
 from unseen.analysis.options import Options
-from unseen.analysis.rounding import about, about_count, about_total, percent
+from unseen.analysis.rounding import about, about_count, about_total, counted, percent
 from unseen.readers.dataset import Source
 from unseen.report.methods import curl_line
-from unseen.report.page import counted
 
 
 @pytest.mark.parametrize(
@@ -49,6 +48,7 @@ def test_one_of_a_plural():
     ("typed", "sizes"),
     [
         (500, [500]),
+        ("200 million reads", [2 * 10**8]),
         ("100,000", [100_000]),
         ("1 000 000", [10**6]),
         ("500,1000", [500, 1000]),
@@ -60,7 +60,7 @@ def test_sizes_as_typed(typed, sizes):
     assert Options(additional=typed).additional == sizes
 
 
-@pytest.mark.parametrize("typed", ["500,959", "1.000", "2.5", "lots", "-4"])
+@pytest.mark.parametrize("typed", ["500,959", "1.000", "2.5", "lots", "-4", "5 millions", "5 milion", "3 lakhs"])
 def test_an_ambiguous_or_impossible_size_is_refused(typed):
     with pytest.raises(ValidationError):
         Options(additional=typed)

@@ -97,6 +97,9 @@ def describe(faults: Iterable[Mapping[str, Any]]) -> str:
             sentences.append(
                 f"There is no option {name!r}. " + (f"Did you mean {near[0]!r}?" if near else "Remove it.")
             )
+        elif fault["type"] in ("int_parsing", "float_parsing"):
+            kind = "a whole number, such as 2500" if fault["type"] == "int_parsing" else "a plain number, such as 0.25"
+            sentences.append(f"{name}: {str(fault['input'])[:40]!r} was not understood. Give {kind}.")
         else:
             sentences.append(f"{name or 'Options'}: {fault['msg']}.")
     return " ".join(sentences)

@@ -1,11 +1,13 @@
-"""Numbers for sentences, rounded to what is known."""
+"""Numbers as sentences have them: rounded to what is known, and with their nouns."""
 
 import math
+import re
 from collections.abc import Iterable
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 MOST_DIGITS_IN_WORDS = 5
+IRREGULAR_SINGULARS = {"species": "species", "genera": "genus", "taxa": "taxon", "people": "person"}
 
 
 def about(value: float, digits: int = 3) -> str:
@@ -38,6 +40,21 @@ def percent(share: float) -> str:
         return "over 99.9999%" if share > 0.5 else "under 0.0001%"
     decimals = max(0, math.ceil(-math.log10(gap)) - 1) if gap else 0
     return f"{share:.{decimals}%}"
+
+
+def chance(probability: float) -> str:
+    """'36%', or '1 in 540'."""
+    return f"1 in {about(1 / probability, 2)}" if 0 < probability <= 0.1 else percent(probability)
+
+
+def singular(plural: str) -> str:
+    *before, noun = plural.split(" ")
+    regular = noun[:-3] + "y" if noun.endswith("ies") else re.sub("(?<=ss|ch|sh)es$|s$", "", noun)
+    return " ".join([*before, IRREGULAR_SINGULARS.get(noun, regular)])
+
+
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {singular(plural) if number == 1 else plural}"
 
 
 def plotted(values: Iterable[float]) -> list[float]:

@@ -6,6 +6,8 @@ from decimal import Decimal
 SCALES = {"": 0, "k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "g": 9, "billion": 9, "trillion": 12}
 GROUPED = re.compile(r"[1-9]\d{0,2}([, ]\d{3})+")
 SCALED = re.compile(r"(\d{1,20}(?:\.\d{1,20})?(?:e\+?\d{1,2})?) ?([a-z]*)")
+# As in '2 million reads'. A scale in the plural is no noun, and must not be dropped.
+PLURAL_NOUN = re.compile(r"( more)? (?!\w*(ons|ands|eds|ens|hs)$)[a-z]{2,}s$")
 # A point before exactly three digits separates thousands in much of the world.
 POINTED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 
@@ -13,7 +15,7 @@ POINTED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 def whole_number(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = " ".join(value.lower().split())
+    text = PLURAL_NOUN.sub("", " ".join(value.lower().split()))
     if POINTED.fullmatch(text):
         raise ValueError(f"{text!r} may be thousands or a fraction. Write the whole number without points")
     if GROUPED.fullmatch(text):

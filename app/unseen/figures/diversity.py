@@ -7,7 +7,7 @@ from unseen.analysis.diversity.result import Diversity
 from unseen.figures.figure import PALETTE, Axis, Chart, Series, Words, between, capital
 
 ORDERS = {"q0": "All (Hill 0)", "q1": "Common (Hill 1)", "q2": "Dominant (Hill 2)"}
-COVERAGE_AXIS = Axis("Coverage", more={"tickformat": ".3~%"})
+COVERAGE_AXIS = Axis("Coverage", more={"tickformat": ".3~%", "nticks": 6})
 
 
 def size_axis(diversity: Diversity, words: Words) -> Axis:
@@ -35,7 +35,7 @@ def hill_curves(diversity: Diversity, words: Words, level: float, *, by_coverage
     return Chart(
         f"hill-by-{footing}",
         f"Diversity by sample {footing}",
-        f"Solid is rarefaction, the dot your sample, dashed extrapolation. Bands are {level * 100:g}% intervals.",
+        f"The dot is your sample, with {level * 100:g}% bands. Dashed is Chao's extrapolation, which tends to run low.",
         COVERAGE_AXIS if by_coverage else size_axis(diversity, words),
         Axis(f"Effective number of {words.categories}", more={"rangemode": "tozero"}),
         series,

@@ -61,7 +61,8 @@ class Axis:
         if self.log:
             # Left to itself, Plotly labels so many ticks between powers of ten that they overlap.
             shown = [value for value in values if value] or [1]
-            decades = math.log10(max(shown) / min(shown))
+            low, high = self.more.get("range") or (math.log10(min(shown)), math.log10(max(shown)))
+            decades = high - low
             step = "D1" if decades < 0.5 else "D2" if decades < 2 else math.ceil(decades / 7)
             scale = {"type": "log", "minorloglabels": "complete", "dtick": step}
         frame = {"gridcolor": GRID, "linecolor": GREY, "showline": True, "zeroline": False, "automargin": True}

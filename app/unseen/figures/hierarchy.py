@@ -13,7 +13,7 @@ ONE_CATEGORY = "#e4e4e6"
 
 
 @dataclass(frozen=True)
-class Icicle(Figure):
+class Treemap(Figure):
     nodes: Sequence[Node]
     words: Words
 
@@ -21,7 +21,7 @@ class Icicle(Figure):
         missing = [node.incompleteness or 0 for node in self.nodes]
         scale = {"orientation": "h", "y": -0.02, "yanchor": "top", "thickness": 10, "tickformat": ".2~p"}
         trace = {
-            "type": "icicle",
+            "type": "treemap",
             "ids": [node.id for node in self.nodes],
             "parents": [node.parent for node in self.nodes],
             "labels": [plain(node.label) for node in self.nodes],
@@ -29,15 +29,17 @@ class Icicle(Figure):
             "hovertext": [self._describe(node) for node in self.nodes],
             "hoverinfo": "text",
             "branchvalues": "total",
-            "maxdepth": 4,
+            "maxdepth": 3,
             "sort": False,
-            "leaf": {"opacity": 1},
             "marker": {
                 "colors": [ONE_CATEGORY if node.incompleteness is None else node.incompleteness for node in self.nodes],
                 "colorscale": COMPLETE_TO_MISSING,
                 "cmin": 0,
                 "cmax": max(*missing, 0.01),
-                "colorbar": {**scale, "title": {"text": "Share still missing", "side": "bottom"}},
+                "colorbar": {
+                    **scale,
+                    "title": {"text": plain(f"Share of its {self.words.categories} still to find"), "side": "bottom"},
+                },
                 "line": {"color": "white", "width": 1},
             },
         }
@@ -54,9 +56,9 @@ class Icicle(Figure):
         return "<br>".join(map(plain, lines))
 
 
-def icicle(hierarchy: Hierarchy, words: Words) -> Icicle:
+def treemap(hierarchy: Hierarchy, words: Words) -> Treemap:
     caption = (
-        f"Height is {words.items}. Darker is less complete: of the {words.categories} that twice the effort would "
-        "find there, a larger share is missing now. Click a box to look inside."
+        f"Area is {words.items}. Colour is the share of a branch's {words.categories} still to find, among those that "
+        f"twice the effort would know. It is not coverage, which counts {words.items}. Click a box to look inside."
     )
-    return Icicle("hierarchy", "Where it is least complete", caption, hierarchy.nodes, words)
+    return Treemap("hierarchy", "Where it is least complete", caption, hierarchy.nodes, words)

@@ -26,7 +26,7 @@ def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) 
 def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Chart:
     further = [additional for additional in curves.additional if additional <= SHOWN_MULTIPLE * n]
     chances, rival = curves.discovery_probability[: len(further)], curves.good_toulmin
-    top = 1.3 * max(chances[0], rival.discovery_probability[0] or 0) or 1
+    top = min(1.3 * max(chances[0], rival.discovery_probability[0] or 0) or 1, 1.02)
     return Chart(
         "pitman-yor-chance",
         "The chance that the next one is new",
@@ -71,5 +71,5 @@ def _good_toulmin(curve: GoodToulminCurve, values: Values, until: int) -> list[S
     sound = sum(additional <= until for additional in curve.additional)
     return [
         Series("Good-Toulmin", curve.additional[:sound], values[:sound], INK),
-        Series("Inadmissible", curve.additional[sound - 1 :], values[sound - 1 :], GREY, "dotted"),
+        Series("Where it breaks down", curve.additional[sound - 1 :], values[sound - 1 :], GREY, "dotted"),
     ]

@@ -50,10 +50,11 @@ def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) 
     framed = [*(curves.data or []), *([*curves.tree.lower, *curves.tree.upper] if curves.tree else [])] or [1]
     bottom, top = min(framed), max(framed)
     caption = f"The largest {words.categories} come first" + (", and this axis spreads them out." if log_ranks else ".")
+    canonical = " The canonical lognormal is ecology's classic curve, set by the totals alone." if log_ranks else ""
     return Chart(
         "ranks-log" if log_ranks else "ranks-linear",
         f"Rank and abundance, {'log-log' if log_ranks else 'log-linear'}",
-        caption + (" A model fits where its line follows the dots." if curves.data else ""),
+        caption + (" A model fits where its line follows the dots." if curves.data else "") + canonical,
         Axis("Rank", log_ranks),
         Axis(capital(words.items), True, {"range": [float(np.log10(bottom / 2)), float(np.log10(top * 2))]}),
         series,

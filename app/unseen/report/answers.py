@@ -9,9 +9,9 @@ import numpy as np
 from unseen.analysis.context import Interval
 from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, about_total, percent
+from unseen.analysis.rounding import about_count, about_total, chance, counted, percent
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
-from unseen.report.page import Statement, Voice, counted, joined, messages
+from unseen.report.page import Statement, Voice, joined, messages
 
 MOST_SIZES_IN_SENTENCES = 3
 
@@ -27,7 +27,7 @@ def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subje
     answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
     effort = list(_more_effort(sample, voice, asked))
     if effort:
-        effort[-1] = replace(effort[-1], doubts=messages(sample.notes, "forecast"))
+        effort[-1] = replace(effort[-1], doubts=[*messages(sample.notes, "forecast"), *_missed_checks(sample)])
     return [*answers, *effort]
 
 
@@ -82,12 +82,11 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
     after += "."
     if test := shape.null_test:
         p_value = "p < 0.01" if test.p_value < 0.01 else f"p = {test.p_value:.2f}"
-        if not test.rejected:
-            after += f" The counts are consistent with random categorization ({p_value})."
-        elif shape.best == "random_tree":
-            after += f" Nearest is not exact: the counts differ from random trees by more than chance ({p_value})."
+        if test.rejected:
+            lead = "Nearest is not a fit: the" if shape.best == "random_tree" else "The"
+            after += f" {lead} counts differ from the random tree by more than chance ({p_value})."
         else:
-            after += f" The counts differ from random categorization by more than chance ({p_value})."
+            after += f" The counts are consistent with the random tree ({p_value})."
     yield Statement(f"Of {len(shape.models)} models of shape, the ", MODEL_LABELS[shape.best], after)
 
 
@@ -122,11 +121,9 @@ def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
     if missing <= 0:
         yield Statement(f"Nothing in these counts hints at unseen {categories}, which does not rule out rare ones.")
         return
-    share = percent(missing) + " of" if missing > 0.1 else f"1 in {about(1 / missing, 2)}"
-    after = (
-        f"{voice.limits(coverage, percent)}: about {share} further {drawn} would belong to {categories} not yet seen."
-    )
-    yield Statement("Its coverage is ", percent(coverage.estimate), after)
+    share = chance(missing) + (" of" if chance(missing).endswith("%") else "")
+    meaning = f"about {share} further {drawn} would belong to {categories} not yet seen"
+    yield Statement("Sample coverage is ", percent(coverage.estimate), f"{voice.limits(coverage, percent)}: {meaning}.")
 
 
 def _unrecorded(sample: SampleResult, voice: Voice) -> Iterator[str]:
@@ -159,6 +156,18 @@ def _more_effort(sample: SampleResult, voice: Voice, asked: list[int]) -> Iterat
             yield Statement(f"{effort} would add about ", amount, f"{voice.limits(new)}.")
 
 
+def _missed_checks(sample: SampleResult) -> Iterator[str]:
+    if (forecast := sample.forecast) is None:
+        return
+    checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
+    for check in checks:
+        if check and not check.held:
+            yield (
+                f"In a check that hid {percent(check.hidden / sample.n)} of your data, the interval missed: "
+                f"{_whole(check.interval.estimate)} were forecast, and {check.truth:,} came."
+            )
+
+
 def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
     # Every estimate of a total takes the population as fixed, and such a log shows that it is not.
     if follows_order(sample):
@@ -168,16 +177,19 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
     if richness and richness.estimate >= sample.k + 0.5:
         name = "Chao1" if sample.units is None else "Chao2"
         sentences.append(
-            f"In all there are probably at least {about_total(richness.estimate, sample.k)} {categories} ({name})."
+            f"In all there are probably at least {about_total(richness.estimate, sample.k)} {categories} "
+            f"({name}, a lower bound)."
         )
-    if sample.shape and sample.shape.unseen is not None and sample.coverage is not None:
-        empty = _whole(sample.shape.unseen) if sample.shape.unseen else "none"
-        total = f"{about_total(sample.k + sample.shape.unseen, sample.k)} {categories}"
-        sentences.append(f"The random tree model puts the total at {total}, with {empty} still empty.")
+    shape = sample.shape
+    if shape and shape.unseen is not None and sample.coverage is not None:
+        empty = f"{_whole(shape.unseen)} {categories}" if shape.unseen else f"no {categories}"
+        trust = "That is one model's guess, far less certain than the forecast."
+        if shape.null_test and shape.null_test.rejected:
+            trust = "These counts do not fit that model, so do not rely on its figure."
+        sentences.append(f"The random tree, a model of random categorization, leaves {empty} still empty. {trust}")
     if sentences:
-        doubts = [note.message for note in sample.notes if note.code == "unsteady_total"]
         yield Statement(
-            " ".join([*sentences, "A total is far less certain than the forecast for a given effort."]), doubts=doubts
+            " ".join(sentences), doubts=[note.message for note in sample.notes if note.code == "unsteady_total"]
         )
 
 

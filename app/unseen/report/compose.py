@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about_count, about_total
+from unseen.analysis.rounding import about_count, about_total, counted
 from unseen.analysis.shape.result import TreePrediction
 from unseen.figures.shape import depth_law
 from unseen.report.answers import progress_answers, sample_answers
 from unseen.report.methods import methods, references
-from unseen.report.page import Fold, Page, Section, Statement, Voice, counted
+from unseen.report.page import Fold, Page, Section, Statement, Voice
 from unseen.report.sections import diversity, forecast, hierarchy, pitman_yor, samples, shape
 
 SAMPLE_SECTIONS = (forecast, shape, diversity, pitman_yor)
@@ -30,7 +30,11 @@ def main_page(result: Result) -> Page:
         sections = [*samples.sections(result, voice), *branches]
         if pool := result.pooled:
             subject = f"The pool of {'both' if len(result.samples) == 2 else f'all {len(result.samples):,}'} samples"
-            answers += progress_answers(pool, voice, result.options.additional, subject)
+            progress = progress_answers(pool, voice, result.options.additional, subject)
+            # A few samples speak for themselves, unless the pool's forecast was asked for.
+            answers += (
+                progress if len(result.samples) > samples.FEW_SAMPLES or result.options.additional else progress[:1]
+            )
     answers += hierarchy.answers(result.hierarchy, voice)
     return _page(result, title, answers, sections, sample, "")
 
@@ -77,6 +81,6 @@ def _page(
     if answers and result.input.notes:
         doubts = [*(note.message for note in result.input.notes), *answers[0].doubts]
         answers[0] = replace(answers[0], doubts=doubts)
-    paragraph = methods(result, sample or result.all_samples[-1])
+    paragraph = methods(result, sample)
     kept = [section for section in sections if section.blocks or section.doubts]
     return Page(title, answers, kept, sample, key, paragraph, references(paragraph))

@@ -11,11 +11,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from unseen import __version__
 from unseen.analysis.options import Options
+from unseen.analysis.rounding import singular
 from unseen.figures.figure import Figure
 from unseen.readers.options import ReadOptions
 from unseen.report.answers import plan_messages
 from unseen.report.assets import STATIC, TEMPLATES
 from unseen.report.methods import as_field, curl_line
+from unseen.report.sections.samples import FEW_SAMPLES
 from unseen.report.table import Table, to_csv
 
 
@@ -68,13 +70,14 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"as_field": as_field, "kind": lambda block: type(block).__name__}
+    environment.filters |= {"as_field": as_field, "singular": singular, "kind": lambda block: type(block).__name__}
     environment.globals |= {
         "version": __version__,
         "assets": _assets_version(),
         "option_fields": Options.model_fields,
         "read_options": list(ReadOptions.model_fields),
         "plan_messages": plan_messages,
+        "few_samples": FEW_SAMPLES,
         "choices": _choices,
         "csv_address": _csv_address,
         "curl_line": curl_line,

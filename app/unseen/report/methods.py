@@ -22,8 +22,10 @@ REFERENCES = {
 }
 
 
-def methods(result: Result, sample: SampleResult) -> str:
-    return " ".join(_sentences(result, sample))
+def methods(result: Result, sample: SampleResult | None) -> str:
+    """Of one sample's page, or with None of the overview, which shows no model of shape and no Pitman-Yor."""
+    shown = sample or result.all_samples[-1].model_copy(update={"shape": None, "pitman_yor": None})
+    return " ".join(_sentences(result, shown, compared=sample is None and result.comparison is not None))
 
 
 def references(paragraph: str) -> list[str]:
@@ -45,7 +47,7 @@ def as_field(value: object) -> str:
     return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _sentences(result: Result, sample: SampleResult) -> Iterator[str]:
+def _sentences(result: Result, sample: SampleResult, compared: bool) -> Iterator[str]:
     options = result.options
     yield f"Data were analysed in Unseen {result.version} (seed {options.seed}, {options.level * 100:g}% intervals)."
     if sample.forecast:
@@ -62,8 +64,11 @@ def _sentences(result: Result, sample: SampleResult) -> Iterator[str]:
             "Coverage (Chao and Jost 2012), lower bounds on richness, and Hill numbers with their rarefaction and "
             "extrapolation (Chao et al. 2014) use the estimators of iNEXT."
         )
-    if result.comparison:
-        yield "Samples were compared at equal coverage and at equal size."
+    if compared:
+        yield (
+            "Samples were compared at equal coverage and at equal size, extrapolating none beyond twice its size. "
+            "Intervals are by the delta method, and those of differences take the samples as independent."
+        )
     if sample.shape and sample.shape.models:
         yield (
             f"{options.realizations} draws of the random categorization model (D'Amico et al. 2017), each within "

@@ -10,8 +10,6 @@ from unseen.figures.figure import Figure, Words
 from unseen.readers.dataset import Note
 from unseen.report.table import Format, Table, span
 
-UNCHANGING_NOUNS = ("species", "series")
-
 
 @dataclass(frozen=True)
 class Statement:
@@ -90,12 +88,6 @@ class Voice:
         """Such as ' (95% interval 271 to 342)'."""
         text = span(interval, show)
         return f" ({self.interval} {text})" if text else ""
-
-
-def counted(number: int, plural: str) -> str:
-    if number == 1 and not plural.endswith(UNCHANGING_NOUNS):
-        return "1 " + (plural[:-3] + "y" if plural.endswith("ies") else plural.removesuffix("s"))
-    return f"{number:,} {plural}"
 
 
 def joined(names: Sequence[str]) -> str:

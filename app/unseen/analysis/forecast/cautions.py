@@ -2,7 +2,7 @@
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import chosen_cutoff
-from unseen.analysis.rounding import percent
+from unseen.analysis.rounding import percent, singular
 from unseen.readers.dataset import Sample
 from unseen.stats.forecast.cutoff import USUAL_CUTOFF, Cutoff, singletons_in_excess
 from unseen.stats.table import FrequencyTable
@@ -72,7 +72,7 @@ def _singletons(table: FrequencyTable, context: Context) -> None:
         context.note(
             "nearly_all_singletons",
             f"{'All' if singletons == table.n else 'Nearly all'} {categories} were seen only once, so nearly every "
-            f"further one of the {items} will be new and only a short-range forecast is firm. "
+            f"further {singular(items)} will be new and only a short-range forecast is firm. "
             "Were duplicates already removed? If so, use the counts from before that step.",
         )
     elif singletons_in_excess(table):
@@ -93,6 +93,6 @@ def _small_sample(table: FrequencyTable, context: Context) -> None:
     no_rare = "" if table.seen(1) else f" No rare {context.categories} were seen, but that proves little."
     context.note(
         "small_sample",
-        f"The sample is small (n = {table.n}).{no_rare} Even one of the {context.categories} that makes up "
+        f"The sample is small (n = {table.n}).{no_rare} Any one {singular(context.categories)} that makes up "
         f"{percent(share)} of all {context.items} would be missed 1 time in 20.",
     )

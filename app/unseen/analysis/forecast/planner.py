@@ -8,7 +8,7 @@ from unseen.analysis.context import Band, Interval
 from unseen.analysis.forecast.headline import count_interval, coverage_interval
 from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer, StoredFit
 from unseen.analysis.options import Questions
-from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.rounding import about, about_count, chance, percent, singular
 from unseen.stats.forecast.outlook import HORIZON, Outlook, enclosing
 from unseen.stats.table import Floats
 
@@ -20,8 +20,8 @@ OUT_OF_RANGE = f"{HORIZON:,.0f} times the sample, where the forecast ends"
 def plan(forecast: Forecast, questions: Questions) -> Plan:
     planner = _Planner(forecast.fit, questions.cost_per_item, questions.value_per_discovery)
     warning = (
-        f"The plan assumes that further {planner.items} are drawn as these were. If sampling adapts to what it finds "
-        "(a guided fuzzer, a search led by earlier finds) or moves elsewhere, discoveries can come much faster."
+        f"The plan assumes that further {planner.items} are drawn as these were. If sampling adapts to what it finds, "
+        "or moves elsewhere, discoveries can come much faster."
     )
     if forecast.order and forecast.order.erratic:
         warning += " This log cannot be forecast closely: go by the ranges."
@@ -44,13 +44,13 @@ class _Planner:
         self.cost, self.value = cost, value
 
     def next_discovery(self) -> PlanAnswer:
-        chance, least, most = self.outlook.chance[:, 0]
-        if chance * self.reach < 1:
+        now, least, most = self.outlook.chance[:, 0]
+        if now * self.reach < 1:
             return PlanAnswer(message=f"No further discovery is expected within {OUT_OF_RANGE}.")
-        wait = Interval(estimate=1 / chance, lower=1 / most, upper=1 / least if least * self.reach >= 1 else None)
+        wait = Interval(estimate=1 / now, lower=1 / most, upper=1 / least if least * self.reach >= 1 else None)
         message = (
-            f"The chance that the next draw is a discovery is about {about(chance, 2)}, "
-            f"so the expected wait is {_told(wait)} {self.items}."
+            f"The next {singular(self.items)} has a {chance(now)} chance of being a discovery, "
+            f"so the expected wait for one is {_told(wait)} {self.items}."
         )
         return self._priced(PlanAnswer(message=message, additional=wait))
 
@@ -59,13 +59,14 @@ class _Planner:
             return self._beyond_reach()
         answer, new = self._after(_exactly(size))
         answer.message = f"{size:,} more {self.items} would find {_told(new)} new {self.categories}."
+        answer = self._finished(answer, size)
         if self.cost and self.value:
             answer.message += " " + _worth(new, self.value, size * self.cost)
-        return self._finished(answer, size)
+        return answer
 
     def coverage(self, target: float) -> PlanAnswer:
         goal = f"{100 * target:.10g}%"
-        now, best = (percent(1 - chance) for chance in self.outlook.chance[0, [0, -1]])
+        now, best = (percent(1 - missing) for missing in self.outlook.chance[0, [0, -1]])
         return self._until_chance(
             1 - target,
             ahead=f"Coverage of {goal} needs",
@@ -102,7 +103,7 @@ class _Planner:
     def stop(self, value: float) -> PlanAnswer:
         """Sampling pays while the chance of a discovery, times its value, is above the cost of an item."""
         if self.cost is None:
-            return PlanAnswer(message=f"To say where to stop, give also what each of the {self.items} costs.")
+            return PlanAnswer(message=f"To say where to stop, give also what one {singular(self.items)} costs.")
         return self._until_chance(
             self.cost / value,
             ahead="It pays to stop after",
@@ -110,9 +111,9 @@ class _Planner:
             never=f"Further {self.items} still pay for themselves at {OUT_OF_RANGE}.",
         )
 
-    def _until_chance(self, chance: float, ahead: str, already: str, never: str) -> PlanAnswer:
+    def _until_chance(self, threshold: float, ahead: str, already: str, never: str) -> PlanAnswer:
         """Sampling on until a discovery is this unlikely, with the wording for each outcome."""
-        size = self._sizes(tuple(-self.outlook.chance), -chance)
+        size = self._sizes(tuple(-self.outlook.chance), -threshold)
         if size is None:
             return PlanAnswer(message=never)
         answer, new = self._after(size)
@@ -176,13 +177,13 @@ def _told(interval: Interval) -> str:
     """'about 120 (80 to 190)'."""
     lower = about_count(interval.lower or 0)
     limits = f"{lower} or more" if interval.upper is None else f"{lower} to {about_count(interval.upper)}"
-    return f"about {about_count(interval.estimate)} ({limits})"
+    return f"about {about_count(interval.estimate)}" + ("" if limits == f"{lower} to {lower}" else f" ({limits})")
 
 
 def _worth(new: Interval, value: float, cost: float) -> str:
-    worth = f"Their value is about {about(new.estimate * value)}"
+    worth = f"The discoveries are worth about {about(new.estimate * value)}"
     if (new.lower or 0) * value >= cost:
-        return f"{worth}, so the effort is worth it."
+        return f"{worth}, so the effort pays."
     if (new.upper or 0) * value < cost:
-        return f"{worth}, so the effort is not worth it."
-    return f"{worth}, so the effort is probably {'' if new.estimate * value >= cost else 'not '}worth it."
+        return f"{worth}, so the effort does not pay."
+    return f"{worth}, so the effort probably {'pays' if new.estimate * value >= cost else 'does not pay'}."

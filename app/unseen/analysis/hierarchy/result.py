@@ -38,7 +38,7 @@ class Branch(Tally):
 
 
 class Node(Model):
-    """A box of the icicle. Parents come first, and a node's children, if it has any, add up to it exactly."""
+    """A box of the treemap. Parents come first, and a node's children, if it has any, add up to it exactly."""
 
     id: str
     parent: str = Field(description="Empty for the root.")

@@ -4,11 +4,11 @@ from unseen.analysis.context import Context
 from unseen.analysis.hierarchy.branches import discoveries, main_branches
 from unseen.analysis.hierarchy.detect import are_dates_or_ratios, groups_categories
 from unseen.analysis.hierarchy.doubling import doubling, fit
-from unseen.analysis.hierarchy.icicle import boxes
 from unseen.analysis.hierarchy.levels import levels
 from unseen.analysis.hierarchy.result import Hierarchy
 from unseen.analysis.hierarchy.shares import Shares
 from unseen.analysis.hierarchy.tree import grow
+from unseen.analysis.hierarchy.treemap import boxes
 from unseen.readers.dataset import Lineages, Sample
 from unseen.stats.table import FrequencyTable, NoEstimate
 

@@ -37,7 +37,7 @@ def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Tabl
     beside: list[tuple[Column, Sequence[ForecastPrediction]]] = [
         (Column("trusting_all", "If every count is trusted", about_count), forecast.filtering.trusting_all),
         (
-            Column("ignoring_order", "If order did not matter", about_count),
+            Column("ignoring_order", "If the log were shuffled", about_count),
             forecast.order.ignoring_order if forecast.order else [],
         ),
     ]

@@ -6,7 +6,7 @@ from unseen.analysis.hierarchy.result import Branch, Hierarchy, Tally
 from unseen.analysis.results import Result
 from unseen.analysis.rounding import about_count, percent
 from unseen.figures.figure import capital
-from unseen.figures.hierarchy import icicle
+from unseen.figures.hierarchy import treemap
 from unseen.report.page import Block, Fold, Section, Statement, Voice, joined, messages
 from unseen.report.table import Column, Table, Value, exact
 
@@ -16,7 +16,7 @@ NAMED_BRANCHES = 3
 def sections(result: Result, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if tree := result.hierarchy:
-        blocks.append(icicle(tree, voice.words))
+        blocks.append(treemap(tree, voice.words))
         if tree.discoveries:
             title = f"Where the next {voice.words.categories} are likeliest"
             blocks.append(_branches("discoveries", title, tree.discoveries, voice))
@@ -54,7 +54,8 @@ def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
 
 
 def _name(branch: Branch) -> str:
-    return " › ".join(branch.path) or branch.label  # noqa: RUF001
+    name = " › ".join(branch.path) or branch.label  # noqa: RUF001
+    return f"'{name}'" if name.isdigit() else name
 
 
 def _columns(voice: Voice, counted: str) -> list[Column]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unseen.analysis.pitman_yor.result import LargestSample, PitmanYor, PriorName, SpeciesSampling
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.rounding import about, about_count, chance, percent, singular
 from unseen.figures import pitman_yor as figures
 from unseen.report.page import Block, Fold, Pair, Section, Voice, messages
 from unseen.report.table import Column, Table, exact
@@ -21,10 +21,10 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if fit := sample.pitman_yor:
         blocks.append(
-            f"The Pitman-Yor model (σ = {about(fit.sigma)}, θ = {about(fit.theta)}) gives the next of the "
-            f"{voice.words.items} a {percent(fit.discovery_probability)} chance of being new; Turing's estimate is "
-            f"{percent(fit.turing)}. Its intervals take the model as true and often miss on real data, so where it "
-            "differs from the forecast, trust the forecast."
+            f"The Pitman-Yor model (σ = {about(fit.sigma)}, θ = {about(fit.theta)}) gives the next "
+            f"{singular(voice.words.items)} a {chance(fit.discovery_probability)} chance of being new, and Turing's "
+            f"rule gives {chance(fit.turing)}. Both ignore the order of arrival. The model's intervals take it as "
+            "true and often miss on real data, so where these differ from the forecast, trust the forecast."
         )
         if fit.curves:
             new = figures.new_categories(fit.curves, sample.n, voice.words, voice.level)
@@ -54,18 +54,18 @@ def _predictions(fit: PitmanYor, voice: Voice) -> Table:
             [each.additional, each.new_categories, each.discovery_probability, each.good_toulmin]
             for each in fit.predictions
         ],
-        f"Small print is the credible {voice.interval}. A dash marks where Good-Toulmin is inadmissible. "
-        f"The log-likelihood is {fit.log_likelihood:,.1f}.",
+        f"Small print is the credible {voice.interval}. A dash marks where Good-Toulmin is inadmissible: "
+        f"its sum breaks down. The log-likelihood is {fit.log_likelihood:,.1f}.",
     )
 
 
 def _largest(largest: LargestSample, voice: Voice) -> str:
-    chance = "Under Pitman-Yor, the chance of a new one"
+    lead = "Under Pitman-Yor, the chance of a new one"
     if largest.additional is None:
         state = "is already below" if largest.status == "already_below" else "never, within reach, falls to"
-        return f"{chance} {state} {percent(largest.threshold)}."
+        return f"{lead} {state} {percent(largest.threshold)}."
     further = f"{about_count(largest.additional)} more {voice.words.items}"
-    return f"{chance} stays above {percent(largest.threshold)} for {further}."
+    return f"{lead} stays above {percent(largest.threshold)} for {further}."
 
 
 def _in_full(full: SpeciesSampling, voice: Voice) -> Iterator[Block]:
@@ -100,17 +100,17 @@ def _in_full(full: SpeciesSampling, voice: Voice) -> Iterator[Block]:
         "A dash marks an infinite total. A finite one means little unless its prior is near the best.",
     )
     old, new = Column("old", "Already seen", about_count), Column("new", "New", about_count)
-    chance = Column("probability", "Chance of drawing one", percent)
+    drawn = Column("probability", "Chance of drawing one", percent)
     yield Table(
         "rare-variety",
         f"Rare {categories}: those with a count of {full.rare_threshold} or less",
-        [further, old, new, Column("total", "Together", about_count), chance],
+        [further, old, new, Column("total", "Together", about_count), drawn],
         [[each.additional, each.old, each.new, each.total, each.probability] for each in full.rare_variety],
     )
     by_count = Table(
         "by-count",
         "The chance of drawing one seen j times",
-        [further, Column("times", "j", exact), old, new, chance, Column("turing", "Turing", percent)],
+        [further, Column("times", "j", exact), old, new, drawn, Column("turing", "Turing", percent)],
         [
             [each.additional, row.times, row.old, row.new, row.probability, row.turing]
             for each in full.rare_variety

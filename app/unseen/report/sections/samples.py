@@ -1,20 +1,24 @@
 """Several samples side by side."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from unseen.analysis.comparison.result import Comparison, Difference, Footing
+from unseen.analysis.context import Interval
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import samples as figures
+from unseen.figures.diversity import ORDERS
 from unseen.figures.figure import capital
 from unseen.report.answers import coverage_of, main_richness, new_on_doubling
 from unseen.report.page import Block, Fold, Pair, Section, Statement, Voice, messages
 from unseen.report.table import Column, Table, Value, exact
 
+FEW_SAMPLES = 4
 FEW_DIFFERENCES = 10
 # These need not stand among the answers.
 ROUTINE_NOTES = ("default_reference", "full_coverage", "no_common_coverage")
-HILL_COLUMNS = (Column("q0", "All (Hill 0)"), Column("q1", "Common (Hill 1)"), Column("q2", "Dominant (Hill 2)"))
+HILL_COLUMNS = [Column(order, label, about_count) for order, label in ORDERS.items()]
 
 
 def pages(result: Result) -> dict[str, SampleResult]:
@@ -26,24 +30,18 @@ def pages(result: Result) -> dict[str, SampleResult]:
 def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     if result.comparison:
         doubts = messages([note for note in result.notes if note.code not in ROUTINE_NOTES], "comparison")
-        yield _richest(result.comparison, _footings(result, result.comparison)[0], voice, doubts)
+        yield replace(_richest(result, result.comparison, voice), doubts=doubts)
     covered = [(coverage.estimate, sample.name) for sample in result.samples if (coverage := coverage_of(sample))]
-    if len(covered) > 1:
+    meaning = f"the share of further {voice.words.items} that would belong to {voice.words.categories} already seen"
+    if len(result.samples) <= FEW_SAMPLES:
+        yield from (_in_a_line(sample, voice) for sample in result.samples)
+        if covered:
+            yield Statement(f"Sample coverage is {meaning}.")
+    elif len(covered) > 1:
         (low, least), (high, most) = min(covered), max(covered)
         yield Statement(
-            f"The samples' coverage, the share of further {voice.words.items} that would belong to "
-            f"{voice.words.categories} already seen, runs from ",
-            f"{percent(low)} ({least}) to {percent(high)} ({most})",
-            ".",
+            f"Sample coverage, {meaning}, runs from ", f"{percent(low)} ({least}) to {percent(high)} ({most})", "."
         )
-    if len(result.samples) == 2:
-        gains = [
-            f"about {about_count(new.estimate)} {voice.words.categories} to {sample.name}{voice.limits(new)}"
-            for sample in result.samples
-            if (new := new_on_doubling(sample))
-        ]
-        if gains:
-            yield Statement(f"Doubling the effort would add {' and '.join(gains)}.")
 
 
 def sections(result: Result, voice: Voice) -> Iterator[Section]:
@@ -56,10 +54,11 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
     blocks, comparison = [], result.comparison
     if comparison:
         first, *others = _footings(result, comparison)
+        reach = "The common point is the furthest that every sample reaches with at most twice its effort."
         advice = "Equal size compares them at the same effort."
         if first is comparison.by_coverage:
             advice = "Equal coverage compares samples that are equally complete: trust it where equal size disagrees."
-        blocks.append(f"A larger sample finds more {voice.words.categories}, so raw totals mislead. {advice}")
+        blocks.append(f"A larger sample finds more {voice.words.categories}, so raw totals mislead. {advice} {reach}")
         blocks += _footing(comparison, first, voice)
         blocks += [Fold(_where(comparison, other, voice), list(_footing(comparison, other, voice))) for other in others]
     doubts = messages([note for note in result.notes if not comparison or note.code in ROUTINE_NOTES], "comparison")
@@ -71,7 +70,7 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
 
 def _overview(result: Result, voice: Voice) -> Table:
     def row(sample: SampleResult) -> list[Value]:
-        coverage, shape = coverage_of(sample), sample.shape
+        coverage = coverage_of(sample)
         hill = sample.diversity.observed.hill if sample.diversity else None
         return [
             sample.name,
@@ -82,7 +81,6 @@ def _overview(result: Result, voice: Voice) -> Table:
             new_on_doubling(sample),
             main_richness(sample),
             hill.q1.estimate if hill else None,
-            shape.q if shape and coverage else None,
             ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None)),
         ]
 
@@ -98,7 +96,6 @@ def _overview(result: Result, voice: Voice) -> Table:
             Column("new_on_doubling", "New on doubling", about_count),
             Column("chao", "At least (Chao)", exact),
             Column("hill_1", "Common (Hill 1)"),
-            Column("q", "Tree's total", lambda q: exact(q) if q < 1e6 else about(q)),
             Column("notes", "Notes", None),
         ],
         [row(sample) for sample in result.all_samples],
@@ -134,8 +131,8 @@ def _footing(comparison: Comparison, footing: Footing, voice: Voice) -> Iterator
     differences = Table(
         f"differences-at-{name}",
         f"Differences, in effective {voice.words.categories}",
-        [Column("sample", "Sample", None), Column("reference", "Minus", None), *HILL_COLUMNS],
-        [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in footing.differences],
+        [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *HILL_COLUMNS],
+        [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in _differences(footing)],
         f"Small print is the {voice.interval}; where it holds 0, there is no clear difference. "
         "Among many pairs, some will differ by chance.",
         sortable=True,
@@ -163,30 +160,57 @@ def _footing(comparison: Comparison, footing: Footing, voice: Voice) -> Iterator
         )
 
 
-def _richest(comparison: Comparison, footing: Footing, voice: Voice, doubts: list[str]) -> Statement:
-    categories = voice.words.categories
+def _in_a_line(sample: SampleResult, voice: Voice) -> Statement:
+    items, categories = voice.words
+    text = f" has {counted(sample.k, categories)} among {counted(sample.n, items)}"
+    if coverage := coverage_of(sample):
+        text += f", and a sample coverage of {percent(coverage.estimate)}"
+    if new := new_on_doubling(sample):
+        text += f". Doubling its effort would add about {about_count(new.estimate)}{voice.limits(new)}"
+    return Statement("", sample.name, text + ".", messages(sample.notes, None))
+
+
+def _richest(result: Result, comparison: Comparison, voice: Voice) -> Statement:
+    footing, categories = _footings(result, comparison)[0], voice.words.categories
     ordered = sorted(footing.samples, key=lambda sample: -sample.hill.q0.estimate)
     first, last, where = ordered[0], ordered[-1], _where(comparison, footing, voice)
+    if any(sample.extrapolated for sample in ordered):
+        where = where.replace("At", "Extrapolated to", 1)
     most, fewest = about_count(first.hill.q0.estimate), about_count(last.hill.q0.estimate)
     if len(ordered) > 2:
         clear = sum(map(_is_clear, footing.differences))
         pairs = f"comparisons with {footing.reference}" if footing.reference else "pairs"
         after = f". The {voice.interval} shows a difference in {clear:,} of the {len(footing.differences):,} {pairs}."
         return Statement(
-            f"{where}, richness runs from ",
-            f"{fewest} {categories} ({last.name}) to {most} ({first.name})",
-            after,
-            doubts,
+            f"{where}, richness runs from ", f"{fewest} {categories} ({last.name}) to {most} ({first.name})", after
         )
-    difference = footing.differences[0]
-    sign = 1 if difference.sample == first.name else -1
-    low, high = sorted(sign * (limit or 0) for limit in (difference.q0.lower, difference.q0.upper))
-    after = (
-        f": {most} {categories} against {fewest}, a difference of {about(abs(difference.q0.estimate), 2)} "
-        f"({voice.interval} {about(low, 2)} to {about(high, 2)})."
-    )
+    (difference,) = _differences(footing)
+    gap = about_count(difference.q0.estimate) + voice.limits(difference.q0)
     relation = "is richer than" if _is_clear(difference) else "is not clearly richer than"
-    return Statement(f"{where}, ", f"{first.name} {relation} {last.name}", after, doubts)
+    after = f": an estimated {most} {categories} against {fewest}, a difference of {gap}."
+    return Statement(f"{where}, ", f"{first.name} {relation} {last.name}", after)
+
+
+def _differences(footing: Footing) -> list[Difference]:
+    """Where every pair is given, the richer of each comes first."""
+
+    def negative(value: Interval) -> Interval:
+        return Interval(
+            estimate=-value.estimate, lower=value.upper and -value.upper, upper=value.lower and -value.lower
+        )
+
+    return [
+        each
+        if footing.reference or each.q0.estimate >= 0
+        else Difference(
+            sample=each.reference,
+            reference=each.sample,
+            q0=negative(each.q0),
+            q1=negative(each.q1),
+            q2=negative(each.q2),
+        )
+        for each in footing.differences
+    ]
 
 
 def _is_clear(difference: Difference) -> bool:

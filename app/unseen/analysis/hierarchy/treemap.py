@@ -1,4 +1,4 @@
-"""The boxes of the icicle: the largest nodes, and one for the rest of each parent."""
+"""The boxes of the treemap: the largest nodes, and one for the rest of each parent."""
 
 import numpy as np
 
