@@ -77,7 +77,7 @@ def test_markup_quotes_and_formulas_stay_text(visit):
     expect(page.locator("h1")).to_have_text("<i>'x'<u>.csv")
     expect(page.locator("table[data-name=samples] td:first-child")).to_have_text([*names, "(pooled)"])
     expect(page.locator("figure[data-name=samples-by-size] .legendtext")).to_have_text(names)
-    assert MARKUP in page.locator("figure[data-name=hierarchy] .slicetext").all_text_contents()
+    assert MARKUP[:24] + "…" in page.locator("figure[data-name=hierarchy] .slicetext").all_text_contents()
     exported = visit.download(page.get_by_label("CSV of One row a sample")).decode("utf-8-sig")
     assert [row[0] for row in csv.reader(io.StringIO(exported))][1:5] == [MARKUP, SCRIPT, LINK, "'" + FORMULA]
 

@@ -21,6 +21,7 @@ STROKES: dict[Style, dict[str, Any]] = {
     "dotted": {"width": 1.8, "dash": "dot"},
     "faint": {"width": 1},
 }
+LONGEST_LABEL = 24
 LEGEND = {
     **{"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
     **{"traceorder": "normal", "maxheight": 180, "font": {"size": 12}},
@@ -39,6 +40,10 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
 
 
+def shortened(label: str) -> str:
+    return label if len(label) <= LONGEST_LABEL else label[:LONGEST_LABEL].rstrip() + "…"
+
+
 def plain(text: str) -> str:
     """Plotly reads markup in every label."""
     return html.escape(text, quote=False)
@@ -53,7 +58,7 @@ class Axis:
     @classmethod
     def named(cls, title: str, names: Sequence[str]) -> "Axis":
         """Places 1, 2, ... with names, which Plotly would otherwise read as numbers or dates where it can."""
-        ticks = {"tickvals": list(range(1, len(names) + 1)), "ticktext": [plain(name) for name in names]}
+        ticks = {"tickvals": list(range(1, len(names) + 1)), "ticktext": [plain(shortened(name)) for name in names]}
         return cls(title, more={**ticks, "range": [0.5, len(names) + 0.5], "showgrid": False})
 
     def spec(self, values: Iterable[float | None]) -> dict[str, Any]:

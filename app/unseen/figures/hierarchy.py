@@ -6,7 +6,7 @@ from typing import Any
 
 from unseen.analysis.hierarchy.result import Hierarchy, Node
 from unseen.analysis.rounding import about_count
-from unseen.figures.figure import Figure, Words, base_layout, plain
+from unseen.figures.figure import Figure, Words, base_layout, plain, shortened
 
 COMPLETE_TO_MISSING = [[0, "#eef4f3"], [0.5, "#f5c26b"], [1, "#c8431b"]]
 ONE_CATEGORY = "#e4e4e6"
@@ -24,7 +24,7 @@ class Treemap(Figure):
             "type": "treemap",
             "ids": [node.id for node in self.nodes],
             "parents": [node.parent for node in self.nodes],
-            "labels": [plain(node.label) for node in self.nodes],
+            "labels": [plain(shortened(node.label)) for node in self.nodes],
             "values": [node.items for node in self.nodes],
             "hovertext": [self._describe(node) for node in self.nodes],
             "hoverinfo": "text",

@@ -10,7 +10,6 @@ from unseen.figures.diversity import COVERAGE_AXIS, size_axis, through_sample
 from unseen.figures.figure import PALETTE, TREE, Axis, Chart, Series, Words, between, bundle, capital
 
 MOST_NAMED_POINTS = 24
-LONGEST_LABEL = 28
 FEWEST_FOR_A_PATTERN = 3
 
 
@@ -46,9 +45,7 @@ def ranking(footing: Footing, name: str, title: str, words: Words, level: float)
     richness = [sample.hill.q0 for sample in ordered]
     x = Axis("Samples, richest first")
     if len(ordered) <= MOST_NAMED_POINTS:
-        x = Axis.named(
-            "Sample", [label if len(label) <= LONGEST_LABEL else label[:LONGEST_LABEL] + "…" for label in names]
-        )
+        x = Axis.named("Sample", names)
     points = Series(
         "Richness",
         places,
