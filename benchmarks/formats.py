@@ -47,7 +47,7 @@ def faults_in_format(path: Path, rows: list[dict[str, str]]) -> Iterator[str]:
     if rows[0]["expect"] == "refuse":
         yield "accepted, but should be refused"
         return
-    usual = by_name(dataset)
+    usual, others = by_name(dataset), []
     for position, row in enumerate(rows):
         expected = (int(row["n"]), int(row["k"]), int(row["f1"]))
         cutoff, _, name = row["sample"].rpartition(":")
@@ -56,7 +56,8 @@ def faults_in_format(path: Path, rows: list[dict[str, str]]) -> Iterator[str]:
         elif cutoff:
             found = [by_name(load(path, cutoff=cutoff)).get(name)]
         elif position:
-            found = [figures(load(path, **reading.options).samples[0]) for reading in dataset.account.readings]
+            others = others or [figures(load(path, **other.options).samples[0]) for other in dataset.account.readings]
+            found = others
         else:
             found = list(usual.values())
         if expected not in found:

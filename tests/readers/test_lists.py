@@ -1,5 +1,8 @@
 """One sample: bare counts, labels with counts, and frequency tables."""
 
+from collections import Counter
+
+import numpy as np
 import pytest
 
 from tests.readers.files import by_sample, codes, counts, load, offered, refusal
@@ -32,6 +35,8 @@ from tests.readers.files import by_sample, codes, counts, load, offered, refusal
         "sep=;\nArt;Anzahl\nEiche;2.304\nEsche;3\nBuche;1",
         "red oak 2304\nash 3\nelm sp 2 1",
         "   2304 the cat\n      3 dog\n      1 a b c",
+        "   2304 OTU 17\n      3 OTU 4\n      1 OTU 9",
+        "label count\nOTU 17 2304\nOTU 4 3\nOTU 9 1",
         "oak:2304\nash:3\nelm:1",
         "oak: 2304, ash: 3, elm: 1",
         "oak,2304,ash,3,elm,1",
@@ -138,6 +143,20 @@ def test_frequency_tables(text):
 )
 def test_two_columns_that_are_not_a_frequency_table(text, expected):
     assert by_sample(load(text)) == expected
+
+
+def test_long_columns_of_numbers_are_told_apart():
+    values = (np.random.default_rng(0).zipf(1.5, 3000) % 10**6 + 1).tolist()
+    ranked = sorted(values, reverse=True)
+    histogram = sorted(Counter(values).items())
+
+    def lines(rows):
+        return "".join(f"{left},{right}\n" for left, right in rows)
+
+    assert counts(lines(histogram)) == counts("x,y\n" + lines(histogram)) == ranked
+    assert counts(lines(enumerate(values, 1))) == ranked
+    assert len(refusal(lines(enumerate(ranked, 1))).readings) == 3
+    assert counts("\n".join(str(value + 100) for value in ranked)) == [value + 100 for value in ranked]
 
 
 def test_two_columns_that_could_be_anything_are_asked_about():

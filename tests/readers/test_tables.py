@@ -30,9 +30,11 @@ from unseen.readers.labels import LEVEL
         "north,south,\noak,5,0\nash,1,3\nelm,1,1",
         "Species,Common name,north,south,Notes\nQ a,oak,5,,wet\nF b,ash,1,3,\nU c,elm,1,1,",
         "Site,Date,Observer,oak,ash,elm,depth\nnorth,1/5/2020,Bo,5,1,1,2.5\nsouth,2/5/2020,Bo,-,3,1,4",
-        "Sum of n,Column Labels,,\nRow Labels,north,south,Grand Total\noak,5,,5\nash,1,3,4\nelm,1,1,2\nGrand Total,7,4,11",
+        "Sum of n,Column Labels,,\nRow Labels,north,south,Grand Total\noak,5,,5\nash,1,3,4\nelm,1,1,2\n"
+        "Grand Total,7,4,11",
         "species,north,south,Total reads\noak,5,0,5\nunclassified,9,9,18\nash,1,3,4\nelm,1,1,2",
-        "# featureCounts\nGeneid\tChr\tStart\tLength\tnorth\tsouth\ng1\t1;1\t11;12\t17\t5\t0\ng2\t1\t100\t13\t1\t3\ng3\t1\t300\t68\t1\t1",
+        "# featureCounts\nGeneid\tChr\tStart\tLength\tnorth\tsouth\ng1\t1;1\t11;12\t17\t5\t0\n"
+        "g2\t1\t100\t13\t1\t3\ng3\t1\t300\t68\t1\t1",
         "index,k__B;p__F,k__B;p__P,k__A;__,days\nnorth,5.0,1.0,1.0,84\nsouth,0.0,3.0,1.0,0",
         "north,oak,5\nnorth,ash,1\nnorth,elm,1\nsouth,ash,3\nsouth,elm,1",
         "site,species,count\nnorth,oak,5\n,ash,1\n,elm,1\nsouth,ash,3\n,elm,1",
@@ -109,6 +111,11 @@ def test_what_is_left_out_is_said_and_can_be_put_back(text, kept, all_rows):
     restored = load(text, **offered(dataset, "Count "))
     assert (spread(restored.samples[0]), restored.account.left_out) == (all_rows, [])
     assert counts(text, **offered(restored, "Leave out")) == kept
+
+
+def test_the_description_names_only_the_samples_that_were_read():
+    dataset = load("species,A,B,Total\noak,5,1,6\nash,3,0,3\nelm,1,1,2")
+    assert dataset.account.description.endswith("named by 'species'. 2 samples: 'A', 'B'.")
 
 
 def test_words_that_sound_like_totals_are_counted():

@@ -103,7 +103,8 @@ def _recoded(arrivals: Integers | None) -> Integers | None:
 
 
 def _report(tally: Tally, counts: Counts, samples: list[Sample], ledger: Ledger) -> None:
-    ledger.describe(f"{counted(len(samples), 'sample')}.")
+    names = f": {listing(sample.name for sample in samples)}" if len(samples) > 1 else ""
+    ledger.describe(f"{counted(len(samples), 'sample')}{names}.")
     zeros = tally.size - int(np.count_nonzero(counts))
     if tally.weights:
         pairs = zip(tally.columns, tally.weights, strict=True)

@@ -68,10 +68,11 @@ def _are_pairs(values: Counts, grid: Grid) -> bool:
     if not 6 <= values.size <= 2 * MAX_PAIRS:
         return False
     counts, categories = values[odd::2].tolist(), values[odd + 1 :: 2].tolist()
-    rising = 0 < counts[0] <= 2 and all(before < after for before, after in pairwise(counts))
-    if not (rising and has_histogram_shape(counts, categories) and categories[0] > 1) or (
-        odd and values[0] < counts[-1]
-    ):
+    rising = all(before < after for before, after in pairwise([0, *counts]))
+    from_singletons = counts[0] <= 2 and categories[0] > 1
+    if not (rising and (from_singletons or len(counts) >= 2 * SURE_PAIRS) and has_histogram_shape(counts, categories)):
+        return False
+    if odd and values[0] < counts[-1]:
         return False
     as_pairs = Reading(label="Pairs of a count and its number of categories", options={"layout": "frequencies"})
     if options.layout == "counts" or len(counts) < LIKELY_PAIRS:
@@ -94,10 +95,12 @@ def look_like_items(cells: list[str]) -> bool:
     numbers = whole_numbers([cell for cell in cells if kind_of(cell) is Kind.NUMBER])
     if not numbers or len(set(numbers)) > 0.9 * len(numbers) or gcd(*numbers) > 1:
         return False
+    if numbers in (sorted(numbers), sorted(numbers, reverse=True)):
+        return False
     # Large counts do not repeat, and come with small ones.
     if min(numbers) >= (1000 if len(numbers) < MIN_LOG_ITEMS else 100):
         return len(numbers) >= 8
     # Codes that were handed out in order of first appearance.
     peaks = list(accumulate(numbers, max))
     handed_out = peaks[0] <= 1 and all(after <= before + 1 for before, after in pairwise(peaks))
-    return handed_out and peaks[-1] >= 20 and peaks != numbers
+    return handed_out and peaks[-1] >= 20

@@ -33,7 +33,7 @@ def order_of_rows(table: Table, body: Body, column: int) -> Indices:
         readings = [stamps.str.replace(",", ".").cast(float, strict=False).to_numpy()]
     else:
         readings = _moments(stamps, ledger.options.date_order)
-    unread = np.isnan(readings[0]) & ~missing
+    unread = ~np.isfinite(readings[0]) & ~missing
     if unread.any():
         line = np.concatenate(body.lines)[unread[codes].argmax()]
         raise InputError(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from unseen.readers.ledger import Ledger
 from unseen.readers.tables.grid import Grid
+from unseen.readers.tables.names import COUNT_ROLES, role_of
 from unseen.readers.tables.spelling import Kind, is_comment, kind_of, number
 
 # In order of preference: a semicolon file may have decimal commas, but a comma file has no such use for semicolons.
@@ -104,7 +105,9 @@ def _is_log(grid: Grid, texts: list[str], agreement: float) -> bool:
     if mark == ";" and all(kind_of(cell) is not Kind.NUMBER for cells in rows for cell in cells):
         prose = prose or "__" in texts[0]
     first = grid.head[0].cells
-    has_header = kind_of(first[-1]) is Kind.TEXT and all(kind_of(cells[-1]) is Kind.NUMBER for cells in rows)
+    has_header = (
+        len(first) > 1 and kind_of(first[-1]) is Kind.TEXT and all(kind_of(cells[-1]) is Kind.NUMBER for cells in rows)
+    )
     worded = any(kind_of(cells[-1]) is Kind.TEXT for cells in rows)
     return (prose or agreement < 0.9) and not has_header and (len(grid.head) >= MIN_LOG_LINES or worded)
 
@@ -119,7 +122,10 @@ def _with_spaced_labels(grid: Grid) -> Grid:
     worded = [row for row in rows if not all(row)]
     if 2 * len(worded) <= len(rows):
         return grid
-    for label_first in (True, False):
+    if [role_of(cell) in COUNT_ROLES for cell in grid.head[0].cells] == [False, True]:
+        return replace(grid, spaced_label=(2, True))
+    # `uniq -c` indents its counts, and the labels after them may well end in a number.
+    for label_first in (False, True) if re.search(rb"(?m)^ +\d", grid.head_text) else (True, False):
         runs = sorted((row[::-1] if label_first else row).index(False) for row in worded)
         if numbers := runs[len(runs) // 10]:
             words = {len(row) - numbers for row in worded}

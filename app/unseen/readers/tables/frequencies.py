@@ -2,8 +2,10 @@
 
 import re
 from itertools import pairwise
-from statistics import median
+from statistics import mean, median, pvariance
 from typing import Literal
+
+import numpy as np
 
 from unseen.errors import InputError, Reading
 from unseen.readers.ledger import quote
@@ -23,8 +25,9 @@ _HOW_MANY = re.compile(
     r"[nfqv] ?[ijkmrx]|f|categories|types|freq\w* of freq\w*|(?:n|no|num|number) (?:of )?"
     r"(?:species|otus|taxa|words|types|categories|kmers|k mers|clones|clonotypes|skus)|distinct \w+|species count"
 )
-# Numbered rows can fall like a histogram, but a histogram this long has gaps or a tail of ones.
-MAX_UNBROKEN = 30
+# Ranked rows fall like a histogram, but a histogram this long has a gap or a rise somewhere.
+MAX_UNBROKEN = 15
+MIN_TRENDING = 20
 
 
 def has_histogram_shape(counts: list[int], categories: list[int]) -> bool:
@@ -32,10 +35,20 @@ def has_histogram_shape(counts: list[int], categories: list[int]) -> bool:
     if len(counts) < 2 or len(set(counts)) < len(counts):
         return False
     ordered = [number for _, number in sorted(zip(counts, categories, strict=True))]
+    if len(ordered) > MIN_TRENDING:
+        del ordered[-1]  # It may lump all larger counts.
     third = max(1, len(ordered) // 3)
-    if 2 * ordered.count(1) > len(ordered) and median(ordered[-third:]) <= 1:
+    low, high = ordered[:third], ordered[-third:]
+    if 2 * ordered.count(1) > len(ordered) and max(high) <= 3 and max(counts) > 2 * len(counts):
         return True
-    return min(counts) <= 10 and median(ordered[:third]) > median(ordered[-third:])
+    falls = median(low) > median(high) and (len(ordered) < MIN_TRENDING or _smoothness(ordered) > 0.5)
+    return min(counts) <= 10 and falls
+
+
+def _smoothness(values: list[int]) -> float:
+    """Near 1 where each value is close to the last, as down a histogram, and near 0 where their order is chance."""
+    logs = np.log1p(np.array(values, dtype=np.float64))
+    return float(1 - np.mean(np.diff(logs) ** 2) / (2 * logs.var() + 1e-9))
 
 
 def number_pair(table: Table) -> tuple[int, int] | None:
@@ -116,7 +129,7 @@ def _by_names(table: Table, left: int, right: int, a: list[int], b: list[int]) -
         return "labels", False
     if table.roles[left] in COUNT_ROLES and table.roles[right] not in (*COUNT_ROLES, Role.UNKNOWN):
         return "labels", False
-    if first and re.sub(r"\w$|\d+", "", first) == re.sub(r"\w$|\d+", "", second):
+    if len(first) > 1 and re.sub(r"\w$|\d+", "", first) == re.sub(r"\w$|\d+", "", second):
         return "samples", False
     if table.roles[right] in COUNT_ROLES and table.roles[left] is Role.UNKNOWN:
         return "frequencies" if _rises(a) and has_histogram_shape(a, b) else "labels", False
@@ -127,9 +140,13 @@ def _by_values(a: list[int], b: list[int], named: bool) -> tuple[Meaning | None,
     if len(a) < 2:
         return "samples" if named else None, False
     if _rises(a) and has_histogram_shape(a, b):
-        numbered = a[-1] - a[0] == len(a) - 1 and len(a) > MAX_UNBROKEN and b == sorted(b, reverse=True)
-        disordered = a[-1] - a[0] == len(a) - 1 and max(b) > max(b[:3]) and len(a) <= MAX_UNBROKEN
-        return None if (numbered and b[-1] <= 1) or disordered else "frequencies", False
+        unbroken = a[-1] - a[0] == len(a) - 1
+        ranked = len(a) > MAX_UNBROKEN and b == sorted(b, reverse=True)
+        peaks_late = len(a) <= MIN_TRENDING and max(b) > max(b[:3])
+        return None if unbroken and (ranked or peaks_late) else "frequencies", False
+    # The rows of a flat histogram vary by chance alone, with a variance near their mean.
+    if _rises(a) and len(a) > MIN_TRENDING and _smoothness(b) < 0.3 and pvariance(b) > 5 * mean(b):
+        return "labels", False
     if _rises(b) and has_histogram_shape(b, a):
         return "frequencies", True
     if _rises(a[::-1]) and has_histogram_shape(a, b):
@@ -137,9 +154,8 @@ def _by_values(a: list[int], b: list[int], named: bool) -> tuple[Meaning | None,
     distinct = len(set(a)) == len(a)
     if distinct and len(a) >= 5 and min(a) >= 100 and min(a) > 10 * median(b):
         return "labels", False
-    if named and not (_rises(a) and len(a) >= 5):
-        return "samples", False
-    return None if distinct else "samples", False
+    in_order = len(a) >= 5 and (_rises(a) or _rises(b))
+    return None if in_order or (distinct and not named) else "samples", False
 
 
 def _rises(values: list[int]) -> bool:

@@ -33,7 +33,7 @@ def read_wide(table: Table, plan: Plan, in_rows: bool | None = None) -> Tally:
         in_rows = _samples_in_rows(table, plan, labels, len(body.counts))
     if in_rows:
         ledger.check_samples(len(body.counts))
-        ledger.describe(f"Samples are in rows{named_by}, and categories in the columns {table.titles(plan.counts)}.")
+        ledger.describe(f"Samples are in rows{named_by}, and categories in columns, from {quote(names[0])} on.")
         rows = [f"row {row + 1}" for row in range(len(body.counts))] if labels is None else labels.to_list()
         if set(names[0].upper()) <= set("ACGTN") and len(names[0]) >= 30:
             ledger.recognise("DADA2 sequence table", "reads", "ASVs")
@@ -51,7 +51,7 @@ def read_wide(table: Table, plan: Plan, in_rows: bool | None = None) -> Tally:
         ledger.describe(f"Each row is a category{named_by}, with its count in {quote(names[0])}.")
         return Tally.of_counts(body.counts[:, 0], **fields)
     ledger.check_samples(len(names))
-    ledger.describe(f"Samples are in the columns {table.titles(plan.counts)}, and categories in rows{named_by}.")
+    ledger.describe(f"Samples are in columns, and categories in rows{named_by}.")
     return Tally.of_matrix(names, np.ascontiguousarray(body.counts.T), ledger, **fields)
 
 
