@@ -9,9 +9,11 @@ past it, the largest process is killed. A case in which that happens counts as a
 import argparse
 import gzip
 import json
+import shutil
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -110,7 +112,10 @@ SIZES = {
         lambda: packed(b"1\n" * 10**7, times=200),
     ),
     "max_nesting_levels": (lambda: nested(64), lambda: nested(100_000)),
-    "max_cells": (lambda: packed(table(990_000, 100)), lambda: packed(table(1_900_000, 100))),
+    "max_cells": (
+        lambda: packed(table(990_000, 100)),
+        lambda: packed(table(10, 1000) + (b"otu,1" + b"," * 999 + b"\n") * 230_000),
+    ),
     "max_samples": (lambda: file(table(50, 5000)), lambda: file(table(50, 50_000), orientation="samples_in_columns")),
     "max_realizations": (lambda: options(realizations=2000), lambda: options(realizations=10**6)),
     "max_additional_sizes": (
@@ -122,6 +127,7 @@ SIZES = {
 REPEATED = {
     "max_queued_analyses": ({"max_submissions_per_minute": 10**6}, options(), 2000),
     "max_submissions_per_minute": ({"max_submissions_per_minute": 300}, options(), 300),
+    "max_requests_per_minute": ({"max_requests_per_minute": 300}, options(), 300),
     "max_disk_mb": ({"max_disk_mb": 100}, file(b"1\n" * 5 * MEGABYTE), 9),
 }
 TENFOLD = {
@@ -178,6 +184,36 @@ def try_repeating(name, megabytes):
         yield judge(f"{name}, over", cap, outcomes[-1], name)
 
 
+def try_together(name, megabytes):
+    def worst_of(uploads):
+        all_sent = threading.Barrier(uploads)
+
+        def chunks():
+            yield b'--b\r\nContent-Disposition: form-data; name="file"; filename="counts.txt"\r\n\r\n'
+            yield from [b"1\n" * (MEGABYTE // 2)] * 190
+            all_sent.wait()
+            yield b"\r\n--b--\r\n"
+
+        headers = {"Content-Type": "multipart/form-data; boundary=b"}
+        requests = [{"content": chunks(), "headers": headers} for _ in range(uploads)]
+        with ThreadPoolExecutor(uploads) as threads:
+            outcomes = list(threads.map(lambda request: attempt(server, cap, request, wait=0), requests))
+        return max(outcomes, key=lambda outcome: outcome[0].status_code)
+
+    with capped(megabytes) as (server, cap):
+        for worker in server.workers():
+            worker.suspend()
+        yield judge(f"{name}, under", cap, worst_of(5), 202)
+        yield judge(f"{name}, over", cap, worst_of(15), name)
+
+
+def try_free_disk(name, megabytes):
+    free = shutil.disk_usage(tempfile.gettempdir()).free // MEGABYTE
+    with capped(megabytes, min_free_disk_mb=free - 120) as (server, cap):
+        yield judge(f"{name}, over", cap, attempt(server, cap, file(bytes(190 * MEGABYTE)), wait=0), name)
+        yield judge(f"{name}, under", cap, attempt(server, cap, file(bytes(40 * MEGABYTE)), wait=0), 202)
+
+
 def try_time(name, megabytes):
     with capped(megabytes, max_task_seconds=1) as (server, cap):
         yield judge(f"{name} = 1, under", cap, attempt(server, cap, options()), 201)
@@ -199,7 +235,8 @@ def main():
     parser.add_argument("--cap-mb", type=int, default=2000)
     parser.add_argument("words", nargs="*", default=[""])
     given = parser.parse_args()
-    cases = dict.fromkeys(SIZES, try_size) | dict.fromkeys(REPEATED, try_repeating) | {"max_task_seconds": try_time}
+    cases = dict.fromkeys(SIZES, try_size) | dict.fromkeys(REPEATED, try_repeating)
+    cases |= {"max_receiving_mb": try_together, "min_free_disk_mb": try_free_disk, "max_task_seconds": try_time}
     cases |= dict.fromkeys(TENFOLD, try_tenfold)
     chosen = [name for name in cases if any(word in name for word in given.words)]
     verdicts = [verdict for name in chosen for verdict in cases[name](name, given.cap_mb)]
