@@ -98,3 +98,12 @@ def test_thinning_is_binomial_in_crowded_rows_and_lone_ones():
     kept = thin(FrequencyTable.from_pairs([[6, 10**10]]), 0.3, rng)
     assert kept.f / 1e10 == pytest.approx(stats.binom.pmf(np.arange(1, 7), 6, 0.3), rel=2e-3)
     assert thin(FrequencyTable.from_counts([10**14]), 0.3, rng).n == pytest.approx(3e13, rel=1e-6)
+
+
+def test_thinning_many_common_rows_costs_by_the_row_and_keeps_the_totals_binomial():
+    table = FrequencyTable.from_pairs([[1, 10**6], *([count, 1000] for count in range(10**6, 10**6 + 3000))])
+    kept = [thin(table, 0.5, np.random.default_rng(seed)) for seed in range(200)]
+    assert max(each.counts.size for each in kept) <= 2 * table.counts.size
+    assert {each.k - each.seen(1) for each in kept} == {3000 * 1000}
+    scores = np.array([each.n - table.n / 2 for each in kept]) / np.sqrt(table.n / 4)
+    assert stats.kstest(scores, "norm").pvalue > 0.01
