@@ -205,3 +205,11 @@ def test_reference_verdicts(shared, name, medians, close):
 def test_null_test_rejects_us_counties(shared):
     table = read(shared / "data/counts/us_counties_2010.tsv")
     assert all(shape_of(table, seed=seed)[0].null_test.rejected for seed in range(5))
+
+
+def test_prediction_takes_any_kind_of_whole_number():
+    expected = predict_tree(959, 473, Options(realizations=2))
+    assert predict_tree(np.int64(959), 473.0, Options(realizations=2)) == expected
+    for n in (959.5, float("nan"), float("inf")):
+        with pytest.raises(InputError, match="whole"):
+            predict_tree(n, 473, Options())

@@ -7,7 +7,18 @@ from collections.abc import Iterable
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 MOST_DIGITS_IN_WORDS = 5
-IRREGULAR_SINGULARS = {"species": "species", "genera": "genus", "taxa": "taxon", "people": "person"}
+IRREGULAR_SINGULARS = {
+    "species": "species",
+    "series": "series",
+    "genera": "genus",
+    "taxa": "taxon",
+    "phyla": "phylum",
+    "people": "person",
+    "viruses": "virus",
+    "diagnoses": "diagnosis",
+    "movies": "movie",
+    "cookies": "cookie",
+}
 
 
 def about(value: float, digits: int = 3) -> str:
@@ -49,7 +60,7 @@ def chance(probability: float) -> str:
 
 def singular(plural: str) -> str:
     *before, noun = plural.split(" ")
-    regular = noun[:-3] + "y" if noun.endswith("ies") else re.sub("(?<=ss|ch|sh)es$|s$", "", noun)
+    regular = noun[:-3] + "y" if noun.endswith("ies") else re.sub("(?<=ss|ch|sh|ox|ex|ix)es$|(?<!s)s$", "", noun)
     return " ".join([*before, IRREGULAR_SINGULARS.get(noun, regular)])
 
 

@@ -11,6 +11,9 @@ from unseen.stats.rivals import canonical_sigma
 
 def predict_tree(n: int, k: int, options: Options) -> TreePrediction:
     """q, the empty categories, and the expected rank curve and histogram, for n items seen in k categories."""
+    if n % 1 or k % 1:
+        raise InputError("The numbers of items n and of categories k must be whole.")
+    n, k = int(n), int(k)
     if k < 1:
         raise InputError("The number of categories k must be at least 1.")
     if k > n:
