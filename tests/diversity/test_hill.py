@@ -10,9 +10,9 @@ from scipy import special, stats
 from benchmarks.reference import checks
 from tests.diversity.samples import ALL_SINGLETONS, ANT_UNITS, ANTS, NO_DOUBLETONS, NO_SINGLETONS, SPIDERS
 from unseen.stats.diversity import hill
-from unseen.stats.diversity.hypergeometric import mean_log1p
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_coverages, at_sizes, size_for_coverage
 from unseen.stats.diversity.survey import Survey
+from unseen.stats.hypergeometric import mean_log1p
 from unseen.stats.table import FrequencyTable, NoEstimate
 
 

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -49,3 +50,14 @@ def test_smoothing_is_the_mean_of_the_sum_cut_at_a_binomial_length(t):
     assert good_toulmin.smoothed_new(AEROBIC, [500, t * 959]) == pytest.approx(
         [float(good_toulmin.expected_new(AEROBIC, 500)), truth], rel=1e-12
     )
+
+
+def test_a_long_table_is_summed_in_blocks():
+    table = FrequencyTable.from_counts(np.arange(1, 100_001))
+    t = np.linspace(0.9, 0.999, 50)
+    tracemalloc.start()
+    new = good_toulmin.expected_new(table, t * table.n)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert new == pytest.approx(t / (1 + t), rel=1e-10)
+    assert peak < 8e6

@@ -17,12 +17,12 @@ def expected_new(table: FrequencyTable, m: ArrayLike) -> Floats:
 
     It diverges past t = 1, and is NaN where it overflows. See `admissible`.
     """
-    return _alternating_sum(table, m, table.j, table.f)
+    return _alternating_sum(table, m, derivative=False)
 
 
 def discovery_probability(table: FrequencyTable, m: ArrayLike) -> Floats:
     """The chance that the item after m more is new: sum_j (-t)^(j-1) j f_j / n. NaN where it overflows."""
-    return _alternating_sum(table, m, table.j - 1, table.j * table.f) / table.n
+    return _alternating_sum(table, m, derivative=True) / table.n
 
 
 def admissible(table: FrequencyTable, m: ArrayLike) -> NDArray[np.bool_]:
@@ -51,13 +51,18 @@ def smoothed_new(table: FrequencyTable, m: ArrayLike) -> Floats:
     return np.clip(np.where(beyond, smoothed, expected_new(table, m)), 0, m)
 
 
-def _alternating_sum(table: FrequencyTable, m: ArrayLike, powers: Floats, weights: Floats) -> Floats:
-    """sum_j (-1)^(j-1) t^power_j weight_j."""
+def _alternating_sum(table: FrequencyTable, m: ArrayLike, *, derivative: bool) -> Floats:
+    """sum_j (-1)^(j-1) t^j f_j, or its derivative in t."""
     t = np.asarray(m, dtype=float)[..., None] / table.n
+
+    def term(j: Floats) -> Floats:
+        sign = 2 * (j % 2) - 1
+        power, factor = (j - 1, sign * j) if derivative else (j, sign)
+        # Ten times faster than t**power. The floor keeps 0^0 at 1.
+        return np.asarray(factor * np.exp(np.maximum(np.log(t), -1e4) * power))
+
     with np.errstate(all="ignore"):
-        # Ten times faster than t**powers. The floor keeps 0^0 at 1.
-        terms = np.exp(np.maximum(np.log(t), -1e4) * powers)
-        total = (terms * np.where(table.counts % 2, weights, -weights)).sum(axis=-1)
+        total = table.sum(term)
     return np.where(np.isfinite(total), total, np.nan)
 
 

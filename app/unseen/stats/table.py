@@ -1,5 +1,6 @@
 """The frequency table: all that any method here needs to know of a sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+# Keeps the working arrays small, however long a table is.
+ROWS_AT_ONCE = 2048
 
 
 class NoEstimate(Exception):
@@ -63,6 +67,15 @@ class FrequencyTable:
     def seen(self, times: int) -> int:
         """Categories seen exactly this many times."""
         return int(self.categories[self.counts == times].sum())
+
+    def fewer_than(self, times: ArrayLike) -> Floats:
+        """Categories seen fewer than each of these numbers of times."""
+        return np.asarray(np.append(0.0, self.f.cumsum())[np.searchsorted(self.j, np.asarray(times))])
+
+    def sum(self, term: Callable[[Floats], Floats], first_row: int = 0) -> Floats:
+        """The sum over categories of term(count). `term` may put axes before the one that it is given."""
+        blocks = (slice(row, row + ROWS_AT_ONCE) for row in range(first_row, self.j.size, ROWS_AT_ONCE))
+        return np.asarray(sum((term(self.j[rows]) @ self.f[rows] for rows in blocks), 0.0))
 
     def pairs(self) -> list[tuple[int, int]]:
         return list(zip(self.counts.tolist(), self.categories.tolist(), strict=True))

@@ -10,9 +10,9 @@ from scipy.special import digamma, xlog1py
 
 from unseen.stats.diversity.chao import approach, discovery_rate
 from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.hypergeometric import log_chance_of_none, mean_log1p
 from unseen.stats.diversity.linearised import Linearised, concatenate
 from unseen.stats.diversity.survey import Survey
+from unseen.stats.hypergeometric import log_chance_of_none, mean_log1p
 from unseen.stats.table import Floats
 
 # Past this count, differences of logarithms cancel and their series take over.
@@ -44,8 +44,8 @@ def expected(survey: Survey, sizes: Floats) -> Expected:
 
 def rarefied_missing(survey: Survey, sizes: Floats) -> Floats:
     """1 - coverage at whole sizes below T: the sum of f_j j/U C(T-j, m) / C(T-1, m)."""
-    j = survey.table.j
-    return np.exp(log_chance_of_none(survey.effort - 1, j - 1, sizes[:, None])) @ (j * survey.table.f) / survey.table.n
+    table = survey.table
+    return table.sum(lambda j: j * np.exp(log_chance_of_none(survey.effort - 1, j - 1, sizes[:, None]))) / table.n
 
 
 def _rarefy(survey: Survey, sizes: Floats) -> Expected:

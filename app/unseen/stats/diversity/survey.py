@@ -15,15 +15,13 @@ from scipy.special import xlog1py, xlogy
 from unseen.stats.diversity.chao import unseen
 from unseen.stats.diversity.coverage import missing_share
 from unseen.stats.diversity.linearised import Linearised
-from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.table import ROWS_AT_ONCE, Floats, FrequencyTable, NoEstimate
 
 # A category seen at most RARE times is followed through each count that it might have had, up to MAX_OUTCOME.
 # For the others only the slope of g matters, and near-equal counts share one slope.
 RARE = 12
 MAX_OUTCOME = 36
 COMMON_GROUPS = 128
-# Keeps the working arrays small, however long the table is.
-ROWS_AT_ONCE = 2048
 
 
 class Survey:
@@ -60,13 +58,10 @@ class Survey:
             self._weights *= 1 - chances
 
     def sum(self, term: Callable[[Floats], Floats]) -> Linearised:
-        """The sum over categories of term(count). `term` may put axes before the one that it is given."""
+        """`FrequencyTable.sum`, with its gradient. The nodes and the first rows share one call of `term`."""
         j, f = self.table.j, self.table.f
         at_nodes, first = np.split(term(np.concatenate([self._nodes, j[:ROWS_AT_ONCE]])), [self._nodes.size], axis=-1)
-        value = first @ f[:ROWS_AT_ONCE]
-        for start in range(ROWS_AT_ONCE, j.size, ROWS_AT_ONCE):
-            value = value + term(j[start : start + ROWS_AT_ONCE]) @ f[start : start + ROWS_AT_ONCE]
-        return Linearised(value, at_nodes)
+        return Linearised(first @ f[:ROWS_AT_ONCE] + self.table.sum(term, first_row=ROWS_AT_ONCE), at_nodes)
 
     def standard_error(self, statistic: Linearised) -> Floats:
         """Of a vector of statistics.

@@ -54,20 +54,15 @@ def _edge(table: FrequencyTable) -> Literal["piled", "thin", "unclear"]:
     """
     least = table.j[0]
     convincing = 4 if least <= USUAL_CUTOFF else 12
-    cumulative = np.r_[0.0, np.cumsum(table.f)]
-
-    def below(count: float) -> float:
-        return float(cumulative[np.searchsorted(table.j, count)])
-
-    enough = min(int(np.searchsorted(cumulative[1:], 3 * convincing)), table.j.size - 1)
+    enough = min(int(np.searchsorted(table.f.cumsum(), 3 * convincing)), table.j.size - 1)
     end = min(table.j[enough] + 1, 2 * least)
-    lowest = below(end)
-    above = below(end**2 / least) - lowest
-    tapers = below(math.sqrt(least * (end - 1)) + 0.5) < lowest / 3
+    middle = math.sqrt(least * (end - 1)) + 0.5
+    lower_half, lowest, both_ranges, octave = table.fewer_than([middle, end, end**2 / least, 2 * least])
+    above, tapers = both_ranges - lowest, lower_half < lowest / 3
     if lowest**2 >= convincing * max(lowest, above) and not tapers:
         return "piled"
     steep = lowest >= 3 * convincing and above >= 3 * lowest
-    return "thin" if steep or below(2 * least) <= 0.03 * table.k else "unclear"
+    return "thin" if steep or octave <= 0.03 * table.k else "unclear"
 
 
 def _singletons_depleted(table: FrequencyTable) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from unseen.stats.forecast.outlook import Outlook, normal_quantile
+from unseen.stats.hypergeometric import log_chance_of_none
 from unseen.stats.table import Floats, FrequencyTable, Integers
 
 BLOCKS = 16
@@ -60,10 +61,7 @@ class Log:
 
     def _absent(self, items: Integers) -> Floats:
         """The chance that a category of count j is not among the first h items: C(n - h, j) / C(n, j)."""
-        n, j, later = self.table.n, self.table.j, self.table.n - items[:, None]
-        log_ways = special.gammaln(later + 1) - special.gammaln(np.maximum(later - j, 0) + 1)
-        log_chance = np.minimum(log_ways - (special.gammaln(n + 1) - special.gammaln(n - j + 1)), 0)
-        return np.where(j <= later, np.exp(log_chance), 0.0)
+        return np.exp(log_chance_of_none(self.table.n, self.table.j, items[:, None].astype(float)))
 
     @cached_property
     def blocks(self) -> tuple[Floats, Floats]:

@@ -38,7 +38,7 @@ class Window:
 
     @classmethod
     def of(cls, table: FrequencyTable, min_count: int = 1) -> Self:
-        below = np.r_[0.0, np.cumsum(table.f)][np.searchsorted(table.counts, bin_edges(min_count)[min_count - 1 :])]
+        below = table.fewer_than(bin_edges(min_count)[min_count - 1 :])
         fixed = table.counts >= max(3, min_count)
         return cls(min_count, np.diff(below), np.log1p(table.k - below[0]), float(table.j[fixed] @ table.f[fixed]))
 

@@ -16,7 +16,8 @@ WINDOW_WIDTHS = (4, 8, 16, 32, 64, 128)
 def log_chance_of_none(size: int, marked: Floats, drawn: Floats) -> Floats:
     """ln P(X = 0) = ln [C(size - marked, drawn) / C(size, drawn)], which is -inf where X cannot be 0."""
     spare = size - marked - drawn
-    return np.where(spare >= 0, -log_rising_ratio(np.maximum(spare, 0) + 1, marked, drawn), -np.inf)
+    # Where the answer is not used, a large stand-in saves the steps that small arguments take.
+    return np.where(spare >= 0, -log_rising_ratio(np.where(spare >= 0, spare + 1, size), marked, drawn), -np.inf)
 
 
 def mean_log1p(size: int, marked: Floats, drawn: Floats) -> Floats:
