@@ -80,12 +80,12 @@ def test_the_planner_answers_in_place_as_the_api_does(visit, server):
 
 
 def test_samples_are_compared_sorted_and_opened(visit):
-    assert "north is richer than south" in visit.upload(TWO_PLOTS).answers
+    assert "north is not clearly richer than south" in visit.upload(TWO_PLOTS).answers
     table = visit.page.locator("table[data-name=samples]")
     for order in (["(pooled)", "north", "south"], ["south", "north", "(pooled)"]):
-        table.get_by_role("button", name="Items").click()
+        table.get_by_role("button", name="Individuals").click()
         expect(table.locator("td:first-child")).to_have_text(order)
-    assert "in 40 categories" in visit.press("south", "link").answers.replace("species", "categories")
+    assert "in 40 species" in visit.press("south", "link").answers
     assert visit.figures() == FIGURES
 
 
