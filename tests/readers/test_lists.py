@@ -117,6 +117,7 @@ def test_a_point_before_three_digits_is_asked_about():
         "1\t10\n2\t4\n7\t1",
         "count,categories\n7,1\n1,10\n2,4",
         "CATEGORIES;COUNT\n10;1\n4;2\n1;7",
+        "count,categories,percent,remarks\n1,10,66.7,\n2,4,26.7,ok\n7,1,6.7,ok",
         "j n_j\n1 10\n2 4\n7 1",
         "abundance,frequency\n1,10\n2,4\n7,1",
         "count,species\n0,99\n1,10\n2,4\n3,0\n7,1",

@@ -48,7 +48,15 @@ def test_ways_to_write_two_samples(text):
 
 
 @pytest.mark.parametrize(
-    "names", [["2019", "2020"], ["10% glucose", "EtOH 70%"], ["L1", "L2"], ["no fence", "fence"], ["01", "02"]]
+    "names",
+    [
+        ["2019", "2020"],
+        ["10% glucose", "EtOH 70%"],
+        ["L1", "L2"],
+        ["no fence", "fence"],
+        ["01", "02"],
+        ["10317.001", "10317.002"],
+    ],
 )
 def test_sample_names_that_look_like_something_else(names):
     assert by_sample(load(WIDE.replace("north,south", ",".join(names)))) == dict(

@@ -14,6 +14,7 @@ _ANY_TOTAL = rf"(?i)(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:all\b.*|overall|summe|ges
 _UNCLASSIFIED = (
     r"(?i)^\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?$|^$|^__\w+$"
 )
+_HINTS = ["tota", "sum", "somme", "gesamt", "all", "Σ", "assigned", "ified", "mapped", "no hit", "__"]
 # A last row under any name is a total if it equals the sum of so many rows and items that chance will not do it.
 UNNAMED_ROWS, UNNAMED_ITEMS = 5, 50
 MAX_SUBTOTALS = 100_000
@@ -24,14 +25,14 @@ def without_totals(tally: Tally, ledger: Ledger) -> Tally:
         return tally
     keep_totals = ledger.options.keep_totals
     sums = tally.pooled
-    unclassified = []
-    if tally.may_hold_unclassified:
-        unclassified = [row for row in _matching(tally.labels, _UNCLASSIFIED) if sums[row]]
-    rows = _totals(tally.labels, sums, unclassified) if tally.may_hold_totals else []
+    named, unclassified = _matching(tally.labels, _ANY_TOTAL, _UNCLASSIFIED)
+    unclassified = [row for row in unclassified if sums[row] and tally.may_hold_unclassified]
+    rows = _totals(tally.labels, named[:MAX_SUBTOTALS], sums, unclassified) if tally.may_hold_totals else []
     unclassified = sorted(set(unclassified) - set(rows))
     samples = []
     if tally.may_hold_totals and len(tally.names) > 1:
-        samples = _totals(labels_of(tally.names), tally.sample_sizes(), [])
+        sample_names = labels_of(tally.names)
+        samples = _totals(sample_names, _matching(sample_names, _ANY_TOTAL)[0], tally.sample_sizes(), [])
     if rows or samples:
         names = list(dict.fromkeys(_names(tally.labels, rows) + [tally.names[sample] for sample in samples]))
         if not keep_totals:
@@ -54,15 +55,15 @@ def _names(labels: Labels, rows: list[int]) -> list[str]:
     return list(dict.fromkeys(label or "(no label)" for label in labels.gather(rows))) if rows else []
 
 
-def _matching(labels: Labels, pattern: str) -> list[int]:
-    return list(labels.str.contains(pattern).arg_true())
+def _matching(labels: Labels, *patterns: str) -> list[list[int]]:
+    """For each pattern, the rows that match it."""
+    # One search for plain words is several times faster than the patterns, and leaves them few labels to try.
+    hints = (labels.str.contains_any(_HINTS, ascii_case_insensitive=True) | (labels == "")).arg_true()
+    return [hints.filter(labels.gather(hints).str.contains(pattern)).to_list() for pattern in patterns]
 
 
-def _totals(labels: Labels, sums: Counts, unclassified: list[int]) -> list[int]:
+def _totals(labels: Labels, named: list[int], sums: Counts, unclassified: list[int]) -> list[int]:
     """The rows that add up others. A name is not enough, for 'total' and 'all' are also words in a word list."""
-    hinted = labels.str.contains_any(["tota", "sum", "somme", "gesamt", "all", "Σ"], ascii_case_insensitive=True)
-    hints = (hinted | (labels == "")).arg_true().to_numpy()
-    named = hints[_matching(labels.gather(hints), _ANY_TOTAL)][:MAX_SUBTOTALS].tolist()
     last, everything = sums.size - 1, float(sums.sum(dtype=np.float64))
     if not named:
         unnamed = last >= UNNAMED_ROWS and sums[last] >= UNNAMED_ITEMS and 2 * float(sums[last]) == everything
@@ -74,7 +75,7 @@ def _totals(labels: Labels, sums: Counts, unclassified: list[int]) -> list[int]:
     if rest == 0:
         return []
     spare = ordinary[unclassified].sum()
-    plain = set(np.array(named)[_matching(labels.gather(named), _PLAIN_TOTAL)].tolist())
+    plain = set(np.array(named)[_matching(labels.gather(named), _PLAIN_TOTAL)[0]].tolist())
     found, previous = [], -1
     for row in named:
         value, label = float(sums[row]), labels[row].lower()

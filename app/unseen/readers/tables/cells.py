@@ -120,9 +120,11 @@ def split(text: bytes, separator: bytes, first_line: int, quoting: bool) -> Bloc
         block = block.keep_cells(block.cells.ends > block.cells.starts)
     elif padded:
         _trim(block.cells)
-    if quoting:
-        _unquote(block.cells)
     starts, ends = block.cells.starts, block.cells.ends
+    if quoting:
+        quoted = _are_quoted(block.cells)
+        starts += quoted
+        ends -= quoted
     if (starts[block.firsts] < ends[block.firsts]).all():
         return block
     return block.keep_rows(np.logical_or.reduceat(starts < ends, block.firsts))
@@ -145,7 +147,10 @@ def _outside_quotes(data: Bytes, ends: Indices, padded: bool) -> NDArray[np.bool
     Cut at every separator, a quoted cell that holds one begins and ends with pieces that have an odd number of
     quotes. Pairing only those leaves a stray quote, as in `12" pizza`, as plain text.
     """
-    open_at_end = np.logical_xor.accumulate(data == QUOTE).take(ends)
+    is_quote = data == QUOTE
+    if np.count_nonzero(is_quote) == 2 * np.count_nonzero(_are_quoted(Cells(data, _starts(ends), ends))):
+        return None
+    open_at_end = np.logical_xor.accumulate(is_quote).take(ends)
     odd = np.flatnonzero(np.diff(open_at_end, prepend=False))
     if odd.size < 2:
         return None
@@ -173,8 +178,6 @@ def _trim(cells: Cells) -> None:
         ends[padded] = solid[np.searchsorted(solid, ends[padded]) - 1] + 1
 
 
-def _unquote(cells: Cells) -> None:
+def _are_quoted(cells: Cells) -> NDArray[np.bool_]:
     data, starts, ends = cells.data, cells.starts, cells.ends
-    quoted = (data.take(starts) == QUOTE) & (data.take(ends - 1) == QUOTE) & (ends - starts > 1)
-    starts += quoted
-    ends -= quoted
+    return np.asarray((data.take(starts) == QUOTE) & (data.take(ends - 1) == QUOTE) & (ends - starts > 1))

@@ -18,12 +18,13 @@ def plain_digits(cells: Cells) -> tuple[NDArray[Any], Flags, Flags]:
     # words[i] holds the four bytes before position i, the last of them highest.
     words = np.ndarray(cells.data.size, dtype="<u4", buffer=padded.data, strides=1).astype(np.uint32)
     ends = np.ascontiguousarray(cells.ends)
-    lengths = (ends - cells.starts).astype(np.uint32)
+    lengths = np.subtract(ends, cells.starts, out=np.empty(ends.shape, dtype=np.uint32), casting="unsafe")
     tails = words.take(ends, mode="clip")
-    if (decimal := tails >> 16 == POINT_ZERO).any():
-        cut = (decimal & (lengths > 2)).view(np.uint8) * 2
-        ends, lengths = ends - cut, lengths - cut
-        tails = words.take(ends, mode="clip")
+    if (cells.data == ord(".")).any():
+        cut = ((tails >> 16 == POINT_ZERO) & (lengths > 2)).view(np.uint8) * 2
+        if cut.any():
+            lengths -= cut
+            tails = words.take(ends := ends - cut, mode="clip")
     values, plain = _four_digits(tails, lengths)
     longer = np.flatnonzero(lengths > 4)
     if longer.size:
@@ -42,13 +43,15 @@ def plain_digits(cells: Cells) -> tuple[NDArray[Any], Flags, Flags]:
 def _four_digits(words: NDArray[Any], lengths: NDArray[Any]) -> tuple[NDArray[Any], Flags]:
     """The number that the last `lengths` bytes of each word spell, and whether they are all digits."""
     words ^= 0x30303030
-    words &= ~(np.uint32(0xFFFFFFFF) >> (lengths << 3))
+    words &= ~(np.uint32(0xFFFFFFFF) >> (lengths << 3))  # Bytes before the cell become zeros.
     # Adding 118 sets the top bit of any byte above 9.
-    are_digits = ((words + 0x76767676) | words) & 0x80808080 == 0
+    carried = words + 0x76767676
+    carried |= words
+    carried &= 0x80808080
     # Multiplying by 10 * 2**8 + 1 adds ten times each digit to the next; the same then joins the two pairs.
     words *= 10 * 2**8 + 1
     words >>= 8
     words &= 0x00FF00FF
     words *= 100 * 2**16 + 1
     words >>= 16
-    return words, are_digits
+    return words, carried == 0

@@ -28,6 +28,7 @@ _HOW_MANY = re.compile(
 # Ranked rows fall like a histogram, but a histogram this long has a gap or a rise somewhere.
 MAX_UNBROKEN = 15
 MIN_TRENDING = 20
+MAX_BESIDE = 6
 
 
 def has_histogram_shape(counts: list[int], categories: list[int]) -> bool:
@@ -52,12 +53,16 @@ def _smoothness(values: list[int]) -> float:
 
 
 def number_pair(table: Table) -> tuple[int, int] | None:
-    """The two columns, if the table is no more than two columns of numbers and perhaps R's row numbers."""
+    """The two columns, if the table is two columns of numbers, or a frequency table with others beside it."""
     columns = table.columns
-    if len(columns) == 3 and not table.names[columns[0]] and all(table.names[column] for column in columns[1:]):
-        first, second = (plain(table.names[column]) for column in columns[1:])
-        if first == "var1" or (_TIMES.fullmatch(first) and _HOW_MANY.fullmatch(second)):
-            columns = columns[1:]
+    if 2 < len(columns) <= MAX_BESIDE:
+        for position, (left, right) in enumerate(pairwise(columns[:3])):
+            first, second = plain(table.names[left]), plain(table.names[right])
+            named = (_TIMES.fullmatch(first) and _HOW_MANY.fullmatch(second)) or (first, second) == ("var1", "freq")
+            numbered_rows = position and not table.names[columns[0]]
+            if named and (numbered_rows or not position) and not table.with_role(columns[position + 2 :], *LABEL_ROLES):
+                columns = [left, right]
+                break
     if len(columns) == 2 and all(table.kinds[column] is Kind.NUMBER for column in columns):
         return columns[0], columns[1]
     return None
@@ -76,7 +81,7 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
         if options.count_columns:
             swapped = table.find(options.count_columns[0], "count_columns") == right
     elif options.layout or options.label_columns or options.count_columns or options.orientation:
-        several = len(options.count_columns) > 1 or options.orientation or usual == "samples"
+        several = len(options.count_columns) > 1 or (options.orientation and not named) or usual == "samples"
         meaning = "samples" if several and not options.label_columns else "labels"
     both = [table.key(left), table.key(right)]
     choices: dict[Meaning, Reading] = {
@@ -168,6 +173,8 @@ def read_frequencies(table: Table, count: int, categories: int) -> Tally:
         f"A frequency table: {quote(table.title(count))} holds counts, and {quote(table.title(categories))} the "
         "number of categories with each."
     )
+    if unused := [column for column in table.columns if column not in (count, categories)]:
+        table.leave_out(unused)
     counts, weights = body.counts.T if count < categories else body.counts.T[::-1]
     return Tally.of_counts(counts, weights=[weights], fraction=body.fraction)
 

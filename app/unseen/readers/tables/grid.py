@@ -9,13 +9,13 @@ from typing import Literal
 import numpy as np
 
 from unseen.readers.ledger import Ledger
-from unseen.readers.tables.cells import NEWLINE, Block, split
+from unseen.readers.tables.cells import NEWLINE, QUOTE, Block, split
 
 # Small enough that the arrays made from a block stay in the processor's cache.
 BLOCK_BYTES = 1 << 18
-HEAD_BYTES = 1 << 15
-HEAD_LINES = range(40, 1000)
-HEAD_MAX_BYTES = 1 << 21
+# The head is about HEAD_BYTES long, or longer where that gives too few lines past the titles.
+TITLE_BYTES, HEAD_BYTES, HEAD_MAX_BYTES = 1 << 12, 1 << 15, 1 << 21
+MIN_HEAD_LINES, MAX_HEAD_LINES = 20, 1000
 # A line is cut into cells all at once, which takes far more memory than a table of short lines does.
 ROW_COST = 10
 
@@ -41,10 +41,11 @@ class Grid:
     @cached_property
     def head_text(self) -> bytes:
         """The first lines, from which the layout is worked out."""
-        end = 0
-        for lines in range(1, HEAD_LINES.stop):
+        end = late_lines = 0
+        for _ in range(MAX_HEAD_LINES):
             end = self.text.find(b"\n", end) + 1 or end
-            if end > (HEAD_BYTES if lines > HEAD_LINES.start else HEAD_MAX_BYTES) or end == len(self.text):
+            late_lines += end > TITLE_BYTES
+            if end > (HEAD_BYTES if late_lines > MIN_HEAD_LINES else HEAD_MAX_BYTES) or end == len(self.text):
                 break
         return self.text[: self._row_end(0, end - 1)]
 
@@ -87,7 +88,7 @@ class Grid:
             )
         if self.text.find(b'"', start, end) < 0:
             return end
-        quotes = self.text.count(b'"', start, end)
+        quotes = int(np.count_nonzero(np.frombuffer(self.text, np.uint8)[start:end] == QUOTE))
         for _ in range(100):
             if quotes % 2 == 0:
                 return end

@@ -1,5 +1,6 @@
 """Tells a table's header from the titles above it and the data below."""
 
+import re
 from collections import Counter
 from functools import cache
 from itertools import pairwise, zip_longest
@@ -151,9 +152,9 @@ class Head:
         return names_counts, varied, self._known_words(i) > 1, not is_comment(cells), i
 
     def _is_numeric_header(self, i: int) -> bool:
-        """Samples are often named by years or numbers."""
+        """Samples are often named by years or numbers, such as 10317.0001."""
         cells = self.rows[i]
-        numbers = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 16]
+        numbers = [float(cell) for cell in cells if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]+)?", cell)]
         below = [self.rows[j] for j in self.solid if j > i]
         # Plots are numbered afresh under each name in a row of merged cells.
         grouped = i > 0 and not self.rows[i - 1][0] and role_of(cells[0]) in _CORNER_ROLES

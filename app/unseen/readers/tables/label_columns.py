@@ -52,11 +52,8 @@ def sample_column(table: Table, free: list[int], labelled: bool, with_counts: bo
     named = table.with_role(texts, Role.SAMPLE) or table.with_role(texts, Role.GROUP)
     if len(texts) < 2 - labelled:
         # Counts with a sample and no label: each row is a category of its own.
-        return (
-            named[0]
-            if with_counts and len(free) == 1 and table.with_role(free, Role.SAMPLE) and table.repeats(free) > 0.5
-            else None
-        )
+        grouped = with_counts and len(free) == 1 and table.with_role(free, Role.SAMPLE) and table.repeats(free) > 0.5
+        return free[0] if grouped else None
     if named and (with_counts or table.repeats(named[:1]) >= 0.25):
         return named[0]
     if table.grid.ledger.options.layout == "long":

@@ -50,7 +50,7 @@ def read_grid(grid: Grid) -> Tally:
     offer_other_plans(table, plan)
     used = {*plan.labels, *plan.counts, *plan.parents, plan.sample, plan.order}
     if unused := [column for column in table.columns if column not in used]:
-        grid.ledger.leave_out(f"the {'column' if len(unused) == 1 else 'columns'} {table.titles(unused)}")
+        table.leave_out(unused)
     if not plan.labels and plan.sample is not None:
         return read_unlabelled(table, plan.sample, plan.counts)
     by_rows = plan.labels and (not plan.counts or plan.sample is not None or plan.order is not None)

@@ -63,6 +63,9 @@ class Table:
     def titles(self, columns: list[int]) -> str:
         return listing(map(self.title, columns))
 
+    def leave_out(self, columns: list[int]) -> None:
+        self.grid.ledger.leave_out(f"the {'column' if len(columns) == 1 else 'columns'} {self.titles(columns)}")
+
     def key(self, column: int) -> str:
         """How an option names the column."""
         name = self.names[column]

@@ -65,8 +65,12 @@ def _samples_in_rows(table: Table, plan: Plan, labels: "Labels | None", rows: in
     if ledger.options.orientation:
         in_rows = ledger.options.orientation == "samples_in_rows"
     elif not any(table.names) and (labels is None or rows > 1):
-        # A bare matrix is species by samples for EstimateS, SpadeR and iNEXT alike.
-        in_rows = rows == 1 or (labels is not None and _evidence(table, plan, labels) + (columns > 2 * rows) > 0)
+        # A bare matrix is species by samples for EstimateS, SpadeR and iNEXT alike. A few long lines are typed lists.
+        in_rows = (
+            rows == 1
+            or (rows <= 5 and columns >= 4 * rows)
+            or (labels is not None and _evidence(table, plan, labels) + (columns > 2 * rows) > 0)
+        )
     else:
         evidence = 0.0 if labels is None else _evidence(table, plan, labels)
         evidence -= sample_likeness([table.names[column] for column in plan.counts])
