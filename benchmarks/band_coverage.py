@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from unseen.stats.diversity.limits import Limits, difference
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_coverages, at_sizes, new_categories
 from unseen.stats.diversity.survey import Survey
+from unseen.stats.intervals import Estimates, difference
 from unseen.stats.table import Floats, FrequencyTable
 
 MULTIPLES = (0.25, 1, 2, 3)
@@ -78,7 +78,7 @@ def hit_rates(population: Population, samples: int, seed: int = 0) -> dict[str, 
     shares = _shares(population.chances)
     hits, previous = defaultdict(list), None
 
-    def record(names: list[str], limits: Limits, truth: Floats | float) -> None:
+    def record(names: list[str], limits: Estimates, truth: Floats | float) -> None:
         for name, held in zip(names, (limits.lower <= truth) & (truth <= limits.upper), strict=True):
             hits[name].append(held)
 

@@ -23,9 +23,9 @@ from benchmarks.forecast_cases import (
     stored_cases,
     synthetic_cases,
 )
-from unseen.analysis.forecast.headline import whole_limits
 from unseen.stats.forecast.posterior import posterior
 from unseen.stats.forecast.priors import Priors, Regime, Slope
+from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 
 START = Priors(

@@ -4,10 +4,10 @@ from pytest import approx
 
 from benchmarks.band_coverage import POPULATIONS, hit_rates
 from unseen.stats.diversity import hill, tail
-from unseen.stats.diversity.limits import Limits, difference
 from unseen.stats.diversity.linearised import Linearised
 from unseen.stats.diversity.standardise import at_sizes
 from unseen.stats.diversity.survey import Survey
+from unseen.stats.intervals import Estimates, difference
 from unseen.stats.table import FrequencyTable
 
 
@@ -55,5 +55,5 @@ def test_bands_follow_the_level():
 
 
 def test_a_difference_combines_the_arms_that_face_each_other():
-    first, second = Limits(*np.array([[20.0], [17], [25]])), Limits(*np.array([[14.0], [2], [18]]))
+    first, second = Estimates(*np.array([[20.0], [17], [25]])), Estimates(*np.array([[14.0], [2], [18]]))
     assert np.ravel(difference(first, second)) == approx([6, 6 - 5, 6 + 13])

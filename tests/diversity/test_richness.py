@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from tests.diversity.samples import ALL_SINGLETONS, ANT_UNITS, ANTS, NO_DOUBLETONS, NO_SINGLETONS, SPIDERS
-from unseen.stats.diversity.chao import chao1, chao_new_categories
+from unseen.stats.diversity.chao import chao_new_categories
 from unseen.stats.diversity.coverage import extrapolated_coverage, sample_coverage
 from unseen.stats.diversity.richness import fisher_alpha, richness
 from unseen.stats.table import FrequencyTable, NoEstimate
@@ -69,7 +69,7 @@ def test_large_frequencies_do_not_overflow():
 
 def test_chao_extrapolation_agrees_with_inext():
     assert 26 + chao_new_categories(SPIDERS, [0, 168, 336]) == approx([26, 34.7307334464, 39.2013475667], rel=1e-10)
-    assert 26 + chao_new_categories(SPIDERS, 1e18) == approx(chao1(SPIDERS))
+    assert 26 + chao_new_categories(SPIDERS, 1e18) == approx(richness(SPIDERS)["chao1"].estimate)
     assert 56 + chao_new_categories(ANTS, 200, ANT_UNITS) == approx(65.6840727520, rel=1e-10)
     assert chao_new_categories(NO_SINGLETONS, [1, 10]).tolist() == [0, 0]
 

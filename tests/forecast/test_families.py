@@ -8,10 +8,10 @@ from tests.forecast.samples import zipf_table
 from unseen.stats.forecast import smooth
 from unseen.stats.forecast.even import Even
 from unseen.stats.forecast.laplace import BIN_SIZE, fit
-from unseen.stats.forecast.outlook import with_counting_noise
 from unseen.stats.forecast.priors import Regime, Slope
 from unseen.stats.forecast.thinning import thin
 from unseen.stats.forecast.window import Window
+from unseen.stats.intervals import with_counting_noise
 from unseen.stats.table import FrequencyTable
 
 WINDOW = Window.of(zipf_table())

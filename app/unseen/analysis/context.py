@@ -1,10 +1,13 @@
 """What every part is given, and the types that their results share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
 from unseen.analysis.options import Options
+from unseen.analysis.rounding import plotted
 from unseen.readers.dataset import Note
 
 DEFAULT_MULTIPLES = (1, 4, 9, 99)
@@ -21,6 +24,10 @@ class Interval(Model):
     lower: float | None
     upper: float | None
 
+    @classmethod
+    def of(cls, estimate: float, lower: float | None, upper: float | None) -> Self:
+        return cls(estimate=estimate, lower=lower, upper=upper)
+
 
 class Band(Model):
     """A curve with its limits, point by point."""
@@ -28,6 +35,10 @@ class Band(Model):
     estimate: list[float]
     lower: list[float]
     upper: list[float]
+
+    @classmethod
+    def rounded(cls, estimate: Iterable[float], lower: Iterable[float], upper: Iterable[float]) -> Self:
+        return cls(estimate=plotted(estimate), lower=plotted(lower), upper=plotted(upper))
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Numbers as sentences have them: rounded to what is known, and with their nouns."""
+"""Numbers as sentences and results have them: rounded to what is known, and with their nouns."""
 
 import math
 import re
@@ -71,3 +71,8 @@ def counted(number: int, plural: str) -> str:
 def plotted(values: Iterable[float]) -> list[float]:
     """To five significant digits, which is more than any figure shows."""
     return [float(f"{value:.5g}") for value in values]
+
+
+def whole_if_exact(number: int) -> int | float:
+    """Past 2^53 the last digits mean nothing, and most readers of JSON could not hold them."""
+    return number if number <= 2**53 else float(number)

@@ -9,10 +9,10 @@ from unseen.analysis.diversity.convert import interval, standardised
 from unseen.analysis.rounding import percent
 from unseen.readers.dataset import Sample
 from unseen.stats.diversity.coverage import extrapolated_coverage
-from unseen.stats.diversity.limits import difference
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.forecast.cutoff import find_cutoff
+from unseen.stats.intervals import difference
 from unseen.stats.table import NoEstimate
 
 # Extrapolation is trusted up to this multiple of a sample.
@@ -147,7 +147,7 @@ def _note_doubts(result: Comparison, surveys: Surveys, context: Context) -> None
             "Each sample is set against the one in the middle by Hill number 1. Choose another with compare_to.",
         )
 
-    filtered = [name for name, survey in surveys.items() if _may_be_filtered(survey)]
+    filtered = [name for name, survey in surveys.items() if not survey.units and find_cutoff(survey.table).suspect]
     if filtered:
         context.note(
             "filtered_samples",
@@ -156,10 +156,6 @@ def _note_doubts(result: Comparison, surveys: Surveys, context: Context) -> None
             "samples comparable: deeper samples kept more of their rare "
             f"{context.categories}. Hill numbers 1 and 2 suffer least.",
         )
-
-
-def _may_be_filtered(survey: Survey) -> bool:
-    return survey.units is None and find_cutoff(survey.table).verdict in ("filtered", "cannot_tell")
 
 
 def _listed(names: list[str]) -> str:

@@ -1,18 +1,13 @@
 """Arrays of estimates to the result's types."""
 
-from unseen.analysis.context import Band, Interval
+from unseen.analysis.context import Interval
 from unseen.analysis.diversity.result import HillNumbers, Standardised
-from unseen.analysis.rounding import plotted
-from unseen.stats.diversity.limits import Limits
 from unseen.stats.diversity.standardise import Profile
+from unseen.stats.intervals import Estimates
 
 
-def interval(limits: Limits, index: int = 0) -> Interval:
-    return Interval(estimate=limits.estimate[index], lower=limits.lower[index], upper=limits.upper[index])
-
-
-def band(limits: Limits) -> Band:
-    return Band(estimate=plotted(limits.estimate), lower=plotted(limits.lower), upper=plotted(limits.upper))
+def interval(limits: Estimates, index: int = 0) -> Interval:
+    return Interval.of(*(row[index] for row in limits))
 
 
 def standardised(profile: Profile, index: int = 0) -> Standardised:

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from unseen.analysis.context import Context, Interval
-from unseen.analysis.diversity.convert import band, interval, standardised
+from unseen.analysis.context import Band, Context, Interval
+from unseen.analysis.diversity.convert import interval, standardised
 from unseen.analysis.diversity.result import Curves, Diversity, DiversityPrediction, HillNumbers, Indices, Richness
 from unseen.readers.dataset import Sample
 from unseen.stats.diversity.coverage import goods_coverage
-from unseen.stats.diversity.limits import never_falling
 from unseen.stats.diversity.richness import fisher_alpha, richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories
 from unseen.stats.diversity.survey import Survey
+from unseen.stats.intervals import never_falling
 from unseen.stats.table import Floats, NoEstimate
 
 CURVE_REACH = 3
@@ -32,7 +32,7 @@ def run(sample: Sample, context: Context) -> Diversity:
     further = at_sizes(survey, [float(survey.effort + more) for more in (0, *additional)], level)
     here, new = standardised(further), new_categories(survey, additional, level)
     asymptotic = HillNumbers(
-        q0=Interval(estimate=main_total.estimate, lower=main_total.lower, upper=main_total.upper),
+        q0=Interval.of(main_total.estimate, main_total.lower, main_total.upper),
         q1=interval(asymptotic_q1(survey, level)),
         q2=None,
     )
@@ -67,7 +67,7 @@ def run(sample: Sample, context: Context) -> Diversity:
 
 def curves(survey: Survey, level: float, points: int = CURVE_POINTS) -> Curves:
     profile = at_sizes(survey, _grid(survey.effort, points), level)
-    coverage, q0, q1, q2 = (band(never_falling(limits, profile.sizes)) for limits in profile[1:])
+    coverage, q0, q1, q2 = (Band.rounded(*never_falling(limits, profile.sizes)) for limits in profile[1:])
     return Curves(sizes=[int(size) for size in profile.sizes], coverage=coverage, q0=q0, q1=q1, q2=q2)
 
 

@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from unseen.analysis.forecast.headline import count_interval, headline
+from unseen.analysis.forecast.convert import count_interval
+from unseen.analysis.forecast.headline import headline
 from unseen.analysis.forecast.methods import other_forecasts
 from unseen.analysis.forecast.result import CheckedMethod, HoldOut, Method
 from unseen.analysis.options import Options

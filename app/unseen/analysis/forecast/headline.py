@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.analysis.context import Interval
+from unseen.analysis.forecast.convert import count_interval, coverage_interval
 from unseen.analysis.forecast.result import ForecastPrediction
 from unseen.analysis.options import Options
 from unseen.readers.dataset import Sample
@@ -13,7 +13,7 @@ from unseen.stats.forecast.cutoff import Cutoff, find_cutoff
 from unseen.stats.forecast.order import ERRATIC_PATCHINESS, Log, is_grouped
 from unseen.stats.forecast.outlook import Outlook, size_grid
 from unseen.stats.forecast.posterior import Posterior, posterior
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +68,3 @@ def trusted_arrivals(sample: Sample, options: Options) -> Integers | None:
         return sample.arrivals
     trusted = np.bincount(sample.arrivals) >= options.min_count
     return np.asarray(sample.arrivals[trusted[sample.arrivals]])
-
-
-def whole_limits(band: Floats) -> Floats:
-    """A count is whole, so its limits are rounded down, but never past the estimate."""
-    return np.array([band[0], np.floor(band[1]), np.maximum(np.floor(band[2]), band[0])])
-
-
-def count_interval(band: Floats) -> Interval:
-    estimate, lower, upper = whole_limits(band)
-    return Interval(estimate=estimate, lower=lower, upper=upper)
-
-
-def coverage_interval(chance: Floats) -> Interval:
-    return Interval(estimate=1 - chance[0], lower=1 - chance[2], upper=1 - chance[1])

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from unseen.analysis.context import Band, Interval
-from unseen.analysis.forecast.headline import count_interval, coverage_interval
+from unseen.analysis.forecast.convert import count_interval, coverage_interval
 from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer, StoredFit
 from unseen.analysis.options import Questions
 from unseen.analysis.rounding import about, about_count, chance, percent, singular
-from unseen.stats.forecast.outlook import HORIZON, Outlook, enclosing
+from unseen.stats.forecast.outlook import HORIZON, Outlook
+from unseen.stats.intervals import enclosing
 from unseen.stats.table import Floats
 
 # The accuracy benchmark reaches this many times the sample.
@@ -126,7 +127,7 @@ class _Planner:
         """Where the rows for the estimate, the least size and the greatest reach the target."""
         found = (self.outlook.size_where(row, target) for row in rising)
         estimate, lower, upper = (None if size is None else max(math.ceil(size), at_least) for size in found)
-        return None if estimate is None else Interval(estimate=estimate, lower=lower, upper=upper)
+        return None if estimate is None else Interval.of(estimate, lower, upper)
 
     def _after(self, size: Interval) -> tuple[PlanAnswer, Interval]:
         """An answer that lacks only its message, and its new categories."""
@@ -170,7 +171,7 @@ def _rows(band: Band) -> Floats:
 
 
 def _exactly(size: int) -> Interval:
-    return Interval(estimate=size, lower=size, upper=size)
+    return Interval.of(size, size, size)
 
 
 def _told(interval: Interval) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from unseen.analysis.context import Band, Interval, Model
+from unseen.stats.forecast.cutoff import Verdict
 
 Method = Literal["forecast", "random_tree", "pitman_yor", "chao", "good_toulmin", "smoothed_good_toulmin"]
 METHOD_NAMES: dict[Method, str] = {
@@ -77,7 +78,7 @@ class Order(Model):
 class Filtering(Model):
     """Whether low counts were recorded."""
 
-    verdict: Literal["unfiltered", "filtered", "census", "cannot_tell"] = Field(
+    verdict: Verdict = Field(
         description="From the data alone: low counts are present; were cut off; are absent because every category"
         " is common; or are absent for either reason."
     )

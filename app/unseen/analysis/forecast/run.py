@@ -6,7 +6,8 @@ import numpy as np
 
 from unseen.analysis.context import Band, Context
 from unseen.analysis.forecast.check import random_check
-from unseen.analysis.forecast.headline import Headline, count_interval, headline, trusted_arrivals, whole_limits
+from unseen.analysis.forecast.convert import count_interval
+from unseen.analysis.forecast.headline import Headline, headline, trusted_arrivals
 from unseen.analysis.forecast.methods import other_forecasts
 from unseen.analysis.forecast.order import examine_order
 from unseen.analysis.forecast.planner import TESTED_MULTIPLE, plan
@@ -16,6 +17,7 @@ from unseen.analysis.rounding import plotted
 from unseen.readers.dataset import Sample
 from unseen.stats.forecast.outlook import size_grid
 from unseen.stats.forecast.posterior import posterior
+from unseen.stats.intervals import whole_limits
 from unseen.stats.table import FrequencyTable
 
 # Multiples of the sample: close enough up to 4 for a linear axis, then even on a logarithmic one.
@@ -52,9 +54,11 @@ def run(sample: Sample, context: Context) -> Forecast:
 
 def _curve(fitted: Headline, table: FrequencyTable, brief: bool) -> ForecastCurve:
     sizes = np.unique(np.round(table.n * (BRIEF_CURVE if brief else CURVE)))
+    # Not rounded: the sentences read the forecast for a doubling off this curve.
+    estimate, lower, upper = whole_limits(fitted.outlook(sizes).new).tolist()
     return ForecastCurve(
         additional=sizes.tolist(),
-        new_categories=_band(whole_limits(fitted.outlook(sizes).new).tolist()),
+        new_categories=Band(estimate=estimate, lower=lower, upper=upper),
         others={} if brief else other_forecasts(table, sizes),
     )
 
@@ -78,10 +82,6 @@ def _stored_fit(fitted: Headline, table: FrequencyTable, context: Context) -> St
         items=context.items,
         categories=context.categories,
         additional=outlook.additional.tolist(),
-        new_categories=_band([plotted(row) for row in outlook.new]),
-        discovery_chance=_band([plotted(row) for row in outlook.chance]),
+        new_categories=Band.rounded(*outlook.new),
+        discovery_chance=Band.rounded(*outlook.chance),
     )
-
-
-def _band(rows: list[list[float]]) -> Band:
-    return Band(estimate=rows[0], lower=rows[1], upper=rows[2])

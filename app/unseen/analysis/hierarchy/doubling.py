@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unseen.analysis.context import Context, Interval
-from unseen.analysis.forecast.headline import Headline, headline, trusted_arrivals, whole_limits
+from unseen.analysis.forecast.headline import Headline, headline, trusted_arrivals
 from unseen.analysis.forecast.order import examine_order
 from unseen.readers.dataset import Sample
+from unseen.stats.intervals import whole_limits
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Doubling:
 
     @property
     def interval(self) -> Interval:
-        return Interval(estimate=self.new, lower=self.lower, upper=self.upper)
+        return Interval.of(self.new, self.lower, self.upper)
 
     def within(self, finer: "Doubling") -> "Doubling":
         """A new genus brings a new species, so no level can gain more than the one below it."""
@@ -28,7 +29,7 @@ class Doubling:
         return Doubling(*limits, coverage=max(self.coverage, finer.coverage))
 
 
-def fit(sample: Sample, context: Context) -> Headline:
+def fit_quietly(sample: Sample, context: Context) -> Headline:
     """As the forecast part fits it. That part writes the notes."""
     fitted, arrivals = headline(sample, context.options), trusted_arrivals(sample, context.options)
     return fitted if arrivals is None else examine_order(fitted, arrivals, replace(context, notes=[], brief=True))[0]

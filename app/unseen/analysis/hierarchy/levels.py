@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import Headline
-from unseen.analysis.hierarchy.doubling import Doubling, doubling, fit
+from unseen.analysis.hierarchy.doubling import Doubling, doubling, fit_quietly
 from unseen.analysis.hierarchy.result import Level
 from unseen.analysis.hierarchy.tree import Flags, Tree
 from unseen.readers.dataset import Lineages, Sample
@@ -19,24 +19,23 @@ def levels(
 ) -> list[Level]:
     """Worked from the sample upwards, so that each forecast can be held within the one below."""
     found: list[Level] = []
-    outlook, finer = whole, tree.home.size
+    doubled, finer = whole, tree.home.size
     names = dict(enumerate(lineages.level_names[len(tree.root) :], start=1))
     for depth, group_of, named in _cuts(tree):
         counts = np.bincount(group_of, tree.counts).astype(np.int64)
         table = FrequencyTable.from_counts(counts)
-        if fitted and outlook and table.k < finer:
-            outlook = _forecast(table, group_of, lineages, fitted, context).within(outlook)
+        if fitted and doubled and table.k < finer:
+            doubled = _forecast(table, group_of, lineages, fitted, context).within(doubled)
         finer = table.k
-        default = context.categories if depth > tree.height else f"Level {depth}"
         found.append(
             Level(
                 depth=depth,
-                name=names.get(depth, default) if depth <= tree.height else default,
+                name=names.get(depth, f"Level {depth}") if depth <= tree.height else context.categories,
                 n=table.n,
                 k=table.k,
                 singletons=table.seen(1),
-                coverage=outlook.coverage if outlook else None,
-                new_categories=outlook.interval if outlook else None,
+                coverage=doubled.coverage if doubled else None,
+                new_categories=doubled.interval if doubled else None,
                 unresolved_items=int(tree.counts[~named].sum()),
                 unresolved_categories=int(np.count_nonzero(np.bincount(group_of[~named]))),
             )
@@ -63,4 +62,4 @@ def _forecast(
     arrivals = None
     if lineages.arrivals is not None and fitted.log and fitted.log.matters:
         arrivals = np.unique(group_of, return_inverse=True)[1][lineages.arrivals]
-    return doubling(fit(Sample("", table, arrivals), replace(context, options=options)))
+    return doubling(fit_quietly(Sample("", table, arrivals), replace(context, options=options)))

@@ -3,7 +3,7 @@
 from unseen.analysis.context import Context
 from unseen.analysis.hierarchy.branches import discoveries, main_branches
 from unseen.analysis.hierarchy.detect import are_dates_or_ratios, groups_categories
-from unseen.analysis.hierarchy.doubling import doubling, fit
+from unseen.analysis.hierarchy.doubling import doubling, fit_quietly
 from unseen.analysis.hierarchy.levels import levels
 from unseen.analysis.hierarchy.result import Hierarchy
 from unseen.analysis.hierarchy.shares import Shares
@@ -23,7 +23,7 @@ def run(lineages: Lineages, context: Context) -> Hierarchy | None:
 
     table = FrequencyTable.from_counts(lineages.counts)
     try:
-        fitted = fit(Sample("", table, lineages.arrivals), context)
+        fitted = fit_quietly(Sample("", table, lineages.arrivals), context)
     except NoEstimate as reason:
         context.note("no_branch_forecast", f"The levels and branches have counts but no forecast. {reason}")
         fitted = None

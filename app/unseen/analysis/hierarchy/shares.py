@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from unseen.analysis.context import Interval
-from unseen.analysis.forecast.headline import count_interval
+from unseen.analysis.forecast.convert import count_interval
 from unseen.analysis.hierarchy.doubling import Doubling
 from unseen.analysis.hierarchy.tree import Tree
-from unseen.stats.forecast.outlook import with_counting_noise
+from unseen.stats.intervals import with_counting_noise
 from unseen.stats.table import Floats
 
 # Chosen on thinned real data, where 0.5 to 0.9 do about as well. At 1, a group of one could gain nothing.

@@ -30,7 +30,7 @@ def discovery_curves(prior: PitmanYorPrior, along: list[Law], level: float) -> D
     near = [size for size in sizes if size <= 2 * table.n]
     return DiscoveryCurves(
         additional=sizes,
-        new_categories=Band(estimate=plotted([law.mean for law in along]), lower=plotted(lower), upper=plotted(upper)),
+        new_categories=Band.rounded([law.mean for law in along], lower, upper),
         discovery_probability=plotted(prior.discovery_probability(sizes)),
         good_toulmin=_good_toulmin(table, near, max(upper[len(near) - 1], table.seen(1)), prior.next_is_new),
     )

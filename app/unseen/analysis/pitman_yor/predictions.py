@@ -20,7 +20,7 @@ def predictions(prior: PitmanYorPrior, asked: list[Law], level: float) -> list[P
     return [
         PitmanYorPrediction(
             additional=law.additional,
-            new_categories=_interval(law, level),
+            new_categories=Interval.of(law.mean, *law.interval(level)),
             standard_deviation=law.deviation,
             exact=law.exact,
             discovery_probability=chances[i],
@@ -47,10 +47,6 @@ def largest_sample(prior: PitmanYorPrior, context: Context) -> LargestSample:
             f"{start} is still above {percent(threshold)} after {about(MAX_ADDITIONAL)} more {context.items}.",
         )
         return LargestSample(threshold=threshold, additional=None, status="out_of_reach", new_categories=None)
-    new = _interval(laws(prior, [size])[0], context.options.level)
+    (law,) = laws(prior, [size])
+    new = Interval.of(law.mean, *law.interval(context.options.level))
     return LargestSample(threshold=threshold, additional=size, status="found", new_categories=new)
-
-
-def _interval(law: Law, level: float) -> Interval:
-    lower, upper = law.interval(level)
-    return Interval(estimate=law.mean, lower=lower, upper=upper)

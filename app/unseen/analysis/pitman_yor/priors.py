@@ -59,7 +59,7 @@ def _negative_sigma(table: FrequencyTable, context: Context) -> Candidate:
             f" becomes the Dirichlet process and gives no total. It needs at least {about(fitted.lower)}.",
         )
         return Candidate("negative_sigma", fitted.prior, parameters)
-    total = Interval(estimate=fitted.total, lower=fitted.lower, upper=fitted.upper)
+    total = Interval.of(fitted.total, fitted.lower, fitted.upper)
     return Candidate("negative_sigma", fitted.prior, parameters, total)
 
 
@@ -67,4 +67,4 @@ def _gnedin(table: FrequencyTable, context: Context) -> Candidate:
     prior, level = fit_gnedin(table), context.options.level
     shares = np.array([1 - level, 1, 1 + level]) / 2
     lower, median, upper = prior.total_quantiles(shares, np.random.default_rng(context.options.seed))
-    return Candidate("gnedin", prior, {"gamma": prior.gamma}, Interval(estimate=median, lower=lower, upper=upper))
+    return Candidate("gnedin", prior, {"gamma": prior.gamma}, Interval.of(median, lower, upper))

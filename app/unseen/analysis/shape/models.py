@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from unseen.analysis.context import Context
+from unseen.analysis.rounding import whole_if_exact
 from unseen.analysis.shape.result import MODEL_LABELS, ModelName
-from unseen.analysis.shape.tree import generator, reported, simulate
+from unseen.analysis.shape.simulate import generator, simulate
 from unseen.stats.ranks import Curves
 from unseen.stats.rivals import Lognormal, Rival, draw, fit_given_r, fit_lognormal, fit_negative_binomial
 from unseen.stats.table import FrequencyTable, NoEstimate
@@ -68,7 +69,7 @@ def variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelNam
             _note_absence(name, reason, context)
             continue
         if kept := simulate(name, trees, n, k, context):
-            yield name, Candidate({"q": reported(trees.q), "tolerance": kept.tolerance, **setting}, kept.curves)
+            yield name, Candidate({"q": whole_if_exact(trees.q), "tolerance": kept.tolerance, **setting}, kept.curves)
 
 
 def _note_absence(name: ModelName, reason: NoEstimate, context: Context) -> None:

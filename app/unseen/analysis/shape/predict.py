@@ -3,7 +3,7 @@
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.result import TreePrediction
-from unseen.analysis.shape.tree import Tree
+from unseen.analysis.shape.tree import RandomTree
 from unseen.errors import InputError
 from unseen.limits import MAX_ITEMS
 from unseen.stats.rivals import canonical_sigma
@@ -23,7 +23,7 @@ def predict_tree(n: int, k: int, options: Options) -> TreePrediction:
     if n > MAX_ITEMS:
         raise InputError(f"The number of items n must be at most {MAX_ITEMS:,}.")
     context = Context(options, options.items_name or "items", options.categories_name or "categories")
-    tree = Tree(n, k, context)
+    tree = RandomTree(n, k, context)
     return TreePrediction(
         n=n,
         k=k,

@@ -8,7 +8,7 @@ from unseen.analysis.context import Band, Context
 from unseen.analysis.rounding import percent, plotted
 from unseen.analysis.shape.models import Candidate, rivals, variants
 from unseen.analysis.shape.result import ModelFit, ModelName, NullTest, RankRange, Shape
-from unseen.analysis.shape.tree import Tree
+from unseen.analysis.shape.tree import RandomTree
 from unseen.readers.dataset import Sample
 from unseen.stats.ranks import Curves, divergences
 from unseen.stats.rivals import canonical_sigma, fit_lognormal
@@ -25,7 +25,7 @@ FEW_CATEGORIES = 10
 
 def run(sample: Sample, context: Context) -> Shape:
     table = sample.table
-    tree = Tree(table.n, table.k, context)
+    tree = RandomTree(table.n, table.k, context)
     shape = Shape(q=tree.q, unseen=tree.unseen, shapiro_w=_lognormality(table, context))
     if context.brief:
         return shape
@@ -66,7 +66,7 @@ def _lognormality(table: FrequencyTable, context: Context) -> float | None:
         return None
 
 
-def _candidates(table: FrequencyTable, tree: Tree, context: Context) -> dict[ModelName, Candidate]:
+def _candidates(table: FrequencyTable, tree: RandomTree, context: Context) -> dict[ModelName, Candidate]:
     if table.k in (1, table.n):
         cause = f"all the {context.items} are of one kind" if table.k == 1 else "every count is 1"
         context.note("no_shape", f"There is no shape to compare the models with, because {cause}.")
@@ -90,7 +90,7 @@ def _score(table: FrequencyTable, candidate: Candidate) -> ModelFit:
     return ModelFit(parameters=candidate.parameters, median_kl=float(np.median(kl)), kl=kl)
 
 
-def _null_test(data: Curves, tree: Tree, context: Context) -> NullTest | None:
+def _null_test(data: Curves, tree: RandomTree, context: Context) -> NullTest | None:
     if tree.counts is None or tree.band is None:
         return None
     level = context.options.level

@@ -3,14 +3,12 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 
 from unseen.analysis.context import Band, Context
-from unseen.analysis.rounding import about, plotted
+from unseen.analysis.rounding import plotted, whole_if_exact
 from unseen.analysis.shape.result import (
-    MODEL_LABELS,
     DepthLaw,
     Histogram,
     ModelName,
@@ -18,48 +16,20 @@ from unseen.analysis.shape.result import (
     Robustness,
     ToleranceCurve,
 )
+from unseen.analysis.shape.simulate import generator, simulate
 from unseen.stats.ranks import Curves, rank_grid
 from unseen.stats.rivals import canonical_curve
 from unseen.stats.table import Floats, Integers, NoEstimate
 from unseen.stats.tree.depth import depth_moments, leaves_for, log_share_variance, mean_profile
 from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import Realizations, Trees, realize
+from unseen.stats.tree.realizations import Realizations, realize
 
 DRAWN_REALIZATIONS = 100
 ROBUSTNESS_TOLERANCES = (0.05, 0.02, 0.01)
-EXACT_FLOATS = 2**53
-
-
-def generator(model: ModelName, context: Context) -> np.random.Generator:
-    """Each model has its own stream, so that asking for another changes none."""
-    return np.random.default_rng([context.options.seed, get_args(ModelName).index(model)])
-
-
-def reported(leaves: int) -> int | float:
-    """Past 2^53 the last digits mean nothing, and most readers of JSON could not hold them."""
-    return leaves if leaves <= EXACT_FLOATS else float(leaves)
-
-
-def simulate(name: ModelName, trees: Trees, n: int, k: int, context: Context) -> Realizations | None:
-    """The realizations that the options ask for, with a note where they fall short."""
-    options = context.options
-    try:
-        kept = realize(trees, n, k, options.realizations, options.tolerance, generator(name, context))
-    except NoEstimate as reason:
-        context.note("no_realizations", f"The {MODEL_LABELS[name]} was not simulated. {reason}")
-        return None
-    if kept.tolerance > options.tolerance:
-        context.note(
-            "tolerance_widened",
-            f"Too few realizations of the {MODEL_LABELS[name]} had a number of {context.categories} within "
-            f"{about(100 * options.tolerance)}% of yours. The nearest were kept, all within "
-            f"{about(100 * kept.tolerance)}%.",
-        )
-    return kept
 
 
 @dataclass
-class Tree:
+class RandomTree:
     """The main model for n items in k categories. What does not exist is None, and a note says why."""
 
     n: int
@@ -76,11 +46,11 @@ class Tree:
 
     @property
     def q(self) -> int | float | None:
-        return None if self.leaves is None else reported(self.leaves)
+        return None if self.leaves is None else whole_if_exact(self.leaves)
 
     @property
     def unseen(self) -> int | float | None:
-        return None if self.leaves is None else reported(self.leaves - self.k)
+        return None if self.leaves is None else whole_if_exact(self.leaves - self.k)
 
     @cached_property
     def kept(self) -> Realizations | None:
@@ -104,7 +74,7 @@ class Tree:
         tail = (1 - self.context.options.level) / 2
         # These positions leave one more realization outside with the stated chance, however few there are.
         lower, upper = np.quantile(self.counts, [tail, 1 - tail], axis=0, method="weibull")
-        return Band(estimate=plotted(self.counts.mean(axis=0)), lower=plotted(lower), upper=plotted(upper))
+        return Band.rounded(self.counts.mean(axis=0), lower, upper)
 
     def depth_law(self) -> DepthLaw | None:
         if self.leaves is None:

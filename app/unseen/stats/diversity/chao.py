@@ -44,11 +44,6 @@ def chao_unseen(table: FrequencyTable, units: int | None = None) -> float:
     return unseen(float(table.seen(1)), float(table.seen(2)), units or table.n)
 
 
-def chao1(table: FrequencyTable, units: int | None = None) -> float:
-    """k + f0. With `units` this is Chao2."""
-    return table.k + chao_unseen(table, units)
-
-
 def chao_new_categories(table: FrequencyTable, additional: ArrayLike, units: int | None = None) -> Floats:
     """Expected new categories in m more items or units: f0 (1 - (1 + f1 / (T f0))^-m)."""
     more, f0 = np.asarray(additional, dtype=np.float64), chao_unseen(table, units)

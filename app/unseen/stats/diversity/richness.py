@@ -11,8 +11,8 @@ import numpy as np
 
 from unseen.stats.diversity.chao import bias_corrected_unseen, classic_unseen, unseen
 from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.limits import normal_quantile
 from unseen.stats.diversity.linearised import Linearised
+from unseen.stats.intervals import normal_quantile
 from unseen.stats.roots import rising_root
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 

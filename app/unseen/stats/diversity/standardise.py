@@ -9,10 +9,10 @@ from scipy.special import exprel
 from unseen.stats.diversity import hill
 from unseen.stats.diversity.chao import chao_new_categories, discovery_rate
 from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.limits import Limits, log_limits, never_falling, normal_quantile
 from unseen.stats.diversity.linearised import concatenate
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.diversity.tail import Tail
+from unseen.stats.intervals import Estimates, log_limits, never_falling, normal_quantile
 from unseen.stats.table import Floats, NoEstimate
 
 SEARCH_POINTS = 12
@@ -24,10 +24,10 @@ FEWEST_NEW = 0.1
 
 class Profile(NamedTuple):
     sizes: Floats
-    coverage: Limits
-    q0: Limits
-    q1: Limits
-    q2: Limits
+    coverage: Estimates
+    q0: Estimates
+    q1: Estimates
+    q2: Estimates
 
 
 def at_sizes(survey: Survey, sizes: ArrayLike, level: float = 0.95) -> Profile:
@@ -92,7 +92,7 @@ def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: fl
     # the limits allow for a few items, and up to one category, that left no trace.
     slack = z * z / (2 * survey.table.n)
     lower = 1 - most_missing - slack - np.hypot(z * missing_error, slack)
-    coverage = Limits(*np.clip([1 - missing, lower, 1 - missing + z * missing_error], 0, 1))
+    coverage = Estimates(*np.clip([1 - missing, lower, 1 - missing + z * missing_error], 0, 1))
     most_q0 = np.where(t > 0, np.maximum(q0, survey.table.k + tail.new_categories(uneven_t)), q0)
     most_q0 += sizes / (sizes + survey.effort)
 
@@ -108,7 +108,7 @@ def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: fl
     )
 
 
-def asymptotic_q1(survey: Survey, level: float = 0.95) -> Limits:
+def asymptotic_q1(survey: Survey, level: float = 0.95) -> Estimates:
     """exp(entropy) of the population."""
     observed = hill.observed_entropy(survey)
     q1 = np.exp(observed + hill.entropy_gap(survey))[None]
@@ -116,7 +116,7 @@ def asymptotic_q1(survey: Survey, level: float = 0.95) -> Limits:
     return log_limits(q1.value, survey.standard_error(q1), normal_quantile(level), most=most)
 
 
-def asymptotic_q2(survey: Survey, level: float = 0.95) -> Limits:
+def asymptotic_q2(survey: Survey, level: float = 0.95) -> Estimates:
     """1 / Simpson concentration of the population."""
     if survey.table.k == survey.table.n:
         raise NoEstimate("Nothing was seen twice, so the estimate of Hill number 2 for the population is infinite.")
@@ -124,7 +124,7 @@ def asymptotic_q2(survey: Survey, level: float = 0.95) -> Limits:
     return log_limits(q2.value, survey.standard_error(q2), normal_quantile(level))
 
 
-def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -> Limits:
+def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -> Estimates:
     """Chao's extrapolation, with limits for the number that m more items or units will really bring."""
     more = np.atleast_1d(np.asarray(additional, dtype=np.float64))
     z, tail, t = normal_quantile(level), Tail.of(survey), more / survey.effort
@@ -136,4 +136,4 @@ def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -
     lower = new * np.exp(-z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(new, FEWEST_NEW))))
     upper = most * np.exp(z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(most, FEWEST_NEW))))
     ceiling = np.inf if survey.units else more
-    return never_falling(Limits(*np.minimum([new, np.floor(lower), np.ceil(upper)], ceiling)), more)
+    return never_falling(Estimates(*np.minimum([new, np.floor(lower), np.ceil(upper)], ceiling)), more)

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from unseen.stats.forecast.outlook import Outlook, normal_quantile
+from unseen.stats.forecast.outlook import Outlook
 from unseen.stats.hypergeometric import log_chance_of_none
+from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, FrequencyTable, Integers
 
 BLOCKS = 16

@@ -1,10 +1,10 @@
-"""A forecast at a list of further sizes. Each band has three rows: the estimate, the lower limit and the upper."""
+"""A forecast at a list of further sizes. Its bands are those of `stats.intervals`."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from unseen.stats.intervals import enclosing
 from unseen.stats.table import Floats
 
 # Multiples of the sample. Past this the grid of rates runs out.
@@ -15,27 +15,6 @@ MULTIPLES: Floats = np.r_[0, np.logspace(-2, 3, 51), np.geomspace(1e3, HORIZON, 
 def size_grid(n: int) -> Floats:
     """0, then ten sizes a decade from n / 100 to 1,000 n, then four a decade to the horizon."""
     return n * MULTIPLES
-
-
-def normal_quantile(level: float) -> float:
-    return float(special.ndtri((1 + level) / 2))
-
-
-def enclosing(band: Floats, most: Floats | float = np.inf) -> Floats:
-    """The band held between 0 and `most`, with limits moved out to the estimate where they miss it."""
-    estimate, lower, upper = np.clip(band, 0, most)
-    return np.array([estimate, np.minimum(lower, estimate), np.maximum(upper, estimate)])
-
-
-def with_counting_noise(band: Floats, dispersion: Floats | float, level: float) -> Floats:
-    """From a band for a count's mean to one for the count, whose variance is `dispersion` times its mean.
-
-    The two doubts add in squares on the square-root scale, where a Poisson count has variance 1/4. Rounded down,
-    the limits are close to Poisson's own quantiles even for means below 1.
-    """
-    root = np.sqrt(band)
-    reach = np.sqrt((root[1:] - root[0]) ** 2 + normal_quantile(level) ** 2 * dispersion / 4)
-    return np.array([band[0], np.maximum(root[0] - reach[0], 0) ** 2, (root[0] + reach[1]) ** 2])
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,11 @@ from scipy import special
 
 from unseen.stats.forecast.even import PARAMETERS, Even
 from unseen.stats.forecast.laplace import Family, Fit, Projection, fit
-from unseen.stats.forecast.outlook import HORIZON, Outlook, enclosing, normal_quantile, with_counting_noise
+from unseen.stats.forecast.outlook import HORIZON, Outlook
 from unseen.stats.forecast.priors import PRIORS, Priors
 from unseen.stats.forecast.smooth import Floored, Smooth
 from unseen.stats.forecast.window import MAX_MIN_COUNT, Window
+from unseen.stats.intervals import enclosing, normal_quantile, with_counting_noise
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
 NEGLIGIBLE = 1e-4

@@ -1,4 +1,4 @@
-"""Every tuned constant of the forecast. `python -m benchmarks.tune_forecast` chooses and cross-validates them.
+"""The tuned constants of the forecast. `python -m benchmarks.tune_forecast` chooses and cross-validates them.
 
 A category's rate is its expected count in the sample, u is the log of that rate, and exp(g(u)) is the density of
 categories over u. Zipf's law is a straight g, and a lognormal population is a parabola.
@@ -43,8 +43,8 @@ class Priors:
     floored_weight: float = 0.016
     # The weight of each kind of even population.
     even_weight: float = 0.0017
-    # Posterior deviations are multiplied by this, for what no model here describes. Tuning gives 1.1, with which
-    # intervals held a little too seldom on fresh cuts.
+    # Posterior deviations are multiplied by this, for what no model here describes. It is a little above the tuned
+    # value, at which intervals hold too seldom on fresh samples.
     widening: float = 1.15
 
 

@@ -9,6 +9,7 @@ from scipy import special
 
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit_dirichlet, require_interior
 from unseen.stats.gibbs.prior import GibbsPrior
+from unseen.stats.intervals import normal_quantile
 from unseen.stats.roots import rising_root
 from unseen.stats.special import harmonic_sums, log_rising
 from unseen.stats.table import Floats, FrequencyTable
@@ -98,7 +99,7 @@ def fit_negative_sigma(table: FrequencyTable, level: float) -> FiniteFit:
     finite = peak < reach and candidates[total].support > unbounded.support
     best = candidates[total] if finite else unbounded
 
-    floor = best.support - special.ndtri((1 + level) / 2) ** 2 / 2
+    floor = best.support - normal_quantile(level) ** 2 / 2
     low = rising_root(lambda at: profile(at).support - floor, 0.0, peak, tolerance=1e-9)
     lower = float(min(k + math.ceil(math.expm1(low)), total))
     upper = None

@@ -1,6 +1,7 @@
 """The Pitman-Yor prior: its empirical-Bayes fit and its expectations. Equations are De Blasi et al.'s (2015)."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,14 +67,7 @@ class PitmanYorPrior(GibbsPrior):
         """The largest m up to `most` whose `discovery_probability` is at least the threshold; None if even 0 fails."""
         if self.next_is_new < threshold:
             return None
-        enough, too_many = 0, most + 1
-        while too_many - enough > 1:
-            middle = (enough + too_many) // 2
-            if self.discovery_probability(middle) >= threshold:
-                enough = middle
-            else:
-                too_many = middle
-        return enough
+        return bisect_left(range(1, most + 1), True, key=lambda m: bool(self.discovery_probability(m) < threshold))
 
 
 def fit(table: FrequencyTable) -> PitmanYorPrior:

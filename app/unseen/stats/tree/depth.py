@@ -39,19 +39,10 @@ def log_share_variance(q: float, rule: Splitting = EQUAL_HALVES) -> float:
     return float(mean * step_variance + variance * step_mean**2)
 
 
-def occupied_and_repeats(bits: Floats, n: float) -> tuple[Floats, Floats]:
-    """For a leaf of share 2^-bits: the chance that it holds any of n items, and its expected items after the first."""
-    share = np.exp2(-bits)
-    occupied = -np.expm1(special.xlog1py(n, -share))
-    rate = n * share
-    return occupied, np.where(rate < 1e-4, rate * (rate - share) / 2 * (1 - (rate - 2 * share) / 3), rate - occupied)
-
-
-def expected_occupied(q: float, n: float, rule: Splitting = EQUAL_HALVES) -> float:
+def expected_occupied(q: float, n: float) -> float:
     """Leaves expected to hold at least one of n items: q (1 - f_e) of equation 6."""
-    profile = mean_profile(q, rule)
-    occupied, repeats = occupied_and_repeats(rule.bits(profile.size), n)
-    return float(profile @ occupied if profile @ repeats > n / 2 else n - profile @ repeats)
+    occupied, repeats = _occupied_and_repeats(q, n, EQUAL_HALVES)
+    return occupied if repeats > n / 2 else n - repeats
 
 
 def leaves_for(n: int, k: int, rule: Splitting = EQUAL_HALVES) -> float:
@@ -61,12 +52,20 @@ def leaves_for(n: int, k: int, rule: Splitting = EQUAL_HALVES) -> float:
 
     def excess(log_q: float) -> float:
         # As odds against repeats, which keep their digits when k is near n.
-        profile = mean_profile(math.exp(log_q), rule)
-        occupied, repeats = occupied_and_repeats(rule.bits(profile.size), n)
-        seen, repeated = np.log(np.maximum([profile @ occupied / k, profile @ repeats / (n - k)], 1e-300))
+        occupied, repeats = _occupied_and_repeats(math.exp(log_q), n, rule)
+        seen, repeated = np.log(np.maximum([occupied / k, repeats / (n - k)], 1e-300))
         return float(seen - repeated)
 
     log_q = rising_root(excess, math.log(k), math.log(MAX_LEAVES))
     if log_q >= math.log(MAX_LEAVES):
         raise NoEstimate("So little was seen twice that no tree of a workable size fits.")
     return max(float(k), math.exp(log_q))
+
+
+def _occupied_and_repeats(q: float, n: float, rule: Splitting) -> tuple[float, float]:
+    """Of n items, those expected to be the first in their leaf, and the others. Each keeps its digits when small."""
+    profile = mean_profile(q, rule)
+    share = np.exp2(-rule.bits(profile.size))
+    occupied, rate = -np.expm1(special.xlog1py(n, -share)), n * share
+    repeats = np.where(rate < 1e-4, rate * (rate - share) / 2 * (1 - (rate - 2 * share) / 3), rate - occupied)
+    return float(profile @ occupied), float(profile @ repeats)

@@ -52,7 +52,9 @@ class Splitting:
         length = span if self.beta is None else 256 * CELLS_PER_BIT
         log_radii, children, log_gamma_children = _circles(self, length)
         start = 1 / (self.ways - 1)
-        logs = _log_rising(splits[:, None, None] + start, children - start) - log_gamma_children + math.lgamma(start)
+        logs = (
+            _log_gamma_ratio(splits[:, None, None] + start, children - start) - log_gamma_children + math.lgamma(start)
+        )
         peaks = logs.real.max(axis=2, keepdims=True)
         cells = np.arange(length if self.beta is None else length // 2)
         terms = np.fft.fft(np.exp(logs - peaks), length)[..., cells] * np.exp(-1j * np.pi * cells / length)
@@ -88,8 +90,8 @@ def _circles(rule: Splitting, length: int) -> tuple[Floats, Complexes, Complexes
     return log_radii, children, special.loggamma(children)
 
 
-def _log_rising(x: Floats, a: Complexes) -> Complexes:
-    """ln Gamma(x + a) - ln Gamma(x), for a row of complex a for each x."""
+def _log_gamma_ratio(x: Floats, a: Complexes) -> Complexes:
+    """ln Gamma(x + a) - ln Gamma(x), a row of complex a for each x. Unlike `log_rising`, it allows Re(x + a) < 0."""
     logs = a * np.log(x) + a * (a - 1) / (2 * x) * (1 - (2 * a - 1) / (6 * x) + a * (a - 1) / (6 * x * x))
     small = x.ravel() < SERIES_FROM
     logs[small] = special.loggamma(x[small] + a) - special.gammaln(x[small])
