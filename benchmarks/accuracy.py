@@ -17,6 +17,7 @@ from benchmarks.forecast_cases import (
     print_row,
     stored_cases,
     synthetic_cases,
+    without_below,
 )
 from unseen.analysis.context import Context, Interval
 from unseen.analysis.forecast.headline import headline
@@ -42,7 +43,7 @@ def beside_peers(title: str, cases: list[Case]) -> None:
 def filtered(cases: list[Case]) -> None:
     print_header("real cases, low counts removed")
     for least in (2, 3, 5):
-        tables = (FrequencyTable.from_pairs([row for row in case.table.pairs() if row[0] >= least]) for case in cases)
+        tables = (without_below(case.table, least) for case in cases)
         cut = [replace(case, table=table) for case, table in zip(cases, tables, strict=True) if table.k >= 10]
         print_row(f"`min_count` {least}", cut, forecasts(cut, least))
 

@@ -1,6 +1,6 @@
 """How well the forecasts for levels and branches hold: show half of each labelled data set, and forecast the rest.
 
-python -m benchmarks.branches DATA_FOLDER
+python -m benchmarks.branches DATA_FOLDER/data
 """
 
 import argparse
@@ -32,8 +32,8 @@ def forecasts(labels: pl.Series, shown: Integers, hidden: Integers) -> Iterator[
     for level in result.levels:
         depth = len(result.root) + level.depth
         truth = len({tuple(path[:depth]) for path in new} - {tuple(path[:depth]) for path in seen})
-        yield "levels", level.new_categories, truth
-    for kind, branches in (("main branches", result.branches), ("discoveries", result.discoveries)):
+        yield "Levels", level.new_categories, truth
+    for kind, branches in (("Main branches", result.branches), ("Discoveries", result.discoveries)):
         for branch in branches:
             if branch.path:
                 start = result.root + branch.path
@@ -54,7 +54,7 @@ def main() -> None:
                 if new and new.estimate >= 1:
                     scores[kind].append((new.lower <= truth <= new.upper, new.estimate, truth))
 
-    print("| Forecasts of at least one | Cases | 95% interval held | Forecast / truth, in all | Mean log error |")
+    print("| Forecasts | Cases | 95% interval held | Forecast / truth, in all | Mean log error |")
     print("|---|---|---|---|---|")
     for kind, rows in scores.items():
         held, estimate, truth = np.array(rows).T

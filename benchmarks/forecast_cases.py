@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.data_folder import data_set
 from unseen.stats.forecast.thinning import thin
 from unseen.stats.table import Floats, FrequencyTable
 
@@ -49,7 +50,7 @@ def stored_cases(folder: Path, name: str) -> list[Case]:
 def fresh_cuts(folder: Path, sources: set[str], repeats: int, rng: np.random.Generator) -> Iterator[Case]:
     """Thin each data set to a target and that to a sample, at the three greatest depths that leave a few to find."""
     for source, factor in product(sorted(sources), FACTORS):
-        whole = FrequencyTable.from_pairs(np.loadtxt(folder / "data/counts" / f"{source}.tsv", int, skiprows=1))
+        whole = data_set(folder, source)
         shares = [
             share
             for share in 10.0 ** -np.arange(9)
@@ -71,6 +72,10 @@ def synthetic_cases(repeats: int, rng: np.random.Generator) -> Iterator[Case]:
         yield Case(
             source, factor, FrequencyTable.from_counts(sample), n * (factor - 1), np.count_nonzero(more[sample == 0])
         )
+
+
+def without_below(table: FrequencyTable, least: int) -> FrequencyTable:
+    return FrequencyTable.from_pairs([row for row in table.pairs() if row[0] >= least])
 
 
 def log_ratio(a: Floats, b: Floats) -> Floats:

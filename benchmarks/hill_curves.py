@@ -12,15 +12,15 @@ import subprocess
 import time
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.data_folder import counts_path, read_table
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import Diversity
 from unseen.analysis.diversity.run import run
 from unseen.analysis.options import Options
 from unseen.readers.dataset import Sample
-from unseen.stats.table import FrequencyTable, Integers
+from unseen.stats.table import FrequencyTable
 
 DATA_SETS = ("naegleria_aerobic", "bci_trees_10cm")
 REPEATS = 9
@@ -35,9 +35,9 @@ cat(sum(took[1:2]), nrow(curves) / 3, observed$qD.UCL - observed$qD.LCL)
 """
 
 
-def time_ours(rows: Integers) -> tuple[float, Diversity]:
+def time_ours(table: FrequencyTable) -> tuple[float, Diversity]:
     start = time.process_time()
-    result = run(Sample("", FrequencyTable.from_pairs(rows)), Context(Options()))
+    result = run(Sample("", table), Context(Options()))
     return time.process_time() - start, result
 
 
@@ -47,12 +47,12 @@ def main() -> None:
     parser.add_argument("--rscript", default="Rscript")
     arguments = parser.parse_args()
     for name in DATA_SETS:
-        path = arguments.folder / "data" / "counts" / f"{name}.tsv"
+        path = counts_path(arguments.folder, name)
         reply = subprocess.run([arguments.rscript, "-e", INEXT, path], check=True, stdout=subprocess.PIPE, text=True)
         theirs, points, *their_widths = map(float, reply.stdout.split())
-        rows = np.loadtxt(path, skiprows=1, dtype=np.int64)
+        table = read_table(path)
         with threadpool_limits(1):
-            runs = [time_ours(rows) for _ in range(REPEATS)]
+            runs = [time_ours(table) for _ in range(REPEATS)]
         ours, result = statistics.median(seconds for seconds, _ in runs), runs[0][1]
         print(
             f"{name}: iNEXT {theirs:.1f} s for {points:.0f} sizes, ours {1000 * ours:.1f} ms for "

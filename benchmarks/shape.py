@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.data_folder import data_set
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run
@@ -38,10 +39,6 @@ MOST_TIMES_REFERENCE, MOST_MEGABYTES = 5, 500
 SEEDS = range(7)
 
 
-def read(folder: Path, name: str) -> FrequencyTable:
-    return FrequencyTable.from_pairs(np.loadtxt(folder / "data" / "counts" / f"{name}.tsv", skiprows=1, dtype=np.int64))
-
-
 def seconds(table: FrequencyTable, seed: int) -> float:
     start = time.process_time()
     run(Sample("", table), Context(Options(seed=seed)))
@@ -57,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    tables = {name: read(folder, name) for name in (*LEAST_SPEEDUPS, *TOO_LARGE_FOR_BASELINE)}
+    tables = {name: data_set(folder, name) for name in (*LEAST_SPEEDUPS, *TOO_LARGE_FOR_BASELINE)}
     # First, since a child inherits its parent's peak.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         memory = dict(zip(tables, pool.map(peak_megabytes, tables.values()), strict=True))

@@ -19,10 +19,6 @@ def zipf_table(n=5000, seed=0):
     return FrequencyTable.from_counts(draw(ZIPF, n, np.random.default_rng(seed)))
 
 
-def without_below(table, least):
-    return FrequencyTable.from_pairs([row for row in table.pairs() if row[0] >= least])
-
-
 def log_sample(labels):
     _, codes = np.unique(labels, return_inverse=True)
     return Sample("log", FrequencyTable.from_counts(np.bincount(codes)), codes)

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.forecast.samples import draw, forecast_of, holds, without_below, zipf_table
+from benchmarks.data_folder import data_set
+from benchmarks.forecast_cases import without_below
+from tests.forecast.samples import draw, forecast_of, holds, zipf_table
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.options import Options
@@ -109,5 +111,4 @@ def test_odd_data_get_their_note(counts, suspect, code, words):
     ],
 )
 def test_real_cut_offs_and_censuses(shared, name, cutoff):
-    pairs = np.loadtxt(shared / "data" / "counts" / f"{name}.tsv", int, skiprows=1)
-    assert find_cutoff(FrequencyTable.from_pairs(pairs)) == cutoff
+    assert find_cutoff(data_set(shared, name)) == cutoff

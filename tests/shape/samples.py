@@ -1,17 +1,14 @@
-"""Small samples that the shape tests share."""
+"""Real samples, and shortcuts that the shape tests share."""
 
 import numpy as np
 
+from benchmarks.data_folder import read_table
 from tests.conftest import ROOT
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run
 from unseen.readers.dataset import Sample
 from unseen.stats.table import FrequencyTable
-
-
-def read(path):
-    return FrequencyTable.from_pairs(np.loadtxt(path, skiprows=1, dtype=np.int64))
 
 
 def counts_of(table):
@@ -25,8 +22,9 @@ def shape_of(table, brief=False, **options):
     return shape, {note.code: note.message for note in context.notes}
 
 
-AEROBIC = read(ROOT / "static/examples/naegleria_aerobic.tsv")
-DEBIAN = read(ROOT / "static/examples/debian_files_per_directory.tsv")
+AEROBIC = read_table(ROOT / "static/examples/naegleria_aerobic.tsv")
+ANAEROBIC = read_table(ROOT / "static/examples/naegleria_anaerobic.tsv")
+DEBIAN = read_table(ROOT / "static/examples/debian_files_per_directory.tsv")
 # Malayan butterflies (Fisher, Corbet and Williams 1943), with the 119 species seen over 24 times counted at 25.
 BUTTERFLIES = FrequencyTable.from_pairs(
     list(

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from benchmarks.data_folder import data_set
 from tests.shape import oracle
-from tests.shape.samples import AEROBIC, DEBIAN, counts_of, read, shape_of
+from tests.shape.samples import AEROBIC, DEBIAN, counts_of, shape_of
 from unseen.analysis.context import Band
 from unseen.analysis.options import Options
 from unseen.analysis.shape.predict import predict_tree
@@ -196,14 +197,14 @@ def test_the_slow_parts_of_scipy_are_not_imported():
     ],
 )
 def test_reference_verdicts(shared, name, medians, close):
-    shape, _ = shape_of(read(shared / f"data/counts/{name}.tsv"), realizations=400)
+    shape, _ = shape_of(data_set(shared, name), realizations=400)
     assert {model: shape.models[model].median_kl for model in medians} == approx(medians, rel=0.2)
     assert shape.close == close
     assert {shape.best, *shape.close_to} >= medians.keys() if close else shape.best == next(iter(medians))
 
 
 def test_null_test_rejects_us_counties(shared):
-    table = read(shared / "data/counts/us_counties_2010.tsv")
+    table = data_set(shared, "us_counties_2010")
     assert all(shape_of(table, seed=seed)[0].null_test.rejected for seed in range(5))
 
 

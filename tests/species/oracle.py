@@ -1,4 +1,4 @@
-"""Published tables, and the urn done literally."""
+"""Extreme tables, and the urn done literally."""
 
 from collections import defaultdict
 
@@ -6,14 +6,6 @@ import numpy as np
 
 from unseen.stats.table import FrequencyTable
 
-# Naegleria gruberi ESTs (Susko and Roger 2004).
-AEROBIC = FrequencyTable.from_pairs(
-    [
-        *enumerate([346, 57, 19, 12, 9, 5, 4, 2, 4, 5, 4, 1], start=1),
-        *[(count, 1) for count in (16, 17, 18, 27, 55)],
-    ]
-)
-ANAEROBIC = FrequencyTable.from_pairs([*enumerate([491, 72, 30, 9, 13, 5, 3, 1, 2, 0, 1, 0, 1, 3], start=1)])
 HUGE = FrequencyTable.from_pairs([(1, 6 * 10**8), (2, 2 * 10**8), (7, 10**8), (10**5, 10**6), (10**12, 999)])
 
 

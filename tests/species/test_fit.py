@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from tests.species.oracle import AEROBIC, ANAEROBIC, HUGE, random_table
+from tests.shape.samples import AEROBIC, ANAEROBIC
+from tests.species.oracle import HUGE, random_table
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit
 from unseen.stats.table import FrequencyTable, NoEstimate
 

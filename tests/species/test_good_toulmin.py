@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.species.oracle import AEROBIC, HUGE
+from tests.shape.samples import AEROBIC
+from tests.species.oracle import HUGE
 from unseen.stats import good_toulmin
 from unseen.stats.table import FrequencyTable
 

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.species.oracle import AEROBIC, HUGE, enumerate_urn, simulate_new
+from tests.shape.samples import AEROBIC
+from tests.species.oracle import HUGE, enumerate_urn, simulate_new
 from unseen.stats.gibbs.limit import limit, scale
 from unseen.stats.gibbs.new_categories import EXACT_UP_TO, laws, moments, run_urn
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit

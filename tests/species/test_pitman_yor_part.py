@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.species.oracle import AEROBIC, random_table
+from tests.shape.samples import AEROBIC
+from tests.species.oracle import random_table
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.pitman_yor.run import run

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from tests.species.oracle import AEROBIC, partitions
+from tests.shape.samples import AEROBIC
+from tests.species.oracle import partitions
 from unseen.stats.gibbs.finite import GnedinPrior, fit_gnedin, fit_negative_sigma
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior
 from unseen.stats.table import FrequencyTable
