@@ -18,7 +18,7 @@ MAX_OF_A_KIND = 4
 def offer_other_plans(table: Table, plan: Plan) -> None:
     if number_pair(table) or len(plan.counts) > MAX_LISTED_COLUMNS:
         return
-    unused = [column for column in table.columns if column not in {*plan.labels, *plan.counts, plan.sample}]
+    unused = sorted(set(table.columns) - {*plan.labels, *plan.counts, plan.sample})
     offers = list(_for_a_matrix(table, plan)) if len(plan.counts) > 1 else []
     if len(plan.counts) <= 1 and plan.labels:
         offers = [

@@ -70,7 +70,7 @@ def _is_incidental(table: Table, free: list[int], column: int) -> bool:
 
 def _are_measurements(table: Table, free: list[int], columns: list[int]) -> bool:
     """Whether rows are single items with measurements: their categories repeat, and other columns describe them."""
-    texts = text_columns(table, [column for column in free if column not in columns])
+    texts = text_columns(table, sorted(set(free) - set(columns)))
     names = table.with_role(texts, Role.FEATURE, Role.TAXON, Role.NAME)
     measured = [column for column in table.with_role(free, Role.OTHER) if table.kinds[column] is Kind.NUMBER]
     if not names or not (measured or table.with_role(free, Role.DATE, Role.TRANSACTION, Role.SAMPLE)):

@@ -4,6 +4,7 @@ from unseen.readers.tables.names import COUNT_ROLES, Role
 from unseen.readers.tables.spelling import Kind, is_index
 from unseen.readers.tables.table import Table
 
+MAX_LABEL_COLUMNS = 20
 _NOT_LABELS = (Role.DATE, Role.TRANSACTION, Role.OTHER, Role.SHARE, *COUNT_ROLES)
 
 
@@ -44,7 +45,7 @@ def row_names(table: Table, free: list[int]) -> list[int]:
     if first in free and role is Role.OTHER and not table.repeats([first]) and not is_index(table.values(first)):
         return [first]
     before_counts = [column for position, column in enumerate(free) if column == first + position]
-    return [column for column in texts if column in before_counts] or texts[:1] or before_counts[:1]
+    return sorted(set(texts) & set(before_counts)) or texts[:1] or before_counts[:1]
 
 
 def sample_column(table: Table, free: list[int], labelled: bool, with_counts: bool) -> int | None:
@@ -81,12 +82,15 @@ def label_columns(table: Table, free: list[int], with_counts: bool) -> list[int]
     if names:
         return [column for column in levels if column < names[0]] + names[:1]
     # Columns after a complete label describe it.
-    complete = next((end for end in range(1, len(texts)) if not table.repeats(texts[:end]) and not levels), None)
+    complete = next(
+        (end for end in range(1, min(len(texts), MAX_LABEL_COLUMNS)) if not table.repeats(texts[:end]) and not levels),
+        None,
+    )
     return texts[:complete] or [c for c in free if table.is_filled(c) and (table.roles[c] is not Role.SHARE)][:1]
 
 
 def parent_columns(table: Table, labels: list[int], free: list[int]) -> tuple[int, ...]:
-    texts = [column for column in free if column not in labels and table.kinds[column] is Kind.TEXT]
+    texts = [column for column in sorted(set(free) - set(labels)) if table.kinds[column] is Kind.TEXT]
     strings = [column for column in texts if "__" in (value := table.values(column)[0]) and ";" in value]
     if lineage := table.with_role(texts, Role.LINEAGE) or strings:
         return (lineage[0],)

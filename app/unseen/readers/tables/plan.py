@@ -6,7 +6,14 @@ from typing import Any
 
 from unseen.errors import InputError, Reading
 from unseen.readers.tables.count_columns import count_columns
-from unseen.readers.tables.label_columns import label_columns, parent_columns, row_names, sample_column, text_columns
+from unseen.readers.tables.label_columns import (
+    MAX_LABEL_COLUMNS,
+    label_columns,
+    parent_columns,
+    row_names,
+    sample_column,
+    text_columns,
+)
 from unseen.readers.tables.names import Role
 from unseen.readers.tables.spelling import Kind
 from unseen.readers.tables.table import Table
@@ -57,6 +64,8 @@ def make_plan(table: Table) -> Plan:
         if not (labels or options.count_columns):
             _refuse_side_by_side(table, counts, free)
         labels = labels or ([] if sample is None else [sample]) or row_names(table, free)
+        if len(labels) > MAX_LABEL_COLUMNS and not options.label_columns:
+            raise _which_label(table, free)
         return Plan(labels, counts, parents=parent_columns(table, labels, free))
     if sample is None and (options.layout == "long" or not (labels or options.layout == "table")):
         sample = sample_column(table, free, bool(labels), bool(counts))
@@ -70,15 +79,15 @@ def make_plan(table: Table) -> Plan:
         order = next(iter(dates + numbered), None)
     if options.incidence and sample is None and not options.units:
         sample, order = order, None
-    if not labels and not counts:
+    if (not labels and not counts) or (len(labels) > MAX_LABEL_COLUMNS and not options.label_columns):
         raise _which_label(table, free)
     return Plan(labels, counts, sample, order, parent_columns(table, labels, free))
 
 
 def _refuse_side_by_side(table: Table, counts: list[int], free: list[int]) -> None:
     """Lists that stand side by side have labels of their own, so their rows do not line up."""
-    texts = text_columns(table, free)
-    between = [column for column in texts if counts[0] < column < counts[-1] and column + 1 in counts]
+    texts, counted = text_columns(table, free), set(counts)
+    between = [column for column in texts if counts[0] < column < counts[-1] and column + 1 in counted]
     if between and texts[0] < counts[0] and table.names[between[0]].casefold() == table.names[texts[0]].casefold():
         raise InputError(
             f"There are several lists side by side, with labels in columns {texts[0] + 1} and {between[0] + 1}. "
@@ -88,7 +97,7 @@ def _refuse_side_by_side(table: Table, counts: list[int], free: list[int]) -> No
                     label=f"Read the list in column {column + 1}", options=Plan([column], [column + 1]).options(table)
                 )
                 for column in texts[:MAX_OFFERS]
-                if column + 1 in counts
+                if column + 1 in counted
             ],
         )
 
