@@ -1,6 +1,6 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
-RUN := $(UV) run --locked
+RUN := $(UV) run --frozen
 
 .PHONY: serve test lint benchmark
 
@@ -11,6 +11,7 @@ test: $(UV)
 	$(RUN) pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(UV)
+	$(UV) lock --check
 	$(RUN) --group lint ruff check .
 	$(RUN) --group lint ruff format --check .
 	$(RUN) --group lint mypy

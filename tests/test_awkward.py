@@ -194,7 +194,7 @@ def test_a_total_has_a_labelled_lopsided_interval():
     result = analyse("1,1,1,2,3,8")
     chao = result.samples[0].diversity.richness["chao1_classic"]
     assert (chao.estimate, round(chao.standard_error, 1)) == (10.5, 7.2)
-    assert 6 <= chao.lower and chao.upper - chao.estimate > chao.estimate - chao.lower
+    assert chao.lower >= 6 and chao.upper - chao.estimate > chao.estimate - chao.lower
     assert "95% interval, which is log-normal" in shown(result)
 
 
