@@ -26,7 +26,8 @@ async function drawWithin(container) {
   for (const figure of container.querySelectorAll("figure")) {
     if (figure.dataset.state || figure.closest("details:not([open])")) continue;
     figure.dataset.state = "drawing";
-    await draw(figure);
+    // One figure's fault must not stop the rest.
+    await draw(figure).catch(reportError);
     figure.dataset.state = "drawn";
     // Unlike a timer, a message is not slowed down in a background tab.
     await new Promise((resume) => {

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import unseen
-from tests.pages.visit import EXAMPLES
+from tests.pages.visit import EXAMPLES, TWO_PLOTS
 from unseen.cli import main
 
 AEROBIC = str(EXAMPLES / "naegleria_aerobic.tsv")
@@ -41,6 +42,15 @@ def test_the_summary_is_in_the_users_words(capsys):
     assert "5,000" in out
 
 
+def test_each_sample_has_its_plan(capsys, tmp_path):
+    (file := tmp_path / "a.csv").write_text(TWO_PLOTS)
+    assert re.findall(r"(\S+): 700 more individuals", run(capsys, "analyze", file, "--further", 700)[1]) == [
+        "north",
+        "south",
+        "(pooled)",
+    ]
+
+
 def test_files_are_written(capsys, tmp_path):
     run(capsys, "analyze", AEROBIC, "--html", tmp_path / "a.html", "--csv", tmp_path / "a.zip")
     assert "473 categories" in (tmp_path / "a.html").read_text()
@@ -60,6 +70,8 @@ def test_the_input_is_never_overwritten(capsys, tmp_path):
         (["analyze", AEROBIC, "--level", "95"], "level"),
         (["analyze", AEROBIC, "--realizations", "999999"], "max_realizations"),
         (["analyze", AEROBIC, "--compare-to", "nobody"], "No sample is called 'nobody'"),
+        (["tree", "959", "473", "--realizations", "999999"], "max_realizations"),
+        (["analyze", AEROBIC, "--cost-per-item", "1e300"], "cost_per_item"),
         (["tree", "ten", "3"], "'ten' is not a count"),
         (["serve", "--port", "high"], "port"),
     ],

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 import unseen
 from unseen.analysis.options import Options
-from unseen.analysis.pipeline import Failure, analyse_here, assemble, prepare
+from unseen.analysis.pipeline import analyse_here, assemble, prepare
 from unseen.analysis.results import Result
+from unseen.analysis.tasks import Failure
 from unseen.limits import Limits
 from unseen.report.compose import every_page
 from unseen.report.examples import EXAMPLES, load

@@ -33,7 +33,9 @@ def analyze(counts: object, **options: Any) -> "Result":
 
 def predict_tree(n: int, k: int, **options: Any) -> "TreePrediction":
     """What the random tree expects of n items in k categories, with no other data."""
-    from unseen.analysis.options import Options
+    from unseen.analysis.options import Options, check_limits
     from unseen.analysis.shape import predict
+    from unseen.limits import Limits
 
-    return predict.predict_tree(n, k, Options(**options))
+    check_limits(chosen := Options(**options), Limits())
+    return predict.predict_tree(n, k, chosen)

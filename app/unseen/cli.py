@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from unseen import __version__
+from unseen import __version__, predict_tree
 from unseen.analysis.options import Options, describe, parse_options, size
 from unseen.errors import InputError, Reading
 from unseen.settings import Settings
@@ -60,10 +60,9 @@ def _analyze(file: str, json: bool, html: Path | None, csv: Path | None, **given
 
 
 def _tree(n: str, k: str, json: bool, html: Path | None, **given: Any) -> None:
-    from unseen.analysis.shape.predict import predict_tree
     from unseen.report import compose, files, text
 
-    tree = predict_tree(size(n), size(k), parse_options(given))
+    tree = predict_tree(size(n), size(k), **given)
     if html:
         html.write_text(files.offline_file([compose.tree_page(tree)]), encoding="utf-8")
     print(tree.model_dump_json() if json else text.page_text(compose.tree_page(tree)))

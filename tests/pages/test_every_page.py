@@ -3,12 +3,11 @@
 import csv
 import io
 
-import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.pages.visit import EXAMPLES
+from tests.pages.visit import EXAMPLES, drifting_log
 
 MARKUP = "<img src=x onerror=alert(1)><b>\"bold\" & 'brave'"
 SCRIPT = "</script><script>alert(2)</script>"
@@ -25,11 +24,6 @@ def table_of(samples, branches):
     ]
     csv.writer(out).writerows([["taxon", *samples], *rows])
     return out.getvalue()
-
-
-def drifting_log():
-    rng = np.random.default_rng(0)
-    return "\n".join(f"doc{step // 10 + rng.integers(30)}" for step in range(3000))
 
 
 PAGES = {

@@ -6,7 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.pages.visit import EXAMPLES, TWO_PLOTS
+from tests.pages.visit import EXAMPLES, TWO_PLOTS, drifting_log
 from tests.service.servers import Server
 
 AEROBIC = EXAMPLES / "naegleria_aerobic.tsv"
@@ -115,6 +115,16 @@ def test_a_link_lets_others_read_and_go_further_but_not_delete(visitor):
     owner.page.get_by_text("Delete", exact=True).click()
     owner.press("Delete this analysis")
     assert guest.page.goto(link).status == 404
+
+
+def test_a_log_is_never_analysed_again_without_its_order(visitor):
+    owner, guest = visitor().upload(drifting_log()), visitor()
+    guest.page.goto(owner.page.url)
+    assert "Order matters" in guest.answers
+    expect(guest.page.get_by_text("Other tree models")).to_have_count(0)
+    assert guest.page.request.post(owner.page.url + "/alone").status == 404
+    owner.page.get_by_text("Other tree models").click()
+    assert "Order matters" in owner.press("Add these").answers
 
 
 def test_progress_shows_until_the_result_replaces_it(visit, server):

@@ -2,10 +2,17 @@
 
 from pathlib import Path
 
+import numpy as np
+
 EXAMPLES = Path(__file__).parents[2] / "static" / "examples"
 TWO_PLOTS = "species,north,south\n" + "".join(f"s{i},{300 // i**2 + (i < 60)},{40 // i}\n" for i in range(1, 70))
 ALL_DRAWN = """() => [...document.querySelectorAll('figure')].every(
     figure => figure.dataset.state === 'drawn' || figure.closest('details:not([open])'))"""
+
+
+def drifting_log():
+    rng = np.random.default_rng(0)
+    return "\n".join(f"doc{step // 10 + rng.integers(30)}" for step in range(3000))
 
 
 class Visit:

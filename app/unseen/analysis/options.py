@@ -7,14 +7,15 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from unseen.analysis.typed import listed, share, whole_number
-from unseen.errors import InputError
-from unseen.limits import MAX_ADDITIONAL, MAX_ITEMS
+from unseen.errors import InputError, LimitError
+from unseen.limits import MAX_ADDITIONAL, MAX_ITEMS, Limits
 from unseen.readers.options import ReadOptions
 
 Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
 Extra = Literal["variants", "robustness", "species_sampling"]
 Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), BeforeValidator(whole_number)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(share)]
+Price = Annotated[float, Field(ge=1e-30, le=1e30)]
 MOST_FAULTS_NAMED = 5
 LISTED = BeforeValidator(listed)
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
@@ -37,8 +38,8 @@ class Questions(BaseModel):
     target_coverage: Share | None = Field(default=None, description="Plan to reach this coverage.")
     target_new: Size | None = Field(default=None, description="Plan to find this many new categories.")
     population: Size | None = Field(default=None, description="Items known to exist, those sampled included.")
-    cost_per_item: float | None = Field(default=None, gt=0, description="What one more item costs.")
-    value_per_discovery: float | None = Field(default=None, gt=0, description="What one new category is worth.")
+    cost_per_item: Price | None = Field(default=None, description="What one more item costs.")
+    value_per_discovery: Price | None = Field(default=None, description="What one new category is worth.")
 
 
 class Options(ReadOptions, Questions):
@@ -85,6 +86,15 @@ def parse_options(given: Mapping[str, Any]) -> Options:
         return Options.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         raise InputError(describe(error.errors()[:MOST_FAULTS_NAMED])) from None
+
+
+def check_limits(options: Options, limits: Limits) -> None:
+    for what, asked, setting in (
+        ("realizations", options.realizations, "max_realizations"),
+        ("further sizes", len(options.additional), "max_additional_sizes"),
+    ):
+        if asked > (limit := getattr(limits, setting)):
+            raise LimitError(f"{asked:,} {what} are more than the limit of {limit:,} ({setting}). Ask for fewer.")
 
 
 def describe(faults: Iterable[Mapping[str, Any]]) -> str:

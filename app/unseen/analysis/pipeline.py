@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 from unseen import __version__
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
-from unseen.analysis.options import Options
+from unseen.analysis.options import Options, check_limits
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.tasks import Answer, Failure, Outcome, Place, Step, Task
-from unseen.errors import InputError, LimitError
+from unseen.errors import InputError
 from unseen.limits import Limits
 from unseen.readers.dataset import Dataset, Note, Sample, Source
 from unseen.readers.read import read, read_values
 from unseen.stats.diversity.coverage import sample_coverage
-
-__all__ = ["Draft", "Failure", "Outcome", "Work", "analyse_here", "assemble", "check_limits", "prepare", "warm_up"]
 
 # The slowest comes first, so that workers finish together.
 SAMPLE_PARTS = ("shape", "forecast", "diversity", "pitman_yor")
@@ -36,15 +34,6 @@ class Draft:
 class Work:
     draft: Draft
     tasks: list[Task]
-
-
-def check_limits(options: Options, limits: Limits) -> None:
-    for what, asked, setting in (
-        ("realizations", options.realizations, "max_realizations"),
-        ("further sizes", len(options.additional), "max_additional_sizes"),
-    ):
-        if asked > (limit := getattr(limits, setting)):
-            raise LimitError(f"{asked:,} {what} are more than the limit of {limit:,} ({setting}). Ask for fewer.")
 
 
 def prepare(source: object, options: Options, limits: Limits) -> Work:

@@ -33,6 +33,12 @@ class SampleResult(Model):
     forecast: Forecast | None = None
     diversity: Diversity | None = None
 
+    @property
+    def rests_on_frequencies(self) -> bool:
+        """Whether the frequency table alone would give these results again."""
+        order = self.forecast.order if self.forecast else None
+        return self.n > 0 and self.units is None and not (order and order.used)
+
 
 class Result(Model):
     version: str = Field(description="The version of Unseen that computed this.")
@@ -48,7 +54,9 @@ class Result(Model):
 
     @property
     def items(self) -> str:
-        """The user's plural for items."""
+        """The user's plural for items. In incidence data those are not what is counted."""
+        if self.samples and self.samples[0].units is not None:
+            return "detections"
         return self.options.items_name or self.input.items_name or "items"
 
     @property

@@ -8,8 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from unseen.analysis.options import Options, parse_options
-from unseen.analysis.pipeline import check_limits
+from unseen.analysis.options import Options, check_limits, parse_options
 from unseen.jobs.job import Job
 from unseen.jobs.options import json_options
 from unseen.jobs.pool import Pool

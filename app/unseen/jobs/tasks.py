@@ -6,7 +6,8 @@ Tasks, drafts and outcomes pass through the server as pickled bytes, which it fo
 import pickle
 
 from unseen.analysis.options import Options
-from unseen.analysis.pipeline import Failure, assemble, prepare
+from unseen.analysis.pipeline import assemble, prepare
+from unseen.analysis.tasks import Failure
 from unseen.limits import Limits
 from unseen.readers.dataset import Source
 

@@ -73,12 +73,9 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
         return
     after = " is nearest the data"
     # A negative binomial at its limit is the log-series, not a rival to it.
-    rivals = {tuple(shape.models[name].kl): name for name in reversed(shape.close_to)}
-    rivals.pop(tuple(shape.models[shape.best].kl), None)
+    rivals = [MODEL_LABELS[name] for name in shape.close_to if shape.models[name].parameters.get("r") != 0]
     if rivals:
-        after += (
-            f", but it is a close call with the {joined([MODEL_LABELS[name] for name in reversed(rivals.values())])}"
-        )
+        after += f", but it is a close call with the {joined(rivals)}"
     after += "."
     if test := shape.null_test:
         p_value = "p < 0.01" if test.p_value < 0.01 else f"p = {test.p_value:.2f}"
@@ -117,12 +114,12 @@ def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
                 " ".join(["How complete it is cannot be read from these counts.", *_unrecorded(sample, voice)])
             )
         return
-    drawn, missing = "detections" if sample.units is not None else items, 1 - coverage.estimate
+    missing = 1 - coverage.estimate
     if missing <= 0:
         yield Statement(f"Nothing in these counts hints at unseen {categories}, which does not rule out rare ones.")
         return
     share = chance(missing) + (" of" if chance(missing).endswith("%") else "")
-    meaning = f"about {share} further {drawn} would belong to {categories} not yet seen"
+    meaning = f"about {share} further {items} would belong to {categories} not yet seen"
     yield Statement("Sample coverage is ", percent(coverage.estimate), f"{voice.limits(coverage, percent)}: {meaning}.")
 
 

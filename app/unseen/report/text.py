@@ -20,8 +20,10 @@ def result_text(result: Result, offers: Sequence[str]) -> str:
     """`offers` are lines that say how else the input can be read."""
     page, account = main_page(result), result.input
     lines = []
-    if page.sample and page.sample.forecast and (plan := page.sample.forecast.plan):
-        lines += ["", *(line for message in [*plan_messages(plan), plan.warning] for line in _wrapped(message))]
+    for sample in result.all_samples:
+        if sample.forecast and (plan := sample.forecast.plan):
+            lines += ["", *([] if page.sample else [f"{sample.name}:"])]
+            lines += [line for message in [*plan_messages(plan), plan.warning] for line in _wrapped(message)]
     lines += ["", *_wrapped(f"Read as {account.format}. {account.description}")]
     lines += [line for entry in account.left_out for line in _wrapped(entry, "  Left out: ")]
     if offers:

@@ -47,7 +47,7 @@ def sample_alone(stored: bytes, key: str) -> tuple[Source, dict[str, object]] | 
     """One sample's frequency table as a new input, with the options that still apply to it."""
     result = Result.model_validate_json(stored)
     sample = pages(result).get(key or "1")
-    if sample is None or sample.units is not None:
+    if sample is None or not sample.rests_on_frequencies:
         return None
     options = result.options.model_dump(exclude={*ReadOptions.model_fields, "shape_for", "compare_to"})
     source = Source(

@@ -60,10 +60,10 @@ async def csv_archive(id: str, service: TheService) -> Response:
 
 
 def _questions(typed: dict[str, str]) -> tuple[Questions, str]:
-    """The planner's form asks for coverage in percent."""
+    """The planner's form asks for coverage in percent. A share such as 0.99 is taken as the API takes it."""
     given = {name: value.strip() for name, value in typed.items() if value.strip()}
-    if "target_coverage" in given:
-        given["target_coverage"] = given["target_coverage"].rstrip("%") + "%"
+    if (coverage := given.get("target_coverage")) and not coverage.startswith(("0.", ".")):
+        given["target_coverage"] = coverage.rstrip("%") + "%"
     try:
         return parse_options(given), ""
     except InputError as error:

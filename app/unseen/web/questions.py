@@ -6,8 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from unseen.analysis.forecast.result import Plan
-from unseen.analysis.options import Options, Questions, parse_options
-from unseen.analysis.pipeline import check_limits
+from unseen.analysis.options import Options, Questions, check_limits, parse_options
 from unseen.analysis.shape.predict import predict_tree
 from unseen.analysis.shape.result import TreePrediction
 from unseen.jobs.questions import plan_from

@@ -79,12 +79,14 @@ def _indices(diversity: Diversity, voice: Voice) -> Table:
 
 def _coverage(diversity: Diversity, voice: Voice) -> Table:
     items, categories = voice.words
+    effort = "T" if diversity.incidence else "n"
+    formula = f"1 − f1/n · ({effort}−1) f1 / (({effort}−1) f1 + 2 f2)"
     return Table(
         "coverage",
         "Three measures that are often confused",
         [Column("measure", "Measure", None), Column("value", "Value", percent), Column("formula", "Formula", None)],
         [
-            ["Coverage (Chao and Jost, as in iNEXT)", diversity.coverage, "1 − f1/n · (n−1) f1 / ((n−1) f1 + 2 f2)"],
+            ["Coverage (Chao and Jost, as in iNEXT)", diversity.coverage, formula],
             ["Good's coverage", diversity.goods_coverage, "1 − f1/n"],
             ["Sequencing saturation", diversity.saturation, "1 − k/n"],
         ],
