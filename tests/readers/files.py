@@ -160,6 +160,31 @@ KRAKEN = (
     "  4.00\t1\t1\tS\t564\t      Escherichia fergusonii\n"
     " 16.00\t4\t4\tS\t77133\t    uncultured bacterium\n"
 )
+KRAKEN_UNIQ = (
+    "# KrakenUniq v1.0.0\n%\treads\ttaxReads\tkmers\tdup\tcov\ttaxID\trank\ttaxName\n"
+    "100\t9\t0\t700\t1.3\tNA\t1\tno rank\troot\n100\t9\t2\t700\t1.3\t0.1\t561\tgenus\t  Escherichia\n"
+    "55.6\t5\t1\t400\t1.2\t1e-05\t562\tspecies\t    E. coli\n44.4\t4\t4\t90\t1\t0.1\t83333\tno rank\t      K-12\n"
+    "22.2\t2\t2\t80\t1\t0.1\t564\tspecies\t    E. fergusonii\n"
+)
+KRAKEN_COMBINED = (
+    "#Number of Samples: 2\n#north\tn.kreport\n#south\ts.kreport\n"
+    "#perc\ttot_all\ttot_lvl\tnorth_all\tnorth_lvl\tsouth_all\tsouth_lvl\tlvl_type\ttaxid\tname\n"
+    "100.0\t13\t2\t9\t2\t4\t0\tR\t1\troot\n38.5\t5\t5\t5\t5\t0\t0\tS\t7\t  a b\n"
+    "30.8\t4\t4\t1\t1\t3\t3\tS\t8\t  a c\n15.4\t2\t2\t1\t1\t1\t1\tS\t9\t  a d\n"
+)
+KRAKEN_OUTPUT = (
+    "C\tr1\t562\t150\t562:116\nU\tr2\t0\t150|149\t0:116\nC\tr3\t561\t99\t561:65\nC\tr4\t562\t80\t0:4 562:42\n"
+)
+BRACKEN_COMBINED = (
+    "name\ttaxonomy_id\ttaxonomy_lvl\tnorth_num\tnorth_frac\tsouth_num\tsouth_frac\n"
+    "a b\t7\tS\t5\t0.714\t0\t0.0\na c\t8\tS\t1\t0.143\t3\t0.75\na d\t9\tS\t1\t0.143\t1\t0.25\n"
+)
+EDITED_SHARED = (
+    '"","Group","label","numOtus","Otu1","Otu2","Otu3"\n"1","north",0.03,3,5,1,1\n"2","south",0.03,3,0,3,1\n'
+    '"3","north",0.05,2,6,1,NA\n"4","south",0.05,2,3,1,NA\n'
+)
+PSQL = " species | count \n---------+-------\n oak     |     5\n ash     |     3\n elm     |     1\n(3 rows)\n"
+UNIQ = "      5 200\n      3 404\n      1 301\n"
 BRACKEN = (
     "name\ttaxonomy_id\ttaxonomy_lvl\tkraken_assigned_reads\tadded_reads\tnew_est_reads\tfraction_total_reads\n"
     "Escherichia coli\t562\tS\t21\t9\t30\t0.73171\nVibrio cholerae\t666\tS\t10\t1\t11\t0.26829\n"

@@ -32,6 +32,8 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
     rows, tally = tally.size, tally.merged()
     if tally.size < rows:
         ledger.describe(f"{counted(rows - tally.size, 'repeated label')} had the counts added to the first.")
+    if not explicit:
+        tally = _as_frequency_counts(tally, ledger)
     tally = as_incidence(tally, ledger, explicit)
     tally = divided(as_whole_counts(tally, ledger), ledger)
     several = len(tally.names) > 1
@@ -56,6 +58,19 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
     _report(tally, counts, samples, ledger)
     lineages = lineages_of(tally, counts, (pooled or samples[0]).arrivals, ledger) if tally.poolable else None
     return Dataset(samples, ledger.account, pooled, lineages)
+
+
+def _as_frequency_counts(tally: Tally, ledger: Ledger) -> Tally:
+    """The literature writes f1 for the number of categories seen once, f2 for those seen twice, and so on."""
+    labels = tally.labels
+    if labels is None or len(tally.names) > 1 or tally.arrivals is not None or labels.head(2).to_list() != ["f1", "f2"]:
+        return tally
+    if not labels.str.contains(r"^f[0-9]{1,15}$").all() or ledger.options.layout:
+        return tally
+    ledger.describe("f1 is the number of categories seen once, f2 of those seen twice, and so on.")
+    ledger.offer("f1, f2, ... are the names of categories", layout="table")
+    counts = labels.str.slice(1).cast(int).to_numpy()
+    return Tally.of_counts(counts, weights=[tally.pooled], fraction=tally.fraction)
 
 
 def _table(counts: Counts, weights: Counts | None = None) -> FrequencyTable:

@@ -9,6 +9,7 @@ from unseen.readers.ledger import Ledger, quote
 from unseen.readers.tables.delimited import delimited
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.layouts import read_grid
+from unseen.readers.tables.printed import without_frame
 from unseen.readers.tally import Tally
 from unseen.readers.unpack import as_text, extract, gunzip, open_zip
 
@@ -17,9 +18,11 @@ MAX_WRAPPINGS = 3
 # Each returns None for a grid that is not in its format.
 GRID_READERS: tuple[Callable[[Grid], Tally | None], ...] = (
     mothur.read_shared,
+    mothur.read_edited_shared,
     mothur.read_abundances,
     mothur.read_tax_summary,
     kraken.read_report,
+    kraken.read_assignments,
     profiles.read_bracken,
     profiles.read_clades,
     clonotypes.read_airr,
@@ -68,5 +71,5 @@ def _open(content: bytes, ledger: Ledger) -> Tally | Grid:
             text = as_text(content)
             if json_file.is_json(text, ledger):
                 return json_file.read_json(text, ledger)
-            return read_typed(text, ledger) or delimited(text, ledger)
+            return read_typed(text, ledger) or delimited(without_frame(text, ledger), ledger)
     raise InputError("The file is an archive within archives. Unpack it, and give the table itself.")

@@ -28,6 +28,12 @@ class Ledger:
         self.account.format = format_name
         self.account.items_name, self.account.categories_name = items, categories
 
+    def suggest_nouns(self, items: str | None, categories: str | None) -> None:
+        """A format's own words come before those that a table's header suggests."""
+        self.recognise(
+            self.account.format, self.account.items_name or items, self.account.categories_name or categories
+        )
+
     def leave_out(self, what: str) -> None:
         self.account.left_out.append(what)
 

@@ -50,9 +50,8 @@ def parse(text: bytes, ledger: Ledger) -> Any:
     except ValueError:
         raise InputError("The JSON is not UTF-8, or has a number thousands of digits long. Save it again.") from None
     level, depth = documents, 0
-    while (
-        level := [node for node in level if type(node) in (list, dict)] if {list, dict} & set(map(type, level)) else []
-    ):
+    while {list, dict} & set(map(type, level)):
+        level = [node for node in level if type(node) in (list, dict)]
         depth += 1
         ledger.check_nesting(depth)
         level = (
@@ -85,26 +84,26 @@ def read_json(text: bytes, ledger: Ledger) -> Tally | Grid:
         inner = next(document[key] for key in KEYS if isinstance(document.get(key), list | dict))
         if not (isinstance(inner, list) and inner and isinstance(inner[0], dict)):
             return read_structure(document, ledger)
-    if (
-        isinstance(document, dict)
-        and isinstance(document.get("data"), list)
-        and isinstance(document.get("columns"), list)
-    ):
-        rows = [row if isinstance(row, list) else [row] for row in document["data"]]
-        if isinstance(index := document.get("index"), list):
-            return grid_of(
-                [["", *document["columns"]], *([name, *row] for name, row in zip(index, rows, strict=False))],
-                ledger,
-                "json",
-                0,
-            )
-        return grid_of([document["columns"], *rows], ledger, "json", 0)
+    if isinstance(document, dict) and (rows := _split_frame(document)):
+        return grid_of(rows, ledger, "json", 0)
     document = _unwrapped(document, ledger)
     if isinstance(document, list):
         return _read_list(document, ledger)
     return (
         _read_object(document, ledger) if isinstance(document, dict) else read_structure({"counts": [document]}, ledger)
     )
+
+
+def _split_frame(document: dict[str, Any]) -> list[list[Any]] | None:
+    """The header and rows of a DataFrame or Series that pandas wrote with orient='split'."""
+    data, index = document.get("data"), document.get("index")
+    columns = document.get("columns", ["count"] if isinstance(index, list) else None)
+    if not (isinstance(data, list) and isinstance(columns, list)):
+        return None
+    rows = [columns, *(row if isinstance(row, list) else [row] for row in data)]
+    if isinstance(index, list) and len(index) == len(data):
+        return [[name, *row] for name, row in zip(["", *index], rows, strict=True)]
+    return rows
 
 
 def _unwrapped(document: Any, ledger: Ledger) -> Any:

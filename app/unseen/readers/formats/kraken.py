@@ -6,18 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from unseen.errors import InputError
-from unseen.readers.labels import LEVEL, labels_of
+from unseen.readers.labels import LEVEL, encode, labels_of
 from unseen.readers.ledger import counted
 from unseen.readers.lineages import RANKS
 from unseen.readers.tables.body import read_body
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.header import extent
 from unseen.readers.tables.spelling import Kind, kind_of
-from unseen.readers.tables.table import Table
-from unseen.readers.tally import Tally
+from unseen.readers.tables.table import Table, has_columns
+from unseen.readers.tally import ONLY_SAMPLE, Tally
 
 CLADE, DIRECT = 1, 2
+# The width of a KrakenUniq report, and its columns of ranks, which are words, and of taxon numbers.
+UNIQ_SHAPE = (9, 7, 6)
 EVERY_TAXON = "all"
+_READ_LENGTH = re.compile(r"\d+(?:\|\d+)?")
 _RANK_CODE = re.compile(r"[URDKPCOFGS-]\d*", re.IGNORECASE)
 _LETTERS = {name: letter for letter, name in RANKS.items()} | {"superkingdom": "d"}
 _PLURALS = {"species": "species", "genus": "genera", "family": "families", "order": "orders", "class": "classes"}
@@ -28,8 +31,8 @@ def read_report(grid: Grid) -> Tally | None:
     if found is None:
         return None
     table, rank_column, name_column = found
-    ledger = grid.ledger
-    body = read_body(table, [rank_column, name_column], [CLADE, DIRECT])
+    ledger, samples = grid.ledger, _combined_samples(grid, rank_column)
+    body = read_body(table, [rank_column, name_column], range(CLADE, DIRECT + 1 + 2 * len(samples)))
     names = body.labels([name_column]).to_list()
     codes = [_LETTERS.get(code, code) for code in body.labels([rank_column]).str.to_lowercase()]
     present = [name for letter, name in RANKS.items() if letter in codes]
@@ -38,13 +41,13 @@ def read_report(grid: Grid) -> Tally | None:
     unclassified = np.array(
         [code == "u" or name.lower() == "unclassified" for code, name in zip(codes, names, strict=True)]
     )
-    clade, direct = body.counts.T
+    clade, direct = body.counts.T[:2]
     if rank == EVERY_TAXON:
         ledger.describe("Every taxon, with the reads assigned to it directly.")
-        counts, chosen = direct, (direct > 0) & ~unclassified
+        counts, chosen = body.counts.T[1::2], (direct > 0) & ~unclassified
     else:
         ledger.describe(f"Taxa of the rank {rank}, each with the reads of its whole clade.")
-        counts, chosen = clade, np.array(codes) == _LETTERS[rank]
+        counts, chosen = body.counts.T[::2], np.array(codes) == _LETTERS[rank]
         if (above := direct[~unclassified].sum(dtype=np.float64) - clade[chosen].sum(dtype=np.float64)) > 0:
             ledger.leave_out(f"{counted(above, 'read')} not assigned to any {rank}")
     chosen |= unclassified
@@ -53,8 +56,10 @@ def read_report(grid: Grid) -> Tally | None:
     if not (chosen & ~unclassified).any():
         raise InputError("The Kraken report has no classified reads. Classify them against a wider database.")
     rows = np.flatnonzero(chosen)
-    return Tally.of_counts(
-        counts[rows],
+    return Tally.of_matrix(
+        samples or [ONLY_SAMPLE],
+        counts[bool(samples) :, rows],
+        ledger,
         # Names repeat across the tree, so the row is part of the label.
         labels=labels_of("unclassified" if unclassified[row] else f"{names[row]} #{row}" for row in rows),
         parents=labels_of(paths[row] for row in rows),
@@ -65,22 +70,49 @@ def read_report(grid: Grid) -> Tally | None:
 
 
 def _find_table(grid: Grid) -> tuple[Table, int, int] | None:
-    """Kraken has six columns, or eight with minimizers; KrakenUniq has nine, with ranks in words."""
-    if grid.spaced_label == (4, False):  # Copied from a terminal, with spaces for tabs.
-        grid = replace(grid, spaced_label=(6, False))
-    for width, rank, taxon in ((6, 3, 4), (8, 5, 6), (9, 7, 6)):
+    """Kraken's rows end in rank, taxon and name, after three numbers or more. KrakenUniq has nine columns."""
+    if grid.spaced_label in ((4, False), (6, False)):  # Copied from a terminal, with spaces for tabs.
+        grid = replace(grid, spaced_label=(grid.spaced_label[0] + 2, False))
+    last = extent(grid.head[-1].cells) if grid.head else 0
+    combined = [last] if last > 6 and _combined_samples(grid, last - 3) else []
+    shapes = [(width, width - 3, width - 2) for width in (*combined, 6, 8)]
+    for width, rank, taxon in (*shapes, UNIQ_SHAPE):
+        in_words = (width, rank, taxon) == UNIQ_SHAPE
         rows = [
             row
             for row in grid.head
             if extent(row.cells) >= width
-            and (width == 9 or _RANK_CODE.fullmatch(row.cells[rank]))
+            and (in_words or _RANK_CODE.fullmatch(row.cells[rank]))
             and all(kind_of(row.cells[column]) is Kind.NUMBER for column in (0, CLADE, DIRECT, taxon))
             and kind_of(row.cells[width - 1]) is Kind.TEXT
         ]
         rooted = rows and rows[0].cells[width - 1].lower() in ("unclassified", "root")
-        if (rooted and len(rows) >= len(grid.head) - 10) or (width < 9 and len(rows) > max(2, 0.8 * len(grid.head))):
+        headed = rows and (combined or has_columns(grid, "reads", "tax reads", "kmers"))
+        mostly = not in_words and len(rows) > max(2, 0.8 * len(grid.head))
+        if headed or mostly or (rooted and len(rows) >= len(grid.head) - 10):
             return Table(grid, [""] * width, [Kind.TEXT] * width, rows), rank, width - 1
     return None
+
+
+def _combined_samples(grid: Grid, rank_column: int) -> list[str]:
+    """KrakenTools' combined report follows the pool's two columns with `NAME_all` and `NAME_lvl` for each sample."""
+    header = next((row.cells for row in grid.head if row.cells[CLADE : DIRECT + 1] == ["tot_all", "tot_lvl"]), [])
+    return [name.removesuffix("_all") for name in header[DIRECT + 1 : rank_column - 1 : 2]]
+
+
+def read_assignments(grid: Grid) -> Tally | None:
+    """Kraken's main output has a row for each read: C or U, its name, its taxon, its length and its k-mers."""
+    if not grid.head or not all(
+        len(row.cells) == 5 and row.cells[0] in ("C", "U") and _READ_LENGTH.fullmatch(row.cells[3]) for row in grid.head
+    ):
+        return None
+    if not any(":" in row.cells[4] for row in grid.head):
+        return None
+    body = read_body(Table(grid, [""] * 5, [Kind.TEXT] * 5, grid.head), [2], [])
+    codes, taxa = encode(batch.str.replace(r"^0$|.*\(taxid 0\)$", "unclassified") for batch in body.batches([2]))
+    grid.ledger.recognise("Kraken output", "reads", "taxa")
+    grid.ledger.describe("Each row is one read, counted under the taxon that it was assigned to, whatever its rank.")
+    return Tally.of_counts(np.bincount(codes), labels=taxa, may_hold_unclassified=True)
 
 
 def _paths(codes: list[str], names: list[str], clade: list[float], direct: list[float], levels: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from unseen.errors import InputError
-from unseen.readers.ledger import counted, quote
+from unseen.readers.ledger import Ledger, counted, quote
 from unseen.readers.tables.body import data_blocks, read_body
 from unseen.readers.tables.cells import Cells
 from unseen.readers.tables.grid import Grid, Row
@@ -35,6 +35,35 @@ def read_shared(grid: Grid) -> Tally | None:
     if len({counts.size for _, counts in rows}) > 1:
         raise InputError("The groups of one cut-off have different numbers of OTUs. Write the shared file again.")
     return Tally.of_matrix([name for name, _ in rows], np.array([counts for _, counts in rows]), grid.ledger)
+
+
+def read_edited_shared(grid: Grid) -> Tally | None:
+    """A shared file that has been through R or a spreadsheet, and so has columns moved, added or dropped."""
+    if not any({"group", "numotus"} <= set(map(str.lower, row.cells)) for row in grid.head[:10]):
+        return None
+    table = find_table(grid)
+    own = {name.lower(): c for c, name in enumerate(table.names) if name.lower() in ("label", "group", "numotus")}
+    otus = [column for column, name in enumerate(table.names) if re.fullmatch(r"(?i)(?:otu|asv|phylo\w*)_?\d+", name)]
+    if not otus or "group" not in own:
+        return None
+    grid.ledger.recognise("mothur shared", "reads", "OTUs")
+    if others := sorted(set(table.columns) - {*own.values(), *otus}):
+        table.leave_out(others)
+    body = read_body(table, list(own.values()), otus)
+    groups, counts = body.labels([own["group"]]), body.counts
+    if "label" in own:
+        cutoffs = body.labels([own["label"]]).str.to_lowercase()
+        chosen = cutoffs == _choose_cutoff(cutoffs.unique(maintain_order=True).to_list(), grid.ledger)
+        groups, counts = groups.filter(chosen), counts[chosen.to_numpy()]
+    return Tally.of_matrix(groups.to_list(), counts, grid.ledger, fraction=body.fraction)
+
+
+def _choose_cutoff(cutoffs: list[str], ledger: Ledger) -> str:
+    cutoff = ledger.choose("cutoff", "cut-off", cutoffs, cutoffs[0])
+    ledger.describe(f"OTUs at the cut-off {quote(cutoff)}.")
+    if len(cutoffs) > 1:
+        ledger.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}, which cluster the same reads anew")
+    return cutoff
 
 
 def read_abundances(grid: Grid) -> Tally | None:
@@ -121,10 +150,7 @@ def _rows_at_cutoff(grid: Grid, first: int, length_column: int) -> tuple[str, li
         ledger.check_samples(rows_read // min(len(cutoffs), MAX_CUTOFFS))
     if not cutoffs:
         raise InputError("The mothur file has a header but no rows. Write it again.")
-    cutoff = ledger.choose("cutoff", "cut-off", list(cutoffs), next(iter(cutoffs)))
-    ledger.describe(f"OTUs at the cut-off {quote(cutoff)}.")
-    if len(cutoffs) > 1:
-        ledger.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}, which cluster the same reads anew")
+    cutoff = _choose_cutoff(list(cutoffs), ledger)
     rows = []
     for line, cells in _rows(grid, first):
         if cells[:1].joined().lower() == cutoff:

@@ -135,9 +135,8 @@ def _matrix(array: Counts, columns: list[Any] | None, rows: list[Any] | None, le
         f"Samples are in {'columns' if in_rows else 'rows'}",
         orientation=f"samples_in_{'columns' if in_rows else 'rows'}",
     )
-    matrix, given, labels = (
-        (values.reshape(array.shape), rows, columns) if in_rows else (values.reshape(array.shape).T, columns, rows)
-    )
+    matrix = values.reshape(array.shape)
+    matrix, given, labels = (matrix, rows, columns) if in_rows else (matrix.T, columns, rows)
     names = [str(name) for name in given or (f"{'row' if in_rows else 'column'} {i + 1}" for i in range(len(matrix)))]
     labelled = {"labels": labels_of(labels), "may_hold_totals": True, "may_hold_unclassified": True} if labels else {}
     return Tally.of_matrix(names, matrix, ledger, fraction=fraction, **labelled)

@@ -1,4 +1,4 @@
-"""Counts as people type them into a box, or copy them from R."""
+"""Counts as people type them into a box, or copy them from R or Python."""
 
 import re
 from collections import Counter
@@ -16,7 +16,12 @@ _PAIR = re.compile(r"([^:=,;\n]{1,200}+)[:=] *+(\d{1,16}) *+(?:[,;] *+|$)")
 _NAMED_LIST = re.compile(rf"([^:,;\n]{{1,200}}+): *+({_NUMBERS}) *+(?:[;\n]\s*+|$)")
 _WORD = re.compile(r"[^\W\d][^\t;]*")
 _ALTERNATING = re.compile(r"([^\W\d][^,]{0,200}+), *+(\d{1,16})(?:, *+|$)")
-_R_VECTOR = re.compile(rb"\s*(?:[\w.]+ *(?:<-|=) *)?c\(([^()]*)\)\s*")
+_SPACED = re.compile(r"([^\W\d][^,;\t]{0,200}?) (\d{1,16})(?:[,;] ++|$)")
+_MARKED = re.compile(r"([^\W\d][^=\t\n]{0,200}?)(?: \(| ?= ?| [x\u00d7] ?)(\d{1,16})\)? *+(?:\n\s*+|$)")
+_QUOTED = re.compile(r"""\(?['"]([^\n]{0,200}?)['"][:,] *+(\d{1,16})\)?(?:,\s*+|$)""")
+_ASSIGNED = r"(?:[\w.]++ *+(?:<-|=) *+)?"
+_VECTOR = re.compile(rf"{_ASSIGNED}(?:c\(([^()]*+)\)|(?:(?:np\.)?array\()?\[([\d\s,.e+-]*+)\]\)?)")
+_COLLECTION = re.compile(rf"{_ASSIGNED}(?:Counter\()?[{{\[](.*)[}}\]]\)?", re.DOTALL)
 
 
 def read_typed(text: bytes, ledger: Ledger) -> Tally | None:
@@ -27,13 +32,22 @@ def read_typed(text: bytes, ledger: Ledger) -> Tally | None:
     ):
         return None
     ledger.recognise("Text")
-    if vector := _R_VECTOR.fullmatch(text):
-        return read_bare(Grid(vector[1].replace(b"L", b"") + b"\n", b",", ledger), 1)
+    line = text.decode().strip()
+    if vector := _VECTOR.fullmatch(line):
+        values = re.sub(r"(?<=\d)L\b", "", vector[1] or vector[2] or "")
+        if "=" in values and (pairs := _all_matches(_PAIR, " ".join(values.split()))):
+            return _labelled(pairs, ledger)
+        return read_bare(Grid(f"{values}\n".encode(), b"," if "," in values else b" ", ledger), 1)
+    if (collection := _COLLECTION.fullmatch(line)) and (pairs := _all_matches(_QUOTED, collection[1])):
+        return _labelled(pairs, ledger)
     if re.match(rb"\s*\[1\] +\d", text):
         return read_bare(Grid(re.sub(rb"\[\d+\]", b"", text), b" ", ledger), 1)
-    line = text.decode().strip()
     if "\n" not in line and (tally := _read_line(line, ledger)):
         return tally
+    # Where a name repeats, as in 'Apollo (11)' or 'sp 1, sp 2', the number is part of an item's name.
+    pairs = _all_matches(_MARKED if "\n" in line else _SPACED, line)
+    if len(dict(pairs)) == len(pairs) > 1:
+        return _labelled(pairs, ledger)
     lists = {name: re.split("[ ,]+", values) for name, values in _all_matches(_NAMED_LIST, line)}
     # In 'oak: 1,234' the comma separates thousands.
     if len(lists) == line.count(":") and any(len(value) != 3 for values in lists.values() for value in values[1:]):
@@ -50,14 +64,18 @@ def _read_line(line: str, ledger: Ledger) -> Tally | None:
             return read_structure({"frequencies": [[int(label), int(count)] for label, count in pairs]}, ledger)
         ledger.offer("The numbers before the colons are counts", layout="frequencies")
     if len(pairs) > 1:
-        totals = Counter[str]()
-        for label, count in pairs:
-            totals[label] += int(count)
-        return read_structure({"counts": totals}, ledger)
+        return _labelled(pairs, ledger)
     words = [word.strip() for word in line.split(",")]
     if len(words) > 2 and all(map(_WORD.fullmatch, words)) and len(set(words)) < len(words):
         return read_grid(grid_of(([word] for word in words), ledger, "json"))
     return None
+
+
+def _labelled(pairs: list[tuple[str, str]], ledger: Ledger) -> Tally:
+    totals = Counter[str]()
+    for label, count in pairs:
+        totals[label] += int(count)
+    return read_structure({"counts": totals}, ledger)
 
 
 def _all_matches(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from unseen.readers.tables.frequencies import number_pair
-from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, plain
 from unseen.readers.tables.plan import Plan
 from unseen.readers.tables.spelling import Kind, whole_numbers
 from unseen.readers.tables.table import Table
@@ -13,14 +13,17 @@ Offers = Iterator[tuple[str, Plan]]
 # A reading lists its columns by name, which is too long for a wider table.
 MAX_LISTED_COLUMNS = 50
 MAX_OF_A_KIND = 4
+_PERIODS = ("year", "month", "week", "day")
 
 
 def offer_other_plans(table: Table, plan: Plan) -> None:
     if number_pair(table) or len(plan.counts) > MAX_LISTED_COLUMNS:
         return
     unused = sorted(set(table.columns) - {*plan.labels, *plan.counts, plan.sample})
-    offers = list(_for_a_matrix(table, plan)) if len(plan.counts) > 1 else []
-    if len(plan.counts) <= 1 and plan.labels:
+    offers: list[tuple[str, Plan]] = []
+    if len(plan.counts) > 1:
+        offers += _for_a_matrix(table, plan)
+    elif plan.labels:
         offers = [
             *_other_counts(table, plan, unused),
             *_other_samples(table, plan, unused),
@@ -65,7 +68,13 @@ def _other_samples(table: Table, plan: Plan, unused: list[int]) -> Offers:
         for column in table.with_role(texts, Role.UNKNOWN, Role.LEVEL, Role.OTHER)
         if table.repeats([column]) >= 0.5
     ]
-    for column in (named + others)[:MAX_OF_A_KIND]:
+    periods = [
+        column
+        for column in unused
+        if (plain(table.names[column]) in _PERIODS or (column < plan.labels[0] and table.kinds[column] is Kind.NUMBER))
+        and table.repeats([column])
+    ]
+    for column in dict.fromkeys((named + periods + others)[:MAX_OF_A_KIND]):
         yield f"One sample for each {table.titles([column])}", replace(plan, sample=column)
 
 

@@ -13,7 +13,7 @@ from unseen.readers.tables.cells import Block
 from unseen.readers.tables.frequencies import has_histogram_shape
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.numbers import NumberReader
-from unseen.readers.tables.spelling import Kind, kind_of, whole_numbers
+from unseen.readers.tables.spelling import Kind, kind_of, rises, whole_numbers
 from unseen.readers.tally import Tally
 from unseen.readers.values import Counts
 
@@ -68,7 +68,7 @@ def _are_pairs(values: Counts, grid: Grid) -> bool:
     if not 6 <= values.size <= 2 * MAX_PAIRS:
         return False
     counts, categories = values[odd::2].tolist(), values[odd + 1 :: 2].tolist()
-    rising = all(before < after for before, after in pairwise([0, *counts]))
+    rising = rises([0, *counts])
     from_singletons = counts[0] <= 2 and categories[0] > 1
     if not (rising and (from_singletons or len(counts) >= 2 * SURE_PAIRS) and has_histogram_shape(counts, categories)):
         return False
@@ -99,7 +99,7 @@ def look_like_items(cells: list[str]) -> bool:
         return False
     # Large counts do not repeat, and come with small ones.
     if min(numbers) >= (1000 if len(numbers) < MIN_LOG_ITEMS else 100):
-        return len(numbers) >= 8
+        return len(numbers) >= 6
     # Codes that were handed out in order of first appearance.
     peaks = list(accumulate(numbers, max))
     handed_out = peaks[0] <= 1 and all(after <= before + 1 for before, after in pairwise(peaks))

@@ -9,13 +9,13 @@ import numpy as np
 from unseen.errors import InputError
 from unseen.readers.labels import Labels, join_levels, split_labels
 from unseen.readers.ledger import counted, quote
-from unseen.readers.tables.cells import END, Block, Cells, Indices
+from unseen.readers.tables.cells import END, SPACE, Block, Cells, Indices
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.numbers import NumberReader
 from unseen.readers.tables.table import Table
 from unseen.readers.values import Counts, not_a_count
 
-HASH, SPACE = b"# "
+HASH = ord("#")
 BATCH_BLOCKS = 16
 # Padding a block's short rows to the header's length may not take more cells than this.
 MAX_PADDED_CELLS = 10_000_000
@@ -71,7 +71,14 @@ def read_body(
     if not parts:
         raise InputError(f"There are no counts in {table.titles(list(counts))}. Choose other `count_columns`.")
     _report(grid, blanks, countless, short)
-    return Body(strings, np.concatenate(parts), reader.fraction, lines)
+    return Body(strings, _stacked(parts), reader.fraction, lines)
+
+
+def _stacked(parts: list[Counts]) -> Counts:
+    """With the longer side contiguous, as a sample's counts should be. Blocks are quicker to turn than a table."""
+    rows, columns = sum(map(len, parts)), parts[0].shape[1]
+    dtype = np.result_type(*{part.dtype for part in parts})
+    return np.concatenate(parts, out=np.empty((rows, columns), dtype, "F" if rows > columns else "C"))
 
 
 def data_blocks(grid: Grid, from_line: int) -> Iterator[Block]:

@@ -8,6 +8,8 @@ from unseen.readers.tables.table import Table
 # Beside a column called 'reads', this many others may be measurements. More are samples or species.
 MAX_MEASUREMENTS = 4
 MIN_RUN = 10
+# Among other columns these are row numbers and money.
+_COUNTS_IF_ALONE = ("no", "nr", "amount")
 
 
 def count_columns(table: Table, free: list[int], labelled: bool) -> list[int]:
@@ -17,11 +19,13 @@ def count_columns(table: Table, free: list[int], labelled: bool) -> list[int]:
     candidates = table.with_role(numeric, *COUNT_ROLES, Role.UNKNOWN, Role.GROUP)
     if len(candidates) > 1 and not labelled and candidates[0] == table.columns[0] and _holds_labels(table, candidates):
         del candidates[0]
-    candidates = _named_as_a_set(table, candidates)
+    candidates = _named_as_a_set(table, _without_keys(table, candidates))
     named = table.with_role(candidates, Role.COUNT) or table.with_role(candidates, Role.QUANTITY)
     plainly = [column for column in named if plain(table.names[column]) == "count"]
     if plainly or (named and len(candidates) - len(named) <= MAX_MEASUREMENTS):
         return [] if not asked and _is_incidental(table, free, named[0]) else _whole(table, named)
+    if not candidates and len(table.columns) == 2 and plain(table.names[table.columns[1]]) in _COUNTS_IF_ALONE:
+        return [column for column in numeric if column == table.columns[1] and not table.repeats(table.columns[:1])]
     if table.with_role(candidates, Role.NUMBER):
         candidates = _whole(table, candidates) if len(candidates) <= 1 + MAX_MEASUREMENTS else candidates
     elif candidates and not asked and _are_measurements(table, free, candidates):
@@ -41,6 +45,21 @@ def count_columns(table: Table, free: list[int], labelled: bool) -> list[int]:
 
 def _whole(table: Table, columns: list[int]) -> list[int]:
     return [column for column in columns if whole_numbers(table.values(column)) is not None] or columns
+
+
+def _without_keys(table: Table, columns: list[int]) -> list[int]:
+    """Without the years, visits or serial numbers that stand, in order, before the labels, where counts come after."""
+    label = next((column for column in table.columns if table.kinds[column] is Kind.TEXT), 0)
+    before = table.with_role([column for column in columns if column < label], Role.UNKNOWN, Role.GROUP)
+    if not before or len(before) > sum(column > label for column in columns):
+        return columns
+
+    def is_key(column: int) -> bool:
+        numbers = whole_numbers(table.values(column)) or [0]
+        return len(numbers) > 2 and (numbers == sorted(numbers) or 1900 <= min(numbers) <= max(numbers) <= 2100)
+
+    keys = [column for column in before[:MAX_MEASUREMENTS] if is_key(column)]
+    return [column for column in columns if column not in keys]
 
 
 def _named_as_a_set(table: Table, columns: list[int]) -> list[int]:

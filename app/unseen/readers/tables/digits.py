@@ -20,11 +20,10 @@ def plain_digits(cells: Cells) -> tuple[NDArray[Any], Flags, Flags]:
     ends = np.ascontiguousarray(cells.ends)
     lengths = np.subtract(ends, cells.starts, out=np.empty(ends.shape, dtype=np.uint32), casting="unsafe")
     tails = words.take(ends, mode="clip")
-    if (cells.data == ord(".")).any():
-        cut = ((tails >> 16 == POINT_ZERO) & (lengths > 2)).view(np.uint8) * 2
-        if cut.any():
-            lengths -= cut
-            tails = words.take(ends := ends - cut, mode="clip")
+    if (cells.data == ord(".")).any() and (decimal := (tails >> 16 == POINT_ZERO) & (lengths > 2)).any():
+        cut = 2 if decimal.all() else decimal.view(np.uint8) * 2
+        lengths -= cut
+        tails = words.take(ends := ends - cut, mode="clip")
     values, plain = _four_digits(tails, lengths)
     longer = np.flatnonzero(lengths > 4)
     if longer.size:

@@ -10,11 +10,14 @@ import numpy as np
 from unseen.errors import InputError, Reading
 from unseen.readers.ledger import quote
 from unseen.readers.tables.body import read_body
+from unseen.readers.tables.grid import COUNT_THEN_LABEL, Grid
+from unseen.readers.tables.header import extent
 from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, plain
 from unseen.readers.tables.records import read_unlabelled
-from unseen.readers.tables.spelling import Kind, whole_numbers
+from unseen.readers.tables.spelling import Kind, kind_of, rises, whole_numbers
 from unseen.readers.tables.table import Table
 from unseen.readers.tally import Tally
+from unseen.readers.values import checked
 
 Meaning = Literal["frequencies", "labels", "samples"]
 _TIMES = re.compile(
@@ -29,6 +32,8 @@ _HOW_MANY = re.compile(
 MAX_UNBROKEN = 15
 MIN_TRENDING = 20
 MAX_BESIDE = 6
+# So many numbers in a row with no name do not rise by chance.
+MIN_ACROSS = 6
 
 
 def has_histogram_shape(counts: list[int], categories: list[int]) -> bool:
@@ -71,10 +76,15 @@ def number_pair(table: Table) -> tuple[int, int] | None:
 def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
     """What two columns of numbers are, and the columns again with a frequency table's counts first."""
     ledger, options = table.grid.ledger, table.grid.ledger.options
+    from_uniq = table.grid.spaced_label == COUNT_THEN_LABEL
+    if from_uniq:
+        left, right = right, left
     pairs = [whole_numbers(list(pair)) for pair in zip(table.values(left), table.values(right), strict=True)]
     a, b = ([pair[side] for pair in pairs if pair] for side in (0, 1))
     named = _by_names(table, left, right, a, b)
     usual, swapped = named or _by_values(a, b, any(table.names))
+    if from_uniq and (usual != "frequencies" or swapped):
+        usual = None if usual == "frequencies" else "labels"
     meaning = usual
     if options.layout == "frequencies":
         meaning = "frequencies"
@@ -91,7 +101,7 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
     }
     if meaning is None:
         readings = list(choices.values())
-        if table.grid.separator == b"," and all(len(cell) == 3 for cell in table.values(right)):
+        if table.grid.separator in (b",", b" ") and all(len(cell) == 3 for cell in table.values(right)):
             readings.append(Reading(label="One number a line, with thousands", options={"separator": "none"}))
         raise InputError(
             "Two columns of numbers can be a frequency table (a count, and how many categories have it), numbered "
@@ -99,11 +109,17 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
             "'label,count'.",
             readings,
         )
+    if meaning == "frequencies" and not (named or options.layout) and (any(table.names) or _is_ranking(a, b)):
+        ledger.note(
+            "frequencies_guessed",
+            "The two columns were read as a frequency table: a count, and how many categories have it. If they are "
+            "ranks with their counts, or two samples, read them another way.",
+        )
     distinct, settled = len(set(a)) == len(a), _HOW_MANY.fullmatch(plain(table.names[right]))
     plausible = {
         "frequencies": distinct and has_histogram_shape(a, b),
         "labels": distinct and not settled,
-        "samples": not named and not _rises(a),
+        "samples": not (named or from_uniq) and (any(table.names) or not rises(a)),
     }
     ledger.account.readings += [
         reading
@@ -122,13 +138,13 @@ def _by_names(table: Table, left: int, right: int, a: list[int], b: list[int]) -
     if _TIMES.fullmatch(first) and _HOW_MANY.fullmatch(second):
         return "frequencies", False
     if any(re.fullmatch(r"0\d+|[^\W_]*[a-df-zA-DF-Z]\w*", cell) for cell in table.values(left)) and not (
-        _rises(a) and has_histogram_shape(a, b)
+        rises(a) and has_histogram_shape(a, b)
     ):
         return "labels", False  # Codes such as 007 and 85123A are not numbers.
     if _HOW_MANY.fullmatch(first) and _TIMES.fullmatch(second) and len(set(b)) == len(b):
         return "frequencies", True
     counts_right = table.roles[right] in (*COUNT_ROLES, Role.TAXON, Role.FEATURE)
-    if _TIMES.fullmatch(first) and counts_right and len(set(a)) == len(a) and (_rises(a) or has_histogram_shape(a, b)):
+    if _TIMES.fullmatch(first) and counts_right and len(set(a)) == len(a) and (rises(a) or has_histogram_shape(a, b)):
         return "frequencies", False
     if table.roles[left] not in (*COUNT_ROLES, Role.UNKNOWN, Role.GROUP) or (second and not first):
         return "labels", False
@@ -137,34 +153,34 @@ def _by_names(table: Table, left: int, right: int, a: list[int], b: list[int]) -
     if len(first) > 1 and re.sub(r"\w$|\d+", "", first) == re.sub(r"\w$|\d+", "", second):
         return "samples", False
     if table.roles[right] in COUNT_ROLES and table.roles[left] is Role.UNKNOWN:
-        return "frequencies" if _rises(a) and has_histogram_shape(a, b) else "labels", False
+        return "frequencies" if rises(a) and has_histogram_shape(a, b) else "labels", False
     return None
 
 
 def _by_values(a: list[int], b: list[int], named: bool) -> tuple[Meaning | None, bool]:
     if len(a) < 2:
         return "samples" if named else None, False
-    if _rises(a) and has_histogram_shape(a, b):
-        unbroken = a[-1] - a[0] == len(a) - 1
-        ranked = len(a) > MAX_UNBROKEN and b == sorted(b, reverse=True)
-        peaks_late = len(a) <= MIN_TRENDING and max(b) > max(b[:3])
-        return None if unbroken and (ranked or peaks_late) else "frequencies", False
+    if rises(a) and has_histogram_shape(a, b):
+        # A ranking ends in ties, its rarest categories, where a histogram would have gaps. pandas numbers from 0.
+        ranked = _is_ranking(a, b) and (len(a) > MAX_UNBROKEN or a[0] == 0 or (len(a) > 4 and b[-1] == b[-2]))
+        peaks_late = a[-1] - a[0] == len(a) - 1 and len(a) <= MIN_TRENDING and max(b) > max(b[:3])
+        return None if ranked or peaks_late else "frequencies", False
     # The rows of a flat histogram vary by chance alone, with a variance near their mean.
-    if _rises(a) and len(a) > MIN_TRENDING and _smoothness(b) < 0.3 and pvariance(b) > 5 * mean(b):
+    if rises(a) and len(a) > MIN_TRENDING and _smoothness(b) < 0.3 and pvariance(b) > 5 * mean(b):
         return "labels", False
-    if _rises(b) and has_histogram_shape(b, a):
+    if rises(b) and has_histogram_shape(b, a):
         return "frequencies", True
-    if _rises(a[::-1]) and has_histogram_shape(a, b):
+    if rises(a[::-1]) and has_histogram_shape(a, b):
         return "frequencies", False
     distinct = len(set(a)) == len(a)
     if distinct and len(a) >= 5 and min(a) >= 100 and min(a) > 10 * median(b):
         return "labels", False
-    in_order = len(a) >= 5 and (_rises(a) or _rises(b))
+    in_order = len(a) >= 5 and (rises(a) or rises(b))
     return None if in_order or (distinct and not named) else "samples", False
 
 
-def _rises(values: list[int]) -> bool:
-    return all(before < after for before, after in pairwise(values))
+def _is_ranking(a: list[int], b: list[int]) -> bool:
+    return len(a) > 2 and a == list(range(a[0], a[0] + len(a))) and b == sorted(b, reverse=True)
 
 
 def read_frequencies(table: Table, count: int, categories: int) -> Tally:
@@ -177,6 +193,26 @@ def read_frequencies(table: Table, count: int, categories: int) -> Tally:
         table.leave_out(unused)
     counts, weights = body.counts.T if count < categories else body.counts.T[::-1]
     return Tally.of_counts(counts, weights=[weights], fraction=body.fraction)
+
+
+def read_across(grid: Grid) -> Tally | None:
+    """A frequency table in two rows, as papers and R's `table` print it."""
+    options = grid.ledger.options
+    if len(grid.head) != 2 or grid.head_text != grid.text or options.layout not in (None, "frequencies"):
+        return None
+    top, bottom = (row.cells[: extent(row.cells)] for row in grid.head)
+    named = kind_of(top[0]) is Kind.TEXT
+    if named and not _TIMES.fullmatch(plain(top[0])):
+        return None
+    counts, categories = whole_numbers(top[named:]), whole_numbers(bottom[named:])
+    if not (counts and categories and len(counts) == len(categories) >= (3 if named else MIN_ACROSS)):
+        return None
+    if options.orientation or not (rises(counts) and has_histogram_shape(counts, categories)):
+        return None
+    grid.ledger.describe("A frequency table: the first row holds counts, and the second the categories with each.")
+    grid.ledger.offer("Each row is a sample", layout="table", orientation="samples_in_rows")
+    values, _ = checked(counts + categories, lambda i: grid.place(grid.head[i // len(counts)].line))
+    return Tally.of_counts(values[: len(counts)], weights=[values[len(counts) :]])
 
 
 def read_several(table: Table) -> Tally | None:
@@ -192,7 +228,7 @@ def read_several(table: Table) -> Tally | None:
     if not (ledger.options.layout or _TIMES.fullmatch(plain(table.names[first]))):
         return None
     counts, *others = (whole_numbers(table.values(column)) for column in table.columns)
-    if not (counts and _rises(counts) and all(other and has_histogram_shape(counts, other) for other in others)):
+    if not (counts and rises(counts) and all(other and has_histogram_shape(counts, other) for other in others)):
         return None
     ledger.check_samples(len(rest))
     body = read_body(table, [], table.columns, required=first)

@@ -18,6 +18,8 @@ TITLE_BYTES, HEAD_BYTES, HEAD_MAX_BYTES = 1 << 12, 1 << 15, 1 << 21
 MIN_HEAD_LINES, MAX_HEAD_LINES = 20, 1000
 # A line is cut into cells all at once, which takes far more memory than a table of short lines does.
 ROW_COST = 10
+# The `spaced_label` of a count that is followed by its label, as `uniq -c` writes.
+COUNT_THEN_LABEL = (2, False)
 
 
 @dataclass(frozen=True)

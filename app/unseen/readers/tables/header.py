@@ -76,9 +76,23 @@ class Head:
             header = start
         if wanted is not None:
             self.grid.ledger.offer(f"The first row is {'data' if wanted else 'a header'}", header=not wanted)
+        elif header is None and self._may_name_samples(start):
+            self.grid.ledger.offer("The first row is a header", header=True)
         if header is None or wanted is False:
             return None, start if header is None else header
-        return header, header + 1 + self._is_units_row(header + 1)
+        return header, header + 1 + (self._is_units_row(header + 1) or self._has_corner_below(header))
+
+    def _may_name_samples(self, i: int) -> bool:
+        """Such as 'Beetle, 1, 2, 3' or 'Bird, 2019', which could as well be a category with its counts."""
+        dated = re.fullmatch(r"(?:19|20)\d\d", self.rows[i][-1])
+        return self.row_kinds[i][0] is Kind.TEXT and bool(self.typed) and (len(self.typed) > 1 or bool(dated))
+
+    def _has_corner_below(self, header: int) -> bool:
+        """pandas names the columns' axis in the corner, and the rows' axis alone on the next line."""
+        if self.width < 3 or self.filled[header + 1 : header + 2] != [1]:
+            return False
+        roles = {role_of(self.rows[i][0]) for i in (header, header + 1)}
+        return len(roles) == 2 and roles <= set(_CORNER_ROLES)
 
     def _below_log_title(self) -> int:
         """A log's title is known by being words, above an empty line, where the items are single words."""
@@ -107,6 +121,8 @@ class Head:
 
     def _is_header(self, i: int) -> bool:
         cells, kinds = self.rows[i], self.row_kinds[i]
+        if i == 0 and cells == ["", "0"]:  # pandas' name for a Series that has none.
+            return True
         if kinds[self.first + 1 :].count(Kind.NUMBER) > max(1, len(self.typed), len(kinds) - 1) / 2 + 1:
             return False
         short = self.width > 1 and len(cells) == self.width - 1 and self.grid.head_text.startswith(b'"')
@@ -168,8 +184,10 @@ class Head:
         years = all(1900 <= number <= 2100 for number in numbers)
         if role_of(cells[self.first]) in _CORNER_ROLES:
             return years or len(numbers) > 1
-        in_steps = all(after == before + 1 for before, after in pairwise(numbers))
-        return in_steps and len(numbers) >= (2 if years else 4)
+        steps = {after - before for before, after in pairwise(numbers)}
+        if years and steps and min(steps) > 0:
+            return steps == {1} or all(len(cell) < 4 for row in below for cell in row[self.first + 1 :])
+        return steps == {1} and len(numbers) >= 4
 
     def _text_header(self) -> int | None:
         """Where every column is text, a header is known by its words, or by being unlike the rows below."""
@@ -187,6 +205,8 @@ class Head:
 
     def names(self, header: int) -> list[str]:
         names = list(self.rows[header])
+        if self._has_corner_below(header):
+            names[0] = self.rows[header + 1][0]
         if names[0] == "#" and len(names) > self.width:
             del names[0]
         names[0] = names[0].removeprefix("#").strip() or names[0]

@@ -7,10 +7,10 @@ from unseen.errors import InputError
 from unseen.readers.ledger import quote
 from unseen.readers.tables.alternatives import offer_other_plans
 from unseen.readers.tables.bare import look_like_items, read_bare
-from unseen.readers.tables.frequencies import judge_pair, number_pair, read_frequencies, read_several
+from unseen.readers.tables.frequencies import judge_pair, number_pair, read_across, read_frequencies, read_several
 from unseen.readers.tables.grid import Grid
 from unseen.readers.tables.header import extent
-from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role
+from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, plain
 from unseen.readers.tables.plan import Plan, make_plan
 from unseen.readers.tables.records import read_records, read_unlabelled
 from unseen.readers.tables.spelling import MISSING, Kind, is_comment, kind_of
@@ -18,7 +18,8 @@ from unseen.readers.tables.table import Table, find_table
 from unseen.readers.tables.wide import read_wide
 from unseen.readers.tally import Tally
 
-_MARKS = {"x": "1", "+": "1", "true": "1", "yes": "1", "present": "1", "false": "0", "no": "0", "absent": "0"}
+_PRESENT, _ABSENT = ("x", "+", "✓", "✔", "true", "yes", "y", "present"), ("false", "no", "n", "absent")
+_MARKS = dict.fromkeys(_PRESENT, "1") | dict.fromkeys(_ABSENT, "0")
 MAX_MARKED_BYTES = 20_000_000
 
 
@@ -26,6 +27,8 @@ def read_grid(grid: Grid) -> Tally:
     options = grid.ledger.options
     if all(is_comment(row.cells) for row in grid.head):
         raise InputError("The file has no data. Give one count a line, or labels with their counts.")
+    if tally := read_across(grid):
+        return tally
     if (line := _start_of_run(grid)) is not None:
         return read_bare(grid, line)
     table = find_table(_with_marks_as_numbers(grid))
@@ -37,10 +40,8 @@ def read_grid(grid: Grid) -> Tally:
         meaning, left, right = judge_pair(table, *pair)
         if meaning == "frequencies":
             return read_frequencies(table, left, right)
-        if not (options.label_columns or options.count_columns) and set(map(table.roles.__getitem__, pair)) <= {
-            Role.UNKNOWN,
-            *COUNT_ROLES,
-        }:
+        either_may_count = len(table.with_role([left, right], Role.UNKNOWN, *COUNT_ROLES)) == 2
+        if either_may_count and not (options.label_columns or options.count_columns):
             return read_wide(table, Plan([left], [right]) if meaning == "labels" else Plan([], [left, right]))
     elif options.layout in (None, "frequencies") and not options.count_columns and (tally := read_several(table)):
         return tally
@@ -114,7 +115,8 @@ def _read_one_column(table: Table) -> Tally:
     elif layout or role in COUNT_ROLES:
         is_log = False
     else:
-        is_log = not numeric or (role in LABEL_ROLES and table.repeats([column]) > 0) or look_like_items(values)
+        identifies = role in LABEL_ROLES or plain(table.names[column]).split()[-1:] in (["id"], ["code"])
+        is_log = not numeric or (identifies and table.repeats([column]) > 0) or look_like_items(values)
     if not is_log:
         if len(values) >= 20 or Kind.TEXT in map(kind_of, values):
             ledger.offer("Each line is one item, named by its text", layout="log")

@@ -9,14 +9,20 @@ _ID = r"(?: ?(?:id|ids|name|code|no|nr|number|key))?"
 class Role(Enum):
     """What a column holds, by the whole of its name. The first that matches decides."""
 
-    SHARE = r"(?:.* )?(?:percent(?:age)?|pct|proportion|prop|share|fraction|rel(?:ative)? \w+|cumulative)(?: .*)?|.*%.*"
+    SHARE = (
+        r"(?:.* )?(?:percent(?:age)?|pct|proportion|prop|share|fraction|rel(?:ative)? \w+|cum(?:ulative)?)(?: .*)?"
+        r"|.*%.*"
+    )
     COUNT = (
         r"(?!total |sum )(?:.* )?(?:counts?|abundances?|individuals|occurrences|reads|anzahl)(?: .*)?"
         r"|tally|population|pop|(?:n|no|num|number) (?:of [a-z]+|[a-z]{3,}s)|orders|sales|hits|views|downloads|clones"
     )
     QUANTITY = r"(?:.* )?(?:quantity|qty|units)(?: [a-z]+)?"
     NUMBER = r"n|num|number|freq|frequency|values?|size|abund|(?:grand )?(?:totals?|sum)(?: [a-z]+)*"
-    FEATURE = rf"(?:z?otu|asv|feature|sku|stock ?code|label|barcode|clonotype|gene|word|token|kmer|isbn|upc|ean)s?{_ID}"
+    FEATURE = (
+        r"(?:z?otu|asv|feature|(?:[a-z]+ ){0,2}sku|stock ?code|label|barcode|clonotype|gene|word|token|kmer|isbn|upc"
+        rf"|ean)s?{_ID}"
+    )
     TAXON = rf"(?:species|taxon|taxa|sp|spp|(?:scientific|latin|common|vernacular) name|binomial|organism){_ID}"
     RANK = (
         r"(?:super|sub|infra)?(?:domain|kingdom|phylum|division|class|order|family|tribe|genus)|(?:specific )?epithet"
@@ -40,7 +46,7 @@ class Role(Enum):
         r"(?:.* )?(?:id|code|price|cost|amount|revenue|notes?|comments?|remarks?|year|latitude|longitude|confidence"
         r"|length|weight|height|rating|score)"
         r"|(?:lat|lon|long|elevation|altitude|depth|length|weight|mass|height|width|dbh|temp(?:erature)?)"
-        r"(?: [a-z]{1,3})?|chr|start|end|strand"
+        r"(?: [a-z]{1,3})?|.* (?:length|weight|mass|height|width|depth) (?:[cm]?m|[km]?g)|chr|start|end|strand"
         r"|no|nr|index|row|rank|taxid|month|day|week|hour|age|sex|ph|rep|replicate|block|observer|recorder|customer"
         r"|user|mean|average|sd|richness|unnamed \d+|q2 types"
     )

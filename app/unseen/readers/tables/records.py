@@ -62,7 +62,7 @@ def read_records(table: Table, plan: Plan) -> Tally:
 def _describe(table: Table, plan: Plan) -> None:
     ledger = table.grid.ledger
     items, categories = nouns(table.names[plan.labels[-1]], table.names[plan.counts[0]] if plan.counts else "")
-    ledger.recognise(ledger.account.format, items, categories)
+    ledger.suggest_nouns(items, categories)
     if len(table.columns) == 1:
         ledger.describe("A log: each line is one item, in order of arrival.")
         return

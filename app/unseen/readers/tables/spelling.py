@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from itertools import pairwise
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "---", "–", "—", "."])
 _GROUPING = "[ \u00a0\u202f\u2009'’_]"
@@ -71,6 +72,10 @@ def whole_numbers(cells: list[str]) -> list[int] | None:
             return None
         values.append(int(value))
     return values
+
+
+def rises(values: list[int]) -> bool:
+    return all(before < after for before, after in pairwise(values))
 
 
 def is_comment(cells: list[str]) -> bool:

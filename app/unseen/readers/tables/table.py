@@ -1,5 +1,6 @@
 """The table in a grid: its columns, their names and what they hold."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,9 @@ from unseen.readers.tables.grid import Grid, Row
 from unseen.readers.tables.header import Head
 from unseen.readers.tables.names import Role, plain, role_of
 from unseen.readers.tables.spelling import Kind, is_comment, whole_numbers
+
+# Seconds or milliseconds, from 2001 to 2033.
+_UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,20 @@ class Table:
 
     @cached_property
     def roles(self) -> list[Role]:
-        roles = [role_of(name) if name else Role.UNKNOWN for name in self.names]
-        return [Role.UNKNOWN if self._is_misnamed(column, role) else role for column, role in enumerate(roles)]
+        return [self._role(column) for column in range(len(self.names))]
+
+    def _role(self, column: int) -> Role:
+        role = role_of(self.names[column])
+        if role is Role.UNKNOWN and len(self.rows) > 3:
+            stamps = (column < len(row.cells) and _UNIX_TIME.fullmatch(row.cells[column]) for row in self.rows)
+            return Role.DATE if all(stamps) else role
+        return Role.UNKNOWN if self._is_misnamed(column, role) else role
 
     def _is_misnamed(self, column: int, role: Role) -> bool:
         """Samples may be called '10% glucose', 'Fraction 2' or 'L1', and their values show them for what they are."""
         if role is Role.LEVEL:
             return self.kinds[column] is Kind.NUMBER and self.kinds[0] is Kind.TEXT
-        if role is not Role.SHARE or plain(self.names[column]) in ("%", "percent", "percentage"):
+        if role is not Role.SHARE or re.fullmatch("%|percent(?:age)?|cum.*", plain(self.names[column])):
             return False
         values = whole_numbers(self.values(column))
         return values is not None and sum(values) != 100 and "%" not in self.values(column)[0]

@@ -38,9 +38,10 @@ def read_wide(table: Table, plan: Plan, in_rows: bool | None = None) -> Tally:
         if set(names[0].upper()) <= set("ACGTN") and len(names[0]) >= 30:
             ledger.recognise("DADA2 sequence table", "reads", "ASVs")
         categories = labels_of(names) if any(table.names) else None
-        return Tally.of_matrix(rows, body.counts, ledger, labels=categories, may_hold_unclassified=True, **fields)
+        matrix = np.ascontiguousarray(body.counts)
+        return Tally.of_matrix(rows, matrix, ledger, labels=categories, may_hold_unclassified=True, **fields)
     items, noun = nouns(table.names[plan.labels[-1]] if plan.labels else "", names[0] if len(names) == 1 else "")
-    ledger.recognise(ledger.account.format, ledger.account.items_name or items, ledger.account.categories_name or noun)
+    ledger.suggest_nouns(items, noun)
     fields |= {
         "labels": labels,
         "parents": body.labels(plan.parents) if plan.parents else None,
