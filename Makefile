@@ -18,7 +18,7 @@ lint: $(UV)
 	$(RUN) --group lint lint-imports
 
 benchmark: $(UV)
-	$(RUN) --group benchmarks python -m benchmarks.everything $(ARGS)
+	$(RUN) python -m benchmarks.everything $(ARGS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from threadpoolctl import threadpool_limits
+
 from unseen import __version__
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
@@ -77,7 +79,9 @@ def assemble(draft: Draft, outcomes: Sequence[Outcome | Failure]) -> Result:
 def analyse_here(source: object, options: Options) -> Result:
     """Run every task in this process, within the limits that the environment sets."""
     work = prepare(source, options, Limits())
-    return assemble(work.draft, [task() for task in work.tasks])
+    # The matrices are small: more threads gain nothing, and on a busy machine they make it several times slower.
+    with threadpool_limits(1, "blas"):
+        return assemble(work.draft, [task() for task in work.tasks])
 
 
 def warm_up() -> Result:
