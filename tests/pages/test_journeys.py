@@ -51,6 +51,23 @@ def test_a_dropped_file(visit):
     assert "11 items in 4 categories" in visit.press("Analyse").answers
 
 
+def test_a_refusal_keeps_the_chosen_file_and_the_back_button_works(visit):
+    page = visit.page
+    page.goto(visit.url)
+    page.set_input_files("#file", AEROBIC)
+    page.get_by_text("Options").click()
+    page.fill("#field-additional", "lots")
+    page.get_by_role("button", name="Analyse").click()
+    expect(page.get_by_role("alert")).to_contain_text("'lots' was not understood")
+    page.fill("#field-additional", "500")
+    answers = visit.press("Analyse").answers
+    assert "500 more items" in answers
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("What have you not seen yet?")
+    page.go_forward()
+    assert (visit.answers, visit.figures()) == (answers, FIGURES)
+
+
 def test_without_javascript_a_mistake_loses_nothing_and_the_planner_works(visitor):
     visit = visitor(java_script_enabled=False).paste("oak,9\nash,-3\nelm,1")
     expect(visit.page.get_by_role("alert")).to_contain_text(re.compile(r"(line|row) 2", re.I))
