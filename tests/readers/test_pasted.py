@@ -63,6 +63,7 @@ def test_three_counts(text):
         ),
         files.EDITED_SHARED,
         files.KRAKEN_COMBINED,
+        files.KRAKEN_COMBINED.replace("_all", " All").replace("\n", "\tchecked\n"),
         files.BRACKEN_COMBINED,
     ],
 )
@@ -112,6 +113,7 @@ def test_a_short_ranking_is_never_silently_a_frequency_table():
         (files.PSQL.replace(" 3\n", "-3\n"), "line 4"),
         ("Row Labels,n\nnorth,7\noak,5\nash,2\nsouth,4\nash,3\nelm,1\nGrand Total,11", "twice 'Grand Total'"),
         ("A\nspecies,count\noak,5\nash,1\nelm,2\nB\nspecies,count\nash,3\nelm,2\n", "line 7"),
+        (files.KRAKEN_COMBINED.replace("\tS\t", "\t").replace("\tR\t", "\t"), "columns moved or removed"),
         ("c(1:5)", "not a number"),
     ],
 )

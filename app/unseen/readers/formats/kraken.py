@@ -20,6 +20,7 @@ CLADE, DIRECT = 1, 2
 # The width of a KrakenUniq report, and its columns of ranks, which are words, and of taxon numbers.
 UNIQ_SHAPE = (9, 7, 6)
 EVERY_TAXON = "all"
+_POOL = re.compile(r"tot[_ ]all", re.IGNORECASE)
 _READ_LENGTH = re.compile(r"\d+(?:\|\d+)?")
 _RANK_CODE = re.compile(r"[URDKPCOFGS-]\d*", re.IGNORECASE)
 _LETTERS = {name: letter for letter, name in RANKS.items()} | {"superkingdom": "d"}
@@ -27,11 +28,17 @@ _PLURALS = {"species": "species", "genus": "genera", "family": "families", "orde
 
 
 def read_report(grid: Grid) -> Tally | None:
-    found = _find_table(grid)
+    samples = _combined_samples(grid)
+    found = _find_table(grid, len(samples))
     if found is None:
+        if samples or has_columns(grid, "reads", "tax reads", "kmers"):
+            raise InputError(
+                "This Kraken report has had columns moved or removed, so its clades cannot be told from their "
+                "children. Give the report as it was written."
+            )
         return None
     table, rank_column, name_column = found
-    ledger, samples = grid.ledger, _combined_samples(grid, rank_column)
+    ledger = grid.ledger
     body = read_body(table, [rank_column, name_column], range(CLADE, DIRECT + 1 + 2 * len(samples)))
     names = body.labels([name_column]).to_list()
     codes = [_LETTERS.get(code, code) for code in body.labels([rank_column]).str.to_lowercase()]
@@ -69,14 +76,12 @@ def read_report(grid: Grid) -> Tally | None:
     )
 
 
-def _find_table(grid: Grid) -> tuple[Table, int, int] | None:
+def _find_table(grid: Grid, samples: int) -> tuple[Table, int, int] | None:
     """Kraken's rows end in rank, taxon and name, after three numbers or more. KrakenUniq has nine columns."""
     if grid.spaced_label in ((4, False), (6, False)):  # Copied from a terminal, with spaces for tabs.
         grid = replace(grid, spaced_label=(grid.spaced_label[0] + 2, False))
-    last = extent(grid.head[-1].cells) if grid.head else 0
-    combined = [last] if last > 6 and _combined_samples(grid, last - 3) else []
-    shapes = [(width, width - 3, width - 2) for width in (*combined, 6, 8)]
-    for width, rank, taxon in (*shapes, UNIQ_SHAPE):
+    shapes = [(width, width - 3, width - 2) for width in ([6 + 2 * samples] if samples else [6, 8])]
+    for width, rank, taxon in shapes if samples else [*shapes, UNIQ_SHAPE]:
         in_words = (width, rank, taxon) == UNIQ_SHAPE
         rows = [
             row
@@ -87,17 +92,20 @@ def _find_table(grid: Grid) -> tuple[Table, int, int] | None:
             and kind_of(row.cells[width - 1]) is Kind.TEXT
         ]
         rooted = rows and rows[0].cells[width - 1].lower() in ("unclassified", "root")
-        headed = rows and (combined or has_columns(grid, "reads", "tax reads", "kmers"))
+        headed = rows and (samples or has_columns(grid, "reads", "tax reads", "kmers"))
         mostly = not in_words and len(rows) > max(2, 0.8 * len(grid.head))
         if headed or mostly or (rooted and len(rows) >= len(grid.head) - 10):
-            return Table(grid, [""] * width, [Kind.TEXT] * width, rows), rank, width - 1
+            columns = max(len(row.cells) for row in rows)
+            return Table(grid, [""] * columns, [Kind.TEXT] * columns, rows), rank, width - 1
     return None
 
 
-def _combined_samples(grid: Grid, rank_column: int) -> list[str]:
+def _combined_samples(grid: Grid) -> list[str]:
     """KrakenTools' combined report follows the pool's two columns with `NAME_all` and `NAME_lvl` for each sample."""
-    header = next((row.cells for row in grid.head if row.cells[CLADE : DIRECT + 1] == ["tot_all", "tot_lvl"]), [])
-    return [name.removesuffix("_all") for name in header[DIRECT + 1 : rank_column - 1 : 2]]
+    if not _POOL.search(grid.head_text.decode()):
+        return []
+    header = next((row.cells for row in grid.head if any(map(_POOL.fullmatch, row.cells))), [])
+    return [name[:-4] for name in header if name.lower().endswith(("_all", " all")) and not _POOL.fullmatch(name)]
 
 
 def read_assignments(grid: Grid) -> Tally | None:

@@ -12,6 +12,7 @@ from unseen.readers.tables.body import data_blocks, read_body
 from unseen.readers.tables.cells import Cells
 from unseen.readers.tables.grid import Grid, Row
 from unseen.readers.tables.header import extent
+from unseen.readers.tables.names import plain
 from unseen.readers.tables.numbers import NumberReader
 from unseen.readers.tables.spelling import whole_numbers
 from unseen.readers.tables.table import find_table, has_columns
@@ -39,11 +40,12 @@ def read_shared(grid: Grid) -> Tally | None:
 
 def read_edited_shared(grid: Grid) -> Tally | None:
     """A shared file that has been through R or a spreadsheet, and so has columns moved, added or dropped."""
-    if not any({"group", "numotus"} <= set(map(str.lower, row.cells)) for row in grid.head[:10]):
+    if not (has_columns(grid, "group", "num otus") or has_columns(grid, "group", "numotus")):
         return None
     table = find_table(grid)
-    own = {name.lower(): c for c, name in enumerate(table.names) if name.lower() in ("label", "group", "numotus")}
-    otus = [column for column, name in enumerate(table.names) if re.fullmatch(r"(?i)(?:otu|asv|phylo\w*)_?\d+", name)]
+    names = [plain(name).replace(" ", "") for name in table.names]
+    own = {name: column for column, name in enumerate(names) if name in ("label", "group", "numotus")}
+    otus = [column for column, name in enumerate(names) if re.fullmatch(r"(?:otu|asv|phylo(?:type)?)\d+", name)]
     if not otus or "group" not in own:
         return None
     grid.ledger.recognise("mothur shared", "reads", "OTUs")
