@@ -69,6 +69,7 @@ def small_things(ways, scratch):
     for name, action in {
         "`unseen --help`": lambda: command("--help"),
         "`unseen serve`, until its workers are ready": start_server,
+        "a result's link, in a new browser": lambda: ways.link(id),
         "planner, API": lambda: get(f"/api/v1/analyses/{id}/plan?target_coverage=0.999").raise_for_status(),
         "planner, page": lambda: get(f"/analyses/{id}?target_coverage=99.9").raise_for_status(),
         "tree from n and k, function": lambda: unseen.predict_tree(10**7, 10**5),

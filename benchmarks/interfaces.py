@@ -58,7 +58,7 @@ class Interfaces:
         return reply
 
     def page(self, path, options):
-        """A first visit, with nothing cached: from pressing the button until every figure on show is drawn."""
+        """A first visit, once the first page has loaded: from pressing the button until every figure is drawn."""
         with self.browser.new_context() as context:
             visit = Visit(context.new_page(), self.server.url)
             visit.page.set_default_timeout(600_000)
@@ -71,6 +71,14 @@ class Interfaces:
             )
             start = time.perf_counter()
             assert visit.press("Analyse").figures()
+            return time.perf_counter() - start
+
+    def link(self, id):
+        """From opening a result's link with nothing cached, until every figure is drawn."""
+        with self.browser.new_context() as context:
+            visit, start = Visit(context.new_page(), self.server.url), time.perf_counter()
+            visit.page.goto(f"{visit.url}/analyses/{id}")
+            assert visit.figures()
             return time.perf_counter() - start
 
     def page_kilobytes(self, path, options):

@@ -35,7 +35,7 @@ function answered({ responseText, responseURL }, contentType, action) {
   const page = new DOMParser().parseFromString(responseText, "text/html");
   if (page.querySelector(".answers")) return show(page, responseURL);
   if (responseURL !== action) return location.assign(responseURL);
-  refuse((page.querySelector(".refusal, .lead") ?? page.body).textContent);
+  refuse((page.querySelector(".refusal") ?? page.querySelector(".lead") ?? page.body).textContent);
 }
 
 function send(event) {
