@@ -120,7 +120,7 @@ def test_a_common_factor_is_pointed_out_and_can_be_divided_out():
 def test_denoised_data_are_not_called_complete():
     result = analyse("310,120,44,17,8,5,3,2,2,2")
     assert "denoising" in notes(result.samples[0])
-    assert not re.search("100%|no new|still empty", headline(result))
+    assert not re.search("100%|no new|to exist", headline(result))
 
 
 def test_a_denoised_plateau_is_not_taken_for_completeness():

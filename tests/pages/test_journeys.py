@@ -18,7 +18,7 @@ FIGURES = [
 
 def test_an_upload_gives_the_answers_and_every_figure_with_its_downloads(visit):
     assert "959 items in 473 categories" in visit.upload(AEROBIC).answers
-    assert "leaves 5,760 categories still empty" in visit.answers
+    assert "expects 5,760 more categories to exist" in visit.answers
     assert visit.figures() == FIGURES
 
     figure = visit.page.locator("figure[data-name=forecast]")

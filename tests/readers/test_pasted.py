@@ -45,6 +45,7 @@ ROWS = "| oak | 5 |\n| ash | 3 |\n| elm | 1 |\n"
         "visit,species,n\n1,oak,3\n1,ash,3\n2,oak,2\n2,elm,1",
         "species,count\noak,5\nash,3\nelm,1\nTotal individuals,9\nNumber of species,3",
         "species,count\noak,5\nash,3\nelm,1\nTotal,9\nShannon,0.94",
+        "plot,oak,ash,elm,N,S\np1,5,3,1,9,3",
         "species,count\noak,5\nash,3\nelm,1\nSource: survey,2019",
     ],
 )

@@ -44,7 +44,7 @@ def without_totals(tally: Tally, ledger: Ledger) -> Tally:
     unclassified = [row for row in unclassified if sums[row] and tally.may_hold_unclassified]
     rows = []
     if tally.may_hold_totals:
-        end = _end_of_data(tally.labels)
+        end = _end_of_data(tally.labels, sums)
         named, spare = ([row for row in found if row < end] for found in (named[:MAX_SUBTOTALS], unclassified))
         rows = _totals(tally.labels, named, sums[:end], spare)
         if rows == [end - 1] and not keep_totals:
@@ -78,8 +78,12 @@ def without_totals(tally: Tally, ledger: Ledger) -> Tally:
     return tally
 
 
-def _end_of_data(labels: Labels) -> int:
+def _end_of_data(labels: Labels, sums: Counts) -> int:
     """Where the closing rows such as 'Number of species' begin."""
+    # Ecologists close a sheet with N for individuals and S for species. As letters, they would not add up.
+    closing = list(labels[-2:])
+    if sorted(closing) == ["N", "S"] and sums[-2:][closing.index("N")] == sums[:-2].sum() > 0:
+        return len(labels) - 2
     end, least = len(labels), max(2, len(labels) - MAX_SUMMARY_ROWS)
     while end > least and _SUMMARY.fullmatch(labels[end - 1]):
         end -= 1

@@ -179,11 +179,11 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
         )
     shape = sample.shape
     if shape and shape.unseen is not None and sample.coverage is not None:
-        empty = f"{_whole(shape.unseen)} {categories}" if shape.unseen else f"no {categories}"
+        empty = f"{_whole(shape.unseen)} more {categories}" if shape.unseen else f"no more {categories}"
         trust = "That is one model's guess, far less certain than the forecast."
         if shape.null_test and shape.null_test.rejected:
             trust = "These counts do not fit that model, so do not rely on its figure."
-        sentences.append(f"The random tree, a model of random categorization, leaves {empty} still empty. {trust}")
+        sentences.append(f"The random tree, a model of random categorization, expects {empty} to exist. {trust}")
     if sentences:
         yield Statement(
             " ".join(sentences), doubts=[note.message for note in sample.notes if note.code == "unsteady_total"]
