@@ -78,7 +78,7 @@ def _table(counts: Counts, weights: Counts | None = None) -> FrequencyTable:
         return FrequencyTable.from_pairs(np.column_stack([counts, weights]))
     # FrequencyTable.from_counts would widen every count to eight bytes and sort them, which hundreds of samples feel.
     if counts.dtype.kind == "u" and counts.size <= MAX_BINNED and counts.max(initial=0) <= 4 * counts.size:
-        bins = np.bincount(counts.take((counts > 0).nonzero()[0]).astype(np.intp))
+        bins = np.bincount(counts if counts[:100].all() else counts.take((counts > 0).nonzero()[0]))
         distinct = (bins > 0).nonzero()[0]
         categories = bins[distinct]
     else:

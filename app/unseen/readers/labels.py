@@ -63,7 +63,7 @@ def all_distinct(labels: Labels) -> bool:
     """True only if no label repeats. Sorting hashes takes a fraction of the time and memory of a hash table."""
     if labels.head(1000).is_duplicated().any():
         return False
-    hashes = np.sort(labels.hash().to_numpy())
+    hashes = labels.hash().sort().to_numpy()
     return bool((hashes[1:] != hashes[:-1]).all())
 
 

@@ -41,7 +41,7 @@ class Cells:
             offsets = np.concatenate([[0], np.cumsum(ends + 1 - starts)])
             text = np.insert(text, offsets[empty - np.arange(empty.size)], 0)
         joined: str = text[:-1].tobytes().decode()
-        return joined.replace('""', '"') if in_quotes else joined
+        return joined.replace('""', '"') if in_quotes and '"' in joined else joined
 
     def strings(self) -> list[str]:
         return self.joined().split(END) if self.starts.size else []
