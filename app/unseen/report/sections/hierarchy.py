@@ -11,6 +11,7 @@ from unseen.report.page import Block, Fold, Section, Statement, Voice, joined, m
 from unseen.report.table import Column, Table, Value, exact
 
 NAMED_BRANCHES = 3
+LEVELS_IN_SENTENCES = 2
 
 
 def sections(result: Result, voice: Voice) -> Iterator[Section]:
@@ -39,7 +40,7 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
 def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
     if tree and tree.discoveries:
         names = [
-            _name(branch) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
+            _name(branch, LEVELS_IN_SENTENCES) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
             for branch in tree.discoveries[:NAMED_BRANCHES]
         ]
         text = f"The largest shares of the new {voice.words.categories} are expected in {joined(names)}."
@@ -53,8 +54,9 @@ def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
             yield Statement(text)
 
 
-def _name(branch: Branch) -> str:
-    name = " › ".join(branch.path) or branch.label  # noqa: RUF001
+def _name(branch: Branch, levels: int = 0) -> str:
+    """Its path, or only the last `levels` of it, unless it ends in a bare number, which needs the whole."""
+    name = " › ".join(branch.path if branch.label.isdigit() else branch.path[-levels:]) or branch.label  # noqa: RUF001
     return f"'{name}'" if name.isdigit() else name
 
 

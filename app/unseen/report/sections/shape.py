@@ -12,6 +12,7 @@ from unseen.report.page import Block, Fold, Pair, Section, Voice, joined, messag
 from unseen.report.table import Column, Table, Value, exact
 
 MOST_RANGES_NAMED = 4
+MOST_MODELS_AT_HALF_WIDTH = 5
 
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
@@ -44,6 +45,8 @@ def pictures(tree: TreeSize, words: Words) -> list[Block]:
         found.append(figures.divergences(tree))
     if tree.robustness:
         found.append(figures.robustness(tree.robustness))
+    if isinstance(tree, Shape) and len(tree.models) > MOST_MODELS_AT_HALF_WIDTH:
+        return [*found]
     return [Pair(found[start : start + 2]) for start in range(0, len(found), 2)]
 
 
