@@ -9,6 +9,10 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+// Back to the first page, which showed this result in place, changes only the address.
+const resultPath = location.pathname;
+window.onpopstate = () => location.pathname !== resultPath && location.reload();
+
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 function sortBy(table, header) {

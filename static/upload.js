@@ -3,6 +3,7 @@
 const form = document.getElementById("upload");
 const progress = form.querySelector("progress");
 const refusal = document.getElementById("refusal");
+const firstPath = location.pathname;
 const scripts = new Map();
 
 function load(address) {
@@ -15,8 +16,6 @@ function load(address) {
 
 async function show(page, address) {
   history.pushState(null, "", address);
-  const path = location.pathname;
-  window.onpopstate = () => location.pathname !== path && location.reload();
   document.title = page.title;
   document.body.replaceWith(page.body);
   scrollTo(0, 0);
@@ -71,4 +70,6 @@ document.body.addEventListener("drop", (event) => {
   form.querySelector("[type=submit]").focus();
 });
 
+// Forward to a result that was shown in place changes only the address.
+window.onpopstate = () => location.pathname !== firstPath && location.reload();
 window.addEventListener("load", () => load(form.dataset.plotly));

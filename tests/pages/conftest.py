@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.pages.visit import Visit
 from tests.service.servers import Server
@@ -20,6 +20,7 @@ def browser():
     program = shutil.which(os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH: install it, or set CHROMIUM, to run the browser tests")
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

@@ -62,10 +62,15 @@ def test_a_refusal_keeps_the_chosen_file_and_the_back_button_works(visit):
     page.fill("#field-additional", "500")
     answers = visit.press("Analyse").answers
     assert "500 more items" in answers
+    visit.figures()
     page.go_back()
-    expect(page.locator("h1")).to_have_text("What have you not seen yet?")
+    page.get_by_role("heading", name="What have you not seen yet?").wait_for()
     page.go_forward()
-    assert (visit.answers, visit.figures()) == (answers, FIGURES)
+    assert visit.answers == answers
+    page.locator("footer").wait_for()
+    assert visit.figures() == FIGURES
+    page.go_back()
+    page.get_by_role("heading", name="What have you not seen yet?").wait_for()
 
 
 def test_without_javascript_a_mistake_loses_nothing_and_the_planner_works(visitor):
