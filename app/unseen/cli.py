@@ -5,12 +5,12 @@ import shlex
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from unseen import __version__, predict_tree
-from unseen.analysis.options import Options, describe, parse_options, size
+from unseen import __version__, analyze, predict_tree
+from unseen.analysis.options import Options, choices_of, describe, kinds_of, size
 from unseen.errors import InputError, Reading
 from unseen.settings import Settings
 
@@ -42,15 +42,12 @@ def _serve(**settings: Any) -> None:
 
 
 def _analyze(file: str, json: bool, html: Path | None, csv: Path | None, **given: Any) -> None:
-    from unseen.analysis.pipeline import analyse_here
     from unseen.readers.dataset import Source
     from unseen.report import files, text
 
-    options = parse_options(given)
-    source = Source(sys.stdin.buffer.read()) if file == "-" else Source(Path(file).read_bytes(), Path(file).name)
     if file != "-" and any(out and out.exists() and out.samefile(file) for out in (html, csv)):
         raise InputError("The output would overwrite the input. Choose another name.")
-    result = analyse_here(source, options)
+    result = analyze(Source(sys.stdin.buffer.read()) if file == "-" else file, **given)
     if html:
         html.write_text(files.offline_result(result), encoding="utf-8")
     if csv:
@@ -93,8 +90,7 @@ def _add_fields(parser: argparse.ArgumentParser, model: type[BaseModel], only: C
     for name, field in model.model_fields.items():
         if only and name not in only:
             continue
-        kinds = [field.annotation, *get_args(field.annotation)]
-        choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+        kinds, choices = kinds_of(field), choices_of(field)
         words = field.description or ""
         if choices:
             words += f" Of: {', '.join(choices)}."
@@ -119,14 +115,14 @@ def _parser() -> argparse.ArgumentParser:
     serve.set_defaults(command=_serve)
     _add_fields(serve, Settings)
 
-    analyze = commands.add_parser("analyze", help="analyse a file, with no server")
-    analyze.set_defaults(command=_analyze)
-    analyze.add_argument("file", metavar="FILE", help="the counts, or - for standard input")
-    _add_outputs(analyze)
-    analyze.add_argument(
+    analysis = commands.add_parser("analyze", help="analyse a file, with no server")
+    analysis.set_defaults(command=_analyze)
+    analysis.add_argument("file", metavar="FILE", help="the counts, or - for standard input")
+    _add_outputs(analysis)
+    analysis.add_argument(
         "--csv", type=Path, metavar="OUT", help="Write every table and figure as CSV, in one zip file."
     )
-    _add_fields(analyze, Options)
+    _add_fields(analysis, Options)
 
     tree = commands.add_parser("tree", help="predict from the numbers of items and categories alone")
     tree.set_defaults(command=_tree)

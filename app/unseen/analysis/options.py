@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
 from unseen.analysis.typed import listed, share, whole_number
 from unseen.errors import InputError, LimitError
@@ -86,6 +87,16 @@ def parse_options(given: Mapping[str, Any]) -> Options:
         return Options.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         raise InputError(describe(error.errors()[:MOST_FAULTS_NAMED])) from None
+
+
+def kinds_of(field: FieldInfo) -> list[Any]:
+    """A field's type, and the types that it is a union or a list of."""
+    return [field.annotation, *get_args(field.annotation)]
+
+
+def choices_of(field: FieldInfo) -> list[str]:
+    """The words that a field takes, where it takes only a few."""
+    return [choice for kind in kinds_of(field) if get_origin(kind) is Literal for choice in get_args(kind)]
 
 
 def check_limits(options: Options, limits: Limits) -> None:

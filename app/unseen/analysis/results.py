@@ -36,8 +36,7 @@ class SampleResult(Model):
     @property
     def rests_on_frequencies(self) -> bool:
         """Whether the frequency table alone would give these results again."""
-        order = self.forecast.order if self.forecast else None
-        return self.n > 0 and self.units is None and not (order and order.used)
+        return self.n > 0 and self.units is None and not (self.forecast and self.forecast.uses_order)
 
 
 class Result(Model):

@@ -39,17 +39,17 @@ def main_page(result: Result) -> Page:
     return _page(result, title, answers, sections, sample, "")
 
 
-def sample_page(result: Result, key: str) -> Page:
-    """Of one of several samples, by its number or 'pool'. KeyError if there is none."""
-    sample, voice = samples.pages(result)[key], Voice.of(result)
+def sample_page(result: Result, key: str, sample: SampleResult) -> Page:
+    """Of one of several samples. `key` is its number, or 'pool'."""
+    voice = Voice.of(result)
     title, subject = ("All samples pooled", "The pool") if key == "pool" else (sample.name, "The sample")
     answers = sample_answers(sample, voice, result.options.additional, subject)
     return _page(result, title, answers, _sample_sections(sample, voice), sample, key)
 
 
 def every_page(result: Result) -> list[Page]:
-    keys = samples.pages(result) if len(result.samples) > 1 else {}
-    return [main_page(result), *(sample_page(result, key) for key in keys)]
+    keyed = samples.pages(result) if len(result.samples) > 1 else {}
+    return [main_page(result), *(sample_page(result, key, sample) for key, sample in keyed.items())]
 
 
 def tree_page(tree: TreePrediction) -> Page:

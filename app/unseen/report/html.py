@@ -5,12 +5,12 @@ from base64 import b64encode
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from unseen import __version__
-from unseen.analysis.options import Options
+from unseen.analysis.options import Options, choices_of, kinds_of
 from unseen.analysis.rounding import singular
 from unseen.figures.figure import Figure
 from unseen.readers.options import ReadOptions
@@ -43,20 +43,17 @@ def _csv_address(exhibit: Figure | Table) -> str:
 
 def _choices(option: str) -> list[tuple[str, str]]:
     """The values that an option takes, with their labels, where they are few."""
-    kinds = get_args(Options.model_fields[option].annotation)
-    if bool in (*kinds, Options.model_fields[option].annotation):
+    field = Options.model_fields[option]
+    if bool in kinds_of(field):
         return [("true", "yes"), ("false", "no")]
-    return [
-        (value, value.replace("_", " ")) for kind in kinds if get_origin(kind) is Literal for value in get_args(kind)
-    ]
+    return [(value, value.replace("_", " ")) for value in choices_of(field)]
 
 
 def _assets_version() -> str:
     """Browsers keep static files for a year, so their addresses change whenever one does."""
-    files = sorted(path for path in STATIC.iterdir() if path.is_file())
-    return hashlib.sha256(b"".join([version("plotly").encode(), *(path.read_bytes() for path in files)])).hexdigest()[
-        :10
-    ]
+    contents = [path.read_bytes() for path in sorted(STATIC.iterdir()) if path.is_file()]
+    digest = hashlib.sha256(b"".join([version("plotly").encode(), *contents]))
+    return digest.hexdigest()[:10]
 
 
 @cache

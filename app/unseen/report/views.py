@@ -70,4 +70,5 @@ def warm_up() -> None:
 def _page(result: Result, key: str) -> Page | None:
     if not key:
         return main_page(result)
-    return sample_page(result, key) if key in pages(result) else None
+    sample = pages(result).get(key)
+    return sample_page(result, key, sample) if sample else None

@@ -140,3 +140,7 @@ class Forecast(Model):
     filtering: Filtering
     fit: StoredFit
     plan: Plan | None = Field(default=None, description="The planner's answers to the questions in the options.")
+
+    @property
+    def uses_order(self) -> bool:
+        return self.order is not None and self.order.used

@@ -20,7 +20,7 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
     in_time = _checks("the end of your log", {"check-in-time": order.check if order else None}, voice)
     at_random = _checks("your own data", {"check": forecast.check, "check-far": forecast.far_check}, voice)
     # The check that bears on the forecast stands beside it, and the other with the order.
-    main_checks, other_checks = (in_time, at_random) if order and order.used else (at_random, in_time)
+    main_checks, other_checks = (in_time, at_random) if forecast.uses_order else (at_random, in_time)
     blocks += main_checks
     blocks.append(Fold("Much further out", [discovery(sample, forecast, voice.words, voice.level, far=True)]))
     yield Section("forecast", "Forecast", title, blocks)
