@@ -1,58 +1,94 @@
-"""The forecast: every family of populations fitted, then averaged by how well each explains the sample."""
+"""The forecast: every family of populations fitted, then averaged by how well each explains the sample.
 
-from dataclasses import dataclass
+`posteriors` and `outlooks` take many samples at once, and give each the numbers that it would get alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
-from unseen.stats.forecast.even import PARAMETERS, Even
-from unseen.stats.forecast.laplace import Family, Fit, Projection, fit
+from unseen.stats.forecast.families import families
+from unseen.stats.forecast.laplace import TINY, Fit, climb, fits
+from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.outlook import HORIZON, Outlook
-from unseen.stats.forecast.priors import PRIORS, Priors
-from unseen.stats.forecast.smooth import Floored, Smooth
-from unseen.stats.forecast.window import MAX_MIN_COUNT, Window
-from unseen.stats.intervals import enclosing, normal_quantile, with_counting_noise
+from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors
+from unseen.stats.forecast.units import unevenness
+from unseen.stats.forecast.window import MAX_MIN_COUNT, Kernel, Window
+from unseen.stats.intervals import enclosing, with_counting_noise
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 NEGLIGIBLE = 1e-4
-# Families are averaged on the scale x^POWER: near enough the log to act as a median, but not ruled by one zero.
-POWER = 0.25
 # Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
 GAP_WIDENING = 1.25
-
-
-def families(window: Window, priors: Priors) -> list[tuple[float, Family]]:
-    """Each family with its prior weight, the likeliest to fit first."""
-    regimes = (priors.curved, priors.rough, priors.straight, priors.lumpy)
-    smooth: list[tuple[float, Family]] = [(regime.weight, Smooth(window, regime, priors.slope)) for regime in regimes]
-    smooth.append((priors.floored_weight, Floored(window, priors.straight, priors.slope)))
-    return smooth + [(priors.even_weight, Even(window, kind)) for kind in PARAMETERS]
+# Enough samples to spread the cost of a call, and few enough to stay in the processor's cache.
+FITTED_AT_ONCE, PROJECTED_AT_ONCE = 128, 16
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
+    """What one sample says about its population. Sizes, `n` among them, are in units if the kernel has units."""
+
+    table: FrequencyTable
+    kernel: Kernel
     fits: list[Fit]
     weights: Floats
-    n: int
-    widening: float
+    priors: Priors
+    # The squared relative error that comes from which units happened to be sampled.
+    unevenness: float = 0.0
+
+    @property
+    def n(self) -> int:
+        return self.kernel.units or self.table.n
+
+    @property
+    def widening(self) -> float:
+        return self.priors.widening * (GAP_WIDENING if self.kernel.min_count > 1 else 1)
 
     def outlook(self, additional: Floats, level: float) -> Outlook:
-        """Past the horizon the upper limit goes on in a straight line, which no discovery curve can outrun."""
-        projections = Projection(*np.stack([each.project(additional) for each in self.fits], axis=1))
-        outlook = blend(additional, self.weights[:, None], projections, self.widening, level)
-        outlook.new[2] *= np.maximum(1, additional / (HORIZON * self.n))
-        return outlook
+        return outlooks([self], [additional], level)[0]
 
     def unrecorded(self, level: float) -> Floats:
         """The band, of one column, for the categories that were drawn too seldom to be recorded."""
-        values, variances = np.stack([each.unrecorded() for each in self.fits], axis=1)
-        weights = self.weights[:, None]
-        limits = _limits(weights, values, variances * self.widening**2, level)
-        return with_counting_noise(enclosing(np.vstack([_average(weights, values), limits])), 1.0, level)
+        values, variances = np.stack([_spread(fit.unrecorded[:, None]) for fit in self.fits], axis=1)
+        band = Mixture([self.weights]).band(values, variances * self.widening**2, level)[:, 0]
+        return with_counting_noise(enclosing(band), 1.0, level)
 
 
 def posterior(table: FrequencyTable, min_count: int = 1, priors: Priors = PRIORS) -> Posterior:
     """Fit the table, taking counts below `min_count` as not recorded."""
+    return posteriors([table], [min_count], priors)[0]
+
+
+def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], priors: Priors = PRIORS) -> list[Posterior]:
+    """Fit many tables. One that `require_counts` refuses stops them all."""
+    for table, min_count in zip(tables, min_counts, strict=True):
+        require_counts(table, min_count)
+    fitted: dict[int, Posterior] = {}
+    for batch in _batches(min_counts, FITTED_AT_ONCE):
+        kernel = Kernel(min_counts[batch[0]])
+        fitted.update(zip(batch, _fit([tables[i] for i in batch], kernel, priors), strict=True))
+    return [fitted[i] for i in range(len(tables))]
+
+
+def unit_posterior(
+    table: FrequencyTable, units: int, by_unit: "csr_array | None" = None, priors: Priors = UNIT_PRIORS
+) -> Posterior:
+    """Fit a table of how many of the units held each category. `by_unit` is units by categories, where it is known."""
+    if units < 2:
+        raise NoEstimate("One sampling unit cannot show how units differ. The forecast needs at least two.")
+    (fitted,) = _fit([table], Kernel(units=units), priors)
+    return replace(fitted, unevenness=unevenness(table, units, by_unit))
+
+
+def require_counts(table: FrequencyTable, min_count: int) -> None:
+    """Raise `NoEstimate` where too little is left from `min_count` up."""
     if min_count > MAX_MIN_COUNT:
         raise NoEstimate(
             f"Counts below {min_count:,} are missing, which leaves nothing to judge the rare ones by. "
@@ -60,49 +96,96 @@ def posterior(table: FrequencyTable, min_count: int = 1, priors: Priors = PRIORS
         )
     if min_count > table.counts[-1]:
         raise NoEstimate(f"No count reaches the minimum of {min_count:,}, so there is nothing to forecast from.")
-    window = Window.of(table, min_count)
-    fits, scores = [], [-np.inf]
-    for weight, family in families(window, priors):
-        fits.append(fit(family, window, to_beat=max(scores) - np.log(weight)))
-        scores.append(fits[-1].log_evidence + np.log(weight))
-    weights = special.softmax(scores[1:])
-    kept = np.flatnonzero(weights > NEGLIGIBLE)
-    widening = priors.widening * (GAP_WIDENING if min_count > 1 else 1)
-    return Posterior([fits[i] for i in kept], weights[kept] / weights[kept].sum(), table.n, widening)
 
 
-def blend(additional: Floats, weights: Floats, each: Projection, widening: float, level: float) -> Outlook:
-    """Average the families' projections, one a row.
+def outlooks(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: float) -> list[Outlook]:
+    """The forecast of each posterior at its own further sizes."""
+    kinds = [(each.kernel.units, additional.size) for each, additional in zip(fitted, sizes, strict=True)]
+    found: dict[int, Outlook] = {}
+    for batch in _batches(kinds, PROJECTED_AT_ONCE):
+        new, chance = _bands([fitted[i] for i in batch], np.array([sizes[i] for i in batch], dtype=float), level)
+        found.update((i, Outlook(sizes[i], new[:, row], chance[:, row])) for row, i in enumerate(batch))
+    return [found[i] for i in range(len(fitted))]
 
-    A power mean of rising, concave curves below m is rising, concave and below m. The chance is its derivative.
-    """
-    new = _average(weights, each.new)
-    chance = (weights * each.chance * (new / each.new) ** (1 - POWER)).sum(axis=0)
-    chance = np.where(additional > 0, chance, _average(weights, each.chance))
-    new_limits = _limits(weights, each.new, each.new_variance * widening**2, level)
+
+def _batches(kinds: Iterable[Hashable], most: int) -> Iterator[list[int]]:
+    """Positions that are of one kind, up to `most` at a time."""
+    positions = defaultdict(list)
+    for position, kind in enumerate(kinds):
+        positions[kind].append(position)
+    for alike in positions.values():
+        yield from (alike[start : start + most] for start in range(0, len(alike), most))
+
+
+def _fit(tables: list[FrequencyTable], kernel: Kernel, priors: Priors) -> list[Posterior]:
+    window, tried = Window.of(tables, kernel), []
+    scores = np.full((len(tables), len(candidates := families(priors))), -np.inf)
+    for column, (weight, family) in enumerate(candidates):
+        modes = climb(family, window, priors.bin_size, to_beat=scores.max(axis=1) - np.log(weight))
+        scores[:, column] = modes.log_evidence + np.log(weight)
+        tried.append((family, modes))
+    weights = special.softmax(scores, axis=1)
+    kept = weights > NEGLIGIBLE
+    fitted: list[list[Fit]] = [[] for _ in tables]
+    for (family, modes), wanted in zip(tried, kept.T, strict=True):
+        if (samples := np.flatnonzero(wanted)).size:
+            for sample, fit in zip(samples, fits(family, window, modes, samples), strict=True):
+                fitted[sample].append(fit)
+    return [
+        Posterior(table, kernel, own, shares[wanted] / shares[wanted].sum(), priors)
+        for table, own, shares, wanted in zip(tables, fitted, weights, kept, strict=True)
+    ]
+
+
+def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[Floats, Floats]:
+    """New categories and the chance of one next, each by estimate and limits, by sample, and by size."""
+    kernel, mixture = fitted[0].kernel, Mixture([each.weights for each in fitted])
+    every_fit = [fit for each in fitted for fit in each.fits]
+    projected = np.empty((4, len(every_fit), additional.shape[1]))
+    for batch in _batches((fit.categories.shape for fit in every_fit), PROJECTED_AT_ONCE):
+        stacked = Fit(*map(np.array, zip(*(every_fit[i] for i in batch), strict=True)))
+        projected[:, batch] = _project(stacked, kernel, additional[mixture.sample[batch]])
+    news, new_variances, chances, chance_variances = projected
+
+    n, widening, uneven = np.array([(each.n, each.widening, each.unevenness) for each in fitted]).T[..., None]
+    # The units in hand are a chance selection, and so are those to come.
+    further_uneven = uneven * (1 + n / np.maximum(additional, 1))
+    new = mixture.band(news, new_variances * widening[mixture.sample] ** 2 + further_uneven[mixture.sample], level)
+    chance = np.where(additional > 0, mixture.slope(news, chances), mixture.average(chances))
     # As odds, so that the limits of a chance stay below 1.
-    coverage = np.maximum(1 - each.chance, 1e-15)
-    odds = _limits(weights, each.chance / coverage, each.chance_variance * (widening / coverage) ** 2, level)
-    chance_limits = odds / (1 + odds)
+    coverages = np.maximum(1 - chances, 1e-15)
+    variances = chance_variances * (widening[mixture.sample] / coverages) ** 2 + uneven[mixture.sample]
+    odds = mixture.limits(chances / coverages, variances, level)
+
     # With the number of items fixed, a count of discoveries varies less than a Poisson count.
-    dispersion = np.clip(1 - additional * chance**2 / new, 0, 1)
-    realised = with_counting_noise(enclosing(np.vstack([new, new_limits]), additional), dispersion, level)
-    return Outlook(additional, enclosing(realised, additional), enclosing(np.vstack([chance, chance_limits]), 1))
+    dispersion = 1.0 if kernel.units else np.clip(1 - additional * chance**2 / new[0], 0, 1)
+    most = np.where(additional > 0, np.inf, 0) if kernel.units else additional
+    new = enclosing(with_counting_noise(enclosing(new, most), dispersion, level), most)
+    # Past the horizon the upper limit goes on in a straight line, which no discovery curve can outrun.
+    new[2] *= np.maximum(1, additional / (HORIZON * n))
+    return new, enclosing(np.concatenate([chance[None], odds / (1 + odds)]), 1)
 
 
-def _average(weights: Floats, values: Floats) -> Floats:
-    return np.asarray((weights * values**POWER).sum(axis=0) ** (1 / POWER))
+def _project(fit: Fit, kernel: Kernel, additional: Floats) -> Floats:
+    """For stacked fits: new categories, their squared relative error, and the same for the chance of one next."""
+    items, size_errors = fit.items[:, :1, None], fit.items[:, 1:, None] / fit.items[:, :1, None]
+    t = additional[:, None] / (kernel.units or items)
+    hazard, mean = kernel.hazard(fit.rates)[:, None], kernel.mean(fit.rates)[:, None]
+    missed = fit.categories * np.exp(-hazard.clip(max=200))
+    exposure = np.maximum(hazard.mT * -t, -200)
+    new, still_missed = -missed @ np.expm1(exposure), np.exp(exposure)
+    rate = (missed * mean) @ still_missed
+    if not kernel.units:
+        # A deviation also changes the size of the sample, and so t.
+        new[:, 1:] -= rate[:, :1] * t * size_errors
+    rate[:, 1:] -= rate[:, :1] * size_errors
+    total_rate, rate_variance = _spread(rate)
+    # Which categories happen to be missed varies too.
+    luck = ((missed[:, :1] * mean**2) @ still_missed)[:, 0] / total_rate**2
+    return np.array([*_spread(new), total_rate / items[:, 0], rate_variance + luck])
 
 
-def _limits(weights: Floats, values: Floats, variances: Floats, level: float) -> Floats:
-    """Both limits of a mixture of lognormals, by bisection."""
-    # The delta method's variance is a squared relative error, and overstates that of the log where it is large.
-    centre, deviation = np.log(values), np.sqrt(np.log1p(variances)) + 1e-9
-    sides = np.array([[-1.0], [1.0]])
-    own = centre[:, None] + sides * normal_quantile(level) * deviation[:, None]
-    limits, reach = (own.max(axis=0) + own.min(axis=0)) / 2, np.ptp(own, axis=0) / 2
-    for _ in range(22):
-        reach /= 2
-        below = (weights * special.ndtr((limits[:, None] - centre) / deviation)).sum(axis=1)
-        limits += np.copysign(reach, (1 + sides * level) / 2 - below)
-    return np.asarray(np.exp(limits))
+def _spread(sums: Floats) -> tuple[Floats, Floats]:
+    """The delta method: from sums over the rows of a fit, their value at the mode and its squared relative error."""
+    values, deviations = sums[..., 0, :] + TINY, sums[..., 1:, :]
+    return values, np.einsum("...ij,...ij->...j", deviations, deviations) / values**2

@@ -46,6 +46,9 @@ class Priors:
     # Posterior deviations are multiplied by this, for what no model here describes. It is a little above the tuned
     # value, at which intervals hold too seldom on fresh samples.
     widening: float = 1.15
+    # Bins are negative binomial with this size: Poisson, but no model is held to better than 0.3% of a huge bin.
+    bin_size: float = 1e5
 
 
 PRIORS = Priors()
+UNIT_PRIORS = Priors()

@@ -1,0 +1,167 @@
+"""Families of populations, each indexed by parameters z whose prior is standard normal.
+
+A population is a list of rates and the number of categories at each, so all that is asked of it is a weighted sum.
+Methods take a batch of samples, with one z a row.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import special
+
+from unseen.stats.forecast.priors import Priors, Regime, Slope
+from unseen.stats.forecast.window import LEAST_LOG_RATE, LOG_RATES, RATES, WIDTHS, Window
+from unseen.stats.table import Floats
+
+COMPONENTS = 20
+# Vague priors: deviations of the log of the number of categories, and of the log of an even population's rate.
+SIZE_DEVIATION = 3.0
+RATE_DEVIATION = 2.0
+# The prior of the least log rate, where there is one.
+FLOOR_MEAN, FLOOR_DEVIATION = -2.5, 1.3
+NUDGE = 1e-6
+
+
+class Population(NamedTuple):
+    # The grid, or one list of rates a sample.
+    rates: Floats
+    # By sample: a row of the categories at each rate, then a row for its derivative in each parameter.
+    categories: Floats
+
+
+class Family(Protocol):
+    def start(self, window: Window) -> Floats:
+        """A rough fit."""
+
+    def population(self, z: Floats, log_categories: Floats) -> Population:
+        """`log_categories`, the log of the categories seen, sets the scale."""
+
+
+def families(priors: Priors) -> list[tuple[float, Family]]:
+    """Each family with its prior weight, the likeliest to fit first."""
+    regimes = (priors.curved, priors.rough, priors.straight, priors.lumpy)
+    return [
+        *((regime.weight, Smooth(regime, priors.slope)) for regime in regimes),
+        (priors.floored_weight, Floored(priors.straight, priors.slope)),
+        *((priors.even_weight, family) for family in (Groups(1), Gamma(), Groups(2))),
+    ]
+
+
+class Smooth:
+    """The density of categories over the log rate u is exp(g(u)), and g is a smooth curve with a Gaussian prior."""
+
+    def __init__(self, regime: Regime, slope: Slope) -> None:
+        mean, self.basis = _prior(regime, slope)
+        self.mean = mean + np.log(WIDTHS) - 1
+        self.rows = np.vstack([np.ones(RATES.size), self.basis])
+
+    def start(self, window: Window) -> Floats:
+        """A regression of log bins on the basis, as if each category's count gave its rate."""
+        kernel = window.kernel
+        expected = kernel.recorded(np.exp(self.mean) @ kernel.binned(RATES))
+        design = self.basis[:, np.minimum(np.searchsorted(LOG_RATES, np.log(kernel.middles) - 0.1), RATES.size - 1)]
+        weighted = design * np.minimum(window.observed + 0.05, 30)[:, None]
+        target = np.log((window.observed + 0.3) / expected) - window.log_categories[:, None]
+        z = np.linalg.solve(weighted @ design.T + np.eye(COMPONENTS), weighted @ target[..., None])
+        return np.asarray(z[..., 0])
+
+    def population(self, z: Floats, log_categories: Floats) -> Population:
+        return Population(RATES, _exp(self.mean + log_categories[:, None, None] + z[:, None] @ self.basis) * self.rows)
+
+
+class Floored(Smooth):
+    """The same with no category below some rate, as in a Zipf law that ends. The last parameter places that floor."""
+
+    def start(self, window: Window) -> Floats:
+        return np.pad(super().start(window), [(0, 0), (0, 1)])
+
+    def population(self, z: Floats, log_categories: Floats) -> Population:
+        above = special.expit(3 * (LOG_RATES - FLOOR_MEAN - FLOOR_DEVIATION * z[:, -1:, None]) / WIDTHS)
+        rows = super().population(z[:, :-1], log_categories).categories * above
+        by_floor = rows[:, :1] * (above - 1) * (3 * FLOOR_DEVIATION / WIDTHS)
+        return Population(RATES, np.concatenate([rows, by_floor], axis=1))
+
+
+class Gamma:
+    """Gamma distributed rates. The parameters give their number, their mean, and a shape that is typically e."""
+
+    def start(self, window: Window) -> Floats:
+        return _even_start(self, window, parameters=3)
+
+    def population(self, z: Floats, log_categories: Floats) -> Population:
+        log_shape, log_ratio = 1 + z[:, 2:], LOG_RATES - RATE_DEVIATION * z[:, 1:2]
+        shape, ratio = np.exp(log_shape), np.exp(log_ratio)
+        exponent = log_shape + log_ratio - ratio
+        log_size = log_categories[:, None] + SIZE_DEVIATION * z[:, :1]
+        categories = _exp(log_size + shape * exponent - special.gammaln(shape)) * WIDTHS
+        by_rate, by_shape = RATE_DEVIATION * shape * (ratio - 1), shape * (exponent + 1 - special.digamma(shape))
+        return Population(RATES, np.stack([categories * row for row in (1, SIZE_DEVIATION, by_rate, by_shape)], axis=1))
+
+
+class Groups:
+    """Groups of categories with equal rates, the rarest first. Each has a parameter for its size and one for its rate.
+
+    A typical further group is a fifth as large as the last, and six times as common.
+    """
+
+    def __init__(self, groups: int) -> None:
+        self.groups = groups
+
+    def start(self, window: Window) -> Floats:
+        return _even_start(self, window, parameters=2 * self.groups, lower_by=self.groups - 1)
+
+    def population(self, z: Floats, log_categories: Floats) -> Population:
+        """A nudge moves a group, so its derivative is the nudged group less the group itself, each at its own rate."""
+        points = z[:, None] + NUDGE * np.eye(z.shape[1] + 1, z.shape[1], -1)
+        size_steps, rate_steps = 1.2 * points[..., ::2] - 1.5, np.minimum(np.exp(0.6 + 0.4 * points[..., 1::2]), 10)
+        size_steps[..., 0] = log_categories[:, None] + SIZE_DEVIATION * points[..., 0]
+        rate_steps[..., 0] = RATE_DEVIATION * points[..., 1]
+        sizes, log_rates = _exp(size_steps.cumsum(axis=-1)), rate_steps.cumsum(axis=-1)
+        moved = sizes * (log_rates - log_rates[:, :1]) / NUDGE**2
+        sizes[:, 1:] = (sizes[:, 1:] - sizes[:, :1]) / NUDGE
+        rates = np.exp(np.hstack([log_rates[:, 0], log_rates[:, 0] + NUDGE]))
+        return Population(rates, np.concatenate([sizes - moved, moved], axis=-1))
+
+
+def _even_start(family: Family, window: Window, parameters: int, lower_by: float = 0) -> Floats:
+    """The rate from the mean count, and the size that then gives the categories seen."""
+    kernel, seen = window.kernel, window.observed.sum(axis=1) + 1
+    excess = ((window.observed * (kernel.middles - kernel.min_count)).sum(axis=1) + 1) / seen
+    z = np.zeros((seen.size, parameters))
+    z[:, 1] = (np.log(excess * (1 + 1 / (1 + excess))) - lower_by) / RATE_DEVIATION
+    rates, categories = family.population(z, window.log_categories)
+    expected = kernel.recorded(categories[:, :1] @ kernel.binned(rates)).sum(axis=(1, 2))
+    z[:, 0] = np.log(seen / (expected + 1e-9)) / SIZE_DEVIATION
+    return z
+
+
+def _exp(logs: Floats) -> Floats:
+    return np.asarray(np.exp(logs.clip(-200, 80)))
+
+
+@lru_cache(maxsize=32)
+def _prior(regime: Regime, slope: Slope) -> tuple[Floats, Floats]:
+    """The mean of g on the grid, and a basis such that g = mean + z @ basis. The first row is g's level.
+
+    g'' = bend + r(u) (g' - 1) + white noise, where r is the relaxation among rare categories and 0 among common ones.
+    """
+    step = 0.05
+    u = np.arange(LEAST_LOG_RATE, LOG_RATES[-1] + step, step) + step / 2
+    pull = slope.relaxation * special.expit(-u)
+    growth = ((1 + np.exp(u)) / 2) ** -slope.relaxation * np.exp(slope.relaxation * u)
+
+    def from_zero(ends: Floats) -> Floats:
+        """Weights that integrate a function of u from 0 to each end."""
+        return np.asarray(np.clip(ends[:, None] - u + step / 2, 0, step) - step * (u < 0))
+
+    to_g = from_zero(LOG_RATES) * growth
+    of_slope, of_bend = to_g.sum(axis=1), to_g @ from_zero(u) / growth
+    mean = slope.mean * of_slope + of_bend @ (regime.bend - pull)
+    noise = regime.roughness * np.exp(slope.tilt * np.tanh(u / 3)) / np.sqrt(step)
+    # Principal components, weighted towards the rates that matter most.
+    focus = np.exp(-np.abs(LOG_RATES) / 4) * np.sqrt(WIDTHS)
+    sources = np.column_stack([slope.deviation * of_slope, of_bend * noise]) * focus[:, None]
+    variances, directions = np.linalg.eigh(sources @ sources.T)
+    leading = (directions[:, 1 - COMPONENTS :] * np.sqrt(variances[1 - COMPONENTS :])).T / focus
+    return mean, np.vstack([np.full(LOG_RATES.size, SIZE_DEVIATION), leading])

@@ -1,0 +1,65 @@
+"""Tables of sampling units, cut so that what further units would find is known."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from unseen.stats.table import FrequencyTable
+
+FACTORS = (2, 5, 10, 50)
+LEAST_UNITS = 8
+
+
+@dataclass(frozen=True)
+class UnitCase:
+    source: str
+    factor: int
+    by_unit: csr_array
+    truth: int
+    peers: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def units(self) -> int:
+        return int(self.by_unit.shape[0])
+
+    @property
+    def table(self) -> FrequencyTable:
+        return FrequencyTable.from_counts(np.bincount(self.by_unit.indices))
+
+    @property
+    def additional(self) -> int:
+        return (self.factor - 1) * self.units
+
+
+def unit_tables(folder: Path) -> dict[str, csr_array]:
+    """Each file has a header, then rows of unit, category and count, all as whole numbers."""
+    cells = {path.name.split(".")[0]: np.loadtxt(path, skiprows=1, dtype=np.int64) for path in folder.glob("*.tsv.gz")}
+    return {name: csr_array((rows[:, 2], (rows[:, 0], rows[:, 1]))) for name, rows in sorted(cells.items())}
+
+
+def stored_unit_cases(folder: Path) -> list[UnitCase]:
+    tables = unit_tables(folder)
+    return [
+        UnitCase(
+            case["data"], case["factor"], tables[case["data"]][case["units"]], case["new_categories"], case["peers"]
+        )
+        for case in json.loads((folder / "cases.json").read_text())
+    ]
+
+
+def fresh_unit_cuts(tables: dict[str, csr_array], repeats: int, rng: np.random.Generator) -> Iterator[UnitCase]:
+    """Random units as the target, all of a table's or a fifth of them, and a share of those as the sample."""
+    for source, whole in tables.items():
+        occupied = np.flatnonzero(np.diff(whole.indptr))
+        for factor in FACTORS:
+            for units in [occupied.size // factor, occupied.size // (5 * factor)] * repeats:
+                if units >= LEAST_UNITS:
+                    target = whole[rng.permutation(occupied)[: units * factor]]
+                    sample = target[:units]
+                    yield UnitCase(
+                        source, factor, sample, np.unique(target.indices).size - np.unique(sample.indices).size
+                    )
