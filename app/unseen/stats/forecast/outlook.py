@@ -1,6 +1,6 @@
 """A forecast at a list of further sizes. Its bands are those of `stats.intervals`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,11 @@ def size_grid(n: int) -> Floats:
     return n * MULTIPLES
 
 
+def most_new(additional: Floats, in_units: bool) -> Floats:
+    """An item brings one new category at most, and a unit any number."""
+    return np.where(additional > 0, np.inf, 0) if in_units else additional
+
+
 @dataclass(frozen=True, eq=False)
 class Outlook:
     additional: Floats
@@ -24,16 +29,18 @@ class Outlook:
     new: Floats
     # The chance that the item after those is new.
     chance: Floats
+    # Sizes count sampling units, and the chance is the share of the next unit's presences that are new.
+    in_units: bool = False
 
     def tidy(self) -> "Outlook":
         """With what is true of every discovery curve enforced on the limits. Sizes must ascend."""
-        new, chance = enclosing(self.new, self.additional), enclosing(self.chance, 1)
-        return Outlook(self.additional, np.maximum.accumulate(new, axis=1), np.minimum.accumulate(chance, axis=1))
+        new, chance = enclosing(self.new, most_new(self.additional, self.in_units)), enclosing(self.chance, 1)
+        return replace(self, new=np.maximum.accumulate(new, axis=1), chance=np.minimum.accumulate(chance, axis=1))
 
     def pick(self, additional: Floats) -> "Outlook":
         """At some of this one's own sizes, in any order."""
         columns = np.searchsorted(self.additional, additional)
-        return Outlook(additional, self.new[:, columns], self.chance[:, columns])
+        return Outlook(additional, self.new[:, columns], self.chance[:, columns], self.in_units)
 
     def at(self, additional: Floats) -> "Outlook":
         """At other sizes within this one's range: exact at its own, and on power laws in between."""
@@ -46,7 +53,7 @@ class Outlook:
             curved, straight = low ** (1 - share) * high**share, low + share * (high - low)
             return np.asarray(np.where((low > 0) & (high > 0), curved, straight))
 
-        return Outlook(additional, between(self.new), between(self.chance))
+        return Outlook(additional, between(self.new), between(self.chance), self.in_units)
 
     def size_where(self, rising: Floats, target: float) -> float | None:
         """The least size at which a rising row, joined as in `at`, reaches the target; None if it never does."""

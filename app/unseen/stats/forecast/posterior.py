@@ -14,7 +14,7 @@ from scipy import special
 from unseen.stats.forecast.families import families
 from unseen.stats.forecast.laplace import TINY, Fit, climb, fits
 from unseen.stats.forecast.mixture import Mixture
-from unseen.stats.forecast.outlook import HORIZON, Outlook
+from unseen.stats.forecast.outlook import HORIZON, Outlook, most_new
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors
 from unseen.stats.forecast.units import unevenness
 from unseen.stats.forecast.window import MAX_MIN_COUNT, Kernel, Window
@@ -104,7 +104,8 @@ def outlooks(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: float)
     found: dict[int, Outlook] = {}
     for batch in _batches(kinds, PROJECTED_AT_ONCE):
         new, chance = _bands([fitted[i] for i in batch], np.array([sizes[i] for i in batch], dtype=float), level)
-        found.update((i, Outlook(sizes[i], new[:, row], chance[:, row])) for row, i in enumerate(batch))
+        for row, i in enumerate(batch):
+            found[i] = Outlook(sizes[i], new[:, row], chance[:, row], in_units=bool(fitted[i].kernel.units))
     return [found[i] for i in range(len(fitted))]
 
 
@@ -159,7 +160,7 @@ def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[F
 
     # With the number of items fixed, a count of discoveries varies less than a Poisson count.
     dispersion = 1.0 if kernel.units else np.clip(1 - additional * chance**2 / new[0], 0, 1)
-    most = np.where(additional > 0, np.inf, 0) if kernel.units else additional
+    most = most_new(additional, bool(kernel.units))
     new = enclosing(with_counting_noise(enclosing(new, most), dispersion, level), most)
     # Past the horizon the upper limit goes on in a straight line, which no discovery curve can outrun.
     new[2] *= np.maximum(1, additional / (HORIZON * n))
