@@ -19,11 +19,12 @@ from benchmarks.forecast_cases import (
     synthetic_cases,
     without_below,
 )
-from unseen.analysis.context import Context, Interval
+from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import headline
 from unseen.analysis.forecast.run import run
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
+from unseen.results import Interval
 from unseen.stats.table import Floats, FrequencyTable
 
 

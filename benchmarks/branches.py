@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from unseen.analysis.context import Context, Interval
-from unseen.analysis.hierarchy.run import run
+from unseen.analysis.context import Context
+from unseen.analysis.hierarchy.run import describe
+from unseen.analysis.hierarchy.tree import Lineages
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Lineages
+from unseen.results import Interval
 from unseen.stats.table import Integers
 
 # Shares of a data set that are shown. As much again is hidden.
@@ -24,7 +25,7 @@ REPEATS = 10
 
 def forecasts(labels: pl.Series, shown: Integers, hidden: Integers) -> Iterator[tuple[str, Interval | None, int]]:
     """The kind of each forecast, the forecast, and the truth."""
-    result = run(Lineages(labels.filter(shown > 0), shown[shown > 0], "/"), Context(Options()))
+    result = describe(Lineages(labels.filter(shown > 0), shown[shown > 0], "/"), Context(Options()))
     if result is None:
         return
     seen = labels.filter(shown > 0).str.split("/").to_list()

@@ -8,18 +8,28 @@ import csv
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from unseen.data import Sample
 from unseen.errors import InputError
 from unseen.limits import Limits
-from unseen.readers.dataset import Dataset, Sample, Source
+from unseen.readers.account import Account
+from unseen.readers.inputs import Inputs, Source
 from unseen.readers.options import ReadOptions
 from unseen.readers.read import read
 
 Figures = tuple[int, int, int]
 
 
+class Dataset(NamedTuple):
+    samples: list[Sample]
+    pooled: Sample | None
+    account: Account
+
+
 def load(path: Path, **options: object) -> Dataset:
-    return read(Source(path.read_bytes(), path.name), ReadOptions.model_validate(options), Limits())
+    table, account = read(Inputs(Source(path, path.name)), ReadOptions.model_validate(options), Limits())
+    return Dataset(table.each_sample(), table.pooled(), account)
 
 
 def figures(sample: Sample) -> Figures:

@@ -14,7 +14,7 @@ from tests.shape import oracle
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable, Integers
 from unseen.stats.tree.depth import leaves_for
 

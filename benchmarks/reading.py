@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from unseen.limits import Limits
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 from unseen.readers.read import read
 

@@ -13,7 +13,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import Diversity
 from unseen.analysis.diversity.run import run
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.diversity.standardise import at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.table import FrequencyTable

@@ -23,7 +23,7 @@ from benchmarks.data_folder import data_set
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable
 
 REFERENCE = "brown_corpus_words"

@@ -11,7 +11,7 @@ import unseen
 from tests.test_pipeline import assert_whole
 from unseen.analysis.options import Questions
 from unseen.errors import InputError
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.report.compose import main_page
 from unseen.report.html import Site
 from unseen.report.views import result_html

@@ -67,7 +67,7 @@ def test_the_input_is_never_overwritten(capsys, tmp_path):
     ("arguments", "cause"),
     [
         (["analyze", "missing.csv"], "missing.csv: No such file"),
-        (["analyze", AEROBIC, "--level", "95"], "level"),
+        (["analyze", AEROBIC, "--level", "195"], "level"),
         (["analyze", AEROBIC, "--realizations", "999999"], "max_realizations"),
         (["analyze", AEROBIC, "--compare-to", "nobody"], "No sample is called 'nobody'"),
         (["tree", "959", "473", "--realizations", "999999"], "max_realizations"),

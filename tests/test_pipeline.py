@@ -10,9 +10,11 @@ from unseen.analysis.pipeline import analyse_here, assemble, prepare
 from unseen.analysis.results import Result
 from unseen.analysis.tasks import Failure
 from unseen.limits import Limits
+from unseen.readers.inputs import Inputs
 from unseen.report.compose import every_page
 from unseen.report.examples import EXAMPLES, load
 from unseen.report.html import Site
+from unseen.report.notes import worded
 from unseen.report.table import to_csv
 from unseen.report.views import result_html
 
@@ -36,13 +38,13 @@ def assert_whole(result):
 
 
 def test_tasks_may_run_anywhere_in_any_order():
-    work = prepare(SAMPLES, Options(), Limits())
+    work = prepare(Inputs(SAMPLES), Options(), Limits())
     backwards = [pickle.loads(pickle.dumps(task))() for task in reversed(work.tasks)]
-    assert assemble(work.draft, backwards[::-1]) == unseen.analyze(SAMPLES)
+    assert worded(assemble(work.draft, backwards[::-1])) == unseen.analyze(SAMPLES)
 
 
 def test_a_lost_task_fails_alone():
-    work = prepare(SAMPLES["a"], Options(), Limits())
+    work = prepare(Inputs(SAMPLES["a"]), Options(), Limits())
     result = assemble(work.draft, [Failure("it overran"), *(task() for task in work.tasks[1:])])
     assert failed_parts(result) == ["shape"]
     assert result.samples[0].shape is None
@@ -84,7 +86,8 @@ def test_any_part_can_stand_alone(part):
 
 @pytest.mark.parametrize("filename", EXAMPLES)
 def test_every_example(filename):
-    result = analyse_here(*load(filename))
+    source, options = load(filename)
+    result = worded(analyse_here(Inputs(source), options))
     assert_whole(result)
     assert (result.hierarchy is not None) == filename.startswith("mammal")
 

@@ -23,12 +23,13 @@ def analyze(counts: object, **options: Any) -> "Result":
 
     from unseen.analysis.options import Options
     from unseen.analysis.pipeline import analyse_here
-    from unseen.readers.dataset import Source
+    from unseen.readers.inputs import Inputs, Source
+    from unseen.report.notes import worded
 
     if isinstance(counts, str | os.PathLike):
         path = Path(counts)
         counts = Source(path.read_bytes(), path.name)
-    return analyse_here(counts, Options(**options))
+    return worded(analyse_here(Inputs(counts), Options(**options)))
 
 
 def predict_tree(n: int, k: int, **options: Any) -> "TreePrediction":

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from unseen import __version__, analyze, predict_tree
 from unseen.analysis.options import Options, choices_of, describe, kinds_of, size
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.settings import Settings
 
 TREE_OPTIONS = ("realizations", "tolerance", "seed")
@@ -42,7 +42,7 @@ def _serve(**settings: Any) -> None:
 
 
 def _analyze(file: str, json: bool, html: Path | None, csv: Path | None, **given: Any) -> None:
-    from unseen.readers.dataset import Source
+    from unseen.readers.inputs import Source
     from unseen.report import files, text
 
     if file != "-" and any(out and out.exists() and out.samefile(file) for out in (html, csv)):
@@ -70,7 +70,7 @@ def _refuse(message: str) -> int:
     return 2
 
 
-def _offer(reading: Reading) -> str:
+def _offer(reading: Offer) -> str:
     """Another way to read the file, as flags."""
     words = []
     for name, value in reading.options.items():

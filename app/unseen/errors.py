@@ -1,13 +1,36 @@
 """Refusals. Each message names the cause, the place and the remedy, and is shown to the user as it is."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field, JsonValue
 
 
-class Reading(BaseModel):
+class Offer(BaseModel):
     """Another way to read the same upload."""
 
     label: str = Field(description="Fit for a button, such as 'Samples are in rows'.")
     options: dict[str, JsonValue] = Field(description="The options to set, over those already given.")
+
+
+Role = Literal["category", "sample", "count", "date", "metadata", "ignored"]
+
+
+class PreviewColumn(BaseModel):
+    number: int = Field(description="Its place in the table, from 1.")
+    name: str
+    role: Role
+    cells: list[str] = Field(description="Its first rows, as they stand in the file.")
+
+
+class Preview(BaseModel):
+    """The start of the user's own table, as one reading takes it."""
+
+    columns: list[PreviewColumn] = Field(description="Of a wide table, only some.")
+    width: int = Field(description="Columns in all.")
+    editable: bool = Field(default=True, description="False for a named format, whose roles are fixed.")
+    samples: int | None = None
+    items: int | None = None
+    categories: int | None = None
 
 
 class InputError(ValueError):
@@ -16,11 +39,12 @@ class InputError(ValueError):
     `readings` are the choices that would settle an ambiguous file. `needs` names an option whose value would.
     """
 
-    def __init__(self, detail: str, readings: list[Reading] | None = None, needs: str | None = None) -> None:
+    def __init__(self, detail: str, readings: list[Offer] | None = None, needs: str | None = None) -> None:
         super().__init__(detail)
         self.detail = detail
         self.readings = readings or []
         self.needs = needs
+        self.preview: Preview | None = None
 
 
 class LimitError(InputError):

@@ -3,10 +3,10 @@ import pytest
 from pytest import approx
 
 from tests.diversity.samples import ANT_UNITS, ANTS, SPIDERS, random_sample
-from unseen.analysis.comparison.run import run
+from unseen.analysis.comparison.run import compare as run
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable, NoEstimate
 
 SPIDER_COUNTS = np.repeat(SPIDERS.counts, SPIDERS.categories)

@@ -7,7 +7,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import ESTIMATORS
 from unseen.analysis.diversity.run import run
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable, NoEstimate
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample, Timeline
 from unseen.stats.table import FrequencyTable
 
 ZIPF = 1 / np.arange(3, 200_000) ** 1.1
@@ -21,7 +21,7 @@ def zipf_table(n=5000, seed=0):
 
 def log_sample(labels):
     _, codes = np.unique(labels, return_inverse=True)
-    return Sample("log", FrequencyTable.from_counts(np.bincount(codes)), codes)
+    return Sample("log", FrequencyTable.from_counts(np.bincount(codes)), Timeline.of(codes))
 
 
 def forecast_of(data, brief=False, **options):

@@ -9,7 +9,7 @@ from tests.forecast.samples import draw, forecast_of, holds, zipf_table
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.forecast.cutoff import find_cutoff
 from unseen.stats.table import FrequencyTable, NoEstimate
 

@@ -30,7 +30,7 @@ def test_discoveries_are_found_across_chunks(monkeypatch):
 
 def test_shuffled_logs_are_rejected_no_more_often_than_the_level():
     rng = np.random.default_rng(0)
-    arrivals = log_sample(steady(3000, rng)).arrivals
+    arrivals = log_sample(steady(3000, rng)).timeline.category
     p_values = np.array([Log.of(rng.permutation(arrivals)).p_value for _ in range(1000)])
     assert 0.02 < np.mean(p_values < 0.1) <= 0.1
     assert np.mean(p_values < 0.01) <= 0.01

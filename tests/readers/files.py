@@ -3,21 +3,30 @@
 import io
 import json
 import zipfile
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
 import pytest
 
+from unseen.analysis.hierarchy.tree import Lineages
 from unseen.errors import InputError
 from unseen.limits import Limits
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Inputs, Source
 from unseen.readers.options import ReadOptions
 from unseen.readers.read import read
 
 
 def load(content, filename="", limits=None, kind="file", **options):
     content = content.encode() if isinstance(content, str) else content
-    return read(Source(content, filename, kind), ReadOptions(**options), limits or Limits())
+    return read_values(Source(content, filename, kind), ReadOptions(**options), limits or Limits())
+
+
+def read_values(values, options, limits):
+    table, account = read(Inputs(values), options, limits)
+    return SimpleNamespace(
+        samples=table.each_sample(), pooled=table.pooled(), account=account, lineages=Lineages.of(table)
+    )
 
 
 def spread(sample):

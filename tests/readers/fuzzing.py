@@ -129,13 +129,15 @@ def outcome(content, options):
         assert (table.categories > 0).all()
         assert 0 <= table.n <= 10**15
         assert sample.units is None or table.counts.max(initial=0) <= sample.units
-        if sample.arrivals is not None:
-            assert sorted(np.bincount(sample.arrivals).tolist(), reverse=True) == files.spread(sample)
+        if sample.timeline is not None:
+            assert sorted(np.unique_counts(sample.timeline.category).counts.tolist(), reverse=True) == files.spread(
+                sample
+            )
     whole = dataset.pooled or dataset.samples[0]
     assert dataset.pooled is None or whole.table.n == sum(sample.table.n for sample in dataset.samples)
     if lineages := dataset.lineages:
         assert len(lineages.paths) == lineages.counts.size == whole.table.k
-        assert lineages.arrivals is None or np.array_equal(np.bincount(lineages.arrivals), lineages.counts)
+        assert not lineages.timeline or np.array_equal(np.bincount(lineages.timeline.category), lineages.counts)
     return "read"
 
 

@@ -8,11 +8,10 @@ import pytest
 
 from benchmarks.formats import faults
 from tests.readers import files
-from tests.readers.files import ROWS, TWO_SAMPLES, by_sample, counts, load, offered, refusal
+from tests.readers.files import ROWS, TWO_SAMPLES, by_sample, counts, load, offered, read_values, refusal
 from unseen.errors import InputError
 from unseen.limits import Limits
 from unseen.readers.options import ReadOptions
-from unseen.readers.read import read_values
 
 RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
 BY_LABEL = {"north": {"oak": 5, "ash": 1, "elm": 1}, "south": {"ash": 3, "elm": 1}}

@@ -125,8 +125,8 @@ def test_a_fault_in_a_reader_is_a_refusal_that_logs_no_data(monkeypatch, caplog)
 def test_plain_counts_load_no_heavy_library():
     code = (
         "import sys, unseen.readers.options as o; assert 'numpy' not in sys.modules\n"
-        "from unseen.readers.read import Limits, Source, read\n"
-        "read(Source(b'count,categories\\n1,5\\n2,1'), o.ReadOptions(), Limits())\n"
+        "from unseen.readers.read import Inputs, Limits, Source, read\n"
+        "read(Inputs(Source(b'count,categories\\n1,5\\n2,1')), o.ReadOptions(), Limits())\n"
         "assert not {'polars', 'h5py', 'scipy', 'dateutil'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -145,7 +145,7 @@ def test_words_that_sound_like_totals_are_counted():
 )
 def test_a_log_keeps_its_order(items):
     order = list(dict.fromkeys(items))
-    assert load("\n".join(items)).samples[0].arrivals.tolist() == [order.index(item) for item in items]
+    assert load("\n".join(items)).samples[0].timeline.category.tolist() == [order.index(item) for item in items]
 
 
 def test_a_log_may_have_a_title_and_a_header():
@@ -159,12 +159,12 @@ def test_a_long_log_is_coded_across_batches(monkeypatch):
     monkeypatch.setattr("unseen.readers.labels.MAX_GROUPED", 7)
     items = [f"w{i * i % 101}" for i in range(600)]
     order = list(dict.fromkeys(items))
-    assert load("\n".join(items)).samples[0].arrivals.tolist() == [order.index(item) for item in items]
+    assert load("\n".join(items)).samples[0].timeline.category.tolist() == [order.index(item) for item in items]
 
 
 def test_orders_are_counted_by_line_in_order_of_time():
     dataset = load(ORDERS)
-    assert dataset.samples[0].arrivals.tolist() == [1, 1, 0]
+    assert dataset.samples[0].timeline.category.tolist() == [1, 1, 0]
     assert dataset.account.categories_name == "SKUs"
     assert counts(ORDERS, **offered(dataset, "'Quantity'")) == [6, 6]
 
@@ -195,16 +195,16 @@ def test_records_with_unknown_columns_are_asked_about():
 )
 def test_dates_in_any_spelling(dates):
     text = "timestamp,species\n" + "".join(f"{date},{item}\n" for date, item in zip(dates, "aba", strict=True))
-    assert load(text).samples[0].arrivals.tolist() == [1, 0, 0]
+    assert load(text).samples[0].timeline.category.tolist() == [1, 0, 0]
 
 
 def test_day_and_month_are_asked_about_only_where_it_matters():
     text = "date,species\n02/01/2024,a\n01/01/2024,a\n01/02/2024,b\n01/01/2024,a"
     error = refusal(text)
-    assert load(text, **offered(error, "day first")).samples[0].arrivals.tolist() == [0, 0, 0, 1]
-    assert load(text, **offered(error, "month first")).samples[0].arrivals.tolist() == [0, 0, 1, 0]
+    assert load(text, **offered(error, "day first")).samples[0].timeline.category.tolist() == [0, 0, 0, 1]
+    assert load(text, **offered(error, "month first")).samples[0].timeline.category.tolist() == [0, 0, 1, 0]
     in_order = "date,species\n01/01/2024,a\n02/01/2024,b\n01/02/2024,b"
-    assert load(in_order).samples[0].arrivals.tolist() == [0, 1, 1]
+    assert load(in_order).samples[0].timeline.category.tolist() == [0, 1, 1]
     assert "line 3, column 1" in refusal("date,species\n2024-01-01,a\n2024-02-30,a").detail
 
 

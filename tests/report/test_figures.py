@@ -7,11 +7,11 @@ import pytest
 
 import unseen
 from tests.pages.visit import EXAMPLES, TWO_PLOTS
-from unseen.analysis.context import Interval
 from unseen.figures.figure import Figure
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.report.compose import every_page, tree_page
 from unseen.report.table import Column, Table, exact, to_csv
+from unseen.results import Interval
 
 EVERYTHING = {"extras": ["variants", "robustness", "species_sampling"], "realizations": 20}
 PAGES = {

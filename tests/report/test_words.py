@@ -6,7 +6,7 @@ from pydantic import ValidationError
 import unseen
 from unseen.analysis.options import Options
 from unseen.analysis.rounding import about, about_count, about_total, counted, percent
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.report.methods import curl_line
 
 

@@ -58,7 +58,7 @@ def test_a_browser_with_no_file_chosen_sends_its_text(idle):
         ({"json": [5, 3]}, 422, "JSON object"),
         ({"json": {"seed": 1}}, 422, "exactly one of"),
         ({"json": COUNTS | {"frequencies": [[1, 2]]}}, 422, "exactly one of"),
-        ({"json": COUNTS | {"additional": [5, -1]}}, 422, "additional.1: "),
+        ({"json": COUNTS | {"additional": [5, -1]}}, 422, "additional: It must be at least 0"),
         ({"json": COUNTS, "params": {"wait": "-1"}}, 422, "wait: "),
     ],
 )

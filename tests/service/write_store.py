@@ -16,7 +16,7 @@ from unseen.analysis.options import Options
 from unseen.jobs.layout import STORE_NAME
 from unseen.jobs.records import Upload
 from unseen.jobs.store import Store
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 
 STORES = Path(__file__).parent / "stores"
 ROWS = "".join(f"order{row % 3}/species{row},{60 // row},{row % 4}\n" for row in range(1, 41))

@@ -7,7 +7,7 @@ from tests.conftest import ROOT
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable
 
 

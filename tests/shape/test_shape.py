@@ -8,12 +8,12 @@ from pytest import approx
 from benchmarks.data_folder import data_set
 from tests.shape import oracle
 from tests.shape.samples import AEROBIC, DEBIAN, counts_of, shape_of
-from unseen.analysis.context import Band
 from unseen.analysis.options import Options
 from unseen.analysis.shape.predict import predict_tree
 from unseen.analysis.shape.result import ModelFit
 from unseen.analysis.shape.run import outside_band, verdict
 from unseen.errors import InputError
+from unseen.results import Band
 from unseen.stats.ranks import rank_grid
 from unseen.stats.table import FrequencyTable
 from unseen.stats.tree.depth import leaves_for

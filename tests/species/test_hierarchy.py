@@ -8,21 +8,26 @@ import unseen
 from tests.conftest import ROOT
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run as run_forecast
-from unseen.analysis.hierarchy.run import run
+from unseen.analysis.hierarchy.run import describe
+from unseen.analysis.hierarchy.tree import Lineages
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Lineages, Sample
+from unseen.data import Sample, Timeline
 from unseen.stats.table import FrequencyTable
+
+
+def timeline(arrivals):
+    return None if arrivals is None else Timeline.of(arrivals)
 
 
 def analyse(paths, counts=None, separator="/", level_names=(), arrivals=None, **options):
     counts = np.arange(len(paths)) % 5 + 1 if counts is None else np.array(counts)
     context = Context(Options(**options))
-    lineages = Lineages(pl.Series(paths, dtype=pl.String), counts, separator, level_names, arrivals)
-    return run(lineages, context), [note.code for note in context.notes]
+    lineages = Lineages(pl.Series(paths, dtype=pl.String), counts, separator, level_names, timeline(arrivals))
+    return describe(lineages, context), [note.code for note in context.notes]
 
 
 def headline(counts, arrivals=None, **options):
-    sample = Sample("", FrequencyTable.from_counts(counts), arrivals)
+    sample = Sample("", FrequencyTable.from_counts(counts), timeline(arrivals))
     return run_forecast(sample, Context(Options(**options))).predictions[0].new_categories
 
 

@@ -6,7 +6,7 @@ from tests.species.oracle import random_table
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.pitman_yor.run import run
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.gibbs.pitman_yor import fit
 from unseen.stats.table import FrequencyTable, NoEstimate
 

@@ -1,44 +1,11 @@
-"""What every part is given, and the types that their results share."""
+"""What every part is given."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
-
-from pydantic import BaseModel, ConfigDict
 
 from unseen.analysis.options import Options
-from unseen.analysis.rounding import plotted
-from unseen.readers.dataset import Note
+from unseen.results import Note
 
 DEFAULT_MULTIPLES = (1, 4, 9, 99)
-
-
-class Model(BaseModel):
-    """A piece of a result. A value that does not exist is None, so NaN and infinity are refused."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class Interval(Model):
-    estimate: float
-    lower: float | None
-    upper: float | None
-
-    @classmethod
-    def of(cls, estimate: float, lower: float | None, upper: float | None) -> Self:
-        return cls(estimate=estimate, lower=lower, upper=upper)
-
-
-class Band(Model):
-    """A curve with its limits, point by point."""
-
-    estimate: list[float]
-    lower: list[float]
-    upper: list[float]
-
-    @classmethod
-    def rounded(cls, estimate: Iterable[float], lower: Iterable[float], upper: Iterable[float]) -> Self:
-        return cls(estimate=plotted(estimate), lower=plotted(lower), upper=plotted(upper))
 
 
 @dataclass
@@ -51,10 +18,15 @@ class Context:
     categories: str = "categories"
     # One of many samples: leave out what is slow and seldom read. What remains does not change.
     brief: bool = False
+    # The items are sequence reads, which may have been denoised.
+    sequences: bool = False
+    # Low counts look unrecorded, so nothing may say how complete the sample is.
+    withheld: bool = False
     notes: list[Note] = field(default_factory=list)
 
-    def note(self, code: str, message: str) -> None:
-        self.notes.append(Note(code=code, message=message))
+    def note(self, code: str, message: str = "", /, **values: object) -> None:
+        """`values` are plain numbers and names, from which the report makes the sentence."""
+        self.notes.append(Note(code=code, message=message, values=values))
 
     def additional(self, size: int) -> list[int]:
         """The further sizes to predict for, given the size of the sample."""

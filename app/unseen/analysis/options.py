@@ -7,19 +7,40 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from unseen.analysis.typed import listed, share, whole_number
 from unseen.errors import InputError, LimitError
-from unseen.limits import MAX_ADDITIONAL, MAX_ITEMS, Limits
-from unseen.readers.options import ReadOptions
+from unseen.limits import MAX_ADDITIONAL, Limits
+from unseen.readers.options import Count, ReadOptions
+from unseen.typed import days, listed, number, price, share, whole_number
 
+MOST_TIMES = 100
 Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
 Extra = Literal["variants", "robustness", "species_sampling"]
-Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), BeforeValidator(whole_number)]
-Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(share)]
-Price = Annotated[float, Field(ge=1e-30, le=1e30)]
-MOST_FAULTS_NAMED = 5
-LISTED = BeforeValidator(listed)
+Effort = Literal["items", "samples", "days"]
+Dissimilarity = Literal["bray_curtis", "jaccard", "morisita"]
+WHOLE, NUMBER, SHARE, LISTED = map(BeforeValidator, (whole_number, number, share, listed))
+Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), WHOLE]
+Share = Annotated[float, Field(gt=0, lt=1), SHARE]
+Price = Annotated[float, Field(ge=1e-30, le=1e30), BeforeValidator(price)]
+Days = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(days)]
+Times = Annotated[int, Field(ge=1, le=MOST_TIMES), WHOLE]
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
+MOST_FAULTS_NAMED = 5
+SHARES = ("target_coverage", "at_coverage", "level", "tolerance", "discovery_threshold")
+BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+
+
+class OptionError(InputError):
+    """`faults` says of each option, by its name, what is wrong with it, in words fit to stand beside its field."""
+
+    def __init__(self, faults: dict[str, str]) -> None:
+        named = list(faults.items())[:MOST_FAULTS_NAMED]
+        super().__init__(
+            " ".join(f"{name}: {fault}" if name in Options.model_fields else fault for name, fault in named)
+        )
+        self.faults = faults
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return OptionError, (self.faults,)
 
 
 def size(text: str) -> int:
@@ -30,54 +51,89 @@ def size(text: str) -> int:
         raise InputError(f"{text[:40]!r} is not a count. Give a whole number, such as 2500 or 3 million.") from None
 
 
+def option(title: str, description: str, default: Any = None, **bounds: Any) -> Any:
+    """`title` is its label in a form."""
+    return Field(default=default, title=title, description=description, **bounds)
+
+
 class Questions(BaseModel):
     """What to ask the planner."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    further: Size | None = Field(default=None, description="Plan for this many further items.")
-    target_coverage: Share | None = Field(default=None, description="Plan to reach this coverage.")
-    target_new: Size | None = Field(default=None, description="Plan to find this many new categories.")
-    population: Size | None = Field(default=None, description="Items known to exist, those sampled included.")
-    cost_per_item: Price | None = Field(default=None, description="What one more item costs.")
-    value_per_discovery: Price | None = Field(default=None, description="What one new category is worth.")
+    further: Size | None = option("Further effort", "Plan for this much further effort.")
+    target_coverage: Share | None = option("Coverage to reach", "Plan to reach this coverage.")
+    target_new: Size | None = option("New categories to find", "Plan to find this many new categories.")
+    population: Size | None = option("Size of the population", "Items known to exist, those sampled included.")
+    cost_per_item: Price | None = option("Cost of one more", "What one more item, sampling unit or day costs.")
+    value_per_discovery: Price | None = option("Value of a discovery", "What one new category is worth.")
+    at_least: Annotated[list[Times], LISTED] = option(
+        "Seen at least", "Also forecast the categories that will have been seen at least this many times.", []
+    )
+    effort: Effort | None = option(
+        "Effort counted in",
+        "What the plan counts: items; samples, for a pool or sampling units; or days, for dated records. "
+        "By default items, or the units of incidence data.",
+    )
 
 
 class Options(ReadOptions, Questions):
-    additional: Annotated[list[Size], LISTED] = Field(
-        default=[], description="Further sample sizes to predict for. By default 1, 4, 9 and 99 times the sample."
+    additional: Annotated[list[Size], LISTED] = option(
+        "Further sizes",
+        "Further items, or units of incidence data, to predict for. By default 1, 4, 9 and 99 times the sample.",
+        [],
     )
-    parts: Annotated[list[Part], LISTED] = Field(default=list(get_args(Part)), description="The parts to compute.")
-    extras: Annotated[list[Extra], LISTED] = Field(
-        default=[],
-        description="Slower additions: the tree's variants, its robustness check, and species sampling in full.",
+    additional_samples: Annotated[list[Size], LISTED] = option(
+        "Further samples", "Several samples: numbers of further samples like them to predict for.", []
     )
-    realizations: int = Field(default=100, ge=2, description="Realizations of each model of shape.")
-    tolerance: float = Field(default=0.01, ge=0, le=1, description="How far a kept tree's categories may be from k.")
-    level: float = Field(default=0.95, ge=0.5, le=0.999, description="The level of every interval.")
-    seed: int = Field(default=0, ge=0, lt=2**63, description="Seed of every simulation.")
-    min_count: int | None = Field(
-        default=None, ge=1, le=MAX_ITEMS, description="Treat lower counts as not recorded. By default, detected."
+    additional_days: Annotated[list[Days], LISTED] = option(
+        "Further days", "Dated records: numbers of days ahead to predict for.", []
     )
-    shape_for: list[str] = Field(default=[], description="Past 20 samples: those to analyse in full, by name.")
-    compare_to: str | None = Field(default=None, description="The sample that the others are compared with.")
-    items_name: Noun | None = Field(default=None, description="Your plural for items, such as 'reads'.")
-    categories_name: Noun | None = Field(default=None, description="Your plural for categories, such as 'OTUs'.")
-    split_beta: float = Field(
-        default=2.0, ge=0.1, le=1e6, description="Variants: splits follow Beta(a, a), with this a."
+    budget: Size | None = option("Budget", "Several samples: further items to share among them for most discoveries.")
+    parts: Annotated[list[Part], LISTED] = option("Parts", "The parts to compute.", list(get_args(Part)))
+    extras: Annotated[list[Extra], LISTED] = option(
+        "Extras", "Slower additions: the tree's variants, its robustness check, and species sampling in full.", []
     )
-    split_ways: int = Field(default=3, ge=2, le=16, description="Variants: children of a split in the j-way tree.")
-    split_bias: float = Field(
-        default=0.5,
+    level: Annotated[float, SHARE] = option(
+        "Level of intervals", "The level of every interval.", 0.95, ge=0.5, le=0.999
+    )
+    seed: int = option("Seed", "Seed of every simulation.", 0, ge=0, lt=2**63)
+    min_count: Count | None = option("Minimum count", "Treat lower counts as not recorded. By default, detected.")
+    items_name: Noun | None = option("Name for items", "Your plural for items, such as 'reads'.")
+    categories_name: Noun | None = option("Name for categories", "Your plural for categories, such as 'OTUs'.")
+
+    shape_for: list[str] = option("Samples in full", "Past 20 samples: those to analyse in full, by name.", [])
+    compare_to: str | None = option("Compare with", "The sample that the others are compared with.")
+    group_by: str | None = option("Group by", "The metadata column that names each sample's group.")
+    within: str | None = option(
+        "Within", "The metadata column of blocks or subjects, within which groups are compared."
+    )
+    depth: Count | None = option("Depth", "Compare samples at this many items each.")
+    at_coverage: Share | None = option("At coverage", "Compare samples at this coverage.")
+    dissimilarity: Dissimilarity | None = option(
+        "Dissimilarity", "The measure of turnover between samples. By default Bray-Curtis."
+    )
+
+    realizations: Annotated[int, WHOLE] = option("Realizations", "Realizations of each model of shape.", 100, ge=2)
+    tolerance: Annotated[float, SHARE] = option(
+        "Tolerance", "How far a kept tree's categories may be from k.", 0.01, ge=0, le=1
+    )
+    split_beta: Annotated[float, NUMBER] = option(
+        "Evenness of splits", "Variants: splits follow Beta(a, a), with this a.", 2.0, ge=0.1, le=1e6
+    )
+    split_ways: int = option("Children of a split", "Variants: children of a split in the j-way tree.", 3, ge=2, le=16)
+    split_bias: Annotated[float, NUMBER] = option(
+        "Bias of splits",
+        "Variants: a leaf splits with chance proportional to its share to this power.",
+        0.5,
         ge=0,
         le=2,
-        description="Variants: a leaf splits with chance proportional to its share to this power.",
     )
-    rare_threshold: int = Field(
-        default=3, ge=1, le=1000, description="Species sampling: a category seen at most this often is rare."
+    rare_threshold: Annotated[int, WHOLE] = option(
+        "Rare up to", "Species sampling: a category seen at most this often is rare.", 3, ge=1, le=1000
     )
-    discovery_threshold: float | None = Field(
-        default=None, gt=0, lt=1, description="Species sampling: the least chance of a new category worth drawing for."
+    discovery_threshold: Share | None = option(
+        "Least chance of a discovery", "Species sampling: the least chance of a new category worth drawing for."
     )
 
 
@@ -86,7 +142,7 @@ def parse_options(given: Mapping[str, Any]) -> Options:
     try:
         return Options.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
-        raise InputError(describe(error.errors()[:MOST_FAULTS_NAMED])) from None
+        raise OptionError(_faults(error.errors())) from None
 
 
 def kinds_of(field: FieldInfo) -> list[Any]:
@@ -103,6 +159,9 @@ def check_limits(options: Options, limits: Limits) -> None:
     for what, asked, setting in (
         ("realizations", options.realizations, "max_realizations"),
         ("further sizes", len(options.additional), "max_additional_sizes"),
+        ("numbers of further samples", len(options.additional_samples), "max_additional_sizes"),
+        ("numbers of days", len(options.additional_days), "max_additional_sizes"),
+        ("numbers of times seen", len(options.at_least), "max_additional_sizes"),
     ):
         if asked > (limit := getattr(limits, setting)):
             raise LimitError(f"{asked:,} {what} are more than the limit of {limit:,} ({setting}). Ask for fewer.")
@@ -110,17 +169,41 @@ def check_limits(options: Options, limits: Limits) -> None:
 
 def describe(faults: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's complaints as sentences."""
-    sentences = []
+    return OptionError(_faults(faults)).detail
+
+
+def _faults(faults: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    found: dict[str, str] = {}
     for fault in faults:
-        name = ".".join(map(str, fault["loc"]))[:80]
-        if fault["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(name, Options.model_fields, n=1)
-            sentences.append(
-                f"There is no option {name!r}. " + (f"Did you mean {near[0]!r}?" if near else "Remove it.")
-            )
-        elif fault["type"] in ("int_parsing", "float_parsing"):
-            kind = "a whole number, such as 2500" if fault["type"] == "int_parsing" else "a plain number, such as 0.25"
-            sentences.append(f"{name}: {str(fault['input'])[:40]!r} was not understood. Give {kind}.")
-        else:
-            sentences.append(f"{name or 'Options'}: {fault['msg']}.")
-    return " ".join(sentences)
+        name = str(fault["loc"][0])[:80] if fault["loc"] else "options"
+        found.setdefault(name, _fault(name, fault))
+    return found
+
+
+def _fault(name: str, fault: Mapping[str, Any]) -> str:
+    kind, given, known = fault["type"], str(fault.get("input"))[:40], fault.get("ctx", {})
+    if kind == "extra_forbidden":
+        near = difflib.get_close_matches(name, Options.model_fields, n=1)
+        return f"There is no option {name!r}. " + (f"Did you mean {near[0]!r}?" if near else "Remove it.")
+    words = _complaint(kind, given, known, name in SHARES) or fault["msg"]
+    return f"{words}." if name in Options.model_fields else f"{name}: {words}."
+
+
+def _complaint(kind: str, given: str, known: Mapping[str, Any], is_share: bool) -> str | None:
+    if bound := next((bound for bound in BOUNDS if bound in known), None):
+        return f"It must be {BOUNDS[bound]} " + (f"{known[bound] * 100:g}%" if is_share else f"{known[bound]:,.10g}")
+    if kind == "value_error":
+        return str(known["error"])
+    if kind == "literal_error":
+        return f"{given!r} is not one of {known['expected']}"
+    if kind == "string_too_long":
+        return f"It may have at most {known['max_length']} characters"
+    wanted = {
+        "int": "a whole number, such as 2500",
+        "float": "a share, such as 95%" if is_share else "a number, such as 0.25",
+        "finite": "a number, such as 0.25",
+        "bool": "true or false",
+        "string": "some text",
+        "list": "a list",
+    }.get(kind.partition("_")[0])
+    return wanted and f"{given!r} was not understood. Give {wanted}"

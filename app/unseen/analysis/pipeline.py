@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from unseen import __version__
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.options import Options, check_limits
-from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.analysis.tasks import Answer, Failure, Outcome, Place, Step, Task
+from unseen.data import CountTable, Sample
 from unseen.errors import InputError
 from unseen.limits import Limits
-from unseen.readers.dataset import Dataset, Note, Sample, Source
-from unseen.readers.read import read, read_values
-from unseen.stats.diversity.coverage import sample_coverage
+from unseen.readers.inputs import Inputs, Source
+from unseen.readers.read import read
+from unseen.results import Interval, Note
 
 # The slowest comes first, so that workers finish together.
 SAMPLE_PARTS = ("shape", "forecast", "diversity", "pitman_yor")
@@ -38,23 +40,24 @@ class Work:
     tasks: list[Task]
 
 
-def prepare(source: object, options: Options, limits: Limits) -> Work:
-    """Read a `Source`, or counts in memory, and list what remains to be done."""
+def prepare(inputs: Inputs, options: Options, limits: Limits) -> Work:
+    """Read the input, and list what remains to be done."""
     check_limits(options, limits)
-    dataset = read(source, options, limits) if isinstance(source, Source) else read_values(source, options, limits)
-    _check_names(dataset, options)
-    result = Result(version=__version__, options=options, input=dataset.account, samples=[])
-    context = Context(options, result.items, result.categories)
-    steps = list(_overall_steps(dataset, context))
-    many = len(dataset.samples) > MOST_SAMPLES_IN_FULL
-    for position, sample in enumerate([*dataset.samples, *filter(None, [dataset.pooled])]):
-        is_pool = position == len(dataset.samples)
-        own = replace(context, brief=many and not is_pool and sample.name not in options.shape_for, notes=[])
-        if is_pool:
+    table, account = read(inputs, options, limits)
+    samples, pool = table.each_sample(), table.pooled()
+    _check_names(samples, options)
+    result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
+    context = Context(options, result.items, result.categories, sequences=table.sequences)
+    steps: list[Step] = []
+    for position, sample in enumerate([*samples, *filter(None, [pool])]):
+        many = len(samples) > MOST_SAMPLES_IN_FULL and sample is not pool
+        own = replace(context, brief=many and sample.name not in options.shape_for, notes=[])
+        if sample is pool:
             result.pooled = _summarise(sample, own)
         else:
             result.samples.append(_summarise(sample, own))
         steps += _sample_steps(sample, position, own)
+    steps[:0] = _overall_steps(table, replace(context, withheld=result.all_samples[-1].withheld))
 
     brief = [step for step in steps if step.context.brief]
     tasks = [Task([step]) for step in steps if not step.context.brief]
@@ -68,17 +71,19 @@ def assemble(draft: Draft, outcomes: Sequence[Outcome | Failure]) -> Result:
     samples = result.all_samples
     for places, outcome in zip(draft.places, outcomes, strict=True):
         if isinstance(outcome, Failure):
-            outcome = [Answer(None, [Note(code="part_failed", message=outcome.reason)])] * len(places)
+            outcome = [Answer(None, [Note(code="part_failed", values={"reason": outcome.reason})])] * len(places)
         for place, answer in zip(places, outcome, strict=True):
             holder = result if place.sample is None else samples[place.sample]
             setattr(holder, place.part, answer.value)
             holder.notes += [note.model_copy(update={"part": place.part}) for note in answer.notes]
+    for sample in samples:
+        _decide(sample, result.options)
     return result
 
 
-def analyse_here(source: object, options: Options) -> Result:
+def analyse_here(inputs: Inputs, options: Options) -> Result:
     """Run every task in this process, within the limits that the environment sets."""
-    work = prepare(source, options, Limits())
+    work = prepare(inputs, options, Limits())
     # The matrices are small: more threads gain nothing, and on a busy machine they make it several times slower.
     with threadpool_limits(1, "blas"):
         return assemble(work.draft, [task() for task in work.tasks])
@@ -87,29 +92,34 @@ def analyse_here(source: object, options: Options) -> Result:
 def warm_up() -> Result:
     """Import and exercise each method, so that a worker's first user does not wait for that."""
     rows = "".join(f"{index % 3}/{index % 2}/c{index},{60 // index},{index % 4}\n" for index in range(1, 41))
-    return analyse_here(Source(f"species,north,south\n{rows}".encode(), "warm.csv"), Options(realizations=4))
+    source = Source(f"species,north,south\n{rows}".encode(), "warm.csv")
+    return analyse_here(Inputs(source), Options(realizations=4))
 
 
-def _check_names(dataset: Dataset, options: Options) -> None:
-    names = {sample.name for sample in dataset.samples}
+def _check_names(samples: list[Sample], options: Options) -> None:
+    names = {sample.name for sample in samples}
     for name in [*options.shape_for, *filter(None, [options.compare_to])]:
         if name not in names:
-            known = ", ".join(repr(sample.name) for sample in dataset.samples[:5])
+            known = ", ".join(repr(sample.name) for sample in samples[:5])
             raise InputError(f"No sample is called {name!r}. Give a name as it stands in the input, such as {known}.")
 
 
+def _metadata(table: CountTable) -> dict[str, dict[str, str]]:
+    rows = enumerate(table.samples) if table.metadata else ()
+    return {
+        name: {column: value for column, values in table.metadata.items() if (value := values[row]) is not None}
+        for row, name in rows
+    }
+
+
 def _summarise(sample: Sample, context: Context) -> SampleResult:
-    table, coverage = sample.table, None
+    table = sample.table
     if table.n == 0:
-        context.note("empty_sample", f"This sample has no {context.items}, so nothing can be estimated from it.")
-    elif sample.units is not None or not caution(sample, context):
-        coverage = sample_coverage(table, sample.units)
-    if sample.units is not None and set(context.options.parts) & set(SAMPLE_PARTS) - set(INCIDENCE_PARTS):
-        context.note(
-            "incidence",
-            "These are presences in sampling units, so the forecast is Chao's extrapolation by units. "
-            "The models that need counts of individuals are left out.",
-        )
+        context.note("empty_sample")
+    elif sample.units is None:
+        context.withheld = caution(sample, context)
+    elif set(context.options.parts) & set(SAMPLE_PARTS) - set(INCIDENCE_PARTS):
+        context.note("incidence")
     return SampleResult(
         name=sample.name,
         n=table.n,
@@ -117,22 +127,43 @@ def _summarise(sample: Sample, context: Context) -> SampleResult:
         singletons=table.seen(1),
         doubletons=table.seen(2),
         units=sample.units,
-        coverage=coverage,
+        withheld=context.withheld,
         frequencies=table.pairs(),
         brief=context.brief,
         notes=context.notes,
     )
 
 
+def _decide(sample: SampleResult, options: Options) -> None:
+    """Choose the numbers that are the answers."""
+    forecast, headline = sample.forecast, Summary()
+    if forecast:
+        curve = forecast.curve
+        ends = {end: np.interp(forecast.fit.n, curve.additional, values) for end, values in curve.new_categories}
+        headline.doubling = Interval(**ends)
+        headline.coverage = None if sample.withheld else forecast.coverage
+    elif sample.units and sample.diversity:
+        headline.coverage = sample.diversity.coverage
+        doubled = (each.new_categories for each in sample.diversity.predictions if each.additional == sample.units)
+        headline.doubling = next(doubled, None)
+    if sample.diversity and not sample.withheld:
+        chao = next(iter(sample.diversity.richness.values()))
+        headline.richness = chao and Interval.of(chao.estimate, chao.lower, chao.upper)
+    sample.headline, sample.coverage = headline, headline.coverage.estimate if headline.coverage else None
+    if "forecast" not in options.parts:
+        sample.forecast = None
+
+
 def _sample_steps(sample: Sample, position: int, context: Context) -> Iterator[Step]:
     for part in SAMPLE_PARTS if sample.units is None else INCIDENCE_PARTS:
-        if part in context.options.parts and sample.table.n > 0:
-            # Only the forecast reads a log's order, which is as long as the log.
-            yield Step(Place(part, position), sample if part == "forecast" else replace(sample, arrivals=None), context)
+        # The forecast is always made, since the sample's coverage is its.
+        if (part in context.options.parts or part == "forecast") and sample.table.n > 0:
+            subject = sample if part == "forecast" else replace(sample, timeline=None, by_unit=None)
+            yield Step(Place(part, position), subject, context)
 
 
-def _overall_steps(dataset: Dataset, context: Context) -> Iterator[Step]:
-    if len(dataset.samples) > 1 and "diversity" in context.options.parts:
-        yield Step(Place("comparison"), [replace(sample, arrivals=None) for sample in dataset.samples], context)
-    if dataset.lineages and "hierarchy" in context.options.parts:
-        yield Step(Place("hierarchy"), dataset.lineages, context)
+def _overall_steps(table: CountTable, context: Context) -> Iterator[Step]:
+    if len(table.samples) > 1 and not table.incidence and "diversity" in context.options.parts:
+        yield Step(Place("comparison"), replace(table, labels=None, taxonomy=None, timeline=None), context)
+    if table.taxonomy and "hierarchy" in context.options.parts:
+        yield Step(Place("hierarchy"), replace(table, labels=None), context)

@@ -3,14 +3,24 @@
 from pydantic import Field
 
 from unseen.analysis.comparison.result import Comparison
-from unseen.analysis.context import Model
 from unseen.analysis.diversity.result import Diversity
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.hierarchy.result import Hierarchy
 from unseen.analysis.options import Options
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.shape.result import Shape
-from unseen.readers.dataset import Account, Note
+from unseen.readers.account import Account
+from unseen.results import Interval, Model, Note
+
+
+class Summary(Model):
+    """Which of a sample's numbers are the answers. Every page, table and plan takes them from here."""
+
+    coverage: Interval | None = Field(default=None, description="The forecast's. Null where it is withheld.")
+    doubling: Interval | None = Field(default=None, description="New categories in as much effort again.")
+    richness: Interval | None = Field(
+        default=None, description="Chao1 or Chao2, a lower bound. Null where its premises do not hold."
+    )
 
 
 class SampleResult(Model):
@@ -22,9 +32,11 @@ class SampleResult(Model):
     units: int | None = Field(default=None, description="Sampling units, for incidence data.")
     coverage: float | None = Field(
         default=None,
-        description="The share of all items that belong to categories already seen (Chao and Jost 2012). "
+        description="The share of all items that belong to categories already seen, by the forecast. "
         "Null where low counts look unrecorded, which would make it a false 1.",
     )
+    withheld: bool = Field(default=False, description="Low counts look unrecorded, so completeness is not given.")
+    headline: Summary = Summary()
     frequencies: list[tuple[int, int]] = Field(description="The frequency table: [count, categories] rows.")
     brief: bool = Field(default=False, description="One of many samples: slow details are left out.")
     notes: list[Note] = []
@@ -43,7 +55,9 @@ class Result(Model):
     version: str = Field(description="The version of Unseen that computed this.")
     options: Options
     input: Account
+    answers: list[str] = Field(default=[], description="The main answers, as sentences.")
     samples: list[SampleResult]
+    metadata: dict[str, dict[str, str]] = Field(default={}, description="Sample, or sampling unit, to column to value.")
     pooled: SampleResult | None = Field(default=None, description="All samples as one, where there are several.")
     comparison: Comparison | None = None
     hierarchy: Hierarchy | None = Field(

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -66,11 +65,6 @@ def singular(plural: str) -> str:
 
 def counted(number: int, plural: str) -> str:
     return f"{number:,} {singular(plural) if number == 1 else plural}"
-
-
-def plotted(values: Iterable[float]) -> list[float]:
-    """To five significant digits, which is more than any figure shows."""
-    return [float(f"{value:.5g}") for value in values]
 
 
 def whole_if_exact(number: int) -> int | float:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
-from unseen.analysis.context import Context, Model
-from unseen.readers.dataset import Note
+from unseen.analysis.context import Context
+from unseen.results import Model, Note
 from unseen.stats.table import NoEstimate
 
 logger = logging.getLogger(__name__)
@@ -50,12 +50,12 @@ class Step:
         try:
             value = import_module(f"unseen.analysis.{self.place.part}.run").run(self.subject, context)
         except NoEstimate as reason:
-            context.note("not_applicable", str(reason))
+            context.note("not_applicable", reason=str(reason))
         except Exception as error:
             # An error's message may quote the user's data, so only its kind and place are logged.
             where = "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s failed with %s\n%s", self.place.part, type(error).__name__, where)
-            context.note("part_failed", "This part could not be computed, through a fault in Unseen. The rest stands.")
+            context.note("part_failed", reason="it met a fault in Unseen")
         return Answer(value, context.notes)
 
 

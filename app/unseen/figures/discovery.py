@@ -1,8 +1,9 @@
 """From rarefaction through the sample to the forecast."""
 
-from unseen.analysis.forecast.result import METHOD_NAMES, DiscoveryCurve, Forecast, Method
+from unseen.analysis.forecast.prediction import METHOD_NAMES, Method
+from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.figures.figure import DATA, FORECAST, GREY, PALETTE, TREE, Axis, Chart, Series, Words, between, capital
+from unseen.figures.figure import DATA, FORECAST, PALETTE, TREE, Axis, Chart, Series, Words, between, capital
 
 METHOD_COLOURS: dict[Method, str] = {
     "random_tree": TREE,
@@ -44,20 +45,6 @@ def discovery(sample: SampleResult, forecast: Forecast, words: Words, level: flo
         f"Left of the dot is less effort, right of it more. Where the curve flattens, few new {words.categories} come."
     )
     return Chart("forecast", f"{capital(words.categories)} found as effort grows", caption, x, y, series)
-
-
-def arrival_order(curve: DiscoveryCurve, words: Words) -> Chart:
-    return Chart(
-        "order",
-        "Discoveries in the log's own order",
-        "If order did not matter, the two lines would lie together.",
-        Axis(f"{capital(words.items)} so far"),
-        Axis(f"{capital(words.categories)} found", more={"rangemode": "tozero"}),
-        [
-            Series("As they came", curve.items, curve.real, DATA),
-            Series("If shuffled", curve.items, curve.shuffled, GREY, "dashed"),
-        ],
-    )
 
 
 def _so_far(sample: SampleResult, forecast: Forecast) -> list[Series]:

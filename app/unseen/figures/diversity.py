@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.context import Band
 from unseen.analysis.diversity.result import Diversity
 from unseen.figures.figure import PALETTE, Axis, Chart, Series, Words, between, capital
+from unseen.results import Band
 
 ORDERS = {"q0": "All (Hill 0)", "q1": "Common (Hill 1)", "q2": "Dominant (Hill 2)"}
 COVERAGE_AXIS = Axis("Coverage", more={"tickformat": ".3~%", "nticks": 6})

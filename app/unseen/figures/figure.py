@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from unseen.analysis.context import Band
+from unseen.results import Band
 
 Values = Sequence[float | None]
 Style = Literal["line", "dashed", "dotted", "faint", "points", "bars"]

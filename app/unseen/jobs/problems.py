@@ -5,14 +5,14 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 
 
 class Problem(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause, the place and the remedy.")
-    readings: list[Reading] = Field(default=[], description="Ways to read an ambiguous file: rerun with one of them.")
+    readings: list[Offer] = Field(default=[], description="Ways to read an ambiguous file: rerun with one of them.")
     needs: str | None = Field(default=None, description="An option whose value would let the file be read.")
     id: str | None = Field(default=None, description="The failed analysis, where the upload was stored.")
     delete_key: str | None = Field(default=None, description="Its key, to rerun or erase it.")

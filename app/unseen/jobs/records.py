@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from unseen.analysis.options import Options
 from unseen.jobs.problems import Problem
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Kind, Source
 
 Status = Literal["queued", "running", "done", "failed"]
 
@@ -19,11 +19,14 @@ class Upload:
 
     file: IO[bytes]
     filename: str = ""
-    kind: Literal["file", "request"] = "file"
+    kind: Kind = "file"
 
     @classmethod
     def of(cls, source: Source) -> Self:
-        return cls(io.BytesIO(source.content), source.filename, source.kind)
+        content = source.content
+        return cls(
+            io.BytesIO(content) if isinstance(content, bytes) else content.open("rb"), source.filename, source.kind
+        )
 
     @property
     def size(self) -> int:

@@ -18,7 +18,7 @@ from unseen.jobs.store import Pending, Store, StoreFull
 from unseen.jobs.turns import Share
 from unseen.jobs.worker import Task, TaskFailed, TaskFault
 from unseen.limits import MEGABYTE
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.settings import Settings
 
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from unseen.analysis.options import Options
 from unseen.jobs.layout import STORE_NAME, connect, open_store
 from unseen.jobs.problems import Problem
 from unseen.jobs.records import Progress, Record, Ticket, Upload
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -9,12 +9,13 @@ from unseen.analysis.options import Options
 from unseen.analysis.pipeline import assemble, prepare
 from unseen.analysis.tasks import Failure
 from unseen.limits import Limits
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Inputs, Source
+from unseen.report.notes import worded
 
 
 def read(source: Source, options: Options, limits: Limits) -> tuple[bytes, list[bytes]]:
     """The draft and the tasks."""
-    work = prepare(source, options, limits)
+    work = prepare(Inputs(source), options, limits)
     return pickle.dumps(work.draft), [pickle.dumps(task) for task in work.tasks]
 
 
@@ -24,9 +25,10 @@ def compute(task: bytes) -> bytes:
 
 def failure(reason: str) -> bytes:
     """What stands in for the outcome of a task that gave none."""
-    return pickle.dumps(Failure(f"This part could not be computed: {reason}. The rest stands."))
+    return pickle.dumps(Failure(reason))
 
 
 def finish(draft: bytes, outcomes: list[bytes]) -> bytes:
     """The result as JSON."""
-    return assemble(pickle.loads(draft), [pickle.loads(outcome) for outcome in outcomes]).model_dump_json().encode()
+    result = assemble(pickle.loads(draft), [pickle.loads(outcome) for outcome in outcomes])
+    return worded(result).model_dump_json().encode()

@@ -3,28 +3,26 @@
 from collections import Counter
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from unseen.data import POOLED, CountTable, Sample, Timeline
 from unseen.errors import InputError, LimitError
 from unseen.limits import MAX_ITEMS
-from unseen.readers.dataset import Dataset, Sample
 from unseen.readers.incidence import as_incidence
 from unseen.readers.labels import factorize
 from unseen.readers.ledger import Ledger, counted, listing
-from unseen.readers.lineages import lineages_of
+from unseen.readers.lineages import taxonomy_of
 from unseen.readers.scale import as_whole_counts, divided, note_common_factor
-from unseen.readers.tally import Tally, rows_of_each
+from unseen.readers.tally import Tally
 from unseen.readers.totals import without_totals
 from unseen.readers.values import Counts
-from unseen.stats.table import FrequencyTable, Integers
 
-POOLED = "(pooled)"
 MAX_NAME_LENGTH = 200
-MAX_BINNED = 1 << 20
 # Past this many labels, spellings are not compared: in so long a list, case is meant.
 MAX_COMPARED_LABELS = 5000
 
 
-def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
+def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> CountTable:
     """`explicit` data came with their structure stated, so their values are not used to guess another."""
     if not tally.names or not tally.size:
         raise InputError("There are no counts in the input. Give one count a line, or labels with their counts.")
@@ -36,7 +34,6 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
         tally = _as_frequency_counts(tally, ledger)
     tally = as_incidence(tally, ledger, explicit)
     tally = divided(as_whole_counts(tally, ledger), ledger)
-    several = len(tally.names) > 1
     counts = tally.pooled
     items = counts.sum(dtype=np.float64) if tally.poolable and not tally.weights else tally.sample_sizes().max()
     if items > MAX_ITEMS:
@@ -44,20 +41,20 @@ def assemble(tally: Tally, ledger: Ledger, explicit: bool = False) -> Dataset:
             f"The counts add up to more than {MAX_ITEMS:.0e} items, the most that can be analysed. "
             "Check that no column of identifiers was read as counts."
         )
-    arrivals = _arrivals(tally)
-    samples = [
-        Sample(
-            name,
-            _table(tally.columns[i].counts, tally.weights[i] if tally.weights else None),
-            arrivals[i],
-            tally.units[i] if tally.units else None,
-        )
-        for i, name in enumerate(_distinct(tally.names))
-    ]
-    pooled = Sample(POOLED, _table(counts), _recoded(tally.arrivals)) if several and tally.poolable else None
-    _report(tally, counts, samples, ledger)
-    lineages = lineages_of(tally, counts, (pooled or samples[0]).arrivals, ledger) if tally.poolable else None
-    return Dataset(samples, ledger.account, pooled, lineages)
+    rows_of = tally.by_unit or tally
+    table = CountTable(
+        _matrix(rows_of),
+        _distinct(rows_of.names),
+        None if tally.labels is None else tally.labels.to_list(),
+        np.concatenate(tally.weights).astype(np.int64) if tally.weights else None,
+        rows_of.poolable,
+        incidence=tally.by_unit is not None,
+        units=None if tally.by_unit else tally.units or None,
+        taxonomy=taxonomy_of(tally, counts, ledger) if tally.poolable else None,
+        timeline=None if tally.arrivals is None else Timeline.of(tally.arrivals, tally.arrival_samples),
+    )
+    _report(tally, counts, table.each_sample(), ledger)
+    return table
 
 
 def _as_frequency_counts(tally: Tally, ledger: Ledger) -> Tally:
@@ -73,18 +70,16 @@ def _as_frequency_counts(tally: Tally, ledger: Ledger) -> Tally:
     return Tally.of_counts(counts, weights=[tally.pooled], fraction=tally.fraction)
 
 
-def _table(counts: Counts, weights: Counts | None = None) -> FrequencyTable:
-    if weights is not None:
-        return FrequencyTable.from_pairs(np.column_stack([counts, weights]))
-    # FrequencyTable.from_counts would widen every count to eight bytes and sort them, which hundreds of samples feel.
-    if counts.dtype.kind == "u" and counts.size <= MAX_BINNED and counts.max(initial=0) <= 4 * counts.size:
-        bins = np.bincount(counts if counts[:100].all() else counts.take((counts > 0).nonzero()[0]))
-        distinct = (bins > 0).nonzero()[0]
-        categories = bins[distinct]
-    else:
-        distinct, categories = np.unique(counts, return_counts=True)
-    seen = distinct > 0
-    return FrequencyTable(distinct[seen].astype(np.int64), categories[seen].astype(np.int64))
+def _matrix(tally: Tally) -> csr_array:
+    """Frequency tables share no column, since each has weights of its own."""
+    values = [np.ceil(counts).astype(np.int64) for _, counts in tally.columns]
+    starts = np.cumsum([0, *(row.size for row in values)])
+    everywhere = np.arange(tally.size)
+    indices = np.arange(starts[-1]) if tally.weights else np.concatenate([everywhere[c.where] for c in tally.columns])
+    shape = len(values), starts[-1] if tally.weights else tally.size
+    matrix = csr_array((np.concatenate(values), indices, starts), shape)
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -98,23 +93,6 @@ def _distinct(names: list[str]) -> list[str]:
         uses[name] += 1
         distinct.append(name)
     return distinct
-
-
-def _arrivals(tally: Tally) -> list[Integers | None]:
-    if tally.arrivals is None:
-        return [None] * len(tally.names)
-    if tally.arrival_samples is None:
-        return [_recoded(tally.arrivals)]
-    return [_recoded(tally.arrivals[rows]) for rows in rows_of_each(tally.arrival_samples, len(tally.names))]
-
-
-def _recoded(arrivals: Integers | None) -> Integers | None:
-    """With codes 0..k-1."""
-    if arrivals is None or not arrivals.size:
-        return None
-    seen = np.zeros(arrivals.max() + 1, dtype=bool)
-    seen[arrivals] = True
-    return arrivals if seen.all() else (np.cumsum(seen) - 1)[arrivals]
 
 
 def _report(tally: Tally, counts: Counts, samples: list[Sample], ledger: Ledger) -> None:

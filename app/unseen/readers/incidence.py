@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.ledger import Ledger, counted, quote
 from unseen.readers.tally import Tally
 
@@ -13,7 +13,7 @@ MIN_UNITS = 3
 # More unlabelled columns than this are sampling units, whatever their first row holds.
 MAX_FREQUENCY_LISTS = 10
 _UNITS_LABEL = re.compile(r"(?:(?:n|no\.?|number of|#) ?)?(?:t|(?:sampling )?units|plots|traps|samples|quadrats)", re.I)
-_AS_ABUNDANCE = Reading(label="Read the values as counts of items", options={"incidence": False, "units": None})
+_AS_ABUNDANCE = Offer(label="Read the values as counts of items", options={"incidence": False, "units": None})
 
 
 def as_incidence(tally: Tally, ledger: Ledger, explicit: bool) -> Tally:
@@ -66,7 +66,7 @@ def _presence(tally: Tally) -> Tally:
     found = np.zeros(tally.size, dtype=np.int64)
     for where, counts in tally.columns:
         found[where] += counts > 0
-    return Tally.of_counts(found, labels=tally.labels, units=[len(tally.names)])
+    return Tally.of_counts(found, labels=tally.labels, units=[len(tally.names)], by_unit=tally)
 
 
 def _with_leading_units(tally: Tally) -> Tally:

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from unseen.errors import InputError, LimitError, Reading
+from unseen.errors import InputError, LimitError, Offer
 from unseen.limits import MEGABYTE, Limits
-from unseen.readers.dataset import Account, Note
+from unseen.readers.account import Account
 from unseen.readers.options import ReadOptions
+from unseen.results import Note
 
 MAX_READINGS = 60
 # A sampling unit is only added to a total, so it costs far less than a sample does.
@@ -42,7 +43,7 @@ class Ledger:
 
     def offer(self, label: str, **options: Any) -> None:
         if len(self.account.readings) < MAX_READINGS:
-            self.account.readings.append(Reading(label=label, options=options))
+            self.account.readings.append(Offer(label=label, options=options))
 
     def choose(self, option: str, noun: str, choices: Sequence[str], usual: str) -> str:
         """The choice that an option names, in any letter case, or else the usual one. The others are offered."""

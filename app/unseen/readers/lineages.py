@@ -1,13 +1,10 @@
 """Finds the paths that may place categories in a hierarchy. It never changes what a category is."""
 
-import numpy as np
-
-from unseen.readers.dataset import Lineages
+from unseen.data import Taxonomy
 from unseen.readers.labels import LEVEL
 from unseen.readers.ledger import Ledger
 from unseen.readers.tally import Tally
 from unseen.readers.values import Counts
-from unseen.stats.table import Integers
 
 SEPARATORS = (LEVEL, ";", "/", " > ", "|", "\\")
 # By the letter that stands for each in Kraken's rank codes and in prefixes such as `g__`.
@@ -25,8 +22,7 @@ SAMPLED_PATHS = 500
 MIN_SHARE = 0.25
 
 
-def lineages_of(tally: Tally, counts: Counts, arrivals: Integers | None, ledger: Ledger) -> Lineages | None:
-    """`counts` and `arrivals` are those of the pool."""
+def taxonomy_of(tally: Tally, counts: Counts, ledger: Ledger) -> Taxonomy | None:
     paths = tally.labels if tally.parents is None else tally.parents
     if paths is None or not counts.any():
         return None
@@ -37,13 +33,11 @@ def lineages_of(tally: Tally, counts: Counts, arrivals: Integers | None, ledger:
         separator = LEVEL
     if separator is None:
         return None
-    if not counts.all():
-        paths, counts = paths.filter(counts > 0), counts[counts > 0]
     if separator == ";":  # mothur follows each rank with its confidence, which differs from OTU to OTU.
         paths = paths.str.replace_all(r"\(\d+\);", ";")
     ledger.check_nesting(int(paths.str.count_matches(separator, literal=True).to_numpy().max()) + 1)
     names = tally.level_names or _rank_names(sampled, separator)
-    return Lineages(paths, counts.astype(np.int64), separator, names, arrivals)
+    return Taxonomy(paths.to_list(), separator, names)
 
 
 def _rank_names(paths: list[str], separator: str) -> tuple[str, ...]:

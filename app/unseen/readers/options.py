@@ -1,11 +1,13 @@
 """The options that say how to read a file. Importing this loads no numerical library."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from unseen.limits import MAX_ITEMS
+from unseen.typed import whole_number
 
+Count = Annotated[int, Field(ge=1, le=MAX_ITEMS), BeforeValidator(whole_number)]
 Layout = Literal["counts", "frequencies", "table", "long", "records", "log"]
 Orientation = Literal["samples_in_columns", "samples_in_rows"]
 Separator = Literal["tab", "comma", "semicolon", "pipe", "colon", "space", "none"]
@@ -19,37 +21,68 @@ class ReadOptions(BaseModel):
 
     layout: Layout | None = Field(
         default=None,
+        title="Layout",
         description="What the file holds: bare counts, a frequency table, a table of labels and counts, "
         "a long table (sample, label, count), records (one item a row) or a log (one item a line).",
     )
-    sheet: str | None = Field(default=None, description="The sheet of a workbook, or the file in a zip archive.")
-    separator: Separator | None = Field(default=None, description="What separates the columns.")
+    sheet: str | None = Field(
+        default=None, title="Sheet", description="The sheet of a workbook, or the file in a zip archive."
+    )
+    separator: Separator | None = Field(default=None, title="Separator", description="What separates the columns.")
     decimal_mark: Literal["point", "comma"] | None = Field(
-        default=None, description="The decimal mark. The other mark then separates thousands."
+        default=None, title="Decimal mark", description="The decimal mark. The other mark then separates thousands."
     )
-    header: bool | None = Field(default=None, description="Whether the first row of the table names its columns.")
-    orientation: Orientation | None = Field(default=None, description="Whether a sample is a column or a row.")
-    label_columns: list[str] = Field(default=[], description="The columns that name a category, by name or number.")
-    count_columns: list[str] = Field(default=[], description="The columns that hold counts, by name or number.")
-    sample_column: str | None = Field(default=None, description="The column that names each row's sample.")
-    order_column: str | None = Field(default=None, description="The column of dates or numbers that orders records.")
+    header: bool | None = Field(
+        default=None, title="Header row", description="Whether the first row of the table names its columns."
+    )
+    orientation: Orientation | None = Field(
+        default=None, title="Orientation", description="Whether a sample is a column or a row."
+    )
+    label_columns: list[str] = Field(
+        default=[], title="Category columns", description="The columns that name a category, by name or number."
+    )
+    count_columns: list[str] = Field(
+        default=[], title="Count columns", description="The columns that hold counts, by name or number."
+    )
+    roles: list[str] = Field(
+        default=[],
+        title="Roles of the columns",
+        description="What columns hold, each as NUMBER=ROLE, such as 3=count. "
+        "The roles are category, sample, count, date, metadata and ignored.",
+    )
+    sample_column: str | None = Field(
+        default=None, title="Sample column", description="The column that names each row's sample."
+    )
+    order_column: str | None = Field(
+        default=None, title="Date column", description="The column of dates or numbers that orders records."
+    )
     date_order: Literal["day_first", "month_first"] | None = Field(
-        default=None, description="How to read a date such as 01/02/2024."
+        default=None, title="Order of dates", description="How to read a date such as 01/02/2024."
     )
-    cutoff: str | None = Field(default=None, description="mothur: the cut-off to read, such as 0.03.")
+    cutoff: str | None = Field(default=None, title="Cut-off", description="mothur: the cut-off to read, such as 0.03.")
     rank: str | None = Field(
-        default=None, description="Taxonomic reports: the rank to count, such as genus, or 'all' for every taxon."
+        default=None,
+        title="Rank",
+        description="Taxonomic reports: the rank to count, such as genus, or 'all' for every taxon.",
     )
-    clonotype: Clonotype | None = Field(default=None, description="AIRR, immunarch: what makes two rows one clonotype.")
-    keep_totals: bool = Field(default=False, description="Count rows and columns that look like totals.")
-    keep_unclassified: bool = Field(default=False, description="Count 'unclassified' rows as a category.")
-    total: int | None = Field(
-        default=None, ge=1, le=MAX_ITEMS, description="Items in each sample, to rebuild counts from proportions."
+    clonotype: Clonotype | None = Field(
+        default=None, title="Clonotype", description="AIRR, immunarch: what makes two rows one clonotype."
     )
-    divide_by: int | None = Field(default=None, ge=1, le=MAX_ITEMS, description="Divide every count by this factor.")
+    keep_totals: bool = Field(
+        default=False, title="Keep totals", description="Count rows and columns that look like totals."
+    )
+    keep_unclassified: bool = Field(
+        default=False, title="Keep unclassified", description="Count 'unclassified' rows as a category."
+    )
+    total: Count | None = Field(
+        default=None, title="Total", description="Items in each sample, to rebuild counts from proportions."
+    )
+    divide_by: Count | None = Field(default=None, title="Divide by", description="Divide every count by this factor.")
     incidence: bool | None = Field(
-        default=None, description="Read the data as presence in sampling units, such as traps, plots or days."
+        default=None,
+        title="Presence in sampling units",
+        description="Read the data as presence in sampling units, such as traps, plots or days.",
     )
-    units: int | None = Field(
-        default=None, ge=1, le=MAX_ITEMS, description="Incidence frequencies: the number of sampling units."
+    units: Count | None = Field(
+        default=None, title="Sampling units", description="Incidence frequencies: the number of sampling units."
     )

@@ -4,37 +4,33 @@ import logging
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
+from unseen.data import CountTable
 from unseen.errors import InputError
 from unseen.limits import Limits
+from unseen.readers.account import Account
 from unseen.readers.assemble import assemble
-from unseen.readers.dataset import Dataset, Source
 from unseen.readers.files import read_file
 from unseen.readers.formats.json_file import parse
 from unseen.readers.formats.structured import read_python, read_structure
+from unseen.readers.inputs import Inputs, Source
 from unseen.readers.ledger import Ledger
 from unseen.readers.options import ReadOptions
 
 UNEXPECTED = "The input has a layout that could not be read. Save it as a CSV file of labels and counts."
 
 
-def read(source: Source, options: ReadOptions, limits: Limits) -> Dataset:
+def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTable, Account]:
+    source = inputs.data
     with _reading(options, limits) as ledger:
+        if not isinstance(source, Source):
+            return assemble(read_python(source, ledger), ledger, explicit=True), ledger.account
         ledger.account.filename = source.filename
-        if source.kind == "file":
-            return assemble(read_file(source.content, ledger), ledger)
+        content = source.content if isinstance(source.content, bytes) else source.content.read_bytes()
+        if source.kind != "request":
+            return assemble(read_file(content, ledger), ledger), ledger.account
         ledger.recognise("JSON request")
-        return assemble(read_structure(parse(source.content, ledger), ledger), ledger, explicit=True)
-
-
-def read_values(values: Any, options: ReadOptions, limits: Limits) -> Dataset:
-    """From a list or array of counts, a mapping of label to count, or a mapping of sample name to either.
-
-    The columns of a two-dimensional array or a DataFrame are samples, unless `orientation` says otherwise.
-    """
-    with _reading(options, limits) as ledger:
-        return assemble(read_python(values, ledger), ledger, explicit=True)
+        return assemble(read_structure(parse(content, ledger), ledger), ledger, explicit=True), ledger.account
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.ledger import Ledger, quote
 from unseen.readers.tally import Column, Tally
 from unseen.readers.values import Counts, not_a_count
@@ -35,7 +35,7 @@ def as_whole_counts(tally: Tally, ledger: Ledger) -> Tally:
             raise InputError(
                 f"`total` is for proportions and percentages, but these are whole counts that add up to "
                 f"{filled[0]:,.0f}. Leave `total` unset. If {total:,} items are known to exist, set `population`.",
-                [Reading(label="Read the values as counts", options={"total": None})],
+                [Offer(label="Read the values as counts", options={"total": None})],
             )
         return tally
     if not total:
@@ -77,7 +77,7 @@ def _ask_for_total(tally: Tally, whole: int) -> InputError:
         multiples = shares / max(shares[shares > 0].min(), 1e-9)
         if (abs(multiples - np.rint(multiples)) < 0.02).all():
             total = int(np.rint(multiples).sum())
-            readings.append(Reading(label=f"The total was {total:,}", options={"total": total}))
+            readings.append(Offer(label=f"The total was {total:,}", options={"total": total}))
     return InputError(
         f"These are {'percentages' if whole == 100 else 'proportions'}, not counts: {tally.fraction}, and the values "
         f"add up to {whole}. Every estimate rests on what was seen once or twice, so give the raw counts, or the "
@@ -91,7 +91,7 @@ def divided(tally: Tally, ledger: Ledger) -> Tally:
     divisor = ledger.options.divide_by
     if not divisor or divisor == 1:
         return tally
-    undo = Reading(label="Do not divide the counts", options={"divide_by": None})
+    undo = Offer(label="Do not divide the counts", options={"divide_by": None})
     columns = []
     for where, counts in tally.columns:
         quotients, remainders = np.divmod(counts.astype(np.int64), divisor)

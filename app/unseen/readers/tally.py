@@ -46,6 +46,8 @@ class Tally:
     poolable: bool = True
     # The sampling units of each sample, where the source states them.
     units: list[int] = field(default_factory=list)
+    # The table that presences were counted from.
+    by_unit: "Tally | None" = None
 
     @classmethod
     def of_counts(cls, counts: Counts, name: str = ONLY_SAMPLE, **fields: Any) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.labels import Labels, labels_of
 from unseen.readers.ledger import Ledger, counted, listing, quote
 from unseen.readers.tally import Tally
@@ -100,7 +100,7 @@ def _refuse_outline(label: str, sums: Counts) -> None:
         raise InputError(
             f"The rows add up to twice {quote(label)}, so groups seem to be listed among their members, as in a pivot "
             "table. Remove the groups' rows, or give the groups a column of their own.",
-            [Reading(label="Count every row", options={"keep_totals": True})],
+            [Offer(label="Count every row", options={"keep_totals": True})],
         )
 
 

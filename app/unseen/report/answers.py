@@ -4,9 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
-from unseen.analysis.context import Interval
 from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about_count, about_total, chance, counted, percent
@@ -31,19 +28,6 @@ def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subje
     return [*answers, *effort]
 
 
-def coverage_of(sample: SampleResult) -> Interval | None:
-    """Chao and Jost's estimate, which readers know, or the forecast's where its premises fail.
-
-    None where low counts look unrecorded: any figure would then read as a claim that the sample is complete.
-    """
-    forecast = sample.forecast
-    if sample.coverage is None:
-        return None
-    if forecast and (sample.coverage == 1 or forecast.filtering.min_count > 1 or follows_order(sample)):
-        return forecast.coverage
-    return sample.diversity.coverage if sample.diversity else Interval(estimate=sample.coverage, lower=None, upper=None)
-
-
 def follows_order(sample: SampleResult) -> bool:
     """Whether a log's order moved the forecast itself, and not only its limits."""
     forecast = sample.forecast
@@ -51,21 +35,6 @@ def follows_order(sample: SampleResult) -> bool:
         return False
     ours, shuffled = forecast.predictions[-1], forecast.order.ignoring_order[-1]
     return forecast.order.erratic or not math.isclose(ours.coverage.estimate, shuffled.coverage.estimate, rel_tol=1e-12)
-
-
-def new_on_doubling(sample: SampleResult) -> Interval | None:
-    if sample.forecast:
-        curve = sample.forecast.curve
-        return Interval(**{end: np.interp(sample.n, curve.additional, values) for end, values in curve.new_categories})
-    predictions = sample.diversity.predictions if sample.diversity and sample.units else []
-    return next((each.new_categories for each in predictions if each.additional == sample.units), None)
-
-
-def main_richness(sample: SampleResult) -> Interval | None:
-    """Chao1 or Chao2, unless low counts are missing, when it would only repeat the number seen."""
-    if sample.diversity is None or sample.coverage is None:
-        return None
-    return next(iter(sample.diversity.richness.values()))
 
 
 def verdict(shape: Shape | None) -> Iterator[Statement]:
@@ -106,7 +75,7 @@ def _seen(sample: SampleResult, voice: Voice, subject: str) -> Statement:
 
 
 def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
-    coverage = coverage_of(sample)
+    coverage = sample.headline.coverage
     items, categories = voice.words
     if coverage is None:
         if sample.n:
@@ -141,7 +110,7 @@ def _more_effort(sample: SampleResult, voice: Voice, asked: list[int]) -> Iterat
         for each in (source.predictions if source and asked else [])[:MOST_SIZES_IN_SENTENCES]
         if each.additional != size
     ]
-    if doubled := new_on_doubling(sample):
+    if doubled := sample.headline.doubling:
         efforts.append((f"Doubling the effort ({counted(size, f'more {drawn}')})", doubled))
     for effort, new in efforts:
         if new.estimate < 0.5:
@@ -170,7 +139,7 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
     if follows_order(sample):
         return
     categories, sentences = voice.words.categories, []
-    richness = main_richness(sample)
+    richness = sample.headline.richness
     if richness and richness.estimate >= sample.k + 0.5:
         name = "Chao1" if sample.units is None else "Chao2"
         sentences.append(

@@ -10,9 +10,9 @@ from unseen.figures.shape import depth_law
 from unseen.report.answers import progress_answers, sample_answers
 from unseen.report.methods import methods, references
 from unseen.report.page import Fold, Page, Section, Statement, Voice
-from unseen.report.sections import diversity, forecast, hierarchy, pitman_yor, samples, shape
+from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape
 
-SAMPLE_SECTIONS = (forecast, shape, diversity, pitman_yor)
+SAMPLE_SECTIONS = (forecast, order, shape, diversity, pitman_yor)
 
 
 def main_page(result: Result) -> Page:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.report.assets import STATIC
 
 

@@ -1,14 +1,13 @@
 """What a result page holds, apart from how it is set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from unseen.analysis.context import Interval
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count
 from unseen.figures.figure import Figure, Words
-from unseen.readers.dataset import Note
 from unseen.report.table import Format, Table, span
+from unseen.results import Interval, Note
 
 
 @dataclass(frozen=True)
@@ -88,6 +87,10 @@ class Voice:
         """Such as ' (95% interval 271 to 342)'."""
         text = span(interval, show)
         return f" ({self.interval} {text})" if text else ""
+
+
+# A note's code to the function that words it, given the voice and then the note's values by name.
+Wordings = dict[str, Callable[..., str]]
 
 
 def joined(names: Sequence[str]) -> str:

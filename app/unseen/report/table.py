@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from unseen.analysis.context import Interval
 from unseen.analysis.rounding import about
+from unseen.results import Interval
 
 Value = str | float | Interval | None
 Format = Callable[[Any], str]

@@ -7,11 +7,12 @@ from unseen.analysis.forecast.planner import plan
 from unseen.analysis.options import Options, Questions
 from unseen.analysis.results import Result
 from unseen.analysis.shape.predict import predict_tree
-from unseen.readers.dataset import Source
+from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 from unseen.report.compose import main_page, sample_page, tree_page
 from unseen.report.files import csv_archive, offline_result
 from unseen.report.html import Site, render
+from unseen.report.notes import worded
 from unseen.report.page import Page
 from unseen.report.sections.samples import pages
 from unseen.report.table import to_csv
@@ -64,7 +65,7 @@ def tree_html(n: int, k: int, site: Site, typed: dict[str, str]) -> str:
 
 def warm_up() -> None:
     """Run and render an analysis, so that a worker's first user waits for no import and no template."""
-    result_html(pipeline.warm_up().model_dump_json().encode(), "1", Site(), Questions(), {}, "")
+    result_html(worded(pipeline.warm_up()).model_dump_json().encode(), "1", Site(), Questions(), {}, "")
 
 
 def _page(result: Result, key: str) -> Page | None:

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from unseen.analysis.context import Interval, Model
 from unseen.analysis.diversity.result import Standardised
+from unseen.results import Interval, Model
 
 
 class ComparedSample(Standardised):

@@ -7,7 +7,7 @@ from unseen.analysis.comparison.result import ComparedSample, Comparison, Differ
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.convert import interval, standardised
 from unseen.analysis.rounding import percent
-from unseen.readers.dataset import Sample
+from unseen.data import CountTable, Sample
 from unseen.stats.diversity.coverage import extrapolated_coverage
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
@@ -30,7 +30,11 @@ NAMES_IN_A_NOTE = 3
 Surveys = dict[str, Survey]
 
 
-def run(samples: list[Sample], context: Context) -> Comparison:
+def run(table: CountTable, context: Context) -> Comparison:
+    return compare(table.each_sample(), context)
+
+
+def compare(samples: list[Sample], context: Context) -> Comparison:
     level = context.options.level
     surveys, left_out = _large_enough(samples, context)
     size = REACH * min(survey.effort for survey in surveys.values())

@@ -1,7 +1,7 @@
 """Arrays of estimates to the result's types."""
 
-from unseen.analysis.context import Interval
 from unseen.analysis.diversity.result import HillNumbers, Standardised
+from unseen.results import Interval
 from unseen.stats.diversity.standardise import Profile
 from unseen.stats.intervals import Estimates
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from unseen.analysis.context import Band, Interval, Model
+from unseen.results import Band, Interval, Model
 
 
 class Estimator(NamedTuple):

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from unseen.analysis.context import Band, Context, Interval
+from unseen.analysis.context import Context
 from unseen.analysis.diversity.convert import interval, standardised
 from unseen.analysis.diversity.result import Curves, Diversity, DiversityPrediction, HillNumbers, Indices, Richness
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
+from unseen.results import Band, Interval
 from unseen.stats.diversity.coverage import goods_coverage
 from unseen.stats.diversity.richness import fisher_alpha, richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories

@@ -1,10 +1,17 @@
 """Notes on the data themselves, written whichever parts were asked for. An ordinary sample gets none."""
 
+from dataclasses import replace
+
+from pydantic import Field
+
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import chosen_cutoff
+from unseen.analysis.forecast.headline import Headline, chosen_cutoff
+from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval
 from unseen.analysis.rounding import percent, singular
-from unseen.readers.dataset import Sample
-from unseen.stats.forecast.cutoff import USUAL_CUTOFF, Cutoff, singletons_in_excess
+from unseen.data import Sample
+from unseen.results import Interval, Model
+from unseen.stats.forecast.cutoff import USUAL_CUTOFF, Cutoff, Verdict, singletons_in_excess
+from unseen.stats.forecast.posterior import posterior
 from unseen.stats.table import FrequencyTable
 
 SMALL_SAMPLE = 50
@@ -14,6 +21,35 @@ PLATEAU = (
     "A flat curve may then come from that processing and not from complete sampling, "
     "and rarefying afterwards does not make such samples comparable."
 )
+
+
+class Filtering(Model):
+    """Whether low counts were recorded."""
+
+    verdict: Verdict = Field(
+        description="From the data alone: low counts are present; were cut off; are absent because every category"
+        " is common; or are absent for either reason."
+    )
+    min_count: int = Field(description="Lower counts were treated as not recorded. 1 means that all were trusted.")
+    given: bool = Field(description="Whether `min_count` came from the options.")
+    unrecorded: Interval | None = Field(
+        default=None,
+        description="Categories drawn fewer than `min_count` times. They are not counted among the new ones.",
+    )
+    trusting_all: list[ForecastPrediction] = Field(
+        default=[], description="Where `min_count` is above 1: the forecast with every count taken as it stands."
+    )
+
+
+def filtering_of(fitted: Headline, table: FrequencyTable, context: Context) -> Filtering:
+    verdict, min_count = fitted.cutoff
+    filtering = Filtering(verdict=verdict, min_count=min_count, given=context.options.min_count is not None)
+    if min_count > 1:
+        filtering.unrecorded = count_interval(fitted.posterior.unrecorded(fitted.level)[:, 0])
+        if filtering.given or not context.brief:
+            trusting = replace(fitted, posterior=posterior(table))
+            filtering.trusting_all = trusting.predictions(context.additional(table.n))
+    return filtering
 
 
 def caution(sample: Sample, context: Context) -> bool:

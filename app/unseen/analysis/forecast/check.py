@@ -4,14 +4,14 @@ from typing import Literal
 
 import numpy as np
 
-from unseen.analysis.forecast.convert import count_interval
+from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import headline
 from unseen.analysis.forecast.methods import other_forecasts
-from unseen.analysis.forecast.result import CheckedMethod, HoldOut, Method
+from unseen.analysis.forecast.prediction import CheckedMethod, HoldOut, Method, count_interval
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.forecast.thinning import thin
-from unseen.stats.table import FrequencyTable, Integers
+from unseen.stats.table import FrequencyTable
 
 LEAST_KEPT = 10
 
@@ -22,19 +22,13 @@ def random_check(table: FrequencyTable, share: float, options: Options) -> HoldO
         return None
     # A little over the share, so that a half seldom falls short: plain Good-Toulmin stops at as many again.
     kept = thin(table, share * (1 + 2 / np.sqrt(table.n)), np.random.default_rng(options.seed))
-    return _hold_out("random", Sample("", kept), table, options) if 0 < kept.n < table.n else None
+    return hold_out("random", Sample("", kept), table, options) if 0 < kept.n < table.n else None
 
 
-def time_check(arrivals: Integers, table: FrequencyTable, options: Options) -> HoldOut:
-    """Forecast the second half of a log, whose table is given, from its first."""
-    start = arrivals[: (arrivals.size + 1) // 2]
-    return _hold_out("time", Sample("", FrequencyTable.from_counts(np.bincount(start)), start), table, options)
-
-
-def _hold_out(split: Literal["random", "time"], kept: Sample, whole: FrequencyTable, options: Options) -> HoldOut:
+def hold_out(split: Literal["random", "time"], kept: Sample, whole: FrequencyTable, options: Options) -> HoldOut:
     hidden, truth = whole.n - kept.table.n, whole.k - kept.table.k
     # Nothing was cut off from the part that was kept.
-    ours = headline(kept, Options(level=options.level, min_count=1)).outlook([hidden]).new[:, 0]
+    ours = headline(kept, Context(Options(level=options.level, min_count=1))).outlook([hidden]).new[:, 0]
     interval, others = count_interval(ours), other_forecasts(kept.table, np.array([float(hidden)]))
     forecasts: dict[Method, float | None] = {"forecast": interval.estimate}
     forecasts |= {name: value for name, (value,) in others.items()}

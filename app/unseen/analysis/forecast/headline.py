@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.analysis.forecast.convert import count_interval, coverage_interval
-from unseen.analysis.forecast.result import ForecastPrediction
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval, coverage_interval
 from unseen.analysis.options import Options
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.forecast.cutoff import Cutoff, find_cutoff
 from unseen.stats.forecast.order import ERRATIC_PATCHINESS, Log, is_grouped
 from unseen.stats.forecast.outlook import Outlook, size_grid
@@ -41,8 +41,9 @@ class Headline:
         ]
 
 
-def headline(sample: Sample, options: Options) -> Headline:
+def headline(sample: Sample, context: Context) -> Headline:
     """Raises NoEstimate where the cut-off leaves nothing to forecast from."""
+    options = context.options
     cutoff = chosen_cutoff(sample, options)
     arrivals = trusted_arrivals(sample, options)
     fitted = posterior(sample.table, cutoff.min_count)
@@ -57,14 +58,14 @@ def headline(sample: Sample, options: Options) -> Headline:
 def chosen_cutoff(sample: Sample, options: Options) -> Cutoff:
     """The data's own verdict, with the user's `min_count` in place of the detected one."""
     # Bursts make singletons scarce in a log, where only their absence points to a filter.
-    raw_log = sample.arrivals is not None and sample.table.seen(1)
+    raw_log = sample.timeline is not None and sample.table.seen(1)
     found = Cutoff("unfiltered", 1) if raw_log else find_cutoff(sample.table)
     return Cutoff(found.verdict, options.min_count or found.min_count)
 
 
 def trusted_arrivals(sample: Sample, options: Options) -> Integers | None:
     """A log without the categories that the user distrusts."""
-    if sample.arrivals is None or options.min_count in (None, 1):
-        return sample.arrivals
-    trusted = np.bincount(sample.arrivals) >= options.min_count
-    return np.asarray(sample.arrivals[trusted[sample.arrivals]])
+    if sample.timeline is None:
+        return None
+    arrivals = np.repeat(sample.timeline.category, sample.timeline.count)
+    return np.asarray(arrivals[np.bincount(arrivals)[arrivals] >= (options.min_count or 1)])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unseen.analysis.forecast.result import Method
+from unseen.analysis.forecast.prediction import Method
 from unseen.stats import good_toulmin
 from unseen.stats.diversity.chao import chao_new_categories
 from unseen.stats.gibbs import pitman_yor

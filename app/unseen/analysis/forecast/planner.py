@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from unseen.analysis.context import Band, Interval
-from unseen.analysis.forecast.convert import count_interval, coverage_interval
-from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer, StoredFit
+from unseen.analysis.forecast.prediction import StoredFit, count_interval, coverage_interval
+from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
 from unseen.analysis.options import Questions
 from unseen.analysis.rounding import about, about_count, chance, percent, singular
+from unseen.results import Band, Interval
 from unseen.stats.forecast.outlook import HORIZON, Outlook
 from unseen.stats.intervals import enclosing
 from unseen.stats.table import Floats

@@ -1,27 +1,11 @@
 """The result of the `forecast` part. Every interval is at the `level` of the options."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from unseen.analysis.context import Band, Interval, Model
-from unseen.stats.forecast.cutoff import Verdict
-
-Method = Literal["forecast", "random_tree", "pitman_yor", "chao", "good_toulmin", "smoothed_good_toulmin"]
-METHOD_NAMES: dict[Method, str] = {
-    "forecast": "Unseen's forecast",
-    "random_tree": "Random tree",
-    "pitman_yor": "Pitman-Yor",
-    "chao": "Chao",
-    "good_toulmin": "Good-Toulmin",
-    "smoothed_good_toulmin": "Smoothed Good-Toulmin",
-}
-
-
-class ForecastPrediction(Model):
-    additional: int = Field(description="Further items.")
-    new_categories: Interval = Field(description="Categories they would add. The interval is for the realised number.")
-    coverage: Interval = Field(description="The chance that the item after them is of a category already seen.")
+from unseen.analysis.forecast.cautions import Filtering
+from unseen.analysis.forecast.order import Order
+from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut, Method, StoredFit
+from unseen.results import Band, Interval, Model
 
 
 class ForecastCurve(Model):
@@ -30,79 +14,6 @@ class ForecastCurve(Model):
     others: dict[Method, list[float | None]] = Field(
         default={}, description="The other methods at the same sizes; null where a method is inadmissible."
     )
-
-
-class CheckedMethod(Model):
-    method: Method
-    forecast: float | None = Field(description="New categories forecast; null where the method is inadmissible.")
-    error: float | None = Field(description="(forecast - truth) / truth; null also where the truth is 0.")
-
-
-class HoldOut(Model):
-    """Part of the sample was hidden, and its new categories were forecast from the rest."""
-
-    split: Literal["random", "time"] = Field(description="Items hidden at random, or the end of a log.")
-    kept: int = Field(description="Items that the methods were shown.")
-    hidden: int = Field(description="Items hidden.")
-    truth: int = Field(description="Categories found only in the hidden items.")
-    interval: Interval = Field(description="Our forecast of that number.")
-    held: bool = Field(description="Whether our interval held the truth.")
-    methods: list[CheckedMethod] = Field(description="Every method, ours first.")
-
-
-class DiscoveryCurve(Model):
-    items: list[int] = Field(description="Positions in the log.")
-    real: list[int] = Field(description="Categories seen by then.")
-    shuffled: list[float] = Field(description="Categories expected by then, were the log shuffled.")
-
-
-class Order(Model):
-    """What the order of a log says."""
-
-    verdict: Literal["grouped", "too_short", "as_shuffled", "matters"] = Field(
-        description="Sorted or grouped by label; too short to test; like a shuffled log; or unlike one."
-    )
-    message: str = Field(description="The verdict as a sentence.")
-    used: bool = Field(default=False, description="Whether the forecast follows the real discovery curve.")
-    p_value: float | None = Field(default=None, description="Of the test that new categories come as if shuffled.")
-    late_discoveries: int | None = Field(default=None, description="Categories first seen in the second half.")
-    late_expected: float | None = Field(default=None, description="The same, expected in a shuffled log.")
-    curve: DiscoveryCurve | None = None
-    check: HoldOut | None = Field(default=None, description="The end of the log, forecast from its start.")
-    ignoring_order: list[ForecastPrediction] = Field(
-        default=[], description="Where order was used: the forecast for a shuffled log."
-    )
-    erratic: bool = Field(default=False, description="This log cannot be forecast closely.")
-
-
-class Filtering(Model):
-    """Whether low counts were recorded."""
-
-    verdict: Verdict = Field(
-        description="From the data alone: low counts are present; were cut off; are absent because every category"
-        " is common; or are absent for either reason."
-    )
-    min_count: int = Field(description="Lower counts were treated as not recorded. 1 means that all were trusted.")
-    given: bool = Field(description="Whether `min_count` came from the options.")
-    unrecorded: Interval | None = Field(
-        default=None,
-        description="Categories drawn fewer than `min_count` times. They are not counted among the new ones.",
-    )
-    trusting_all: list[ForecastPrediction] = Field(
-        default=[], description="Where `min_count` is above 1: the forecast with every count taken as it stands."
-    )
-
-
-class StoredFit(Model):
-    """All that the planner needs, on a logarithmic grid of further sizes."""
-
-    n: int = Field(description="Items in the sample.")
-    k: int = Field(description="Categories in the sample.")
-    items: str = Field(description="The plural for items, for the planner's sentences.")
-    categories: str = Field(description="The plural for categories.")
-    additional: list[float]
-    new_categories: Band
-    discovery_chance: Band = Field(description="The chance that the next item is of a new category.")
 
 
 class PlanAnswer(Model):

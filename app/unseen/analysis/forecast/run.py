@@ -1,22 +1,20 @@
 """The `forecast` part."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from unseen.analysis.context import Band, Context
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.cautions import filtering_of
 from unseen.analysis.forecast.check import random_check
-from unseen.analysis.forecast.convert import count_interval
-from unseen.analysis.forecast.headline import Headline, headline, trusted_arrivals
+from unseen.analysis.forecast.headline import Headline, headline
 from unseen.analysis.forecast.methods import other_forecasts
 from unseen.analysis.forecast.order import examine_order
 from unseen.analysis.forecast.planner import TESTED_MULTIPLE, plan
-from unseen.analysis.forecast.result import Filtering, Forecast, ForecastCurve, StoredFit
+from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.forecast.result import Forecast, ForecastCurve
 from unseen.analysis.options import Questions
-from unseen.analysis.rounding import plotted
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
+from unseen.results import Band, plotted
 from unseen.stats.forecast.outlook import size_grid
-from unseen.stats.forecast.posterior import posterior
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import FrequencyTable
 
@@ -27,9 +25,7 @@ BRIEF_CURVE = np.array([0, 0.25, 0.5, 1, 2, 3, 4, 10, 100, 1000])
 
 def run(sample: Sample, context: Context) -> Forecast:
     table, options = sample.table, context.options
-    fitted, order = headline(sample, options), None
-    if (arrivals := trusted_arrivals(sample, options)) is not None:
-        fitted, order = examine_order(fitted, arrivals, context)
+    fitted, order = examine_order(headline(sample, context), sample, context)
     additional = context.additional(table.n)
     now, *predictions = fitted.predictions([0, *additional])
     if max(additional) > TESTED_MULTIPLE * table.n:
@@ -42,12 +38,12 @@ def run(sample: Sample, context: Context) -> Forecast:
         coverage=now.coverage,
         curve=_curve(fitted, table, context.brief),
         order=order,
-        filtering=_filtering(fitted, table, context),
+        filtering=filtering_of(fitted, table, context),
         fit=_stored_fit(fitted, table, context),
     )
     if not context.brief and fitted.cutoff.min_count == 1:
         forecast.check, forecast.far_check = (random_check(table, share, options) for share in (1 / 2, 1 / 5))
-    if any(getattr(options, question) is not None for question in Questions.model_fields):
+    if any(getattr(options, question) not in (None, []) for question in Questions.model_fields):
         forecast.plan = plan(forecast, options)
     return forecast
 
@@ -61,17 +57,6 @@ def _curve(fitted: Headline, table: FrequencyTable, brief: bool) -> ForecastCurv
         new_categories=Band(estimate=estimate, lower=lower, upper=upper),
         others={} if brief else other_forecasts(table, sizes),
     )
-
-
-def _filtering(fitted: Headline, table: FrequencyTable, context: Context) -> Filtering:
-    verdict, min_count = fitted.cutoff
-    filtering = Filtering(verdict=verdict, min_count=min_count, given=context.options.min_count is not None)
-    if min_count > 1:
-        filtering.unrecorded = count_interval(fitted.posterior.unrecorded(fitted.level)[:, 0])
-        if filtering.given or not context.brief:
-            trusting = replace(fitted, posterior=posterior(table))
-            filtering.trusting_all = trusting.predictions(context.additional(table.n))
-    return filtering
 
 
 def _stored_fit(fitted: Headline, table: FrequencyTable, context: Context) -> StoredFit:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from unseen.analysis.hierarchy.tree import Tree
-from unseen.readers.dataset import Lineages
+from unseen.analysis.hierarchy.tree import Lineages, Tree
 
 DAY = r"(?:[0-2]?\d|3[01]|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
 # A date with or without a time; or two numbers, as in a fraction, a month or a season.

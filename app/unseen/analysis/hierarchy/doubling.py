@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unseen.analysis.context import Context, Interval
-from unseen.analysis.forecast.headline import Headline, headline, trusted_arrivals
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.headline import Headline, headline
 from unseen.analysis.forecast.order import examine_order
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
+from unseen.results import Interval
 from unseen.stats.intervals import whole_limits
 
 
@@ -31,8 +32,7 @@ class Doubling:
 
 def fit_quietly(sample: Sample, context: Context) -> Headline:
     """As the forecast part fits it. That part writes the notes."""
-    fitted, arrivals = headline(sample, context.options), trusted_arrivals(sample, context.options)
-    return fitted if arrivals is None else examine_order(fitted, arrivals, replace(context, notes=[], brief=True))[0]
+    return examine_order(headline(sample, context), sample, replace(context, notes=[], brief=True))[0]
 
 
 def doubling(fitted: Headline) -> Doubling:

@@ -9,8 +9,8 @@ from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import Headline
 from unseen.analysis.hierarchy.doubling import Doubling, doubling, fit_quietly
 from unseen.analysis.hierarchy.result import Level
-from unseen.analysis.hierarchy.tree import Flags, Tree
-from unseen.readers.dataset import Lineages, Sample
+from unseen.analysis.hierarchy.tree import Flags, Lineages, Tree
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable, Integers
 
 
@@ -59,7 +59,8 @@ def _forecast(
 ) -> Doubling:
     """A level shares the sample's cut-off: a few large phyla have no singletons, yet nothing was filtered."""
     options = context.options.model_copy(update={"min_count": fitted.cutoff.min_count})
-    arrivals = None
-    if lineages.arrivals is not None and fitted.log and fitted.log.matters:
-        arrivals = np.unique(group_of, return_inverse=True)[1][lineages.arrivals]
-    return doubling(fit_quietly(Sample("", table, arrivals), replace(context, options=options)))
+    timeline = None
+    if lineages.timeline is not None and fitted.log and fitted.log.matters:
+        groups = np.unique(group_of, return_inverse=True)[1]
+        timeline = replace(lineages.timeline, category=groups[lineages.timeline.category])
+    return doubling(fit_quietly(Sample("", table, timeline), replace(context, options=options)))

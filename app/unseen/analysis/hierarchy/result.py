@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from unseen.analysis.context import Interval, Model
+from unseen.results import Interval, Model
 
 NodeKind = Literal["branch", "other"]
 

@@ -7,13 +7,18 @@ from unseen.analysis.hierarchy.doubling import doubling, fit_quietly
 from unseen.analysis.hierarchy.levels import levels
 from unseen.analysis.hierarchy.result import Hierarchy
 from unseen.analysis.hierarchy.shares import Shares
-from unseen.analysis.hierarchy.tree import grow
+from unseen.analysis.hierarchy.tree import Lineages, grow
 from unseen.analysis.hierarchy.treemap import boxes
-from unseen.readers.dataset import Lineages, Sample
+from unseen.data import CountTable, Sample
 from unseen.stats.table import FrequencyTable, NoEstimate
 
 
-def run(lineages: Lineages, context: Context) -> Hierarchy | None:
+def run(table: CountTable, context: Context) -> Hierarchy | None:
+    lineages = Lineages.of(table)
+    return describe(lineages, context) if lineages else None
+
+
+def describe(lineages: Lineages, context: Context) -> Hierarchy | None:
     """None where the labels are not paths after all."""
     if are_dates_or_ratios(lineages):
         return None
@@ -23,7 +28,7 @@ def run(lineages: Lineages, context: Context) -> Hierarchy | None:
 
     table = FrequencyTable.from_counts(lineages.counts)
     try:
-        fitted = fit_quietly(Sample("", table, lineages.arrivals), context)
+        fitted = fit_quietly(Sample("", table, lineages.timeline), context)
     except NoEstimate as reason:
         context.note("no_branch_forecast", f"The levels and branches have counts but no forecast. {reason}")
         fitted = None

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.analysis.context import Interval
-from unseen.analysis.forecast.convert import count_interval
+from unseen.analysis.forecast.prediction import count_interval
 from unseen.analysis.hierarchy.doubling import Doubling
 from unseen.analysis.hierarchy.tree import Tree
+from unseen.results import Interval
 from unseen.stats.intervals import with_counting_noise
 from unseen.stats.table import Floats
 

@@ -1,13 +1,14 @@
 """Paths to a tree, built a level at a time with no loop over the paths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from unseen.readers.dataset import Lineages
+from unseen.data import CountTable, Timeline
 from unseen.stats.table import Floats, Integers
 
 Flags = NDArray[np.bool_]
@@ -17,6 +18,29 @@ MAX_DEPTH = 12
 MAX_LABEL = 120
 # How taxonomies write a rank that has no name: nothing, "g__", "D_5__", "NA", "(unassigned)".
 NO_NAME = r"^(?:(?:[A-Za-z]|sk|D_\d+)?__|NA|\(unassigned\))?$"
+
+
+@dataclass(frozen=True, eq=False)
+class Lineages:
+    """The path and the count of each category seen in the only sample, or in the pool."""
+
+    paths: pl.Series
+    counts: Integers
+    separator: str
+    level_names: tuple[str, ...] = ()
+    # Its categories are indices into `paths`.
+    timeline: Timeline | None = None
+
+    @classmethod
+    def of(cls, table: CountTable) -> Self | None:
+        if (taxonomy := table.taxonomy) is None:
+            return None
+        counts, timeline = table.totals(), table.timeline
+        seen = counts > 0
+        if timeline:
+            timeline = replace(timeline, category=(np.cumsum(seen) - 1)[timeline.category], sample=None)
+        paths = pl.Series(taxonomy.paths, dtype=pl.String)
+        return cls(paths.filter(seen), counts[seen], taxonomy.separator, taxonomy.level_names, timeline)
 
 
 @dataclass(frozen=True, eq=False)

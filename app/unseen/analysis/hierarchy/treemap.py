@@ -4,7 +4,7 @@ import numpy as np
 
 from unseen.analysis.hierarchy.result import Node, NodeKind
 from unseen.analysis.hierarchy.shares import Shares
-from unseen.analysis.rounding import plotted
+from unseen.results import plotted
 
 NAMED_BOXES = 200
 # A smaller share of the items than this would be thinner than a pixel.

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.analysis.context import Band
 from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve
-from unseen.analysis.rounding import plotted
+from unseen.results import Band, plotted
 from unseen.stats import good_toulmin
 from unseen.stats.gibbs.new_categories import Law
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from unseen.analysis.context import Context, Interval
+from unseen.analysis.context import Context
 from unseen.analysis.pitman_yor.priors import compare_priors
 from unseen.analysis.pitman_yor.result import LargeSampleLimit, NewDistribution, RareVariety, SeenTimes, SpeciesSampling
-from unseen.analysis.rounding import plotted
+from unseen.results import Interval, plotted
 from unseen.stats.gibbs.limit import Limit, limit, scale
 from unseen.stats.gibbs.new_categories import Law
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior

@@ -2,10 +2,11 @@
 
 import math
 
-from unseen.analysis.context import Context, Interval
+from unseen.analysis.context import Context
 from unseen.analysis.pitman_yor.result import LargestSample, PitmanYorPrediction
 from unseen.analysis.rounding import about, percent
 from unseen.limits import MAX_ADDITIONAL
+from unseen.results import Interval
 from unseen.stats import good_toulmin
 from unseen.stats.gibbs.new_categories import Law, laws
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior

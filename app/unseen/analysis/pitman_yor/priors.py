@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.analysis.context import Context, Interval
+from unseen.analysis.context import Context
 from unseen.analysis.pitman_yor.result import PriorFit, PriorName
 from unseen.analysis.rounding import about
+from unseen.results import Interval
 from unseen.stats.gibbs.finite import fit_gnedin, fit_negative_sigma
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit_dirichlet
 from unseen.stats.gibbs.prior import GibbsPrior

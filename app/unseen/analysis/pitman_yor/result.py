@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from unseen.analysis.context import Band, Interval, Model
+from unseen.results import Band, Interval, Model
 
 PriorName = Literal["pitman_yor", "dirichlet", "negative_sigma", "gnedin"]
 

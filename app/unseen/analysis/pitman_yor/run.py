@@ -5,7 +5,7 @@ from unseen.analysis.pitman_yor.curves import curve_sizes, discovery_curves
 from unseen.analysis.pitman_yor.in_full import species_sampling
 from unseen.analysis.pitman_yor.predictions import largest_sample, predictions
 from unseen.analysis.pitman_yor.result import PitmanYor
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
 from unseen.stats.gibbs.new_categories import laws
 from unseen.stats.gibbs.pitman_yor import fit
 from unseen.stats.good_toulmin import turing

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from unseen.analysis.context import Band, Model
+from unseen.results import Band, Model
 
 ModelName = Literal[
     "random_tree",

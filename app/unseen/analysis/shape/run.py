@@ -4,12 +4,13 @@ from itertools import groupby
 
 import numpy as np
 
-from unseen.analysis.context import Band, Context
-from unseen.analysis.rounding import percent, plotted
+from unseen.analysis.context import Context
+from unseen.analysis.rounding import percent
 from unseen.analysis.shape.models import Candidate, rivals, variants
 from unseen.analysis.shape.result import ModelFit, ModelName, NullTest, RankRange, Shape
 from unseen.analysis.shape.tree import RandomTree
-from unseen.readers.dataset import Sample
+from unseen.data import Sample
+from unseen.results import Band, plotted
 from unseen.stats.ranks import Curves, divergences
 from unseen.stats.rivals import canonical_sigma, fit_lognormal
 from unseen.stats.shapiro import shapiro_w

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.analysis.context import Band, Context
-from unseen.analysis.rounding import plotted, whole_if_exact
+from unseen.analysis.context import Context
+from unseen.analysis.rounding import whole_if_exact
 from unseen.analysis.shape.result import (
     DepthLaw,
     Histogram,
@@ -17,6 +17,7 @@ from unseen.analysis.shape.result import (
     ToleranceCurve,
 )
 from unseen.analysis.shape.simulate import generator, simulate
+from unseen.results import Band, plotted
 from unseen.stats.ranks import Curves, rank_grid
 from unseen.stats.rivals import canonical_curve
 from unseen.stats.table import Floats, Integers, NoEstimate

@@ -6,7 +6,7 @@ from math import gcd
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.ledger import counted
 from unseen.readers.tables.body import data_blocks
 from unseen.readers.tables.cells import Block
@@ -74,7 +74,7 @@ def _are_pairs(values: Counts, grid: Grid) -> bool:
         return False
     if odd and values[0] < counts[-1]:
         return False
-    as_pairs = Reading(label="Pairs of a count and its number of categories", options={"layout": "frequencies"})
+    as_pairs = Offer(label="Pairs of a count and its number of categories", options={"layout": "frequencies"})
     if options.layout == "counts" or len(counts) < LIKELY_PAIRS:
         grid.ledger.account.readings.append(as_pairs)
         return False
@@ -82,7 +82,7 @@ def _are_pairs(values: Counts, grid: Grid) -> bool:
         raise InputError(
             "These numbers can be one count for each category, or pairs of a count and the number of categories that "
             "have it, as SpadeR writes them. Set `layout` to 'counts' or 'frequencies'.",
-            [Reading(label="Each number is one category's count", options={"layout": "counts"}), as_pairs],
+            [Offer(label="Each number is one category's count", options={"layout": "counts"}), as_pairs],
         )
     return True
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.labels import Labels, encode
 from unseen.readers.ledger import counted, quote
 from unseen.readers.tables.body import Body
@@ -48,8 +48,8 @@ def order_of_rows(table: Table, body: Body, column: int) -> Indices:
     if len(orders) == 1 or np.array_equal(orders[0], orders[1]):
         return orders[0]
     choices = [
-        Reading(label="Dates put the day first", options={"date_order": "day_first"}),
-        Reading(label="Dates put the month first", options={"date_order": "month_first"}),
+        Offer(label="Dates put the day first", options={"date_order": "day_first"}),
+        Offer(label="Dates put the month first", options={"date_order": "month_first"}),
     ]
     for order, other, first in zip(orders, choices[::-1], ("day", "month"), strict=True):
         if (abs(np.diff(order)) == 1).all():

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.ledger import quote
 from unseen.readers.tables.body import read_body
 from unseen.readers.tables.grid import COUNT_THEN_LABEL, Grid
@@ -94,7 +94,7 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
         several = len(options.count_columns) > 1 or (options.orientation and not named) or usual == "samples"
         meaning = "samples" if several and not options.label_columns else "labels"
     both = [table.key(left), table.key(right)]
-    choices: dict[Meaning, Reading] = {
+    choices: dict[Meaning, Offer] = {
         "frequencies": _reading("A frequency table: count, then categories", "frequencies", [], []),
         "labels": _reading("Labels, then their counts", "table", both[:1], both[1:]),
         "samples": _reading("Two samples, one in each column", "table", [], both),
@@ -102,7 +102,7 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
     if meaning is None:
         readings = list(choices.values())
         if table.grid.separator in (b",", b" ") and all(len(cell) == 3 for cell in table.values(right)):
-            readings.append(Reading(label="One number a line, with thousands", options={"separator": "none"}))
+            readings.append(Offer(label="One number a line, with thousands", options={"separator": "none"}))
         raise InputError(
             "Two columns of numbers can be a frequency table (a count, and how many categories have it), numbered "
             "labels with their counts, or two samples. Choose one, or add a header such as 'count,categories' or "
@@ -129,8 +129,8 @@ def judge_pair(table: Table, left: int, right: int) -> tuple[Meaning, int, int]:
     return (meaning, right, left) if swapped and meaning == "frequencies" else (meaning, left, right)
 
 
-def _reading(label: str, layout: str, labels: list[str], counts: list[str]) -> Reading:
-    return Reading(label=label, options={"layout": layout, "label_columns": [*labels], "count_columns": [*counts]})
+def _reading(label: str, layout: str, labels: list[str], counts: list[str]) -> Offer:
+    return Offer(label=label, options={"layout": layout, "label_columns": [*labels], "count_columns": [*counts]})
 
 
 def _by_names(table: Table, left: int, right: int, a: list[int], b: list[int]) -> tuple[Meaning, bool] | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.limits import MAX_ITEMS
 from unseen.readers.ledger import quote
 from unseen.readers.tables.cells import Cells
@@ -95,7 +95,7 @@ class NumberReader:
             f"It is not clear whether '{mark}' marks decimals or thousands: {found(doubtful[0])}. "
             f"If it separates thousands, set `decimal_mark` to '{other}'. Counts cannot be fractions.",
             [
-                Reading(label=f"'{mark}' separates thousands", options={"decimal_mark": other}),
-                Reading(label=f"'{mark}' marks decimals", options={"decimal_mark": {".": "point", ",": "comma"}[mark]}),
+                Offer(label=f"'{mark}' separates thousands", options={"decimal_mark": other}),
+                Offer(label=f"'{mark}' marks decimals", options={"decimal_mark": {".": "point", ",": "comma"}[mark]}),
             ],
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.tables.count_columns import count_columns
 from unseen.readers.tables.label_columns import (
     MAX_LABEL_COLUMNS,
@@ -93,7 +93,7 @@ def _refuse_side_by_side(table: Table, counts: list[int], free: list[int]) -> No
             f"There are several lists side by side, with labels in columns {texts[0] + 1} and {between[0] + 1}. "
             "Read one with `label_columns` and `count_columns`, or stack them as sample, label and count.",
             [
-                Reading(
+                Offer(
                     label=f"Read the list in column {column + 1}", options=Plan([column], [column + 1]).options(table)
                 )
                 for column in texts[:MAX_OFFERS]
@@ -105,11 +105,11 @@ def _refuse_side_by_side(table: Table, counts: list[int], free: list[int]) -> No
 def _which_label(table: Table, free: list[int]) -> InputError:
     columns = sorted(free, key=lambda column: table.kinds[column] is not Kind.TEXT)[:MAX_OFFERS]
     readings = [
-        Reading(label=f"Count by {table.titles([column])}", options={"label_columns": [table.key(column)]})
+        Offer(label=f"Count by {table.titles([column])}", options={"label_columns": [table.key(column)]})
         for column in columns
     ]
     if table.grid.origin == "text":
-        readings.append(Reading(label="Each whole line is one item", options={"layout": "log"}))
+        readings.append(Offer(label="Each whole line is one item", options={"layout": "log"}))
     return InputError(
         f"It is not clear which column names the categories: there are {table.titles(table.columns)}. "
         "Choose one with `label_columns`.",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.errors import InputError, Reading
+from unseen.errors import InputError, Offer
 from unseen.readers.labels import Labels, labels_of
 from unseen.readers.ledger import quote
 from unseen.readers.tables.body import read_body
@@ -14,8 +14,8 @@ from unseen.readers.tables.spelling import Kind
 from unseen.readers.tables.table import Table
 from unseen.readers.tally import Tally
 
-_IN_ROWS = Reading(label="Samples are in rows", options={"orientation": "samples_in_rows"})
-_IN_COLUMNS = Reading(label="Samples are in columns", options={"orientation": "samples_in_columns"})
+_IN_ROWS = Offer(label="Samples are in rows", options={"orientation": "samples_in_rows"})
+_IN_COLUMNS = Offer(label="Samples are in columns", options={"orientation": "samples_in_columns"})
 
 
 def read_wide(table: Table, plan: Plan, in_rows: bool | None = None) -> Tally:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from unseen.analysis.forecast.result import METHOD_NAMES, Forecast, ForecastPrediction, HoldOut
+from unseen.analysis.forecast.prediction import METHOD_NAMES, ForecastPrediction, HoldOut
+from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, percent
-from unseen.figures.discovery import arrival_order, discovery
+from unseen.figures.discovery import discovery
 from unseen.report.page import Block, Fold, Section, Voice, messages
 from unseen.report.table import Column, Table, exact
 
@@ -16,20 +17,9 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
         yield Section("forecast", "Forecast", title, [], messages(sample.notes, "forecast"))
         return
     blocks: list[Block] = [discovery(sample, forecast, voice.words, voice.level), _predictions(sample, forecast, voice)]
-    order = forecast.order
-    in_time = _checks("the end of your log", {"check-in-time": order.check if order else None}, voice)
-    at_random = _checks("your own data", {"check": forecast.check, "check-far": forecast.far_check}, voice)
-    # The check that bears on the forecast stands beside it, and the other with the order.
-    main_checks, other_checks = (in_time, at_random) if forecast.uses_order else (at_random, in_time)
-    blocks += main_checks
+    blocks += checks("your own data", {"check": forecast.check, "check-far": forecast.far_check}, voice)
     blocks.append(Fold("Much further out", [discovery(sample, forecast, voice.words, voice.level, far=True)]))
     yield Section("forecast", "Forecast", title, blocks)
-
-    if order:
-        blocks = [order.message]
-        if order.curve:
-            blocks.append(arrival_order(order.curve, voice.words))
-        yield Section("order", "Order", "Does the order of the log matter?", [*blocks, *other_checks])
 
 
 def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Table:
@@ -66,8 +56,8 @@ def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Tabl
     )
 
 
-def _checks(what: str, checks: dict[str, HoldOut | None], voice: Voice) -> list[Block]:
-    made = {name: check for name, check in checks.items() if check}
+def checks(what: str, given: dict[str, HoldOut | None], voice: Voice) -> list[Block]:
+    made = {name: check for name, check in given.items() if check}
     held = [check.held for check in made.values()]
     outcome = (
         "the interval held" if all(held) else "one interval held, one missed" if any(held) else "the interval missed"

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from unseen.analysis.comparison.result import Comparison, Difference, Footing
-from unseen.analysis.context import Interval
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import samples as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.figure import capital
-from unseen.report.answers import coverage_of, main_richness, new_on_doubling
 from unseen.report.page import Block, Fold, Pair, Section, Statement, Voice, messages
 from unseen.report.table import Column, Table, Value, exact
+from unseen.results import Interval
 
 FEW_SAMPLES = 4
 FEW_DIFFERENCES = 10
@@ -31,7 +30,7 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     if result.comparison:
         doubts = messages([note for note in result.notes if note.code not in ROUTINE_NOTES], "comparison")
         yield replace(_richest(result, result.comparison, voice), doubts=doubts)
-    covered = [(coverage.estimate, sample.name) for sample in result.samples if (coverage := coverage_of(sample))]
+    covered = [(coverage.estimate, sample.name) for sample in result.samples if (coverage := sample.headline.coverage)]
     meaning = f"the share of further {voice.words.items} that would belong to {voice.words.categories} already seen"
     if len(result.samples) <= FEW_SAMPLES:
         yield from (_in_a_line(sample, voice) for sample in result.samples)
@@ -70,7 +69,7 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
 
 def _overview(result: Result, voice: Voice) -> Table:
     def row(sample: SampleResult) -> list[Value]:
-        coverage = coverage_of(sample)
+        coverage = sample.headline.coverage
         hill = sample.diversity.observed.hill if sample.diversity else None
         return [
             sample.name,
@@ -78,8 +77,8 @@ def _overview(result: Result, voice: Voice) -> Table:
             sample.k,
             sample.singletons,
             coverage.estimate if coverage else None,
-            new_on_doubling(sample),
-            main_richness(sample),
+            sample.headline.doubling,
+            sample.headline.richness,
             hill.q1.estimate if hill else None,
             ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None)),
         ]
@@ -163,9 +162,9 @@ def _footing(comparison: Comparison, footing: Footing, voice: Voice) -> Iterator
 def _in_a_line(sample: SampleResult, voice: Voice) -> Statement:
     items, categories = voice.words
     text = f" has {counted(sample.k, categories)} among {counted(sample.n, items)}"
-    if coverage := coverage_of(sample):
+    if coverage := sample.headline.coverage:
         text += f", and a sample coverage of {percent(coverage.estimate)}"
-    if new := new_on_doubling(sample):
+    if new := sample.headline.doubling:
         text += f". Doubling its effort would add about {about_count(new.estimate)}{voice.limits(new)}"
     return Statement("", sample.name, text + ".", messages(sample.notes, None))
 

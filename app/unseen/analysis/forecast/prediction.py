@@ -1,0 +1,64 @@
+"""What every forecast is made of, whether its effort is in items, sampling units or days."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from unseen.results import Band, Interval, Model
+from unseen.stats.intervals import whole_limits
+from unseen.stats.table import Floats
+
+Method = Literal["forecast", "random_tree", "pitman_yor", "chao", "good_toulmin", "smoothed_good_toulmin"]
+METHOD_NAMES: dict[Method, str] = {
+    "forecast": "Unseen's forecast",
+    "random_tree": "Random tree",
+    "pitman_yor": "Pitman-Yor",
+    "chao": "Chao",
+    "good_toulmin": "Good-Toulmin",
+    "smoothed_good_toulmin": "Smoothed Good-Toulmin",
+}
+
+
+class ForecastPrediction(Model):
+    additional: int = Field(description="Further items.")
+    new_categories: Interval = Field(description="Categories they would add. The interval is for the realised number.")
+    coverage: Interval = Field(description="The chance that the item after them is of a category already seen.")
+
+
+class CheckedMethod(Model):
+    method: Method
+    forecast: float | None = Field(description="New categories forecast; null where the method is inadmissible.")
+    error: float | None = Field(description="(forecast - truth) / truth; null also where the truth is 0.")
+
+
+class HoldOut(Model):
+    """Part of the sample was hidden, and its new categories were forecast from the rest."""
+
+    split: Literal["random", "time"] = Field(description="Items hidden at random, or the end of a log.")
+    kept: int = Field(description="Items that the methods were shown.")
+    hidden: int = Field(description="Items hidden.")
+    truth: int = Field(description="Categories found only in the hidden items.")
+    interval: Interval = Field(description="Our forecast of that number.")
+    held: bool = Field(description="Whether our interval held the truth.")
+    methods: list[CheckedMethod] = Field(description="Every method, ours first.")
+
+
+class StoredFit(Model):
+    """All that the planner needs, on a logarithmic grid of further sizes."""
+
+    n: int = Field(description="Items in the sample.")
+    k: int = Field(description="Categories in the sample.")
+    items: str = Field(description="The plural for items, for the planner's sentences.")
+    categories: str = Field(description="The plural for categories.")
+    additional: list[float]
+    new_categories: Band
+    discovery_chance: Band = Field(description="The chance that the next item is of a new category.")
+
+
+def count_interval(band: Floats) -> Interval:
+    return Interval.of(*whole_limits(band))
+
+
+def coverage_interval(chance: Floats) -> Interval:
+    """From the band of the chance that the next item is new."""
+    return Interval.of(1 - chance[0], 1 - chance[2], 1 - chance[1])
