@@ -82,5 +82,5 @@ def _page(
         doubts = [*(note.message for note in result.input.notes), *answers[0].doubts]
         answers[0] = replace(answers[0], doubts=doubts)
     paragraph = methods(result, sample)
-    kept = [section for section in sections if section.blocks or section.doubts]
+    kept = [section for section in sections if section.blocks or section.doubts or section.overview]
     return Page(title, answers, kept, sample, key, paragraph, references(paragraph))

@@ -1,8 +1,10 @@
 """What a result page holds, apart from how it is set."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+from unseen.analysis.options import Questions
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count
 from unseen.figures.figure import Figure, Words
@@ -25,6 +27,17 @@ class Statement:
 
 
 @dataclass(frozen=True)
+class KeyFigure:
+    """One of the large figures on the first screen, such as 'Coverage', '64%', '95% interval 61% to 67%'."""
+
+    label: str
+    figure: str
+    limits: str = ""
+    meaning: str = ""
+    doubts: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Fold:
     """What most readers can skip."""
 
@@ -39,17 +52,26 @@ class Pair:
     blocks: Sequence[Figure]
 
 
-Block = str | Figure | Table | Fold | Pair
+Block = str | Statement | Figure | Table | Fold | Pair
 
 
 @dataclass(frozen=True)
 class Section:
+    """A tab of the page."""
+
     name: str
-    # For the list of contents.
+    # On the tab.
     label: str
     title: str
     blocks: Sequence[Block]
     doubts: Sequence[str] = ()
+    # What stands on the first tab. It stays small, however many samples there are.
+    overview: Sequence[Block] = ()
+
+    @property
+    def all_blocks(self) -> list[Block]:
+        """For a page without tabs."""
+        return [*self.overview, *(block for block in self.blocks if block not in self.overview)]
 
 
 @dataclass(frozen=True)
@@ -62,10 +84,52 @@ class Page:
     key: str = ""
     methods: str = ""
     references: Sequence[str] = ()
+    key_figures: Sequence[KeyFigure] = ()
 
     def exhibits(self) -> Iterator[Figure | Table]:
-        for section in self.sections:
-            yield from _exhibits(section.blocks)
+        """Each figure and table once. A table in a tab is preferred to its extract on the first."""
+        blocks = [block for section in self.sections for block in (*section.overview, *section.blocks)]
+        return iter({exhibit.name: exhibit for exhibit in exhibits_in(blocks)}.values())
+
+    def shortened(self, keep: str = "") -> Self:
+        """With every table, but the one named, cut to its first page."""
+
+        def cut(blocks: Sequence[Block]) -> list[Block]:
+            return [
+                replace(block, blocks=cut(block.blocks))
+                if isinstance(block, Fold)
+                else block.shortened()
+                if isinstance(block, Table) and block.name != keep
+                else block
+                for block in blocks
+            ]
+
+        sections = [replace(each, blocks=cut(each.blocks), overview=cut(each.overview)) for each in self.sections]
+        return replace(self, sections=sections)
+
+
+@dataclass(frozen=True)
+class View:
+    """What the query of a page's address asks for."""
+
+    tab: str = ""
+    # One table may be sorted, by a column's key with '-' before it for descending, and turned to a later page.
+    table: str = ""
+    sort: str = ""
+    page: int = 1
+    # The planner's questions, as they were typed.
+    typed: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, query: Mapping[str, str]) -> Self:
+        page = query.get("page", "")
+        return cls(
+            query.get("tab", ""),
+            query.get("table", ""),
+            query.get("sort", ""),
+            int(page) if page.isdecimal() and len(page) < 10 else 1,
+            {name: text for name, text in query.items() if name in Questions.model_fields and text.strip()},
+        )
 
 
 @dataclass(frozen=True)
@@ -101,9 +165,9 @@ def messages(notes: Sequence[Note], part: str | None) -> list[str]:
     return list(dict.fromkeys(note.message for note in notes if note.part == part))
 
 
-def _exhibits(blocks: Sequence[Block]) -> Iterator[Figure | Table]:
+def exhibits_in(blocks: Sequence[Block]) -> Iterator[Figure | Table]:
     for block in blocks:
         if isinstance(block, Fold | Pair):
-            yield from _exhibits(block.blocks)
-        elif not isinstance(block, str):
+            yield from exhibits_in(block.blocks)
+        elif isinstance(block, Figure | Table):
             yield block

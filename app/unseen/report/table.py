@@ -2,15 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 from unseen.analysis.rounding import about
 from unseen.results import Interval
 
 Value = str | float | Interval | None
 Format = Callable[[Any], str]
+PAGE_ROWS = 50
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
 
 
@@ -56,6 +58,46 @@ class Table:
     sortable: bool = False
     # For each row, the page that its first cell leads to.
     pages: Sequence[str] = ()
+    # So many rows at the end, such as the pool's, stay out of the sort and stand on every page.
+    pinned: int = 0
+    # Where only one page of it is held: the rows of the whole, without the pinned ones, and where this page starts.
+    total_rows: int | None = None
+    first_row: int = 0
+
+    def shortened(self) -> Self:
+        """Its first page. A table that fits on one stays whole."""
+        return self if len(self.values) - self.pinned <= PAGE_ROWS else self.paged()
+
+    def paged(self, sort: str = "", page: int = 1) -> Self:
+        """One page for reading. `sort` is a column's key, with '-' before it for descending."""
+        if self.total_rows is not None:
+            return self
+        total = len(self.values) - self.pinned
+        first = PAGE_ROWS * max(0, min(page - 1, (total - 1) // PAGE_ROWS))
+        rows = [*self._order(sort, total)[first : first + PAGE_ROWS], *range(total, len(self.values))]
+        whole = self.without_empty_columns()
+        values, pages = [whole.values[row] for row in rows], [self.pages[row] for row in rows] if self.pages else ()
+        return replace(whole, values=values, pages=pages, total_rows=total, first_row=first)
+
+    def without_empty_columns(self) -> Self:
+        filled = [
+            index for index in range(len(self.columns)) if any(row[index] not in (None, "") for row in self.values)
+        ]
+        if len(filled) in (0, len(self.columns)):
+            return self
+        values = [[row[index] for index in filled] for row in self.values]
+        return replace(self, columns=[self.columns[index] for index in filled], values=values)
+
+    def _order(self, sort: str, total: int) -> Sequence[int]:
+        """Missing values go last either way."""
+        keys = [column.key for column in self.columns]
+        if (key := sort.removeprefix("-")) not in keys:
+            return range(total)
+        index = keys.index(key)
+        values = [row[index] for row in self.values[:total]]
+        present = [row for row, value in enumerate(values) if value is not None]
+        present.sort(key=lambda row: _rank(values[row]), reverse=sort != key)
+        return [*present, *(row for row, value in enumerate(values) if value is None)]
 
     def cells(self) -> list[list[Cell]]:
         return [[_cell(value, column) for value, column in zip(row, self.columns, strict=True)] for row in self.values]
@@ -86,6 +128,13 @@ def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
     )
     # Excel needs the byte order mark to read UTF-8.
     return out.getvalue().encode("utf-8-sig")
+
+
+def _rank(value: Value) -> tuple[float, str]:
+    """Text goes after numbers, and 'plot 9' before 'plot 10'."""
+    if isinstance(value, str):
+        return float("inf"), re.sub(r"\d+", lambda digits: digits[0].zfill(20), value.casefold())
+    return (value.estimate if isinstance(value, Interval) else value or 0), ""
 
 
 def _parts(value: Value) -> tuple[object, ...]:
