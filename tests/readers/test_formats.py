@@ -211,3 +211,14 @@ def test_pandas_values():
 
 def test_reference_files(shared):
     assert {name: messages for name, messages in faults(shared / "data").items() if messages} == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_taken_for_another_encoding(encoding):
+    assert list(by_sample(load("species,Plot α,€ ✓\noak,5,1\nash,1,2\nelm,1,0".encode(encoding)))) == ["Plot α", "€ ✓"]
+
+
+def test_another_sheet_is_read_without_the_options_of_the_last():
+    content = files.xlsx({"plots": ROWS, "birds": [["jay", 2], ["tit", 1]]})
+    given = {"sheet": "plots", "orientation": "samples_in_rows", "units": 9}
+    assert counts(content, **given | offered(load(content, **given), "'birds'")) == [2, 1]

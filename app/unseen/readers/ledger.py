@@ -50,9 +50,14 @@ class Ledger:
         wanted = getattr(self.options, option) or usual
         matches = [choice for choice in choices if choice.casefold() == wanted.strip().casefold()]
         chosen = wanted if wanted in choices else next(iter(matches), None)
+        # Columns, units and totals belong to the sheet that they were set for.
+        blank = ReadOptions().model_dump()
+        stale = {name: unset for name, unset in blank.items() if getattr(self.options, name) != unset}
         for choice in choices:
             if choice != chosen:
-                self.offer(f"Read the {noun} {quote(choice)}", **{option: choice})
+                self.offer(
+                    f"Read the {noun} {quote(choice)}", **(stale if option == "sheet" else {}) | {option: choice}
+                )
         if chosen is None:
             raise InputError(f"There is no {noun} {quote(wanted)}. Set `{option}` to one of {listing(choices)}.")
         return chosen

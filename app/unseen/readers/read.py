@@ -15,6 +15,7 @@ from unseen.readers.formats.json_file import parse
 from unseen.readers.formats.structured import read_python, read_structure
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.ledger import Ledger
+from unseen.readers.metadata import with_metadata
 from unseen.readers.options import ReadOptions
 
 UNEXPECTED = "The input has a layout that could not be read. Save it as a CSV file of labels and counts."
@@ -28,7 +29,8 @@ def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTab
         ledger.account.filename = source.filename
         content = source.content if isinstance(source.content, bytes) else source.content.read_bytes()
         if source.kind != "request":
-            return assemble(read_file(content, ledger), ledger), ledger.account
+            table = assemble(read_file(content, ledger), ledger)
+            return with_metadata(table, inputs.metadata, ledger), ledger.account
         ledger.recognise("JSON request")
         return assemble(read_structure(parse(content, ledger), ledger), ledger, explicit=True), ledger.account
 

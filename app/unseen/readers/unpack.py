@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from unseen.errors import InputError
 from unseen.readers.ledger import Ledger, damaged
@@ -50,11 +50,7 @@ def as_text(content: bytes) -> bytes:
     for pattern, kind in _OTHER_FILES.items():
         if re.match(pattern, content[:2000]):
             raise InputError(f"The file is {kind}. Export its counts as CSV, TSV, a workbook or JSON.")
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    text = b"\0" if match is None else str(match).encode()
-    # Hold one copy of a large file, not three.
-    del match
-    text = content if text == content else text
+    text = (UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "").encode()
     if b"\0" in text:
         raise InputError(
             "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor a workbook or another "
