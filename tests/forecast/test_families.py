@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from unseen.stats.forecast.families import COMPONENTS, Gamma, Groups, Smooth, families
-from unseen.stats.forecast.laplace import Fit, climb, fits
+from unseen.stats.forecast.laplace import BIN_SIZE, Fit, climb, fits
 from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.posterior import Posterior
 from unseen.stats.forecast.priors import PRIORS, Regime, Slope
@@ -94,13 +94,13 @@ def test_each_family_knows_its_own_derivatives(family):
 
 
 def test_laplace_agrees_with_integration_over_a_grid():
-    window, family, slack = Window.of([TABLE], POISSON), Groups(1), 1e5
-    modes = climb(family, window, slack)
+    window, family = Window.of([TABLE], POISSON), Groups(1)
+    modes = climb(family, window)
     axes = modes.z + np.linspace(-6, 6, 61)[:, None] * np.sqrt(np.diag(np.linalg.inv(modes.precision[0])))
     z = np.stack(np.meshgrid(*axes.T), axis=-1).reshape(-1, 2)
     size, rate = np.exp(window.log_categories + 3 * z[:, :1]), np.exp(2 * z[:, 1:])
     binned, observed = size * -np.diff(stats.poisson.sf(EDGES - 1, rate)) + 1e-300, window.observed[0]
-    log_density = np.log(binned) @ observed - np.log1p(binned / slack) @ (observed + slack)
+    log_density = np.log(binned) @ observed - np.log1p(binned / BIN_SIZE) @ (observed + BIN_SIZE)
     log_density += stats.norm.logpdf(z).sum(axis=1)
     cell = np.prod(axes[1] - axes[0])
     assert modes.log_evidence[0] == pytest.approx(special.logsumexp(log_density) + np.log(cell), abs=0.01)

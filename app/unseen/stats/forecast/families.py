@@ -38,12 +38,12 @@ class Family(Protocol):
         """`log_categories`, the log of the categories seen, sets the scale."""
 
 
-def families(priors: Priors) -> list[tuple[float, Family]]:
+def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]]:
     """Each family with its prior weight, the likeliest to fit first."""
     regimes = (priors.curved, priors.rough, priors.straight, priors.lumpy)
     return [
-        *((regime.weight, Smooth(regime, priors.slope)) for regime in regimes),
-        (priors.floored_weight, Floored(priors.straight, priors.slope)),
+        *((regime.weight, Smooth(regime, priors.slope, extra_bend)) for regime in regimes),
+        (priors.floored_weight, Floored(priors.straight, priors.slope, extra_bend)),
         *((priors.even_weight, family) for family in (Groups(1), Gamma(), Groups(2))),
     ]
 
@@ -51,10 +51,10 @@ def families(priors: Priors) -> list[tuple[float, Family]]:
 class Smooth:
     """The density of categories over the log rate u is exp(g(u)), and g is a smooth curve with a Gaussian prior."""
 
-    def __init__(self, regime: Regime, slope: Slope) -> None:
-        mean, self.basis = _prior(regime, slope)
-        self.mean = mean + np.log(WIDTHS) - 1
-        self.rows = np.vstack([np.ones(RATES.size), self.basis])
+    def __init__(self, regime: Regime, slope: Slope, extra_bend: float = 0) -> None:
+        mean, by_bend, self.rows = _prior(regime, slope)
+        self.mean = mean + extra_bend * by_bend + np.log(WIDTHS) - 1
+        self.basis = self.rows[1:]
 
     def start(self, window: Window) -> Floats:
         """A regression of log bins on the basis, as if each category's count gave its rate."""
@@ -141,8 +141,8 @@ def _exp(logs: Floats) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _prior(regime: Regime, slope: Slope) -> tuple[Floats, Floats]:
-    """The mean of g on the grid, and a basis such that g = mean + z @ basis. The first row is g's level.
+def _prior(regime: Regime, slope: Slope) -> tuple[Floats, Floats, Floats]:
+    """The mean of g on the grid, its derivative in the bend, and a row of ones above a basis: g = mean + z @ basis.
 
     g'' = bend + r(u) (g' - 1) + white noise, where r is the relaxation among rare categories and 0 among common ones.
     """
@@ -164,4 +164,5 @@ def _prior(regime: Regime, slope: Slope) -> tuple[Floats, Floats]:
     sources = np.column_stack([slope.deviation * of_slope, of_bend * noise]) * focus[:, None]
     variances, directions = np.linalg.eigh(sources @ sources.T)
     leading = (directions[:, 1 - COMPONENTS :] * np.sqrt(variances[1 - COMPONENTS :])).T / focus
-    return mean, np.vstack([np.full(LOG_RATES.size, SIZE_DEVIATION), leading])
+    level = np.ones(RATES.size)
+    return mean, of_bend.sum(axis=1), np.vstack([level, SIZE_DEVIATION * level, leading])

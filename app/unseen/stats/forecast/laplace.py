@@ -11,6 +11,8 @@ from unseen.stats.forecast.families import Family
 from unseen.stats.forecast.window import Window
 from unseen.stats.table import Floats, Integers
 
+# Bins are negative binomial with this size: Poisson, but no model is held to better than 0.3% of a huge bin.
+BIN_SIZE = 1e5
 TINY = 1e-100
 MAX_STEPS = 60
 CONVERGED = 1e-3
@@ -38,8 +40,8 @@ class Modes(NamedTuple):
     log_evidence: Floats
 
 
-def climb(family: Family, window: Window, bin_size: float, to_beat: Floats | float = -np.inf) -> Modes:
-    """Fisher scoring, backing off from steps that lose. Bins are negative binomial of size `bin_size`.
+def climb(family: Family, window: Window, to_beat: Floats | float = -np.inf) -> Modes:
+    """Fisher scoring, backing off from steps that lose.
 
     A sample stops early where its evidence is sure to fall far short of `to_beat`.
     """
@@ -54,9 +56,9 @@ def climb(family: Family, window: Window, bin_size: float, to_beat: Floats | flo
         rates, categories = family.population(z, window.log_categories[active])
         expected = categories @ kernel.recorded(kernel.binned(rates))
         mean, jacobian = expected[:, 0] + TINY, expected[:, 1:]
-        likelihood = observed * np.log(mean) - (observed + bin_size) * np.log1p(mean / bin_size)
+        likelihood = observed * np.log(mean) - (observed + BIN_SIZE) * np.log1p(mean / BIN_SIZE)
         height = likelihood.sum(axis=1) - (z * z).sum(axis=1) / 2
-        weighted = jacobian / (mean * (1 + mean / bin_size))[:, None]
+        weighted = jacobian / (mean * (1 + mean / BIN_SIZE))[:, None]
         gradient = (weighted @ (observed - mean)[..., None])[..., 0] - z
 
         rose = height >= heights[active]

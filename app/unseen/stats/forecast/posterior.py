@@ -15,8 +15,8 @@ from unseen.stats.forecast.families import families
 from unseen.stats.forecast.laplace import TINY, Fit, climb, fits
 from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.outlook import HORIZON, Outlook, most_new
-from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors
-from unseen.stats.forecast.units import unevenness
+from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
+from unseen.stats.forecast.units import discount, extra_bend, unevenness
 from unseen.stats.forecast.window import MAX_MIN_COUNT, Kernel, Window
 from unseen.stats.intervals import enclosing, with_counting_noise
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
@@ -78,13 +78,16 @@ def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], prio
 
 
 def unit_posterior(
-    table: FrequencyTable, units: int, by_unit: "csr_array | None" = None, priors: Priors = UNIT_PRIORS
+    table: FrequencyTable, units: int, by_unit: "csr_array | None" = None, priors: UnitPriors = UNIT_PRIORS
 ) -> Posterior:
     """Fit a table of how many of the units held each category. `by_unit` is units by categories, where it is known."""
     if units < 2:
         raise NoEstimate("One sampling unit cannot show how units differ. The forecast needs at least two.")
-    (fitted,) = _fit([table], Kernel(units=units), priors)
-    return replace(fitted, unevenness=unevenness(table, units, by_unit))
+    (fitted,) = _fit([table], Kernel(units=units), priors, extra_bend(table, units, priors))
+    uneven = unevenness(units, by_unit, priors)
+    share = discount(table, uneven, priors)
+    discounted = [fit._replace(categories=share * fit.categories) for fit in fitted.fits]
+    return replace(fitted, fits=discounted, unevenness=uneven)
 
 
 def require_counts(table: FrequencyTable, min_count: int) -> None:
@@ -118,11 +121,11 @@ def _batches(kinds: Iterable[Hashable], most: int) -> Iterator[list[int]]:
         yield from (alike[start : start + most] for start in range(0, len(alike), most))
 
 
-def _fit(tables: list[FrequencyTable], kernel: Kernel, priors: Priors) -> list[Posterior]:
+def _fit(tables: list[FrequencyTable], kernel: Kernel, priors: Priors, bend: float = 0) -> list[Posterior]:
     window, tried = Window.of(tables, kernel), []
-    scores = np.full((len(tables), len(candidates := families(priors))), -np.inf)
+    scores = np.full((len(tables), len(candidates := families(priors, bend))), -np.inf)
     for column, (weight, family) in enumerate(candidates):
-        modes = climb(family, window, priors.bin_size, to_beat=scores.max(axis=1) - np.log(weight))
+        modes = climb(family, window, to_beat=scores.max(axis=1) - np.log(weight))
         scores[:, column] = modes.log_evidence + np.log(weight)
         tried.append((family, modes))
     weights = special.softmax(scores, axis=1)

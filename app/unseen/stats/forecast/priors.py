@@ -46,9 +46,28 @@ class Priors:
     # Posterior deviations are multiplied by this, for what no model here describes. It is a little above the tuned
     # value, at which intervals hold too seldom on fresh samples.
     widening: float = 1.15
-    # Bins are negative binomial with this size: Poisson, but no model is held to better than 0.3% of a huge bin.
-    bin_size: float = 1e5
+
+
+@dataclass(frozen=True)
+class UnitPriors(Priors):
+    """For sampling units, whose lists close sooner than those of items. `benchmarks.tune_units` cross-validates them."""
+
+    straight: Regime = Regime(weight=0.1, bend=-0.04, roughness=0.15)
+    curved: Regime = Regime(weight=1, bend=-0.2, roughness=0.3)
+    rough: Regime = Regime(weight=1, bend=-0.2, roughness=0.6)
+    lumpy: Regime = Regime(weight=0.003, bend=-0.2, roughness=4)
+    slope: Slope = Slope(mean=-0.5, deviation=1.2, relaxation=0.1, tilt=1.5)
+    floored_weight: float = 0.03
+    even_weight: float = 0.003
+    # The most that rich units add to every bend, and poor ones take from it.
+    richness_bend: float = 0.2
+    # The log of the forecast falls by this much for each relative error in the number of uniques.
+    discount: float = 0.2
+    # Where the units are not given: the squared relative spread of uniques between them, beyond Poisson's.
+    usual_unevenness: float = 1.0
+    # A few units may be alike by luck, so this over the square of their number is added to the unevenness.
+    few_units: float = 2.0
 
 
 PRIORS = Priors()
-UNIT_PRIORS = Priors()
+UNIT_PRIORS = UnitPriors()
