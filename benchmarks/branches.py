@@ -4,17 +4,18 @@ python -m benchmarks.branches DATA_FOLDER/data
 """
 
 import argparse
+import csv
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import polars as pl
+from scipy.sparse import csr_array
 
 from unseen.analysis.context import Context
-from unseen.analysis.hierarchy.run import describe
-from unseen.analysis.hierarchy.tree import Lineages
+from unseen.analysis.hierarchy.run import run
 from unseen.analysis.options import Options
+from unseen.data import CountTable, Taxonomy
 from unseen.results import Interval
 from unseen.stats.table import Integers
 
@@ -23,13 +24,13 @@ SHOWN = (0.5, 0.1, 0.02)
 REPEATS = 10
 
 
-def forecasts(labels: pl.Series, shown: Integers, hidden: Integers) -> Iterator[tuple[str, Interval | None, int]]:
+def forecasts(labels: list[str], shown: Integers, hidden: Integers) -> Iterator[tuple[str, Interval | None, int]]:
     """The kind of each forecast, the forecast, and the truth."""
-    result = describe(Lineages(labels.filter(shown > 0), shown[shown > 0], "/"), Context(Options()))
+    result = run(CountTable(csr_array(shown[None]), ["shown"], taxonomy=Taxonomy(labels, "/")), Context(Options()))
     if result is None:
         return
-    seen = labels.filter(shown > 0).str.split("/").to_list()
-    new = labels.filter((shown == 0) & (hidden > 0)).str.split("/").to_list()
+    seen = [labels[row].split("/") for row in np.flatnonzero(shown)]
+    new = [labels[row].split("/") for row in np.flatnonzero((shown == 0) & (hidden > 0))]
     for level in result.levels:
         depth = len(result.root) + level.depth
         truth = len({tuple(path[:depth]) for path in new} - {tuple(path[:depth]) for path in seen})
@@ -46,9 +47,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder whose labelled/ holds label,count files")
     rng, scores = np.random.default_rng(0), defaultdict(list)
     for path in sorted((parser.parse_args().data / "labelled").glob("*.csv")):
-        labels, counts = pl.read_csv(path, schema={"label": pl.String, "count": pl.Int64})
+        _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
+        labels, counts = [label for label, _ in rows], [int(count) for _, count in rows]
         for share in SHOWN * REPEATS:
-            drawn = rng.binomial(counts.to_numpy(), 2 * share)
+            drawn = rng.binomial(counts, 2 * share)
             shown = rng.binomial(drawn, 0.5)
             for kind, new, truth in forecasts(labels, shown, drawn - shown):
                 # A forecast of next to nothing is too easy to hold.

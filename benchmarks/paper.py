@@ -20,7 +20,7 @@ from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
 from unseen.figures import shape as figures
-from unseen.figures.figure import Chart, Words
+from unseen.figures.figure import Figure, Words
 from unseen.figures.samples import normality
 from unseen.report.files import offline_file
 from unseen.report.page import Fold, Page, Pair, Section
@@ -34,7 +34,7 @@ def analyse(path: Path, realizations: int) -> SampleResult:
     return result.all_samples[-1].model_copy(update={"name": path.stem})
 
 
-def panels(number: int, title: str, samples: list[SampleResult], draw: Callable[[Shape], Chart]) -> Section:
+def panels(number: int, title: str, samples: list[SampleResult], draw: Callable[[Shape], Figure]) -> Section:
     """One panel a data set. They are folded, since a browser takes a while over many."""
     charts = [replace(draw(one.shape), name=f"figure-{number}-{one.name}", title=one.name) for one in samples]
     pairs = [Pair(charts[start : start + 2]) for start in range(0, len(charts), 2)]
@@ -42,7 +42,7 @@ def panels(number: int, title: str, samples: list[SampleResult], draw: Callable[
 
 
 def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, realizations: int) -> Page:
-    def ranks(shape: Shape) -> Chart:
+    def ranks(shape: Shape) -> Figure:
         return figures.rank_abundance(shape.rank_curves, Words())
 
     by_w = sorted(samples, key=lambda one: -one.shape.shapiro_w)

@@ -2,12 +2,13 @@ import csv
 import io
 import json
 
+import numpy as np
 import plotly.graph_objects as go
 import pytest
 
 import unseen
 from tests.pages.visit import EXAMPLES, TWO_PLOTS
-from unseen.figures.figure import Figure
+from unseen.figures.figure import Axis, Figure, Series, shortened
 from unseen.readers.inputs import Source
 from unseen.report.compose import every_page, tree_page
 from unseen.report.table import Column, Table, exact, to_csv
@@ -37,9 +38,8 @@ def test_plotly_accepts_every_figure_and_its_csv_holds_the_same_points(name):
             if isinstance(exhibit, Figure):
                 spec = json.loads(json.dumps(exhibit.spec(), allow_nan=False))
                 drawn = [trace for trace in go.Figure(spec).to_dict()["data"] if "fill" not in trace]
-                assert len(rows) == sum(
-                    value is not None for trace in drawn for value in trace.get("y", trace.get("ids"))
-                )
+                assert len(rows) == sum(value is not None for trace in drawn for value in trace["y"])
+                assert {trace["type"] for trace in drawn} <= {"scatter", "bar"}
 
 
 @pytest.mark.parametrize("label", ["=1+1", "+1", "-x", "@SUM(A1)", "\t=1", "\r=1", "  =1"])
@@ -60,3 +60,36 @@ def test_a_table_is_rounded_to_read_and_whole_in_csv():
         ["a", "1234567", "1243.7182", "1100.5", ""],
         ["b", "2", "", "", ""],
     ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_shortened_names_stay_distinct(seed):
+    rng = np.random.default_rng(seed)
+    parts = ["Upper_Rhine_floodplain_", "plot", "_2021_replicate_of_the_core", "A", "B", "1", " "]
+    names = ["".join(rng.choice(parts, rng.integers(1, 7))) for _ in range(60)]
+    short = shortened(names)
+    assert len(set(short)) == len(set(names)) == len(set(zip(names, short, strict=True)))
+    assert max(map(len, short)) <= 29
+
+
+def test_a_shortened_name_keeps_the_place_where_it_differs():
+    names = [f"Upper_Rhine_floodplain_plot{plot}_2021_replicate_core" for plot in (17, 42)]
+    assert ["plot17" in name for name in shortened(names)] == [True, False]
+    assert shortened(["short", "short"]) == ["short", "short"]
+
+
+def test_direct_labels_replace_the_legend_and_do_not_overlap():
+    lines = [Series(f"<{name}>", [0, 9], [0, 5], "#0072b2") for name in "abc"]
+    beyond = Series("<a>", [9, 12], [5, 5], "#0072b2", "dashed", in_legend=False)
+    spec = Figure("f", "F", "", Axis("x"), Axis("y"), [*lines, beyond], direct_labels="right").spec()
+    labels = go.Figure(spec).layout.annotations
+    assert {label.text: label.x for label in labels} == {"&lt;a&gt;": 12, "&lt;b&gt;": 9, "&lt;c&gt;": 9}
+    assert np.diff(sorted(label.yshift for label in labels)).min() >= 15
+    assert not spec["layout"]["showlegend"]
+
+
+def test_a_figure_for_print_names_its_subject_and_is_180_mm_wide():
+    figure = Figure("f", "Found", "Bands are 95% intervals.", Axis("x"), Axis("y"), [Series("a", [1], [1], "#000000")])
+    layout = go.Figure(figure.spec()).update_layout(figure.print_layout("soil.csv, <b>plot 3")).layout
+    assert layout.title.text == "<b>Found</b><br>soil.csv, &lt;b&gt;plot 3<br>Bands are 95% intervals."
+    assert layout.width / 96 * 25.4 == pytest.approx(180, abs=0.2)

@@ -1,33 +1,34 @@
+import tracemalloc
 from collections import Counter
 
 import numpy as np
-import polars as pl
 import pytest
+from scipy.sparse import csr_array
 
 import unseen
 from tests.conftest import ROOT
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run as run_forecast
-from unseen.analysis.hierarchy.run import describe
-from unseen.analysis.hierarchy.tree import Lineages
+from unseen.analysis.hierarchy.run import run
 from unseen.analysis.options import Options
-from unseen.data import Sample, Timeline
+from unseen.data import CountTable, Sample, Taxonomy, Timeline
+from unseen.figures.hierarchy import least_complete
+from unseen.report.page import Voice
+from unseen.report.sections.hierarchy import answers
 from unseen.stats.table import FrequencyTable
 
 
-def timeline(arrivals):
-    return None if arrivals is None else Timeline.of(arrivals)
-
-
-def analyse(paths, counts=None, separator="/", level_names=(), arrivals=None, **options):
+def analyse(paths, counts=None, separator="/", level_names=(), arrivals=None, withheld=False, **options):
     counts = np.arange(len(paths)) % 5 + 1 if counts is None else np.array(counts)
-    context = Context(Options(**options))
-    lineages = Lineages(pl.Series(paths, dtype=pl.String), counts, separator, level_names, timeline(arrivals))
-    return describe(lineages, context), [note.code for note in context.notes]
+    context = Context(Options(**options), withheld=withheld)
+    timeline = None if arrivals is None else Timeline.of(arrivals)
+    taxonomy = Taxonomy(list(paths), separator, level_names)
+    table = CountTable(csr_array(counts[None]), ["sample"], taxonomy=taxonomy, timeline=timeline)
+    return run(table, context), [note.code for note in context.notes]
 
 
 def headline(counts, arrivals=None, **options):
-    sample = Sample("", FrequencyTable.from_counts(counts), timeline(arrivals))
+    sample = Sample("", FrequencyTable.from_counts(counts), None if arrivals is None else Timeline.of(arrivals))
     return run_forecast(sample, Context(Options(**options))).predictions[0].new_categories
 
 
@@ -85,7 +86,7 @@ def test_a_ragged_tree_by_hand():
 
 
 def test_a_taxonomy_with_empty_ranks_and_repeated_paths():
-    paths = ["k__B; p__F; g__x"] * 2 + ["k__B; p__F; g__", "k__B;p__F", "k__B; p__; g__y", "k__B; p__P; g__x", None]
+    paths = ["k__B; p__F; g__x"] * 2 + ["k__B; p__F; g__", "k__B;p__F", "k__B; p__; g__y", "k__B; p__P; g__x", ""]
     result, _ = analyse(paths, [1, 2, 4, 8, 16, 32, 64], ";", ("kingdom", "phylum", "genus"))
     assert [(level.name, level.k, level.unresolved_categories, level.unresolved_items) for level in result.levels] == [
         ("phylum", 4, 2, 80),
@@ -154,13 +155,55 @@ def test_any_tree_adds_up_to_the_sample_and_its_headline(seed):
     assert_adds_up(analyse(paths, counts)[0], counts.sum(), k, headline(counts))
 
 
-def test_filtered_counts_follow_the_headline_and_say_so():
+def test_filtered_counts_follow_the_headline_and_claim_no_completeness():
     counts = np.random.default_rng(0).zipf(1.6, 4000)
     counts = counts[counts >= 5]
-    result, notes = analyse([f"b{i % 7}/{i}" for i in range(counts.size)], counts)
-    assert notes == ["branches_filtered"]
-    assert all(row.coverage < 1 for row in result.branches[:7])
-    assert_adds_up(result, counts.sum(), counts.size, headline(counts))
+    result, _ = analyse([f"b{i % 7}/{i}" for i in range(counts.size)], counts, withheld=True, min_count=5)
+    assert {row.coverage for row in [*result.levels, *result.branches, *result.discoveries]} == {None}
+    assert ({node.incompleteness for node in result.nodes}, result.least_complete) == ({None}, [])
+    assert "complete" not in next(answers(result, Voice())).text
+    assert_adds_up(result, counts.sum(), counts.size, headline(counts, min_count=5))
+
+
+@pytest.mark.parametrize("stray", ["Bacteria", "Bacteria/x{}", "Bacteria/x{}/y", "x{}"])
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_others_that_are_nearly_all_singletons_are_far_from_complete(stray, repeats):
+    paths = [f"Bacteria/p{i % 20}/g{i // (20 * repeats)}" for i in range(400)] + [stray.format(i) for i in range(27)]
+    counts = [*np.random.default_rng(0).zipf(1.7, 400), 2, *[1] * 26]
+    others = analyse(paths, counts)[0].branches[-2]
+    assert (others.label, others.k, others.singletons) == ("All others", 27, 26)
+    assert others.coverage < 0.35
+    assert others.new_categories.estimate > 3
+
+
+def test_the_least_complete_branch_may_be_small_but_not_tiny():
+    rng = np.random.default_rng(0)
+    paths = [f"large{i % 30}/{i}" for i in range(900)] + [f"small/{i}" for i in range(24)] + ["tiny/0"]
+    result, _ = analyse(paths, [*rng.geometric(0.1, 900), *[1] * 22, 2, 2, 1])
+    assert "small" not in [row.label for row in result.branches]
+    assert "least complete main branch is small, with 26 items" in next(answers(result, Voice())).text
+    coverages = [row.coverage for row in result.least_complete]
+    assert coverages == sorted(coverages)
+    assert least_complete(result.least_complete, Voice().words).spec()["layout"]["yaxis"]["ticktext"][0] == "small"
+
+
+def test_branch_coverages_hold_in_simulation():
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(np.arange(4)[:, None] - 1.5, 1.2, (4, 3000))
+    counts = rng.poisson(rates)
+    result, _ = analyse([f"{b}/{i}" for b in "abcd" for i in range(3000)], counts.ravel())
+    missing = (rates * (counts == 0)).sum(axis=1) / rates.sum(axis=1)
+    assert [row.label for row in result.least_complete] == list("abcd")
+    assert [1 - row.coverage for row in result.least_complete] == pytest.approx(missing, rel=0.25)
+
+
+def test_memory_is_a_few_numbers_a_path():
+    paths = [f"shop/{i % 50}/{i % 5000}/item{i}" for i in range(150_000)]
+    tracemalloc.start()
+    analyse(paths)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200 * len(paths)
 
 
 def test_counts_remain_where_there_is_no_forecast():
@@ -187,6 +230,7 @@ def assert_file_adds_up(path):
     analysis = unseen.analyze(path, parts=["forecast", "hierarchy"])
     (sample,) = analysis.samples
     assert_adds_up(analysis.hierarchy, sample.n, sample.k, sample.forecast.predictions[0].new_categories)
+    assert analysis.hierarchy.levels[-1].coverage == pytest.approx(sample.coverage, rel=1e-9)
     return analysis.hierarchy
 
 

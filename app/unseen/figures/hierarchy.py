@@ -1,64 +1,73 @@
-"""The user's hierarchy, sized by items and coloured by what is missing."""
+"""Which branches are least complete, and where new categories are expected."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
-from unseen.analysis.hierarchy.result import Hierarchy, Node
-from unseen.analysis.rounding import about_count
-from unseen.figures.figure import Figure, Words, base_layout, plain, shortened
-
-COMPLETE_TO_MISSING = [[0, "#eef4f3"], [0.5, "#f5c26b"], [1, "#c8431b"]]
-ONE_CATEGORY = "#e4e4e6"
+from unseen.analysis.hierarchy.result import Branch
+from unseen.analysis.rounding import counted, percent, singular
+from unseen.figures.figure import FORECAST, GREY, PALETTE, Axis, Figure, Series, Words
 
 
-@dataclass(frozen=True)
-class Treemap(Figure):
-    nodes: Sequence[Node]
-    words: Words
-
-    def spec(self) -> dict[str, Any]:
-        missing = [node.incompleteness or 0 for node in self.nodes]
-        scale = {"orientation": "h", "y": -0.02, "yanchor": "top", "thickness": 10, "tickformat": ".2~p"}
-        trace = {
-            "type": "treemap",
-            "ids": [node.id for node in self.nodes],
-            "parents": [node.parent for node in self.nodes],
-            "labels": [plain(shortened(node.label)) for node in self.nodes],
-            "values": [node.items for node in self.nodes],
-            "hovertext": [self._describe(node) for node in self.nodes],
-            "hoverinfo": "text",
-            "branchvalues": "total",
-            "maxdepth": 3,
-            "sort": False,
-            "marker": {
-                "colors": [ONE_CATEGORY if node.incompleteness is None else node.incompleteness for node in self.nodes],
-                "colorscale": COMPLETE_TO_MISSING,
-                "cmin": 0,
-                "cmax": max(*missing, 0.01),
-                "colorbar": {
-                    **scale,
-                    "title": {"text": plain(f"Share of its {self.words.categories} still to find"), "side": "bottom"},
-                },
-                "line": {"color": "white", "width": 1},
-            },
-        }
-        return {"data": [trace], "layout": {**base_layout(), "uniformtext": {"minsize": 10, "mode": "hide"}}}
-
-    def rows(self) -> Iterator[Sequence[object]]:
-        yield list(Node.model_fields)
-        yield from (list(node.model_dump().values()) for node in self.nodes)
-
-    def _describe(self, node: Node) -> str:
-        lines = [node.label, f"{self.words.items}: {node.items:,}", f"{self.words.categories}: {node.categories:,}"]
-        if node.new_categories is not None:
-            lines.append(f"new on doubling: {about_count(node.new_categories)}")
-        return "<br>".join(map(plain, lines))
+def branch_name(branch: Branch, levels: int = 0) -> str:
+    """Its path, or only the last `levels` of it, unless it ends in a bare number, which needs the whole."""
+    name = " › ".join(branch.path if branch.label.isdigit() else branch.path[-levels:]) or branch.label  # noqa: RUF001
+    return f"branch {name}" if name.isdigit() else name
 
 
-def treemap(hierarchy: Hierarchy, words: Words) -> Treemap:
-    caption = (
-        f"Area is {words.items}. Colour is the share of a branch's {words.categories} still to find, among those that "
-        f"twice the effort would know. It is not coverage, which counts {words.items}. Click a box to look inside."
+def least_complete(branches: Sequence[Branch], words: Words) -> Figure:
+    missing = [1 - (branch.coverage or 0) for branch in branches]
+    bars = Series(
+        "Missing from coverage",
+        missing,
+        list(range(1, len(branches) + 1)),
+        GREY,
+        "bars",
+        labels=[
+            f"{branch_name(each)}: {counted(each.n, words.items)}, {each.singletons:,} seen once" for each in branches
+        ],
+        in_legend=False,
+        marker={"color": [PALETTE[1], *[GREY] * (len(branches) - 1)], "opacity": 0.8},
+        horizontal=True,
+        text=[percent(share) for share in missing],
     )
-    return Treemap("hierarchy", "Where it is least complete", caption, hierarchy.nodes, words)
+    return Figure(
+        "hierarchy",
+        "The least complete main branches",
+        f"A bar is the chance that the next {singular(words.items)} in that branch is new, which is 100% less its "
+        f"coverage. These are estimates without intervals, and branches of under 20 {words.items} are left out.",
+        Axis("Chance that the next is new", more={"tickformat": ".2~p", "range": [0, 1.25 * missing[0]], "nticks": 5}),
+        _rows(branches),
+        [bars],
+    )
+
+
+def discoveries(branches: Sequence[Branch], additional: int, words: Words, level: float) -> Figure:
+    gains = [branch.new_categories for branch in branches if branch.new_categories]
+    points = Series(
+        f"New {words.categories}",
+        [gain.estimate for gain in gains],
+        list(range(1, len(gains) + 1)),
+        FORECAST,
+        "points",
+        lower=[gain.lower for gain in gains],
+        upper=[gain.upper for gain in gains],
+        labels=[branch_name(branch) for branch in branches],
+        in_legend=False,
+        marker={"size": 9},
+        horizontal=True,
+    )
+    return Figure(
+        "branch-forecasts",
+        f"Where the next {words.categories} are likeliest",
+        f"New {words.categories} in each branch if the whole sample were doubled, by "
+        f"{counted(additional, f'more {words.items}')}. Lines are {level * 100:g}% intervals.",
+        Axis(f"New {words.categories}", more={"rangemode": "tozero"}),
+        _rows(branches),
+        [points],
+    )
+
+
+def _rows(branches: Sequence[Branch]) -> Axis:
+    """Last names alone where they tell the branches apart."""
+    names = [branch_name(branch, 1) for branch in branches]
+    clear = len(set(names)) == len(names) and "(unassigned)" not in names
+    return Axis.listing(names if clear else [branch_name(branch) for branch in branches])

@@ -1,16 +1,16 @@
 """Pitman-Yor beside Good-Toulmin, and the laws of the number of new categories."""
 
 from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve, LargeSampleLimit, NewDistribution
-from unseen.figures.figure import GREY, INK, PALETTE, Axis, Chart, Series, Values, Words, between, capital
+from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, Words, between, capital
 
 COLOUR = PALETTE[1]
 SHOWN_MULTIPLE = 3
 
 
-def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) -> Chart:
+def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) -> Figure:
     further, band = between(curves.additional, curves.new_categories, 0, SHOWN_MULTIPLE * n)
     rival = curves.good_toulmin
-    return Chart(
+    return Figure(
         "pitman-yor-new",
         f"New {words.categories}: Pitman-Yor and Good-Toulmin",
         "Good-Toulmin assumes no model, but breaks down past the size of the sample.",
@@ -23,11 +23,11 @@ def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) 
     )
 
 
-def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Chart:
+def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Figure:
     further = [additional for additional in curves.additional if additional <= SHOWN_MULTIPLE * n]
     chances, rival = curves.discovery_probability[: len(further)], curves.good_toulmin
     top = min(1.3 * max(chances[0], rival.discovery_probability[0] or 0) or 1, 1.02)
-    return Chart(
+    return Figure(
         "pitman-yor-chance",
         "The chance that the next one is new",
         f"It falls as more {words.items} are drawn. Good-Toulmin starts at Turing's estimate.",
@@ -40,13 +40,13 @@ def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Chart:
     )
 
 
-def distribution(law: NewDistribution, words: Words) -> Chart:
+def distribution(law: NewDistribution, words: Words) -> Figure:
     series = [
         Series("Exact" if law.exact else "From exact moments", law.new_categories, law.probability, COLOUR, "bars")
     ]
     if law.limit_probability:
         series.append(Series("Large-sample limit", law.new_categories, law.limit_probability, INK, "dashed"))
-    return Chart(
+    return Figure(
         f"new-in-{law.additional}",
         f"New {words.categories} in {law.additional:,} more {words.items}",
         "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than yours.",
@@ -56,8 +56,8 @@ def distribution(law: NewDistribution, words: Words) -> Chart:
     )
 
 
-def limit(law: LargeSampleLimit, words: Words) -> Chart:
-    return Chart(
+def limit(law: LargeSampleLimit, words: Words) -> Figure:
+    return Figure(
         "large-sample-limit",
         "The large-sample limit",
         f"For very many further {words.items} m, the new {words.categories} over {law.scale} follow this law.",

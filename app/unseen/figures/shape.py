@@ -12,7 +12,7 @@ from unseen.figures.figure import (
     REALIZATION,
     TREE,
     Axis,
-    Chart,
+    Figure,
     Series,
     Style,
     Words,
@@ -33,7 +33,7 @@ MODEL_COLOURS: dict[ModelName, str] = {
 SMALLEST_KL = 1e-6
 
 
-def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) -> Chart:
+def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) -> Figure:
     ranks, series = curves.ranks, []
     if curves.realizations:
         numbers = [f"Realization {number}" for number in range(1, len(curves.realizations) + 1)]
@@ -45,13 +45,13 @@ def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) 
     if curves.tree:
         series.append(_model("random_tree", ranks, curves.tree.estimate))
     if curves.data:
-        series.append(Series("Your data", ranks, curves.data, DATA, "points", marker={"size": 5}))
+        series.append(Series("Observed", ranks, curves.data, DATA, "points", marker={"size": 5}))
     # A poor rival must not set the scale.
     framed = [*(curves.data or []), *([*curves.tree.lower, *curves.tree.upper] if curves.tree else [])] or [1]
     bottom, top = min(framed), max(framed)
     caption = f"The largest {words.categories} come first" + (", and this axis spreads them out." if log_ranks else ".")
     canonical = " The canonical lognormal is ecology's classic curve, set by the totals alone." if log_ranks else ""
-    return Chart(
+    return Figure(
         "ranks-log" if log_ranks else "ranks-linear",
         f"Rank and abundance, {'log-log' if log_ranks else 'log-linear'}",
         caption + (" A model fits where its line follows the dots." if curves.data else "") + canonical,
@@ -61,15 +61,15 @@ def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) 
     )
 
 
-def histogram(bins: Histogram, words: Words) -> Chart:
+def histogram(bins: Histogram, words: Words) -> Figure:
     doublings = [float(np.log2(edge)) for edge in bins.edges[:-1]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise(bins.edges)]
-    series = [Series("Your data", doublings, bins.data, DATA, "bars", labels=labels)] if bins.data else []
+    series = [Series("Observed", doublings, bins.data, DATA, "bars", labels=labels)] if bins.data else []
     expected: dict[ModelName, list[float] | None] = {"random_tree": bins.tree, "lognormal": bins.lognormal}
     series += [_model(name, doublings, values, labels) for name, values in expected.items() if values]
     step = -(-len(doublings) // 6)
     ticks = {"tickvals": doublings[::step], "ticktext": [f"{edge:,}" for edge in bins.edges[:-1:step]]}
-    return Chart(
+    return Figure(
         "histogram",
         f"{capital(words.categories)} by their count",
         "A bell means a thorough sample. Bars that are tallest on the left mean that many are still unseen.",
@@ -79,7 +79,7 @@ def histogram(bins: Histogram, words: Words) -> Chart:
     )
 
 
-def divergences(shape: Shape) -> Chart:
+def divergences(shape: Shape) -> Figure:
     series = []
     for name, fit in shape.models.items():
         logs = np.log(np.maximum(fit.kl, SMALLEST_KL))
@@ -92,7 +92,7 @@ def divergences(shape: Shape) -> Chart:
             line,
             Series(line.name, median, [0, 1.05], line.colour, "dashed", labels=["median"] * 2, in_legend=False),
         ]
-    return Chart(
+    return Figure(
         "divergence",
         "How far each model is from the data",
         "Further left is a better fit. Dashed lines are medians; where humps overlap, the contest is close.",
@@ -102,8 +102,8 @@ def divergences(shape: Shape) -> Chart:
     )
 
 
-def depth_law(law: DepthLaw) -> Chart:
-    return Chart(
+def depth_law(law: DepthLaw) -> Figure:
+    return Figure(
         "depth",
         "Depths of the tree's leaves",
         f"Each split halves a leaf's share. The mean depth is {law.mean:.1f}, and the variance {law.variance:.1f}.",
@@ -113,8 +113,8 @@ def depth_law(law: DepthLaw) -> Chart:
     )
 
 
-def robustness(check: Robustness) -> Chart:
-    return Chart(
+def robustness(check: Robustness) -> Figure:
+    return Figure(
         "robustness",
         "Does the tolerance matter?",
         "Trees are kept if they fill about as many categories as were seen. Near 1, the margin matters little.",

@@ -1,84 +1,226 @@
-"""The main branches, and those where the next discoveries are likely."""
+"""The whole sample's forecast and coverage, shared out among branches so that the parts add up to it."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from unseen.analysis.hierarchy.result import Branch, NodeKind
-from unseen.analysis.hierarchy.shares import Shares
-from unseen.analysis.hierarchy.tree import Tree
-from unseen.stats.table import Integers
+from unseen.analysis.forecast.prediction import count_interval
+from unseen.analysis.hierarchy.result import Branch, Node, NodeKind
+from unseen.analysis.hierarchy.tree import PathTree
+from unseen.results import Interval, plotted
+from unseen.stats.intervals import with_counting_noise
+from unseen.stats.table import Floats, Integers
 
-MAIN_BRANCHES = 20
+# Chosen on thinned real data, where 0.5 to 0.9 do about as well. At 1, a group of one could gain nothing.
+FOR_SIBLINGS = 0.75
+# The weight at which a branch's own rarest categories count as much as its parent's. Chosen likewise.
+SHRINKAGE = 20
+# A category seen once is still worth a tenth of an item, however much of the sample is missing.
+MOST_DISCOUNT = 0.9
+LARGEST_LISTED, LEAST_COMPLETE_LISTED, DISCOVERIES_LISTED, NODES_LISTED = 20, 12, 10, 200
 DOMINANT = 0.9
-DISCOVERIES = 10
+# With fewer items, one singleton more or less decides a branch's coverage.
+FEWEST_ITEMS_RANKED = 20
 # Fewer new categories than this round to none.
 LEAST_NEW = 0.5
+LEAST_NODE_SHARE = 1e-3
 
 
-def main_branches(shares: Shares) -> list[Branch]:
-    """The largest, the others together, and those not seen yet. The rows add up to the sample and its forecast."""
-    tree = shares.tree
-    nodes = tree.children(0)
-    while True:
-        largest = int(nodes[tree.categories[nodes].argmax()])
-        children = tree.children(largest)
-        if not _dominates(tree, largest) or not tree.is_group[children].any():
-            break
-        nodes = np.append(nodes[nodes != largest], children)
+@dataclass(frozen=True)
+class Branching:
+    tree: PathTree
+    # The whole sample's new categories on doubling, and its coverage. None where it has none.
+    gain: Interval | None
+    coverage: float | None
+    level: float
 
-    nodes = nodes[np.argsort(-tree.items[nodes], kind="stable")]
-    listed, small = nodes[:MAIN_BRANCHES], nodes[MAIN_BRANCHES:]
-    rows = [_branch(shares, node) for node in listed.tolist()]
-    rest = [int(totals[0] - totals[listed].sum()) for totals in (tree.items, tree.categories, tree.singletons)]
-    if rest[0]:
-        rows.append(_row(shares, "All others", "other", rest, float(shares.of_new[small].sum())))
-    unseen = max(1 - float(shares.of_new[nodes].sum()), 0)
-    return [*rows, _row(shares, "Branches not seen yet", "other", [0, 0, 0], unseen)]
+    @cached_property
+    def weight(self) -> Floats:
+        """New categories turn up where rare ones did, so each category weighs 1 / count."""
+        return self.tree.total(1 / self.tree.counts)
 
+    @cached_property
+    def shares(self) -> Floats:
+        """For each node, the chance that a new category lies within it.
 
-def discoveries(shares: Shares) -> list[Branch]:
-    """Branches that hold much of the forecast are opened, as long as their children keep most of it."""
-    tree, new = shares.tree, shares.new
-    found: list[Integers] = []
-    opened = [0]
-    for node in opened:
-        children = tree.children(node)
-        for child in children[new[children] > new[0] / DISCOVERIES].tolist():
-            below = np.sort(new[tree.children(child)])[-DISCOVERIES:]
-            if below[below >= LEAST_NEW].sum() > new[child] / 2:
-                opened.append(child)
-        found.append(children[~np.isin(children, opened)])
-    nodes = np.concatenate(found)
-    nodes = nodes[new[nodes] >= LEAST_NEW]
-    return [_branch(shares, node) for node in nodes[np.argsort(-new[nodes], kind="stable")[:DISCOVERIES]].tolist()]
+        A child with n items would itself weigh 1 / n: most of that stands for siblings not seen yet, and stays with
+        the parent. The rest goes to the children that are groups, in proportion to their categories of the lowest
+        count. That number is noisy, so it is shrunk towards what the parent's would suggest for a child of that weight.
+        """
+        tree, weight = self.tree, self.weight
+        rarity, shares = tree.total(tree.counts == tree.counts.min()), np.zeros(weight.size)
+        rarity[0], shares[0] = rarity[0] / weight[0], 1
+        for depth in range(1, tree.height + 1):
+            level = tree.level(depth)
+            nodes = level.start + np.flatnonzero(tree.is_group[level])
+            parents = tree.parent[nodes]
+            rarity[nodes] = (rarity[nodes] + SHRINKAGE * rarity[parents]) / (weight[nodes] + SHRINKAGE)
+            claims, within = rarity[nodes] * weight[nodes], weight[nodes] - FOR_SIBLINGS / tree.items[nodes]
+            claimed, passed = (np.bincount(parents, part)[parents] for part in (claims, within))
+            shares[nodes] = shares[parents] * passed / weight[parents] * claims / claimed
+        return shares
 
+    @cached_property
+    def trunk(self) -> list[int]:
+        """The root, and under it each branch that is as good as the whole."""
+        tree, found = self.tree, [0]
+        while True:
+            children = tree.children(found[-1])
+            if not self._dominates(largest := int(children[tree.categories[children].argmax()])):
+                return found
+            found.append(largest)
 
-def _dominates(tree: Tree, node: int) -> bool:
-    """Whether a branch is as good as the whole, as Bacteria often is, so that its children would say more."""
-    items, categories = (totals[node] / totals[0] for totals in (tree.items, tree.categories))
-    return bool(tree.categories[node] >= MAIN_BRANCHES and categories >= 0.5 and max(items, categories) >= DOMINANT)
+    @cached_property
+    def main(self) -> Integers:
+        """The branches that leave the trunk, most items first."""
+        tree = self.tree
+        nodes = np.concatenate([tree.children(node) for node in self.trunk])
+        nodes = nodes[~np.isin(nodes, self.trunk)]
+        return np.asarray(nodes[np.argsort(-tree.items[nodes], kind="stable")])
 
+    def largest(self) -> list[Branch]:
+        """The largest main branches, the others together, and those not seen yet. The rows add up to the sample."""
+        tree, listed = self.tree, self.main[:LARGEST_LISTED]
+        rows = [self._branch(node) for node in listed.tolist()]
+        outside = max(1 - float(self.shares[listed].sum()), 0)
+        n, k, once, weight = (
+            each[0] - each[listed].sum() for each in (tree.items, tree.categories, tree.singletons, self.weight)
+        )
+        share = min(float(self.shares[self.main[LARGEST_LISTED:]].sum()) + self._share_of_strays(), outside)
+        if n:
+            # An item outside the listed branches is new whether or not its branch has been seen.
+            coverage = None if self.coverage is None else float(self._coverage(self.coverage, outside, n, weight))
+            rows.append(self._row(["All others"], "other", (n, k, once), share, coverage))
+        return [*rows, self._row(["Branches not seen yet"], "other", (0, 0, 0), outside - share, None)]
 
-def _branch(shares: Shares, node: int) -> Branch:
-    tree = shares.tree
-    totals = [int(totals[node]) for totals in (tree.items, tree.categories, tree.singletons)]
-    share = float(shares.of_new[node]) if tree.is_group[node] else None
-    return _row(shares, tree.label(node), "branch", totals, share, tree.path(node))
+    def least_complete(self) -> list[Branch]:
+        """Of all the main branches that have items enough to tell, those of the lowest coverage."""
+        tree = self.tree
+        if self.coverage in (None, 1):
+            return []
+        nodes = self.main[tree.is_group[self.main] & (tree.items[self.main] >= FEWEST_ITEMS_RANKED)]
+        coverage = self._coverage(self.coverage, self.shares[nodes], tree.items[nodes], self.weight[nodes])
+        return [self._branch(node) for node in nodes[coverage.argsort(kind="stable")[:LEAST_COMPLETE_LISTED]].tolist()]
 
+    def discoveries(self) -> list[Branch]:
+        """Branches that hold much of the forecast are opened, as long as their children keep most of it."""
+        tree, new = self.tree, self.shares * (self.gain.estimate if self.gain else 0)
+        found, opened = [], [0]
+        for node in opened:
+            children = tree.children(node)
+            for child in children[new[children] > new[0] / DISCOVERIES_LISTED].tolist():
+                below = np.sort(new[tree.children(child)])[-DISCOVERIES_LISTED:]
+                if below[below >= LEAST_NEW].sum() > new[child] / 2:
+                    opened.append(child)
+            found.append(children[~np.isin(children, opened) & (new[children] >= LEAST_NEW)])
+        nodes = np.concatenate(found)
+        return [
+            self._branch(node) for node in nodes[(-new[nodes]).argsort(kind="stable")[:DISCOVERIES_LISTED]].tolist()
+        ]
 
-def _row(
-    shares: Shares, label: str, kind: NodeKind, totals: list[int], share: float | None, path: Sequence[str] = ()
-) -> Branch:
-    n, k, singletons = totals
-    return Branch(
-        label=label,
-        path=list(path),
-        kind=kind,
-        n=n,
-        k=k,
-        singletons=singletons,
-        coverage=None if share is None else shares.coverage(share, n),
-        new_categories=None if share is None else shares.new_categories(share),
-        share_of_new=share,
-    )
+    def nodes(self, root_label: str) -> list[Node]:
+        """The largest nodes, and one for the rest of each parent."""
+        tree = self.tree
+        visible = np.flatnonzero(tree.items >= LEAST_NODE_SHARE * tree.items[0])
+        # No child has more items than its parent, and ties go to the earlier node, so every parent is kept too.
+        kept = visible[np.argsort(-tree.items[visible], kind="stable")[:NODES_LISTED]].tolist()
+        found = [
+            self._node(node, "branch", [root_label, *tree.path(node)][-1], np.array([node]), np.array([], dtype=int))
+            for node in sorted(kept, key=tree.depth)
+        ]
+        for node in np.unique(tree.parent[kept[1:]]).tolist():
+            children = tree.children(node)
+            drawn = np.isin(children, kept)
+            if tree.items[children[drawn]].sum() < tree.items[node]:
+                label = "Not subdivided" if drawn.all() else "Others"
+                found.append(self._node(node, "other", label, children[~drawn], children[drawn]))
+        return found
+
+    def _dominates(self, node: int) -> bool:
+        """Whether a branch is as good as the whole, as Bacteria often is, so that its children would say more."""
+        tree = self.tree
+        items, categories = (totals[node] / totals[0] for totals in (tree.items, tree.categories))
+        large = tree.categories[node] >= LARGEST_LISTED and categories >= 0.5 and max(items, categories) >= DOMINANT
+        return bool(large and tree.is_group[tree.children(node)].any())
+
+    def _share_of_strays(self) -> float:
+        """Of new categories like those that sit on the trunk, or are small main branches themselves."""
+        tree, share = self.tree, 0.0
+        for node in self.trunk:
+            children = tree.children(node)
+            counted = children[tree.is_group[children] | np.isin(children, self.main[:LARGEST_LISTED])]
+            share += self.shares[node] * max(1 - self.weight[counted].sum() / self.weight[node], 0)
+        return float(share)
+
+    def _coverage(self, whole: float, share: Floats | float, items: Floats | float, weight: Floats | float) -> Floats:
+        """Of the further items that fall in a branch, the share in categories already seen.
+
+        As in Turing's estimate, the missing mass is taken from the rare categories: each gives up in proportion to
+        its weight. A branch of singletons is thus known to be far from complete.
+        """
+        n, all_weight = self.tree.items[0], self.weight[0]
+        discount = min((1 - whole) * n / all_weight, MOST_DISCOUNT)
+        known = whole * (items - discount * weight) / (n - discount * all_weight)
+        return np.asarray(known / (known + (1 - whole) * share))
+
+    @cached_property
+    def _evidence(self) -> float:
+        """The number of equally weighted categories that would fix the shares as well (Kish's effective size)."""
+        return float(self.weight[0] ** 2 / (self.tree.counts**-2.0).sum())
+
+    def _new_categories(self, share: float) -> Interval | None:
+        """The share of the whole sample's interval, widened for doubt about which branch each discovery falls in.
+
+        Given the total, a branch's part is beta-binomial, since the shares rest on few categories.
+        """
+        if (gain := self.gain) is None:
+            return None
+        band = np.array([[gain.estimate], [gain.lower], [gain.upper]])
+        dispersion = (1 - share) * (1 + gain.estimate / self._evidence)
+        return count_interval(np.minimum(with_counting_noise(share * band, dispersion, self.level)[:, 0], band[2]))
+
+    def _branch(self, node: int) -> Branch:
+        tree, share, coverage = self.tree, None, None
+        if tree.is_group[node]:
+            share = float(self.shares[node])
+            if self.coverage is not None:
+                coverage = float(self._coverage(self.coverage, share, tree.items[node], self.weight[node]))
+        totals = tree.items[node], tree.categories[node], tree.singletons[node]
+        return self._row(tree.path(node), "branch", totals, share, coverage)
+
+    def _row(
+        self, path: list[str], kind: NodeKind, totals: tuple[float, ...], share: float | None, coverage: float | None
+    ) -> Branch:
+        n, k, singletons = map(int, totals)
+        return Branch(
+            label=path[-1],
+            path=path if kind == "branch" else [],
+            kind=kind,
+            n=n,
+            k=k,
+            singletons=singletons,
+            coverage=coverage,
+            new_categories=None if share is None else self._new_categories(share),
+            share_of_new=share,
+        )
+
+    def _node(self, node: int, kind: NodeKind, label: str, members: Integers, without: Integers) -> Node:
+        """A node less its children in `without`. New categories are expected in `members`."""
+        tree, is_rest = self.tree, kind == "other"
+        items, categories = (int(each[node] - each[without].sum()) for each in (tree.items, tree.categories))
+        new = missing = None
+        if self.gain and tree.is_group[members].any():
+            expected = self.gain.estimate * float(self.shares[members].sum())
+            new, missing = plotted([expected, expected / (categories + expected)])
+        return Node(
+            id=f"{node}-other" if is_rest else str(node),
+            parent=str(node) if is_rest else str(tree.parent[node]) if node else "",
+            label=label,
+            kind=kind,
+            depth=tree.depth(node) + is_rest,
+            items=items,
+            categories=categories,
+            new_categories=new,
+            incompleteness=None if self.coverage is None else missing,
+        )

@@ -9,15 +9,17 @@ from unseen.results import Interval, Model
 NodeKind = Literal["branch", "other"]
 
 
-class Tally(Model):
+class BranchTotals(Model):
     n: int = Field(description="Items.")
     k: int = Field(description="Categories seen.")
     singletons: int
-    coverage: float | None = Field(description="The chance that a further item here is of a category already seen.")
+    coverage: float | None = Field(
+        description="The chance that a further item here is of a category already seen. Null where it is withheld."
+    )
     new_categories: Interval | None = Field(description="Expected if the whole sample were doubled.")
 
 
-class Level(Tally):
+class HierarchyLevel(BranchTotals):
     """The sample with every path cut to this depth. A shorter path stays as it is, so every level holds all n items."""
 
     depth: int = Field(description="From 1, below any root that all paths share.")
@@ -28,7 +30,7 @@ class Level(Tally):
     )
 
 
-class Branch(Tally):
+class Branch(BranchTotals):
     """Its categories are the sample's. Coverage and new categories are null where it is itself one category."""
 
     label: str
@@ -38,7 +40,7 @@ class Branch(Tally):
 
 
 class Node(Model):
-    """A box of the treemap. Parents come first, and a node's children, if it has any, add up to it exactly."""
+    """A box for a treemap. Parents come first, and a node's children, if it has any, add up to it exactly."""
 
     id: str
     parent: str = Field(description="Empty for the root.")
@@ -56,9 +58,12 @@ class Node(Model):
 class Hierarchy(Model):
     root: list[str] = Field(description="The names that every path starts with.")
     additional: int = Field(description="The further items that every forecast here is for: as many again.")
-    levels: list[Level] = Field(description="Broadest first. The last is the sample itself.")
+    levels: list[HierarchyLevel] = Field(description="Broadest first. The last is the sample itself.")
     branches: list[Branch] = Field(
         description="The main branches, most items first, then the others and those not seen yet. They add up."
+    )
+    least_complete: list[Branch] = Field(
+        default=[], description="Of all the main branches with at least 20 items, up to 12, lowest coverage first."
     )
     discoveries: list[Branch] = Field(
         description="Where new categories are likeliest, most first. None lies within another. Empty if none is likely."

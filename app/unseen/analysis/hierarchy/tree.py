@@ -1,75 +1,67 @@
-"""Paths to a tree, built a level at a time with no loop over the paths."""
+"""Paths to a tree, and whether they are a hierarchy at all.
 
-from dataclasses import dataclass, replace
+There may be millions of paths, so a node is a few numbers. Its name is read from a path only when it is shown.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from itertools import chain
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from unseen.data import CountTable, Timeline
+from unseen.data import Taxonomy
 from unseen.stats.table import Floats, Integers
 
 Flags = NDArray[np.bool_]
+Indices = NDArray[np.int32]
 
 # Below this depth, a branch's categories are counted but not divided further.
 MAX_DEPTH = 12
 MAX_LABEL = 120
+PATHS_AT_ONCE = 20_000
 # How taxonomies write a rank that has no name: nothing, "g__", "D_5__", "NA", "(unassigned)".
-NO_NAME = r"^(?:(?:[A-Za-z]|sk|D_\d+)?__|NA|\(unassigned\))?$"
+NO_NAME = re.compile(r"(?:(?:[A-Za-z]|sk|D_\d+)?__|NA|\(unassigned\))?")
+DAY = r"(?:[0-2]?\d|3[01]|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
+# A date with or without a time; or two numbers, as in a fraction, a month or a season.
+DATE_OR_RATIO = re.compile(rf"(?:{DAY}/{DAY}/(?:\d\d)?\d\d|(?:19|20)\d\d/{DAY}/{DAY})(?:[ T,:].*)?|[\d.]+/[\d.]+")
+PATHS_EXAMINED = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Lineages:
-    """The path and the count of each category seen in the only sample, or in the pool."""
-
-    paths: pl.Series
-    counts: Integers
-    separator: str
-    level_names: tuple[str, ...] = ()
-    # Its categories are indices into `paths`.
-    timeline: Timeline | None = None
-
-    @classmethod
-    def of(cls, table: CountTable) -> Self | None:
-        if (taxonomy := table.taxonomy) is None:
-            return None
-        counts, timeline = table.totals(), table.timeline
-        seen = counts > 0
-        if timeline:
-            timeline = replace(timeline, category=(np.cumsum(seen) - 1)[timeline.category], sample=None)
-        paths = pl.Series(taxonomy.paths, dtype=pl.String)
-        return cls(paths.filter(seen), counts[seen], taxonomy.separator, taxonomy.level_names, timeline)
-
-
-@dataclass(frozen=True, eq=False)
-class Tree:
+class PathTree:
     """Node 0 is the root. Nodes are numbered level by level, so a parent comes before its children."""
 
+    taxonomy: Taxonomy
+    # The names that every path starts with.
     root: list[str]
-    names: pl.Series
-    parent: Integers
-    depth: Integers
+    # The first node of each depth, and then the number of nodes.
+    level_starts: list[int]
+    # For each node: its parent, the first category whose path leads through it, and whether it has a name.
+    parent: Indices
+    founder: Indices
+    has_name: Flags
     # For each category: the node at which its path ends, and its items.
-    home: Integers
+    home: Indices
     counts: Integers
 
     @property
     def height(self) -> int:
-        return int(self.depth[-1])
+        return len(self.level_starts) - 2
 
     @cached_property
-    def items(self) -> Integers:
-        return self.total(self.counts).astype(np.int64)
+    def items(self) -> Floats:
+        return self.total(self.counts)
 
     @cached_property
-    def categories(self) -> Integers:
-        return self.total(np.ones(self.home.size)).astype(np.int64)
+    def categories(self) -> Indices:
+        return self.total(None).astype(np.int32)
 
     @cached_property
-    def singletons(self) -> Integers:
-        return self.total(self.counts == 1).astype(np.int64)
+    def singletons(self) -> Indices:
+        return self.total(self.counts == 1).astype(np.int32)
 
     @cached_property
     def paths_repeat(self) -> bool:
@@ -79,69 +71,116 @@ class Tree:
     @cached_property
     def is_group(self) -> Flags:
         """Whether a new category could lie within each node. One that is itself a category has no room."""
-        return (np.bincount(self.parent[1:], minlength=self.parent.size) > 0) | self.paths_repeat
+        flags = np.full(self.parent.size, self.paths_repeat)
+        flags[self.parent[1:]] = True
+        return flags
 
     def level(self, depth: int) -> slice:
-        return slice(*np.searchsorted(self.depth, [depth, depth + 1]).tolist())
+        return slice(*self.level_starts[depth : depth + 2])
 
-    def total(self, of_categories: Floats | Integers | Flags) -> Floats:
+    def depth(self, node: int) -> int:
+        return sum(start <= node for start in self.level_starts) - 1
+
+    def total(self, of_categories: Floats | Integers | Flags | None) -> Floats:
         """For each node, the sum over the categories in and under it. Floats hold sums of counts exactly."""
-        sums = np.bincount(self.home, of_categories, self.parent.size).astype(float)
+        sums = np.bincount(self.home, of_categories, self.parent.size).astype(float, copy=False)
         for depth in range(self.height, 0, -1):
             level = self.level(depth)
-            np.add.at(sums, self.parent[level], sums[level].copy())
+            sums[: level.start] += np.bincount(self.parent[level], sums[level], level.start)
         return sums
 
     def children(self, node: int) -> Integers:
         return np.flatnonzero(self.parent == node)
 
-    def label(self, node: int) -> str:
-        return _shortened(self.names[node] or "(unassigned)")
-
     def path(self, node: int) -> list[str]:
-        return [*self.path(int(self.parent[node])), self.label(node)] if node else []
+        names = self.taxonomy.paths[self.founder[node]].split(self.taxonomy.separator)
+        return [_label(name) or "(unassigned)" for name in names[len(self.root) :][: self.depth(node)]]
 
 
-def grow(lineages: Lineages) -> Tree:
+def hierarchy_of(taxonomy: Taxonomy, counts: Integers) -> PathTree | None:
+    """None where the labels only look like paths."""
+    if not counts.size or _are_dates_or_ratios(taxonomy):
+        return None
+    tree = _grow(taxonomy, counts)
+    return tree if tree.height and _groups_categories(tree) else None
+
+
+def _grow(taxonomy: Taxonomy, counts: Integers) -> PathTree:
     """Names lose their padding, paths lose the nameless ranks at their ends, and a shared start becomes the root."""
-    names, starts, lengths = _split(lineages)
+    keys, starts, lengths = _split(taxonomy.paths, taxonomy.separator)
     skipped = 0
-    while (shared := names.gather(starts[lengths > skipped] + skipped)).len() and (shared == shared[0]).all():
+    while (shared := keys[starts[lengths > skipped] + skipped]).size and (shared == shared[0]).all():
         skipped += 1
-    longest = int(starts[lengths.argmax()])
+    root = [_label(name) for name in taxonomy.paths[lengths.argmax()].split(taxonomy.separator)[:skipped]]
 
-    home = np.zeros(starts.size, dtype=np.int64)
-    level_names, parents = [pl.Series([""])], [np.array([-1])]
-    nodes = 1
+    home, level_starts = np.zeros(starts.size, dtype=np.int32), [0, 1]
+    parents, founders, named = [np.int32([-1])], [np.int32([0])], [np.array([False])]
     for position in range(skipped, min(int(lengths.max()), skipped + MAX_DEPTH)):
-        rows = np.flatnonzero(lengths > position)
-        steps = pl.DataFrame({"parent": home[rows], "name": names.gather(starts[rows] + position)}).with_row_index()
-        first = steps.select(pl.col("index").min().over("parent", "name")).to_series().to_numpy()
-        founders = first == np.arange(rows.size)
-        level_names.append(steps["name"].filter(founders))
-        parents.append(home[rows[founders]])
-        home[rows] = nodes + founders.cumsum()[first] - 1
-        nodes += int(founders.sum())
-
-    return Tree(
-        root=[_shortened(name) for name in names.slice(longest, skipped)],
-        names=pl.concat(level_names),
-        parent=np.concatenate(parents),
-        depth=np.repeat(np.arange(len(parents)), [level.size for level in parents]),
-        home=home,
-        counts=lineages.counts,
-    )
+        rows = np.flatnonzero(lengths > position).astype(np.int32)
+        first = _first_alike(keys[starts[rows] + position] + home[rows])
+        founds = first == np.arange(rows.size, dtype=np.int32)
+        founders.append(rows[founds])
+        parents.append(home[founders[-1]])
+        named.append(keys[starts[founders[-1]] + position] != 0)
+        home[rows] = founds.cumsum(dtype=np.int32)[first] + (level_starts[-1] - 1)
+        level_starts.append(level_starts[-1] + founders[-1].size)
+    parent, founder, has_name = (np.concatenate(levels) for levels in (parents, founders, named))
+    return PathTree(taxonomy, root, level_starts, parent, founder, has_name, home, counts)
 
 
-def _split(lineages: Lineages) -> tuple[pl.Series, Integers, Integers]:
-    """All the names in one series, where each path starts in it, and how many of its names count."""
-    parts = lineages.paths.fill_null("").str.split(lineages.separator)
-    sizes = parts.list.len().to_numpy().astype(np.int64)
-    starts = sizes.cumsum() - sizes
-    names = parts.explode().str.strip_chars().str.replace(NO_NAME, "")
-    ends = np.where((names != "").to_numpy(), np.arange(1, names.len() + 1), 0)
-    return names, starts, np.maximum(np.maximum.reduceat(ends, starts) - starts, 0)
+def _split(paths: Sequence[str], separator: str) -> tuple[Integers, Integers, Indices]:
+    """A 64-bit hash of each name (0 for none), where each path starts among them, and how many of its names count."""
+    sizes = np.fromiter((path.count(separator) + 1 for path in paths), np.int32, len(paths))
+    starts = sizes.cumsum(dtype=np.int64) - sizes
+    keys, lengths = np.empty(sizes.sum(), dtype=np.int64), np.empty_like(sizes)
+    for first in range(0, len(paths), PATHS_AT_ONCE):
+        some = slice(first, first + PATHS_AT_ONCE)
+        names = list(chain.from_iterable(path.split(separator) for path in paths[some]))
+        key_of = {name: hash(_cleaned(name)) for name in set(names)}
+        own, within = keys[starts[first] :][: len(names)], starts[some] - starts[first]
+        own[:] = np.fromiter(map(key_of.__getitem__, names), np.int64, len(names))
+        ends = np.where(own != 0, np.arange(1, own.size + 1), 0)
+        lengths[some] = np.maximum(np.maximum.reduceat(ends, within) - within, 0)
+    return keys, starts, lengths
 
 
-def _shortened(name: str) -> str:
+def _first_alike(keys: Integers) -> Indices:
+    """For each key, the place of the first that equals it. It sorts `keys`, in half the memory of `np.unique`."""
+    order = keys.argsort().astype(np.int32)
+    keys.sort()
+    is_new = np.append(True, keys[1:] != keys[:-1])
+    first = np.empty_like(order)
+    first[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[is_new.cumsum(dtype=np.int32) - 1]
+    return first
+
+
+def _cleaned(name: str) -> str:
+    name = name.strip()
+    return "" if NO_NAME.fullmatch(name) else name
+
+
+def _label(name: str) -> str:
+    name = _cleaned(name)
     return name if len(name) <= MAX_LABEL else name[: MAX_LABEL - 1] + "…"
+
+
+def _are_dates_or_ratios(taxonomy: Taxonomy) -> bool:
+    """Nearly all must be: a numbered classification, such as 3/10/20, has a few paths that look like dates."""
+    some = taxonomy.paths[:: 1 + len(taxonomy.paths) // PATHS_EXAMINED]
+    alike = sum(bool(DATE_OR_RATIO.fullmatch(path.strip())) for path in some)
+    return not taxonomy.level_names and alike >= 0.9 * len(some)
+
+
+def _groups_categories(tree: PathTree) -> bool:
+    """Whether the tree says more than the list of its categories does.
+
+    Where the input declares its ranks, one branch that holds two categories is enough. Otherwise most labels must be
+    paths, and a fair share of them must have a branch in common: "salt/pepper" among plain labels is no hierarchy.
+    """
+    top = tree.level(1)
+    sizes = tree.categories[top]
+    grouped, k = int(sizes[sizes > 1].sum()), tree.home.size
+    if tree.taxonomy.level_names:
+        return grouped > 0
+    paths = np.count_nonzero(tree.home >= top.stop) + (grouped if tree.paths_repeat else 0)
+    return bool(paths >= k / 2 and grouped >= k / 5)

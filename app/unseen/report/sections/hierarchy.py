@@ -2,25 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
-from unseen.analysis.hierarchy.result import Branch, Hierarchy, Tally
+from unseen.analysis.hierarchy.result import Branch, BranchTotals, Hierarchy
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, percent
+from unseen.analysis.rounding import about_count, counted, percent
+from unseen.figures import hierarchy as figures
 from unseen.figures.figure import capital
-from unseen.figures.hierarchy import treemap
-from unseen.report.page import Block, Fold, Section, Statement, Voice, joined, messages
+from unseen.figures.hierarchy import branch_name
+from unseen.report.page import Block, Fold, Section, Statement, Voice, Wordings, joined, messages
 from unseen.report.table import Column, Table, Value, exact
 
 NAMED_BRANCHES = 3
 LEVELS_IN_SENTENCES = 2
 
+NOTES: Wordings = {
+    "no_branch_forecast": lambda voice, reason: f"The levels and branches have counts but no forecast. {reason}",
+}
+
 
 def sections(result: Result, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if tree := result.hierarchy:
-        blocks.append(treemap(tree, voice.words))
+        blocks += [statement.text for statement in answers(tree, voice)]
+        if len(tree.least_complete) > 1:
+            blocks.append(figures.least_complete(tree.least_complete, voice.words))
         if tree.discoveries:
-            title = f"Where the next {voice.words.categories} are likeliest"
-            blocks.append(_branches("discoveries", title, tree.discoveries, voice))
+            blocks.append(figures.discoveries(tree.discoveries, tree.additional, voice.words, voice.level))
         levels = Table(
             "levels",
             "Each level",
@@ -28,49 +34,54 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
             [[level.name, *_values(level)] for level in tree.levels],
             f"Every level holds all the {voice.words.items}. Small print is the {voice.interval}.",
         )
-        blocks += [
-            Fold("Level by level", [levels]),
-            Fold("Branch by branch", [_branches("branches", "The main branches", tree.branches, voice)]),
+        lists = [
+            ("branches", "The largest main branches", tree.branches),
+            ("least-complete", "The least complete main branches", tree.least_complete),
+            ("discoveries", f"Where the next {voice.words.categories} are likeliest", tree.discoveries),
         ]
+        tables = [_branches(name, title, branches, voice) for name, title, branches in lists if branches]
+        blocks += [levels, Fold("Branch by branch", tables)]
     yield Section(
         "hierarchy", "Hierarchy", "Which branches are incomplete?", blocks, messages(result.notes, "hierarchy")
     )
 
 
 def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
-    if tree and tree.discoveries:
-        names = [
-            _name(branch, LEVELS_IN_SENTENCES) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
-            for branch in tree.discoveries[:NAMED_BRANCHES]
-        ]
-        text = f"The largest shares of the new {voice.words.categories} are expected in {joined(names)}."
-        covered = [(branch.coverage, _name(branch)) for branch in tree.branches if branch.path and branch.coverage]
-        if len(covered) > 1:
-            coverage, name = min(covered)
-            yield Statement(
-                f"{text} The least complete main branch is ", name, f", with a coverage of {percent(coverage)}."
-            )
-        else:
-            yield Statement(text)
+    if not (tree and tree.discoveries):
+        return
+    names = [
+        branch_name(branch, LEVELS_IN_SENTENCES) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
+        for branch in tree.discoveries[:NAMED_BRANCHES]
+    ]
+    shares, are = ("shares", "are") if len(names) > 1 else ("share", "is")
+    text = f"The largest {shares} of the new {voice.words.categories} {are} expected in {joined(names)}."
+    if len(tree.least_complete) < 2:
+        yield Statement(text)
+        return
+    least = tree.least_complete[0]
+    after = f", with {counted(least.n, voice.words.items)} and a coverage of {percent(least.coverage or 0)}."
+    yield Statement(f"{text} The least complete main branch is ", branch_name(least), after)
 
 
-def _name(branch: Branch, levels: int = 0) -> str:
-    """Its path, or only the last `levels` of it, unless it ends in a bare number, which needs the whole."""
-    name = " › ".join(branch.path if branch.label.isdigit() else branch.path[-levels:]) or branch.label  # noqa: RUF001
-    return f"'{name}'" if name.isdigit() else name
+def methods(tree: Hierarchy | None, voice: Voice) -> Iterator[str]:
+    if tree and tree.levels[-1].new_categories:
+        yield (
+            "Each level of the hierarchy was forecast in the same way, and the whole sample's forecast was shared "
+            f"among branches according to their rare {voice.words.categories}."
+        )
 
 
-def _columns(voice: Voice, counted: str) -> list[Column]:
+def _columns(voice: Voice, heading: str) -> list[Column]:
     return [
         Column("n", capital(voice.words.items), exact),
-        Column("k", counted, exact),
+        Column("k", heading, exact),
         Column("singletons", "Seen once", exact),
         Column("coverage", "Coverage", percent),
         Column("new_categories", "New on doubling", about_count),
     ]
 
 
-def _values(tally: Tally) -> list[Value]:
+def _values(tally: BranchTotals) -> list[Value]:
     return [tally.n, tally.k, tally.singletons, tally.coverage, tally.new_categories]
 
 
@@ -83,7 +94,7 @@ def _branches(name: str, title: str, branches: Sequence[Branch], voice: Voice) -
             *_columns(voice, capital(voice.words.categories)),
             Column("share_of_new", "Share of the new", percent),
         ],
-        [[_name(branch), *_values(branch), branch.share_of_new] for branch in branches],
+        [[branch_name(branch), *_values(branch), branch.share_of_new] for branch in branches],
         f"Doubling is of the whole sample. Small print is the {voice.interval}.",
         sortable=True,
     )
