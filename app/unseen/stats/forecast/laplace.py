@@ -86,3 +86,9 @@ def fits(family: Family, window: Window, modes: Modes, samples: Integers) -> lis
     items = kernel.rare_items(binned)
     items[:, 0] += window.common_items[samples] + TINY
     return list(map(Fit, np.broadcast_to(rates, categories[:, 0].shape), categories, items, kernel.unrecorded(binned)))
+
+
+def spread(sums: Floats) -> tuple[Floats, Floats]:
+    """The delta method: from sums over the rows of a fit, their value at the mode and its squared relative error."""
+    values, deviations = sums[..., 0, :] + TINY, sums[..., 1:, :]
+    return values, np.einsum("...ij,...ij->...j", deviations, deviations) / values**2

@@ -12,10 +12,11 @@ import numpy as np
 from scipy import special
 
 from unseen.stats.forecast.families import families
-from unseen.stats.forecast.laplace import TINY, Fit, climb, fits
+from unseen.stats.forecast.laplace import Fit, climb, fits, spread
 from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.outlook import HORIZON, Outlook, most_new
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
+from unseen.stats.forecast.repeats import MOST_TIMES, reaching
 from unseen.stats.forecast.units import discount, extra_bend, unevenness
 from unseen.stats.forecast.window import MAX_MIN_COUNT, Kernel, Window
 from unseen.stats.intervals import enclosing, with_counting_noise
@@ -54,9 +55,30 @@ class Posterior:
     def outlook(self, additional: Floats, level: float) -> Outlook:
         return outlooks([self], [additional], level)[0]
 
+    def at_least(self, times: int, additional: Floats, level: float) -> Floats:
+        """The band for the categories seen `times` times or more, or in that many units, after each further size."""
+        if times > MOST_TIMES:
+            raise NoEstimate(f"Categories seen at least r times can be forecast for r up to {MOST_TIMES}.")
+        if times < self.kernel.min_count:
+            raise NoEstimate(
+                f"Counts below {self.kernel.min_count} are treated as not recorded, so it is not known how many "
+                f"categories have reached {times}."
+            )
+        already = self.table.k - self.table.fewer_than(times)
+        if times == 1:
+            return np.asarray(already + self.outlook(additional, level).new)
+        each = [reaching(fit, self.kernel, self.table, times, additional) for fit in self.fits]
+        values, variances, noises = np.stack(each, axis=1)
+        mixture, most = Mixture([self.weights]), most_new(additional, bool(self.kernel.units))
+        variances = variances * self.widening**2 + _with_further_units(self.unevenness, self.n, additional)
+        band = enclosing(mixture.band(values, variances, level)[:, 0], most)
+        band = enclosing(with_counting_noise(band, mixture.mean(noises / values)[0].clip(0, 1), level), most)
+        band[2] *= np.maximum(1, additional / (HORIZON * self.n))
+        return np.asarray(already + band)
+
     def unrecorded(self, level: float) -> Floats:
         """The band, of one column, for the categories that were drawn too seldom to be recorded."""
-        values, variances = np.stack([_spread(fit.unrecorded[:, None]) for fit in self.fits], axis=1)
+        values, variances = np.stack([spread(fit.unrecorded[:, None]) for fit in self.fits], axis=1)
         band = Mixture([self.weights]).band(values, variances * self.widening**2, level)[:, 0]
         return with_counting_noise(enclosing(band), 1.0, level)
 
@@ -152,8 +174,7 @@ def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[F
     news, new_variances, chances, chance_variances = projected
 
     n, widening, uneven = np.array([(each.n, each.widening, each.unevenness) for each in fitted]).T[..., None]
-    # The units in hand are a chance selection, and so are those to come.
-    further_uneven = uneven * (1 + n / np.maximum(additional, 1))
+    further_uneven = _with_further_units(uneven, n, additional)
     new = mixture.band(news, new_variances * widening[mixture.sample] ** 2 + further_uneven[mixture.sample], level)
     chance = np.where(additional > 0, mixture.slope(news, chances), mixture.average(chances))
     # As odds, so that the limits of a chance stay below 1.
@@ -170,6 +191,11 @@ def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[F
     return new, enclosing(np.concatenate([chance[None], odds / (1 + odds)]), 1)
 
 
+def _with_further_units(uneven: Floats | float, units: Floats | int, additional: Floats) -> Floats:
+    """The units in hand are a chance selection, and so are those to come."""
+    return np.asarray(uneven * (1 + units / np.maximum(additional, 1)))
+
+
 def _project(fit: Fit, kernel: Kernel, additional: Floats) -> Floats:
     """For stacked fits: new categories, their squared relative error, and the same for the chance of one next."""
     items, size_errors = fit.items[:, :1, None], fit.items[:, 1:, None] / fit.items[:, :1, None]
@@ -183,13 +209,7 @@ def _project(fit: Fit, kernel: Kernel, additional: Floats) -> Floats:
         # A deviation also changes the size of the sample, and so t.
         new[:, 1:] -= rate[:, :1] * t * size_errors
     rate[:, 1:] -= rate[:, :1] * size_errors
-    total_rate, rate_variance = _spread(rate)
+    total_rate, rate_variance = spread(rate)
     # Which categories happen to be missed varies too.
     luck = ((missed[:, :1] * mean**2) @ still_missed)[:, 0] / total_rate**2
-    return np.array([*_spread(new), total_rate / items[:, 0], rate_variance + luck])
-
-
-def _spread(sums: Floats) -> tuple[Floats, Floats]:
-    """The delta method: from sums over the rows of a fit, their value at the mode and its squared relative error."""
-    values, deviations = sums[..., 0, :] + TINY, sums[..., 1:, :]
-    return values, np.einsum("...ij,...ij->...j", deviations, deviations) / values**2
+    return np.array([*spread(new), total_rate / items[:, 0], rate_variance + luck])

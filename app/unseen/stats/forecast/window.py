@@ -69,12 +69,18 @@ class Kernel:
         """A category is missed by t times the sample with chance exp(-t hazard)."""
         return rates if self.units is None else self.units * np.log1p(rates / self.units)
 
-    def at_least(self, times: Integers, rates: Floats, t: Floats | float = 1.0) -> Floats:
-        """The chance of being seen this often, at least once, in t times the sample. Arguments broadcast."""
+    def at_least(self, times: Integers | int, rates: Floats, t: Floats | float = 1.0) -> Floats:
+        """The chance of being seen `times` >= 1 times or more in t times the sample. Arguments broadcast."""
         if self.units is None:
             return np.asarray(special.gammainc(times, t * rates))
         spare = t * self.units - times + 1
         return np.where(spare > 0, special.betainc(times, np.maximum(spare, 1e-9), rates / (self.units + rates)), 0)
+
+    def exactly(self, count: int, rates: Floats) -> Floats:
+        """The chance of this count in the sample."""
+        if count == 0:
+            return np.exp(-self.hazard(rates))
+        return np.asarray(np.maximum(self.at_least(count, rates) - self.at_least(count + 1, rates), 0))
 
     def binned(self, rates: Floats) -> Floats:
         """The chance of each bin, along a new last axis."""
