@@ -36,6 +36,8 @@ class Case:
     additional: int
     truth: int
     peers: dict[str, float] = field(default_factory=dict)
+    # The sample and the further items together, where they are known.
+    target: FrequencyTable | None = None
 
 
 def stored_cases(folder: Path, name: str) -> list[Case]:
@@ -61,7 +63,7 @@ def fresh_cuts(folder: Path, sources: set[str], repeats: int, rng: np.random.Gen
             jittered = share * np.exp(rng.uniform(-1, 1))
             target = thin(whole, jittered, rng) if jittered < 1 else whole
             sample = thin(target, 1 / factor, rng)
-            yield Case(source, factor, sample, target.n - sample.n, target.k - sample.k)
+            yield Case(source, factor, sample, target.n - sample.n, target.k - sample.k, target=target)
 
 
 def synthetic_cases(repeats: int, rng: np.random.Generator) -> Iterator[Case]:

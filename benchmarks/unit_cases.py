@@ -21,6 +21,8 @@ class UnitCase:
     by_unit: csr_array
     truth: int
     peers: dict[str, float] = field(default_factory=dict)
+    # The incidences in the sample and the further units together, where they are known.
+    target: FrequencyTable | None = None
 
     @property
     def units(self) -> int:
@@ -28,11 +30,15 @@ class UnitCase:
 
     @property
     def table(self) -> FrequencyTable:
-        return FrequencyTable.from_counts(np.bincount(self.by_unit.indices))
+        return incidences(self.by_unit)
 
     @property
     def additional(self) -> int:
         return (self.factor - 1) * self.units
+
+
+def incidences(by_unit: csr_array) -> FrequencyTable:
+    return FrequencyTable.from_counts(np.bincount(by_unit.indices))
 
 
 def unit_tables(folder: Path) -> dict[str, csr_array]:
@@ -58,8 +64,6 @@ def fresh_unit_cuts(tables: dict[str, csr_array], repeats: int, rng: np.random.G
         for factor in FACTORS:
             for units in [occupied.size // factor, occupied.size // (5 * factor)] * repeats:
                 if units >= LEAST_UNITS:
-                    target = whole[rng.permutation(occupied)[: units * factor]]
-                    sample = target[:units]
-                    yield UnitCase(
-                        source, factor, sample, np.unique(target.indices).size - np.unique(sample.indices).size
-                    )
+                    drawn = whole[rng.permutation(occupied)[: units * factor]]
+                    sample, target = drawn[:units], incidences(drawn)
+                    yield UnitCase(source, factor, sample, target.k - incidences(sample).k, target=target)
