@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.service.servers import ANALYSES
 from unseen.analysis.options import Options
-from unseen.jobs.layout import MIGRATIONS
+from unseen.jobs.schema import MIGRATIONS
 from unseen.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -49,4 +49,4 @@ def test_the_backup_works_while_serving(server, tmp_path):
     with closing(sqlite3.connect(tmp_path / "backup.sqlite3")) as copy:
         assert copy.execute("PRAGMA integrity_check").fetchone() == ("ok",)
         assert copy.execute("PRAGMA user_version").fetchone() == (len(MIGRATIONS),)
-        assert copy.execute("SELECT result FROM analyses WHERE id = ?", [done["id"]]).fetchone()[0]
+        assert copy.execute("SELECT result_bytes FROM analyses WHERE id = ?", [done["id"]]).fetchone()[0]

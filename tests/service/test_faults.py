@@ -14,7 +14,7 @@ from benchmarks.load import load
 from benchmarks.workload import survey
 from tests.service.servers import ANALYSES, Cluster, Server, is_running, until
 from tests.service.test_guards import refusal, upload
-from unseen.jobs.layout import STORE_NAME
+from unseen.jobs.schema import STORE_NAME
 
 REQUESTS = [survey(seed, items=500) for seed in range(16)]
 
@@ -86,7 +86,9 @@ def test_a_full_disk_refuses_new_work_and_damages_nothing(server, expected):
     finally:
         process.rlimit(resource.RLIMIT_FSIZE, room)
     with closing(sqlite3.connect(server.data_dir / STORE_NAME)) as db:
-        until(lambda: db.execute("SELECT result FROM analyses WHERE id = ?", [accepted[0][-32:]]).fetchall()[0][0])
+        until(
+            lambda: db.execute("SELECT result_bytes FROM analyses WHERE id = ?", [accepted[0][-32:]]).fetchall()[0][0]
+        )
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert upload(server.client, 1).status_code == 202
 

@@ -14,8 +14,9 @@ import pytest
 from tests.service.servers import is_running
 from unseen.analysis.options import parse_options
 from unseen.errors import InputError
+from unseen.jobs import local
+from unseen.jobs.fair_queue import Usage
 from unseen.jobs.pool import ATTEMPTS, Pool
-from unseen.jobs.turns import Share
 from unseen.jobs.worker import TaskFailed, TaskFault
 from unseen.settings import Settings
 
@@ -33,8 +34,8 @@ async def started(warm_up=int, **settings):
         await asyncio.gather(keeper, return_exceptions=True)
 
 
-async def run(pool, function, *args, share=None):
-    async with pool.turns.take(share or Share()):
+async def run(pool, function, *args, usage=None):
+    async with pool.queue.slot(usage or Usage()):
         return await pool.run(partial(function, *args))
 
 
@@ -120,3 +121,29 @@ async def test_workers_that_cannot_start_leave_the_pool_dead(caplog):
         while "could not start" not in caplog.text:
             await asyncio.sleep(0.01)
         assert pool.workers.capacity == 0
+
+
+def filling(megabytes, then="pass"):
+    """Code that takes this much memory, and holds it long enough to be seen."""
+    return f"import time; held = b'x' * {megabytes}_000_000; time.sleep(0.7); {then}"
+
+
+def memory_limit(room_mb):
+    """The limit that leaves the workers this much, beside the process of the tests."""
+    return int((local._memory(os.getpid()) / 1e6 + 100 + room_mb) / local.SHARE_OF_MEMORY)
+
+
+async def test_a_task_that_passes_the_memory_limit_is_ended_and_names_it():
+    async with started(max_memory_mb=memory_limit(400)) as pool:
+        with pytest.raises(TaskFailed, match="max_memory_mb"):
+            await run(pool, exec, filling(600, "time.sleep(600)"))
+        assert await run(pool, abs, -3) == 3
+
+
+async def test_two_tasks_that_fit_only_one_at_a_time_both_finish(tmp_path):
+    tally = tmp_path / "tally"
+    begin = f"import os, time; open({str(tally)!r}, 'a').write('x')\n"
+    begin += f"while os.path.getsize({str(tally)!r}) < 2: time.sleep(0.01)\n"
+    async with started(workers=2, max_memory_mb=memory_limit(700)) as pool:
+        await asyncio.gather(*(run(pool, exec, begin + filling(450, "time.sleep(1)")) for _ in range(2)))
+    assert tally.read_text() == "xxx"

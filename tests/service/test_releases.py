@@ -8,7 +8,7 @@ import pytest
 from tests.service.servers import ANALYSES, Server
 from tests.service.write_store import STORES
 from unseen import __version__
-from unseen.jobs.layout import STORE_NAME
+from unseen.jobs.schema import STORE_NAME
 from unseen.web.documents import Finished
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from tests.service.servers import ANALYSES, Server
 from unseen import __version__
 from unseen.analysis.options import Options
-from unseen.jobs.layout import STORE_NAME
 from unseen.jobs.records import Upload
-from unseen.jobs.store import Store
+from unseen.jobs.schema import STORE_NAME
+from unseen.jobs.store import Store, Submission
 from unseen.readers.inputs import Source
 
 STORES = Path(__file__).parent / "stores"
@@ -32,7 +32,7 @@ def main():
                 tickets[status] = [reply["id"], reply["delete_key"]]
         with closing(Store(server.data_dir)) as store:
             upload = Upload.of(Source(UPLOADS["queued"].encode()))
-            tickets["queued"], _ = asyncio.run(store.add(upload, Options(realizations=5)))
+            tickets["queued"], _ = asyncio.run(store.add(Submission(Options(realizations=5), [upload])))
         STORES.mkdir(exist_ok=True)
         (STORES / f"{__version__}.gz").write_bytes(gzip.compress((server.data_dir / STORE_NAME).read_bytes(), mtime=0))
         (STORES / f"{__version__}.json").write_text(json.dumps(tickets, indent=2) + "\n")

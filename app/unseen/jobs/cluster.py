@@ -1,26 +1,41 @@
-"""Workers on other machines, through a Dask scheduler. Importing this needs the `dask` extra."""
+"""Workers on other machines, through a Dask scheduler. Importing this needs the `dask` extra.
+
+Each task is given to one named worker. Dask then never moves it to another when that worker dies, its files can be
+sent ahead of it, and it can be stopped.
+"""
 
 import asyncio
 import logging
 import pickle
-from collections.abc import Callable
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+import psutil
 from distributed import Client, KilledWorker, Security
 
-from unseen.jobs.worker import Task, WorkerLost, attempt_pickled
+from unseen.jobs.logs import configure_logging
+from unseen.jobs.worker import Task, attempt, loss_after
 from unseen.settings import Settings
 
 POLL_SECONDS = 0.5
 CONNECT_SECONDS = 5
+BLOCK_BYTES = 2**22
 
 log = logging.getLogger(__name__)
 
 
 class ClusterWorkers:
     def __init__(self, settings: Settings) -> None:
-        self.capacity = 0
         self._address = settings.scheduler
-        self._client: Client | None = None
+        self._client: Any = None
+        self._workers: set[str] = set()
+        self._busy: set[str] = set()
+        # Workers that died or were stopped, and that the scheduler may not have missed yet.
+        self._ended: set[str] = set()
         self._security = None
         if settings.scheduler_ca_file:
             self._security = Security(  # type: ignore[no-untyped-call]
@@ -29,6 +44,10 @@ class ClusterWorkers:
                 tls_client_cert=settings.scheduler_cert_file and str(settings.scheduler_cert_file),
                 tls_client_key=settings.scheduler_key_file and str(settings.scheduler_key_file),
             )
+
+    @property
+    def capacity(self) -> int:
+        return len(self._workers)
 
     async def keep(self, changed: Callable[[], None]) -> None:
         while True:
@@ -45,28 +64,101 @@ class ClusterWorkers:
             self._client = client
             try:
                 while True:
-                    workers = len(await asyncio.wait_for(client.nthreads(), CONNECT_SECONDS))
-                    if workers != self.capacity:
-                        log.info("Workers on the cluster: %d", workers)
-                    self.capacity = workers
+                    workers = set(await asyncio.wait_for(client.nthreads(), CONNECT_SECONDS))
+                    if len(workers) != self.capacity:
+                        log.info("Workers on the cluster: %d", len(workers))
+                    self._workers, self._ended = workers, self._ended & workers
                     changed()
                     await asyncio.sleep(POLL_SECONDS)
             finally:
-                self._client, self.capacity = None, 0
+                self._client, self._workers = None, set()
 
-    async def run(self, task: Task, seconds: float) -> bytes:
+    async def run(self, task: Task, files: Sequence[Path], seconds: float) -> bytes:
         # As bytes, the task is opaque to the scheduler, which would otherwise load the libraries that it names.
         pickled = pickle.dumps(task)
         while True:
-            if self._client and self._client.status == "running":
-                future = self._client.submit(attempt_pickled, pickled, seconds, pure=False)
+            if idle := self._workers - self._busy - self._ended:
+                worker = idle.pop()
+                self._busy.add(worker)
                 try:
-                    return bytes(await future)
-                except KilledWorker:
-                    raise WorkerLost from None
-                except Exception as error:
-                    # Tasks return their errors, so this is the cluster's, and does not count against the task.
-                    log.warning("The cluster dropped a task (%s); sending it again", type(error).__name__)
+                    if (reply := await self._run_on(self._client, worker, pickled, files, seconds)) is not None:
+                        return reply
                 finally:
-                    future.release()  # type: ignore[no-untyped-call]
+                    self._busy.remove(worker)
             await asyncio.sleep(POLL_SECONDS)
+
+    async def _run_on(
+        self, client: Any, worker: str, task: bytes, files: Sequence[Path], seconds: float
+    ) -> bytes | None:
+        """None if the cluster dropped the task. Tasks return their errors, so that does not count against it."""
+        future, began = None, time.monotonic()
+        try:
+            paths = await self._send(client, worker, files)
+            began = time.monotonic()
+            future = client.submit(_attempt, task, paths, seconds, workers=[worker], pure=False)
+            return await self._reply(client, worker, future)
+        except KilledWorker:
+            self._ended.add(worker)
+            raise loss_after(began, seconds) from None
+        except asyncio.CancelledError:
+            # Dask cannot interrupt a task. The worker's nanny ends the process, and starts another.
+            with suppress(Exception):
+                await asyncio.wait_for(client.run(_end_worker, workers=[worker], nanny=True), CONNECT_SECONDS)
+                self._ended.add(worker)
+            raise
+        except FileNotFoundError:
+            raise
+        except Exception as error:
+            log.warning("The cluster dropped a task (%s); sending it again", type(error).__name__)
+            return None
+        finally:
+            if future:
+                future.release()
+
+    async def _reply(self, client: Any, worker: str, future: Any) -> bytes:
+        reply = asyncio.ensure_future(future)
+        try:
+            while not (await asyncio.wait([reply], timeout=POLL_SECONDS))[0]:
+                if client is not self._client:
+                    raise ConnectionError
+                if worker not in self._workers:
+                    raise KilledWorker(future.key, worker, 0)  # type: ignore[arg-type]
+            return bytes(reply.result())
+        finally:
+            reply.cancel()
+
+    async def _send(self, client: Any, worker: str, files: Sequence[Path]) -> list[Path]:
+        """Copy the files to the worker's disk, a block at a time."""
+        paths: list[Path] = []
+        for path in files:
+            name = secrets.token_hex(16)
+            with path.open("rb") as file:
+                while True:
+                    block = await asyncio.to_thread(file.read, BLOCK_BYTES)
+                    copy = (await client.run(_append, name, block, workers=[worker]))[worker]
+                    if len(block) < BLOCK_BYTES:
+                        break
+            paths.append(Path(copy))
+        return paths
+
+
+def _append(name: str, block: bytes, dask_worker: Any) -> str:
+    """In the worker's own folder, which Dask removes when the worker ends or its successor starts."""
+    folder = Path(dask_worker.local_directory, "unseen")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with (folder / name).open("ab") as file:
+        file.write(block)
+    return str(folder / name)
+
+
+def _attempt(task: bytes, files: list[Path], seconds: float) -> bytes:
+    configure_logging()
+    try:
+        return attempt(lambda: pickle.loads(task)(*files), seconds)
+    finally:
+        for path in files:
+            path.unlink(missing_ok=True)
+
+
+def _end_worker(dask_worker: Any) -> None:
+    psutil.Process(dask_worker.pid).kill()

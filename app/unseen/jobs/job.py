@@ -4,97 +4,110 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import AsyncExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 
 from unseen.errors import InputError
-from unseen.jobs import tasks
+from unseen.jobs import parts, tasks
+from unseen.jobs.fair_queue import Usage
 from unseen.jobs.pool import Pool
-from unseen.jobs.problems import Problem
-from unseen.jobs.records import Progress
-from unseen.jobs.store import Pending, Store, StoreFull
-from unseen.jobs.turns import Share
+from unseen.jobs.problems import UPLOAD_GONE, Problem
+from unseen.jobs.records import Progress, Record
+from unseen.jobs.results import Results, with_split
+from unseen.jobs.store import Store
 from unseen.jobs.worker import TaskFailed
-from unseen.limits import Limits
+from unseen.limits import MEGABYTE, Limits
 
 # An analysis that was running at this many crashes of the server may be their cause.
 MOST_STARTS = 10
-SAVE_PAUSE_SECONDS = 2
+LARGE_UPLOAD_BYTES = 20 * MEGABYTE
+# Of its tasks, which the web process holds until they have run.
+LARGE_ANALYSIS_BYTES = 20 * MEGABYTE
 
 log = logging.getLogger(__name__)
 
 
 class Job:
-    def __init__(self, pending: Pending, store: Store, pool: Pool, limits: Limits) -> None:
-        self.record = pending.record
+    def __init__(self, record: Record, store: Store, results: Results, pool: Pool, limits: Limits) -> None:
+        self.record = record
         self.ended = asyncio.Event()
-        self._pending = pending
         self._store = store
+        self._results = results
         self._pool = pool
         self._limits = limits
-        self._share = Share()
+        self._usage = Usage()
+        self._parts: dict[str, bytes] = {}
 
     async def run(self) -> None:
+        """`record` shows no end: whoever sees one must find the result, so it is read from where that is saved."""
         try:
-            result = await self._compute()
-            self.record = replace(self.record, result=result, status="done")
+            split = await self._compute()
+            self._parts |= split.parts
+            outcome = with_split(self.record, split)
         except InputError as error:
-            self._fail(Problem.of_input(error))
+            self._parts |= parts.pack_preview(error.preview)
+            outcome = self._failed(Problem.of_input(error))
+        except FileNotFoundError:
+            outcome = self._failed(Problem.of(410, UPLOAD_GONE))
         except TaskFailed as reason:
-            self._fail(Problem.of(422, f"The input could not be analysed: {reason}. Try a smaller or plainer file."))
+            detail = f"The input could not be analysed: {reason}. Try a smaller or plainer file."
+            outcome = self._failed(Problem.of(422, detail))
         except Exception:
-            log.exception("Analysis %d met a fault", self._pending.number)
-            self._fail(Problem.of(500, "The analysis met a fault in Unseen, which has been logged. Submit it again."))
-        await self._save()
-        seconds = time.monotonic() - self._share.arrived
-        log.info("Analysis %d %s after %.2f s", self._pending.number, self.record.status, seconds)
+            log.exception("Analysis %d met a fault", self.record.number)
+            detail = "The analysis met a fault in Unseen, which has been logged. Submit it again."
+            outcome = self._failed(Problem.of(500, detail))
+        await self._results.save(outcome, self._parts)
+        seconds = time.monotonic() - self._usage.arrived
+        log.info("Analysis %d %s after %.2f s", outcome.number, outcome.status, seconds)
 
-    async def _compute(self) -> bytes:
-        if self._pending.starts >= MOST_STARTS:
+    async def _compute(self) -> parts.Split:
+        if self.record.starts >= MOST_STARTS:
             raise TaskFailed(f"the server stopped {MOST_STARTS} times while it was running")
-        draft, parts = await self._read()
-        self._advance(added=len(parts) + 1)
-        outcomes = [b""] * len(parts)
-        remaining = enumerate(parts)
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(len(parts), max(1, self._pool.workers.capacity))):
-                group.create_task(self._work_through(remaining, outcomes))
-        async with self._pool.turns.take(self._share):
-            result = await self._pool.run(partial(tasks.finish, draft, outcomes))
+        async with AsyncExitStack() as held:
+            draft, waiting, self._parts = await self._read()
+            if len(draft) + sum(map(len, waiting)) > LARGE_ANALYSIS_BYTES:
+                if self._pool.large_analysis.locked():
+                    # Reading twice is better than a queue of large analyses that all hold their memory.
+                    draft, waiting = b"", []
+                await held.enter_async_context(self._pool.large_analysis)
+                if not draft:
+                    draft, waiting, _ = await self._read()
+            self._advance(added=len(waiting) + 1)
+            # Each task gives its place in the list to its outcome.
+            remaining = iter(range(len(waiting)))
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(len(waiting), max(1, self._pool.workers.capacity))):
+                    group.create_task(self._work_through(remaining, waiting))
+            async with self._pool.queue.slot(self._usage):
+                split = await self._pool.run(partial(tasks.finish, draft, waiting))
         self._advance()
-        return result
+        return split
 
-    async def _read(self) -> tuple[bytes, list[bytes]]:
-        async with self._pool.room_for(self._pending.upload_bytes), self._pool.turns.take(self._share):
-            self.record = replace(self.record, status="running")
-            await self._store.count_start(self.record.id)
-            source = await self._store.source(self.record.id)
-            return await self._pool.run(partial(tasks.read, source, self.record.options, self._limits))
+    async def _read(self) -> tasks.Prepared:
+        record = self.record
+        is_large = sum(file.size for file in record.files) > LARGE_UPLOAD_BYTES
+        async with self._pool.large_reading if is_large else nullcontext(), self._pool.queue.slot(self._usage):
+            if record.status == "queued":
+                self.record = replace(record, status="running")
+                await self._store.count_start(record.id)
+            paths = [(self._store.folder.uploads / file.name).resolve(strict=True) for file in record.files]
+            task = partial(tasks.read, record.files, record.origin, record.options, self._limits)
+            return await self._pool.run(task, paths)
 
-    async def _work_through(self, remaining: Iterator[tuple[int, bytes]], outcomes: list[bytes]) -> None:
-        for index, part in remaining:
-            async with self._pool.turns.take(self._share):
+    async def _work_through(self, remaining: Iterator[int], work: list[bytes]) -> None:
+        for index in remaining:
+            async with self._pool.queue.slot(self._usage):
                 try:
-                    outcomes[index] = await self._pool.run(partial(tasks.compute, part))
+                    work[index] = await self._pool.run(partial(tasks.compute, work[index]))
                 except TaskFailed as reason:
-                    log.warning("A task of analysis %d failed: %s", self._pending.number, reason)
-                    outcomes[index] = tasks.failure(str(reason))
+                    log.warning("A task of analysis %d failed: %s", self.record.number, reason)
+                    work[index] = tasks.failure(str(reason))
             self._advance()
-
-    async def _save(self) -> None:
-        """On a full disk the answer is served from memory until there is room. A restart would compute it again."""
-        while True:
-            try:
-                return await self._store.finish(self.record)
-            except StoreFull:
-                if not self.ended.is_set():
-                    log.error("Analysis %d cannot be saved yet: the disk is full or failing", self._pending.number)
-                self.ended.set()
-                await asyncio.sleep(SAVE_PAUSE_SECONDS)
 
     def _advance(self, added: int = 0) -> None:
         now = self.record.progress
         self.record = replace(self.record, progress=Progress(done=now.done + 1, total=now.total + added))
 
-    def _fail(self, problem: Problem) -> None:
-        self.record = replace(self.record, status="failed", problem=problem)
+    def _failed(self, problem: Problem) -> Record:
+        return replace(self.record, status="failed", problem=problem)

@@ -9,12 +9,19 @@ import logging
 import os
 import pickle
 import sys
+import time
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
-from unseen.jobs.worker import REPLY_LENGTH, Task, WorkerLost
+import psutil
+
+from unseen.jobs.worker import REPLY_LENGTH, OverLimit, Task, WorkerLost, loss_after
+from unseen.limits import MEGABYTE
 
 COMMAND = (sys.executable, "-P", "-c", "from unseen.jobs.worker import main; main()")
 ONE_THREAD = dict.fromkeys(
@@ -23,19 +30,35 @@ ONE_THREAD = dict.fromkeys(
 CHUNK_BYTES = 2**20
 WARM_UP_SECONDS = 600
 RESTART_PAUSE_SECONDS = 1
+WATCH_SECONDS = 0.03
+# The rest of the memory limit is for what a task takes between two looks.
+SHARE_OF_MEMORY = 0.88
+# A warm worker holds far less. One that holds this much after its task is replaced, to give the memory back.
+LARGE_WORKER_BYTES = 300 * MEGABYTE
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Run:
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+    # Set when it is stopped for want of memory: because it needs too much, or to let a larger task finish first.
+    too_large: bool = False
+    gives_way_to: "_Run | None" = None
 
 
 class LocalWorkers:
     """`size` warm workers, and a spare for short tasks while all of those are held by long ones."""
 
-    def __init__(self, size: int, warm_up: Task) -> None:
+    def __init__(self, size: int, memory_mb: int, warm_up: Task) -> None:
         self._size = size
+        self._most_bytes = SHARE_OF_MEMORY * memory_mb * MEGABYTE
         self._warm_up = warm_up
         self._ready: set[Process] = set()
         self._idle: asyncio.LifoQueue[Process] = asyncio.LifoQueue()
         self._first_ready = asyncio.Event()
+        self._runs: dict[Process, _Run] = {}
+        self._busy = asyncio.Event()
 
     @property
     def capacity(self) -> int:
@@ -43,23 +66,63 @@ class LocalWorkers:
 
     async def keep(self, changed: Callable[[], None]) -> None:
         async with asyncio.TaskGroup() as group:
+            group.create_task(self._watch_memory())
             for _ in range(self._size):
                 group.create_task(self._keep_one(changed))
             # Starting the spare with the others would delay the first answer.
             await self._first_ready.wait()
             group.create_task(self._keep_one(changed))
 
-    async def run(self, task: Task, seconds: float) -> bytes:
-        while (process := await self._idle.get()) not in self._ready:
-            pass
+    async def run(self, task: Task, files: Sequence[Path], seconds: float) -> bytes:
+        while True:
+            while (process := await self._idle.get()) not in self._ready:
+                pass
+            run, began = _Run(), time.monotonic()
+            try:
+                return await self._run_on(process, run, partial(task, *files), seconds)
+            except WorkerLost:
+                if run.too_large:
+                    raise OverLimit("max_memory_mb") from None
+                if run.gives_way_to is None:
+                    raise loss_after(began, seconds) from None
+            await run.gives_way_to.ended.wait()
+
+    async def _run_on(self, process: Process, run: _Run, task: Task, seconds: float) -> bytes:
+        self._runs[process] = run
+        self._busy.set()
         try:
             reply = await _exchange(process, task, seconds)
         except BaseException:
-            self._ready.discard(process)
-            _kill(process)
+            self._retire(process)
             raise
-        self._idle.put_nowait(process)
+        finally:
+            del self._runs[process]
+            run.ended.set()
+        if _memory(process.pid) > LARGE_WORKER_BYTES:
+            self._retire(process)
+        else:
+            self._idle.put_nowait(process)
         return reply
+
+    def _retire(self, process: Process) -> None:
+        self._ready.discard(process)
+        _kill(process)
+
+    async def _watch_memory(self) -> None:
+        """No limit on inputs foresees every way to fill memory, so the total itself is held to its limit."""
+        while await self._busy.wait():
+            await asyncio.sleep(WATCH_SECONDS)
+            sizes = {process: _memory(process.pid) for process in self._ready}
+            busy = sorted(self._runs.keys() & sizes, key=sizes.__getitem__, reverse=True)
+            if not self._runs:
+                self._busy.clear()
+            elif busy and sum(sizes.values()) + _memory(os.getpid()) > self._most_bytes:
+                if len(busy) > 1 and sizes[busy[1]] > LARGE_WORKER_BYTES:
+                    self._runs[busy[1]].gives_way_to = self._runs[busy[0]]
+                    self._retire(busy[1])
+                elif sizes[busy[0]] > LARGE_WORKER_BYTES:
+                    self._runs[busy[0]].too_large = True
+                    self._retire(busy[0])
 
     async def _keep_one(self, changed: Callable[[], None]) -> None:
         while True:
@@ -84,14 +147,13 @@ class LocalWorkers:
             changed()
             log.warning("Worker %d ended with code %d; starting another", process.pid, await process.wait())
         finally:
-            self._ready.discard(process)
-            _kill(process)
+            self._retire(process)
             await process.communicate()
 
 
 async def _exchange(process: Process, task: Task, seconds: float) -> bytes:
     assert process.stdin and process.stdout
-    # Pickle hands a large upload to `write` as it is, so it is never copied whole.
+    # Pickle hands large bytes to `write` as they are, so they are never copied whole.
     pieces: list[bytes] = []
     pickle.dump((task, seconds), SimpleNamespace(write=pieces.append))
     try:
@@ -103,6 +165,15 @@ async def _exchange(process: Process, task: Task, seconds: float) -> bytes:
         return await process.stdout.readexactly(length)
     except (ConnectionError, asyncio.IncompleteReadError):
         raise WorkerLost from None
+
+
+def _memory(pid: int) -> int:
+    """Bytes that the system could not take back: that is, without mapped files, where it tells them apart."""
+    try:
+        info = psutil.Process(pid).memory_info()
+    except psutil.NoSuchProcess:
+        return 0
+    return int(info.rss - getattr(info, "shared", 0))
 
 
 def _kill(process: Process) -> None:

@@ -2,16 +2,17 @@
 
 import asyncio
 import pickle
-import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
 from unseen.errors import InputError
+from unseen.jobs.fair_queue import FairQueue, Usage
 from unseen.jobs.local import LocalWorkers
-from unseen.jobs.turns import Turns
-from unseen.jobs.worker import Task, TaskFailed, WorkerLost
-from unseen.limits import MEGABYTE
+from unseen.jobs.problems import RETRY_SOON, ProblemError
+from unseen.jobs.worker import OverLimit, Task, TaskFailed, TaskFault, WorkerLost
 from unseen.settings import Settings
 
 T = TypeVar("T")
@@ -22,7 +23,6 @@ ATTEMPTS = 5
 RETRY_PAUSE_SECONDS = 0.1
 # A cancelled task may run on this long, which is cheaper than replacing its worker.
 GRACE_SECONDS = 1.0
-LARGE_UPLOAD_BYTES = 20 * MEGABYTE
 
 
 class Workers(Protocol):
@@ -33,8 +33,8 @@ class Workers(Protocol):
     async def keep(self, changed: Callable[[], None]) -> None:
         """Keep workers available until cancelled, calling `changed` when the capacity may have grown."""
 
-    async def run(self, task: Task, seconds: float) -> bytes:
-        """What `attempt` returns on some worker. Raises WorkerLost."""
+    async def run(self, task: Task, files: Sequence[Path], seconds: float) -> bytes:
+        """What `attempt` returns on some worker. Cancelling stops the task. Raises WorkerLost or OverLimit."""
 
 
 class Pool:
@@ -46,42 +46,60 @@ class Pool:
 
             self.workers = ClusterWorkers(settings)
         else:
-            self.workers = LocalWorkers(settings.workers, warm_up)
-        self.turns = Turns(lambda: self.workers.capacity, has_spare=not settings.scheduler)
-        self._large_upload = asyncio.Lock()
+            self.workers = LocalWorkers(settings.workers, settings.max_memory_mb, warm_up)
+        self.queue = FairQueue(lambda: self.workers.capacity, has_spare=not settings.scheduler)
+        # These take several times their size in memory, so there is one of each at a time.
+        self.large_reading = asyncio.Lock()
+        self.large_analysis = asyncio.Lock()
+        self.large_result = asyncio.Lock()
 
     async def keep(self) -> None:
-        await self.workers.keep(self.turns.grant)
+        await self.workers.keep(self.queue.grant)
 
-    def room_for(self, upload_bytes: int) -> AbstractAsyncContextManager[None]:
-        """Reading takes several times an upload's size in memory, so large ones are read one at a time."""
-        return self._large_upload if upload_bytes > LARGE_UPLOAD_BYTES else nullcontext()
+    async def call(self, function: Callable[..., T], *args: object) -> T:
+        """Run a short, pure, importable function, from the pages' share of the workers."""
+        async with self.slot_for_request(Usage(is_page=True)):
+            return await self.run(partial(function, *args))
 
-    async def run(self, task: Callable[[], T]) -> T:
-        """The task's value; call this during a turn. Raises InputError as the task did, or TaskFailed."""
+    @asynccontextmanager
+    async def slot_for_request(self, usage: Usage) -> AsyncIterator[None]:
+        """A worker for someone who waits for a reply, with the reasons for having none as ProblemError."""
+        try:
+            async with asyncio.timeout(self._settings.max_task_seconds) as waiting, self.queue.slot(usage):
+                waiting.reschedule(None)
+                yield
+        except TimeoutError:
+            raise ProblemError(503, "No worker became free in time. Try again shortly.", RETRY_SOON) from None
+        except TaskFailed as reason:
+            status = 500 if isinstance(reason, TaskFault) else 422
+            raise ProblemError(status, f"This could not be computed: {reason}.") from None
+
+    async def run(self, task: Callable[..., T], files: Sequence[Path] = ()) -> T:
+        """The task's value; call this within a slot. Raises InputError as the task did, or TaskFailed.
+
+        The task is called with a path for each of the files, which its worker can open.
+        """
         for _ in range(ATTEMPTS):
             try:
-                value = pickle.loads(await self._attempt(task))
+                value = pickle.loads(await self._attempt(task, files))
             except WorkerLost:
                 await asyncio.sleep(RETRY_PAUSE_SECONDS)
                 continue
+            except OverLimit as limit:
+                raise TaskFailed(f"it ran past this server's limit ({self._settings.cite(limit.setting)})") from None
             if isinstance(value, InputError | TaskFailed):
                 raise value
             return cast(T, value)
         raise TaskFailed(f"it stopped its worker {ATTEMPTS} times, most likely by running out of memory")
 
-    async def _attempt(self, task: Task) -> bytes:
-        seconds = self._settings.max_task_seconds
-        began = time.monotonic()
-        running = asyncio.create_task(self.workers.run(task, seconds))
+    async def _attempt(self, task: Task, files: Sequence[Path]) -> bytes:
+        running = asyncio.create_task(self.workers.run(task, files, self._settings.max_task_seconds))
         try:
             return await asyncio.shield(running)
-        except WorkerLost:
-            if time.monotonic() - began < seconds:
-                raise
-            raise TaskFailed(f"it ran past this server's limit ({self._settings.cite('max_task_seconds')})") from None
         except asyncio.CancelledError:
-            await asyncio.wait([running], timeout=GRACE_SECONDS)
-            running.cancel()
-            await asyncio.gather(running, return_exceptions=True)
+            try:
+                await asyncio.wait([running], timeout=GRACE_SECONDS)
+            finally:
+                running.cancel()
+                await asyncio.gather(running, return_exceptions=True)
             raise

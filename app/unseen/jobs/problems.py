@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field
 
 from unseen.errors import InputError, Offer
 
+RETRY_SOON = {"Retry-After": "10"}
+UPLOAD_GONE = "The upload of this analysis is no longer kept. Upload the file again."
+
 
 class Problem(BaseModel):
     title: str
@@ -34,3 +37,13 @@ class ProblemError(Exception):
         self.status = status
         self.detail = detail
         self.headers = headers
+
+
+def no_such_analysis() -> ProblemError:
+    return ProblemError(
+        404, "There is no such analysis. Check the link; if it is right, the analysis was deleted or has expired."
+    )
+
+
+def no_such_part() -> ProblemError:
+    return ProblemError(404, "This analysis has no such sample, table or figure. Check the link.")

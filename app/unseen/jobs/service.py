@@ -1,45 +1,47 @@
 """What the API and the pages ask of the store and the pool. Refusals are InputError or ProblemError."""
 
 import asyncio
+import io
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from unseen.analysis.options import Options, check_limits, parse_options
-from unseen.jobs.job import Job
-from unseen.jobs.options import json_options
+from unseen.errors import InputError, Preview
+from unseen.jobs import tasks
+from unseen.jobs.fair_queue import Usage
+from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
 from unseen.jobs.pool import Pool
-from unseen.jobs.problems import ProblemError
-from unseen.jobs.records import Record, Ticket, Upload
-from unseen.jobs.store import Pending, Store, StoreFull
-from unseen.jobs.turns import Share
-from unseen.jobs.worker import Task, TaskFailed, TaskFault
+from unseen.jobs.problems import RETRY_SOON, UPLOAD_GONE, ProblemError, no_such_analysis
+from unseen.jobs.records import FileRole, Keys, Origin, Record, Ticket, Upload
+from unseen.jobs.results import Results
+from unseen.jobs.store import AnalysisGone, Store, StoreFull, Submission, UploadGone
 from unseen.limits import MEGABYTE
 from unseen.readers.inputs import Source
+from unseen.report import views
 from unseen.settings import Settings
 
 T = TypeVar("T")
 
 SWEEP_SECONDS = 60.0
+SAVE_PAUSE_SECONDS = 2.0
 HOUR = 3600
 # JSON up to this size takes a few milliseconds to parse.
 INLINE_JSON_BYTES = 100_000
-RETRY_SOON = {"Retry-After": "10"}
-NOT_FOUND = "There is no such analysis. Check the link; if it is right, the analysis was deleted or has expired."
 
 log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, settings: Settings, warm_up: Task) -> None:
-        """Each local worker runs `warm_up` before it takes any other task."""
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._limits = settings.limits()
         self._store = Store(settings.data_dir)
-        self._pool = Pool(settings, warm_up)
+        self._pool = Pool(settings, tasks.warm_up)
+        self.results = Results(self._store, self._pool)
         self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
         self._being_stored: list[int] = []
         self._stopping = False
@@ -47,14 +49,17 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Start the workers and resume unfinished analyses. What is unfinished at the end stays in the store."""
-        keepers = [asyncio.create_task(self._pool.keep()), asyncio.create_task(self._sweep())]
+        keepers = [
+            asyncio.create_task(keep()) for keep in (self._pool.keep, self._sweep, self._save_when_there_is_room)
+        ]
         try:
-            for pending in await self._store.unfinished():
-                self._start(pending)
+            for record in await self._store.unfinished():
+                self._start(record)
             log.info("Analyses resumed: %d", len(self._jobs))
             yield
         finally:
             await _cancel([task for _, task in self._jobs.values()])
+            await self.results.close()
             await _cancel(keepers)
             self._store.close()
 
@@ -68,6 +73,12 @@ class Service:
     def workers(self) -> int:
         return self._pool.workers.capacity
 
+    async def call(self, function: Callable[..., T], *args: object) -> T:
+        """Run a short, pure, importable function in the pool."""
+        return await self._pool.call(function, *args)
+
+    # Starting an analysis
+
     async def check_room(self, upload_bytes: int) -> None:
         used, free = await self._store.space()
         settings = self.settings
@@ -77,37 +88,91 @@ class Service:
         coming = upload_bytes + sum(self._being_stored)
         if used + coming > settings.max_disk_mb * MEGABYTE:
             raise _no_room(f"The store has reached its limit ({settings.cite('max_disk_mb')})")
-        # An upload is written twice: to the write-ahead log, then to the store.
-        if free - 2 * coming < settings.min_free_disk_mb * MEGABYTE:
+        if free - coming < settings.min_free_disk_mb * MEGABYTE:
             raise _no_room(f"The server's disk is nearly full ({settings.cite('min_free_disk_mb')})")
 
-    async def submit(self, source: Source | Upload, options: Options) -> Ticket:
-        """Once this returns, the analysis is on disk and will finish or fail with a reason."""
-        upload = source if isinstance(source, Upload) else Upload.of(source)
-        with upload.file:
-            return await self._accept(options, upload.size, partial(self._store.add, upload, options))
+    async def submit(self, uploads: Sequence[Upload] | Upload | Source, options: Options, browser: str = "") -> Ticket:
+        """Once this returns, the analysis is on disk and will finish or fail with a reason.
 
-    async def submit_request(self, upload: Upload) -> Ticket:
-        """Submit a JSON body that holds both the data and the options."""
-        options_in = partial(json_options, limits=self._limits, with_data=True)
-        if upload.size <= INLINE_JSON_BYTES:
-            given = options_in(upload.read())
+        When one browser sends the same again at once, as a double click does, it gets the same id.
+        """
+        if not isinstance(uploads, Sequence):
+            uploads = [uploads if isinstance(uploads, Upload) else Upload.of(uploads)]
+        return await self._accept(Submission(options, uploads, browser))
+
+    async def read_request(self, body: Upload, with_data: bool) -> tuple[dict[str, Any], list[Upload]]:
+        """The options of a JSON request, and its metadata as a file."""
+        read = partial(tasks.read_request, self._limits, with_data)
+        if body.size <= INLINE_JSON_BYTES:
+            options, metadata = read(body.read())
         else:
-            async with self._pool.room_for(upload.size), self._urgent_turn():
-                given = await self._pool.run(partial(options_in, await asyncio.to_thread(upload.read)))
-        return await self.submit(upload, parse_options(given))
+            one_at_a_time = self._pool.large_reading if body.size > LARGE_UPLOAD_BYTES else nullcontext()
+            async with one_at_a_time, self._pool.slot_for_request(Usage()), self._store.lend(body) as path:
+                options, metadata = await self._pool.run(read, [path])
+        return options, [Upload(io.BytesIO(metadata), kind="request", role="metadata")] if metadata else []
 
-    async def rerun(self, id: str, key: str, changes: Mapping[str, Any]) -> Ticket:
-        """A new analysis of the same upload. A change to None puts that option back to its default."""
-        await self._require_key(id, key)
+    async def rerun(
+        self, id: str, keys: Keys | str, changes: Mapping[str, Any], uploads: Sequence[Upload] = ()
+    ) -> Ticket:
+        """A new analysis of the same upload, to which `uploads` add metadata or a taxonomy.
+
+        A change to None puts that option back to its default, or drops the metadata or the taxonomy.
+        """
+        keys = keys if isinstance(keys, Keys) else Keys(analysis=keys)
+        await self._require_owner(id, keys)
+        replaced = {upload.role for upload in uploads} | {name for name in changes if changes[name] is None} - {"data"}
+        if "data" in replaced:
+            raise InputError("A rerun reads the stored upload. To analyse another file, start a new analysis.")
         options = parse_options({**(await self.get(id)).options.model_dump(exclude_unset=True), **changes})
-        return await self._accept(options, 0, partial(self._store.add_rerun, id, options))
+        kept = set(get_args(FileRole)) - replaced
+        return await self._accept(Submission(options, uploads, keys.browser, id, kept))
+
+    async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:
+        """One sample in full. This needs no key: it starts from the frequency table, which the link already shows."""
+        record = await self.get(id)
+        source, name, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
+        origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename)
+        by_guest = not await self.owns(id, keys)
+        chosen = parse_options({**options, **changes})
+        return await self._accept(Submission(chosen, [Upload.of(source)], keys.browser, id, (), origin, by_guest))
+
+    async def _accept(self, submission: Submission) -> Ticket:
+        with ExitStack() as cleanup:
+            size = sum(upload.size for upload in submission.uploads)
+            for upload in submission.uploads:
+                cleanup.enter_context(upload.file)
+            check_limits(submission.options, self._limits)
+            await self.check_room(size)
+            self._being_stored.append(size)
+            cleanup.callback(self._being_stored.remove, size)
+            try:
+                ticket, record = await self._store.add(submission)
+            except StoreFull:
+                log.exception("An upload could not be stored")
+                raise _no_room("The server's disk is full or failing") from None
+            except AnalysisGone:
+                raise no_such_analysis() from None
+            except UploadGone:
+                raise ProblemError(410, UPLOAD_GONE) from None
+        if record:
+            self._start(record)
+        return ticket
+
+    def _start(self, record: Record) -> None:
+        job = Job(record, self._store, self.results, self._pool, self._limits)
+
+        def forget(_: object) -> None:
+            self._jobs.pop(record.id, None)
+            job.ended.set()
+
+        task = asyncio.create_task(job.run())
+        task.add_done_callback(forget)
+        self._jobs[record.id] = job, task
+
+    # Reading one
 
     async def get(self, id: str) -> Record:
-        record = self._jobs[id][0].record if id in self._jobs else await self._store.get(id)
-        if record is None:
-            raise ProblemError(404, NOT_FOUND)
-        return record
+        return self._jobs[id][0].record if id in self._jobs else await self.results.get(id)
 
     async def wait(self, id: str, seconds: float) -> Record:
         """The record as soon as the analysis ends, or as it stands after this long."""
@@ -117,75 +182,64 @@ class Service:
         return await self.get(id)
 
     async def result(self, id: str) -> bytes:
-        record = await self.get(id)
-        if record.result is None:
-            raise ProblemError(409, "This analysis has no result: it is still running, or it failed.")
-        return record.result
+        record = await self.results.current(await self.get(id))
+        return b"{" + b"".join([block async for block in self.results.json_members(record)])
 
-    async def check_key(self, id: str, key: str | None) -> bool:
-        fits = await self._store.key_fits(id, key or "")
+    async def owns(self, id: str, keys: Keys) -> bool:
+        """An analysis that a browser holds by its own key joins that browser's list."""
+        fits = await self._store.keys_fit(id, keys)
         if fits is None:
-            raise ProblemError(404, NOT_FOUND)
-        return fits
+            raise no_such_analysis()
+        by_browser, by_own_key = fits
+        if by_own_key and keys.browser and not by_browser:
+            with suppress(StoreFull):
+                await self._store.adopt(id, keys.browser)
+        return by_browser or by_own_key
 
-    async def delete(self, id: str, key: str) -> None:
-        await self._require_key(id, key)
-        if id in self._jobs:
-            self._jobs.pop(id)[1].cancel()
-        try:
-            await self._store.delete(id)
-        except StoreFull:
-            raise ProblemError(507, "The disk is too full even to record an erasure. Tell the host.") from None
+    async def preview(self, id: str, keys: Keys) -> Preview | None:
+        """It shows columns that the result does not, so it is for the owner alone."""
+        return await self.results.preview(await self.get(id)) if await self.owns(id, keys) else None
 
-    async def call(self, function: Callable[..., T], *args: object) -> T:
-        """Run a short, pure, importable function in the pool, ahead of queued work."""
-        async with self._urgent_turn():
-            return await self._pool.run(partial(function, *args))
+    async def analyses_of(self, browser: str) -> list[list[Record]]:
+        """One list an upload. The newest come first."""
+        families = await self._store.of_browser(browser) if browser else []
+        return [[self._jobs[each.id][0].record if each.id in self._jobs else each for each in own] for own in families]
 
-    @asynccontextmanager
-    async def _urgent_turn(self) -> AsyncIterator[None]:
-        try:
-            async with asyncio.timeout(self.settings.max_task_seconds) as waiting, self._pool.turns.take(Share(0.0)):
-                waiting.reschedule(None)
-                yield
-        except TimeoutError:
-            raise ProblemError(503, "No worker became free in time. Try again shortly.", RETRY_SOON) from None
-        except TaskFailed as reason:
-            status = 500 if isinstance(reason, TaskFault) else 422
-            raise ProblemError(status, f"This could not be computed: {reason}.") from None
-
-    async def _require_key(self, id: str, key: str) -> None:
-        if not await self.check_key(id, key):
+    async def _require_owner(self, id: str, keys: Keys) -> None:
+        if not await self.owns(id, keys):
             raise ProblemError(403, "This needs the delete key that was given out when the analysis was submitted.")
 
-    async def _accept(
-        self, options: Options, size: int, add: Callable[[], Awaitable[tuple[Ticket, Pending] | None]]
-    ) -> Ticket:
-        check_limits(options, self._limits)
-        await self.check_room(size)
-        self._being_stored.append(size)
+    # Erasing
+
+    async def delete(self, id: str, key: str) -> None:
+        """One analysis, as the API deletes it. Its upload goes with the last analysis that reads it."""
+        await self.discard(id, Keys(analysis=key))
+
+    async def discard(self, id: str, keys: Keys) -> None:
+        """One reading of an upload."""
+        await self._require_owner(id, keys)
+        await self._erase(id, with_family=False)
+
+    async def erase(self, id: str, keys: Keys) -> None:
+        """The upload and all that was made from it. What is gone already, as after a double click, is no error."""
         try:
-            added = await add()
+            await self._require_owner(id, keys)
+        except ProblemError as error:
+            if error.status != 404:
+                raise
+        # Even then this waits for the erasure that is under way.
+        await self._erase(id, with_family=True)
+
+    async def _erase(self, id: str, with_family: bool) -> None:
+        try:
+            erased = await self._store.delete(id, with_family)
         except StoreFull:
-            log.exception("An upload could not be stored")
-            raise _no_room("The server's disk is full or failing") from None
-        finally:
-            self._being_stored.remove(size)
-        if added is None:
-            raise ProblemError(410, "The upload of this failed analysis is no longer kept. Upload the file again.")
-        self._start(added[1])
-        return added[0]
-
-    def _start(self, pending: Pending) -> None:
-        job = Job(pending, self._store, self._pool, self._limits)
-
-        def forget(_: object) -> None:
-            self._jobs.pop(pending.record.id, None)
-            job.ended.set()
-
-        task = asyncio.create_task(job.run())
-        task.add_done_callback(forget)
-        self._jobs[pending.record.id] = job, task
+            detail = "The upload is erased, but the disk takes no writes, so the result is not. Tell the host."
+            raise ProblemError(507, detail) from None
+        for gone in erased:
+            self.results.forget(gone)
+            if gone in self._jobs:
+                self._jobs.pop(gone)[1].cancel()
 
     async def _sweep(self) -> None:
         kept = (self.settings.expiry_days or float("inf")) * 24 * HOUR
@@ -195,12 +249,17 @@ class Service:
                 await self._store.expire(time.time() - kept, time.time() - failed_kept)
             await asyncio.sleep(min(SWEEP_SECONDS, kept, failed_kept))
 
+    async def _save_when_there_is_room(self) -> None:
+        while True:
+            await asyncio.sleep(SAVE_PAUSE_SECONDS)
+            await self.results.save_waiting()
+
 
 def _no_room(cause: str) -> ProblemError:
     return ProblemError(507, f"{cause}. Delete analyses that you no longer need, or ask the host for more room.")
 
 
-async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
+async def _cancel(running: list[asyncio.Task[None]]) -> None:
+    for task in running:
         task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
+    await asyncio.gather(*running, return_exceptions=True)

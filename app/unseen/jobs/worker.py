@@ -8,13 +8,14 @@ import queue
 import struct
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 from unseen.errors import InputError
 from unseen.jobs.logs import configure_logging
 
-Task = Callable[[], Any]
+Task = Callable[..., Any]
 REPLY_LENGTH = struct.Struct("!Q")
 
 log = logging.getLogger("unseen.worker")
@@ -32,6 +33,18 @@ class WorkerLost(Exception):
     """The worker ended while it held the task."""
 
 
+class OverLimit(Exception):
+    """The worker was ended because its task passed the limit that this setting sets."""
+
+    def __init__(self, setting: str) -> None:
+        self.setting = setting
+
+
+def loss_after(began: float, seconds: float) -> Exception:
+    """Why a worker is gone that was given a task at this time, with so long to finish it."""
+    return OverLimit("max_task_seconds") if time.monotonic() - began >= seconds else WorkerLost()
+
+
 def attempt(task: Task, seconds: float) -> bytes:
     """The task's value, or the error that stands for it, pickled. An overrun ends the process, even inside C code."""
     faulthandler.dump_traceback_later(seconds, exit=True, file=sys.__stderr__ or 2)
@@ -46,12 +59,6 @@ def attempt(task: Task, seconds: float) -> bytes:
         return pickle.dumps(TaskFault("it met a fault in Unseen, which has been logged"))
     finally:
         faulthandler.cancel_dump_traceback_later()
-
-
-def attempt_pickled(task: bytes, seconds: float) -> bytes:
-    """What a Dask worker runs."""
-    configure_logging()
-    return attempt(lambda: pickle.loads(task)(), seconds)
 
 
 def _receive(inbox: "queue.SimpleQueue[tuple[Task, float]]") -> None:

@@ -1,75 +1,114 @@
 """What a worker makes of a stored result when a page or a download is asked for. None means no such thing."""
 
 import json
+from typing import Any
 
-from unseen.analysis import pipeline
+from pydantic import BaseModel
+
 from unseen.analysis.forecast.planner import plan
-from unseen.analysis.options import Options, Questions
-from unseen.analysis.results import Result
+from unseen.analysis.forecast.result import Plan
+from unseen.analysis.options import Options, Questions, parse_options
+from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.predict import predict_tree
+from unseen.errors import InputError
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
-from unseen.report.compose import main_page, sample_page, tree_page
-from unseen.report.files import csv_archive, offline_result
+from unseen.report.compose import every_page, tree_page
+from unseen.report.files import offline_result
 from unseen.report.html import Site, render
-from unseen.report.notes import worded
-from unseen.report.page import Page
-from unseen.report.sections.samples import pages
+from unseen.report.page import Page, View
 from unseen.report.table import to_csv
 
+OUTLINE_ENTRIES = 5
+WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata")
+# These need several samples, or dates, so they do not pass to one frequency table.
+STUDY_OPTIONS = {
+    *("shape_for", "compare_to", "group_by", "within", "depth", "at_coverage", "dissimilarity"),
+    *("additional_samples", "additional_days", "effort"),
+}
 
-def result_html(
-    stored: bytes, key: str, site: Site, asked: Questions, typed: dict[str, str], refusal: str
-) -> str | None:
-    """`typed` is the planner's form as it was filled in, and `refusal` what was wrong with it."""
-    result = Result.model_validate_json(stored)
-    page = _page(result, key)
-    if page is None:
-        return None
+
+def outline(result: Result) -> Result:
+    """The result at a size that does not grow with its samples: lists and the metadata are cut short."""
+    rows: dict[str, dict[str, str]] = {}
+    columns: set[str] = set()
+    for name, row in result.metadata.items():
+        if len(rows) < OUTLINE_ENTRIES or not columns.issuperset(row):
+            rows[name] = row
+            columns.update(row)
+    cut = {name: _cut(value) for name, value in result if name not in (*WHOLE_IN_OUTLINE, "notes")}
+    return result.model_copy(update={**cut, "metadata": rows})
+
+
+def _cut(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_cut(entry) for entry in value[:OUTLINE_ENTRIES]]
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={name: _cut(field) for name, field in value})
+    return value
+
+
+def page_html(page: Page, result: Result, sample_count: int, view: View, site: Site, **extra: Any) -> tuple[str, int]:
+    asked, refusal = Questions(), ""
+    try:
+        asked = parse_options(view.typed)
+    except InputError as error:
+        refusal = error.detail
     forecast = page.sample.forecast if page.sample else None
-    answers = forecast and (plan(forecast, asked) if typed or not forecast.plan else forecast.plan)
-    return render("result.html", site, result=result, page=page, plan=answers, typed=typed, refusal=refusal)
+    answers = forecast and (plan(forecast, asked) if view.typed or not forecast.plan else forecast.plan)
+    html = render("result.html", site, result=result, page=page, plan=answers, typed=view.typed, refusal=refusal)
+    return html, 422 if refusal else 200
 
 
-def exhibit_csv(stored: bytes, key: str, name: str) -> bytes | None:
-    page = _page(Result.model_validate_json(stored), key)
-    return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None) if page else None
+def result_html(stored: bytes, key: str, site: Site, *_: object) -> str:
+    result = Result.model_validate_json(stored)
+    page = next(page for page in every_page(result) if page.key == key)
+    return page_html(page, outline(result), len(result.samples), View(), site)[0]
 
 
-def offline_html(stored: bytes) -> str:
-    return offline_result(Result.model_validate_json(stored))
+def warm_up(page: Page, result: Result) -> None:
+    page_html(page, result, 1, View(), Site())
 
 
-def all_csv(stored: bytes) -> bytes:
-    return csv_archive(Result.model_validate_json(stored))
+def exhibit_csv(page: Page, _: Result, name: str) -> bytes | None:
+    return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None)
+
+
+def offline_html(result: Result) -> bytes:
+    return offline_result(result).encode()
+
+
+def plan_for(sample: SampleResult, questions: Questions) -> Plan:
+    if sample.forecast is None:
+        raise InputError("This sample has no forecast to plan from. Its notes say why, unless `parts` left it out.")
+    return plan(sample.forecast, questions)
 
 
 def sample_alone(stored: bytes, key: str) -> tuple[Source, dict[str, object]] | None:
-    """One sample's frequency table as a new input, with the options that still apply to it."""
     result = Result.model_validate_json(stored)
-    sample = pages(result).get(key or "1")
+    found = next((input_of_sample(page, result) for page in every_page(result) if page.key == key), None)
+    return found and (found[0], found[2])
+
+
+def input_of_sample(page: Page, result: Result) -> tuple[Source, str, dict[str, object]] | None:
+    """One sample's frequency table as a new input, with its name and the options that still apply to it."""
+    sample = page.sample
     if sample is None or not sample.rests_on_frequencies:
         return None
-    options = result.options.model_dump(exclude={*ReadOptions.model_fields, "shape_for", "compare_to"})
-    source = Source(
-        json.dumps({"frequencies": sample.frequencies}).encode(),
-        sample.name if key else result.input.filename,
-        "request",
-    )
-    return source, options | {"items_name": result.items, "categories_name": result.categories}
+    options = result.options.model_dump(exclude={*ReadOptions.model_fields, *STUDY_OPTIONS}, exclude_defaults=True)
+    content = json.dumps({"frequencies": sample.frequencies}).encode()
+    source = Source(content, page.title if page.key else result.input.filename, "request")
+    return source, sample.name, options | {"items_name": result.items, "categories_name": result.categories}
+
+
+def name_origin(result: Result, sample: str, filename: str) -> None:
+    """Say where the frequency table that `input_of_sample` made has come from."""
+    result.samples[0].name = sample
+    result.input.format = "frequency table"
+    source = f"the analysis of {filename}" if filename else "another analysis"
+    result.input.description = f"The counts of {sample!r}, without their labels, were taken from {source}."
+    result.input.readings = []
 
 
 def tree_html(n: int, k: int, site: Site, typed: dict[str, str]) -> str:
     return render("tree.html", site, page=tree_page(predict_tree(n, k, Options())), typed=typed, refusal="")
-
-
-def warm_up() -> None:
-    """Run and render an analysis, so that a worker's first user waits for no import and no template."""
-    result_html(worded(pipeline.warm_up()).model_dump_json().encode(), "1", Site(), Questions(), {}, "")
-
-
-def _page(result: Result, key: str) -> Page | None:
-    if not key:
-        return main_page(result)
-    sample = pages(result).get(key)
-    return sample_page(result, key, sample) if sample else None

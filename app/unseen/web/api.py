@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from unseen.jobs.problems import ProblemError
-from unseen.jobs.records import Ticket
-from unseen.jobs.service import RETRY_SOON, Service
+from unseen.analysis.options import parse_options
+from unseen.jobs.problems import RETRY_SOON, ProblemError
+from unseen.jobs.records import Keys, Ticket
+from unseen.jobs.service import Service
 from unseen.web.dependencies import TheService, link
-from unseen.web.documents import Finished, Health, Unfinished, document
-from unseen.web.forms import JSON, media_type, read_changes, read_form, read_json
+from unseen.web.documents import Finished, Health, Unfinished, document_response
+from unseen.web.forms import JSON, MULTIPART, URLENCODED, media_type, read_changes, read_form, read_json
 from unseen.web.openapi import ANY_REQUEST, CHANGES_BODY, SUBMISSION_BODY, problems
 from unseen.web.problems import problem_response
 
@@ -32,7 +33,10 @@ health_router = APIRouter(tags=["Service"])
 async def submit(request: Request, service: TheService, wait: Wait = 30) -> Response:
     """Analyse a file or counts. The analysis is on disk before the reply, and survives a restart."""
     if media_type(request) == JSON:
-        ticket = await service.submit_request(await read_json(request))
+        body = await read_json(request)
+        with body.file:
+            options, metadata = await service.read_request(body, with_data=True)
+            ticket = await service.submit([body, *metadata], parse_options(options))
     else:
         ticket = await service.submit(*await read_form(request))
     return await _accepted(request, service, ticket, wait)
@@ -46,7 +50,7 @@ async def submit(request: Request, service: TheService, wait: Wait = 30) -> Resp
 )
 async def read(id: str, service: TheService, wait: Wait = 0) -> Response:
     """The result, the progress so far, or the reason for a failure."""
-    return Response(document(await service.wait(id, wait)), media_type=JSON)
+    return await document_response(service.results, await service.wait(id, wait))
 
 
 @router.delete(ANALYSES + "/{id}", status_code=204, response_description="Erased.", responses=problems(404, 507))
@@ -59,8 +63,15 @@ async def delete(id: str, service: TheService, key: Key = "") -> None:
     ANALYSES + "/{id}/rerun", status_code=201, responses=ACCEPTED | problems(404, 410), openapi_extra=CHANGES_BODY
 )
 async def rerun(id: str, request: Request, service: TheService, key: Key = "", wait: Wait = 30) -> Response:
-    """A new analysis of the same upload, with some options changed. Null puts an option back to its default."""
-    ticket = await service.rerun(id, key, await read_changes(request))
+    """A new analysis of the same upload, with some options changed, or with metadata or a taxonomy added."""
+    if media_type(request) in (MULTIPART, URLENCODED):
+        read = await read_changes(request)
+        changes, uploads = read if isinstance(read, tuple) else (read, [])
+    else:
+        body = await read_json(request)
+        with body.file:
+            changes, uploads = await service.read_request(body, with_data=False) if body.size else ({}, [])
+    ticket = await service.rerun(id, Keys(analysis=key), changes, uploads)
     return await _accepted(request, service, ticket, wait)
 
 
@@ -77,4 +88,6 @@ async def _accepted(request: Request, service: Service, ticket: Ticket, wait: fl
     headers = {"Location": link(request, f"{ANALYSES}/{ticket.id}")}
     if record.problem:
         return problem_response(record.problem.model_copy(update={"id": ticket.id, "delete_key": ticket.key}), headers)
-    return Response(document(record, ticket.key), 201 if record.result else 202, headers, JSON)
+    return await document_response(
+        service.results, record, 201 if record.status == "done" else 202, headers, ticket.key
+    )

@@ -9,7 +9,6 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from unseen import __version__
 from unseen.jobs.service import Service
-from unseen.report.views import warm_up
 from unseen.settings import Settings
 from unseen.web import actions, api, pages, questions, reference
 from unseen.web.guard import Guard
@@ -20,7 +19,7 @@ from unseen.web.static import add_static, compressed_plotly
 
 def create_app(settings: Settings) -> FastAPI:
     """Opens the store, which may raise StoreError. The workers run for the application's lifespan."""
-    service = Service(settings, warm_up)
+    service = Service(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

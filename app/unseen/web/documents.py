@@ -1,19 +1,31 @@
 """The bodies of the API's requests and replies."""
 
-from typing import Annotated, Literal
+from collections.abc import AsyncIterator
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field, JsonValue
 
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
 from unseen.jobs.problems import Problem
 from unseen.jobs.records import Progress, Record, Status
+from unseen.jobs.results import Results
+from unseen.limits import MEGABYTE
+from unseen.web.forms import JSON
 
 Count = Annotated[int, Field(ge=0)]
 Counts = list[Count] | dict[str, Count]
 
 
-class JsonRequest(Options):
+class JsonChanges(Options):
+    """The options to change, and metadata to add. Null puts an option back to its default, or drops the metadata."""
+
+    metadata: dict[str, dict[str, JsonValue]] | None = Field(default=None, description="Sample to column to value.")
+
+
+class JsonRequest(JsonChanges):
     """Options, and exactly one of `counts`, `frequencies` and `samples`."""
 
     counts: Counts | None = Field(default=None, description="One count a category: a list, or label to count.")
@@ -21,12 +33,25 @@ class JsonRequest(Options):
     samples: dict[str, Counts] | None = Field(default=None, description="Sample name to its counts.")
 
 
+def _file(description: str) -> Any:
+    return Field(default=b"", description=description, json_schema_extra={"format": "binary"})
+
+
+class _Additions(BaseModel):
+    metadata: bytes = _file("A table with one row a sample.")
+    taxonomy: bytes = _file("A table that gives each category its lineage.")
+
+
+class FormChanges(Options, _Additions):
+    """The options to change, and files to add. A blank field puts an option back to its default."""
+
+
 class _Data(BaseModel):
-    file: bytes = Field(default=b"", description="The file to read.", json_schema_extra={"format": "binary"})
+    file: bytes = _file("The file to read. Repeat the field for several files, each of them a sample.")
     text: str = Field(default="", description="Or the text of one.")
 
 
-class FormRequest(Options, _Data):
+class FormRequest(Options, _Additions, _Data):
     """`file` or `text`, and options. A blank field is unset. For a list, repeat the field."""
 
 
@@ -58,12 +83,22 @@ class Health(BaseModel):
     workers: int = Field(description="Tasks that can run at once.")
 
 
-def document(record: Record, delete_key: str | None = None) -> bytes:
-    """The JSON of a Finished or an Unfinished. A stored result is spliced in, since parsing it could take seconds."""
-    fields = {"id": record.id, "status": record.status, "progress": record.progress, "delete_key": delete_key}
-    absent = set() if delete_key else {"delete_key"}
-    if record.result is None:
+async def document_response(
+    results: Results, record: Record, status: int = 200, headers: dict[str, str] | None = None, key: str | None = None
+) -> Response:
+    """A Finished or an Unfinished. A stored result is spliced in as it is read, and never parsed."""
+    fields = {"id": record.id, "status": record.status, "progress": record.progress, "delete_key": key}
+    absent = set() if key else {"delete_key"}
+    if record.status != "done":
         unfinished = Unfinished.model_validate({**fields, "options": record.options, "problem": record.problem})
-        return unfinished.model_dump_json(exclude=absent).encode()
-    envelope = _Envelope.model_validate(fields).model_dump_json(exclude=absent).encode()
-    return b"".join([envelope[:-1], b",", memoryview(record.result)[1:]])
+        return Response(unfinished.model_dump_json(exclude=absent), status, headers, JSON)
+    record = await results.current(record)
+
+    async def blocks() -> AsyncIterator[bytes]:
+        yield _Envelope.model_validate(fields).model_dump_json(exclude=absent).encode()[:-1] + b","
+        async for block in results.json_members(record):
+            yield block
+
+    if record.result_bytes > MEGABYTE:
+        return StreamingResponse(blocks(), status, headers, JSON)
+    return Response(b"".join([block async for block in blocks()]), status, headers, JSON)

@@ -1,5 +1,6 @@
 """What stands around every request: the prefix, the checks before a body is read, safe headers, and the log."""
 
+import asyncio
 import logging
 import time
 
@@ -7,8 +8,8 @@ from fastapi import Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from unseen.jobs.problems import ProblemError
-from unseen.jobs.service import RETRY_SOON, Service
+from unseen.jobs.problems import RETRY_SOON, ProblemError
+from unseen.jobs.service import Service
 from unseen.limits import MEGABYTE
 from unseen.web.access import Rate, check_host, check_site, check_token
 from unseen.web.forms import too_large
@@ -75,7 +76,10 @@ class Guard:
         try:
             if not is_health:
                 await self._admit(Request(scope))
-            await self._app(scope, receive_counted, send_with_headers)
+            if scope["method"] == "GET":
+                await self._while_wanted(scope, receive, send_with_headers)
+            else:
+                await self._app(scope, receive_counted, send_with_headers)
         except Exception as error:
             if not isinstance(error, ProblemError):
                 log.exception("A request met a fault")
@@ -88,6 +92,34 @@ class Guard:
             route = getattr(scope.get("route"), "path", "-")
             log.info("%s %s %d %.0f ms", scope["method"], route, status, 1000 * (time.monotonic() - began))
         return None
+
+    async def _while_wanted(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer, unless the client leaves first. Then the request is cancelled, and with it any task in the pool."""
+
+        async def watch() -> None:
+            while (message := await receive())["type"] != "http.disconnect":
+                if message.get("body"):
+                    return
+            wanted.reschedule(0)
+
+        async def no_body() -> Message:
+            return await asyncio.Future()
+
+        async def send_and_notice_the_end(message: Message) -> None:
+            if message["type"] != "http.response.start" and not message.get("more_body"):
+                watcher.cancel()
+            await send(message)
+
+        try:
+            async with asyncio.timeout(None) as wanted:
+                watcher = asyncio.create_task(watch())
+                try:
+                    await self._app(scope, no_body, send_and_notice_the_end)
+                finally:
+                    watcher.cancel()
+        except TimeoutError:
+            if not wanted.expired():
+                raise
 
     def _set_prefix(self, scope: Scope) -> str:
         """Serve alike whether or not the proxy strips the prefix. Returns the path without it."""

@@ -8,7 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from unseen.analysis.options import Options
 from unseen.jobs.problems import Problem
-from unseen.web.documents import FormRequest, JsonRequest
+from unseen.web.documents import FormChanges, FormRequest, JsonChanges, JsonRequest
 from unseen.web.forms import JSON, MULTIPART, URLENCODED
 from unseen.web.problems import PROBLEM_JSON
 
@@ -43,7 +43,9 @@ SUBMISSION_BODY = {
         | _content(FormRequest, MULTIPART, URLENCODED),
     }
 }
-CHANGES_BODY = {"requestBody": {"content": _content(Options, JSON, example={"level": 0.9})}}
+CHANGES_BODY = {
+    "requestBody": {"content": _content(JsonChanges, JSON, example={"level": 0.9}) | _content(FormChanges, MULTIPART)}
+}
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -62,7 +64,9 @@ def complete_openapi(app: FastAPI, needs_token: bool) -> None:
     def openapi() -> dict[str, Any]:
         """With the bodies that the routes read by hand, as streams, and FastAPI therefore does not know."""
         document = generate()
-        models = [(model, "validation") for model in (JsonRequest, FormRequest, Options, Problem)]
+        models = [
+            (model, "validation") for model in (JsonRequest, FormRequest, JsonChanges, FormChanges, Options, Problem)
+        ]
         _, schemas = models_json_schema(models, ref_template=REF)  # type: ignore[arg-type]
         document["components"]["schemas"] |= schemas["$defs"]
         if needs_token:

@@ -9,8 +9,8 @@ from unseen.analysis.forecast.result import Plan
 from unseen.analysis.options import Options, Questions, check_limits, parse_options
 from unseen.analysis.shape.predict import predict_tree
 from unseen.analysis.shape.result import TreePrediction
-from unseen.jobs.questions import plan_from
 from unseen.limits import MAX_ITEMS
+from unseen.report.views import plan_for
 from unseen.web.api import ANALYSES
 from unseen.web.dependencies import TheService
 from unseen.web.openapi import ANY_REQUEST, problems
@@ -36,7 +36,7 @@ class TreeQuery(BaseModel):
 async def plan(id: str, query: Annotated[PlanQuery, Query()], service: TheService) -> Plan:
     """How much more to sample, from the stored forecast."""
     questions = Questions(**query.model_dump(exclude={"sample"}))
-    return await service.call(plan_from, await service.result(id), query.sample, questions)
+    return await service.results.of_sample(await service.get(id), query.sample, plan_for, questions)
 
 
 @router.get("/api/v1/tree", response_description="The prediction.")

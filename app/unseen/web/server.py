@@ -7,8 +7,8 @@ import socket
 import uvicorn
 
 from unseen import __version__
-from unseen.jobs.layout import StoreError
 from unseen.jobs.logs import configure_logging
+from unseen.jobs.schema import StoreError
 from unseen.jobs.service import Service
 from unseen.settings import Settings
 from unseen.web.app import create_app
