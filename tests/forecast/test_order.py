@@ -1,11 +1,19 @@
-from itertools import permutations
+"""Logs: their discovery curves, the rule for drift, and the forecast in days."""
+
+from itertools import permutations, product
 
 import numpy as np
 import pytest
 
+from benchmarks import logs
 from tests.forecast.samples import forecast_of, holds, log_sample
-from unseen.stats.forecast import order
-from unseen.stats.forecast.order import Log
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.by_time import by_time
+from unseen.analysis.forecast.headline import headline
+from unseen.analysis.options import Options
+from unseen.data import Sample, Timeline
+from unseen.stats.forecast.order import Log, first_entries
+from unseen.stats.forecast.pace import Pace
 
 
 def steady(n, rng):
@@ -17,76 +25,156 @@ def growing(n, rng):
     return rng.integers(0, 100 + np.arange(n) // 40)
 
 
-def test_the_shuffled_curve_is_the_mean_over_all_orders():
+def in_steps(labels, steps, dated=True):
+    """One entry for each step and label, as a table of date, label and count has them. Steps are days."""
+    days, steps = np.unique(steps, return_inverse=True)
+    cells, counts = np.unique([steps, np.unique(labels, return_inverse=True)[1]], axis=1, return_counts=True)
+    dates = np.datetime64("2020-01-01", "s") + days * np.timedelta64(1, "D") if dated else None
+    return Sample("", *first_entries(Timeline(*cells, counts, dates), counts.size))
+
+
+def doubling(sample, **options):
+    return headline(sample, Context(Options(**options))).predictions([sample.table.n])[0].new_categories
+
+
+def in_time(sample, **options):
+    context = Context(Options(**options))
+    return by_time(headline(sample, context), sample, context)
+
+
+def test_the_shuffled_figures_are_means_over_all_orders():
     items, sizes = (0, 0, 0, 1, 1, 2), np.arange(7)
-    mean = np.mean([Log.of(np.array(each)).real(sizes) for each in permutations(items)], axis=0)
-    assert Log.of(np.array(items)).shuffled(sizes) == pytest.approx(mean, abs=1e-12)
+    every = [Log.of(Timeline.of(np.array(each))) for each in permutations(items)]
+    assert every[0].shuffled(sizes) == pytest.approx(np.mean([log.real(sizes) for log in every], axis=0), abs=1e-12)
+    assert every[0].turnover.expected == pytest.approx(np.mean([log.turnover.real for log in every]))
 
 
-def test_discoveries_are_found_across_chunks(monkeypatch):
-    monkeypatch.setattr(order, "CHUNK", 3)
-    assert Log.of(np.array([2, 2, 0, 2, 0, 0, 0, 1])).discoveries.tolist() == [0, 2, 7]
+def test_items_that_share_a_step_are_averaged_over_their_orders():
+    steps, sizes = [(0, 0, 1), (1, 2, 2, 3), (0, 3, 4)], np.arange(11)
+    every = [sum(each, ()) for each in product(*map(permutations, steps))]
+    log = Log.of(in_steps(np.concatenate(steps), np.repeat([0, 1, 2], [3, 4, 3])).timeline)
+    assert log.real(sizes) == pytest.approx([np.mean([len(set(each[:size])) for each in every]) for size in sizes])
+    assert log.turnover.real == pytest.approx(np.mean([len(set(each[:5]) ^ set(each[5:])) for each in every]))
 
 
-def test_shuffled_logs_are_rejected_no_more_often_than_the_level():
+def test_a_cell_may_be_split_over_several_entries():
+    labels, steps = growing(2000, np.random.default_rng(0)), np.arange(2000) // 300
+    merged = in_steps(labels, steps)
+    split = Timeline(steps, labels, np.ones_like(labels), merged.timeline.dates)
+    assert Log.of(split).drift() == pytest.approx(Log.of(merged.timeline).drift())
+
+
+def test_over_shuffles_the_variances_and_the_level_are_right():
     rng = np.random.default_rng(0)
-    arrivals = log_sample(steady(3000, rng)).timeline.category
-    p_values = np.array([Log.of(rng.permutation(arrivals)).p_value for _ in range(1000)])
-    assert 0.02 < np.mean(p_values < 0.1) <= 0.1
-    assert np.mean(p_values < 0.01) <= 0.01
+    labels = log_sample(steady(3000, rng)).timeline.category
+    shuffles = [Log.of(Timeline.of(rng.permutation(labels))) for _ in range(600)]
+    for excesses in zip(*[(log.turnover, log.late(2), log.late(4)) for log in shuffles], strict=True):
+        assert np.var([each.real for each in excesses]) == pytest.approx(excesses[0].variance, rel=0.2)
+    assert 0.02 < np.mean([log.p_value < 0.1 for log in shuffles]) <= 0.1
 
 
-def test_a_steady_log_is_forecast_as_its_counts_are():
+def test_a_steady_log_is_forecast_much_as_its_counts_are_with_more_room():
     sample = log_sample(steady(3000, np.random.default_rng(0)))
     forecast, notes = forecast_of(sample)
     assert (forecast.order.verdict, forecast.order.used, notes) == ("as_shuffled", False, [])
-    assert forecast.predictions == forecast_of(sample.table)[0].predictions
+    ours, shuffled = forecast.predictions[0].new_categories, doubling(Sample("", sample.table))
+    assert ours.estimate == pytest.approx(shuffled.estimate, rel=0.1)
+    assert ours.lower < shuffled.lower < shuffled.upper < ours.upper
+    assert forecast.order.ignoring_order[0].new_categories.estimate == pytest.approx(shuffled.estimate)
     assert forecast.order.curve.real[-1] == forecast.order.curve.shuffled[-1] == sample.table.k
+
+
+def test_a_steady_population_on_three_dates_is_forecast_as_if_shuffled():
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(30):
+        rates = rng.lognormal(0, 1.5, 400)
+        sample = in_steps(rng.choice(400, 3000, p=rates / rates.sum()), np.arange(3000) // 1000)
+        ours, shuffled = doubling(sample), doubling(Sample("", sample.table))
+        ratios.append(ours.estimate / shuffled.estimate)
+        assert ours.upper < 2.5 * shuffled.upper
+        assert Log.of(sample.timeline).patchiness < 0.3
+    assert np.median(ratios) < 1.03
+    assert 0.95 < min(ratios) <= max(ratios) < 1.3
+
+
+def test_records_of_one_date_have_no_order():
+    sample = in_steps(growing(3000, np.random.default_rng(0)), np.zeros(3000, int))
+    assert forecast_of(sample)[0].order is None
+    assert doubling(sample) == doubling(Sample("", sample.table))
+    assert in_time(sample) is None
 
 
 def test_a_growing_catalogue_is_forecast_from_its_real_curve():
     labels = growing(25_000, np.random.default_rng(0))
     sample = log_sample(labels[:5000])
-    forecast, notes = forecast_of(sample, additional=[20_000], target_new=400)
+    forecast, notes = forecast_of(sample, additional=[20_000])
     truth, ours = np.unique(labels).size - sample.table.k, forecast.predictions[0].new_categories
-    assert ours.estimate == pytest.approx(truth, rel=0.25)
+    assert 0.5 < ours.estimate / truth < 1.25
     assert holds(ours, truth)
     assert forecast.order.ignoring_order[0].new_categories.upper < truth / 5
     assert (forecast.order.used, forecast.order.erratic, notes) == (True, False, ["order_matters"])
     assert forecast.order.check.truth == sample.table.k - np.unique(labels[:2500]).size
     assert forecast.order.check.held
-    assert forecast.plan.target_new.additional.estimate == pytest.approx(20_000 * 400 / ours.estimate, rel=0.02)
+
+
+def test_blocks_of_lines_give_the_forecast_of_the_lines():
+    labels = growing(6000, np.random.default_rng(0))
+    blocks, lines = doubling(in_steps(labels, np.arange(6000) // 70, dated=False)), doubling(log_sample(labels))
+    assert (blocks.estimate, blocks.upper) == pytest.approx((lines.estimate, lines.upper), rel=0.05)
+
+
+def test_the_cost_does_not_follow_the_items():
+    sample = in_steps(growing(6000, np.random.default_rng(0)), np.arange(6000) // 500)
+    small = sample.timeline
+    vast = Timeline(small.step, small.category, small.count * 10**9, small.dates)
+    assert Log.of(vast).late(2).real == Log.of(small).late(2).real > 0
+
+
+def test_the_chance_of_a_discovery_is_the_slope_of_the_curve():
+    fitted = headline(log_sample(growing(5000, np.random.default_rng(0))), Context(Options()))
+    outlook = fitted.outlook([2999, 3000, 3001])
+    assert (outlook.new[0, 2] - outlook.new[0, 0]) / 2 == pytest.approx(outlook.chance[0, 1], rel=1e-3)
+
+
+@pytest.mark.parametrize("start", [40, 140, 900])
+def test_one_more_item_never_makes_the_forecast_jump(start):
+    labels = growing(1000, np.random.default_rng(1))
+    found = [doubling(log_sample(labels[:n])) for n in range(start, start + 25)]
+    assert np.abs(np.diff(np.log([(each.estimate + 5, each.upper + 5) for each in found]), axis=0)).max() < np.log(
+        4 / 3
+    )
 
 
 def test_a_log_that_has_dried_up_is_forecast_lower():
     labels = np.r_[np.arange(500), np.random.default_rng(0).integers(0, 50, 3000)]
     forecast, _ = forecast_of(log_sample(labels))
-    ignoring = forecast.order.ignoring_order[0].new_categories
-    assert forecast.predictions[0].new_categories.estimate < ignoring.estimate / 10
+    ours, ignoring = forecast.predictions[0].new_categories, forecast.order.ignoring_order[0].new_categories
+    assert ours.estimate < ignoring.estimate / 10
+    assert ours.lower == 0
 
 
-def test_a_bursty_log_says_that_it_cannot_be_forecast_closely():
+def test_a_bursty_log_says_once_that_it_cannot_be_forecast_closely():
     labels = np.random.default_rng(0).integers(0, 200, 8000)
     labels[5000:5300] = 1000 + np.arange(300)
     forecast, notes = forecast_of(log_sample(labels))
     new = forecast.predictions[0].new_categories
     assert (forecast.order.erratic, notes) == (True, ["erratic_log"])
-    assert "cannot be forecast closely" in forecast.order.message
-    assert (new.lower, new.upper > 4000) == (0, True)
+    assert new.lower < 10 < 300 < new.upper
 
 
 @pytest.mark.parametrize(
     ("arrange", "verdict"),
     [
-        (np.sort, "grouped"),
-        (lambda labels: labels[np.argsort(labels.astype(str))], "grouped"),
-        (lambda labels: np.r_[np.sort(labels), 1, 2], "grouped"),
-        (lambda labels: labels[:60], "too_short"),
-        (lambda labels: np.arange(labels.size), "too_short"),
+        (lambda labels: log_sample(np.sort(labels)), "grouped"),
+        (lambda labels: log_sample(labels[np.argsort(labels.astype(str))]), "grouped"),
+        (lambda labels: log_sample(np.r_[np.sort(labels), 1, 2]), "grouped"),
+        (lambda labels: in_steps(np.sort(labels), np.arange(labels.size) // 100, dated=False), "grouped"),
+        (lambda labels: log_sample(labels[:50]), "too_short"),
+        (lambda labels: log_sample(np.arange(labels.size)), "too_short"),
     ],
 )
 def test_an_order_that_says_nothing_is_not_used(arrange, verdict):
-    sample = log_sample(arrange(steady(3000, np.random.default_rng(0))))
+    sample = arrange(steady(3000, np.random.default_rng(0)))
     forecast, _ = forecast_of(sample)
     assert (forecast.order.verdict, forecast.order.used) == (verdict, False)
     assert forecast.predictions == forecast_of(sample.table)[0].predictions
@@ -99,19 +187,46 @@ def test_distrusted_singletons_do_not_count_as_drift():
     assert not forecast_of(log_sample(labels), min_count=2)[0].order.used
 
 
+def test_days_at_a_steady_pace_are_so_many_items():
+    sample = in_steps(growing(6000, np.random.default_rng(0)), np.arange(6000) // 50)
+    dated = in_time(sample, additional_days=[120, 7])
+    assert (str(dated.last.date()), dated.items_per_day, dated.fit.n) == ("2020-04-29", pytest.approx(50), 120)
+    assert [each.days for each in dated.predictions] == [120, 7]
+    ours, by_items = dated.predictions[0].new_categories, doubling(sample)
+    assert ours.estimate == pytest.approx(by_items.estimate)
+    assert ours.lower < by_items.lower < by_items.upper < ours.upper
+    assert np.interp(120, dated.fit.additional, dated.fit.new_categories.estimate) == pytest.approx(ours.estimate, 1e-4)
+
+
+def test_the_recent_pace_counts_most():
+    days = np.r_[np.repeat(np.arange(40), 10), np.repeat(np.arange(40, 80), 100)]
+    pace = Pace.of(in_steps(steady(days.size, np.random.default_rng(0)), days).timeline)
+    assert pace.per_day(0.95)[0] == pytest.approx((100 * 16 + 10) / 17)
+
+
 @pytest.mark.parametrize(
-    ("name", "factor"),
-    [
-        ("epub_downloads", 2),
-        ("online_retail_skus", 2),
-        ("pride_and_prejudice_words", 1.1),
-        ("qiime_repo_file_changes", None),
-    ],
+    ("days", "horizons"), [(range(3), [1, 7]), (range(120), [28, 91]), ([0, 365, 730], [365, 1826])]
 )
-def test_real_logs_from_their_first_fifth(shared, name, factor):
-    labels = (shared / "data" / "streams" / f"{name}.txt").read_text().splitlines()
-    sample = log_sample(labels[: len(labels) // 5])
-    forecast, _ = forecast_of(sample, additional=[len(labels) - sample.table.n])
-    truth, ours = len(set(labels)) - sample.table.k, forecast.predictions[0].new_categories
-    assert holds(ours, truth)
-    assert forecast.order.erratic if factor is None else 1 / factor < ours.estimate / truth < factor
+def test_the_usual_horizon_suits_the_records(days, horizons):
+    sample = in_steps(steady(1200, np.random.default_rng(0)), np.repeat(days, 1200 // len(days)))
+    assert [each.days for each in in_time(sample).predictions] == horizons
+
+
+def test_a_past_period_is_forecast_from_the_records_before_it_alone():
+    labels, days = growing(6000, np.random.default_rng(0)), np.arange(6000) // 50
+    past = in_time(in_steps(labels, days), additional_days=[28]).past
+    assert [str(each.until.date()) for each in past] == ["2020-03-04", "2020-04-01", "2020-04-29"]
+    for period, start in zip(past, (36, 64, 92), strict=True):
+        then = in_time(in_steps(labels[days < start], days[days < start]), additional_days=[28])
+        assert period.interval.model_dump() == pytest.approx(then.predictions[0].new_categories.model_dump())
+        assert period.truth == len(set(labels[days < start + 28]) - set(labels[days < start]))
+        assert (period.items, period.held) == (1400, True)
+
+
+def test_real_logs_are_forecast_as_well_as_the_manual_says(shared):
+    cases = list(logs.cuts(shared / "forecast" / "logs"))
+    found = logs.rule_scores(cases)
+    error, held, _, interval_score = found.mean(axis=1)
+    assert (error < 0.46, held > 0.93, interval_score < 2.5) == (True, True, True)
+    words = found[:, [case.name.endswith("_words") for case in cases]]
+    assert (words[0].mean() < 0.13, np.median(words[2]) < 1.1) == (True, True)

@@ -5,33 +5,32 @@ from dataclasses import replace
 from pydantic import Field
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import Headline, chosen_cutoff
+from unseen.analysis.forecast.headline import Headline, detected_cutoff
 from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval
-from unseen.analysis.rounding import percent, singular
 from unseen.data import Sample
 from unseen.results import Interval, Model
-from unseen.stats.forecast.cutoff import USUAL_CUTOFF, Cutoff, Verdict, singletons_in_excess
+from unseen.stats.forecast.cutoff import Verdict, singletons_in_excess
 from unseen.stats.forecast.posterior import posterior
 from unseen.stats.table import FrequencyTable
 
 SMALL_SAMPLE = 50
 NEARLY_ALL = 0.98
-SATURATED = 0.001
-PLATEAU = (
-    "A flat curve may then come from that processing and not from complete sampling, "
-    "and rarefying afterwards does not make such samples comparable."
-)
 
 
 class Filtering(Model):
     """Whether low counts were recorded."""
 
     verdict: Verdict = Field(
-        description="From the data alone: low counts are present; were cut off; are absent because every category"
-        " is common; or are absent for either reason."
+        description="From the data alone: low counts are present; were removed; are absent because every category"
+        " is common; or are scarce, by a filter or by chance."
     )
     min_count: int = Field(description="Lower counts were treated as not recorded. 1 means that all were trusted.")
     given: bool = Field(description="Whether `min_count` came from the options.")
+    weight: float | None = Field(
+        default=None,
+        description="Where `min_count` is above 1: how far the estimate allows for that, from 0 to 1. The rest of the"
+        " weight is on `trusting_all`.",
+    )
     unrecorded: Interval | None = Field(
         default=None,
         description="Categories drawn fewer than `min_count` times. They are not counted among the new ones.",
@@ -42,93 +41,32 @@ class Filtering(Model):
 
 
 def filtering_of(fitted: Headline, table: FrequencyTable, context: Context) -> Filtering:
-    verdict, min_count = fitted.cutoff
-    filtering = Filtering(verdict=verdict, min_count=min_count, given=context.options.min_count is not None)
-    if min_count > 1:
-        filtering.unrecorded = count_interval(fitted.posterior.unrecorded(fitted.level)[:, 0])
-        if filtering.given or not context.brief:
-            trusting = replace(fitted, posterior=posterior(table))
+    cutoff, given = fitted.cutoff, context.options.min_count is not None
+    filtering = Filtering(verdict=cutoff.verdict, min_count=cutoff.min_count, given=given)
+    if cutoff.min_count > 1:
+        filtering.unrecorded = count_interval(fitted.unrecorded())
+        filtering.weight = float(sum(weights[0] for fit, weights in fitted.parts if fit.kernel.min_count > 1))
+        if given or not context.brief:
+            trusting = replace(fitted, posterior=posterior(table), mixed=())
             filtering.trusting_all = trusting.predictions(context.additional(table.n))
     return filtering
 
 
 def caution(sample: Sample, context: Context) -> bool:
-    """Write the notes, and say whether low counts look unrecorded, so that classical coverage would mislead."""
-    table = sample.table
-    cutoff = chosen_cutoff(sample, context.options)
+    """Write one note for each doubt, and say whether low counts look unrecorded, so that coverage would mislead."""
+    table, given = sample.table, context.options.min_count
+    cutoff, least = detected_cutoff(sample, context.sequences), int(table.counts[0])
     if table.k == 1:
-        context.note(
-            "one_category", f"All the {context.items} are of one kind, which says little of other {context.categories}."
-        )
-    elif cutoff.verdict != "unfiltered":
-        _missing_low_counts(table, cutoff, context)
-    elif cutoff.min_count == 1:
-        _singletons(table, context)
-    if cutoff.min_count > 1 and context.options.min_count:
-        context.note(
-            "min_count",
-            f"As asked, the forecast treats counts below {cutoff.min_count:,} as not recorded. "
-            "The other figures take the counts as they stand.",
-        )
-    if table.n < SMALL_SAMPLE:
-        _small_sample(table, context)
-    return cutoff.min_count > 1 if context.options.min_count else cutoff.suspect
-
-
-def _missing_low_counts(table: FrequencyTable, cutoff: Cutoff, context: Context) -> None:
-    categories, least = context.categories, int(table.counts[0])
-    missing = f"No {categories} were seen " + ("just once" if least == 2 else f"fewer than {least:,} times")
-    allowed = cutoff.min_count > 1 and not context.options.min_count
-    allowance = f" The forecast treats counts below {cutoff.min_count:,} as not recorded." if allowed else ""
-    if cutoff.verdict == "census":
-        context.note(
-            "no_singletons",
-            f"{missing}, and the counts thin out towards that. This looks like a complete census rather than "
-            "filtered data. If low counts were removed, set the minimum count.",
-        )
-    elif cutoff.verdict == "cannot_tell":
-        context.note(
-            "no_singletons",
-            f"{missing}, so there are no singletons. Either few {categories} are unseen, or low counts were filtered "
-            f"out by denoising or a cut-off: the data cannot tell which. {PLATEAU}{allowance}",
-        )
-    else:
-        found = (
-            f"Far fewer {categories} were seen once than the other counts imply"
-            if least == 1
-            else f"{missing}, though many lie just above that"
-        )
-        cause = "denoising (as by DADA2 or Deblur) or a cut-off" if least <= USUAL_CUTOFF else "a cut-off"
-        context.note("filtered", f"{found}. Singletons were likely filtered out by {cause}. {PLATEAU}{allowance}")
-
-
-def _singletons(table: FrequencyTable, context: Context) -> None:
-    items, categories, singletons = context.items, context.categories, table.seen(1)
-    if singletons >= NEARLY_ALL * table.n:
-        context.note(
-            "nearly_all_singletons",
-            f"{'All' if singletons == table.n else 'Nearly all'} {categories} were seen only once, so nearly every "
-            f"further {singular(items)} will be new and only a short-range forecast is firm. "
-            "Were duplicates already removed? If so, use the counts from before that step.",
-        )
+        context.note("one_category")
+    elif given and given > 1:
+        context.note("min_count", given=given, detected=cutoff.min_count if cutoff.verdict == "filtered" else 1)
+    elif cutoff.suspect:
+        code = "filtered" if cutoff.verdict == "filtered" else "no_singletons" if least > 1 else "few_singletons"
+        context.note(code, least=least, edge=cutoff.min_count, sequences=context.sequences, overruled=given == 1)
+    elif table.seen(1) >= NEARLY_ALL * table.n:
+        context.note("nearly_all_singletons", every=table.k == table.n)
     elif singletons_in_excess(table):
-        context.note(
-            "many_singletons",
-            f"Far more {categories} were seen once than the other counts imply. If these may be errors, such as "
-            "misreads or typing slips, set the minimum count to 2 to see the forecast with and without them.",
-        )
-    elif singletons < SATURATED * table.n and singletons <= max(3, table.k / 50):
-        context.note(
-            "saturated",
-            f"Good news: coverage is above {1 - SATURATED:.1%}. Any {categories} still unseen are very rare.",
-        )
-
-
-def _small_sample(table: FrequencyTable, context: Context) -> None:
-    share = 1 - 0.05 ** (1 / table.n)
-    no_rare = "" if table.seen(1) else f" No rare {context.categories} were seen, but that proves little."
-    context.note(
-        "small_sample",
-        f"The sample is small (n = {table.n}).{no_rare} Any one {singular(context.categories)} that makes up "
-        f"{percent(share)} of all {context.items} would be missed 1 time in 20.",
-    )
+        context.note("many_singletons", sequences=context.sequences)
+    if table.n < SMALL_SAMPLE:
+        context.note("small_sample", n=table.n, share=1 - 0.05 ** (1 / table.n), no_rare=cutoff.verdict == "census")
+    return given > 1 if given else cutoff.suspect or table.k == 1

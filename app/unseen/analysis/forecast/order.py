@@ -1,4 +1,4 @@
-"""What the order of a log says, as a result and in words."""
+"""What the order of a log says, as a result."""
 
 from dataclasses import replace
 from typing import Literal
@@ -8,16 +8,17 @@ from pydantic import Field
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.check import hold_out
-from unseen.analysis.forecast.headline import Headline, trusted_arrivals
+from unseen.analysis.forecast.headline import Headline, trusted_timeline
 from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut
 from unseen.analysis.options import Options
-from unseen.analysis.rounding import about_count
 from unseen.data import Sample, Timeline
 from unseen.results import Model
-from unseen.stats.forecast.order import Log
-from unseen.stats.table import FrequencyTable, Integers
+from unseen.stats.forecast.cutoff import CUSHION
+from unseen.stats.forecast.order import Log, first_entries
 
 CURVE_POINTS = 100
+# These choose the words. The forecast does not depend on them.
+SIGNIFICANCE, NOTICEABLE, ERRATIC_PATCHINESS = 0.01, 1.5, 0.6
 
 
 class DiscoveryCurve(Model):
@@ -32,84 +33,55 @@ class Order(Model):
     verdict: Literal["grouped", "too_short", "as_shuffled", "matters"] = Field(
         description="Sorted or grouped by label; too short to test; like a shuffled log; or unlike one."
     )
-    message: str = Field(description="The verdict as a sentence.")
-    used: bool = Field(default=False, description="Whether the forecast follows the real discovery curve.")
+    message: str = Field(default="", description="The verdict as a sentence.")
+    used: bool = Field(default=False, description="Whether the order has a clear effect on the forecast.")
     p_value: float | None = Field(default=None, description="Of the test that new categories come as if shuffled.")
     late_discoveries: int | None = Field(default=None, description="Categories first seen in the second half.")
     late_expected: float | None = Field(default=None, description="The same, expected in a shuffled log.")
     curve: DiscoveryCurve | None = None
     check: HoldOut | None = Field(default=None, description="The end of the log, forecast from its start.")
     ignoring_order: list[ForecastPrediction] = Field(
-        default=[], description="Where order was used: the forecast for a shuffled log."
+        default=[], description="The forecast from the counts alone, as for random draws."
     )
-    erratic: bool = Field(default=False, description="This log cannot be forecast closely.")
+    erratic: bool = Field(default=False, description="New categories came in bursts, so the range matters more.")
 
 
 def examine_order(fitted: Headline, sample: Sample, context: Context) -> tuple[Headline, Order | None]:
-    """The account of a log, and its forecast, which is widened if it could not foresee the log's own second half."""
-    if (arrivals := trusted_arrivals(sample, context.options)) is None:
+    """The forecast as it was given, and the account of its log. Records of a single date are no log."""
+    log = fitted.log
+    if log is None or not log.resolution:
         return fitted, None
-    log, items, categories = fitted.log, context.items, context.categories
-    if log is None:
-        message = f"The list is sorted or grouped by label, so its order says nothing about when {categories} came."
-        return fitted, Order(verdict="grouped", message=message)
-    if not log.testable:
-        message = f"The log has too few {items}, or too few repeats, to test whether its order matters."
-        return fitted, Order(verdict="too_short", message=message)
+    if not log.trust:
+        return fitted, Order(verdict="grouped" if log.grouped else "too_short")
 
-    check = _time_check(arrivals, log.table, context.options) if log.matters or not context.brief else None
-    if log.matters and check and _far_off(check):
-        fitted = replace(fitted, erratic=True)
-    real, expected = log.late
+    n, late, unordered = fitted.posterior.n, log.late(2), replace(fitted, log=None)
+    doubled, *ignoring = unordered.predictions([n, *context.additional(n)])
+    gain = (fitted.outlook([n]).new[0, 0] + CUSHION) / (doubled.new_categories.estimate + CUSHION)
+    matters = bool(log.p_value < SIGNIFICANCE or abs(np.log(gain)) > np.log(NOTICEABLE))
     order = Order(
-        verdict="matters" if log.matters else "as_shuffled",
-        message=_message(log, fitted.erratic, context),
-        used=log.matters,
+        verdict="matters" if matters else "as_shuffled",
+        used=matters,
         p_value=log.p_value,
-        late_discoveries=round(real),
-        late_expected=expected,
-        erratic=fitted.erratic,
+        late_discoveries=round(late.real),
+        late_expected=late.expected,
+        ignoring_order=ignoring,
+        erratic=matters and log.patchiness > ERRATIC_PATCHINESS,
     )
-    if log.matters:
-        context.note("erratic_log" if fitted.erratic else "order_matters", order.message)
-        order.ignoring_order = replace(fitted, log=None).predictions(context.additional(fitted.posterior.n))
-    if not context.brief:
-        order.curve, order.check = _curve(log), check
+    if matters:
+        context.note("erratic_log" if order.erratic else "order_matters", higher=bool(gain >= 1))
+    if not context.brief and (timeline := trusted_timeline(sample, context)):
+        order.curve, order.check = _curve(log), _time_check(timeline, log, context.options)
     return fitted, order
 
 
-def _far_off(check: HoldOut) -> bool:
-    return not check.held and abs(np.log((check.interval.estimate + 5) / (check.truth + 5))) > np.log(2)
-
-
 def _curve(log: Log) -> DiscoveryCurve:
-    items = np.arange(CURVE_POINTS + 1) * log.table.n // CURVE_POINTS
-    return DiscoveryCurve(
-        items=items.tolist(), real=log.real(items).tolist(), shuffled=log.shuffled(items).round(2).tolist()
-    )
+    items = np.unique(np.linspace(0, log.table.n, CURVE_POINTS + 1).astype(np.int64))
+    real = log.real(items).round().astype(int)
+    return DiscoveryCurve(items=items.tolist(), real=real.tolist(), shuffled=log.shuffled(items).round(2).tolist())
 
 
-def _message(log: Log, erratic: bool, context: Context) -> str:
-    categories, (real, expected) = context.categories, log.late
-    if not log.matters:
-        return f"New {categories} came as they would in a shuffled log, so the order does not change the forecast."
-    if erratic:
-        return (
-            f"This log cannot be forecast closely: new {categories} came in bursts or at a changing pace, "
-            "and nothing in it says when that will happen again. Go by the wide range, not the estimate."
-        )
-    found = (
-        f"Order matters in this log: its second half brought {real:,.0f} new {categories}, "
-        f"where a shuffled log would bring about {about_count(expected)}."
-    )
-    if log.lasting == 0:
-        return f"{found} A gap this small tends to fade, so it widens the range and leaves the estimate alone."
-    return f"{found} The forecast follows the real discovery curve, and assumes that this trend goes on."
-
-
-def _time_check(arrivals: Integers, table: FrequencyTable, options: Options) -> HoldOut:
-    """Forecast the second half of a log, whose table is given, from its first."""
-    start = arrivals[: (arrivals.size + 1) // 2]
-    return hold_out(
-        "time", Sample("", FrequencyTable.from_counts(np.bincount(start)), Timeline.of(start)), table, options
-    )
+def _time_check(timeline: Timeline, log: Log, options: Options) -> HoldOut:
+    """Forecast the end of a log from its start, parted between the two steps that are nearest its middle."""
+    last_of_step = np.flatnonzero(np.diff(timeline.step))
+    middle = last_of_step[np.abs(timeline.count.cumsum()[last_of_step] - log.table.n / 2).argmin()]
+    return hold_out("time", Sample("", *first_entries(timeline, middle + 1)), log.table, options)

@@ -1,28 +1,111 @@
-"""What the order of a log says."""
+"""What the order of a log says, and what its dates say."""
 
 from collections.abc import Iterator
+from datetime import datetime, time
 
-from unseen.analysis.forecast.order import DiscoveryCurve
+from unseen.analysis.forecast.by_time import ByTime
+from unseen.analysis.forecast.order import DiscoveryCurve, Order
 from unseen.analysis.results import SampleResult
-from unseen.figures.figure import DATA, GREY, Axis, Chart, Series, Words, capital
-from unseen.report.page import Block, Section, Voice
+from unseen.analysis.rounding import about, about_count, counted
+from unseen.figures.figure import DATA, GREY, Axis, Figure, Series, Words, capital
+from unseen.report.page import Block, Section, Statement, Voice, Wordings
 from unseen.report.sections.forecast import checks
+from unseen.report.table import Column, Table, exact
+
+MOST_PERIODS_IN_SENTENCES = 3
+ROUND_PERIODS: dict[float, str] = {
+    1: "day",
+    7: "week",
+    91: "3 months",
+    182: "6 months",
+    365: "year",
+    1826: "5 years",
+    3652: "10 years",
+}
+
+NOTES: Wordings = {
+    "order_matters": lambda voice, higher: (
+        f"New {voice.words.categories} {'keep coming faster' if higher else 'have dried up sooner'} than in a "
+        "shuffled log. The forecast assumes that this goes on."
+    ),
+    "erratic_log": lambda voice, higher: (
+        f"This log cannot be forecast closely: new {voice.words.categories} came in bursts or at a changing pace. "
+        "Go by the range, not the estimate."
+    ),
+}
 
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
-    if sample.forecast and (order := sample.forecast.order):
-        blocks: list[Block] = [order.message]
+    if sample.forecast is None:
+        return
+    if dated := getattr(sample.forecast, "by_time", None):
+        blocks: list[Block] = [*answers(sample, voice), _ahead(dated, voice), *_past(dated, voice)]
+        yield Section("time", "Days ahead", "What will the coming days bring?", blocks)
+    if order := sample.forecast.order:
+        blocks = [order.message or message(order, voice)]
         if order.curve:
             blocks.append(arrival_order(order.curve, voice.words))
         blocks += checks("the end of your log", {"check-in-time": order.check}, voice)
         yield Section("order", "Order", "Does the order of the log matter?", blocks)
 
 
-def arrival_order(curve: DiscoveryCurve, words: Words) -> Chart:
-    return Chart(
+def answers(sample: SampleResult, voice: Voice, most: int = MOST_PERIODS_IN_SENTENCES) -> Iterator[Statement]:
+    """Of dated records: what the coming days will bring."""
+    if sample.forecast is None or (dated := getattr(sample.forecast, "by_time", None)) is None:
+        return
+    categories = voice.words.categories
+    for each in dated.predictions[:most]:
+        new, when = each.new_categories, f"In the {period(each.days)} after {_moment(dated.last, False)},"
+        if new.estimate < 0.5:
+            yield Statement(f"{when} there will probably be ", f"no new {categories}", f"{voice.limits(new)}.")
+        else:
+            one, whole = counted(1, f"new {categories}"), about_count(round(new.estimate))
+            amount = one if new.estimate < 1.5 else f"{whole} new {categories}"
+            yield Statement(f"{when} expect about ", amount, f"{voice.limits(new)}.")
+
+
+def methods(sample: SampleResult) -> Iterator[str]:
+    if sample.forecast is None:
+        return
+    if (order := sample.forecast.order) and order.p_value is not None:
+        yield (
+            "The forecast was adjusted for drift, measured as the excess over random orderings of categories confined "
+            "to one half of the log or first seen in its last quarter."
+        )
+    if getattr(sample.forecast, "by_time", None):
+        yield "Days were converted to sample sizes at an exponentially weighted mean of the past rate of records."
+
+
+def message(order: Order, voice: Voice) -> str:
+    items, categories = voice.words
+    if order.verdict == "grouped":
+        return f"The list is sorted or grouped by label, so its order says nothing about when {categories} came."
+    if order.late_discoveries is None or order.late_expected is None:
+        return f"The log has too few {items}, or too few repeats, for its order to say anything."
+    found = (
+        f"second half brought {counted(order.late_discoveries, f'new {categories}')}, "
+        f"where a shuffled log would bring about {about_count(order.late_expected)}."
+    )
+    if order.verdict == "as_shuffled":
+        return (
+            f"This log has been steady so far: its {found} The estimate stays close to that for random draws, and "
+            "the range is wider, because steady logs often change later."
+        )
+    return f"Order matters in this log, and the forecast allows for it. Its {found}"
+
+
+def period(days: float) -> str:
+    """What follows 'the': 'week', '4 weeks', '10 days'."""
+    in_weeks = days % 7 == 0 and days < 91
+    return ROUND_PERIODS.get(days) or (f"{days / 7:g} weeks" if in_weeks else f"{about(days, 6)} days")
+
+
+def arrival_order(curve: DiscoveryCurve, words: Words) -> Figure:
+    return Figure(
         "order",
         "Discoveries in the log's own order",
-        "If order did not matter, the two lines would lie together.",
+        f"If order did not matter, the two lines would lie together. {capital(words.items)} that share a date are "
+        "taken in random order.",
         Axis(f"{capital(words.items)} so far"),
         Axis(f"{capital(words.categories)} found", more={"rangemode": "tozero"}),
         [
@@ -30,3 +113,48 @@ def arrival_order(curve: DiscoveryCurve, words: Words) -> Chart:
             Series("If shuffled", curve.items, curve.shuffled, GREY, "dashed"),
         ],
     )
+
+
+def _ahead(dated: ByTime, voice: Voice) -> Table:
+    items, categories = voice.words
+    return Table(
+        "by-time",
+        "The forecast in days",
+        [
+            Column("days", "Days ahead", lambda days: about(days, 6)),
+            Column("additional", f"Expected {items}", about_count),
+            Column("new_categories", f"New {categories}", about_count),
+        ],
+        [[each.days, each.additional, each.new_categories] for each in dated.predictions],
+        f"At the recent pace of {about(dated.items_per_day, 2)} {items} a day, with no allowance for seasons. "
+        f"Small print is the {voice.interval}, which allows for a change of pace.",
+    )
+
+
+def _past(dated: ByTime, voice: Voice) -> Iterator[Block]:
+    if not dated.past:
+        yield "The records do not reach back far enough to try this forecast on a past period as long."
+        return
+    items, categories = voice.words
+    with_time = dated.last.time() != time()
+    held = f"{sum(each.held for each in dated.past)} of {counted(len(dated.past), 'periods')}"
+    yield Table(
+        "past-periods",
+        "How this forecast would have done before",
+        [
+            Column("until", f"{capital(period(dated.predictions[0].days))} up to", None),
+            Column("items", capital(items), exact),
+            Column("forecast", "Forecast", about_count),
+            Column("truth", f"New {categories}", exact),
+            Column("held", "Interval", None),
+        ],
+        [
+            [_moment(each.until, with_time), each.items, each.interval, each.truth, "held" if each.held else "missed"]
+            for each in dated.past
+        ],
+        f"Each period was forecast from the records before it alone. The {voice.interval} held in {held}.",
+    )
+
+
+def _moment(moment: datetime, with_time: bool) -> str:
+    return moment.isoformat(" ", "minutes") if with_time else moment.date().isoformat()

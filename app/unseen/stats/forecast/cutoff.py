@@ -1,77 +1,181 @@
-"""Telling a table whose low counts were removed from one that has none."""
+"""Telling a table whose low counts were removed from one that has none.
+
+Whatever the population, counts scatter as Poisson counts do, so the frequencies thin out softly at the low end. A
+filter leaves a hard edge. The counts around each likely edge are weighed under some hundreds of populations, with a
+filter and without one. The odds that result decide both the verdict and how far the forecast moves.
+"""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import special
 
-from unseen.stats.table import FrequencyTable
+from unseen.stats.forecast.outlook import Outlook
+from unseen.stats.forecast.window import MAX_MIN_COUNT
+from unseen.stats.table import Floats, FrequencyTable
 
 Verdict = Literal["unfiltered", "filtered", "census", "cannot_tell"]
-# Denoisers and privacy rules seldom cut higher than this, so a higher cut-off needs more evidence.
-USUAL_CUTOFF = 10
-# In doubt, counts below this are taken as not recorded, if there are enough categories to judge the gap by.
-DOUBTFUL_CUTOFF = 5
-LEAST_CATEGORIES = 10
+
+# The log odds, before the counts are seen, that singletons were removed. Those of a cut at c fall as 1 / c^2.
+PRIOR = -1.4
+# From these log odds up the verdict is `filtered`; from 0 up it is `cannot_tell`.
+CONVINCING = 3
+# A table with no singletons is in doubt from these log odds up.
+DOUBTFUL = -1.5
+# Bins about an edge, as multiples of it.
+BINS = np.array([0.3, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5, 3.5, 5, 8, 12])
+# Shares of the categories below an edge that may have slipped through. The least one falls as the edge rises.
+LEAKS = (0.02, 0.1, 0.2)
+# The share of categories that may be stray singletons, with a higher edge or without.
+STRAYS = 0.02
+# No shape fits a vast table exactly, so at most this many categories are weighed.
+MOST_WEIGHED = 400
+EDGES_TRIED = 3
+# ln(forecast + CUSHION) moves by this much for a unit of log odds, which one item changes by up to 4.
+PACE, CUSHION = 0.07, 5
+# Once a filter is convincing, a larger sample moves faster: once for each thousand items, up to this many times.
+MOST_HASTE = 4
+LOG_RATES = np.arange(-9, 3.2, 0.04)
 
 
 class Cutoff(NamedTuple):
     verdict: Verdict
-    # The least count to take as recorded.
+    # The least count to take as recorded: the likeliest edge, or 1.
     min_count: int
+    # The log odds that there is a filter.
+    log_odds: float = -math.inf
+    # Where those are positive: the edges that the forecast allows for, likeliest first, with their shares.
+    edges: tuple[tuple[int, float], ...] = ()
 
     @property
     def suspect(self) -> bool:
         """Whether low counts were, or may have been, removed."""
         return self.verdict in ("filtered", "cannot_tell")
 
+    @property
+    def min_counts(self) -> list[int]:
+        """Those of the fits that the forecast needs."""
+        return [1, *(edge for edge, _ in self.edges)] if self.edges else [self.min_count]
+
+    def weights(self, doublings: Floats, n: int) -> Floats:
+        """How to mix forecasts: a row for the estimate and each limit, a column for each of `min_counts`.
+
+        `doublings` are those forecasts for n items more. They may differ a hundredfold, so the estimate moves at a
+        set pace and no one item makes it jump. The upper limit moves as soon as a filter is likely.
+        """
+        shares = np.array([share for _, share in self.edges])
+        shares /= shares.sum()
+        trusting, allowing = doublings[0] + CUSHION, shares @ doublings[1:] + CUSHION
+        haste = (min(max(n / 1000, 1), MOST_HASTE) - 1) * max(self.log_odds - CONVINCING, 0)
+        gap, reach = math.log(allowing / trusting), PACE * (self.log_odds + haste)
+        moved = 1 if reach >= abs(gap) else math.expm1(math.copysign(reach, gap)) / math.expm1(gap)
+        rows = np.array([[moved], [moved], [max(moved, -math.expm1(-self.log_odds))]])
+        return np.hstack([1 - rows, rows * shares])
+
+
+def mix(parts: Sequence[tuple[Outlook, Floats]]) -> Outlook:
+    """Forecasts at the same sizes, each with its column of `Cutoff.weights`."""
+    new, chance = np.sum([weights[:, None] * [each.new, each.chance] for each, weights in parts], axis=0)
+    return replace(parts[0][0], new=new, chance=chance)
+
 
 def find_cutoff(table: FrequencyTable) -> Cutoff:
-    """A cut-off leaves categories piled against the least count, where a census thins out towards it."""
-    least = int(table.counts[0])
-    if least == 1:
-        return Cutoff("filtered", 2) if _singletons_depleted(table) else Cutoff("unfiltered", 1)
-    edge = "thin" if _is_bell(table) else _edge(table)
-    if edge == "piled":
-        return Cutoff("filtered", least)
-    if edge == "thin" and least >= DOUBTFUL_CUTOFF:
-        return Cutoff("census", 1)
-    return Cutoff("cannot_tell", min(least, DOUBTFUL_CUTOFF) if table.k >= LEAST_CATEGORIES else 1)
+    """From the counts alone."""
+    return judge(table, edge_odds(table))
 
 
-def _is_bell(table: FrequencyTable) -> bool:
-    """Whether the counts are those of a few equally common categories, all seen many times: a die, say."""
-    mean, least = table.n / table.k, table.j[0]
-    narrow = table.f @ (table.j - mean) ** 2 <= 2.5 * table.n
-    return bool(table.k >= 5 and narrow and (least > USUAL_CUTOFF or mean - least >= math.sqrt(mean)))
+def judge(table: FrequencyTable, odds: dict[int, float]) -> Cutoff:
+    """From the log odds of a filter at each edge."""
+    each = np.array([-math.inf, *odds.values()])
+    total = float(np.logaddexp.reduce(each))
+    if total <= 0:
+        if table.counts[0] == 1:
+            return Cutoff("unfiltered", 1, total)
+        return Cutoff("cannot_tell" if total > DOUBTFUL else "census", 1, total)
+    # Long shots fade out, since each edge costs a fit.
+    shares = np.maximum(np.exp(each[1:] - each.max()) - 0.1, 0)
+    edges = sorted(zip(odds, shares.tolist(), strict=True), key=lambda edge: -edge[1])
+    verdict: Verdict = "filtered" if total > CONVINCING else "cannot_tell"
+    return Cutoff(verdict, edges[0][0], total, tuple(edge for edge in edges if edge[1] > 0))
 
 
-def _edge(table: FrequencyTable) -> Literal["piled", "thin", "unclear"]:
-    """How the categories meet the least count.
-
-    The lowest few fill a range of counts, at most an octave. With the range above it, of the same ratio, that says
-    how many to expect in the range below, where there are none. A pile must also not taper within its own range.
-    """
-    least = table.j[0]
-    convincing = 4 if least <= USUAL_CUTOFF else 12
-    enough = min(int(np.searchsorted(table.f.cumsum(), 3 * convincing)), table.j.size - 1)
-    end = min(table.j[enough] + 1, 2 * least)
-    middle = math.sqrt(least * (end - 1)) + 0.5
-    lower_half, lowest, both_ranges, octave = table.fewer_than([middle, end, end**2 / least, 2 * least])
-    above, tapers = both_ranges - lowest, lower_half < lowest / 3
-    if lowest**2 >= convincing * max(lowest, above) and not tapers:
-        return "piled"
-    steep = lowest >= 3 * convincing and above >= 3 * lowest
-    return "thin" if steep or octave <= 0.03 * table.k else "unclear"
+def edge_odds(table: FrequencyTable) -> dict[int, float]:
+    """The log odds of a filter at each count that could be an edge. An ordinary sample has none."""
+    counts = table.j[:30]
+    below, below_twice = table.fewer_than([counts, 2 * counts])
+    jumps = (below_twice - 3 * below) / np.sqrt(below_twice) * (counts > 1)
+    edges = {int(table.counts[row]) for row in np.argsort(-jumps)[:EDGES_TRIED] if jumps[row] > 0}
+    edges |= {int(table.counts[0])} - {1}
+    f1, f2, f3, f4 = np.diff(table.fewer_than([1, 2, 3, 4, 5]))
+    if f1 < max(f2 + f3 + f4, f2 * f2 / (f3 + 1)):
+        edges.add(2)
+    odds = {edge: _evidence(table, edge) + PRIOR - 2 * math.log(min(edge, MAX_MIN_COUNT) / 2) for edge in sorted(edges)}
+    if odds.get(2, -1) > -1:
+        # Items recorded in pairs make every odd count scarce, with no filter.
+        odds[2] = max(-1, odds[2] - max(float(min(f2, f4) - 2 * f3 - 5), 0) / 2)
+    return odds
 
 
-def _singletons_depleted(table: FrequencyTable) -> bool:
-    """Any mixture of rates expects f1 >= 2 f2^2 / (3 f3). Is f1 under half of that, with two deviations to spare?
+def _evidence(table: FrequencyTable, edge: int) -> float:
+    """The log of the Bayes factor for a filter at this edge. A very high edge is judged on counts scaled down."""
+    bins, log_chances, log_prior = _models(min(edge, MAX_MIN_COUNT))
+    observed = np.diff(table.fewer_than(np.append(1, bins[1:] * max(edge, MAX_MIN_COUNT) / MAX_MIN_COUNT)))
+    surplus = math.hypot(1, observed.sum() / MOST_WEIGHED)
+    observed /= surplus
+    likelihoods = log_chances @ observed
+    # Counts that no model fits are weak evidence either way.
+    deviance = 2 * (special.xlogy(observed, observed / observed.sum()).sum() - likelihoods.max())
+    scores = likelihoods / max(1, deviance / (1.5 * observed.size)) + log_prior
+    evidence = _log_sum(scores[1:]) - _log_sum(scores[0])
+    # Beyond what a misfit could fake, the categories that were not weighed count too.
+    return evidence + (surplus - 1) * max(evidence - 2 * CONVINCING, 0)
 
-    Doubletons that dwarf the tripletons too are items recorded in pairs, and no sign of a filter.
-    """
-    f1, f2, f3 = (math.sqrt(table.seen(times)) for times in (1, 2, 3))
-    return f2 < 2 * f3 and (f1 + 1) ** 2 < max(f2 - 1, 0) ** 4 / (3 * (f3 + 1) ** 2)
+
+def _log_sum(logs: Floats) -> float:
+    top = float(logs.max())
+    return top + math.log(np.exp(logs[logs > top - 20] - top).sum())
+
+
+@cache
+def _models(edge: int) -> tuple[Floats, Floats, Floats]:
+    """The bins' limits, log chances by leak, population and bin, and the log prior. The first leak is no filter."""
+    densities, prior, bells = _populations()
+    bins = np.unique(np.append(1, np.round(edge * BINS).clip(1)))
+    chances = densities @ -np.diff(special.gammainc(bins, edge * np.exp(LOG_RATES)[:, None])) + 1e-300
+    leaks = np.array([1, LEAKS[0] * (2 / edge) ** 2, *LEAKS[1:]])
+    chances = chances * np.where(bins[:-1] < edge, leaks[:, None, None], 1)
+    chances /= chances.sum(axis=2, keepdims=True)
+    if edge > 2:
+        chances *= 1 - STRAYS
+        chances[..., 0] += STRAYS
+    # Nobody sets a high cut-off through the middle of a bell.
+    filtered = np.where(bells & (edge > 4), 1e-300, prior) / len(LEAKS)
+    return bins, np.log(chances + 1e-5), np.log([prior, *[filtered] * len(LEAKS)])
+
+
+@cache
+def _populations() -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """Densities over log rates, with 0 at the edge; their prior weights; and which of them are narrow bells."""
+    u = LOG_RATES - 0.5
+    slopes, bends = np.array(list(product(np.arange(-3, 3, 0.2), (0, 0.1, 0.25, 0.6, 1.5)))).T
+    curved = np.outer(slopes, u) - np.outer(bends, u * u) / 2
+    # Most real populations are near a power law in which the density falls as the root of the rate.
+    usual = (1 + (slopes + 0.5) ** 2 / 1.5) ** -2 / (1 + 4 * bends**2)
+    ending = [
+        np.where(u >= floor, slope * u, -np.inf)
+        for slope, floor in product((-2.2, -1.7, -1.3, -1, -0.7, -0.4, 0), np.arange(-2.11, 0.8, 0.12))
+    ]
+    centres = np.r_[np.arange(-4.5, -0.9, 0.2), np.arange(-0.9, 1.9, 0.08)]
+    bells = [-(((u - centre) / width) ** 2) / 2 for centre, width in product(centres, (0.03, 0.2, 0.5))]
+    logs = np.vstack([curved, *ending, *bells])
+    prior = np.r_[usual / usual.sum(), np.full(len(ending), 0.1 / len(ending)), np.full(len(bells), 0.05 / len(bells))]
+    return np.exp(logs - logs.max(axis=1, keepdims=True)), prior, np.arange(prior.size) >= prior.size - len(bells)
 
 
 def singletons_in_excess(table: FrequencyTable) -> bool:
@@ -79,7 +183,7 @@ def singletons_in_excess(table: FrequencyTable) -> bool:
 
     Where f2 dwarfs f3 too the sample is merely shallow, and that estimate does not hold.
     """
-    f1, f2, f3, f4 = (float(table.seen(times)) for times in (1, 2, 3, 4))
+    f1, f2, f3, f4 = np.diff(table.fewer_than([1, 2, 3, 4, 5])).tolist()
     if min(f2, f3, f4) < 10 or f2 > 3 * f3:
         return False
-    return f1 > 6 * f2 * max(1, 2 * f2 / (3 * f3) + 2 * max(f2 / (3 * f3) - f3 / (4 * f4), 0))
+    return bool(f1 > 6 * f2 * max(1, 2 * f2 / (3 * f3) + 2 * max(f2 / (3 * f3) - f3 / (4 * f4), 0)))

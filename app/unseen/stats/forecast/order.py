@@ -1,60 +1,130 @@
-"""Whether a log finds new categories as a shuffled one would, and what follows if it does not."""
+"""How the order of a log moves the forecast away from that of its counts alone.
 
-from dataclasses import dataclass
+A log that drifts keeps more categories to one stretch of time than a shuffled log would. That excess goes on coming,
+on top of the shuffled forecast. Every figure here is a mean over the orders of the items that share a step.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import special
 
+from unseen.data import Timeline
 from unseen.stats.forecast.outlook import Outlook
 from unseen.stats.hypergeometric import log_chance_of_none
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, FrequencyTable, Integers
 
 BLOCKS = 16
-CHUNK = 1 << 20
-SIGNIFICANCE = 0.01
-# With fewer items, or fewer repeats, the test has no power.
-LEAST_ITEMS = 100
-LEAST_REPEATS = 10
-# Late discoveries over those expected. Below the first ratio the gap tends to fade, and above the second to last.
-FADING, LASTING = 1.2, 1.5
-# At the 95% level a lasting drift may turn out this many times as great, or as small.
-DRIFT_RANGE = 2.5
-# Patchiness that any log unlike a shuffled one is taken to have in store.
-WANDER = 0.25
-ERRATIC_PATCHINESS = 0.6
+# The order counts for nothing at the first of each pair, and in full from the second.
+ITEMS, REPEATS, INTERLEAVED = (50, 150), (0, 10), (0.05, 0.25)
 
 
-def is_grouped(arrivals: Integers, k: int) -> bool:
-    """Whether nearly every category's items stand together, as after sorting."""
-    runs = 1 + np.count_nonzero(arrivals[1:] != arrivals[:-1])
-    return arrivals.size > k and bool(runs - k <= 0.05 * min(k, arrivals.size - k))
+@dataclass(frozen=True)
+class DriftRule:
+    """The tuned constants. `python -m benchmarks.logs` cross-validates them."""
+
+    # Weights of the excess of categories kept to one half of the log, and of those found in its last quarter.
+    turnover: float = 1.5
+    recent: float = 0.5
+    # What the drift adds grows as this power of the log's length.
+    power: float = 0.9
+    # The shares of the shuffled forecast's lower limit, and of the drift, that the 95% lower limit counts on.
+    least_shuffled: float = 0.8
+    least_drift: float = 0.15
+    # The 95% upper limit leaves room for a change of pace worth this many categories a doubling, or more in a drift.
+    surprise: float = 100
+
+
+RULE = DriftRule()
+
+
+@dataclass(frozen=True, eq=False)
+class Discoveries:
+    """A row is so many `categories` first seen among the items from `start` to `end`, `count` times each."""
+
+    start: Integers
+    end: Integers
+    count: Integers
+    categories: Integers
+
+    @classmethod
+    def of(cls, start: Integers, end: Integers, count: Integers) -> Self:
+        """From one row a category."""
+        order = np.lexsort((count, start))
+        start, end, count = start[order], end[order], count[order]
+        rows = np.flatnonzero(np.diff(start, prepend=-1) | np.diff(count, prepend=0))
+        return cls(start[rows], end[rows], count[rows], np.diff(rows, append=start.size))
+
+    def among(self, items: Integers) -> Floats:
+        """The categories expected among the first so many items."""
+        passed, begun = np.searchsorted(self.end, items, "right"), np.searchsorted(self.start, items)
+        found = np.append(0.0, self.categories.cumsum())[passed]
+        inside = np.flatnonzero(passed < begun)
+        for first in np.unique(passed[inside]):
+            sizes = inside[passed[inside] == first]
+            rows, start = slice(first, begun[sizes[0]]), self.start[first]
+            drawn = (items[sizes, None] - start).astype(float)
+            absent = log_chance_of_none(int(self.end[first] - start), self.count[rows].astype(float), drawn)
+            found[sizes] -= np.expm1(absent) @ self.categories[rows]
+        return found
 
 
 @dataclass(frozen=True, eq=False)
 class Log:
     table: FrequencyTable
-    # The ascending positions, from 0, at which a category came for the first time.
-    discoveries: Integers
+    forwards: Discoveries
+    # The same, read from the end.
+    backwards: Discoveries
+    # The chance that two items are at different steps.
+    resolution: float
+    # The share of repeated categories in whose course another began or ended. It is 0 in a sorted list.
+    interleaved: float
 
     @classmethod
-    def of(cls, arrivals: Integers) -> Self:
-        counts = np.bincount(arrivals)
-        first = np.full(counts.size, arrivals.size)
-        for start in range(0, arrivals.size, CHUNK):
-            chunk = arrivals[start : start + CHUNK]
-            np.minimum.at(first, chunk, np.arange(start, start + chunk.size))
-        return cls(FrequencyTable.from_counts(counts), np.sort(first[counts > 0]))
+    def of(cls, timeline: Timeline) -> Self:
+        category, count = timeline.category, timeline.count
+        opens = np.diff(timeline.step, prepend=timeline.step[0] - 1) > 0
+        step = opens.cumsum() - 1
+        edges = np.append(0, np.add.reduceat(count, np.flatnonzero(opens), dtype=np.int64).cumsum())
+        totals, n = category_totals(timeline), edges[-1]
+        seen = totals > 0
+
+        def extreme(pick: np.ufunc, start: int) -> tuple[Integers, Integers]:
+            """Each category's first or last step, and its count there."""
+            steps = np.full(totals.size, start)
+            pick.at(steps, category, step)
+            there = step == steps[category]
+            return steps[seen], np.bincount(category[there], count[there], totals.size)[seen].astype(np.int64)
+
+        (first, first_count), (last, last_count) = extreme(np.minimum, step[-1]), extreme(np.maximum, 0)
+        ends, repeated = np.sort(np.r_[first, last]), totals[seen] > 1
+        crossed = np.searchsorted(ends, last[repeated]) > np.searchsorted(ends, first[repeated], "right")
+        return cls(
+            FrequencyTable.from_counts(totals),
+            Discoveries.of(edges[first], edges[first + 1], first_count),
+            Discoveries.of(n - edges[last + 1], n - edges[last], last_count),
+            resolution=float(1 - ((np.diff(edges) / n) ** 2).sum()),
+            # Dates are an order, however the labels fall.
+            interleaved=float(crossed.mean()) if timeline.dates is None and crossed.size else 1.0,
+        )
 
     @property
-    def testable(self) -> bool:
-        return self.table.n >= LEAST_ITEMS and self.table.n - self.table.k >= LEAST_REPEATS
+    def grouped(self) -> bool:
+        return self.interleaved <= INTERLEAVED[0]
 
-    def real(self, items: Integers) -> Integers:
+    @cached_property
+    def trust(self) -> float:
+        """How far the order counts, from 0 to 1. It fades out in short logs and in lists that are nearly sorted."""
+        n, k = self.table.n, self.table.k
+        ramps = ((n, ITEMS), (n - k, REPEATS), (self.interleaved, INTERLEAVED))
+        return min(float(np.interp(value, ends, (0, 1))) for value, ends in ramps) if self.resolution else 0.0
+
+    def real(self, items: Integers) -> Floats:
         """Categories among the first so many items."""
-        return np.searchsorted(self.discoveries, items)
+        return self.forwards.among(items)
 
     def shuffled(self, items: Integers) -> Floats:
         """The same, expected in a random order."""
@@ -65,66 +135,95 @@ class Log:
         return np.exp(log_chance_of_none(self.table.n, self.table.j, items[:, None].astype(float)))
 
     @cached_property
-    def blocks(self) -> tuple[Floats, Floats]:
-        """Discoveries in each of the equal blocks of the log: real, and expected if shuffled."""
+    def _blocks(self) -> tuple[Integers, Floats, Floats]:
+        """The ends of equal blocks, the categories still to come at each, and each count's chance to be among them."""
         ends = np.arange(BLOCKS + 1) * self.table.n // BLOCKS
-        return np.diff(self.real(ends)).astype(float), np.diff(self.shuffled(ends))
+        return ends, self.table.k - self.real(ends), self._absent(ends)
 
-    @property
-    def late(self) -> tuple[float, float]:
-        """Discoveries in the second half: real, and expected if shuffled."""
-        real, expected = self.blocks
-        return float(real[BLOCKS // 2 :].sum()), float(expected[BLOCKS // 2 :].sum())
-
-    @property
-    def late_ratio(self) -> float:
-        real, expected = self.late
-        return (real + 1) / (expected + 1)
-
-    @property
-    def lasting(self) -> float:
-        """How much of the gap between the real and the shuffled curve is expected to last, from 0 to 1."""
-        return float(np.interp(max(self.late_ratio, 1 / self.late_ratio), [FADING, LASTING], [0, 1]))
+    def late(self, parts: int) -> "Excess":
+        """Categories first seen in the last of so many equal parts."""
+        table, block = self.table, BLOCKS - BLOCKS // parts
+        _, to_come, absent = self._blocks
+        chance = absent[block]
+        # The part holds a fixed number of items, which takes the second term off the variance.
+        variance = table.f @ (chance * (1 - chance)) - (parts - 1) * (table.f @ (table.j * chance)) ** 2 / table.n
+        return Excess(float(to_come[block]), float(table.f @ chance), max(float(variance), 0))
 
     @cached_property
-    def p_value(self) -> float:
-        """Bonferroni's bound on two tests: of late discoveries, and of bursts.
-
-        With a_j the chance of absence from the first half, late discoveries have the variance
-        sum f_j a_j (1 - a_j) - (sum j f_j a_j)^2 / n. Bursts are tested by chi-square on the blocks' square roots.
-        """
-        table, (real, expected) = self.table, self.late
-        (absent,) = self._absent(np.array([table.n // 2]))
-        variance = table.f @ (absent * (1 - absent)) - (table.f @ (table.j * absent)) ** 2 / table.n
-        late = 2 * special.ndtr((1 - abs(real - expected)) / np.sqrt(max(variance, 0.25)))
-        gaps = np.sqrt(self.blocks[0] + 0.375) - np.sqrt(self.blocks[1] + 0.375)
-        return float(min(1, 2 * late, 2 * special.chdtrc(BLOCKS - 1, 4 * gaps @ gaps)))
+    def turnover(self) -> "Excess":
+        """Categories seen in one half only."""
+        ends, to_come, absent = self._blocks
+        half = BLOCKS // 2
+        (in_second,) = self.backwards.among(ends[half : half + 1])
+        chance, f = np.minimum(2 * absent[half], 1), self.table.f
+        real = float(to_come[half] + self.table.k - in_second)
+        return Excess(real, float(f @ (2 * absent[half])), float(f @ (chance * (1 - chance))))
 
     @property
-    def matters(self) -> bool:
-        return self.testable and self.p_value < SIGNIFICANCE
+    def p_value(self) -> float:
+        """Bonferroni's bound on three tests against shuffling: turnover, and the last half's and quarter's finds."""
+        return min(1, 3 * min(excess.p_value for excess in (self.turnover, self.late(2), self.late(4))))
 
     @property
     def patchiness(self) -> float:
         """The relative deviation of late blocks from a smooth curve, beyond what chance would readily give."""
-        real, expected = (blocks[BLOCKS // 2 :] for blocks in self.blocks)
+        _, to_come, absent = self._blocks
+        real, expected = (-np.diff(curve[BLOCKS // 2 :]) for curve in (to_come, absent @ self.table.f))
         smooth = (expected + 1e-9) * (real.sum() + 1) / (expected + 1e-9).sum()
         return float(np.sqrt(max(((real - smooth) ** 2 - 2 * smooth).sum(), 0) / (smooth @ smooth)))
 
-    def follow(self, shuffled: Outlook, n: int, level: float, erratic: bool) -> Outlook:
-        """Move the forecast for a shuffled sample of n items towards the real discovery curve.
+    def drift(self, rule: DriftRule = RULE) -> float:
+        """Discoveries beyond the shuffled forecast, at today's rate, in as many items again.
 
-        Late discoveries beyond those expected go on at a steady rate, as when a catalogue grows. A shortfall scales
-        the forecast down. An erratic log may fall silent, or return to the rate of its busiest block.
+        A closed population that merely comes in clumps has an excess too, but most of it is seen in both halves.
         """
-        (real, expected), lasting, z = self.late, self.lasting, normal_quantile(level)
-        drift, shortfall = 2 * max(real - expected, 0), min(self.late_ratio, 1)
-        spread = np.exp(z * np.hypot(self.patchiness, WANDER) / 2)
-        doubt = DRIFT_RANGE ** (z / normal_quantile(0.95))
-        scale = np.array([shortfall ** (lasting / 2), shortfall / spread, spread])
-        added = drift * np.array([lasting, lasting / doubt / spread, doubt**lasting * spread])
-        if erratic:
-            scale[1], added[1], added[2] = 0, 0, max(added[2], BLOCKS * self.blocks[0].max())
-        scale, rate = scale[:, None], added[:, None] / n
-        more = shuffled.additional
-        return Outlook(more, scale * shuffled.new + rate * more, scale * shuffled.chance + rate)
+        excess = rule.turnover * max(self.turnover.firm, 0) + rule.recent * 4 * max(self.late(4).firm, 0)
+        return float(self.trust * excess * np.sqrt((self.turnover.real + 1) / (self.table.k + 1)))
+
+    def follow(self, shuffled: Outlook, level: float, rule: DriftRule = RULE) -> Outlook:
+        """The forecast for the rest of this log, given that for further random draws."""
+        n, k, drift, second, last = self.table.n, self.table.k, self.drift(rule), self.late(2), self.late(8)
+        # A slight shortfall of late discoveries says nothing, and a log that has dried up stays dry.
+        shortfall = self.trust * max(-second.firm, 0) / (second.expected + 1)
+        kept = (1 - shortfall) ** shortfall
+        doubt = self.trust * self.resolution * normal_quantile(level) / normal_quantile(0.95)
+        lull = min(1, (last.real + 1) / (last.expected + drift / 8 + 1)) ** doubt
+        # A log of a handful of categories seldom has many in store.
+        surprise = rule.surprise * (drift + 1) ** 0.25 * k / (k + 20) * doubt**3
+        scale = np.array([[kept], [kept * lull * rule.least_shuffled**doubt], [1]])
+        added = np.array([[drift], [drift * lull * rule.least_drift**doubt], [drift + surprise]])
+        length = 1 + shuffled.additional / n
+        return replace(
+            shuffled,
+            new=scale * shuffled.new + added * (length**rule.power - 1) / rule.power,
+            chance=scale * shuffled.chance + added * length ** (rule.power - 1) / n,
+        )
+
+
+@dataclass(frozen=True)
+class Excess:
+    """A number of categories in the log, beside its mean and variance over shuffles."""
+
+    real: float
+    expected: float
+    variance: float
+
+    @property
+    def firm(self) -> float:
+        """The gap, shrunk towards 0 as far as chance could have made it."""
+        gap = self.real - self.expected
+        return gap**3 / (gap**2 + self.variance + 1e-9)
+
+    @property
+    def p_value(self) -> float:
+        return float(2 * special.ndtr((1 - abs(self.real - self.expected)) / np.sqrt(max(self.variance, 0.25))))
+
+
+def category_totals(timeline: Timeline) -> Integers:
+    return np.bincount(timeline.category, timeline.count).astype(np.int64)
+
+
+def first_entries(timeline: Timeline, entries: int) -> tuple[FrequencyTable, Timeline]:
+    """The start of a log, with its counts."""
+    start = timeline.select(slice(entries))
+    return FrequencyTable.from_counts(category_totals(start)), start

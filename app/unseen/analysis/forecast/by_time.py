@@ -1,0 +1,129 @@
+"""The forecast of dated records in days, and how it would have done on their own past."""
+
+from bisect import bisect_left, bisect_right
+from datetime import datetime
+
+import numpy as np
+from pydantic import Field
+
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.headline import Headline, headline, trusted_timeline
+from unseen.analysis.forecast.prediction import StoredFit, count_interval
+from unseen.analysis.options import Options
+from unseen.data import CountTable, Sample, Timeline
+from unseen.errors import InputError
+from unseen.results import Band, Interval, Model, plotted
+from unseen.stats.forecast.order import first_entries
+from unseen.stats.forecast.outlook import Outlook, size_grid
+from unseen.stats.forecast.pace import Pace, in_days
+from unseen.stats.table import Floats
+
+# A day, a week, four weeks, a quarter, and one, five and ten years.
+HORIZONS = (1, 7, 28, 91, 365, 1826, 3652)
+MOST_PERIODS = 6
+# A past period is forecast only from at least this share of the records' span.
+LEAST_HISTORY = 0.25
+# By default the forecast looks about this share of the span ahead.
+USUAL_REACH = 0.25
+
+
+class TimePrediction(Model):
+    days: float = Field(description="Days after the last record.")
+    additional: float = Field(description="The items expected in them, at the recent pace.")
+    new_categories: Interval = Field(description="Categories they would add. The interval allows for a change of pace.")
+
+
+class PastPeriod(Model):
+    """A period of the user's own records, forecast from those before it."""
+
+    after: datetime = Field(description="The forecast was shown the records up to this moment.")
+    until: datetime
+    items: int = Field(description="Items that came in the period.")
+    truth: int = Field(description="New categories that came in it.")
+    interval: Interval = Field(description="Our forecast of that number.")
+    held: bool = Field(description="Whether our interval held the truth.")
+
+
+class ByTime(Model):
+    last: datetime = Field(description="The moment of the last record, from which days are counted.")
+    items_per_day: float = Field(description="The recent pace, which is taken to go on.")
+    predictions: list[TimePrediction]
+    past: list[PastPeriod] = Field(default=[], description="Periods as long as the first prediction's, oldest first.")
+    fit: StoredFit = Field(description="For the planner. Its sizes are days, and its chance is new categories a day.")
+
+
+def require_dates(table: CountTable, options: Options) -> None:
+    if options.additional_days and (table.incidence or Pace.of(table.timeline) is None):
+        raise InputError(
+            "A forecast for further days (additional_days) needs counts or records with at least two different dates. "
+            "Add a column of dates, or ask for further items instead."
+        )
+
+
+def by_time(fitted: Headline, sample: Sample, context: Context) -> ByTime | None:
+    """None without two dates. One of many samples has it only if days were asked for."""
+    asked, pace = context.options.additional_days, Pace.of(sample.timeline)
+    if pace is None or (context.brief and not asked):
+        return None
+    days, per_day, span = asked or _usual_horizons(pace), pace.per_day(fitted.level), max(round(pace.span), 1)
+    grid = _outlook(fitted, np.array(plotted(size_grid(span))), per_day)
+    new = _outlook(fitted, np.array(days, dtype=float), per_day).new
+    timeline = None if context.brief else trusted_timeline(sample, context)
+    return ByTime(
+        last=pace.date(pace.span).item(),
+        items_per_day=per_day[0],
+        predictions=[
+            TimePrediction(days=ahead, additional=ahead * per_day[0], new_categories=count_interval(band))
+            for ahead, band in zip(days, new.T, strict=True)
+        ],
+        past=_past(timeline, days[0], fitted.level) if timeline else [],
+        fit=StoredFit(
+            n=span,
+            k=sample.table.k,
+            items="days",
+            categories=context.categories,
+            additional=grid.additional.tolist(),
+            new_categories=Band.rounded(*grid.new),
+            discovery_chance=Band.rounded(*grid.chance),
+        ),
+    )
+
+
+def _usual_horizons(pace: Pace) -> list[float]:
+    """A round period that the records can vouch for, long enough to hold the next of them, and the one after it."""
+    vouched = bisect_right(HORIZONS, USUAL_REACH * pace.span) - 1
+    first = min(max(vouched, bisect_left(HORIZONS, 0.9 * pace.gap)), len(HORIZONS) - 1)
+    return list(HORIZONS[first : first + 2])
+
+
+def _outlook(fitted: Headline, days: Floats, per_day: Floats) -> Outlook:
+    return in_days(fitted.outlook(np.outer(per_day, days).ravel()), days, per_day)
+
+
+def _past(timeline: Timeline, days: float, level: float) -> list[PastPeriod]:
+    """Each is forecast as it would have been then, with the pace as it was known then."""
+    if (pace := Pace.of(timeline)) is None:
+        return []
+    # The start of a log has singletons, whatever was later cut from the whole.
+    context, periods = Context(Options(level=level, min_count=1)), []
+    after, _ = first_entries(timeline, timeline.step.size)
+    for back in range(1, MOST_PERIODS + 1):
+        start = pace.span - back * days
+        if start < max(LEAST_HISTORY * pace.span, pace.days[1]) - 1e-7:
+            break
+        before, known = first_entries(timeline, pace.entries_by(start))
+        fitted = headline(Sample("", before, known), context)
+        new = _outlook(fitted, np.array([days], dtype=float), pace.per_day(level, start)).new[:, 0]
+        truth = after.k - before.k
+        periods.append(
+            PastPeriod(
+                after=pace.date(start).item(),
+                until=pace.date(start + days).item(),
+                items=after.n - before.n,
+                truth=truth,
+                interval=count_interval(new),
+                held=bool(np.floor(new[1]) <= truth <= new[2]),
+            )
+        )
+        after = before
+    return periods[::-1]

@@ -1,0 +1,94 @@
+"""How often a filter is found, missed or imagined, and how far one item moves the forecast.
+
+python -m benchmarks.filtering [SEED]
+"""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from benchmarks.forecast_cases import CUSHION, without_below
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.headline import Headline, headline_outlooks, headlines
+from unseen.analysis.options import Options
+from unseen.data import Sample
+from unseen.stats.forecast.cutoff import find_cutoff
+from unseen.stats.table import Floats, FrequencyTable
+
+SPECIES, SIZES = (30, 100, 300, 1000, 5000), (200, 1000, 5000, 30_000, 200_000)
+
+
+def populations(species: int, rng: np.random.Generator) -> Iterator[Floats]:
+    ranks = np.arange(1.0, species + 1)
+    yield np.ones(species)
+    yield from (rng.gamma(shape, size=species) for shape in (0.05, 0.3, 1, 4))
+    yield from (rng.lognormal(0, deviation, species) for deviation in (1, 1.5, 2, 3))
+    yield from (ranks**-power for power in (0.7, 1, 1.5))
+    yield (ranks + 10) ** -1.2
+    yield np.exp(-8 * ranks / species)
+    yield rng.choice([1.0, 7.0], species, p=[0.8, 0.2])
+    yield rng.choice([1.0, 5.0, 25.0], species, p=[0.7, 0.25, 0.05])
+
+
+def whole_samples(repeats: int, rng: np.random.Generator, sizes: Sequence[int] = SIZES) -> list[FrequencyTable]:
+    return [
+        FrequencyTable.from_counts(rng.multinomial(n, rates / rates.sum()))
+        for species, n, _ in product(SPECIES, sizes, range(repeats))
+        for rates in populations(species, rng)
+    ]
+
+
+def losing_singletons(table: FrequencyTable, rng: np.random.Generator) -> FrequencyTable:
+    """Each singleton is kept one time in ten."""
+    return FrequencyTable.from_pairs([(1, rng.binomial(table.seen(1), 0.1)), *without_below(table, 2).pairs()])
+
+
+def with_one_more(table: FrequencyTable) -> list[FrequencyTable]:
+    """With a new singleton, and with one more item at each of the three lowest counts."""
+    counts = np.append(0, np.repeat(table.counts, table.categories))
+    rows = np.searchsorted(counts, [0, *table.counts[:3]])
+    return [FrequencyTable.from_counts(counts + (np.arange(counts.size) == row)) for row in rows]
+
+
+def largest_move(table: FrequencyTable) -> float:
+    """The factor by which one more item can change the forecast for a doubling, with the cushion added."""
+    samples = [Sample("", each) for each in (table, *with_one_more(table))]
+    fitted = [each for each in headlines(samples, [Context(Options())] * len(samples)) if isinstance(each, Headline)]
+    new = np.array([each.new[0, 0] for each in headline_outlooks(fitted, [[table.n]] * len(fitted))]) + CUSHION
+    return float(np.exp(np.abs(np.log(new / new[:1])).max(initial=0)))
+
+
+def print_verdicts(name: str, tables: list[FrequencyTable]) -> None:
+    start = time.process_time()
+    cutoffs = [find_cutoff(table) for table in tables]
+    each = 1000 * (time.process_time() - start) / len(tables)
+    filtered, withheld = np.mean([(cutoff.verdict == "filtered", cutoff.suspect) for cutoff in cutoffs], axis=0)
+    print(f"| {name} | {len(tables):,} | {filtered:.1%} | {withheld:.1%} | {each:.2f} ms |")
+
+
+def main(seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    whole = whole_samples(10, rng)
+    print("| samples | number | called filtered | given no coverage | time for each |\n" + "|---" * 5 + "|")
+    print_verdicts("unfiltered", whole)
+    print_verdicts("unfiltered, with singletons", [table for table in whole if table.seen(1)])
+    rich = [table for table in whole if table.seen(1) >= 50]
+    print_verdicts("90% of 50 or more singletons lost", [losing_singletons(table, rng) for table in rich])
+    for least in (2, 5, 10):
+        cut = [table for table in whole if 20 <= table.fewer_than(least) <= table.k - 20]
+        print_verdicts(f"cut at {least}, with 20 or more lost and kept", [without_below(each, least) for each in cut])
+
+    small = whole_samples(2, rng, [1000])
+    kinds = {"unfiltered": small, "90% of singletons lost": [losing_singletons(table, rng) for table in small]}
+    kinds |= {f"cut at {least}": [without_below(table, least) for table in small] for least in (2, 5, 10)}
+    print("\n| samples of 1,000 | number | largest move by one item | moves over a third |\n" + "|---" * 4 + "|")
+    for name, tables in kinds.items():
+        moves = np.array([largest_move(table) for table in tables if table.n >= 500])
+        print(f"| {name} | {moves.size} | {moves.max() - 1:.0%} | {np.count_nonzero(moves > 4 / 3)} |")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 0)
