@@ -41,8 +41,6 @@ services:
   scheduler:
     <<: *dask
     command: [dask, scheduler, --no-dashboard, --dashboard-address, "127.0.0.1:0"]
-    environment:
-      DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES: 1
 
   worker:
     <<: *dask

@@ -1,6 +1,9 @@
 """Real server processes on free loopback ports, for tests and benchmarks."""
 
 import os
+import re
+import shlex
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +15,7 @@ import httpx
 import psutil
 
 ANALYSES = "/api/v1/analyses"
+HOSTING = Path(__file__).parents[2] / "docs/hosting.md"
 
 
 def free_port():
@@ -101,45 +105,51 @@ class Server:
 
 
 class Cluster:
-    """A Dask scheduler and its workers, on loopback only. `tls` holds the flags that name their certificates."""
+    """A Dask scheduler and its workers, by the manual's commands but on loopback.
+
+    `tls` holds the flags that name their certificates.
+    """
 
     def __init__(self, folder, workers=2, tls=()):
         self.folder = Path(folder)
         self.port = free_port()
         self.address = f"{'tls' if tls else 'tcp'}://127.0.0.1:{self.port}"
-        self._size = workers
-        self._flags = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", *tls]
-        self._started = []
+        flags = shlex.join(["--host", "127.0.0.1", *map(str, tls)])
+        scheduler, worker = re.findall(r"^.*dask (?:scheduler|worker) .*10\.0\.0\.1.*$", HOSTING.read_text(), re.M)
+        self._scheduler_command = scheduler.replace(
+            "--host 10.0.0.1", f"{flags} --port {self.port} --protocol {self.address[:3]}"
+        )
+        self._worker_command = worker.replace(
+            "tcp://10.0.0.1:8786 --nworkers 8", f"{self.address} {flags} --nworkers {workers}"
+        )
 
     def __enter__(self):
-        self._launch("scheduler", "--port", str(self.port), "--protocol", self.address[:3])
-        self.nannies = [self._launch("worker", self.address, "--nthreads", "1") for _ in range(self._size)]
+        self._scheduler = self._launch(self._scheduler_command)
+        self._workers = self._launch(self._worker_command)
         return self
 
     def __exit__(self, *_):
-        for process in filter(is_running, self._started):
-            for member in [process, *process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-            process.wait()
+        for process in (self._workers, self._scheduler):
+            _kill_group(process)
 
-    def restart(self):
-        """Kill all of it, and start again at the same address."""
-        self.__exit__()
-        self.__enter__()
+    def restart_scheduler(self):
+        """Kill it, and start another at the same address. The workers are left to themselves."""
+        _kill_group(self._scheduler)
+        self._scheduler = self._launch(self._scheduler_command)
 
     def workers(self):
         """The processes that run tasks. Each one's nanny replaces it when it dies."""
-        children = [child for nanny in self.nannies for child in nanny.children()]
+        children = self._workers.children(recursive=True)
         return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
 
-    def _launch(self, *arguments):
+    def _launch(self, command):
         self.folder.mkdir(parents=True, exist_ok=True)
-        environment = os.environ | {
-            "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
-            "DASK_TEMPORARY_DIRECTORY": str(self.folder),
-        }
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder), "PATH": path}
         with (self.folder / "dask.log").open("ab") as log:
-            command = [sys.executable, "-m", "dask", *arguments, *self._flags]
-            self._started.append(psutil.Popen(command, env=environment, stdout=log, stderr=log))
-        return self._started[-1]
+            return psutil.Popen(["sh", "-c", command], env=environment, stdout=log, stderr=log, start_new_session=True)
+
+
+def _kill_group(process):
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -44,7 +44,7 @@ def test_dask_over_tls_gives_the_same_numbers_through_the_loss_of_a_worker_and_t
         assert server.workers() == []
         results, _ = disturbed(server, REQUESTS[:8], 0, cluster.workers, worker_kills_per_round=1)
         addresses = submit(server, REQUESTS[8:])
-        cluster.restart()
+        cluster.restart_scheduler()
         assert results + collect(server, addresses) == expected
 
 

@@ -1,6 +1,7 @@
 """Real worker processes, given tasks from the standard library."""
 
 import asyncio
+import filecmp
 import os
 import re
 import signal
@@ -11,7 +12,7 @@ from functools import partial
 import psutil
 import pytest
 
-from tests.service.servers import is_running
+from tests.service.servers import Cluster, is_running
 from unseen.analysis.options import parse_options
 from unseen.errors import InputError
 from unseen.jobs import local
@@ -147,3 +148,28 @@ async def test_two_tasks_that_fit_only_one_at_a_time_both_finish(tmp_path):
     async with started(workers=2, max_memory_mb=memory_limit(700)) as pool:
         await asyncio.gather(*(run(pool, exec, begin + filling(450, "time.sleep(1)")) for _ in range(2)))
     assert tally.read_text() == "xxx"
+
+
+async def test_on_dask_files_arrive_and_go_and_tasks_are_stopped_once(tmp_path):
+    upload, tally = tmp_path / "upload", tmp_path / "tally"
+    upload.write_bytes(os.urandom(9_000_000))
+    with Cluster(tmp_path / "dask", workers=1) as cluster:
+        async with started(scheduler=cluster.address, max_task_seconds=600) as pool:
+            async with pool.queue.slot(Usage()):
+                assert await pool.run(partial(filecmp.cmp, upload, shallow=False), [upload])
+                copy = await pool.run(os.fspath, [upload])
+            assert copy.startswith(str(cluster.folder))
+            assert not os.path.exists(copy)
+
+            task, worker = await holder_of(pool, tmp_path)
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            await asyncio.to_thread(psutil.wait_procs, [worker], 10)
+            assert not is_running(worker)
+
+            pool._settings.max_task_seconds = 2
+            with pytest.raises(TaskFailed, match="max_task_seconds"):
+                await run(pool, exec, f"print(end='x', file=open({str(tally)!r}, 'a'), flush=True); sum(range(10**15))")
+            pool._settings.max_task_seconds = 600
+            assert await run(pool, abs, -3) == 3
+    assert tally.read_text() == "x"

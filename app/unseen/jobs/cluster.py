@@ -34,7 +34,7 @@ class ClusterWorkers:
         self._client: Any = None
         self._workers: set[str] = set()
         self._busy: set[str] = set()
-        # Workers that died or were stopped, and that the scheduler may not have missed yet.
+        # Workers that died or were stopped a moment ago. The scheduler may not have missed them yet.
         self._ended: set[str] = set()
         self._security = None
         if settings.scheduler_ca_file:
@@ -67,7 +67,7 @@ class ClusterWorkers:
                     workers = set(await asyncio.wait_for(client.nthreads(), CONNECT_SECONDS))
                     if len(workers) != self.capacity:
                         log.info("Workers on the cluster: %d", len(workers))
-                    self._workers, self._ended = workers, self._ended & workers
+                    self._workers = workers
                     changed()
                     await asyncio.sleep(POLL_SECONDS)
             finally:
@@ -98,13 +98,13 @@ class ClusterWorkers:
             future = client.submit(_attempt, task, paths, seconds, workers=[worker], pure=False)
             return await self._reply(client, worker, future)
         except KilledWorker:
-            self._ended.add(worker)
+            self._avoid(worker)
             raise loss_after(began, seconds) from None
         except asyncio.CancelledError:
             # Dask cannot interrupt a task. The worker's nanny ends the process, and starts another.
             with suppress(Exception):
                 await asyncio.wait_for(client.run(_end_worker, workers=[worker], nanny=True), CONNECT_SECONDS)
-                self._ended.add(worker)
+                self._avoid(worker)
             raise
         except FileNotFoundError:
             raise
@@ -114,6 +114,11 @@ class ClusterWorkers:
         finally:
             if future:
                 future.release()
+
+    def _avoid(self, worker: str) -> None:
+        """Not for ever, since its successor may have the same address."""
+        self._ended.add(worker)
+        asyncio.get_running_loop().call_later(CONNECT_SECONDS, self._ended.discard, worker)
 
     async def _reply(self, client: Any, worker: str, future: Any) -> bytes:
         reply = asyncio.ensure_future(future)

@@ -106,7 +106,7 @@ class Results:
         if parts.OUTLINE not in stored:
             await self.get(record.id)
             raise ProblemError(500, "This page met a fault in Unseen, which has been logged. The API has the result.")
-        value = await self._pool.call(tasks.with_page, stored, key, table, function, *args)
+        value: T | None = await self._pool.call(tasks.with_page, stored, key, table, function, *args)
         if value is None:
             raise no_such_part()
         return value
