@@ -52,11 +52,14 @@ def test_a_lost_task_fails_alone():
 
 
 def test_a_fault_fails_alone_and_its_message_is_not_logged(monkeypatch, caplog):
-    def run(sample, _):
-        raise KeyError(sample.name)
+    def run(samples, _):
+        raise KeyError(samples[0].name)
 
-    monkeypatch.setattr("unseen.analysis.pitman_yor.run.run", run)
-    result = unseen.analyze({"confidential": SAMPLES["a"], "b": SAMPLES["b"]})
+    monkeypatch.setattr("unseen.analysis.pitman_yor.run.run_batch", run, raising=False)
+    with pytest.raises(KeyError):
+        unseen.analyze(SAMPLES)
+    work = prepare(Inputs({"confidential": SAMPLES["a"], "b": SAMPLES["b"]}), Options(), Limits())
+    result = assemble(work.draft, [task() for task in work.tasks])
     assert failed_parts(result) == ["pitman_yor"] * 3
     assert all(sample.diversity for sample in result.all_samples)
     assert "KeyError" in caplog.text

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -30,8 +32,16 @@ class Band(Model):
     upper: list[float]
 
     @classmethod
-    def rounded(cls, estimate: Iterable[float], lower: Iterable[float], upper: Iterable[float]) -> Self:
-        return cls(estimate=plotted(estimate), lower=plotted(lower), upper=plotted(upper))
+    def rounded(cls, estimate: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Self:
+        return cls.of(significant([estimate, lower, upper]))
+
+    @classmethod
+    def of(cls, rows: NDArray[np.float64]) -> Self:
+        estimate, lower, upper = rows.tolist()
+        return cls(estimate=estimate, lower=lower, upper=upper)
+
+    def rows(self) -> NDArray[np.float64]:
+        return np.array([self.estimate, self.lower, self.upper])
 
 
 class Note(Model):
@@ -43,6 +53,14 @@ class Note(Model):
     values: dict[str, Any] = Field(default={}, description="The numbers and names that the message is made from.")
 
 
+def significant(values: Any) -> NDArray[np.float64]:
+    """To five significant digits, which is more than any figure shows, and keeps the JSON short."""
+    exact = np.asarray(values, dtype=np.float64)
+    shift = np.clip(4 - np.floor(np.log10(np.abs(exact), out=np.zeros_like(exact), where=exact != 0)), -300, 300)
+    up, down = 10.0 ** np.maximum(shift, 0), 10.0 ** np.maximum(-shift, 0)
+    return np.asarray(np.round(exact * up / down) * down / up)
+
+
 def plotted(values: Iterable[float]) -> list[float]:
-    """To five significant digits, which is more than any figure shows."""
-    return [float(f"{value:.5g}") for value in values]
+    rounded: list[float] = significant(values if isinstance(values, np.ndarray) else list(values)).tolist()
+    return rounded

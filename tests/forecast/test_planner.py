@@ -1,19 +1,31 @@
+import json
+
 import numpy as np
 import pytest
 
-from tests.forecast.samples import draw, forecast_of, holds, zipf_table
-from unseen.analysis.forecast.planner import plan
-from unseen.analysis.forecast.result import Forecast
-from unseen.analysis.options import Questions
+import unseen
+from tests.forecast.samples import ZIPF, draw, forecast_of, holds, zipf_table
+from unseen.analysis.options import OptionError, Questions
+from unseen.analysis.results import Result
+from unseen.readers.inputs import Source
+from unseen.report.plans import answered
 from unseen.stats.table import FrequencyTable
 
 TABLE = zipf_table()
 
 
+def planner_of(table, **options):
+    stored = Result.model_validate_json(analyze({"frequencies": table.pairs()}, **options).model_dump_json())
+    return lambda **questions: answered(stored, stored.samples[0], Questions(**questions))
+
+
+def analyze(request, **options):
+    return unseen.analyze(Source(json.dumps(request).encode(), kind="request"), parts=["forecast"], **options)
+
+
 @pytest.fixture(scope="module")
 def ask():
-    stored = Forecast.model_validate_json(forecast_of(TABLE)[0].model_dump_json())
-    return lambda **questions: plan(stored, Questions(**questions))
+    return planner_of(TABLE)
 
 
 def predictions_at(sizes):
@@ -56,7 +68,7 @@ def test_stopping_maximises_profit(ask):
 
 def test_equal_rates_are_planned_as_the_coupon_collector_would():
     table = FrequencyTable.from_counts(draw(np.ones(50_000), 50_000, np.random.default_rng(0)))
-    sizes = forecast_of(table, target_coverage=0.9)[0].plan.target_coverage.additional
+    sizes = planner_of(table)(target_coverage=0.9).target_coverage.additional
     needed = 50_000 * np.log((1 - table.k / 50_000) / 0.1)
     assert sizes.estimate == pytest.approx(needed, rel=0.04)
     assert holds(sizes, needed)
@@ -74,8 +86,8 @@ def test_what_is_already_reached_needs_nothing(ask):
         ({"target_new": 10**12}, "target_new", "out of reach"),
         ({"target_coverage": 1 - 1e-12}, "target_coverage", "out of reach"),
         ({"population": 10}, "population", "smaller than"),
-        ({"population": 10**15}, "population", "beyond"),
-        ({"further": 10**15}, "further", "beyond"),
+        ({"population": 10**15}, "population", "further than"),
+        ({"further": 10**15}, "further", "further than"),
         ({"value_per_discovery": 1}, "stop", "give also"),
         ({"value_per_discovery": 1e12, "cost_per_item": 1}, "stop", "still pay"),
     ],
@@ -88,8 +100,65 @@ def test_a_question_without_an_answer_gets_the_reason(ask, question, field, reas
 
 def test_the_wait_for_the_next_discovery():
     table = FrequencyTable.from_counts([900, 60, 30, 5, 2, 1, 1, 1])
-    answers = forecast_of(table, cost_per_item=0.01)[0].plan
+    answers = analyze({"frequencies": table.pairs()}, cost_per_item=0.01).samples[0].forecast.plan
     wait = answers.next_discovery
     assert holds(wait.additional, table.n / table.seen(1))
     assert wait.cost.estimate == pytest.approx(wait.additional.estimate / 100)
     assert "adapts" in answers.warning
+
+
+def test_a_plan_repeats_the_numbers_that_are_shown():
+    sample = (result := analyze({"frequencies": TABLE.pairs()}, additional=[1234], at_least=[3])).samples[0]
+    answers = answered(result, sample, Questions(further=1234, at_least=[3], target_coverage=0.1))
+    assert answers.further.new_categories.model_dump() == pytest.approx(
+        sample.forecast.predictions[0].new_categories.model_dump(), rel=1e-4
+    )
+    assert answers.further.at_least == sample.forecast.at_least
+    assert answers.target_coverage.coverage == sample.headline.coverage == sample.forecast.coverage
+    assert sample.coverage == sample.forecast.coverage.estimate
+
+
+def test_a_target_that_is_met_gives_the_smaller_sample_that_would_have_met_it(ask):
+    answer, shares = ask(target_coverage=0.6).target_coverage, ZIPF / ZIPF.sum()
+    sizes = np.arange(100, TABLE.n, 50)
+    truth = sizes[np.argmax([shares @ (1 - shares) ** size <= 0.4 for size in sizes])]
+    assert answer.outcome == "met"
+    assert shares @ (1 - shares) ** answer.sufficient.estimate == pytest.approx(0.4, abs=0.02)
+    assert holds(answer.sufficient, truth)
+    assert "would have been enough" in answer.message
+
+
+def test_seen_at_least_once_is_the_forecast_and_more_often_is_fewer():
+    log = np.random.default_rng(0).integers(0, 20 + np.arange(4000) // 8)
+    text = "\n".join(f"c{label}" for label in log).encode()
+    forecast = unseen.analyze(Source(text), layout="log", at_least=[1, 2, 5], additional=[0, 4000]).samples[0].forecast
+    assert [each.predictions[0].categories.estimate for each in forecast.at_least] == pytest.approx(
+        [np.count_nonzero(np.bincount(log) >= times) for times in (1, 2, 5)]
+    )
+    once, twice, often = (each.predictions[1].categories.estimate for each in forecast.at_least)
+    assert once == pytest.approx(forecast.fit.k + forecast.predictions[1].new_categories.estimate, rel=1e-4)
+    assert once > twice > often > forecast.at_least[2].observed
+
+
+def test_a_pool_is_planned_in_samples_or_in_items():
+    rng = np.random.default_rng(0)
+    plots = {f"p{i}": {f"c{c}": int(n) for c, n in enumerate(draw(ZIPF[:900], 80, rng)) if n} for i in range(12)}
+    result = analyze(
+        {"samples": plots}, samples_name="quadrats", additional_samples=[6], effort="samples", target_new=40
+    )
+    pool = result.pooled
+    assert (pool.headline.effort, pool.forecast.plan) == ("samples", None)
+    assert "more quadrats like these" in pool.more_samples.plan.target_new.message
+    wider = answered(result, pool, Questions(further=6, effort="samples")).further
+    assert wider.new_categories.estimate == pytest.approx(
+        pool.more_samples.predictions[0].new_categories.estimate, 1e-4
+    )
+    assert "480 more items from the same samples" in answered(result, pool, Questions(further=480)).further.message
+    with pytest.raises(OptionError, match="effort"):
+        answered(result, result.samples[0], Questions(effort="samples"))
+
+
+def test_no_plan_gives_a_coverage_that_is_withheld():
+    answers = planner_of(FrequencyTable.from_pairs(TABLE.pairs()[2:]))(further=500, target_coverage=0.9)
+    assert (answers.further.coverage, answers.target_coverage.outcome) == (None, "withheld")
+    assert "%" not in answers.target_coverage.message + answers.next_discovery.message

@@ -16,12 +16,15 @@ class Context:
     # The user's plural nouns, for messages.
     items: str = "items"
     categories: str = "categories"
+    samples: str = "samples"
     # One of many samples: leave out what is slow and seldom read. What remains does not change.
     brief: bool = False
     # The items are sequence reads, which may have been denoised.
     sequences: bool = False
     # Low counts look unrecorded, so nothing may say how complete the sample is.
     withheld: bool = False
+    # For a part of a whole study: the names of the samples of which that holds.
+    withheld_samples: frozenset[str] = frozenset()
     notes: list[Note] = field(default_factory=list)
 
     def note(self, code: str, message: str = "", /, **values: object) -> None:

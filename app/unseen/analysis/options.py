@@ -101,6 +101,9 @@ class Options(ReadOptions, Questions):
     min_count: Count | None = option("Minimum count", "Treat lower counts as not recorded. By default, detected.")
     items_name: Noun | None = option("Name for items", "Your plural for items, such as 'reads'.")
     categories_name: Noun | None = option("Name for categories", "Your plural for categories, such as 'OTUs'.")
+    samples_name: Noun | None = option(
+        "Name for samples", "Your plural for samples or sampling units, such as 'plots'."
+    )
 
     shape_for: list[str] = option("Samples in full", "Past 20 samples: those to analyse in full, by name.", [])
     compare_to: str | None = option("Compare with", "The sample that the others are compared with.")
@@ -135,6 +138,10 @@ class Options(ReadOptions, Questions):
     discovery_threshold: Share | None = option(
         "Least chance of a discovery", "Species sampling: the least chance of a new category worth drawing for."
     )
+
+    def changes(self, name: str) -> bool:
+        """Whether an option is other than its default."""
+        return bool(getattr(self, name) != Options.model_fields[name].default)
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:

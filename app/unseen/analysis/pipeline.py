@@ -1,37 +1,64 @@
-"""From input to tasks, and from their outcomes to a result."""
+"""From input to short pure tasks, which may run in any process and order, and from their outcomes to a result."""
 
-from collections.abc import Iterator, Sequence
+import logging
+import traceback
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from unseen import __version__
 from unseen.analysis.context import Context
+from unseen.analysis.decide import check_options, check_study, decide, with_implied_extras
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.options import Options, check_limits
-from unseen.analysis.results import Result, SampleResult, Summary
-from unseen.analysis.tasks import Answer, Failure, Outcome, Place, Step, Task
+from unseen.analysis.parts import PARTS, SAMPLE_PARTS, STUDY_PARTS
+from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.tasks import Failure
 from unseen.data import CountTable, Sample
-from unseen.errors import InputError
 from unseen.limits import Limits
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.read import read
-from unseen.results import Interval, Note
+from unseen.results import Model, Note
 
-# The slowest comes first, so that workers finish together.
-SAMPLE_PARTS = ("shape", "forecast", "diversity", "pitman_yor")
-INCIDENCE_PARTS = ("diversity",)
 MOST_SAMPLES_IN_FULL = 20
-BRIEF_STEPS_PER_TASK = 24
+BRIEF_SAMPLES_PER_TASK = 250
+
+logger = logging.getLogger(__name__)
+# For each subject of a task: the part, or None, and the notes on it.
+Outcome = list[tuple[Model | None, list[Note]]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One part of the whole table, of one sample, or of a batch of brief samples."""
+
+    part: str
+    subjects: Sequence[Sample | CountTable]
+    contexts: Sequence[Context]
+
+    def compute(self) -> Outcome:
+        contexts = [replace(context, notes=[]) for context in self.contexts]
+        values = PARTS[self.part].run(self.subjects, contexts)
+        return [(value, context.notes) for value, context in zip(values, contexts, strict=True)]
+
+    def __call__(self) -> Outcome | Failure:
+        """For a server, where a fault in one part must not cost the visitor the rest."""
+        try:
+            return self.compute()
+        except Exception as error:
+            # An error's message may quote the user's data, so only its kind and place are logged.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("%s failed with %s\n%s", self.part, type(error).__name__, where)
+            return Failure("it met a fault in Unseen")
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A result without its parts, and where the answers of each task belong in it."""
+    """A result without its parts. For each task: its part, and its samples' positions, or None for the whole."""
 
     result: Result
-    places: list[list[Place]]
+    places: list[tuple[str, Sequence[int | None]]]
 
 
 @dataclass(frozen=True)
@@ -40,53 +67,72 @@ class Work:
     tasks: list[Task]
 
 
-def prepare(inputs: Inputs, options: Options, limits: Limits) -> Work:
-    """Read the input, and list what remains to be done."""
+def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = False) -> Work:
+    """Read the input, and list what remains to be done. `sequences` says that bare counts are of reads."""
     check_limits(options, limits)
     table, account = read(inputs, options, limits)
     samples, pool = table.each_sample(), table.pooled()
-    _check_names(samples, options)
+    check_options(table, samples, options)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
-    context = Context(options, result.items, result.categories, sequences=table.sequences)
-    steps: list[Step] = []
-    for position, sample in enumerate([*samples, *filter(None, [pool])]):
-        many = len(samples) > MOST_SAMPLES_IN_FULL and sample is not pool
-        own = replace(context, brief=many and sample.name not in options.shape_for, notes=[])
-        if sample is pool:
-            result.pooled = _summarise(sample, own)
-        else:
-            result.samples.append(_summarise(sample, own))
-        steps += _sample_steps(sample, position, own)
-    steps[:0] = _overall_steps(table, replace(context, withheld=result.all_samples[-1].withheld))
+    result.sequences = sequences or table.sequences
+    shared = Context(
+        with_implied_extras(options), result.items, result.categories, result.units, sequences=result.sequences
+    )
+    many = len(samples) > MOST_SAMPLES_IN_FULL
+    contexts = [replace(shared, brief=many and sample.name not in options.shape_for, notes=[]) for sample in samples]
+    result.samples = list(map(_summarise, samples, contexts))
+    if pool:
+        samples.append(pool)
+        contexts.append(replace(shared, notes=[]))
+        result.pooled = _summarise(pool, contexts[-1])
 
-    brief = [step for step in steps if step.context.brief]
-    tasks = [Task([step]) for step in steps if not step.context.brief]
-    tasks += [Task(brief[start : start + BRIEF_STEPS_PER_TASK]) for start in range(0, len(brief), BRIEF_STEPS_PER_TASK)]
-    return Work(Draft(result, [[step.place for step in task.steps] for task in tasks]), tasks)
+    withheld = frozenset(sample.name for sample in result.samples if sample.withheld)
+    of_study = replace(contexts[-1], withheld_samples=withheld)
+    check_study(table, of_study)
+
+    work = Work(Draft(result, []), [])
+    for whole in STUDY_PARTS:
+        if whole.applies(table, options):
+            work.tasks.append(Task(whole.name, [whole.slimmed(table)], [of_study]))
+            work.draft.places.append((whole.name, [None]))
+    for part in SAMPLE_PARTS:
+        wanted = [at for at, sample in enumerate(samples) if sample.table.n and part.applies(sample, options)]
+        for batch in _batches(wanted, contexts):
+            work.tasks.append(
+                Task(part.name, [part.slimmed(samples[at]) for at in batch], [contexts[at] for at in batch])
+            )
+            work.draft.places.append((part.name, batch))
+    return work
 
 
 def assemble(draft: Draft, outcomes: Sequence[Outcome | Failure]) -> Result:
-    """Put the outcomes, given in the order of the tasks, in their places."""
-    result = draft.result.model_copy(deep=True)
+    """Put the outcomes, given in the order of the tasks, in their places in the draft's result."""
+    result = draft.result
     samples = result.all_samples
-    for places, outcome in zip(draft.places, outcomes, strict=True):
+    for (part, places), outcome in zip(draft.places, outcomes, strict=True):
         if isinstance(outcome, Failure):
-            outcome = [Answer(None, [Note(code="part_failed", values={"reason": outcome.reason})])] * len(places)
-        for place, answer in zip(places, outcome, strict=True):
-            holder = result if place.sample is None else samples[place.sample]
-            setattr(holder, place.part, answer.value)
-            holder.notes += [note.model_copy(update={"part": place.part}) for note in answer.notes]
-    for sample in samples:
-        _decide(sample, result.options)
+            outcome = [(None, [Note(code="part_failed", values={"reason": outcome.reason})])] * len(places)
+        for place, (value, notes) in zip(places, outcome, strict=True):
+            holder = result if place is None else samples[place]
+            setattr(holder, part, value)
+            holder.notes += [note.model_copy(update={"part": part}) for note in notes]
+    decide(result)
     return result
 
 
-def analyse_here(inputs: Inputs, options: Options) -> Result:
-    """Run every task in this process, within the limits that the environment sets."""
-    work = prepare(inputs, options, Limits())
+def analyse_here(inputs: Inputs, options: Options, progress: Callable[[int, int], None] | None = None) -> Result:
+    """Run every task in this process, within the limits that the environment sets. A fault raises.
+
+    `progress` is told how many tasks are done, and of how many.
+    """
+    work, outcomes = prepare(inputs, options, Limits()), []
     # The matrices are small: more threads gain nothing, and on a busy machine they make it several times slower.
     with threadpool_limits(1, "blas"):
-        return assemble(work.draft, [task() for task in work.tasks])
+        for task in work.tasks:
+            outcomes.append(task.compute())
+            if progress:
+                progress(len(outcomes), len(work.tasks))
+    return assemble(work.draft, outcomes)
 
 
 def warm_up() -> Result:
@@ -96,12 +142,10 @@ def warm_up() -> Result:
     return analyse_here(Inputs(source), Options(realizations=4))
 
 
-def _check_names(samples: list[Sample], options: Options) -> None:
-    names = {sample.name for sample in samples}
-    for name in [*options.shape_for, *filter(None, [options.compare_to])]:
-        if name not in names:
-            known = ", ".join(repr(sample.name) for sample in samples[:5])
-            raise InputError(f"No sample is called {name!r}. Give a name as it stands in the input, such as {known}.")
+def _batches(positions: list[int], contexts: list[Context]) -> Iterator[list[int]]:
+    yield from ([at] for at in positions if not contexts[at].brief)
+    brief = [at for at in positions if contexts[at].brief]
+    yield from (brief[start : start + BRIEF_SAMPLES_PER_TASK] for start in range(0, len(brief), BRIEF_SAMPLES_PER_TASK))
 
 
 def _metadata(table: CountTable) -> dict[str, dict[str, str]]:
@@ -118,8 +162,6 @@ def _summarise(sample: Sample, context: Context) -> SampleResult:
         context.note("empty_sample")
     elif sample.units is None:
         context.withheld = caution(sample, context)
-    elif set(context.options.parts) & set(SAMPLE_PARTS) - set(INCIDENCE_PARTS):
-        context.note("incidence")
     return SampleResult(
         name=sample.name,
         n=table.n,
@@ -132,38 +174,3 @@ def _summarise(sample: Sample, context: Context) -> SampleResult:
         brief=context.brief,
         notes=context.notes,
     )
-
-
-def _decide(sample: SampleResult, options: Options) -> None:
-    """Choose the numbers that are the answers."""
-    forecast, headline = sample.forecast, Summary()
-    if forecast:
-        curve = forecast.curve
-        ends = {end: np.interp(forecast.fit.n, curve.additional, values) for end, values in curve.new_categories}
-        headline.doubling = Interval(**ends)
-        headline.coverage = None if sample.withheld else forecast.coverage
-    elif sample.units and sample.diversity:
-        headline.coverage = sample.diversity.coverage
-        doubled = (each.new_categories for each in sample.diversity.predictions if each.additional == sample.units)
-        headline.doubling = next(doubled, None)
-    if sample.diversity and not sample.withheld:
-        chao = next(iter(sample.diversity.richness.values()))
-        headline.richness = chao and Interval.of(chao.estimate, chao.lower, chao.upper)
-    sample.headline, sample.coverage = headline, headline.coverage.estimate if headline.coverage else None
-    if "forecast" not in options.parts:
-        sample.forecast = None
-
-
-def _sample_steps(sample: Sample, position: int, context: Context) -> Iterator[Step]:
-    for part in SAMPLE_PARTS if sample.units is None else INCIDENCE_PARTS:
-        # The forecast is always made, since the sample's coverage is its.
-        if (part in context.options.parts or part == "forecast") and sample.table.n > 0:
-            subject = sample if part == "forecast" else replace(sample, timeline=None, by_unit=None)
-            yield Step(Place(part, position), subject, context)
-
-
-def _overall_steps(table: CountTable, context: Context) -> Iterator[Step]:
-    if len(table.samples) > 1 and not table.incidence and "diversity" in context.options.parts:
-        yield Step(Place("comparison"), replace(table, labels=None, taxonomy=None, timeline=None), context)
-    if table.taxonomy and "hierarchy" in context.options.parts:
-        yield Step(Place("hierarchy"), replace(table, labels=None), context)

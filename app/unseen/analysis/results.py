@@ -1,5 +1,7 @@
 """The one result type of the page, the API, the command and the function."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from unseen.analysis.comparison.result import Comparison
@@ -17,7 +19,10 @@ class Summary(Model):
     """Which of a sample's numbers are the answers. Every page, table and plan takes them from here."""
 
     coverage: Interval | None = Field(default=None, description="The forecast's. Null where it is withheld.")
-    doubling: Interval | None = Field(default=None, description="New categories in as much effort again.")
+    doubling: Interval | None = Field(default=None, description="New categories in as many items, or units, again.")
+    effort: Literal["items", "samples"] = Field(
+        default="items", description="The further effort that the answers lead with."
+    )
     richness: Interval | None = Field(
         default=None, description="Chao1 or Chao2, a lower bound. Null where its premises do not hold."
     )
@@ -43,6 +48,10 @@ class SampleResult(Model):
     shape: Shape | None = None
     pitman_yor: PitmanYor | None = None
     forecast: Forecast | None = None
+    more_samples: Forecast | None = Field(
+        default=None,
+        description="Of a pool: further samples like these. Its `forecast` is of deeper sampling of the same.",
+    )
     diversity: Diversity | None = None
 
     @property
@@ -56,6 +65,7 @@ class Result(Model):
     options: Options
     input: Account
     answers: list[str] = Field(default=[], description="The main answers, as sentences.")
+    sequences: bool = Field(default=False, description="Whether the items are sequence reads.")
     samples: list[SampleResult]
     metadata: dict[str, dict[str, str]] = Field(default={}, description="Sample, or sampling unit, to column to value.")
     pooled: SampleResult | None = Field(default=None, description="All samples as one, where there are several.")
@@ -69,13 +79,19 @@ class Result(Model):
     def items(self) -> str:
         """The user's plural for items. In incidence data those are not what is counted."""
         if self.samples and self.samples[0].units is not None:
-            return "detections"
+            return self.options.items_name or "detections"
         return self.options.items_name or self.input.items_name or "items"
 
     @property
     def categories(self) -> str:
         """The user's plural for categories."""
         return self.options.categories_name or self.input.categories_name or "categories"
+
+    @property
+    def units(self) -> str:
+        """The user's plural for samples, or for the sampling units of incidence data."""
+        plain = "sampling units" if self.samples and self.samples[0].units is not None else "samples"
+        return self.options.samples_name or getattr(self.input, "samples_name", None) or plain
 
     @property
     def all_samples(self) -> list[SampleResult]:

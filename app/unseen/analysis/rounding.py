@@ -7,16 +7,13 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 MOST_DIGITS_IN_WORDS = 5
 IRREGULAR_SINGULARS = {
-    "species": "species",
-    "series": "series",
-    "genera": "genus",
-    "taxa": "taxon",
-    "phyla": "phylum",
-    "people": "person",
-    "viruses": "virus",
-    "diagnoses": "diagnosis",
-    "movies": "movie",
-    "cookies": "cookie",
+    **{noun: noun for noun in ("species", "subspecies", "morphospecies", "series")},
+    **{noun + "s": noun for noun in ("movie", "cookie", "zombie", "calorie", "tie", "pie", "prairie")},
+    **{noun + "s": noun for noun in ("niche", "cache", "tranche", "avalanche", "headache", "quiche")},
+    **{noun + "es": noun for noun in ("virus", "bus", "census", "status", "campus", "tomato", "mosquito", "alias")},
+    **{"genera": "genus", "taxa": "taxon", "phyla": "phylum", "bacteria": "bacterium", "fungi": "fungus"},
+    **{"loci": "locus", "larvae": "larva", "algae": "alga", "people": "person", "children": "child", "mice": "mouse"},
+    **{"diagnoses": "diagnosis", "analyses": "analysis", "leaves": "leaf", "indices": "index"},
 }
 
 
@@ -60,11 +57,27 @@ def chance(probability: float) -> str:
 def singular(plural: str) -> str:
     *before, noun = plural.split(" ")
     regular = noun[:-3] + "y" if noun.endswith("ies") else re.sub("(?<=ss|ch|sh|ox|ex|ix)es$|(?<!s)s$", "", noun)
-    return " ".join([*before, IRREGULAR_SINGULARS.get(noun, regular)])
+    return " ".join([*before, _cased_like(noun, IRREGULAR_SINGULARS.get(noun.lower(), regular))])
+
+
+def _cased_like(given: str, word: str) -> str:
+    return given[:1] + word[1:]
 
 
 def counted(number: int, plural: str) -> str:
     return f"{number:,} {singular(plural) if number == 1 else plural}"
+
+
+def about_counted(value: float, plural: str) -> str:
+    """'1,240 OTUs', '2.5 OTUs' or '1 OTU'."""
+    text = about_count(value)
+    return f"{text} {singular(plural) if text == '1' else plural}"
+
+
+def about_percent(share: float) -> str:
+    """'about 64%', but 'over 99.9999%'."""
+    text = percent(share)
+    return f"about {text}" if text[0].isdigit() else text
 
 
 def whole_if_exact(number: int) -> int | float:

@@ -1,9 +1,15 @@
 """From rarefaction through the sample to the forecast."""
 
+import numpy as np
+
 from unseen.analysis.forecast.prediction import METHOD_NAMES, Method
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.figures.figure import DATA, FORECAST, PALETTE, TREE, Axis, Chart, Series, Words, between, capital
+from unseen.analysis.rounding import counted
+from unseen.figures.figure import DATA, FORECAST, PALETTE, TREE, Axis, Figure, Series, between, capital
+from unseen.results import plotted
+from unseen.stats.rarefaction import expected_categories
+from unseen.stats.table import FrequencyTable
 
 METHOD_COLOURS: dict[Method, str] = {
     "random_tree": TREE,
@@ -12,12 +18,16 @@ METHOD_COLOURS: dict[Method, str] = {
     "good_toulmin": PALETTE[4],
     "smoothed_good_toulmin": PALETTE[7],
 }
-NEAR_MULTIPLE = 4
+NEAR_MULTIPLE, FAR_MULTIPLE = 4, 1000
+RAREFIED_POINTS = 40
 
 
-def discovery(sample: SampleResult, forecast: Forecast, words: Words, level: float, *, far: bool = False) -> Chart:
-    curve, n, k = forecast.curve, sample.n, sample.k
-    further, band = between(curve.additional, curve.new_categories, 0, float("inf") if far else NEAR_MULTIPLE * n, k)
+def discovery(sample: SampleResult, forecast: Forecast, level: float, *, far: bool = False) -> Figure:
+    curve, n, k = forecast.curve, forecast.fit.n, forecast.fit.k
+    items, categories = forecast.fit.items, forecast.fit.categories
+    # One of many samples has only a few points in its curve.
+    drawn = forecast.fit if sample.brief else curve
+    further, band = between(drawn.additional, drawn.new_categories, 0, (FAR_MULTIPLE if far else NEAR_MULTIPLE) * n, k)
     sizes = [n + additional for additional in further]
     others = [
         Series(
@@ -32,25 +42,34 @@ def discovery(sample: SampleResult, forecast: Forecast, words: Words, level: flo
     ]
     series = [
         *_so_far(sample, forecast),
-        Series.of_band(f"Forecast, {level * 100:g}% interval", sizes, band, FORECAST, style="dashed"),
-        Series("Your sample", [n], [k], DATA, "points", marker={"size": 11}),
+        Series.of_band("Forecast", sizes, band, FORECAST, style="dashed"),
+        Series("Seen so far", [n], [k], DATA, "points", marker={"size": 11}),
         *others,
     ]
-    x = Axis(f"{capital(words.items)} sampled", far, {} if far else {"rangemode": "tozero"})
-    y = Axis(f"{capital(words.categories)} found", far, {} if far else {"rangemode": "tozero"})
-    if far:
-        caption = "The same curve on logarithmic axes. The band widens because the data say less the further one goes."
-        return Chart("forecast-far", "Out to 1,000 times the effort", caption, x, y, series)
-    caption = (
-        f"Left of the dot is less effort, right of it more. Where the curve flattens, few new {words.categories} come."
+    x = Axis(
+        f"{capital(items)} sampled" if forecast.effort == "items" else capital(items),
+        far,
+        {} if far else {"rangemode": "tozero"},
     )
-    return Chart("forecast", f"{capital(words.categories)} found as effort grows", caption, x, y, series)
+    y = Axis(f"{capital(categories)} found", far, {} if far else {"rangemode": "tozero"})
+    band_is = f"The band is the {level * 100:g}% interval."
+    if far:
+        caption = f"The same curve on logarithmic axes. {band_is} It widens as the data say less."
+        return Figure("forecast-far", "Out to 1,000 times the effort", caption, x, y, series)
+    name, title = "forecast", f"{capital(categories)} found as effort grows"
+    if forecast is sample.more_samples:
+        name, title = "more-samples", f"With more {items} like these"
+    elif sample.more_samples:
+        title = f"With deeper sampling of the same {sample.more_samples.fit.items}"
+    caption = (
+        f"The dot is the {counted(n, items)} so far. Where the curve flattens, few new {categories} come. {band_is}"
+    )
+    return Figure(name, title, caption, x, y, series)
 
 
 def _so_far(sample: SampleResult, forecast: Forecast) -> list[Series]:
     if forecast.order and forecast.order.used and forecast.order.curve:
         return [Series("As they came", forecast.order.curve.items, forecast.order.curve.real, DATA)]
-    if sample.diversity:
-        curves = sample.diversity.curves
-        return [Series.of_band("Smaller samples (rarefaction)", *between(curves.sizes, curves.q0, 0, sample.n), DATA)]
-    return []
+    table, effort = FrequencyTable.from_pairs(forecast.fit.frequencies or sample.frequencies), forecast.fit.n
+    sizes = np.union1d(*(space(1, effort, RAREFIED_POINTS).round() for space in (np.linspace, np.geomspace)))
+    return [Series("With less effort", sizes.tolist(), plotted(expected_categories(table, effort, sizes)), DATA)]

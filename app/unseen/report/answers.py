@@ -1,20 +1,52 @@
-"""The sentences that open a sample's page, fit to paste into a report."""
+"""A sample's answers: as large figures for the first screen, and as sentences fit to paste into a report."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from unseen.analysis.forecast.result import Plan, PlanAnswer
+from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about_count, about_total, chance, counted, percent
+from unseen.analysis.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
-from unseen.report.page import Statement, Voice, joined, messages
+from unseen.figures.figure import capital
+from unseen.report.page import KeyFigure, Statement, Voice, joined, messages
+from unseen.report.plans import replies as plan_messages
+from unseen.report.plans import times_seen
+from unseen.report.sections import order
+from unseen.report.sections.forecast import shown_forecasts
+from unseen.report.table import Format, span
+from unseen.results import Interval
 
+__all__ = ["plan_messages"]
 MOST_SIZES_IN_SENTENCES = 3
 
 
+def key_figures(sample: SampleResult, voice: Voice, asked: list[int]) -> list[KeyFigure]:
+    """What was seen, how complete that is, what more would add, and what may exist in all."""
+    categories, once = voice.words.categories, _seen_once(sample)
+    found_in = counted(sample.units, _units(sample)) if sample.units else counted(sample.n, voice.words.items)
+    figures = [KeyFigure("Seen", counted(sample.k, categories), meaning=f"In {found_in}{once}.")]
+    if sample.n == 0:
+        return figures
+    doubts = messages(sample.notes, None)
+    if coverage := sample.headline.coverage:
+        meaning = capital(_meaning(sample, coverage, voice)) + "."
+        figures.append(
+            KeyFigure("Sample coverage", percent(coverage.estimate), _limits(coverage, voice, percent), meaning, doubts)
+        )
+    else:
+        figures.append(KeyFigure("Sample coverage", "Not known", "", _unrecorded(sample, voice), doubts))
+    forecasts = shown_forecasts(sample)
+    for forecast in forecasts:
+        size, new = _efforts(forecast, asked)[0]
+        meaning = f"From {_further(sample, forecast, size)}."
+        doubts = _forecast_doubts(sample, forecast)
+        label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
+        figures.append(KeyFigure(label, _new(new, voice), _limits(new, voice), meaning, doubts))
+    return [*figures, *_total_figure(sample, voice)][:4]
+
+
 def sample_answers(sample: SampleResult, voice: Voice, asked: list[int], subject: str) -> list[Statement]:
-    """`asked` are the further sizes that the user gave, and `subject` what to call the sample."""
+    """`asked` are the further sizes that the user gave, and `subject` is what to call the sample."""
     return [*progress_answers(sample, voice, asked, subject), *_totals(sample, voice), *verdict(sample.shape)]
 
 
@@ -22,19 +54,11 @@ def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subje
     """What was seen, how complete that is, and what more would add."""
     answers = [_seen(sample, voice, subject), *_completeness(sample, voice)]
     answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
-    effort = list(_more_effort(sample, voice, asked))
-    if effort:
-        effort[-1] = replace(effort[-1], doubts=[*messages(sample.notes, "forecast"), *_missed_checks(sample)])
-    return [*answers, *effort]
-
-
-def follows_order(sample: SampleResult) -> bool:
-    """Whether a log's order moved the forecast itself, and not only its limits."""
-    forecast = sample.forecast
-    if forecast is None or forecast.order is None or not forecast.order.used:
-        return False
-    ours, shuffled = forecast.predictions[-1], forecast.order.ignoring_order[-1]
-    return forecast.order.erratic or not math.isclose(ours.coverage.estimate, shuffled.coverage.estimate, rel_tol=1e-12)
+    for forecast in shown_forecasts(sample):
+        effort = list(_more_effort(sample, forecast, voice, asked))
+        effort[0] = replace(effort[0], doubts=_forecast_doubts(sample, forecast))
+        answers += [*effort, *_at_least(sample, forecast, voice)]
+    return [*answers, *getattr(order, "answers", lambda *_: [])(sample, voice)]
 
 
 def verdict(shape: Shape | None) -> Iterator[Statement]:
@@ -56,108 +80,156 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
     yield Statement(f"Of {len(shape.models)} models of shape, the ", MODEL_LABELS[shape.best], after)
 
 
-def plan_messages(plan: Plan) -> list[str]:
-    """The answers to what was asked, then the wait for the next discovery."""
-    asked = [
-        answer.message for _, answer in plan if isinstance(answer, PlanAnswer) and answer is not plan.next_discovery
-    ]
-    return [*asked, plan.next_discovery.message]
+def _efforts(forecast: Forecast, asked: list[int]) -> list[tuple[int, Interval]]:
+    """The further sizes that the user asked about, then a doubling, each with its new categories."""
+    given = all(each.additional in asked for each in forecast.predictions)
+    shown = [(each.additional, each.new_categories) for each in forecast.predictions if given]
+    return list((dict(shown[:MOST_SIZES_IN_SENTENCES]) | {forecast.fit.n: forecast.doubling}).items())
+
+
+def _further(sample: SampleResult, forecast: Forecast, size: int) -> str:
+    """Words that tell more samples from deeper ones."""
+    more = counted(size, f"more {forecast.fit.items}")
+    if forecast.effort == "samples":
+        return f"{more} like these"
+    return f"{more} drawn from the same {sample.more_samples.fit.items}" if sample.more_samples else more
+
+
+def _more_effort(sample: SampleResult, forecast: Forecast, voice: Voice, asked: list[int]) -> Iterator[Statement]:
+    for size, new in _efforts(forecast, asked):
+        effort = _further(sample, forecast, size)
+        if size == forecast.fit.n:
+            doubled = (
+                forecast.fit.items if forecast.effort == "samples" else "depth" if sample.more_samples else "effort"
+            )
+            effort = f"Doubling the {doubled} ({effort})"
+        verb = "would probably add " if new.estimate < 0.5 else "would add about "
+        yield Statement(f"{effort} {verb}", _new(new, voice), f"{voice.limits(new)}.")
+
+
+def _at_least(sample: SampleResult, forecast: Forecast, voice: Voice) -> Iterator[Statement]:
+    for each in forecast.at_least[:MOST_SIZES_IN_SENTENCES]:
+        first, often = each.predictions[0], times_seen(each.times, forecast.fit.items * (forecast.effort == "samples"))
+        after = f"{voice.limits(first.categories)} would have been {often}, against {each.observed:,} now."
+        total = _whole(first.categories.estimate, voice.words.categories)
+        yield Statement(f"After {_further(sample, forecast, first.additional)}, about ", total, after)
+
+
+def _forecast_doubts(sample: SampleResult, forecast: Forecast) -> list[str]:
+    """A doubt about a far size stands with the table that shows it."""
+    part = "more_samples" if forecast is sample.more_samples else "forecast"
+    doubts = messages([note for note in sample.notes if note.code != "far_forecast"], part)
+    checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
+    if missed := next((check for check in checks if check and not check.held), None):
+        doubts.append(
+            f"In a check that hid {percent(missed.hidden / (missed.kept + missed.hidden))} of your data, the interval "
+            f"missed: the forecast was {about_count(round(missed.interval.estimate))}, and {missed.truth:,} came."
+        )
+    return doubts
+
+
+def _units(sample: SampleResult) -> str:
+    return sample.forecast.fit.items if sample.forecast else "sampling units"
+
+
+def _seen_once(sample: SampleResult) -> str:
+    if sample.k < 2:
+        return ""
+    once = f"found in only one {singular(_units(sample))}" if sample.units else "seen only once"
+    return f", with {f'{sample.singletons:,}' if sample.singletons else 'none'} {once}"
 
 
 def _seen(sample: SampleResult, voice: Voice, subject: str) -> Statement:
     items, categories = voice.words
-    once = f", {sample.singletons:,} of them" if sample.singletons else ", none of them"
+    holds = f"{subject} holds {counted(sample.n, items)} in "
     if sample.units is not None:
-        before = f"{counted(sample.units, 'sampling units')} hold "
-        return Statement(before, counted(sample.k, categories), f"{once} found in only one unit.")
-    after = f"{once} seen only once." if sample.k > 1 else "."
-    return Statement(f"{subject} holds {counted(sample.n, items)} in ", counted(sample.k, categories), after)
+        holds = f"{counted(sample.units, _units(sample))} {'holds' if sample.units == 1 else 'hold'} "
+    return Statement(holds, counted(sample.k, categories), f"{_seen_once(sample)}.")
 
 
 def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
-    coverage = sample.headline.coverage
+    if coverage := sample.headline.coverage:
+        after = f"{voice.limits(coverage, percent)}: {_meaning(sample, coverage, voice)}."
+        yield Statement("Sample coverage is ", percent(coverage.estimate), after)
+    elif sample.n:
+        yield Statement(_unrecorded(sample, voice))
+
+
+def _meaning(sample: SampleResult, coverage: Interval, voice: Voice) -> str:
     items, categories = voice.words
-    if coverage is None:
-        if sample.n:
-            yield Statement(
-                " ".join(["How complete it is cannot be read from these counts.", *_unrecorded(sample, voice)])
-            )
-        return
-    missing = 1 - coverage.estimate
-    if missing <= 0:
-        yield Statement(f"Nothing in these counts hints at unseen {categories}, which does not rule out rare ones.")
-        return
-    share = chance(missing) + (" of" if chance(missing).endswith("%") else "")
-    meaning = f"about {share} further {items} would belong to {categories} not yet seen"
-    yield Statement("Sample coverage is ", percent(coverage.estimate), f"{voice.limits(coverage, percent)}: {meaning}.")
+    if coverage.estimate >= 1:
+        return f"nothing in these counts hints at unseen {categories}, which does not rule out rare ones"
+    share = chance(1 - coverage.estimate)
+    share = f"about {share}" if share[0].isdigit() else share
+    return f"{share}{' of' if share.endswith('%') else ''} further {items} would belong to {categories} not yet seen"
 
 
-def _unrecorded(sample: SampleResult, voice: Voice) -> Iterator[str]:
+def _unrecorded(sample: SampleResult, voice: Voice) -> str:
+    text = "How complete it is cannot be read from these counts."
     lost = sample.forecast.filtering.unrecorded if sample.forecast else None
     if lost and lost.estimate >= 1:
-        yield (
-            f"If low counts were removed, the higher ones suggest that about {_whole(lost.estimate)} "
-            f"{voice.words.categories} went with them{voice.limits(lost)}."
+        text += (
+            " If low counts were removed, the higher ones suggest that about "
+            f"{_whole(lost.estimate, voice.words.categories)} went with them{voice.limits(lost)}."
         )
+    return text
 
 
-def _more_effort(sample: SampleResult, voice: Voice, asked: list[int]) -> Iterator[Statement]:
-    items, categories = voice.words
-    size, drawn = (sample.n, items) if sample.units is None else (sample.units, "sampling units")
-    source = sample.forecast or (sample.diversity if sample.units else None)
-    efforts = [
-        (counted(each.additional, f"more {drawn}"), each.new_categories)
-        for each in (source.predictions if source and asked else [])[:MOST_SIZES_IN_SENTENCES]
-        if each.additional != size
-    ]
-    if doubled := sample.headline.doubling:
-        efforts.append((f"Doubling the effort ({counted(size, f'more {drawn}')})", doubled))
-    for effort, new in efforts:
-        if new.estimate < 0.5:
-            yield Statement(f"{effort} would probably add ", f"no new {categories}", f"{voice.limits(new)}.")
-        else:
-            amount = (
-                counted(1, f"new {categories}") if new.estimate < 1.5 else f"{_whole(new.estimate)} new {categories}"
-            )
-            yield Statement(f"{effort} would add about ", amount, f"{voice.limits(new)}.")
+def _tree(sample: SampleResult) -> tuple[float, str] | None:
+    """The random tree's empty categories, and how far to trust them."""
+    shape = sample.shape
+    # Every estimate of a total takes the low counts as recorded, and the population as fixed.
+    if not shape or shape.unseen is None or sample.withheld or (sample.forecast and sample.forecast.uses_order):
+        return None
+    if shape.null_test and shape.null_test.rejected:
+        return shape.unseen, "These counts do not fit that model, so do not rely on its figure."
+    return shape.unseen, "That is one model's guess, far less certain than the forecast."
 
 
-def _missed_checks(sample: SampleResult) -> Iterator[str]:
-    if (forecast := sample.forecast) is None:
-        return
-    checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
-    for check in checks:
-        if check and not check.held:
-            yield (
-                f"In a check that hid {percent(check.hidden / sample.n)} of your data, the interval missed: "
-                f"{_whole(check.interval.estimate)} were forecast, and {check.truth:,} came."
-            )
+def _lower_bound(sample: SampleResult) -> tuple[Interval, str] | None:
+    richness = sample.headline.richness
+    return (
+        (richness, "Chao2" if sample.units else "Chao1") if richness and richness.estimate >= sample.k + 0.5 else None
+    )
+
+
+def _unsteady(sample: SampleResult) -> list[str]:
+    return [note.message for note in sample.notes if note.code == "unsteady_total"]
+
+
+def _total_figure(sample: SampleResult, voice: Voice) -> Iterator[KeyFigure]:
+    categories = voice.words.categories
+    if tree := _tree(sample):
+        empty, trust = tree
+        meaning = f"{capital(categories)} that a model of random categorization expects to exist unseen. {trust}"
+        yield KeyFigure("Empty in the random tree", _whole(empty, categories) if empty else "None", "", meaning)
+    elif bound := _lower_bound(sample):
+        total = f"{about_total(bound[0].estimate, sample.k)} {categories}"
+        limits = _limits(bound[0], voice, lambda value: about_total(value, sample.k))
+        yield KeyFigure("In all, at least", total, limits, f"By {bound[1]}, a lower bound.", _unsteady(sample))
 
 
 def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
-    # Every estimate of a total takes the population as fixed, and such a log shows that it is not.
-    if follows_order(sample):
-        return
     categories, sentences = voice.words.categories, []
-    richness = sample.headline.richness
-    if richness and richness.estimate >= sample.k + 0.5:
-        name = "Chao1" if sample.units is None else "Chao2"
-        sentences.append(
-            f"In all there are probably at least {about_total(richness.estimate, sample.k)} {categories} "
-            f"({name}, a lower bound)."
-        )
-    shape = sample.shape
-    if shape and shape.unseen is not None and sample.coverage is not None:
-        empty = f"{_whole(shape.unseen)} more {categories}" if shape.unseen else f"no more {categories}"
-        trust = "That is one model's guess, far less certain than the forecast."
-        if shape.null_test and shape.null_test.rejected:
-            trust = "These counts do not fit that model, so do not rely on its figure."
-        sentences.append(f"The random tree, a model of random categorization, expects {empty} to exist. {trust}")
+    if bound := _lower_bound(sample):
+        total = about_total(bound[0].estimate, sample.k)
+        sentences.append(f"In all there are probably at least {total} {categories} ({bound[1]}, a lower bound).")
+    if tree := _tree(sample):
+        empty = _whole(tree[0], f"more {categories}") if tree[0] else f"no more {categories}"
+        sentences.append(f"The random tree, a model of random categorization, expects {empty} to exist. {tree[1]}")
     if sentences:
-        yield Statement(
-            " ".join(sentences), doubts=[note.message for note in sample.notes if note.code == "unsteady_total"]
-        )
+        yield Statement(" ".join(sentences), doubts=_unsteady(sample) if bound else [])
 
 
-def _whole(value: float) -> str:
-    return about_count(round(value))
+def _limits(interval: Interval, voice: Voice, show: Format = about_count) -> str:
+    text = span(interval, show)
+    return text and f"{voice.interval} {text}"
+
+
+def _new(new: Interval, voice: Voice) -> str:
+    plural = f"new {voice.words.categories}"
+    return f"no {plural}" if new.estimate < 0.5 else about_counted(new.estimate, plural)
+
+
+def _whole(value: float, plural: str) -> str:
+    return about_counted(round(value), plural)

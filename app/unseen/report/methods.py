@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from unseen.analysis.results import Result, SampleResult
-from unseen.report.answers import follows_order
+from unseen.report.sections import forecast
 
 REFERENCES = {
     "Chao and Jost 2012": "Chao, A. and Jost, L. (2012). Coverage-based rarefaction and extrapolation: standardizing "
@@ -50,20 +50,11 @@ def as_field(value: object) -> str:
 def _sentences(result: Result, sample: SampleResult, compared: bool) -> Iterator[str]:
     options = result.options
     yield f"Data were analysed in Unseen {result.version} (seed {options.seed}, {options.level * 100:g}% intervals)."
-    if sample.forecast:
-        yield (
-            f"New {result.categories} were forecast from a Bayesian Poisson mixture fitted to the frequencies of low "
-            "counts, with intervals that include uncertainty about the shape of the mixture."
-        )
-        if (least := sample.forecast.filtering.min_count) > 1:
-            yield f"Counts below {least:,} were treated as not recorded."
-        if follows_order(sample):
-            yield "Discoveries did not come as in a shuffled log, so the forecast follows their real order."
+    yield from forecast.methods(sample)
+    if sample.forecast and sample.forecast.uses_order:
+        yield "Discoveries did not come as in a shuffled log, so the forecast follows their real order."
     if sample.diversity:
-        yield (
-            "Coverage (Chao and Jost 2012), lower bounds on richness, and Hill numbers with their rarefaction and "
-            "extrapolation (Chao et al. 2014) use the estimators of iNEXT."
-        )
+        yield "Lower bounds on richness, and Hill numbers (Chao et al. 2014), use the estimators of iNEXT."
     if compared:
         yield (
             "Samples were compared at equal coverage and at equal size, extrapolating none beyond twice its size. "

@@ -4,6 +4,7 @@ from unseen.analysis.results import Result
 from unseen.report import cautions
 from unseen.report.compose import main_page
 from unseen.report.page import Voice, Wordings
+from unseen.report.plans import stored_plan, worded_plan
 from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape
 from unseen.results import Note
 
@@ -11,14 +12,12 @@ ANY_PART: Wordings = {
     "not_applicable": lambda voice, reason: reason,
     "part_failed": lambda voice, reason: f"This part could not be computed: {reason}. The rest stands.",
     "empty_sample": lambda voice: f"This sample has no {voice.words.items}, so nothing can be estimated from it.",
-    "incidence": lambda voice: (
-        "These are presences in sampling units, so the models that need counts of individuals are left out."
-    ),
 }
 # The modules that word each part's notes. Those on the data themselves belong to no part.
 SECTIONS = {
     None: [cautions],
     "forecast": [forecast, order, cautions],
+    "more_samples": [forecast],
     "diversity": [diversity],
     "shape": [shape],
     "pitman_yor": [pitman_yor],
@@ -32,6 +31,9 @@ def worded(result: Result) -> Result:
     for notes in (result.notes, *(sample.notes for sample in result.all_samples)):
         for note in notes:
             note.message = note.message or message(note, voice)
+    for sample in result.all_samples:
+        if plan := stored_plan(sample):
+            worded_plan(plan, sample, voice)
     result.answers = [answer.text for answer in main_page(result).answers]
     return result
 

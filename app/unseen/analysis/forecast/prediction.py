@@ -2,9 +2,11 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from unseen.results import Band, Interval, Model
+from unseen.stats.forecast.outlook import Outlook
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 
@@ -20,9 +22,9 @@ METHOD_NAMES: dict[Method, str] = {
 
 
 class ForecastPrediction(Model):
-    additional: int = Field(description="Further items.")
+    additional: int = Field(description="Further items, or further sampling units.")
     new_categories: Interval = Field(description="Categories they would add. The interval is for the realised number.")
-    coverage: Interval = Field(description="The chance that the item after them is of a category already seen.")
+    coverage: Interval | None = Field(description="Coverage after them. Null where the sample's is withheld.")
 
 
 class CheckedMethod(Model):
@@ -35,8 +37,8 @@ class HoldOut(Model):
     """Part of the sample was hidden, and its new categories were forecast from the rest."""
 
     split: Literal["random", "time"] = Field(description="Items hidden at random, or the end of a log.")
-    kept: int = Field(description="Items that the methods were shown.")
-    hidden: int = Field(description="Items hidden.")
+    kept: int = Field(description="Items, or units, that the methods were shown.")
+    hidden: int = Field(description="Items, or units, hidden.")
     truth: int = Field(description="Categories found only in the hidden items.")
     interval: Interval = Field(description="Our forecast of that number.")
     held: bool = Field(description="Whether our interval held the truth.")
@@ -46,17 +48,23 @@ class HoldOut(Model):
 class StoredFit(Model):
     """All that the planner needs, on a logarithmic grid of further sizes."""
 
-    n: int = Field(description="Items in the sample.")
+    n: int = Field(description="The effort so far: items, sampling units or days.")
     k: int = Field(description="Categories in the sample.")
-    items: str = Field(description="The plural for items, for the planner's sentences.")
+    items: str = Field(description="The plural for what the effort is counted in.")
     categories: str = Field(description="The plural for categories.")
     additional: list[float]
     new_categories: Band
-    discovery_chance: Band = Field(description="The chance that the next item is of a new category.")
+    discovery_chance: Band = Field(description="The chance that the next item, or presence, is of a new category.")
+    frequencies: list[tuple[int, int]] | None = Field(
+        default=None, description="Where the effort is in units: [units, categories found in that many] rows."
+    )
+
+    def outlook(self, in_units: bool = False) -> Outlook:
+        return Outlook(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows(), in_units)
 
 
 def count_interval(band: Floats) -> Interval:
-    return Interval.of(*whole_limits(band))
+    return Interval.of(*whole_limits(band).tolist())
 
 
 def coverage_interval(chance: Floats) -> Interval:

@@ -1,47 +1,84 @@
 """The result of the `forecast` part. Every interval is at the `level` of the options."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from unseen.analysis.forecast.cautions import Filtering
 from unseen.analysis.forecast.order import Order
 from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut, Method, StoredFit
+from unseen.analysis.options import Effort
 from unseen.results import Band, Interval, Model
 
 
 class ForecastCurve(Model):
-    additional: list[float] = Field(description="Further items, from 0 to 1,000 times the sample.")
+    additional: list[float] = Field(
+        description="Further items or units, from 0 to 1,000 times the sample. Past 20 samples, only the predicted sizes."
+    )
     new_categories: Band
     others: dict[Method, list[float | None]] = Field(
         default={}, description="The other methods at the same sizes; null where a method is inadmissible."
     )
 
 
+class AtLeastPrediction(Model):
+    additional: int = Field(description="Further items, or further sampling units.")
+    categories: Interval = Field(description="Categories seen that often by then, with those that already are.")
+
+
+class AtLeast(Model):
+    times: int = Field(description="Items of a category, or units that it is found in.")
+    observed: int = Field(description="Categories seen at least that often so far.")
+    predictions: list[AtLeastPrediction]
+
+
+Outcome = Literal["answered", "met", "out_of_reach", "beyond", "too_small", "needs_cost", "withheld"]
+
+
 class PlanAnswer(Model):
     """One question's answer. A limit is null where it lies beyond the forecast's range."""
 
-    message: str = Field(description="The answer as a sentence or two, or the reason why there is none.")
-    additional: Interval | None = Field(default=None, description="Further items; null if out of reach.")
-    new_categories: Interval | None = Field(default=None, description="What the estimated further items would add.")
+    message: str = Field(default="", description="The answer as a sentence or two, or the reason why there is none.")
+    outcome: Outcome = Field(
+        default="answered",
+        description="Otherwise: the target is already met, or is never met; the effort asked about is beyond the "
+        "forecast's range; the population is smaller than the sample; a cost is needed; or coverage is withheld.",
+    )
+    asked: float | None = Field(default=None, description="The number in the question.")
+    additional: Interval | None = Field(default=None, description="Further effort; null if out of reach.")
+    new_categories: Interval | None = Field(default=None, description="What the estimated further effort would add.")
     total_categories: Interval | None = Field(default=None, description="The same, with those already seen.")
-    coverage: Interval | None = Field(default=None, description="Coverage after the estimated further items.")
-    cost: Interval | None = Field(default=None, description="Of the further items, given a cost per item.")
+    coverage: Interval | None = Field(default=None, description="Coverage after the estimated further effort.")
+    at_least: list[AtLeast] = Field(default=[], description="Categories seen so many times after that effort.")
+    sufficient: Interval | None = Field(default=None, description="A smaller sample that would have met the target.")
+    at_horizon: Interval | None = Field(default=None, description="Out of reach: what the forecast's end does reach.")
+    cost: Interval | None = Field(default=None, description="Of the further effort, given the cost of one more.")
+    worth: Interval | None = Field(default=None, description="Of the new categories, given the value of one.")
 
 
 class Plan(Model):
     """Answers to the planner's questions; null for a question that was not asked."""
 
-    next_discovery: PlanAnswer = Field(description="The expected wait, at today's chance of a new category.")
+    effort: Effort = Field(default="items", description="What further effort is counted in.")
+    next_discovery: PlanAnswer = Field(description="The expected wait, at today's rate of discovery.")
     further: PlanAnswer | None = None
     target_coverage: PlanAnswer | None = None
     target_new: PlanAnswer | None = None
     population: PlanAnswer | None = None
-    stop: PlanAnswer | None = Field(default=None, description="Where a further item costs more than it brings.")
-    warning: str = Field(description="What the plan assumes about how items are drawn.")
+    stop: PlanAnswer | None = Field(default=None, description="Where further effort costs more than it brings.")
+    warning: str = Field(default="", description="What the plan assumes about the further effort.")
 
 
 class Forecast(Model):
+    """Its sizes are items; or sampling units, for incidence data and for a pool's further samples."""
+
+    effort: Literal["items", "samples"] = Field(default="items", description="What its sizes count.")
     predictions: list[ForecastPrediction]
-    coverage: Interval = Field(description="The chance that the next item is of a category already seen.")
+    coverage: Interval | None = Field(
+        description="The chance that the next item, or a presence in the next unit, is of a category already seen. "
+        "Null where low counts look unrecorded."
+    )
+    at_least: list[AtLeast] = Field(default=[], description="For each number of times in the option `at_least`.")
     curve: ForecastCurve
     check: HoldOut | None = Field(
         default=None, description="Half hidden. Null for tiny or filtered samples, and past 20 samples."
@@ -55,3 +92,9 @@ class Forecast(Model):
     @property
     def uses_order(self) -> bool:
         return self.order is not None and self.order.used
+
+    @property
+    def doubling(self) -> Interval:
+        """New categories in as much effort again."""
+        at = self.curve.additional.index(self.fit.n)
+        return Interval(**{end: values[at] for end, values in self.curve.new_categories})

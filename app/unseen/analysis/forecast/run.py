@@ -1,72 +1,116 @@
-"""The `forecast` part."""
+"""The `forecast` part, and a pool's forecast of further samples."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.cautions import filtering_of
-from unseen.analysis.forecast.check import random_check
-from unseen.analysis.forecast.headline import Headline, headline
-from unseen.analysis.forecast.methods import other_forecasts
+from unseen.analysis.forecast.at_least import seen_at_least
+from unseen.analysis.forecast.cautions import Filtering, filtering_of
+from unseen.analysis.forecast.check import other_forecasts, random_check
+from unseen.analysis.forecast.headline import headline
 from unseen.analysis.forecast.order import examine_order
-from unseen.analysis.forecast.planner import TESTED_MULTIPLE, plan
-from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
 from unseen.analysis.forecast.result import Forecast, ForecastCurve
-from unseen.analysis.options import Questions
 from unseen.data import Sample
-from unseen.results import Band, plotted
-from unseen.stats.forecast.outlook import size_grid
+from unseen.results import Band, Interval, significant
+from unseen.stats.forecast.outlook import Outlook, size_grid
+from unseen.stats.forecast.posterior import unit_posterior
 from unseen.stats.intervals import whole_limits
-from unseen.stats.table import FrequencyTable
+from unseen.stats.table import Floats, FrequencyTable
 
+# The accuracy benchmarks reach this many times the effort.
+TESTED_MULTIPLE = {"items": 100, "samples": 10, "days": 10}
 # Multiples of the sample: close enough up to 4 for a linear axis, then even on a logarithmic one.
 CURVE = np.r_[0, 0.01, 0.02, np.arange(1, 20) / 20, np.arange(10, 41) / 10, np.geomspace(4, 1000, 40)]
-BRIEF_CURVE = np.array([0, 0.25, 0.5, 1, 2, 3, 4, 10, 100, 1000])
+# People add a few plots, not a hundred times as many.
+FURTHER_UNITS = (0.5, 1, 2, 4)
 
 
 def run(sample: Sample, context: Context) -> Forecast:
-    table, options = sample.table, context.options
+    if sample.units:
+        return _in_units(sample, sample.units, context.options.additional, context)
     fitted, order = examine_order(headline(sample, context), sample, context)
-    additional = context.additional(table.n)
-    now, *predictions = fitted.predictions([0, *additional])
-    if max(additional) > TESTED_MULTIPLE * table.n:
-        context.note(
-            "far_forecast",
-            f"Past {TESTED_MULTIPLE} times the sample the forecast is untested on real data. Take it as a rough guide.",
-        )
-    forecast = Forecast(
-        predictions=predictions,
-        coverage=now.coverage,
-        curve=_curve(fitted, table, context.brief),
-        order=order,
-        filtering=filtering_of(fitted, table, context),
-        fit=_stored_fit(fitted, table, context),
-    )
-    if not context.brief and fitted.cutoff.min_count == 1:
-        forecast.check, forecast.far_check = (random_check(table, share, options) for share in (1 / 2, 1 / 5))
-    if any(getattr(options, question) not in (None, []) for question in Questions.model_fields):
-        forecast.plan = plan(forecast, options)
+    additional = context.additional(sample.table.n)
+    forecast = _forecast(sample, fitted.outlook, additional, filtering_of(fitted, sample.table, context), context)
+    forecast.order = order
     return forecast
 
 
-def _curve(fitted: Headline, table: FrequencyTable, brief: bool) -> ForecastCurve:
-    sizes = np.unique(np.round(table.n * (BRIEF_CURVE if brief else CURVE)))
-    # Not rounded: the sentences read the forecast for a doubling off this curve.
-    estimate, lower, upper = whole_limits(fitted.outlook(sizes).new).tolist()
-    return ForecastCurve(
-        additional=sizes.tolist(),
-        new_categories=Band(estimate=estimate, lower=lower, upper=upper),
-        others={} if brief else other_forecasts(table, sizes),
+def more_samples(name: str, by_unit: csr_array, context: Context) -> Forecast:
+    """What further samples like these would find. Each row is a sampling unit."""
+    units = by_unit.shape[0]
+    sample = Sample(name, FrequencyTable.from_counts(np.bincount(by_unit.indices)), units=units, by_unit=by_unit)
+    # A category found in a single sample is recorded, whatever became of low counts within samples.
+    return _in_units(sample, units, context.options.additional_samples, replace(context, withheld=False))
+
+
+def more_of_pool(pool: Sample, context: Context) -> Forecast:
+    assert pool.by_unit is not None
+    return more_samples(pool.name, pool.by_unit, context)
+
+
+def _in_units(sample: Sample, units: int, asked: list[int], context: Context) -> Forecast:
+    additional = asked or sorted({max(1, round(multiple * units)) for multiple in FURTHER_UNITS})
+    fitted = unit_posterior(sample.table, units, sample.by_unit)
+
+    def outlook_at(sizes: Floats) -> Outlook:
+        return fitted.outlook(np.union1d(size_grid(units), sizes), context.options.level).tidy().pick(sizes)
+
+    return _forecast(sample, outlook_at, additional, Filtering(verdict="unfiltered", min_count=1, given=False), context)
+
+
+def _forecast(
+    sample: Sample, outlook_at: Callable[[Floats], Outlook], additional: list[int], low: Filtering, context: Context
+) -> Forecast:
+    table, options, effort = sample.table, context.options, sample.units or sample.table.n
+    shown = np.unique(np.array([0, effort, *additional], dtype=float))
+    outlook = outlook_at(np.union1d(size_grid(effort), shown))
+    asked = outlook.pick(np.array([0, *additional], dtype=float))
+    now, *predictions = (
+        ForecastPrediction(
+            additional=size,
+            new_categories=Interval.of(*new),
+            coverage=None if context.withheld else coverage_interval(chance),
+        )
+        for size, new, chance in zip([0, *additional], whole_limits(asked.new).T.tolist(), asked.chance.T, strict=True)
     )
+    curve = outlook.pick(shown) if context.brief else outlook_at(np.unique(np.round(effort * CURVE)))
+    forecast = Forecast(
+        effort="samples" if sample.units else "items",
+        predictions=predictions,
+        coverage=now.coverage,
+        curve=ForecastCurve(
+            additional=curve.additional.tolist(),
+            # Not rounded: the forecast for a doubling is read off this curve.
+            new_categories=Band.of(whole_limits(curve.new)),
+            others={} if context.brief else other_forecasts(sample, curve.additional),
+        ),
+        filtering=low,
+        fit=_stored_fit(sample, outlook, shown, context),
+    )
+    forecast.at_least = seen_at_least(forecast, table, options.at_least, additional, options.level)
+    if max(additional) > (tested := TESTED_MULTIPLE[forecast.effort]) * effort:
+        context.note("far_forecast", multiple=tested)
+    if not context.brief and low.min_count == 1:
+        forecast.check, forecast.far_check = (random_check(sample, share, options) for share in (1 / 2, 1 / 5))
+    return forecast
 
 
-def _stored_fit(fitted: Headline, table: FrequencyTable, context: Context) -> StoredFit:
-    outlook = fitted.outlook(plotted(size_grid(table.n)))
+def _stored_fit(sample: Sample, outlook: Outlook, shown: Floats, context: Context) -> StoredFit:
+    """It holds the sizes that are shown elsewhere, so that the planner repeats their numbers."""
+    effort = sample.units or sample.table.n
+    grid = size_grid(effort)
+    kept = outlook.pick(np.unique(np.r_[grid[:: 2 if context.brief else 1], grid[-1], shown]))
     return StoredFit(
-        n=table.n,
-        k=table.k,
-        items=context.items,
+        n=effort,
+        k=sample.table.k,
+        items=context.samples if sample.units else context.items,
         categories=context.categories,
-        additional=outlook.additional.tolist(),
-        new_categories=Band.rounded(*outlook.new),
-        discovery_chance=Band.rounded(*outlook.chance),
+        additional=kept.additional.tolist(),
+        new_categories=Band.of(significant(kept.new)),
+        discovery_chance=Band.of(significant(kept.chance) if context.brief else kept.chance),
+        frequencies=sample.table.pairs() if sample.units else None,
     )

@@ -1,29 +1,73 @@
 """What more effort would find, and how well that could have been foreseen."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from unseen.analysis.forecast.prediction import METHOD_NAMES, ForecastPrediction, HoldOut
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, percent
+from unseen.analysis.rounding import about, about_count, counted, percent
 from unseen.figures.discovery import discovery
-from unseen.report.page import Block, Fold, Section, Voice, messages
-from unseen.report.table import Column, Table, exact
+from unseen.figures.figure import Words, capital
+from unseen.report.page import Block, Fold, Pair, Section, Voice, Wordings, messages
+from unseen.report.plans import times_seen
+from unseen.report.table import Column, Table, Value, exact
+
+NOTES: Wordings = {
+    "far_forecast": lambda voice, multiple: (
+        f"Past {multiple} times the effort so far, the forecast is untested on real data. Take it as a rough guide."
+    ),
+}
+METHODS = {
+    "items": "New {categories} in further {items} were forecast from a Bayesian Poisson mixture fitted to the "
+    "frequencies of low counts, with intervals that include uncertainty about the shape of the mixture.",
+    "samples": "New {categories} in further {items} were forecast from a Bayesian binomial mixture fitted to the "
+    "numbers of {items} in which each was found, with intervals that allow for the shape of the mixture and for "
+    "differences between {items}.",
+}
 
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
-    title, forecast = "What would more effort find?", sample.forecast
-    if forecast is None:
-        yield Section("forecast", "Forecast", title, [], messages(sample.notes, "forecast"))
-        return
-    blocks: list[Block] = [discovery(sample, forecast, voice.words, voice.level), _predictions(sample, forecast, voice)]
-    blocks += checks("your own data", {"check": forecast.check, "check-far": forecast.far_check}, voice)
-    blocks.append(Fold("Much further out", [discovery(sample, forecast, voice.words, voice.level, far=True)]))
-    yield Section("forecast", "Forecast", title, blocks)
+    """A pool has two forecasts, which stand side by side."""
+    title, forecasts = "What would more effort find?", shown_forecasts(sample)
+    curves = [discovery(sample, forecast, voice.level) for forecast in forecasts]
+    blocks = [block for forecast in forecasts for block in _details(sample, forecast, voice)]
+    overview: list[Block] = [Pair(curves)] if len(curves) > 1 else [*curves]
+    doubts = [] if sample.forecast else messages(sample.notes, "forecast")
+    yield Section("forecast", "Forecast", title, [*overview, *blocks], doubts, overview)
 
 
-def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Table:
-    items, categories = voice.words
+def shown_forecasts(sample: SampleResult) -> list[Forecast]:
+    """The leading one first."""
+    further_samples = sample.more_samples if sample.headline.effort == "samples" else None
+    return list(filter(None, [further_samples, sample.forecast]))
+
+
+def methods(sample: SampleResult) -> Iterator[str]:
+    for forecast in shown_forecasts(sample):
+        yield METHODS[forecast.effort].format(categories=forecast.fit.categories, items=forecast.fit.items)
+    if sample.forecast and sample.forecast.coverage == sample.headline.coverage is not None:
+        yield "Sample coverage is from the same fit."
+    if sample.forecast and (least := sample.forecast.filtering.min_count) > 1:
+        yield f"Counts below {least:,} were treated as not recorded."
+
+
+def _details(sample: SampleResult, forecast: Forecast, voice: Voice) -> Iterator[Block]:
+    part, prefix = ("more_samples", "more-samples-") if forecast is sample.more_samples else ("forecast", "")
+    yield _predictions(sample, forecast, prefix, voice)
+    yield from (note.message for note in sample.notes if (note.part, note.code) == (part, "far_forecast"))
+    if forecast.at_least:
+        yield _at_least(forecast, prefix, voice)
+    made = {f"{prefix}check": forecast.check, f"{prefix}check-far": forecast.far_check}
+    yield from checks(
+        f"your own {forecast.fit.items}", made, replace(voice, words=Words(forecast.fit.items, forecast.fit.categories))
+    )
+    if forecast.effort == "items":
+        yield Fold("Much further out", [discovery(sample, forecast, voice.level, far=True)])
+
+
+def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, voice: Voice) -> Table:
+    items, categories = forecast.fit.items, forecast.fit.categories
     beside: list[tuple[Column, Sequence[ForecastPrediction]]] = [
         (Column("trusting_all", "If every count is trusted", about_count), forecast.filtering.trusting_all),
         (
@@ -32,27 +76,48 @@ def _predictions(sample: SampleResult, forecast: Forecast, voice: Voice) -> Tabl
         ),
     ]
     beside = [(column, predictions) for column, predictions in beside if predictions]
+    title = "The forecast in numbers"
+    if sample.more_samples:
+        title = f"More {items} like these" if prefix else f"Deeper sampling of the same {sample.more_samples.fit.items}"
     return Table(
-        "predictions",
-        "The forecast in numbers",
+        f"{prefix}predictions",
+        title,
         [
             Column("additional", f"Further {items}", exact),
             Column("times_the_effort", "Total effort", lambda times: f"×{about(times)}"),
             Column("new_categories", f"New {categories}", about_count),
             *(column for column, _ in beside),
-            Column("coverage", "Coverage then", percent),
+            Column("coverage", "Sample coverage then", percent),
         ],
         [
             [
                 each.additional,
-                1 + each.additional / sample.n,
+                1 + each.additional / forecast.fit.n,
                 each.new_categories,
                 *(predictions[row].new_categories for _, predictions in beside),
-                each.coverage,
+                None if sample.withheld else each.coverage,
             ]
             for row, each in enumerate(forecast.predictions)
         ],
         f"Small print is the {voice.interval}, which includes doubt about the model.",
+    )
+
+
+def _at_least(forecast: Forecast, prefix: str, voice: Voice) -> Table:
+    items, asked = forecast.fit.items, forecast.at_least
+    units = items if forecast.effort == "samples" else ""
+    columns = [Column(f"at_least_{each.times}", capital(times_seen(each.times, units)), about_count) for each in asked]
+    rows: list[list[Value]] = [[0, *(each.observed for each in asked)]]
+    rows += [
+        [prediction.additional, *(each.predictions[row].categories for each in asked)]
+        for row, prediction in enumerate(forecast.predictions)
+    ]
+    return Table(
+        f"{prefix}at-least",
+        f"{capital(forecast.fit.categories)} seen often enough",
+        [Column("additional", f"Further {items}", exact), *columns],
+        rows,
+        f"The first row is as observed. Small print is the {voice.interval}.",
     )
 
 
@@ -68,9 +133,10 @@ def checks(what: str, given: dict[str, HoldOut | None], voice: Voice) -> list[Bl
 
 def _check(name: str, check: HoldOut, voice: Voice) -> list[Block]:
     items, categories = voice.words
-    hidden = f"the last {check.hidden:,} {items}" if check.split == "time" else f"{check.hidden:,} {items} at random"
+    hidden = counted(check.hidden, items)
     story = (
-        f"We hid {hidden} and forecast them from the other {check.kept:,}. They held {check.truth:,} new {categories}; "
+        f"We hid {f'the last {hidden}' if check.split == 'time' else f'{hidden} at random'} and forecast them from the "
+        f"other {check.kept:,}. They held {counted(check.truth, f'new {categories}')}; "
         f"the forecast was {about_count(check.interval.estimate)}{voice.limits(check.interval)}."
     )
     table = Table(

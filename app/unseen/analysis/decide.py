@@ -1,0 +1,90 @@
+"""Whether the options suit the data, before an analysis; and which of its numbers are the answers, after it."""
+
+from unseen.analysis.context import Context
+from unseen.analysis.forecast.plans import NO_SUCH_EFFORT, fits, plan
+from unseen.analysis.options import Extra, OptionError, Options, Questions
+from unseen.analysis.parts import STUDY_PARTS
+from unseen.analysis.results import Result, SampleResult, Summary
+from unseen.data import CountTable, Sample
+from unseen.results import Interval
+
+# With this many samples, the further effort that people mean is more of them.
+SAMPLES_TO_LEAD = 5
+OF_THE_FORECAST = ("additional_samples", "additional_days", "budget", *Questions.model_fields)
+OF_STUDIES = ("compare_to", "group_by", "within", "depth", "at_coverage", "dissimilarity")
+# The options that only an extra reads, and so ask for it.
+OF_EXTRAS: dict[Extra, tuple[str, ...]] = {
+    "variants": ("split_beta", "split_ways", "split_bias"),
+    "species_sampling": ("rare_threshold", "discovery_threshold"),
+}
+
+
+def check_options(table: CountTable, samples: list[Sample], options: Options) -> None:
+    """Refuse by name what could not be obeyed."""
+    incidence, dated = samples[0].units is not None, table.timeline and table.timeline.dates is not None
+    pooled = len(samples) > 1 and table.poolable and not incidence
+    reasons = {
+        "additional_samples": not pooled
+        and (
+            "These are presences, so give the further sampling units as the further size."
+            if incidence
+            else "It needs a table of several samples with the same categories."
+        ),
+        "additional_days": not dated and "It needs records with dates.",
+        "budget": len(samples) < 2 and "It needs several samples to be shared among.",
+        "min_count": incidence and "These are presences in sampling units, which have no counts to cut off.",
+        "extras": incidence and "They need counts of individuals, and these are presences in sampling units.",
+    }
+    if options.effort and not {"items": not incidence, "samples": pooled or incidence, "days": dated}[options.effort]:
+        reasons["effort"] = NO_SUCH_EFFORT[options.effort]
+    if "forecast" not in options.parts:
+        reasons |= dict.fromkeys(OF_THE_FORECAST, "It needs the forecast, which was left out of the parts.")
+    if faults := {name: str(reason) for name, reason in reasons.items() if reason and options.changes(name)}:
+        raise OptionError(faults)
+
+    names = {sample.name for sample in samples}
+    for option, given in (("shape_for", options.shape_for), ("compare_to", [options.compare_to])):
+        if unknown := [name for name in given if name is not None and name not in names]:
+            known = ", ".join(repr(sample.name) for sample in samples[:5])
+            fault = f"No sample is called {unknown[0]!r}. Give a name as it stands in the input, such as {known}."
+            raise OptionError({option: fault})
+
+
+def check_study(table: CountTable, context: Context) -> None:
+    if len(table.samples) > 1 or any(map(context.options.changes, OF_STUDIES)):
+        for part in STUDY_PARTS:
+            if check := getattr(part.module, "check", None):
+                check(table, context)
+
+
+def with_implied_extras(options: Options) -> Options:
+    implied = [extra for extra, names in OF_EXTRAS.items() if any(map(options.changes, names))]
+    return options.model_copy(update={"extras": list(dict.fromkeys([*options.extras, *implied]))})
+
+
+def decide(result: Result) -> None:
+    options = result.options
+    asked = any(options.changes(name) for name in Questions.model_fields if name != "at_least")
+    for sample in result.all_samples:
+        sample.headline = _summary(sample)
+        sample.coverage = sample.headline.coverage.estimate if sample.headline.coverage else None
+        if "forecast" not in options.parts:
+            sample.forecast = None
+            sample.notes = [note for note in sample.notes if note.part != "forecast"]
+        if asked and sample.forecast and (options.effort or sample.forecast.effort) in fits(sample):
+            holder = sample.more_samples if options.effort == "samples" and sample.more_samples else sample.forecast
+            holder.plan = plan(sample, options, options.level)
+    if (pool := result.pooled) and pool.more_samples:
+        many = len(result.samples) >= SAMPLES_TO_LEAD
+        pool.headline.effort = "samples" if many or options.additional_samples else "items"
+
+
+def _summary(sample: SampleResult) -> Summary:
+    summary, forecast = Summary(), sample.forecast
+    if forecast:
+        summary.coverage, summary.doubling, summary.effort = forecast.coverage, forecast.doubling, forecast.effort
+    # Without its low counts, or from a population that keeps changing, Chao's bound means nothing.
+    if sample.diversity and not sample.withheld and not (forecast and forecast.uses_order):
+        chao = next(iter(sample.diversity.richness.values()))
+        summary.richness = chao and Interval.of(chao.estimate, chao.lower, chao.upper)
+    return summary

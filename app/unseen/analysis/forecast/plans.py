@@ -1,0 +1,177 @@
+"""How much more to sample: answers read off a stored forecast."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unseen.analysis.forecast.at_least import seen_at_least
+from unseen.analysis.forecast.prediction import StoredFit, count_interval, coverage_interval
+from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
+from unseen.analysis.options import Effort, OptionError, Questions
+from unseen.analysis.results import SampleResult
+from unseen.errors import InputError
+from unseen.results import Interval
+from unseen.stats.forecast.outlook import HORIZON, Outlook, most_new
+from unseen.stats.intervals import enclosing
+from unseen.stats.rarefaction import missing_mass
+from unseen.stats.table import Floats, FrequencyTable
+
+NO_SUCH_EFFORT: dict[Effort, str] = {
+    "items": "These are presences, so effort is counted in sampling units.",
+    "samples": "Further samples can be planned for a pool of samples, or for presences in sampling units.",
+    "days": "Days can be planned only for records with dates.",
+}
+
+
+def fits(sample: SampleResult) -> dict[Effort, StoredFit]:
+    """What a plan for this sample can count its effort in, the default first."""
+    found: dict[Effort, StoredFit] = {each.effort: each.fit for each in (sample.forecast, sample.more_samples) if each}
+    if by_time := getattr(sample.forecast, "by_time", None):
+        found["days"] = by_time.fit
+    return found
+
+
+def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
+    """The numbers, which the report puts into words."""
+    if sample.forecast is None:
+        raise InputError("This sample has no forecast to plan from. Its notes say why, unless that part was left out.")
+    effort = questions.effort or sample.forecast.effort
+    if (fit := fits(sample).get(effort)) is None:
+        raise OptionError({"effort": NO_SUCH_EFFORT[effort]})
+    if effort == "days":
+        for name in ("target_coverage", "at_least"):
+            if getattr(questions, name):
+                raise OptionError({name: f"This is planned in {sample.forecast.fit.items}, not in days."})
+    forecast = sample.more_samples if effort == "samples" and sample.more_samples else sample.forecast
+    table = FrequencyTable.from_pairs(forecast.fit.frequencies or sample.frequencies)
+    planner = Planner(effort, fit, forecast, table, questions, level)
+    further = questions.further
+    if further is None and questions.at_least and not (questions.target_new or questions.target_coverage):
+        further = fit.n
+    return Plan(
+        effort=effort,
+        next_discovery=planner.next_discovery(),
+        further=None if further is None else planner.further(further, further),
+        target_coverage=None if questions.target_coverage is None else planner.coverage(questions.target_coverage),
+        target_new=None if questions.target_new is None else planner.new(questions.target_new),
+        population=None if questions.population is None else planner.population(questions.population),
+        stop=None if questions.value_per_discovery is None else planner.stop(questions.value_per_discovery),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    effort: Effort
+    fit: StoredFit
+    forecast: Forecast
+    table: FrequencyTable
+    questions: Questions
+    level: float
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return self.fit.outlook(in_units=self.effort != "items")
+
+    @property
+    def reach(self) -> float:
+        return HORIZON * self.fit.n
+
+    @property
+    def presences(self) -> float:
+        """The chances of a discovery that one more of the effort brings."""
+        return self.table.n / self.fit.n if self.effort == "samples" else 1
+
+    def next_discovery(self) -> PlanAnswer:
+        if self.forecast.coverage is None:
+            return PlanAnswer(outcome="withheld")
+        now, least, most = self.presences * self.outlook.chance[:, 0]
+        if now * self.reach < 1:
+            return PlanAnswer(outcome="out_of_reach")
+        wait = Interval.of(1 / now, 1 / most, 1 / least if least * self.reach >= 1 else None)
+        return PlanAnswer(additional=wait, cost=_times(wait, self.questions.cost_per_item))
+
+    def further(self, size: int, asked: int) -> PlanAnswer:
+        if size > self.reach:
+            return PlanAnswer(outcome="beyond", asked=asked, at_horizon=count_interval(self.outlook.new[:, -1]))
+        return self._after(Interval.of(size, size, size), asked)
+
+    def population(self, total: int) -> PlanAnswer:
+        if total < self.fit.n:
+            return PlanAnswer(outcome="too_small", asked=total)
+        return self.further(total - self.fit.n, total)
+
+    def coverage(self, target: float) -> PlanAnswer:
+        if self.forecast.coverage is None:
+            return PlanAnswer(outcome="withheld", asked=target)
+        answer = self._until_chance(1 - target, target)
+        if answer.outcome == "met":
+            answer.sufficient = self._sufficient(1 - target)
+        elif answer.outcome == "out_of_reach":
+            answer.at_horizon = coverage_interval(self.outlook.chance[:, -1])
+        return answer
+
+    def new(self, target: int) -> PlanAnswer:
+        # The wait for a number of discoveries is at most m exactly when m items bring that many.
+        estimate, lower, upper = self.outlook.new
+        size = self._sizes((estimate, upper, lower), target, least=target if self.effort == "items" else 0)
+        if size is None:
+            return PlanAnswer(outcome="out_of_reach", asked=target, at_horizon=count_interval(self.outlook.new[:, -1]))
+        return self._after(size, target)
+
+    def stop(self, value: float) -> PlanAnswer:
+        """Sampling pays while the rate of discovery, times the value of one, is above the cost."""
+        if (cost := self.questions.cost_per_item) is None:
+            return PlanAnswer(outcome="needs_cost", asked=value)
+        return self._until_chance(cost / value / self.presences, value)
+
+    def _until_chance(self, threshold: float, asked: float) -> PlanAnswer:
+        size = self._sizes(tuple(-self.outlook.chance), -threshold)
+        if size is None:
+            return PlanAnswer(outcome="out_of_reach", asked=asked)
+        answer = self._after(size, asked)
+        answer.outcome = "answered" if size.estimate else "met"
+        return answer
+
+    def _sufficient(self, threshold: float) -> Interval:
+        """By rarefaction, moved so that it ends at the forecast's coverage and at its limits."""
+        n = self.fit.n
+
+        def missing(size: int) -> float:
+            return float(missing_mass(self.table, n, np.array([float(size)]))[0])
+
+        def least_size(now: float) -> int | None:
+            allowed = threshold - now + missing(n - 1)
+            return None if now > threshold else 1 + bisect_left(range(1, n), True, key=lambda m: missing(m) <= allowed)
+
+        estimate, lower, upper = map(least_size, self.outlook.chance[:, 0].tolist())
+        return Interval.of(estimate or n, lower, upper)
+
+    def _sizes(self, rising: tuple[Floats, ...], target: float, least: int = 0) -> Interval | None:
+        """Where the rows for the estimate, the least size and the greatest reach the target."""
+        found = (self.outlook.size_where(row, target) for row in rising)
+        estimate, lower, upper = (None if size is None else max(math.ceil(size), least) for size in found)
+        return None if estimate is None else Interval.of(estimate, lower, upper)
+
+    def _after(self, size: Interval, asked: float) -> PlanAnswer:
+        there = self.outlook.at(np.array([size.estimate]))
+        band = enclosing(there.new, most_new(there.additional, there.in_units))[:, 0]
+        new, has_coverage = count_interval(band), self.forecast.coverage and self.effort != "days"
+        return PlanAnswer(
+            asked=asked,
+            additional=size,
+            new_categories=new,
+            total_categories=count_interval(band + self.fit.k),
+            coverage=coverage_interval(there.chance[:, 0]) if has_coverage else None,
+            at_least=seen_at_least(
+                self.forecast, self.table, self.questions.at_least, [int(size.estimate)], self.level
+            ),
+            cost=_times(size, self.questions.cost_per_item),
+            worth=_times(new, self.questions.value_per_discovery),
+        )
+
+
+def _times(interval: Interval, price: float | None) -> Interval | None:
+    return None if price is None else Interval(**{end: value and value * price for end, value in interval})

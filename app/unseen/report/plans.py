@@ -1,0 +1,196 @@
+"""The planner's answers as sentences, and the questions that it can be asked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from unseen.analysis.forecast.plans import fits, plan
+from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.forecast.result import Plan, PlanAnswer
+from unseen.analysis.forecast.run import TESTED_MULTIPLE
+from unseen.analysis.options import Effort, Questions
+from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.rounding import about, about_counted, about_percent, chance, counted, singular
+from unseen.figures.figure import capital
+from unseen.report.page import Voice
+from unseen.results import Interval
+from unseen.stats.forecast.outlook import HORIZON
+
+OUT_OF_RANGE = f"{HORIZON:,.0f} times the effort so far, where the forecast ends"
+WITHHELD = "Low counts look unrecorded, so these data cannot say how complete the sample is."
+
+
+def answered(result: Result, sample: SampleResult, questions: Questions) -> Plan:
+    """Raises InputError where the sample has no forecast, or a question does not suit it."""
+    return worded_plan(plan(sample, questions, result.options.level), sample, Voice.of(result))
+
+
+def stored_plan(sample: SampleResult) -> Plan | None:
+    """The answers to the questions that came with the options."""
+    return next((each.plan for each in (sample.forecast, sample.more_samples) if each and each.plan), None)
+
+
+def replies(answers: Plan) -> list[str]:
+    """The answers to what was asked, then the wait for the next discovery."""
+    asked = answers.further, answers.target_coverage, answers.target_new, answers.population, answers.stop
+    return list(dict.fromkeys(answer.message for answer in (*asked, answers.next_discovery) if answer))
+
+
+def efforts(sample: SampleResult) -> dict[Effort, str]:
+    """What a plan for this sample can count in, with its plural. The one that the answers lead with comes first."""
+    nouns = {effort: fit.items for effort, fit in fits(sample).items()}
+    return dict(sorted(nouns.items(), key=lambda entry: entry[0] != sample.headline.effort))
+
+
+def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
+    """The fields of `Questions` that apply, each with its label in the user's words."""
+    fit = fits(sample)[effort]
+    labels = {
+        "further": f"Further {fit.items}",
+        "target_coverage": "Coverage to reach",
+        "target_new": f"New {fit.categories} to find",
+        "population": f"{capital(fit.items)} in all",
+        "cost_per_item": f"Cost per {singular(fit.items)}",
+        "value_per_discovery": f"Value per new {singular(fit.categories)}",
+        "at_least": f"Found in at least so many {fit.items}" if effort == "samples" else "Seen at least so many times",
+    }
+    unsuited = {"days": ["target_coverage", "at_least"], "items": ["target_coverage"] * sample.withheld, "samples": []}
+    return {name: label for name, label in labels.items() if name not in unsuited[effort]}
+
+
+def worded_plan(answers: Plan, sample: SampleResult, voice: Voice) -> Plan:
+    deeper = answers.effort == "items" and sample.more_samples is not None
+    words = PlanWords(answers.effort, fits(sample)[answers.effort], voice, deeper)
+    answers.next_discovery.message = words.next_discovery(answers.next_discovery)
+    for name in ("further", "target_coverage", "target_new", "population", "stop"):
+        if answer := getattr(answers, name):
+            answer.message = " ".join([getattr(words, name)(answer), *words.consequences(answer, name)])
+    answers.warning = words.assumption()
+    return answers
+
+
+@dataclass(frozen=True)
+class PlanWords:
+    effort: Effort
+    fit: StoredFit
+    voice: Voice
+    # The items would go to the samples of a pool, and not to new ones.
+    deeper: bool
+
+    def assumption(self) -> str:
+        alike = "drawn as these were" if self.effort == "items" else "like those so far"
+        return (
+            f"The plan assumes that further {self.fit.items} are {alike}. If sampling adapts to what it finds, "
+            "or moves elsewhere, discoveries can come much faster."
+        )
+
+    def next_discovery(self, answer: PlanAnswer) -> str:
+        wait, one = answer.additional, singular(self.fit.items)
+        if wait is None:
+            return WITHHELD if answer.outcome == "withheld" else f"No discovery is expected within {OUT_OF_RANGE}."
+        if self.effort == "items":
+            return (
+                f"The next {one} has a {chance(1 / wait.estimate)} chance of being a discovery, "
+                f"so the expected wait for one is {self._amount(wait, self.fit.items)}."
+            )
+        if wait.estimate < 1:
+            return f"At today's rate, a {one} brings about {about_counted(1 / wait.estimate, self._new)}."
+        return f"At today's rate, the expected wait for a discovery is {self._amount(wait, self.fit.items)}."
+
+    def further(self, answer: PlanAnswer) -> str:
+        if not (answer.additional and answer.new_categories):
+            return self._beyond(answer)
+        more = counted(int(answer.additional.estimate), f"more {self.fit.items}")
+        return f"{more}{self._where} would find {self._amount(answer.new_categories, self._new)}."
+
+    def population(self, answer: PlanAnswer) -> str:
+        total = int(answer.asked or 0)
+        if answer.outcome == "too_small":
+            return (
+                f"A population of {total:,} is smaller than the {counted(self.fit.n, self.fit.items)} sampled. "
+                "Give its whole size, with the sample."
+            )
+        if answer.new_categories is None:
+            return self._beyond(answer)
+        seen, more = counted(self.fit.k, self.fit.categories), self._amount(answer.new_categories, "more")
+        return f"In all, {counted(total, self.fit.items)} would hold the {seen} seen and {more}."
+
+    def target_new(self, answer: PlanAnswer) -> str:
+        goal = f"Finding {counted(int(answer.asked or 0), self._new)}"
+        if answer.additional:
+            return f"{goal} needs {self._more(answer.additional)}."
+        return f"{goal} is out of reach. {self._at_the_end(answer)}"
+
+    def target_coverage(self, answer: PlanAnswer) -> str:
+        goal = f"A sample coverage of {100 * (answer.asked or 0):.10g}%"
+        if answer.at_horizon:
+            return f"{goal} is out of reach: it is {about_percent(answer.at_horizon.estimate)} at {OUT_OF_RANGE}."
+        if answer.sufficient and answer.coverage:
+            enough = capital(self._amount(answer.sufficient, self.fit.items))
+            now = about_percent(answer.coverage.estimate)
+            return f"{goal} is already met: it is {now}. {enough} would have been enough.{self._doubt(answer)}"
+        return self._ahead(f"{goal} needs", answer) or WITHHELD
+
+    def stop(self, answer: PlanAnswer) -> str:
+        items = self.fit.items
+        if answer.outcome == "needs_cost":
+            return f"To say where to stop, give also what one {singular(items)} costs."
+        if answer.outcome == "met":
+            return f"Stop now: further {items} cost more than their discoveries are worth.{self._doubt(answer)}"
+        return self._ahead("It pays to stop after", answer) or f"Further {items} still pay at {OUT_OF_RANGE}."
+
+    def consequences(self, answer: PlanAnswer, question: str) -> Iterator[str]:
+        for each in answer.at_least:
+            total = self._amount(each.predictions[0].categories, self.fit.categories)
+            often = times_seen(each.times, self.fit.items if self.effort == "samples" else "")
+            yield f"By then {total} would have been {often}, against {each.observed:,} now."
+        if answer.additional and answer.additional.estimate > (tested := TESTED_MULTIPLE[self.effort]) * self.fit.n:
+            yield f"That is over {tested} times the effort so far, so it is only a rough guide."
+        if (cost := answer.cost) and cost.estimate:
+            yield f"The cost is about {about(cost.estimate)}."
+            if question == "further" and (worth := answer.worth):
+                certain = (worth.lower or 0) >= cost.estimate or (worth.upper or 0) < cost.estimate
+                verdict = ("" if certain else "probably ") + (
+                    "pays" if worth.estimate >= cost.estimate else "does not pay"
+                )
+                yield f"The discoveries are worth about {about(worth.estimate)}, so the effort {verdict}."
+
+    @property
+    def _new(self) -> str:
+        return f"new {self.fit.categories}"
+
+    @property
+    def _where(self) -> str:
+        return " like these" if self.effort == "samples" else " from the same samples" if self.deeper else ""
+
+    def _amount(self, interval: Interval, plural: str) -> str:
+        return f"about {about_counted(interval.estimate, plural)}{self.voice.limits(interval)}"
+
+    def _more(self, size: Interval) -> str:
+        return f"about {about_counted(size.estimate, f'more {self.fit.items}')}{self._where}{self.voice.limits(size)}"
+
+    def _ahead(self, lead: str, answer: PlanAnswer) -> str:
+        if not (answer.additional and answer.new_categories):
+            return ""
+        found = about_counted(answer.new_categories.estimate, self._new)
+        return f"{lead} {self._more(answer.additional)}, which would find about {found}."
+
+    def _beyond(self, answer: PlanAnswer) -> str:
+        return f"That is further than can be forecast. {self._at_the_end(answer)}"
+
+    def _at_the_end(self, answer: PlanAnswer) -> str:
+        assert answer.at_horizon is not None
+        return f"Expect {self._amount(answer.at_horizon, self._new)} by {OUT_OF_RANGE}."
+
+    def _doubt(self, answer: PlanAnswer) -> str:
+        most = answer.additional.upper if answer.additional else 0
+        if most == 0:
+            return ""
+        needed = f"up to {about_counted(most, f'more {self.fit.items}')}" if most else f"many more {self.fit.items}"
+        return f" Within the forecast's range of doubt, {needed} could still be called for."
+
+
+def times_seen(times: int, units: str = "") -> str:
+    """'seen at least twice', or with the plural for sampling units, 'found in at least 2 plots'."""
+    if units:
+        return f"found in at least {counted(times, units)}"
+    return "seen at least " + {1: "once", 2: "twice"}.get(times, f"{times:,} times")
