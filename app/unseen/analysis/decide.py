@@ -7,6 +7,7 @@ from unseen.analysis.parts import STUDY_PARTS
 from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.data import CountTable, Sample
 from unseen.results import Interval
+from unseen.stats.forecast.pace import Pace
 
 # With this many samples, the further effort that people mean is more of them.
 SAMPLES_TO_LEAD = 5
@@ -21,7 +22,7 @@ OF_EXTRAS: dict[Extra, tuple[str, ...]] = {
 
 def check_options(table: CountTable, samples: list[Sample], options: Options) -> None:
     """Refuse by name what could not be obeyed."""
-    incidence, dated = samples[0].units is not None, table.timeline and table.timeline.dates is not None
+    incidence, dated = samples[0].units is not None, not table.incidence and Pace.of(table.timeline) is not None
     pooled = len(samples) > 1 and table.poolable and not incidence
     reasons = {
         "additional_samples": not pooled
@@ -30,7 +31,7 @@ def check_options(table: CountTable, samples: list[Sample], options: Options) ->
             if incidence
             else "It needs a table of several samples with the same categories."
         ),
-        "additional_days": not dated and "It needs records with dates.",
+        "additional_days": not dated and "It needs counts or records with at least two different dates.",
         "budget": len(samples) < 2 and "It needs several samples to be shared among.",
         "min_count": incidence and "These are presences in sampling units, which have no counts to cut off.",
         "extras": incidence and "They need counts of individuals, and these are presences in sampling units.",

@@ -17,6 +17,7 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.tasks import Failure
 from unseen.data import CountTable, Sample
 from unseen.limits import Limits
+from unseen.readers.account import Account
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.read import read
 from unseen.results import Model, Note
@@ -27,6 +28,8 @@ BRIEF_SAMPLES_PER_TASK = 250
 logger = logging.getLogger(__name__)
 # For each subject of a task: the part, or None, and the notes on it.
 Outcome = list[tuple[Model | None, list[Note]]]
+# Told how many tasks are done, and of how many.
+OnProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,14 @@ def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = 
     """Read the input, and list what remains to be done. `sequences` says that bare counts are of reads."""
     check_limits(options, limits)
     table, account = read(inputs, options, limits)
+    return _divide(replace(table, sequences=True) if sequences else table, account, options)
+
+
+def _divide(table: CountTable, account: Account, options: Options) -> Work:
     samples, pool = table.each_sample(), table.pooled()
     check_options(table, samples, options)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
-    result.sequences = sequences or table.sequences
+    result.sequences = table.sequences
     shared = Context(
         with_implied_extras(options), result.items, result.categories, result.units, sequences=result.sequences
     )
@@ -120,12 +127,15 @@ def assemble(draft: Draft, outcomes: Sequence[Outcome | Failure]) -> Result:
     return result
 
 
-def analyse_here(inputs: Inputs, options: Options, progress: Callable[[int, int], None] | None = None) -> Result:
-    """Run every task in this process, within the limits that the environment sets. A fault raises.
+def analyse_here(inputs: Inputs, options: Options, progress: OnProgress | None = None) -> Result:
+    """Read and analyse in this process, within the limits that the environment sets."""
+    return analyse_table(*read(inputs, options, Limits()), options, progress)
 
-    `progress` is told how many tasks are done, and of how many.
-    """
-    work, outcomes = prepare(inputs, options, Limits()), []
+
+def analyse_table(table: CountTable, account: Account, options: Options, progress: OnProgress | None = None) -> Result:
+    """A fault raises: whoever called can see where."""
+    check_limits(options, Limits())
+    work, outcomes = _divide(table, account, options), []
     # The matrices are small: more threads gain nothing, and on a busy machine they make it several times slower.
     with threadpool_limits(1, "blas"):
         for task in work.tasks:

@@ -1,6 +1,6 @@
 """The one result type of the page, the API, the command and the function."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -54,10 +54,13 @@ class SampleResult(Model):
     )
     diversity: Diversity | None = None
 
+    def __repr_args__(self) -> list[tuple[str | None, Any]]:
+        return [(name, getattr(self, name)) for name in ("name", "n", "k", "units", "coverage")]
+
     @property
     def rests_on_frequencies(self) -> bool:
         """Whether the frequency table alone would give these results again."""
-        return self.n > 0 and self.units is None and not (self.forecast and self.forecast.uses_order)
+        return self.n > 0 and self.units is None and not (self.forecast and self.forecast.order)
 
 
 class Result(Model):

@@ -8,6 +8,7 @@ from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
 from unseen.figures.figure import capital
+from unseen.report.cautions import remarks
 from unseen.report.page import KeyFigure, Statement, Voice, joined, messages
 from unseen.report.plans import replies as plan_messages
 from unseen.report.plans import times_seen
@@ -39,9 +40,12 @@ def key_figures(sample: SampleResult, voice: Voice, asked: list[int]) -> list[Ke
     for forecast in forecasts:
         size, new = _efforts(forecast, asked)[0]
         meaning = f"From {_further(sample, forecast, size)}."
+        if (dated := forecast.by_time) and not _is_asked(forecast, asked):
+            soon = dated.predictions[0]
+            new, meaning = soon.new_categories, f"In the next {order.period(soon.days)}, at the recent pace."
         doubts = _forecast_doubts(sample, forecast)
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
-        figures.append(KeyFigure(label, _new(new, voice), _limits(new, voice), meaning, doubts))
+        figures.append(KeyFigure(label, _new(new, forecast), _limits(new, voice), meaning, doubts))
     return [*figures, *_total_figure(sample, voice)][:4]
 
 
@@ -54,11 +58,12 @@ def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subje
     """What was seen, how complete that is, and what more would add."""
     answers = [_seen(sample, voice, subject), *_completeness(sample, voice)]
     answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
+    answers += [*map(Statement, remarks(sample, voice)), *order.answers(sample, voice)]
     for forecast in shown_forecasts(sample):
         effort = list(_more_effort(sample, forecast, voice, asked))
         effort[0] = replace(effort[0], doubts=_forecast_doubts(sample, forecast))
         answers += [*effort, *_at_least(sample, forecast, voice)]
-    return [*answers, *getattr(order, "answers", lambda *_: [])(sample, voice)]
+    return answers
 
 
 def verdict(shape: Shape | None) -> Iterator[Statement]:
@@ -82,9 +87,12 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
 
 def _efforts(forecast: Forecast, asked: list[int]) -> list[tuple[int, Interval]]:
     """The further sizes that the user asked about, then a doubling, each with its new categories."""
-    given = all(each.additional in asked for each in forecast.predictions)
-    shown = [(each.additional, each.new_categories) for each in forecast.predictions if given]
+    shown = [(each.additional, each.new_categories) for each in forecast.predictions if _is_asked(forecast, asked)]
     return list((dict(shown[:MOST_SIZES_IN_SENTENCES]) | {forecast.fit.n: forecast.doubling}).items())
+
+
+def _is_asked(forecast: Forecast, asked: list[int]) -> bool:
+    return all(each.additional in asked for each in forecast.predictions)
 
 
 def _further(sample: SampleResult, forecast: Forecast, size: int) -> str:
@@ -103,8 +111,14 @@ def _more_effort(sample: SampleResult, forecast: Forecast, voice: Voice, asked: 
                 forecast.fit.items if forecast.effort == "samples" else "depth" if sample.more_samples else "effort"
             )
             effort = f"Doubling the {doubled} ({effort})"
-        verb = "would probably add " if new.estimate < 0.5 else "would add about "
-        yield Statement(f"{effort} {verb}", _new(new, voice), f"{voice.limits(new)}.")
+        verb = (
+            "would add about"
+            if new.estimate >= 0.5
+            else "might add"
+            if _is_open(new, forecast)
+            else "would probably add"
+        )
+        yield Statement(f"{effort} {verb} ", _new(new, forecast), f"{voice.limits(new)}.")
 
 
 def _at_least(sample: SampleResult, forecast: Forecast, voice: Voice) -> Iterator[Statement]:
@@ -120,7 +134,8 @@ def _forecast_doubts(sample: SampleResult, forecast: Forecast) -> list[str]:
     part = "more_samples" if forecast is sample.more_samples else "forecast"
     doubts = messages([note for note in sample.notes if note.code != "far_forecast"], part)
     checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
-    if missed := next((check for check in checks if check and not check.held), None):
+    missed = next((check for check in checks if check and not check.held), None)
+    if missed and not (forecast.order and forecast.order.erratic):
         doubts.append(
             f"In a check that hid {percent(missed.hidden / (missed.kept + missed.hidden))} of your data, the interval "
             f"missed: the forecast was {about_count(round(missed.interval.estimate))}, and {missed.truth:,} came."
@@ -226,9 +241,16 @@ def _limits(interval: Interval, voice: Voice, show: Format = about_count) -> str
     return text and f"{voice.interval} {text}"
 
 
-def _new(new: Interval, voice: Voice) -> str:
-    plural = f"new {voice.words.categories}"
-    return f"no {plural}" if new.estimate < 0.5 else about_counted(new.estimate, plural)
+def _is_open(new: Interval, forecast: Forecast) -> bool:
+    """With low counts in doubt, an estimate near zero must not read as a complete sample."""
+    return forecast.coverage is None and (new.upper or 0) >= 1
+
+
+def _new(new: Interval, forecast: Forecast) -> str:
+    plural = f"new {forecast.fit.categories}"
+    if new.estimate >= 0.5:
+        return about_counted(new.estimate, plural)
+    return f"up to {about_counted(new.upper or 0, plural)}" if _is_open(new, forecast) else f"no {plural}"
 
 
 def _whole(value: float, plural: str) -> str:

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from unseen.analysis.results import Result, SampleResult
-from unseen.report.sections import forecast
+from unseen.report.sections import forecast, order
 
 REFERENCES = {
     "Chao and Jost 2012": "Chao, A. and Jost, L. (2012). Coverage-based rarefaction and extrapolation: standardizing "
@@ -51,8 +51,7 @@ def _sentences(result: Result, sample: SampleResult, compared: bool) -> Iterator
     options = result.options
     yield f"Data were analysed in Unseen {result.version} (seed {options.seed}, {options.level * 100:g}% intervals)."
     yield from forecast.methods(sample)
-    if sample.forecast and sample.forecast.uses_order:
-        yield "Discoveries did not come as in a shuffled log, so the forecast follows their real order."
+    yield from order.methods(sample)
     if sample.diversity:
         yield "Lower bounds on richness, and Hill numbers (Chao et al. 2014), use the estimators of iNEXT."
     if compared:

@@ -32,6 +32,8 @@ def worded(result: Result) -> Result:
         for note in notes:
             note.message = note.message or message(note, voice)
     for sample in result.all_samples:
+        if sample.forecast and (log := sample.forecast.order):
+            log.message = log.message or order.message(log, voice)
         if plan := stored_plan(sample):
             worded_plan(plan, sample, voice)
     result.answers = [answer.text for answer in main_page(result).answers]

@@ -29,8 +29,8 @@ NO_SUCH_EFFORT: dict[Effort, str] = {
 def fits(sample: SampleResult) -> dict[Effort, StoredFit]:
     """What a plan for this sample can count its effort in, the default first."""
     found: dict[Effort, StoredFit] = {each.effort: each.fit for each in (sample.forecast, sample.more_samples) if each}
-    if by_time := getattr(sample.forecast, "by_time", None):
-        found["days"] = by_time.fit
+    if sample.forecast and sample.forecast.by_time:
+        found["days"] = sample.forecast.by_time.fit
     return found
 
 

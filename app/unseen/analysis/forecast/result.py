@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from unseen.analysis.forecast.by_time import ByTime
 from unseen.analysis.forecast.cautions import Filtering
 from unseen.analysis.forecast.order import Order
 from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut, Method, StoredFit
@@ -79,14 +80,15 @@ class Forecast(Model):
         "Null where low counts look unrecorded."
     )
     at_least: list[AtLeast] = Field(default=[], description="For each number of times in the option `at_least`.")
-    curve: ForecastCurve
+    curve: ForecastCurve = Field(repr=False)
     check: HoldOut | None = Field(
         default=None, description="Half hidden. Null for tiny or filtered samples, and past 20 samples."
     )
     far_check: HoldOut | None = Field(default=None, description="Four fifths hidden, which sets the methods apart.")
     order: Order | None = Field(default=None, description="Only for a log.")
+    by_time: ByTime | None = Field(default=None, description="Only for dated records.")
     filtering: Filtering
-    fit: StoredFit
+    fit: StoredFit = Field(repr=False)
     plan: Plan | None = Field(default=None, description="The planner's answers to the questions in the options.")
 
     @property

@@ -1,25 +1,28 @@
 """The `forecast` part, and a pool's forecast of further samples."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.at_least import seen_at_least
-from unseen.analysis.forecast.cautions import Filtering, filtering_of
+from unseen.analysis.forecast.by_time import by_time
+from unseen.analysis.forecast.cautions import filtering_of
 from unseen.analysis.forecast.check import other_forecasts, random_check
-from unseen.analysis.forecast.headline import headline
+from unseen.analysis.forecast.headline import Headline, headline_outlooks, headlines
 from unseen.analysis.forecast.order import examine_order
 from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
 from unseen.analysis.forecast.result import Forecast, ForecastCurve
 from unseen.data import Sample
 from unseen.results import Band, Interval, significant
+from unseen.stats.forecast.cutoff import Cutoff
 from unseen.stats.forecast.outlook import Outlook, size_grid
 from unseen.stats.forecast.posterior import unit_posterior
 from unseen.stats.intervals import whole_limits
-from unseen.stats.table import Floats, FrequencyTable
+from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
 # The accuracy benchmarks reach this many times the effort.
 TESTED_MULTIPLE = {"items": 100, "samples": 10, "days": 10}
@@ -30,13 +33,18 @@ FURTHER_UNITS = (0.5, 1, 2, 4)
 
 
 def run(sample: Sample, context: Context) -> Forecast:
-    if sample.units:
-        return _in_units(sample, sample.units, context.options.additional, context)
-    fitted, order = examine_order(headline(sample, context), sample, context)
-    additional = context.additional(sample.table.n)
-    forecast = _forecast(sample, fitted.outlook, additional, filtering_of(fitted, sample.table, context), context)
-    forecast.order = order
-    return forecast
+    (found,) = _forecasts([sample], [context])
+    if isinstance(found, NoEstimate):
+        raise found
+    return found
+
+
+def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecast | None]:
+    found = _forecasts(samples, contexts)
+    for each, context in zip(found, contexts, strict=True):
+        if isinstance(each, NoEstimate):
+            context.note("not_applicable", reason=str(each))
+    return [None if isinstance(each, NoEstimate) else each for each in found]
 
 
 def more_samples(name: str, by_unit: csr_array, context: Context) -> Forecast:
@@ -52,22 +60,51 @@ def more_of_pool(pool: Sample, context: Context) -> Forecast:
     return more_samples(pool.name, pool.by_unit, context)
 
 
+def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecast | NoEstimate]:
+    """The samples are all of items, or all of sampling units."""
+    if samples[0].units:
+        return list(map(_of_incidence, samples, contexts))
+    found: list[Any] = headlines(samples, contexts)
+    fitted = {i: each for i, each in enumerate(found) if isinstance(each, Headline)}
+    asked = {i: contexts[i].additional(samples[i].table.n) for i in fitted}
+    sizes = [_sizes(samples[i].table.n, asked[i]) for i in fitted]
+    for (i, fit), outlook in zip(fitted.items(), headline_outlooks(list(fitted.values()), sizes), strict=True):
+        sample, context = samples[i], contexts[i]
+        forecast = found[i] = _forecast(sample, fit, outlook, asked[i], context)
+        forecast.order, forecast.by_time = examine_order(fit, sample, context)[1], by_time(fit, sample, context)
+        if context.withheld:
+            for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
+                each.coverage = None
+    return found
+
+
+def _of_incidence(sample: Sample, context: Context) -> Forecast | NoEstimate:
+    try:
+        return _in_units(sample, sample.units or 0, context.options.additional, context)
+    except NoEstimate as reason:
+        return reason
+
+
 def _in_units(sample: Sample, units: int, asked: list[int], context: Context) -> Forecast:
     additional = asked or sorted({max(1, round(multiple * units)) for multiple in FURTHER_UNITS})
-    fitted = unit_posterior(sample.table, units, sample.by_unit)
-
-    def outlook_at(sizes: Floats) -> Outlook:
-        return fitted.outlook(np.union1d(size_grid(units), sizes), context.options.level).tidy().pick(sizes)
-
-    return _forecast(sample, outlook_at, additional, Filtering(verdict="unfiltered", min_count=1, given=False), context)
+    fitted = Headline(
+        unit_posterior(sample.table, units, sample.by_unit), Cutoff("unfiltered", 1), context.options.level
+    )
+    return _forecast(sample, fitted, fitted.outlook(_sizes(units, additional)), additional, context)
 
 
-def _forecast(
-    sample: Sample, outlook_at: Callable[[Floats], Outlook], additional: list[int], low: Filtering, context: Context
-) -> Forecast:
+def _shown(effort: int, additional: list[int]) -> Floats:
+    return np.array(sorted({0, effort, *additional}), dtype=float)
+
+
+def _sizes(effort: int, additional: list[int]) -> Floats:
+    return np.union1d(size_grid(effort), _shown(effort, additional))
+
+
+def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: list[int], context: Context) -> Forecast:
+    """`outlook` is at the sizes that `_sizes` gives."""
     table, options, effort = sample.table, context.options, sample.units or sample.table.n
-    shown = np.unique(np.array([0, effort, *additional], dtype=float))
-    outlook = outlook_at(np.union1d(size_grid(effort), shown))
+    shown = _shown(effort, additional)
     asked = outlook.pick(np.array([0, *additional], dtype=float))
     now, *predictions = (
         ForecastPrediction(
@@ -77,7 +114,7 @@ def _forecast(
         )
         for size, new, chance in zip([0, *additional], whole_limits(asked.new).T.tolist(), asked.chance.T, strict=True)
     )
-    curve = outlook.pick(shown) if context.brief else outlook_at(np.unique(np.round(effort * CURVE)))
+    curve = outlook.pick(shown) if context.brief else fitted.outlook(np.unique(np.round(effort * CURVE)))
     forecast = Forecast(
         effort="samples" if sample.units else "items",
         predictions=predictions,
@@ -88,13 +125,13 @@ def _forecast(
             new_categories=Band.of(whole_limits(curve.new)),
             others={} if context.brief else other_forecasts(sample, curve.additional),
         ),
-        filtering=low,
+        filtering=filtering_of(fitted, table, context),
         fit=_stored_fit(sample, outlook, shown, context),
     )
     forecast.at_least = seen_at_least(forecast, table, options.at_least, additional, options.level)
     if max(additional) > (tested := TESTED_MULTIPLE[forecast.effort]) * effort:
         context.note("far_forecast", multiple=tested)
-    if not context.brief and low.min_count == 1:
+    if not context.brief and fitted.cutoff.min_count == 1:
         forecast.check, forecast.far_check = (random_check(sample, share, options) for share in (1 / 2, 1 / 5))
     return forecast
 
