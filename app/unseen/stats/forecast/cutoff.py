@@ -27,7 +27,7 @@ PRIOR = -1.4
 # From these log odds up the verdict is `filtered`; from 0 up it is `cannot_tell`.
 CONVINCING = 3
 # A table with no singletons is in doubt from these log odds up.
-DOUBTFUL = -1.5
+DOUBTFUL = -1
 # Bins about an edge, as multiples of it.
 BINS = np.array([0.3, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5, 3.5, 5, 8, 12])
 # Shares of the categories below an edge that may have slipped through. The least one falls as the edge rises.
@@ -37,10 +37,10 @@ STRAYS = 0.02
 # No shape fits a vast table exactly, so at most this many categories are weighed.
 MOST_WEIGHED = 400
 EDGES_TRIED = 3
-# ln(forecast + CUSHION) moves by this much for a unit of log odds, which one item changes by up to 4.
-PACE, CUSHION = 0.07, 5
+# ln(forecast + CUSHION) moves by this much for a unit of log odds, which one item changes by up to about 5.
+PACE, CUSHION = 0.06, 5
 # Once a filter is convincing, a larger sample moves faster: once for each thousand items, up to this many times.
-MOST_HASTE = 4
+MOST_HASTE = 5
 LOG_RATES = np.arange(-9, 3.2, 0.04)
 
 
@@ -116,9 +116,9 @@ def edge_odds(table: FrequencyTable) -> dict[int, float]:
     if f1 < max(f2 + f3 + f4, f2 * f2 / (f3 + 1)):
         edges.add(2)
     odds = {edge: _evidence(table, edge) + PRIOR - 2 * math.log(min(edge, MAX_MIN_COUNT) / 2) for edge in sorted(edges)}
-    if odds.get(2, -1) > -1:
+    if odds.get(2, DOUBTFUL) > DOUBTFUL / 2:
         # Items recorded in pairs make every odd count scarce, with no filter.
-        odds[2] = max(-1, odds[2] - max(float(min(f2, f4) - 2 * f3 - 5), 0) / 2)
+        odds[2] = max(DOUBTFUL / 2, odds[2] - max(float(min(f2, f4) - 2 * f3 - 5), 0) / 2)
     return odds
 
 
@@ -129,8 +129,10 @@ def _evidence(table: FrequencyTable, edge: int) -> float:
     surplus = math.hypot(1, observed.sum() / MOST_WEIGHED)
     observed /= surplus
     likelihoods = log_chances @ observed
-    # Counts that no model fits are weak evidence either way.
-    deviance = 2 * (special.xlogy(observed, observed / observed.sum()).sum() - likelihoods.max())
+    # If not even the best model fits the counts from the edge up, they are weak evidence either way.
+    above = bins[:-1] >= min(edge, MAX_MIN_COUNT)
+    best = np.exp(log_chances.reshape(-1, above.size)[likelihoods.argmax(), above])
+    deviance = 2 * special.rel_entr(observed[above], best * observed[above].sum() / best.sum()).sum()
     scores = likelihoods / max(1, deviance / (1.5 * observed.size)) + log_prior
     evidence = _log_sum(scores[1:]) - _log_sum(scores[0])
     # Beyond what a misfit could fake, the categories that were not weighed count too.
