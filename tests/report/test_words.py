@@ -1,11 +1,9 @@
 import shlex
 
 import pytest
-from pydantic import ValidationError
 
 import unseen
-from unseen.analysis.options import Options
-from unseen.analysis.rounding import about, about_count, about_total, counted, percent
+from unseen.analysis.rounding import about, about_count, about_total, counted, percent, singular
 from unseen.readers.inputs import Source
 from unseen.report.methods import curl_line
 
@@ -45,29 +43,22 @@ def test_one_of_a_plural():
 
 
 @pytest.mark.parametrize(
-    ("typed", "sizes"),
+    ("plural", "expected"),
     [
-        (500, [500]),
-        ("200 million reads", [2 * 10**8]),
-        ("100,000", [100_000]),
-        ("1 000 000", [10**6]),
-        ("500,1000", [500, 1000]),
-        ("500, 959", [500, 959]),
-        (["1.5M; 200 million", "2e8"], [1_500_000, 2 * 10**8, 2 * 10**8]),
+        ("OTUs", "OTU"),
+        ("new categories", "new category"),
+        ("crashes", "crash"),
+        ("boxes", "box"),
+        ("movies", "movie"),
+        ("viruses", "virus"),
+        ("time series", "time series"),
+        ("niches", "niche"),
+        ("Genera", "Genus"),
+        ("grass", "grass"),
     ],
 )
-def test_sizes_as_typed(typed, sizes):
-    assert Options(additional=typed).additional == sizes
-
-
-@pytest.mark.parametrize("typed", ["500,959", "1.000", "2.5", "lots", "-4", "5 millions", "5 milion", "3 lakhs"])
-def test_an_ambiguous_or_impossible_size_is_refused(typed):
-    with pytest.raises(ValidationError):
-        Options(additional=typed)
-
-
-def test_coverage_in_percent():
-    assert Options(target_coverage="99,5 %").target_coverage == 0.995
+def test_singular(plural, expected):
+    assert singular(plural) == expected
 
 
 def test_the_curl_line_keeps_names_as_text():

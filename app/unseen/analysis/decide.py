@@ -11,12 +11,18 @@ from unseen.stats.forecast.pace import Pace
 
 # With this many samples, the further effort that people mean is more of them.
 SAMPLES_TO_LEAD = 5
-OF_THE_FORECAST = ("additional_samples", "additional_days", "budget", *Questions.model_fields)
 OF_STUDIES = ("compare_to", "group_by", "within", "depth", "at_coverage", "dissimilarity")
 # The options that only an extra reads, and so ask for it.
 OF_EXTRAS: dict[Extra, tuple[str, ...]] = {
     "variants": ("split_beta", "split_ways", "split_bias"),
     "species_sampling": ("rare_threshold", "discovery_threshold"),
+}
+PART_OF_EXTRA = {"variants": "shape", "robustness": "shape", "species_sampling": "pitman_yor"}
+# The options that only one part reads.
+OF_PARTS = {
+    "forecast": ("additional_samples", "additional_days", "budget", *Questions.model_fields),
+    "shape": ("realizations", "tolerance", *OF_EXTRAS["variants"]),
+    "pitman_yor": OF_EXTRAS["species_sampling"],
 }
 
 
@@ -38,8 +44,11 @@ def check_options(table: CountTable, samples: list[Sample], options: Options) ->
     }
     if options.effort and not {"items": not incidence, "samples": pooled or incidence, "days": dated}[options.effort]:
         reasons["effort"] = NO_SUCH_EFFORT[options.effort]
-    if "forecast" not in options.parts:
-        reasons |= dict.fromkeys(OF_THE_FORECAST, "It needs the forecast, which was left out of the parts.")
+    for part, names in OF_PARTS.items():
+        if part not in options.parts:
+            reasons |= dict.fromkeys(names, f"It needs the part {part!r}, which was left out.")
+    if any(PART_OF_EXTRA[extra] not in options.parts for extra in options.extras):
+        reasons["extras"] = "One of them belongs to a part that was left out."
     if faults := {name: str(reason) for name, reason in reasons.items() if reason and options.changes(name)}:
         raise OptionError(faults)
 
