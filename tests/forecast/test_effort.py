@@ -40,7 +40,7 @@ def test_a_pool_forecasts_further_samples_as_its_presences_do():
 
 def test_further_plots_are_held_where_deeper_sampling_is_not():
     held = []
-    for seed in range(12):
+    for seed in range(30):
         counts = survey(40, seed)
         truth = np.count_nonzero(counts[20:].any(axis=0) & ~counts[:20].any(axis=0))
         pooled = unseen.analyze(plots(counts[:20]), parts=["forecast"], min_count=1).pooled

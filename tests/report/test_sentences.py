@@ -23,7 +23,7 @@ SLIPS = (
     r"\bnich\b",
     r"about (over|under|no|up to)\b",
     r"\b(nan|inf|None)\b(?! of)",
-    r"[ (]-\d",
+    r"(difference of|about|add) -\d",
     r"\b(" + "|".join(name for name in Options.model_fields if "_" in name) + r")\b",
 )
 

@@ -23,6 +23,7 @@ OF_PARTS = {
     "forecast": ("additional_samples", "additional_days", "budget", *Questions.model_fields),
     "shape": ("realizations", "tolerance", *OF_EXTRAS["variants"]),
     "pitman_yor": OF_EXTRAS["species_sampling"],
+    "turnover": ("dissimilarity",),
 }
 
 

@@ -13,7 +13,7 @@ from unseen.readers.options import Count, ReadOptions
 from unseen.typed import days, listed, number, price, share, whole_number
 
 MOST_TIMES = 100
-Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy"]
+Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy", "turnover"]
 Extra = Literal["variants", "robustness", "species_sampling"]
 Effort = Literal["items", "samples", "days"]
 Dissimilarity = Literal["bray_curtis", "jaccard", "morisita"]
