@@ -1,6 +1,7 @@
 """Logs: their discovery curves, the rule for drift, and the forecast in days."""
 
 from itertools import permutations, product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.headline import headline
 from unseen.analysis.options import Options
 from unseen.data import Sample, Timeline
+from unseen.report.page import Voice
+from unseen.report.sections import order
 from unseen.stats.forecast.order import Log, first_entries
 from unseen.stats.forecast.pace import Pace
 
@@ -221,6 +224,23 @@ def test_a_past_period_is_forecast_from_the_records_before_it_alone():
         assert period.interval.model_dump() == pytest.approx(then.predictions[0].new_categories.model_dump())
         assert period.truth == len(set(labels[days < start + 28]) - set(labels[days < start]))
         assert (period.items, period.held) == (1400, True)
+
+
+def test_the_page_says_what_the_coming_weeks_bring_and_how_the_past_ones_went():
+    forecast, _ = forecast_of(in_steps(growing(6000, np.random.default_rng(0)), np.arange(6000) // 50))
+    in_days, by_order = order.sections(SimpleNamespace(forecast=forecast), Voice())
+    soon, _, ahead, past = in_days.blocks
+    new = round(forecast.by_time.predictions[0].new_categories.estimate)
+    assert soon.text.startswith(f"In the 4 weeks after 2020-04-29, expect about {new} new categories (95% interval")
+    assert [row[:2] for row in ahead.values] == [[28, pytest.approx(1400)], [91, pytest.approx(4550)]]
+    assert (past.columns[0].label, past.values[-1][0]) == ("4 weeks up to", "2020-04-29")
+    assert "held in 3 of 3 periods" in past.caption
+    assert by_order.blocks[0].startswith("Order matters")
+
+
+@pytest.mark.parametrize(("days", "words"), [(1, "day"), (14, "2 weeks"), (30, "30 days"), (0.5, "0.5 days")])
+def test_periods_are_named_as_people_name_them(days, words):
+    assert order.period(days) == words
 
 
 def test_real_logs_are_forecast_as_well_as_the_manual_says(shared):

@@ -10,8 +10,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import Headline, headline, trusted_timeline
 from unseen.analysis.forecast.prediction import StoredFit, count_interval
 from unseen.analysis.options import Options
-from unseen.data import CountTable, Sample, Timeline
-from unseen.errors import InputError
+from unseen.data import Sample, Timeline
 from unseen.results import Band, Interval, Model, plotted
 from unseen.stats.forecast.order import first_entries
 from unseen.stats.forecast.outlook import Outlook, size_grid
@@ -50,14 +49,6 @@ class ByTime(Model):
     predictions: list[TimePrediction]
     past: list[PastPeriod] = Field(default=[], description="Periods as long as the first prediction's, oldest first.")
     fit: StoredFit = Field(description="For the planner. Its sizes are days, and its chance is new categories a day.")
-
-
-def require_dates(table: CountTable, options: Options) -> None:
-    if options.additional_days and (table.incidence or Pace.of(table.timeline) is None):
-        raise InputError(
-            "A forecast for further days (additional_days) needs counts or records with at least two different dates. "
-            "Add a column of dates, or ask for further items instead."
-        )
 
 
 def by_time(fitted: Headline, sample: Sample, context: Context) -> ByTime | None:

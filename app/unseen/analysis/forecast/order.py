@@ -47,12 +47,16 @@ class Order(Model):
 
 
 def examine_order(fitted: Headline, sample: Sample, context: Context) -> tuple[Headline, Order | None]:
-    """The forecast as it was given, and the account of its log. Records of a single date are no log."""
+    return fitted, order_of(fitted, sample, context)
+
+
+def order_of(fitted: Headline, sample: Sample, context: Context) -> Order | None:
+    """Records of a single date have none."""
     log = fitted.log
     if log is None or not log.resolution:
-        return fitted, None
+        return None
     if not log.trust:
-        return fitted, Order(verdict="grouped" if log.grouped else "too_short")
+        return Order(verdict="grouped" if log.grouped else "too_short")
 
     n, late, unordered = fitted.posterior.n, log.late(2), replace(fitted, log=None)
     doubled, *ignoring = unordered.predictions([n, *context.additional(n)])
@@ -71,7 +75,7 @@ def examine_order(fitted: Headline, sample: Sample, context: Context) -> tuple[H
         context.note("erratic_log" if order.erratic else "order_matters", higher=bool(gain >= 1))
     if not context.brief and (timeline := trusted_timeline(sample, context)):
         order.curve, order.check = _curve(log), _time_check(timeline, log, context.options)
-    return fitted, order
+    return order
 
 
 def _curve(log: Log) -> DiscoveryCurve:

@@ -38,7 +38,7 @@ NOTES: Wordings = {
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
     if sample.forecast is None:
         return
-    if dated := getattr(sample.forecast, "by_time", None):
+    if dated := sample.forecast.by_time:
         blocks: list[Block] = [*answers(sample, voice), _ahead(dated, voice), *_past(dated, voice)]
         yield Section("time", "Days ahead", "What will the coming days bring?", blocks)
     if order := sample.forecast.order:
@@ -51,7 +51,7 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
 
 def answers(sample: SampleResult, voice: Voice, most: int = MOST_PERIODS_IN_SENTENCES) -> Iterator[Statement]:
     """Of dated records: what the coming days will bring."""
-    if sample.forecast is None or (dated := getattr(sample.forecast, "by_time", None)) is None:
+    if sample.forecast is None or (dated := sample.forecast.by_time) is None:
         return
     categories = voice.words.categories
     for each in dated.predictions[:most]:
@@ -72,7 +72,7 @@ def methods(sample: SampleResult) -> Iterator[str]:
             "The forecast was adjusted for drift, measured as the excess over random orderings of categories confined "
             "to one half of the log or first seen in its last quarter."
         )
-    if getattr(sample.forecast, "by_time", None):
+    if sample.forecast.by_time:
         yield "Days were converted to sample sizes at an exponentially weighted mean of the past rate of records."
 
 

@@ -113,7 +113,8 @@ def edge_odds(table: FrequencyTable) -> dict[int, float]:
     edges = {int(table.counts[row]) for row in np.argsort(-jumps)[:EDGES_TRIED] if jumps[row] > 0}
     edges |= {int(table.counts[0])} - {1}
     f1, f2, f3, f4 = np.diff(table.fewer_than([1, 2, 3, 4, 5]))
-    if f1 < max(f2 + f3 + f4, f2 * f2 / (f3 + 1)):
+    # Any mixture of rates expects f1 >= 2 f2^2 / (3 f3).
+    if f1 < max(f2 + f3 + f4, 2 * f2 * f2 / (3 * f3 + 1)):
         edges.add(2)
     odds = {edge: _evidence(table, edge) + PRIOR - 2 * math.log(min(edge, MAX_MIN_COUNT) / 2) for edge in sorted(edges)}
     if odds.get(2, DOUBTFUL) > DOUBTFUL / 2:
