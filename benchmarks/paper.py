@@ -43,7 +43,10 @@ def panels(number: int, title: str, samples: list[SampleResult], draw: Callable[
 
 def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, realizations: int) -> Page:
     def ranks(shape: Shape) -> Figure:
-        return figures.rank_abundance(shape.rank_curves, Words())
+        return figures.rank_abundance(shape.rank_curves, Words(), 0.95, shape.nearest)
+
+    def divergences(shape: Shape) -> Figure:
+        return figures.divergences(shape, Words())
 
     by_w = sorted(samples, key=lambda one: -one.shape.shapiro_w)
     nested, others = ([one for one in samples if (one.name in flat) == is_flat] for is_flat in (False, True))
@@ -51,11 +54,16 @@ def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, rea
     check = unseen.predict_tree(robust.n, robust.k, extras=["robustness"], realizations=realizations).robustness
     sections = [
         Section("figure-1b", "", "Figure 1b. Lognormality against sampling depth", [overview] if overview else []),
-        panels(3, "Histograms, in order of W", by_w, lambda shape: figures.histogram(shape.histogram, Words())),
+        panels(
+            3,
+            "Histograms, in order of W",
+            by_w,
+            lambda shape: figures.histogram(shape.histogram, Words(), shape.nearest),
+        ),
         panels(4, "Rank and abundance", nested, ranks),
         panels(5, "Rank and abundance, where there is no hierarchy", others, ranks),
-        panels(6, "KL divergences", nested, figures.divergences),
-        panels(7, "KL divergences, where there is no hierarchy", others, figures.divergences),
+        panels(6, "KL divergences", nested, divergences),
+        panels(7, "KL divergences, where there is no hierarchy", others, divergences),
         Section("figure-8", "", f"Figure 8. The tolerance, on {robust.name}", [figures.robustness(check)]),
     ]
     return Page("A random categorization model for hierarchical taxonomies: the figures redrawn", sections=sections)
@@ -68,16 +76,15 @@ def print_findings(samples: list[SampleResult]) -> None:
         shape = one.shape
         kl = {name: fit.median_kl for name, fit in shape.models.items()}
         tree, rival = kl.pop("random_tree"), min(kl, key=kl.get)
-        wins = shape.best == "random_tree"
-        close = shape.close if wins else "random_tree" in shape.close_to
-        verdict = ("tree" if wins else "rival") + (", close" if close else "")
+        verdict = " and ".join(MODEL_LABELS[name] for name in shape.nearest)
         print(
             f"| {one.name} | {about(shape.q / one.k)} | {shape.shapiro_w:.2f} | {about(tree, 2)} "
             f"| {MODEL_LABELS[rival]} | {about(kl[rival], 2)} | {verdict} | {about(shape.null_test.p_value, 2)} |"
         )
-    best = [one.shape.null_test.rejected for one in samples if one.shape.best == "random_tree"]
+    best = [one.shape.null_test.rejected for one in samples if one.shape.nearest == ["random_tree"]]
+    tied = sum("random_tree" in one.shape.nearest for one in samples) - len(best)
     rejected = sum(one.shape.null_test.rejected for one in samples)
-    print(f"\nOf {len(samples)} data sets the tree is best in {len(best)}, and rejected in {rejected}.")
+    print(f"\nOf {len(samples)} data sets the tree is best in {len(best)}, tied in {tied}, and rejected in {rejected}.")
     print(f"It is both best and rejected in {sum(best)}.")
     if len(samples) > 2:
         logs = np.log([(one.shape.q / one.k, one.shape.shapiro_w) for one in samples]).T

@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.data_folder import data_set
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
-from unseen.analysis.shape.run import run
+from unseen.analysis.shape.run import run_batch
 from unseen.data import Sample
 from unseen.stats.table import FrequencyTable
 
@@ -41,7 +41,7 @@ SEEDS = range(7)
 
 def seconds(table: FrequencyTable, seed: int) -> float:
     start = time.process_time()
-    run(Sample("", table), Context(Options(seed=seed)))
+    run_batch([Sample("", table)], [Context(Options(seed=seed))])
     return time.process_time() - start
 
 

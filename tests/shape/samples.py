@@ -6,8 +6,10 @@ from benchmarks.data_folder import read_table
 from tests.conftest import ROOT
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
-from unseen.analysis.shape.run import run
+from unseen.analysis.shape.run import run_batch
 from unseen.data import Sample
+from unseen.report.page import Voice
+from unseen.report.sections.shape import NOTES
 from unseen.stats.table import FrequencyTable
 
 
@@ -15,11 +17,11 @@ def counts_of(table):
     return np.repeat(table.counts, table.categories)
 
 
-def shape_of(table, brief=False, **options):
+def shape_of(table, brief=False, withheld=False, **options):
     """The result, and its notes by code."""
-    context = Context(Options(**options), brief=brief)
-    shape = run(Sample("", table), context)
-    return shape, {note.code: note.message for note in context.notes}
+    context = Context(Options(**options), brief=brief, withheld=withheld)
+    (shape,) = run_batch([Sample("", table)], [context])
+    return shape, {note.code: NOTES[note.code](Voice(), **note.values) for note in context.notes}
 
 
 AEROBIC = read_table(ROOT / "static/examples/naegleria_aerobic.tsv")

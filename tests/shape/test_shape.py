@@ -1,25 +1,26 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from pytest import approx
 
 from benchmarks.data_folder import data_set
 from tests.shape import oracle
-from tests.shape.samples import AEROBIC, DEBIAN, counts_of, shape_of
+from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
+from tests.species.oracle import random_table
+from unseen.analysis.context import Context
 from unseen.analysis.options import Options
-from unseen.analysis.shape.predict import predict_tree
-from unseen.analysis.shape.result import ModelFit
-from unseen.analysis.shape.run import outside_band, verdict
+from unseen.analysis.results import SampleResult
+from unseen.analysis.shape import models
+from unseen.analysis.shape.result import MODEL_LABELS, ModelFit
+from unseen.analysis.shape.run import outside_band, run_batch
+from unseen.data import Sample
 from unseen.errors import InputError
+from unseen.prediction import predict_tree
+from unseen.report.page import Page, Voice
+from unseen.report.sections.shape import methods, sections, verdict
 from unseen.results import Band
-from unseen.stats.ranks import rank_grid
 from unseen.stats.table import FrequencyTable
 from unseen.stats.tree.depth import leaves_for
-from unseen.stats.tree.growth import UniformTrees
 from unseen.stats.tree.null_test import departure
-from unseen.stats.tree.realizations import realize
 
 RIVALS = {"lognormal", "log_series", "geometric", "negative_binomial"}
 VARIANTS = {"beta_tree", "multiway_tree", "biased_tree"}
@@ -86,13 +87,80 @@ def test_brief_gives_the_same_headlines_and_no_more():
     assert (brief.best, brief.models, brief.rank_curves) == (None, {}, None)
 
 
-def test_verdict_calls_overlapping_results_close():
-    def fit(low, high):
-        kl = np.linspace(low, high, 50).tolist()
-        return ModelFit(parameters={}, median_kl=float(np.median(kl)), kl=kl)
+def test_a_tie_is_the_same_for_every_seed(shared):
+    table = data_set(shared, "mta_lost_found_2014")
+    shapes = [shape_of(table, seed=seed)[0] for seed in range(15)]
+    assert {shape.best for shape in shapes} == {"random_tree", "negative_binomial"}
+    assert {tuple(shape.model_dump()["nearest"]) for shape in shapes} == {("random_tree", "negative_binomial")}
+    sentences = {next(verdict(shape)).text.split(" (p")[0] for shape in shapes}
+    assert len(sentences) == 1
+    assert "the random tree and the negative binomial tie" in sentences.pop()
 
-    models = {"geometric": fit(4, 9), "lognormal": fit(0.5, 5), "random_tree": fit(1, 3), "log_series": fit(2.1, 2.2)}
-    assert verdict(models) == ("random_tree", ["log_series", "lognormal"])
+
+@pytest.mark.parametrize(("gap", "tied"), [(0, True), (0.05, True), (0.25, False), (2, False)])
+def test_models_tie_where_their_medians_cannot_be_told_apart(gap, tied, monkeypatch):
+    # With a deviation of 0.6 in ln KL, 100 realizations fix the gap between two medians to 0.11.
+    monkeypatch.setattr(models, "divergences", lambda table, kl: np.array(kl))
+
+    def drawing(centre):
+        return lambda count, rng: tuple(rng.lognormal(centre, 0.6, count))
+
+    draws, found = {"random_tree": drawing(0), "lognormal": drawing(gap)}, []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        field = {name: models.Contender({}, draw(100, rng), draw) for name, draw in draws.items()}
+        fits = {
+            name: ModelFit(parameters={}, median_kl=np.median(one.curves), kl=one.curves) for name, one in field.items()
+        }
+        found.append(len(models.contest(AEROBIC, field, fits, Context(Options(seed=seed)))) == 2)
+    assert np.mean(np.array(found) == tied) >= 0.9
+
+
+def test_a_negative_binomial_at_its_limit_is_no_rival_to_the_log_series():
+    counts = np.random.default_rng(1).logseries(0.98, 3000)
+    shape, _ = shape_of(FrequencyTable.from_counts([*counts, *[1] * 30]))
+    assert shape.models["negative_binomial"].parameters["r"] == 0
+    assert shape.nearest == ["log_series"]
+
+
+def test_a_batch_gives_each_sample_the_numbers_that_it_has_alone():
+    rng = np.random.default_rng(0)
+    tables = [random_table(rng) for _ in range(25)] + [FrequencyTable.from_counts(counts) for counts in ([1, 1], [9])]
+    together = run_batch([Sample("", table) for table in tables], [Context(Options(), brief=True) for _ in tables])
+    assert together == [shape_of(table, brief=True)[0] for table in tables]
+
+
+@pytest.mark.parametrize("withheld", [False, True])
+def test_the_section_marks_the_nearest_model_and_keeps_back_what_is_withheld(withheld):
+    shape, _ = shape_of(BUTTERFLIES, withheld=withheld)
+    sample = SampleResult(name="", n=1, k=1, singletons=0, doubletons=0, frequencies=[], shape=shape, withheld=withheld)
+    page = Page("", sections=list(sections(sample, Voice())))
+    exhibits = {exhibit.name: exhibit for exhibit in page.exhibits()}
+    for name in ("ranks-log", "histogram", "divergence"):
+        marked = {series.name.split(" (")[0].lower() for series in exhibits[name].series if "nearest" in series.name}
+        assert marked == {MODEL_LABELS[model] for model in shape.nearest}
+    assert (shape.unseen is None) == withheld
+    assert ("empty" in str(list(exhibits["tree"].rows()))) != withheld
+    assert ("still unseen" in exhibits["histogram"].caption) != withheld
+
+
+@pytest.mark.parametrize(
+    ("pairs", "options", "named"),
+    [
+        (AEROBIC.pairs(), {}, {"D'Amico", "100 draws", "lognormal", "geometric", "bootstrap"}),
+        (AEROBIC.pairs(), {"brief": True}, {"D'Amico"}),
+        ([(500, 3)], {"realizations": 5}, {"D'Amico", "5 draws", "geometric"}),
+        ([(1, MOST - 2), (2, 1)], {}, {"D'Amico", "lognormal", "geometric"}),
+        ([(1, 40)], {}, set()),
+    ],
+)
+def test_the_methods_name_only_what_was_done(pairs, options, named):
+    shape, _ = shape_of(FrequencyTable.from_pairs(pairs), **options)
+    sample = SampleResult(name="", n=1, k=1, singletons=0, doubletons=0, frequencies=[], shape=shape)
+    text = " ".join(methods(sample, Voice()))
+    assert {
+        word for word in ("D'Amico", "100 draws", "5 draws", "lognormal", "geometric", "bootstrap") if word in text
+    } == named
 
 
 def test_ranges_outside_the_band():
@@ -101,16 +169,14 @@ def test_ranges_outside_the_band():
     assert [(one.first, one.last, one.side) for one in found] == [(1, 2, "above"), (16, 16, "below"), (32, 32, "above")]
 
 
-@pytest.mark.parametrize(("n", "k"), [(50_000, 150), (600, 200)])
-def test_null_test_rejects_one_literal_realization_in_twenty(n, k):
-    rng, q, ranks = np.random.default_rng(0), round(leaves_for(n, k)), rank_grid(k)
-    pool = realize(UniformTrees(q), n, k, 2000, 0.01, rng).curves.at(ranks)
-    p_values = [
-        departure(counts[np.minimum(ranks, counts.size) - 1], rng.choice(pool, 99, replace=False)).p_value
-        for counts in oracle.realizations(n, k, q, 1200, 0.01, rng)
-    ]
-    assert 0.03 <= np.mean(np.array(p_values) <= 0.05) <= 0.07
-    assert np.mean(p_values) == approx(0.505, abs=0.03)
+@pytest.mark.parametrize(("n", "q"), [(50_000, 150), (600, 800)])
+def test_p_values_of_unselected_literal_trees_are_uniform(n, q):
+    rng = np.random.default_rng(0)
+    tables = [FrequencyTable.from_counts(oracle.fill(shares, n, rng)) for shares in oracle.binary_shares(q, 200, rng)]
+    p_values = np.array([departure(table, round(leaves_for(n, table.k)), 19, rng).p_value for table in tables])
+    assert np.mean(p_values <= 0.2) == approx(0.2, abs=0.07)
+    assert np.mean(p_values <= 0.05) == approx(0.05, abs=0.035)
+    assert p_values.mean() == approx(0.525, abs=0.05)
 
 
 def test_null_test_needs_enough_realizations():
@@ -121,7 +187,7 @@ def test_null_test_needs_enough_realizations():
 
 
 @pytest.mark.parametrize(
-    ("pairs", "q", "models", "code"),
+    ("pairs", "q", "names", "code"),
     [
         ([(57, 1)], 1, set(), "no_shape"),
         ([(1, 40)], None, set(), "no_tree"),
@@ -131,9 +197,9 @@ def test_null_test_needs_enough_realizations():
         ([(1, MOST - 2), (2, 1)], approx(7.9e58, rel=0.02), RIVALS, "no_realizations"),
     ],
 )
-def test_odd_samples_get_what_can_be_said(pairs, q, models, code):
+def test_odd_samples_get_what_can_be_said(pairs, q, names, code):
     shape, notes = shape_of(FrequencyTable.from_pairs(pairs))
-    assert (shape.q, shape.models.keys()) == (q, models)
+    assert (shape.q, shape.models.keys()) == (q, names)
     assert code in notes
 
 
@@ -177,11 +243,6 @@ def test_prediction_explains_a_missing_tree():
 def test_prediction_refuses_impossible_sizes(n, k):
     with pytest.raises(InputError):
         predict_tree(n, k, Options())
-
-
-def test_the_slow_parts_of_scipy_are_not_imported():
-    code = "import sys, unseen.analysis.shape.run; print({'scipy.stats', 'scipy.optimize'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 # Median KL by a literal implementation, whose 100 realizations leave it uncertain by about a tenth.

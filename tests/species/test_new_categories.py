@@ -6,10 +6,14 @@ from scipy import stats
 from tests.shape.samples import AEROBIC
 from tests.species.oracle import HUGE, enumerate_urn, simulate_new
 from unseen.stats.gibbs.limit import limit, scale
-from unseen.stats.gibbs.new_categories import EXACT_UP_TO, laws, moments, run_urn
+from unseen.stats.gibbs.new_categories import EXACT_UP_TO, laws_for_each, moments, run_urns
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit
 from unseen.stats.gibbs.variety import variety
 from unseen.stats.table import FrequencyTable
+
+
+def laws(prior, sizes):
+    return laws_for_each([prior], [sizes])[0]
 
 
 @pytest.mark.parametrize(("sigma", "theta"), [(0.4, 1.5), (0, 2), (0.9, -0.8)])
@@ -75,7 +79,7 @@ def test_moments_against_mpmath(table, sigma):
 )
 def test_matched_moments_stay_close_to_the_exact_law(pairs, gap):
     prior, sizes = fit(FrequencyTable.from_pairs(pairs)), [EXACT_UP_TO + 1, 15_000]
-    exact = run_urn(prior, set(sizes))
+    exact = run_urns([prior], [set(sizes)])[0]
     for law in laws(prior, sizes):
         truth = exact[law.additional]
         assert np.abs(law.cdf(truth.values) - truth.cdf(truth.values)).max() < gap

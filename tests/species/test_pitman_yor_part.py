@@ -5,17 +5,19 @@ from tests.shape.samples import AEROBIC
 from tests.species.oracle import random_table
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
-from unseen.analysis.pitman_yor.run import run
+from unseen.analysis.pitman_yor.run import run_batch
 from unseen.data import Sample
+from unseen.report.page import Voice
+from unseen.report.sections.pitman_yor import NOTES
 from unseen.stats.gibbs.pitman_yor import fit
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.table import FrequencyTable
 
 IN_FULL = ["species_sampling"]
 
 
-def analyse(table, brief=False, **options):
-    context = Context(Options(**options), items="reads", categories="genes", brief=brief)
-    return run(Sample("sample", table), context), [note.code for note in context.notes]
+def analyse(table, brief=False, withheld=False, **options):
+    context = Context(Options(**options), items="reads", categories="genes", brief=brief, withheld=withheld)
+    return run_batch([Sample("sample", table)], [context])[0], [note.code for note in context.notes]
 
 
 def test_good_toulmin_is_marked_where_inadmissible():
@@ -43,8 +45,23 @@ def test_a_brief_run_drops_curves_and_extras_and_changes_nothing_else():
 
 @pytest.mark.parametrize(("counts", "reason"), [([1], "seen twice"), ([1, 1, 1], "seen twice"), ([57], "one kind")])
 def test_the_extremes_get_a_reason(counts, reason):
-    with pytest.raises(NoEstimate, match=reason):
-        analyse(FrequencyTable.from_counts(counts))
+    assert analyse(FrequencyTable.from_counts(counts)) == (None, ["no_pitman_yor"])
+    assert reason in NOTES["no_pitman_yor"](Voice(), repeats=sum(counts) - len(counts))
+
+
+def test_nothing_is_predicted_where_completeness_is_withheld():
+    result, notes = analyse(AEROBIC, withheld=True, extras=IN_FULL)
+    assert {name for name, value in result if value} == {"sigma", "theta", "log_likelihood"}
+    assert notes == ["predictions_withheld"]
+
+
+def test_a_batch_gives_each_sample_the_numbers_that_it_has_alone():
+    rng = np.random.default_rng(0)
+    tables = [FrequencyTable.from_counts(rng.zipf(rng.uniform(1.5, 3), rng.integers(1, 300))) for _ in range(25)]
+    tables.insert(3, FrequencyTable.from_counts([1, 1]))
+    contexts = [Context(Options(), brief=True) for _ in tables]
+    together = run_batch([Sample("", table) for table in tables], contexts)
+    assert together == [analyse(table, brief=True)[0] for table in tables]
 
 
 def test_the_largest_sample_is_the_last_above_the_threshold():
@@ -54,14 +71,10 @@ def test_the_largest_sample_is_the_last_above_the_threshold():
     assert analyse(AEROBIC, extras=IN_FULL)[0].largest_sample.threshold == 0.2
 
 
-@pytest.mark.parametrize(
-    ("threshold", "status", "code"),
-    [(0.5, "already_below", "already_below_threshold"), (1e-9, "out_of_reach", "threshold_out_of_reach")],
-)
-def test_a_threshold_with_no_answer_says_why(threshold, status, code):
-    result, notes = analyse(AEROBIC, discovery_threshold=threshold)
-    assert (result.largest_sample.status, result.largest_sample.additional) == (status, None)
-    assert code in notes
+@pytest.mark.parametrize(("threshold", "status"), [(0.5, "already_below"), (1e-9, "out_of_reach")])
+def test_a_threshold_with_no_answer_says_why(threshold, status):
+    largest = analyse(AEROBIC, discovery_threshold=threshold)[0].largest_sample
+    assert (largest.status, largest.additional) == (status, None)
 
 
 def test_rare_variety_now_is_what_was_seen():

@@ -1,6 +1,7 @@
 """Pitman-Yor beside Good-Toulmin, and the laws of the number of new categories."""
 
 from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve, LargeSampleLimit, NewDistribution
+from unseen.analysis.rounding import counted
 from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, Words, between, capital
 
 COLOUR = PALETTE[1]
@@ -13,13 +14,15 @@ def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) 
     return Figure(
         "pitman-yor-new",
         f"New {words.categories}: Pitman-Yor and Good-Toulmin",
-        "Good-Toulmin assumes no model, but breaks down past the size of the sample.",
+        f"The band is Pitman-Yor's {level * 100:g}% credible interval, which takes that model as true. Good-Toulmin "
+        "assumes no model, but its sum breaks down (dotted) near the size of the sample.",
         Axis(f"Further {words.items}", more={"range": [0, further[-1]]}),
         Axis(f"New {words.categories}", more={"range": [0, 1.3 * max(*band.upper, 1)]}),
         [
-            Series.of_band(f"Pitman-Yor, {level * 100:g}% interval", further, band, COLOUR),
+            Series.of_band("Pitman-Yor", further, band, COLOUR),
             *_good_toulmin(rival, rival.new_categories, rival.new_admissible_until),
         ],
+        direct_labels="right",
     )
 
 
@@ -30,13 +33,15 @@ def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Figure:
     return Figure(
         "pitman-yor-chance",
         "The chance that the next one is new",
-        f"It falls as more {words.items} are drawn. Good-Toulmin starts at Turing's estimate.",
+        f"It falls as more {words.items} are drawn. Good-Toulmin starts at Turing's estimate, and is dotted "
+        "where its sum breaks down.",
         Axis(f"Further {words.items}", more={"range": [0, further[-1]]}),
         Axis("Chance", more={"range": [0, top], "tickformat": ".3~p"}),
         [
             Series("Pitman-Yor", further, chances, COLOUR),
             *_good_toulmin(rival, rival.discovery_probability, rival.probability_admissible_until),
         ],
+        direct_labels="right",
     )
 
 
@@ -48,7 +53,7 @@ def distribution(law: NewDistribution, words: Words) -> Figure:
         series.append(Series("Large-sample limit", law.new_categories, law.limit_probability, INK, "dashed"))
     return Figure(
         f"new-in-{law.additional}",
-        f"New {words.categories} in {law.additional:,} more {words.items}",
+        f"New {words.categories} in {counted(law.additional, f'more {words.items}')}",
         "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than yours.",
         Axis(f"New {words.categories}"),
         Axis("Probability"),
@@ -71,5 +76,5 @@ def _good_toulmin(curve: GoodToulminCurve, values: Values, until: int) -> list[S
     sound = sum(additional <= until for additional in curve.additional)
     return [
         Series("Good-Toulmin", curve.additional[:sound], values[:sound], INK),
-        Series("Where it breaks down", curve.additional[sound - 1 :], values[sound - 1 :], GREY, "dotted"),
+        Series("Inadmissible", curve.additional[sound - 1 :], values[sound - 1 :], GREY, "dotted", in_legend=False),
     ]

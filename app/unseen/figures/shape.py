@@ -1,5 +1,9 @@
 """The figures of the random categorization paper, in its colours."""
 
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,13 +12,14 @@ from unseen.analysis.shape.result import MODEL_LABELS, DepthLaw, Histogram, Mode
 from unseen.figures.figure import (
     DATA,
     GREY,
+    LABEL_LETTERS,
     PALETTE,
     REALIZATION,
     TREE,
     Axis,
     Figure,
     Series,
-    Style,
+    Values,
     Words,
     bundle,
     capital,
@@ -30,74 +35,117 @@ MODEL_COLOURS: dict[ModelName, str] = {
     "multiway_tree": "#8c564b",
     "biased_tree": "#9a9a00",
 }
+SHORT_NAMES: dict[ModelName, str] = {
+    "beta_tree": "Unequal splits",
+    "multiway_tree": "Multiway splits",
+    "biased_tree": "Biased splits",
+}
 SMALLEST_KL = 1e-6
+# Of a row's height.
+RIDGE_HEIGHT = 0.8
+FEW_RANKS = 100
 
 
-def rank_abundance(curves: RankCurves, words: Words, *, log_ranks: bool = True) -> Figure:
+def rank_abundance(
+    curves: RankCurves, words: Words, level: float, nearest: Sequence[ModelName] = (), *, log_ranks: bool = True
+) -> Figure:
+    """The log-linear form is the fuller one: it has the single realizations, and the canonical lognormal."""
     ranks, series = curves.ranks, []
-    if curves.realizations:
+    caption = f"The largest {words.categories} come first. A line is a model's mean"
+    caption += ", and it fits where it follows the dots." if curves.data else "."
+    if curves.realizations and not log_ranks:
         numbers = [f"Realization {number}" for number in range(1, len(curves.realizations) + 1)]
         lines = [(ranks, counts) for counts in curves.realizations]
-        series.append(bundle("Tree realizations", lines, REALIZATION, numbers, hover=False))
-    if curves.canonical_lognormal:
+        series.append(bundle("Single random trees", lines, REALIZATION, numbers, hover=False))
+    if curves.canonical_lognormal and not log_ranks:
         series.append(Series("Canonical lognormal", ranks, curves.canonical_lognormal, GREY, "dotted"))
-    series += [_model(name, ranks, counts) for name, counts in curves.models.items()]
-    if curves.tree:
-        series.append(_model("random_tree", ranks, curves.tree.estimate))
+        caption += " The canonical lognormal is ecology's classic curve, set by the totals alone."
+    means = dict(curves.models)
+    if means.get("negative_binomial") == means.get("log_series"):
+        # At its limit it is the log-series, whose line it would hide.
+        means.pop("negative_binomial", None)
+    series += [_model(name, ranks, counts, nearest) for name, counts in means.items()]
+    if tree := curves.tree:
+        line = _model("random_tree", ranks, tree.estimate, nearest)
+        series.append(replace(line, lower=tree.lower, upper=tree.upper) if log_ranks else line)
+        caption += f" The band holds {level * 100:g}% of random trees at each rank." if log_ranks else ""
     if curves.data:
-        series.append(Series("Observed", ranks, curves.data, DATA, "points", marker={"size": 5}))
+        series.append(Series("Observed", ranks, curves.data, DATA, "points", marker={"size": 6}))
     # A poor rival must not set the scale.
-    framed = [*(curves.data or []), *([*curves.tree.lower, *curves.tree.upper] if curves.tree else [])] or [1]
-    bottom, top = min(framed), max(framed)
-    caption = f"The largest {words.categories} come first" + (", and this axis spreads them out." if log_ranks else ".")
-    canonical = " The canonical lognormal is ecology's classic curve, set by the totals alone." if log_ranks else ""
+    framed = [*(curves.data or []), *([*tree.lower, *tree.upper] if tree else [])] or [1]
+    ticks = [step * 10**power for power in range(19) for step in ((1, 2, 5) if ranks[-1] < FEW_RANKS else (1,))]
     return Figure(
         "ranks-log" if log_ranks else "ranks-linear",
         f"Rank and abundance, {'log-log' if log_ranks else 'log-linear'}",
-        caption + (" A model fits where its line follows the dots." if curves.data else "") + canonical,
-        Axis("Rank", log_ranks),
-        Axis(capital(words.items), True, {"range": [float(np.log10(bottom / 2)), float(np.log10(top * 2))]}),
+        caption,
+        Axis("Rank", log_ranks, {"tickvals": [tick for tick in ticks if tick <= ranks[-1]]} if log_ranks else {}),
+        Axis(capital(words.items), True, {"range": [math.log10(min(framed) / 2), math.log10(max(framed) * 2)]}),
         series,
+        direct_labels="left" if log_ranks else None,
     )
 
 
-def histogram(bins: Histogram, words: Words) -> Figure:
-    doublings = [float(np.log2(edge)) for edge in bins.edges[:-1]]
+def histogram(bins: Histogram, words: Words, nearest: Sequence[ModelName] = (), *, withheld: bool = False) -> Figure:
+    doublings = [math.log2(edge) for edge in bins.edges[:-1]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise(bins.edges)]
     series = [Series("Observed", doublings, bins.data, DATA, "bars", labels=labels)] if bins.data else []
     expected: dict[ModelName, list[float] | None] = {"random_tree": bins.tree, "lognormal": bins.lognormal}
-    series += [_model(name, doublings, values, labels) for name, values in expected.items() if values]
-    step = -(-len(doublings) // 6)
+    expected |= {name: values for name, values in bins.others.items() if name in nearest}
+    series += [replace(_model(name, doublings, y, nearest), labels=labels) for name, y in expected.items() if y]
+    step = -(-len(doublings) // 5)
     ticks = {"tickvals": doublings[::step], "ticktext": [f"{edge:,}" for edge in bins.edges[:-1:step]]}
     return Figure(
         "histogram",
         f"{capital(words.categories)} by their count",
-        "A bell means a thorough sample. Bars that are tallest on the left mean that many are still unseen.",
+        "Lines are what the models expect. "
+        + (
+            "Low counts look unrecorded, so the left side says nothing of what is unseen."
+            if withheld
+            else "Tall bars on the left mean that many are still unseen."
+        ),
         Axis("Count (bins that double)", more=ticks),
         Axis(capital(words.categories), more={"rangemode": "tozero"}),
         series,
     )
 
 
-def divergences(shape: Shape) -> Figure:
-    series = []
-    for name, fit in shape.models.items():
+class Ridges(Figure):
+    """A density to each row of the y axis, standing on its `lower` line."""
+
+    def rows(self) -> Iterator[Sequence[object]]:
+        yield "series", "label", self.x.title, "Density, scaled to its peak"
+        for series in self.series:
+            blank = [None] * len(series.x)
+            for label, x, y, base in zip(
+                series.labels or blank, series.x, series.y, series.lower or blank, strict=True
+            ):
+                yield series.name, label, x, round((base - y) / RIDGE_HEIGHT, 4) if base and y else None
+
+
+def divergences(shape: Shape, words: Words) -> Figure:
+    series, names = [], sorted(shape.models, key=lambda name: shape.models[name].median_kl)
+    for row, name in enumerate(names, start=1):
+        fit, base = shape.models[name], row + 0.4
         logs = np.log(np.maximum(fit.kl, SMALLEST_KL))
         bandwidth = max(1.06 * logs.std() * logs.size**-0.2, 0.02)  # Silverman's rule
         grid = np.linspace(logs.min() - 3 * bandwidth, logs.max() + 3 * bandwidth, 80)
         density = np.exp(-0.5 * ((grid[:, None] - logs) / bandwidth) ** 2).sum(axis=1)
-        line = _model(name, np.exp(grid).round(9).tolist(), (density / density.max()).round(4).tolist())
-        median = [max(fit.median_kl, SMALLEST_KL)] * 2
-        series += [
-            line,
-            Series(line.name, median, [0, 1.05], line.colour, "dashed", labels=["median"] * 2, in_legend=False),
-        ]
-    return Figure(
+        heights = (base - RIDGE_HEIGHT * density / density.max()).round(4).tolist()
+        line = _model(name, np.exp(grid).round(9).tolist(), heights, shape.nearest)
+        ridge = replace(line, lower=[base] * grid.size, upper=heights, in_legend=False, hover=False)
+        median = [max(fit.median_kl, SMALLEST_KL)]
+        dot = Series(line.name, median, [base], line.colour, "points", labels=["median"], marker={"size": 10})
+        series += [ridge, replace(dot, in_legend=False)]
+    ends = [math.log10(x or 1) for each in series for x in each.x]
+    rows = Axis.listing([_name(name, shape.nearest) for name in names])
+    ticks = ["<br>".join(textwrap.wrap(_name(name, shape.nearest), LABEL_LETTERS)) for name in names]
+    return Ridges(
         "divergence",
         "How far each model is from the data",
-        "Further left is a better fit. Dashed lines are medians; where humps overlap, the contest is close.",
-        Axis("KL divergence from the data (nats)", log=True),
-        Axis("Density, scaled to its peak", more={"rangemode": "tozero"}),
+        "Further left is nearer. A hump is the density of a model's realizations, and a dot their median. KL weighs "
+        f"the largest {words.categories} most, so by eye another model may fit better.",
+        Axis("KL divergence (nats)", True, {"range": [min(ends), max(ends)]}),
+        Axis("", more={**rows.more, "ticktext": ticks, "range": [len(names) + 0.6, 0.5]}),
         series,
     )
 
@@ -127,7 +175,10 @@ def robustness(check: Robustness) -> Figure:
     )
 
 
-def _model(name: ModelName, x: list[int] | list[float], y: list[float], labels: list[str] | None = None) -> Series:
-    # The negative binomial often is the log-series, which must show through it.
-    style: Style = "dotted" if name == "negative_binomial" else "line"
-    return Series(capital(MODEL_LABELS[name]), x, y, MODEL_COLOURS[name], style, labels=labels)
+def _name(name: ModelName, nearest: Sequence[ModelName]) -> str:
+    mark = "" if name not in nearest else " (nearest)" if len(nearest) == 1 else " (tied nearest)"
+    return SHORT_NAMES.get(name, capital(MODEL_LABELS[name])) + mark
+
+
+def _model(name: ModelName, x: Values, y: Values, nearest: Sequence[ModelName]) -> Series:
+    return Series(_name(name, nearest), x, y, MODEL_COLOURS[name], "bold" if name in nearest else "thin")

@@ -8,6 +8,9 @@ import numpy as np
 
 from unseen.stats.table import Floats, FrequencyTable, Integers
 
+# Smaller divergences are rounding error.
+LEAST_DIVERGENCE = 1e-12
+
 
 @dataclass(frozen=True, eq=False)
 class Curves:
@@ -39,9 +42,9 @@ class Curves:
         return self.ends[:, -1]
 
     def at(self, ranks: Integers) -> Floats:
-        """Each curve's counts at these ranks. A curve that ends sooner stays at its last count."""
-        rows = zip(self.counts, self.ends, strict=True)
-        return np.array([counts[ends[:-1].searchsorted(ranks)] for counts, ends in rows])
+        """Each curve's counts at these ranks, or at its own row of them. Past its end it stays at its last count."""
+        rows = zip(self.counts, self.ends, np.broadcast_to(ranks, (len(self.counts), ranks.shape[-1])), strict=True)
+        return np.array([counts[ends[:-1].searchsorted(own)] for counts, ends, own in rows])
 
     def mean_histogram(self, edges: Integers) -> Floats:
         """Categories with counts from each edge up to, but without, the next: the mean over the curves."""
@@ -62,7 +65,19 @@ def divergences(table: FrequencyTable, curves: Curves) -> Floats:
     return kl
 
 
-def rank_grid(k: int, logarithmic: int = 60, linear: int = 40) -> Integers:
-    """Ranks from 1 to k that draw a curve well on both kinds of axis."""
-    ranks = np.concatenate([np.geomspace(1, k, logarithmic), np.linspace(1, k, linear)])
-    return np.unique(ranks.round().astype(np.int64))
+def spread_ranks(k: Floats, logarithmic: int = 60, linear: int = 40) -> Integers:
+    """For each k, a row of ranks from 1 to k that suit both kinds of axis. Some come more than once."""
+    ranks = np.hstack([np.geomspace(1, k, logarithmic, axis=1), np.linspace(1, k, linear, axis=1)])
+    return np.asarray(ranks.round(), dtype=np.int64)
+
+
+def rank_grid(k: int) -> Integers:
+    """Those ranks once each, ascending."""
+    return np.unique(spread_ranks(np.array([float(k)])))
+
+
+def log_median(kl: Floats) -> tuple[float, float]:
+    """The log of the median divergence, and what one draw adds to its error: m draws leave this over sqrt(m)."""
+    low, median, high = np.log(np.maximum(np.quantile(kl, [0.25, 0.5, 0.75]), LEAST_DIVERGENCE))
+    # A normal law's median has 1.25 times the error of its mean, and its quartiles are 1.35 deviations apart.
+    return float(median), float(1.25 * (high - low) / 1.35)

@@ -1,6 +1,7 @@
 """Shapiro-Wilk W of the log counts. It is written out because scipy.stats is slow to import."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -31,6 +32,7 @@ def shapiro_w(table: FrequencyTable) -> float:
     return min(1.0, float((_weights(size) @ logs) ** 2 / (logs @ logs)))
 
 
+@lru_cache(maxsize=512)
 def _weights(size: int) -> Floats:
     scores: Floats = special.ndtri((np.arange(size) + 0.625) / (size + 0.25))
     weights = scores / math.sqrt(scores @ scores)

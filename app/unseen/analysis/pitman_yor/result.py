@@ -117,9 +117,11 @@ class PitmanYor(Model):
     sigma: float = Field(description="The discount. Zero is the Dirichlet process; near one, most categories are rare.")
     theta: float = Field(description="The concentration.")
     log_likelihood: float = Field(description="The log probability of the partition.")
-    discovery_probability: float = Field(description="The chance that the next item is new.")
-    turing: float = Field(description="Turing's estimate of that chance: singletons / n.")
-    predictions: list[PitmanYorPrediction]
+    discovery_probability: float | None = Field(
+        default=None, description="The chance that the next item is new. Null where completeness is withheld."
+    )
+    turing: float | None = Field(default=None, description="Turing's estimate of that chance: singletons / n.")
+    predictions: list[PitmanYorPrediction] = Field(default=[], description="Empty where completeness is withheld.")
     curves: DiscoveryCurves | None = Field(default=None, description="Left out for each of many samples.")
     largest_sample: LargestSample | None = Field(
         default=None, description="With `discovery_threshold`, or the extra `species_sampling`."

@@ -1,21 +1,31 @@
-"""The models that a sample is compared with, each with its parameters and its realizations."""
+"""The models that a sample is compared with, and which of them come nearest."""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.rounding import whole_if_exact
-from unseen.analysis.shape.result import MODEL_LABELS, ModelName
-from unseen.analysis.shape.simulate import generator, simulate
-from unseen.stats.ranks import Curves
+from unseen.analysis.shape.result import ModelFit, ModelName
+from unseen.analysis.shape.tree import RandomTree, generator, simulate
+from unseen.stats.ranks import Curves, divergences, log_median
 from unseen.stats.rivals import Lognormal, Rival, draw, fit_given_r, fit_lognormal, fit_negative_binomial
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 from unseen.stats.tree.biased import BiasedTrees, biased_leaves_for
 from unseen.stats.tree.depth import leaves_for
 from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import Trees
+from unseen.stats.tree.realizations import Realizations, Trees, realize
 from unseen.stats.tree.splitting import Splitting
+
+# Two models tie if their medians are within this many standard errors: another seed would reverse them 1 time in 20.
+TIE_ERRORS = 1.645
+# Within this many, the realizations in hand cannot say whether they tie, so more are drawn, up to a total.
+DOUBT_ERRORS, MORE_IN_DOUBT, MOST_IN_DOUBT = 4.5, 6, 1000
+# Those further trees are kept at this tolerance, which is far quicker and gives the same curves (the paper's figure 8).
+LOOSE_TOLERANCE = 0.05
 
 RIVALS: dict[ModelName, Callable[[FrequencyTable], Rival]] = {
     "lognormal": fit_lognormal,
@@ -26,26 +36,78 @@ RIVALS: dict[ModelName, Callable[[FrequencyTable], Rival]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Contender:
     parameters: dict[str, int | float]
     curves: Curves
+    # Draws this many further realizations.
+    more: Callable[[int, np.random.Generator], Curves]
 
 
-def rivals(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Candidate]]:
+def contenders(table: FrequencyTable, tree: RandomTree, context: Context) -> dict[ModelName, Contender]:
+    found: dict[ModelName, Contender] = {}
+    if tree.kept and tree.leaves:
+        found["random_tree"] = _of_trees(UniformTrees(tree.leaves), tree.kept, table)
+    found.update(_rivals(table, context))
+    if "variants" in context.options.extras:
+        found.update(_variants(table, context))
+    return found
+
+
+def contest(
+    table: FrequencyTable, models: dict[ModelName, Contender], fits: dict[ModelName, ModelFit], context: Context
+) -> list[ModelName]:
+    """The model of lowest median KL, then those that so many realizations cannot tell from the nearest.
+
+    Whether two models tie should depend on the data and not on the seed, so a doubtful gap is measured on more draws.
+    """
+    best, *others = sorted(fits, key=lambda name: fits[name].median_kl)
+    count = context.options.realizations
+    kl = {name: np.array(fit.kl) for name, fit in fits.items()}
+    others = [name for name in others if _errors_behind(kl[name], kl[best], count) <= DOUBT_ERRORS]
+    # A negative binomial at its limit shares the log-series' curves, and so its further draws too.
+    distinct = {models[name].curves: name for name in [*others[::-1], best]}
+    if len(distinct) > 1 and (further := min(MORE_IN_DOUBT * count, MOST_IN_DOUBT - count)) > 0:
+        drawn = {
+            curves: divergences(table, models[name].more(further, generator(name, context, 1)))
+            for curves, name in distinct.items()
+        }
+        kl = {name: np.append(kl[name], drawn[models[name].curves]) for name in [best, *others]}
+    behind = {name: max(_errors_behind(kl[name], kl[rival], count) for rival in [best, *others]) for name in others}
+    return [best, *(name for name in others if behind[name] <= TIE_ERRORS)]
+
+
+def _errors_behind(kl: Floats, rival: Floats, realizations: int) -> float:
+    """The gap between the two medians, in the standard errors that it has in a run of so many realizations."""
+    (own, own_error), (other, other_error) = log_median(kl), log_median(rival)
+    return (own - other) * math.sqrt(realizations) / max(math.hypot(own_error, other_error), 1e-9)
+
+
+def _of_trees(trees: Trees, kept: Realizations, table: FrequencyTable, **settings: float) -> Contender:
+    def more(count: int, rng: np.random.Generator) -> Curves:
+        try:
+            return realize(trees, table.n, table.k, count, max(kept.tolerance, LOOSE_TOLERANCE), rng).curves
+        except NoEstimate:
+            # Trees that fit are so rare that those in hand must do.
+            return kept.curves
+
+    return Contender({"q": whole_if_exact(trees.q), "tolerance": kept.tolerance, **settings}, kept.curves, more)
+
+
+def _rivals(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:
     # A negative binomial at its limit is the log-series: with the same draws, chance cannot rank one above the other.
     drawn: dict[Rival, Curves] = {}
     for name, fit in RIVALS.items():
         try:
             rival = fit(table)
         except NoEstimate as reason:
-            _note_absence(name, reason, context)
+            context.note("model_not_applicable", model=name, reason=str(reason))
             continue
         if rival not in drawn:
             drawn[rival] = draw(rival, table.k, context.options.realizations, generator(name, context))
-        yield name, Candidate(_parameters(name, rival, table.k), drawn[rival])
+        yield name, Contender(_parameters(name, rival, table.k), drawn[rival], partial(draw, rival, table.k))
 
 
-def variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Candidate]]:
+def _variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:
     """The paper's three generalisations, each at its own q."""
     n, k, options = table.n, table.k, context.options
 
@@ -66,14 +128,10 @@ def variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelNam
         try:
             trees = solve()
         except NoEstimate as reason:
-            _note_absence(name, reason, context)
+            context.note("model_not_applicable", model=name, reason=str(reason))
             continue
         if kept := simulate(name, trees, n, k, context):
-            yield name, Candidate({"q": whole_if_exact(trees.q), "tolerance": kept.tolerance, **setting}, kept.curves)
-
-
-def _note_absence(name: ModelName, reason: NoEstimate, context: Context) -> None:
-    context.note("model_not_applicable", f"The {MODEL_LABELS[name]} is left out of the comparison. {reason}")
+            yield name, _of_trees(trees, kept, table, **setting)
 
 
 def _parameters(name: ModelName, rival: Rival, k: int) -> dict[str, int | float]:

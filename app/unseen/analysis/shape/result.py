@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from unseen.results import Band, Model
 
@@ -47,10 +47,12 @@ class RankRange(Model):
 class NullTest(Model):
     """Could the random tree have produced these counts? Being the best of five does not say so."""
 
-    p_value: float = Field(description="The share of curves, the data's included, at least as far from the others.")
+    p_value: float = Field(
+        description="The share of curves, the data's and simulated trees', that are at least as far."
+    )
     rejected: bool = Field(description="Whether `p_value` is at most 1 - level.")
-    distance: float = Field(description="The data's distance from the realizations.")
-    typical_distance: float = Field(description="The median distance of a realization from the others.")
+    distance: float = Field(description="The data's distance from the curve that their q expects.")
+    typical_distance: float = Field(description="The median of that distance for simulated trees.")
     outside: list[RankRange] = Field(description="Ranks at which the data leave the realizations' band.")
 
 
@@ -82,6 +84,7 @@ class Histogram(Model):
     data: list[int] | None = Field(description="Null in a prediction from n and k alone.")
     tree: list[float] | None = Field(description="The mean over the tree's realizations.")
     lognormal: list[float] | None = Field(description="Expected under the fitted lognormal, rounded to whole counts.")
+    others: dict[ModelName, list[float]] = Field(default={}, description="The mean under each of the other models.")
 
 
 class ToleranceCurve(Model):
@@ -101,7 +104,9 @@ class TreeSize(Model):
     """What the random tree says from n and k."""
 
     q: int | float | None = Field(description="The tree's categories, empty ones included. Whole up to 2^53.")
-    unseen: int | float | None = Field(description="The tree's empty categories, q - k.")
+    unseen: int | float | None = Field(
+        description="The tree's empty categories, q - k. Null where completeness is withheld."
+    )
     depth: DepthLaw | None = None
     canonical_sigma: float | None = Field(default=None, description="Equation 1's deviation of ln(count), from k.")
     rank_curves: RankCurves | None = None
@@ -112,10 +117,17 @@ class TreeSize(Model):
 class Shape(TreeSize):
     shapiro_w: float | None = Field(description="Shapiro-Wilk W of the log counts: 1 is lognormal.")
     best: ModelName | None = Field(default=None, description="The model with the lowest median KL.")
-    close: bool = Field(default=False, description="Whether another model does about as well as the best.")
+    close: bool = Field(default=False, description="Whether the realizations cannot tell another model from the best.")
     close_to: list[ModelName] = Field(default=[], description="Those models, nearest first.")
     models: dict[ModelName, ModelFit] = Field(default={}, description="A model that does not apply is left out.")
     null_test: NullTest | None = None
+
+    @computed_field(description="The verdict: the nearest model, or those that tie for it, in the order of `models`.")  # type: ignore[prop-decorator]
+    @property
+    def nearest(self) -> list[ModelName]:
+        tied = [name for name in self.models if name == self.best or name in self.close_to]
+        # A negative binomial at its limit is the log-series, and no rival to it.
+        return [name for name in tied if self.models[name].parameters.get("r") != 0 or "log_series" not in tied]
 
 
 class TreePrediction(TreeSize):

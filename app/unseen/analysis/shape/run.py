@@ -1,14 +1,15 @@
 """The `shape` part: which model's rank curves come nearest the sample's, and whether the tree's fit at all."""
 
+import math
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.rounding import percent
-from unseen.analysis.shape.models import Candidate, rivals, variants
-from unseen.analysis.shape.result import ModelFit, ModelName, NullTest, RankRange, Shape
-from unseen.analysis.shape.tree import RandomTree
+from unseen.analysis.shape.models import Contender, contenders, contest
+from unseen.analysis.shape.result import ModelFit, NullTest, RankRange, Shape
+from unseen.analysis.shape.tree import RandomTree, generator
 from unseen.data import Sample
 from unseen.results import Band, plotted
 from unseen.stats.ranks import Curves, divergences
@@ -17,101 +18,74 @@ from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 from unseen.stats.tree.null_test import departure
 
-# A model is close to the best if one of its realizations beats one of the best's at least this often,
-CLOSE_CHANCE = 1 / 3
-# or if its median KL is at most this many times the best's.
-CLOSE_RATIO = 1.1
 FEW_CATEGORIES = 10
 
 
-def run(sample: Sample, context: Context) -> Shape:
-    table = sample.table
-    tree = RandomTree(table.n, table.k, context)
-    shape = Shape(q=tree.q, unseen=tree.unseen, shapiro_w=_lognormality(table, context))
+def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Shape]:
+    tables = [sample.table for sample in samples]
+    trees = RandomTree.for_each([(table.n, table.k) for table in tables], contexts)
+    return [_describe(table, tree, tree.context) for table, tree in zip(tables, trees, strict=True)]
+
+
+def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shape:
+    has_shape = table.k not in (1, table.n)
+    shape = Shape(q=tree.q, unseen=tree.unseen, shapiro_w=_lognormality(table, context) if has_shape else None)
+    if not has_shape:
+        context.note("no_shape", one_category=table.k == 1)
     if context.brief:
         return shape
 
-    data, candidates = Curves.from_table(table), _candidates(table, tree, context)
-    shape.models = {name: _score(table, candidate) for name, candidate in candidates.items()}
-    if shape.models:
-        shape.best, shape.close_to = verdict(shape.models)
+    data, models = Curves.from_table(table), contenders(table, tree, context) if has_shape else {}
+    shape.models = {name: _score(table, model) for name, model in models.items()}
+    if models:
+        if table.k < FEW_CATEGORIES:
+            context.note("few_categories", k=table.k)
+        shape.best, *shape.close_to = contest(table, models, shape.models, context)
         shape.close = bool(shape.close_to)
-        shape.null_test = _null_test(data, tree, context)
+        shape.null_test = _null_test(table, tree, context)
     shape.depth, shape.canonical_sigma = tree.depth_law(), canonical_sigma(table.k)
-    others = {name: candidate.curves for name, candidate in candidates.items()}
+    others = {name: model.curves for name, model in models.items()}
     others.pop("random_tree", None)
     shape.rank_curves, shape.histogram = tree.rank_curves(data, others), tree.histogram(data)
-    if shape.histogram and "lognormal" in candidates:
-        above = fit_lognormal(table).above(np.array(shape.histogram.edges) - 0.5)
-        shape.histogram.lognormal = plotted(table.k * (above[:-1] - above[1:]))
+    if shape.histogram:
+        edges = np.array(shape.histogram.edges)
+        if others.pop("lognormal", None):
+            above = fit_lognormal(table).above(edges - 0.5)
+            shape.histogram.lognormal = plotted(table.k * (above[:-1] - above[1:]))
+        shape.histogram.others = {name: plotted(curves.mean_histogram(edges)) for name, curves in others.items()}
     shape.robustness = tree.robustness()
     return shape
-
-
-def verdict(models: dict[ModelName, ModelFit]) -> tuple[ModelName, list[ModelName]]:
-    """The model with the lowest median KL, and those that are close to it, nearest first."""
-    best, *others = sorted(models, key=lambda name: models[name].median_kl)
-
-    def is_close(fit: ModelFit) -> bool:
-        wins = np.less_equal.outer(fit.kl, models[best].kl).mean()
-        return bool(wins >= CLOSE_CHANCE or fit.median_kl <= CLOSE_RATIO * models[best].median_kl)
-
-    return best, [name for name in others if is_close(models[name])]
 
 
 def _lognormality(table: FrequencyTable, context: Context) -> float | None:
     try:
         return shapiro_w(table)
     except NoEstimate as reason:
-        context.note("no_shapiro_w", f"There is no Shapiro-Wilk W, the measure of likeness to a lognormal. {reason}")
+        context.note("no_shapiro_w", reason=str(reason))
         return None
 
 
-def _candidates(table: FrequencyTable, tree: RandomTree, context: Context) -> dict[ModelName, Candidate]:
-    if table.k in (1, table.n):
-        cause = f"all the {context.items} are of one kind" if table.k == 1 else "every count is 1"
-        context.note("no_shape", f"There is no shape to compare the models with, because {cause}.")
-        return {}
-    if table.k < FEW_CATEGORIES:
-        context.note(
-            "few_categories",
-            f"With only {table.k} {context.categories}, the comparison of models says little about which is right.",
-        )
-    candidates: dict[ModelName, Candidate] = {}
-    if tree.kept and tree.q:
-        candidates["random_tree"] = Candidate({"q": tree.q, "tolerance": tree.kept.tolerance}, tree.kept.curves)
-    candidates.update(rivals(table, context))
-    if "variants" in context.options.extras:
-        candidates.update(variants(table, context))
-    return candidates
+def _score(table: FrequencyTable, model: Contender) -> ModelFit:
+    kl = plotted(divergences(table, model.curves))
+    return ModelFit(parameters=model.parameters, median_kl=float(np.median(kl)), kl=kl)
 
 
-def _score(table: FrequencyTable, candidate: Candidate) -> ModelFit:
-    kl = plotted(divergences(table, candidate.curves))
-    return ModelFit(parameters=candidate.parameters, median_kl=float(np.median(kl)), kl=kl)
-
-
-def _null_test(data: Curves, tree: RandomTree, context: Context) -> NullTest | None:
-    if tree.counts is None or tree.band is None:
+def _null_test(table: FrequencyTable, tree: RandomTree, context: Context) -> NullTest | None:
+    if tree.leaves is None or tree.band is None:
         return None
-    level = context.options.level
+    level, simulations = context.options.level, context.options.realizations
     # Rounded, since 1 - 0.9 falls short of 0.1 in floating point.
     size = round(1 - level, 12)
-    if 1 / (len(tree.counts) + 1) > size:
-        context.note(
-            "no_null_test",
-            f"Testing the random tree at a level of {percent(level)} takes at least {int(np.ceil(1 / size)) - 1} "
-            "realizations.",
-        )
+    if 1 / (simulations + 1) > size:
+        context.note("no_null_test", level=level, needed=math.ceil(1 / size) - 1)
         return None
-    counts = data.at(tree.ranks)[0]
-    found = departure(counts, tree.counts)
+    found = departure(table, tree.leaves, simulations, generator("random_tree", context, 2))
     return NullTest(
         p_value=found.p_value,
         rejected=found.p_value <= size,
         distance=found.distance,
         typical_distance=found.typical_distance,
-        outside=outside_band(tree.ranks, counts, tree.band),
+        outside=outside_band(tree.ranks, Curves.from_table(table).at(tree.ranks)[0], tree.band),
     )
 
 

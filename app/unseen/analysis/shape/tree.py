@@ -1,8 +1,10 @@
 """The tree's side of a result, which needs only n and k."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self, get_args
 
 import numpy as np
 
@@ -16,17 +18,34 @@ from unseen.analysis.shape.result import (
     Robustness,
     ToleranceCurve,
 )
-from unseen.analysis.shape.simulate import generator, simulate
 from unseen.results import Band, plotted
 from unseen.stats.ranks import Curves, rank_grid
 from unseen.stats.rivals import canonical_curve
 from unseen.stats.table import Floats, Integers, NoEstimate
-from unseen.stats.tree.depth import depth_moments, leaves_for, log_share_variance, mean_profile
+from unseen.stats.tree.depth import depth_moments, leaves_for_each, log_share_variance, mean_profile
 from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import Realizations, realize
+from unseen.stats.tree.realizations import Realizations, Trees, realize
 
 DRAWN_REALIZATIONS = 100
 ROBUSTNESS_TOLERANCES = (0.05, 0.02, 0.01)
+
+
+def generator(model: ModelName, context: Context, *purpose: int) -> np.random.Generator:
+    """Each model and purpose has its own stream, so that asking for another changes none."""
+    return np.random.default_rng([context.options.seed, get_args(ModelName).index(model), *purpose])
+
+
+def simulate(name: ModelName, trees: Trees, n: int, k: int, context: Context) -> Realizations | None:
+    """The realizations that the options ask for, with a note where they fall short."""
+    options = context.options
+    try:
+        kept = realize(trees, n, k, options.realizations, options.tolerance, generator(name, context))
+    except NoEstimate as reason:
+        context.note("no_realizations", model=name, reason=str(reason))
+        return None
+    if kept.tolerance > options.tolerance:
+        context.note("tolerance_widened", model=name, asked=options.tolerance, met=kept.tolerance)
+    return kept
 
 
 @dataclass
@@ -35,15 +54,18 @@ class RandomTree:
 
     n: int
     k: int
+    leaves: int | None
     context: Context
 
-    @cached_property
-    def leaves(self) -> int | None:
-        try:
-            return round(leaves_for(self.n, self.k))
-        except NoEstimate as reason:
-            self.context.note("no_tree", str(reason))
-            return None
+    @classmethod
+    def for_each(cls, sizes: Sequence[tuple[int, int]], contexts: Sequence[Context]) -> list[Self]:
+        """From each sample's n and k."""
+        trees = []
+        for (n, k), q, context in zip(sizes, leaves_for_each(*np.array(sizes, dtype=float).T), contexts, strict=True):
+            if math.isinf(q):
+                context.note("no_tree", repeats=n - k)
+            trees.append(cls(n, k, None if math.isinf(q) else round(q), context))
+        return trees
 
     @property
     def q(self) -> int | float | None:
@@ -51,7 +73,7 @@ class RandomTree:
 
     @property
     def unseen(self) -> int | float | None:
-        return None if self.leaves is None else whole_if_exact(self.leaves - self.k)
+        return None if self.leaves is None or self.context.withheld else whole_if_exact(self.leaves - self.k)
 
     @cached_property
     def kept(self) -> Realizations | None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from unseen.analysis.pitman_yor.result import LargestSample, PitmanYor, PriorName, SpeciesSampling
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, chance, percent, singular
+from unseen.analysis.rounding import about, about_count, chance, counted, percent, singular
 from unseen.figures import pitman_yor as figures
-from unseen.report.page import Block, Fold, Pair, Section, Voice, messages
+from unseen.report.page import Block, Fold, Pair, Section, Voice, Wordings, messages
 from unseen.report.table import Column, Table, exact
 
 PRIORS: dict[PriorName, str] = {
@@ -16,28 +16,72 @@ PRIORS: dict[PriorName, str] = {
     "gnedin": "Gnedin",
 }
 
+NOTES: Wordings = {
+    "no_pitman_yor": lambda voice, repeats: (
+        f"Pitman-Yor has no best fit, because all the {voice.words.items} are of one kind. Any other "
+        f"{voice.words.categories} are too rare to have turned up."
+        if repeats
+        else f"Pitman-Yor has no best fit, because none of the {voice.words.categories} was seen twice. By Turing's "
+        f"estimate all further {voice.words.items} would be new; only a repeat can show how soon that will stop."
+    ),
+    "predictions_withheld": lambda voice: (
+        "Pitman-Yor, Turing and Good-Toulmin predict from the lowest counts. Those look unrecorded here, so their "
+        "predictions are left out."
+    ),
+    "good_toulmin_inadmissible": lambda voice: (
+        f"Good-Toulmin is left out where it is inadmissible: for more further {voice.words.items} than the sample "
+        "holds, and wherever its sum is not a possible count."
+    ),
+    "min_count_not_used": lambda voice: (
+        "Pitman-Yor and Good-Toulmin take the low counts as they stand. The forecast allows for the cut-off."
+    ),
+    "no_finite_total": lambda voice, least: (
+        f"With negative sigma, the more {voice.words.categories} there are in all the better the fit, so that prior "
+        f"becomes the Dirichlet process and gives no total. It needs at least {about(least)}."
+    ),
+}
+# These explain a gap and cast no doubt on a number, so they are said plainly. The figures mark Good-Toulmin's.
+EXPLANATIONS, SHOWN_ELSEWHERE = ("predictions_withheld", "no_finite_total"), ("good_toulmin_inadmissible",)
+
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if fit := sample.pitman_yor:
-        blocks.append(
-            f"The Pitman-Yor model (σ = {about(fit.sigma)}, θ = {about(fit.theta)}) gives the next "
-            f"{singular(voice.words.items)} a {chance(fit.discovery_probability)} chance of being new, and Turing's "
-            f"rule gives {chance(fit.turing)}. Both ignore the order of arrival. The model's intervals take it as "
-            "true and often miss on real data, so where these differ from the forecast, trust the forecast."
-        )
+        blocks.append(_summary(fit, voice))
         if fit.curves:
             new = figures.new_categories(fit.curves, sample.n, voice.words, voice.level)
             blocks.append(Pair([new, figures.discovery_chance(fit.curves, sample.n, voice.words)]))
-        blocks.append(Fold("Pitman-Yor in numbers", [_predictions(fit, voice)]))
+        if fit.predictions:
+            blocks.append(_predictions(fit, voice))
         if fit.largest_sample:
             blocks.append(_largest(fit.largest_sample, voice))
         if fit.species_sampling:
             blocks += _in_full(fit.species_sampling, voice)
-    title = "What does Pitman-Yor predict?"
-    # The figures and the table mark this one where it applies.
-    notes = [note for note in sample.notes if note.code != "good_toulmin_inadmissible"]
-    yield Section("pitman-yor", "Pitman-Yor", title, blocks, messages(notes, "pitman_yor"))
+    blocks += messages([note for note in sample.notes if note.code in EXPLANATIONS], "pitman_yor")
+    doubts = [note for note in sample.notes if note.code not in (*EXPLANATIONS, *SHOWN_ELSEWHERE)]
+    yield Section("pitman-yor", "Pitman-Yor", "What does Pitman-Yor predict?", blocks, messages(doubts, "pitman_yor"))
+
+
+def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
+    if (fit := sample.pitman_yor) is None:
+        return
+    beside = ", and set beside the estimator of Good and Toulmin 1956"
+    shown = fit.curves or any(each.good_toulmin_admissible for each in fit.predictions)
+    yield f"A Pitman-Yor process was fitted by empirical Bayes (De Blasi et al. 2015){beside if shown else ''}."
+    if fit.species_sampling:
+        yield "It was compared with three other Gibbs-type priors by Akaike's criterion."
+
+
+def _summary(fit: PitmanYor, voice: Voice) -> str:
+    parameters = f"σ = {about(fit.sigma)} and θ = {about(fit.theta)}"
+    if fit.discovery_probability is None or fit.turing is None:
+        return f"Fitted to the counts as they stand, the Pitman-Yor model has {parameters}."
+    return (
+        f"The Pitman-Yor model, with {parameters}, puts the chance that the next {singular(voice.words.items)} is new "
+        f"at {chance(fit.discovery_probability)}, and Turing's rule puts it at {chance(fit.turing)}. The model's "
+        "intervals take it as true and often miss on real data, so where these differ from the forecast, trust the "
+        "forecast."
+    )
 
 
 def _predictions(fit: PitmanYor, voice: Voice) -> Table:
@@ -64,7 +108,7 @@ def _largest(largest: LargestSample, voice: Voice) -> str:
     if largest.additional is None:
         state = "is already below" if largest.status == "already_below" else "never, within reach, falls to"
         return f"{lead} {state} {percent(largest.threshold)}."
-    further = f"{about_count(largest.additional)} more {voice.words.items}"
+    further = counted(largest.additional, f"more {voice.words.items}")
     return f"{lead} stays above {percent(largest.threshold)} for {further}."
 
 

@@ -1,31 +1,112 @@
 """The random tree against its rivals."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about
+from unseen.analysis.rounding import about, counted, percent
 from unseen.analysis.shape.result import MODEL_LABELS, NullTest, Shape, TreeSize
 from unseen.figures import shape as figures
 from unseen.figures.figure import Words, capital
-from unseen.report.answers import verdict
-from unseen.report.page import Block, Fold, Pair, Section, Voice, joined, messages
+from unseen.report.page import Block, Pair, Section, Statement, Voice, Wordings, joined, messages
 from unseen.report.table import Column, Table, Value, exact
 
 MOST_RANGES_NAMED = 4
-MOST_MODELS_AT_HALF_WIDTH = 5
+
+NOTES: Wordings = {
+    "no_tree": lambda voice, repeats: (
+        "So little was seen twice that no tree of a workable size fits."
+        if repeats
+        else "Nothing was seen twice, so no tree of finite size fits."
+    ),
+    "no_shape": lambda voice, one_category: (
+        "There is no shape to compare the models with, because "
+        + (f"all the {voice.words.items} are of one kind." if one_category else "every count is 1.")
+    ),
+    "few_categories": lambda voice, k: (
+        f"With only {counted(k, voice.words.categories)}, the comparison of models says little about which is right."
+    ),
+    "no_shapiro_w": lambda voice, reason: (
+        f"There is no Shapiro-Wilk W, the measure of likeness to a lognormal. {reason}"
+    ),
+    "model_not_applicable": lambda voice, model, reason: (
+        f"The {MODEL_LABELS[model]} is left out of the comparison. {reason}"
+    ),
+    "no_realizations": lambda voice, model, reason: f"The {MODEL_LABELS[model]} was not simulated. {reason}",
+    "tolerance_widened": lambda voice, model, asked, met: (
+        f"Too few realizations of the {MODEL_LABELS[model]} had a number of {voice.words.categories} within "
+        f"{about(100 * asked)}% of yours. The nearest were kept, all within {about(100 * met)}%."
+    ),
+    "no_null_test": lambda voice, level, needed: (
+        f"Testing the random tree at a level of {percent(level)} takes at least {needed:,} realizations."
+    ),
+}
+# These cast doubt on the verdict. The other notes only say why something is absent.
+DOUBTS = ("few_categories", "part_failed")
 
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
-    blocks: list[Block] = []
+    doubts = messages([note for note in sample.notes if note.code in DOUBTS], "shape")
+    remarks = messages([note for note in sample.notes if note.code not in DOUBTS], "shape")
+    overview: list[Block] = []
+    blocks: list[Block] = [" ".join(remarks)] if remarks else []
     if shape := sample.shape:
-        blocks.append(explanation(voice.words))
-        if shape.best:
-            blocks.append(" ".join([*(statement.text for statement in verdict(shape)), *_departures(shape.null_test)]))
-        blocks += pictures(shape, voice.words)
-        details: list[Block] = [_models(shape)] if shape.models else []
-        details += [summary(shape, voice.words), *([figures.depth_law(shape.depth)] if shape.depth else [])]
-        blocks.append(Fold("The models in numbers", details))
-    yield Section("shape", "Shape", "What shape do the data have?", blocks, messages(sample.notes, "shape"))
+        words = voice.words
+        if shape.rank_curves and shape.histogram and shape.models:
+            histogram = figures.histogram(shape.histogram, words, shape.nearest, withheld=sample.withheld)
+            overview = [
+                *(replace(statement, doubts=doubts) for statement in verdict(shape)),
+                figures.rank_abundance(shape.rank_curves, words, voice.level, shape.nearest),
+                Pair([histogram, figures.divergences(shape, words)]),
+            ]
+            doubts = []
+            blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
+            blocks.append(figures.rank_abundance(shape.rank_curves, words, voice.level, shape.nearest, log_ranks=False))
+        blocks.append(summary(shape, words))
+        details = [figures.depth_law(shape.depth)] if shape.depth else []
+        details += [figures.robustness(shape.robustness)] if shape.robustness else []
+        blocks += [Pair(details)] if details else []
+    yield Section("shape", "Shape", "What shape do the data have?", blocks, doubts, overview)
+
+
+def verdict(shape: Shape | None) -> Iterator[Statement]:
+    """Which model is nearest the data, and whether the random tree fits at all."""
+    if shape is None or not shape.nearest:
+        return
+    names = [MODEL_LABELS[name] for name in shape.nearest]
+    after = " is nearest the data." if len(names) == 1 else " tie as nearest the data."
+    if test := shape.null_test:
+        p_value = f"p = {about(test.p_value, 2)}"
+        if test.rejected:
+            lead = "Nearest is not a fit: the" if "random_tree" in shape.nearest else "The"
+            after += f" {lead} counts differ from the random tree by more than chance ({p_value})."
+        else:
+            after += f" The counts are consistent with the random tree ({p_value})."
+    yield Statement(
+        f"Of {len(shape.models)} models of shape, the ",
+        joined([names[0], *(f"the {name}" for name in names[1:])]),
+        after,
+    )
+
+
+def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
+    if (shape := sample.shape) is None:
+        return
+    model = "the random categorization model (D'Amico et al. 2017)"
+    if tree := shape.models.get("random_tree"):
+        yield (
+            f"Ranked counts were compared, by their median Kullback-Leibler divergence, with {len(tree.kl):,} draws of "
+            f"{model}, each within {about(100 * tree.parameters['tolerance'])}% of the {voice.words.categories} seen."
+        )
+    elif shape.q is not None:
+        yield f"The size of {model} was solved from the numbers of {joined(voice.words)}."
+    if rivals := [MODEL_LABELS[name] for name in shape.models if not name.endswith("_tree")]:
+        way = "in the same way" if tree else "with the ranked counts by median Kullback-Leibler divergence"
+        yield f"Maximum-likelihood fits of the {joined(rivals)} distributions were compared {way}."
+    if variants := sum(name.endswith("_tree") for name in shape.models if name != "random_tree"):
+        yield f"The comparison also took in {counted(variants, 'variants')} of the tree."
+    if shape.null_test:
+        yield "The tree was tested by a parametric bootstrap, with its size estimated again in each simulation."
 
 
 def explanation(words: Words) -> str:
@@ -35,19 +116,15 @@ def explanation(words: Words) -> str:
     )
 
 
-def pictures(tree: TreeSize, words: Words) -> list[Block]:
-    found = []
-    if tree.rank_curves:
-        found += [figures.rank_abundance(tree.rank_curves, words, log_ranks=log) for log in (True, False)]
-    if tree.histogram:
-        found.append(figures.histogram(tree.histogram, words))
-    if isinstance(tree, Shape) and tree.models:
-        found.append(figures.divergences(tree))
-    if tree.robustness:
-        found.append(figures.robustness(tree.robustness))
-    if isinstance(tree, Shape) and len(tree.models) > MOST_MODELS_AT_HALF_WIDTH:
-        return [*found]
-    return [Pair(found[start : start + 2]) for start in range(0, len(found), 2)]
+def pictures(tree: TreeSize, words: Words, level: float = 0.95) -> list[Block]:
+    """Of the tree alone, where there are no data."""
+    found: list[Block] = []
+    if tree.rank_curves and tree.histogram:
+        log_log, linear = (
+            figures.rank_abundance(tree.rank_curves, words, level, log_ranks=log) for log in (True, False)
+        )
+        found += [log_log, Pair([figures.histogram(tree.histogram, words), linear])]
+    return found + ([figures.robustness(tree.robustness)] if tree.robustness else [])
 
 
 def summary(tree: TreeSize, words: Words) -> Table:
@@ -59,9 +136,8 @@ def summary(tree: TreeSize, words: Words) -> Table:
     ]
     if isinstance(tree, Shape):
         rows.append(["Shapiro-Wilk W of the log counts (1 is lognormal)", tree.shapiro_w])
-    return Table(
-        "tree", "The random tree", [Column("quantity", "Quantity", None), Column("value", "Value", _value)], rows
-    )
+    columns = [Column("quantity", "Quantity", None), Column("value", "Value", _value)]
+    return Table("tree", "The random tree", columns, [row for row in rows if row[1] is not None])
 
 
 def _value(value: float) -> str:
@@ -82,7 +158,7 @@ def _models(shape: Shape) -> Table:
             ]
             for name, fit in sorted(shape.models.items(), key=lambda entry: entry[1].median_kl)
         ],
-        "KL divergence is the information lost when the model's ranked counts stand in for yours. Lower is better.",
+        "KL divergence is the information lost when the model's ranked counts stand in for the data's. Lower is better.",
     )
 
 
@@ -95,5 +171,5 @@ def _departures(test: NullTest | None) -> Iterator[str]:
         for each in test.outside
     ]
     if (more := len(places) - MOST_RANGES_NAMED) > 0:
-        places[MOST_RANGES_NAMED:] = [f"in {about(more)} more places"]
+        places[MOST_RANGES_NAMED:] = [f"in {counted(more, 'more places')}"]
     yield f"The data leave the trees' band: {joined(places)}."

@@ -7,8 +7,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit_dirichlet, require_interior
-from unseen.stats.gibbs.prior import GibbsPrior
+from unseen.stats.gibbs.pitman_yor import GibbsPrior, PitmanYorPrior, fit_dirichlet, require_interior
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.roots import rising_root
 from unseen.stats.special import harmonic_sums, log_rising

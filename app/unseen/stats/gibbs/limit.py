@@ -22,7 +22,7 @@ LEAST_SPREAD = 1e-10
 
 
 @dataclass(frozen=True)
-class Limit:
+class LimitLaw:
     """The law of Z on a grid, which is a single point where Z is constant."""
 
     mean: float
@@ -41,7 +41,7 @@ def scale(prior: PitmanYorPrior, m: int) -> float:
     return math.pow(m, prior.sigma) if prior.sigma else math.log(max(m, 1))
 
 
-def limit(prior: PitmanYorPrior) -> Limit:
+def limit(prior: PitmanYorPrior) -> LimitLaw:
     """The limit of new categories / `scale`. Where sigma = 0 it is the constant theta."""
     sigma, total = prior.sigma, prior.total_mass
     if sigma == 0:
@@ -59,8 +59,8 @@ def limit(prior: PitmanYorPrior) -> Limit:
     # The taper quiets the ripples of a law with a sharp edge, as when sigma is near one.
     masses = np.fft.irfft(transform * np.exp(-36 * np.linspace(0, 1, r.size) ** 8)).clip(min=0)
     values = np.exp(start + (np.arange(POINTS) + 0.5) * (width / POINTS))
-    return Limit(math.exp(log_mean), values, masses.cumsum() / masses.sum())
+    return LimitLaw(math.exp(log_mean), values, masses.cumsum() / masses.sum())
 
 
-def _constant(value: float) -> Limit:
-    return Limit(value, np.array([value]), np.ones(1))
+def _constant(value: float) -> LimitLaw:
+    return LimitLaw(value, np.array([value]), np.ones(1))

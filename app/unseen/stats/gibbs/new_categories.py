@@ -4,6 +4,7 @@ Up to `EXACT_UP_TO` items it is exact. Past that it has the exact mean and varia
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from unseen.stats.special import rising_differences
 from unseen.stats.table import Floats
 
 EXACT_UP_TO = 2000
+DRAWS_AT_ONCE, NEGLIGIBLE = 16, 1e-30
 # Past this variance a continuous law is as good as one on whole numbers.
 CONTINUOUS_FROM = 1e4
 
@@ -54,7 +56,7 @@ class CubedNormal:
 
 
 @dataclass(frozen=True)
-class Law:
+class NewLaw:
     additional: int
     mean: float
     deviation: float
@@ -70,21 +72,24 @@ class Law:
 
     def interval(self, level: float) -> tuple[float, float]:
         """Equal tails, in whole numbers. A limit moves out to the mean where nearly all the mass is on one number."""
-        lower, upper = self.form.quantile(np.array([1 - level, 1 + level]) / 2).clip(0, float(self.additional))
-        return min(float(lower), self.mean), max(float(upper), self.mean)
+        lower, upper = self.form.quantile(np.array([(1 - level) / 2, (1 + level) / 2])).tolist()
+        return min(max(lower, 0.0), self.mean), max(min(upper, float(self.additional)), self.mean)
 
 
-def laws(prior: PitmanYorPrior, sizes: Sequence[int]) -> list[Law]:
-    """The law for each further size. One run of the urn serves all the small ones."""
-    exact = run_urn(prior, {m for m in sizes if m <= EXACT_UP_TO})
+def laws_for_each(priors: Sequence[PitmanYorPrior], sizes: Sequence[Sequence[int]]) -> list[list[NewLaw]]:
+    """For each prior, the law for each of its further sizes. One run of the urns serves all the small ones."""
+    urns = run_urns(priors, [{m for m in own if m <= EXACT_UP_TO} for own in sizes])
     return [
-        Law(m, mean, math.sqrt(variance), exact.get(m) or _match(mean, variance, third))
-        for m, (mean, variance, third) in zip(sizes, moments(prior, sizes).T.tolist(), strict=True)
+        [
+            NewLaw(m, mean, math.sqrt(variance), exact.get(m) or _match(mean, variance, third))
+            for m, (mean, variance, third) in zip(own, moments(prior, own).T.tolist(), strict=True)
+        ]
+        for prior, own, exact in zip(priors, sizes, urns, strict=True)
     ]
 
 
 def moments(prior: PitmanYorPrior, m: ArrayLike) -> Floats:
-    """Three rows: the mean, the variance and the third central moment.
+    """Three rows: the mean (equation 35), the variance and the third central moment.
 
     With a = k + theta/sigma, E[(a + new)_r] = (a)_r (theta+n+r sigma)_m / (theta+n)_m. Central moments are written
     here in differences over r of that ratio's logarithm, so that the large terms and every 1/sigma cancel on paper.
@@ -104,25 +109,39 @@ def moments(prior: PitmanYorPrior, m: ArrayLike) -> Floats:
         + 3 * mass**2 * (ratio * bend * grown(2 * d2 + sigma * d3, 2) - double)
         + mass * (2 * grown(2 * d1 + 3 * sigma * d2 + sigma**2 * d3, 1) - 3 * single)
     )
-    return np.array([prior.expected_new(m), np.maximum(mass**2 * double + mass * single, 0), third])
+    mean = np.minimum(prior.new_mass * grown(d1, 1), np.asarray(m, dtype=float))
+    return np.array([mean, np.maximum(mass**2 * double + mass * single, 0), third])
 
 
-def run_urn(prior: PitmanYorPrior, sizes: set[int]) -> dict[int, Tabulated]:
-    """After i draws of which h were new, the next is new with chance (theta + sigma (k+h)) / (theta+n+i)."""
-    last = max(sizes, default=0)
-    new = np.arange(last + 2.0)
-    masses = prior.new_mass + prior.sigma * new
-    chances = (new == 0).astype(float)
-    low, high = 0, 1
-    found = {}
-    for drawn in range(last + 1):
-        if drawn in sizes:
-            found[drawn] = Tabulated(new[low:high], chances[low:high].copy())
-        moving = chances[low:high] * masses[low:high] / (prior.total_mass + drawn)
-        chances[low:high] -= moving
-        chances[low + 1 : high + 1] += moving
-        # Follow only the outcomes that can matter.
-        low, high = low + int(chances[low] < 1e-30), high + int(chances[high] >= 1e-30)
+def run_urns(priors: Sequence[PitmanYorPrior], sizes: Sequence[set[int]]) -> list[dict[int, Tabulated]]:
+    """After i draws of which h were new, the next is new with chance (theta + sigma (k+h)) / (theta+n+i).
+
+    The urns run side by side, one a column, and each leaves when it reaches the last of its sizes.
+    """
+    found: list[dict[int, Tabulated]] = [{} for _ in priors]
+    wanted = defaultdict(list)
+    for urn, own in enumerate(sizes):
+        for m in own:
+            wanted[m].append(urn)
+    lasts = np.array([max(own, default=-1) for own in sizes])
+    new_mass, sigma, total_mass = np.reshape([(p.new_mass, p.sigma, p.total_mass) for p in priors], (-1, 3)).T
+    urns, chances, least = np.arange(len(priors)), np.ones((1, len(priors))), 0
+    for start in range(0, lasts.max(initial=-1) + 1, DRAWS_AT_ONCE):
+        # Follow only the outcomes that can matter, with room for those of the next few draws.
+        running = lasts[urns] >= start
+        urns, chances = urns[running], chances[:, running] * (chances[:, running] >= NEGLIGIBLE)
+        first, last = np.flatnonzero(chances.any(axis=1))[[0, -1]]
+        chances, least = np.vstack([chances[first : last + 1], np.zeros((DRAWS_AT_ONCE, urns.size))]), least + first
+        new = least + np.arange(len(chances), dtype=float)
+        masses, totals = new_mass[urns] + sigma[urns] * new[:-1, None], total_mass[urns]
+        for drawn in range(start, start + DRAWS_AT_ONCE):
+            for urn in wanted.get(drawn, ()):
+                column = chances[:, urns.searchsorted(urn)]
+                found[urn][drawn] = Tabulated(new[column > 0], column[column > 0])
+            moving = chances[:-1] * masses
+            moving /= totals + drawn
+            chances[:-1] -= moving
+            chances[1:] += moving
     return found
 
 
@@ -148,5 +167,6 @@ def _shifted_katz(mean: float, variance: float, lean: float) -> Tabulated:
     reach = 10 * math.sqrt(variance) + 30 * (1 + lean)
     h = np.arange(max(0, math.floor(centre - reach)), centre + reach, dtype=float)
     ratios = (h + (centre - h) * (centre / variance)) / (h + 1)
-    logs = np.append(0, np.log(ratios[np.logical_and.accumulate(ratios > 0)]).cumsum())
-    return Tabulated(float(shift) + h[0] + np.arange(logs.size), special.softmax(logs))
+    logs = np.concatenate([[0], np.log(ratios[np.logical_and.accumulate(ratios > 0)]).cumsum()])
+    weights = np.exp(logs - logs.max())
+    return Tabulated(float(shift) + h[0] + np.arange(logs.size), weights / weights.sum())

@@ -1,14 +1,19 @@
-"""The Pitman-Yor prior: its empirical-Bayes fit and its expectations. Equations are De Blasi et al.'s (2015)."""
+"""Gibbs-type priors, and Pitman-Yor's with its empirical-Bayes fit. Equations are De Blasi et al.'s (2015).
+
+A prior is a sigma < 1 and weights with V(n,k) = (n - k sigma) V(n+1,k) + V(n+1,k+1). A partition of n items into k
+categories then has probability V(n,k) prod_j ((1 - sigma)_(j-1))^f_j.
+"""
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from unseen.stats.gibbs.prior import GibbsPrior
 from unseen.stats.roots import rising_root
 from unseen.stats.special import harmonic_sums, log_rising, log_rising_ratio, rising_differences
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
@@ -19,6 +24,35 @@ LEAST_SIGMA = 1e-80
 MOST_NEARNESS = 28.0
 # ln(theta + sigma). One repeat among 1e15 items puts theta at 5e29.
 LOG_MASS_RANGE = (-35.0, 75.0)
+
+
+@dataclass(frozen=True)
+class GibbsPrior(ABC):
+    """A prior, and the sample that it has seen."""
+
+    table: FrequencyTable
+    sigma: float
+
+    @abstractmethod
+    def log_weight(self, n: int, k: int) -> float:
+        """ln [V(n,k) (n-1)!]. The factorial removes a term of size n ln n, which would swamp the rest."""
+
+    @property
+    @abstractmethod
+    def next_is_new(self) -> float:
+        """V(n+1,k+1) / V(n,k), in closed form: a ratio of weights loses its digits at large k."""
+
+    @cached_property
+    def support(self) -> float:
+        """The log-likelihood less a term that all priors share. Compare priors by this: it keeps its digits."""
+        table = self.table
+        return self.log_weight(table.n, table.k) + float(table.f @ log_rising_ratio(1, -self.sigma, table.j - 1))
+
+    @property
+    def log_likelihood(self) -> float:
+        """The log probability of the partition."""
+        table = self.table
+        return self.support + float(table.f @ special.gammaln(table.j) - special.gammaln(float(table.n)))
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,18 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import special
+from scipy.optimize.elementwise import find_root
 
-from unseen.stats.roots import rising_root
 from unseen.stats.table import Floats, NoEstimate
 from unseen.stats.tree.splitting import EQUAL_HALVES, Splitting
 
-MAX_LEAVES = 1e70
+LOG_MOST_LEAVES = math.log(1e70)
 
 
 @lru_cache(maxsize=16)
 def mean_profile(q: float, rule: Splitting = EQUAL_HALVES) -> Floats:
     """Expected leaves in each cell, q P(b, q) by equation 2. Linear in q between the sizes that a tree can have."""
-    whole, part = divmod((q - 1) / (rule.ways - 1), 1)
-    profile: Floats = np.array([1 - part, part]) @ rule.mean_profiles(np.array([whole, whole + 1], dtype=np.float64))
+    profile: Floats = rule.mean_profiles(np.array([(q - 1) / (rule.ways - 1)]))[0]
     return profile
 
 
@@ -41,31 +40,45 @@ def log_share_variance(q: float, rule: Splitting = EQUAL_HALVES) -> float:
 
 def expected_occupied(q: float, n: float) -> float:
     """Leaves expected to hold at least one of n items: q (1 - f_e) of equation 6."""
-    occupied, repeats = _occupied_and_repeats(q, n, EQUAL_HALVES)
-    return occupied if repeats > n / 2 else n - repeats
+    occupied, repeats = _occupied_and_repeats(mean_profile(q)[None], np.array([float(n)]), EQUAL_HALVES)[:, 0].tolist()
+    return float(occupied if repeats > n / 2 else n - repeats)
+
+
+def leaves_for_each(n: Floats, k: Floats, rule: Splitting = EQUAL_HALVES) -> Floats:
+    """The root q of equation 6 for each sample of n items in k categories. It is infinite where k is n, or too near."""
+
+    def excess(log_q: Floats, n: Floats, k: Floats) -> Floats:
+        # As odds against repeats, which keep their digits when k is near n.
+        found = _occupied_and_repeats(rule.mean_profiles(np.expm1(log_q) / (rule.ways - 1)), n, rule)
+        seen, repeated = np.log(np.maximum(found / [k, n - k], 1e-300))
+        return np.asarray(seen - repeated)
+
+    # Steps that double from q = k bracket each root. Where the first excess is not negative, k is the root.
+    low, high, step = np.log(k), np.log(k), 0.5
+    below = k < n
+    while (rows := np.flatnonzero(below & (high < LOG_MOST_LEAVES))).size:
+        below[rows] = excess(high[rows], n[rows], k[rows]) < 0
+        rows = rows[below[rows]]
+        low[rows], high[rows], step = high[rows], np.minimum(high[rows] + step, LOG_MOST_LEAVES), 2 * step
+    q = np.where(below | (k >= n), np.inf, k)
+    if (rows := np.flatnonzero(~below & (low < high))).size:
+        root = find_root(excess, (low[rows], high[rows]), args=(n[rows], k[rows]), tolerances={"xatol": 1e-11}).x
+        q[rows] = np.maximum(k[rows], np.exp(root))
+    return q
 
 
 def leaves_for(n: int, k: int, rule: Splitting = EQUAL_HALVES) -> float:
-    """The root q of equation 6, for n items in k categories. There is none when k = n."""
-    if k >= n:
-        raise NoEstimate("Nothing was seen twice, so no tree of finite size fits.")
-
-    def excess(log_q: float) -> float:
-        # As odds against repeats, which keep their digits when k is near n.
-        occupied, repeats = _occupied_and_repeats(math.exp(log_q), n, rule)
-        seen, repeated = np.log(np.maximum([occupied / k, repeats / (n - k)], 1e-300))
-        return float(seen - repeated)
-
-    log_q = rising_root(excess, math.log(k), math.log(MAX_LEAVES))
-    if log_q >= math.log(MAX_LEAVES):
-        raise NoEstimate("So little was seen twice that no tree of a workable size fits.")
-    return max(float(k), math.exp(log_q))
+    """The same for one sample."""
+    (q,) = leaves_for_each(np.array([float(n)]), np.array([float(k)]), rule).tolist()
+    if math.isinf(q):
+        raise NoEstimate(f"{'Nothing' if k >= n else 'Next to nothing'} was seen twice, so no finite tree fits.")
+    return float(q)
 
 
-def _occupied_and_repeats(q: float, n: float, rule: Splitting) -> tuple[float, float]:
+def _occupied_and_repeats(profiles: Floats, n: Floats, rule: Splitting) -> Floats:
     """Of n items, those expected to be the first in their leaf, and the others. Each keeps its digits when small."""
-    profile = mean_profile(q, rule)
-    share = np.exp2(-rule.bits(profile.size))
-    occupied, rate = -np.expm1(special.xlog1py(n, -share)), n * share
+    share = np.exp2(-rule.bits(profiles.shape[1]))
+    occupied, rate = -np.expm1(special.xlog1py(n[:, None], -share)), n[:, None] * share
     repeats = np.where(rate < 1e-4, rate * (rate - share) / 2 * (1 - (rate - 2 * share) / 3), rate - occupied)
-    return float(profile @ occupied), float(profile @ repeats)
+    # Summed in order, so that the zeros which pad a row in a batch cannot change its rounding.
+    return np.asarray((profiles * [occupied, repeats]).cumsum(axis=-1)[..., -1])

@@ -40,6 +40,12 @@ class CountLaw:
         chance: Floats = np.interp(rates, np.append(0, self.rates), np.append(0, self.any_count))
         return chance
 
+    def by_count(self, rates: Floats) -> Floats:
+        """A row of `chances` for each rate: the nearest, and in proportion to the rate below the least."""
+        rows = np.clip(((np.log2(rates) - LEAST_RATE) * STEPS).round(), 0, self.rates.size - 1).astype(np.int64)
+        chances: Floats = self.chances[rows] * np.minimum(1, rates / self.rates[0])[:, None]
+        return chances
+
 
 def count_law(n: int) -> CountLaw:
     """For every rate that a tree with n items can have."""

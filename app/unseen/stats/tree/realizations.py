@@ -8,7 +8,7 @@ import numpy as np
 from unseen.stats.ranks import Curves
 from unseen.stats.table import Integers, NoEstimate
 from unseen.stats.tree.biased import BiasedTrees
-from unseen.stats.tree.filling import WeightedTrees
+from unseen.stats.tree.filling import WeightedTrees, count_law
 from unseen.stats.tree.growth import UniformTrees
 
 Trees = UniformTrees | BiasedTrees
@@ -55,10 +55,21 @@ def realize(model: Trees, n: int, k: int, wanted: int, tolerance: float, rng: np
     miss, singles, binned = batches[0]
     if miss.max() > max(tolerance, WIDEST_TOLERANCE) * k:
         raise NoEstimate("Too few of its trees have anything near the number of occupied leaves that was seen.")
+    return Realizations(_curves(singles, binned, n), tolerance if found >= wanted else float(miss.max() / k))
+
+
+def unselected(model: Trees, n: int, wanted: int, rng: np.random.Generator) -> Curves:
+    """Trees filled with n items, whatever number of leaves these occupy."""
+    sizes = np.diff([*range(0, wanted, MAX_BATCH), wanted]).tolist()
+    batches = [WeightedTrees.from_profiles(model.grow(size, rng), model.bits, n, rng).fill(rng) for size in sizes]
+    singles, binned = (np.concatenate(column) for column in zip(*batches, strict=True))
+    return _curves(singles, binned, n)
+
+
+def _curves(singles: Integers, binned: Integers, n: int) -> Curves:
     used = binned.any(axis=0)
-    counts = np.hstack([singles, np.tile(trees.law.counts[used], (wanted, 1))])
-    widths = np.hstack([np.ones(singles.shape), binned[:, used]])
-    return Realizations(Curves.from_runs(counts, widths), tolerance if found >= wanted else float(miss.max() / k))
+    counts = np.hstack([singles, np.tile(count_law(n).counts[used], (len(singles), 1))])
+    return Curves.from_runs(counts, np.hstack([np.ones(singles.shape), binned[:, used]]))
 
 
 def _nearest(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from unseen.stats.table import Floats
+from unseen.stats.table import Floats, Integers
 
 Complexes = NDArray[np.complex128]
 
@@ -42,22 +42,34 @@ class Splitting:
         return self.cell_bits * np.arange(cells, dtype=np.float64)
 
     def mean_profiles(self, splits: Floats) -> Floats:
-        """The mean profile after each whole number of splits t, one a row.
+        """The mean profile after each number of splits t, one a row. It is linear in t between whole numbers.
 
         With j ways, and m(z) the generating function of the cells of one split's children, the profile's is
         (m / (j-1))_t / (1 / (j-1))_t in rising factorials: recursion 4, solved. An FFT on a circle inverts it, with
         an error in proportion to the largest term, so each cell is read from the circle on which it is largest.
         """
-        span = 64 * math.ceil((2 * math.log1p(splits.max()) + 12 * math.sqrt(math.log1p(splits.max())) + 16) / 64)
-        length = span if self.beta is None else 256 * CELLS_PER_BIT
+        lengths = self.cells(splits)
+        profiles = np.zeros((splits.size, lengths.max()))
+        for length in np.unique(lengths).tolist():
+            profiles[lengths == length, :length] = self._inverted(splits[lengths == length], length)
+        return profiles
+
+    def cells(self, splits: Floats) -> Integers:
+        """Enough to hold the profile after each number of splits."""
+        if self.beta is not None:
+            return np.full(splits.size, 128 * CELLS_PER_BIT)
+        logs = np.log1p(splits)
+        return np.asarray(32 * np.ceil((2 * logs + 12 * np.sqrt(logs) + 16) / 32), dtype=np.int64)
+
+    def _inverted(self, splits: Floats, count: int) -> Floats:
+        cells, length = np.arange(count), count if self.beta is None else 2 * count
         log_radii, children, log_gamma_children = _circles(self, length)
         start = 1 / (self.ways - 1)
-        logs = (
-            _log_gamma_ratio(splits[:, None, None] + start, children - start) - log_gamma_children + math.lgamma(start)
-        )
+        whole, part = np.divmod(splits[:, None, None], 1)
+        logs = _log_gamma_ratio(whole + start, children - start) - log_gamma_children + math.lgamma(start)
         peaks = logs.real.max(axis=2, keepdims=True)
-        cells = np.arange(length if self.beta is None else length // 2)
-        terms = np.fft.fft(np.exp(logs - peaks), length)[..., cells] * np.exp(-1j * np.pi * cells / length)
+        values = np.exp(logs - peaks) * (1 + part / (whole + start) * (children - start))
+        terms = np.fft.fft(values, length)[..., :count] * np.exp(-1j * np.pi * cells / length)
         log_scales = peaks - log_radii[:, None] * cells
         best = log_scales.argmin(axis=1, keepdims=True)
         coefficients = np.take_along_axis(terms.real, best, axis=1)[:, 0] * (2 / length)
