@@ -118,7 +118,7 @@ def test_models_tie_where_their_medians_cannot_be_told_apart(gap, tied, monkeypa
 
 def test_a_negative_binomial_at_its_limit_is_no_rival_to_the_log_series():
     counts = np.random.default_rng(1).logseries(0.98, 3000)
-    shape, _ = shape_of(FrequencyTable.from_counts([*counts, *[1] * 30]))
+    shape, _ = shape_of(FrequencyTable.from_counts([*counts, *[1] * 100]))
     assert shape.models["negative_binomial"].parameters["r"] == 0
     assert shape.nearest == ["log_series"]
 

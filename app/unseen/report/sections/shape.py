@@ -94,9 +94,10 @@ def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
         return
     model = "the random categorization model (D'Amico et al. 2017)"
     if tree := shape.models.get("random_tree"):
+        margin = about(100 * tree.parameters["tolerance"])
         yield (
             f"Ranked counts were compared, by their median Kullback-Leibler divergence, with {len(tree.kl):,} draws of "
-            f"{model}, each within {about(100 * tree.parameters['tolerance'])}% of the {voice.words.categories} seen."
+            f"{model}, each within {margin}% of the {voice.words.categories} seen."
         )
     elif shape.q is not None:
         yield f"The size of {model} was solved from the numbers of {joined(voice.words)}."

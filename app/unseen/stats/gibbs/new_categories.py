@@ -123,7 +123,7 @@ def run_urns(priors: Sequence[PitmanYorPrior], sizes: Sequence[set[int]]) -> lis
     for urn, own in enumerate(sizes):
         for m in own:
             wanted[m].append(urn)
-    lasts = np.array([max(own, default=-1) for own in sizes])
+    lasts = np.array([max(own, default=-1) for own in sizes], dtype=np.int64)
     new_mass, sigma, total_mass = np.reshape([(p.new_mass, p.sigma, p.total_mass) for p in priors], (-1, 3)).T
     urns, chances, least = np.arange(len(priors)), np.ones((1, len(priors))), 0
     for start in range(0, lasts.max(initial=-1) + 1, DRAWS_AT_ONCE):
