@@ -252,7 +252,7 @@ def test_prediction_refuses_impossible_sizes(n, k):
         ("mta_lost_found_2014", {"random_tree": 0.054, "negative_binomial": 0.059}, True),
         ("us_counties_2010", {"lognormal": 0.024, "random_tree": 0.14}, False),
         ("german_municipalities_2023", {"lognormal": 0.083, "random_tree": 0.18}, False),
-        ("world_population_2014", {"lognormal": 0.13, "random_tree": 0.15}, True),
+        ("world_population_2014", {"lognormal": 0.13, "random_tree": 0.15}, False),
         ("cath_superfamilies", {"random_tree": 0.029, "lognormal": 0.092}, False),
         ("brown_corpus_words", {"random_tree": 0.22, "lognormal": 0.89}, False),
     ],

@@ -7,8 +7,6 @@ from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.pitman_yor.run import run_batch
 from unseen.data import Sample
-from unseen.report.page import Voice
-from unseen.report.sections.pitman_yor import NOTES
 from unseen.stats.gibbs.pitman_yor import fit
 from unseen.stats.table import FrequencyTable
 
@@ -45,8 +43,9 @@ def test_a_brief_run_drops_curves_and_extras_and_changes_nothing_else():
 
 @pytest.mark.parametrize(("counts", "reason"), [([1], "seen twice"), ([1, 1, 1], "seen twice"), ([57], "one kind")])
 def test_the_extremes_get_a_reason(counts, reason):
-    assert analyse(FrequencyTable.from_counts(counts)) == (None, ["no_pitman_yor"])
-    assert reason in NOTES["no_pitman_yor"](Voice(), repeats=sum(counts) - len(counts))
+    context = Context(Options())
+    assert run_batch([Sample("", FrequencyTable.from_counts(counts))], [context]) == [None]
+    assert [(note.code, reason in note.values["reason"]) for note in context.notes] == [("not_applicable", True)]
 
 
 def test_nothing_is_predicted_where_completeness_is_withheld():

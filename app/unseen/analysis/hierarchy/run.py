@@ -68,7 +68,8 @@ def _levels(
         if whole and gain and table.k < finer:
             order = timeline and replace(timeline, category=((counts > 0).cumsum() - 1)[group_of[timeline.category]])
             # A level shares the sample's cut-off: a few large phyla have no singletons, yet nothing was filtered.
-            own = _doubling(Sample("", table, order), context, min_count=whole.filtering.min_count)
+            least = whole.filtering.min_count if (whole.filtering.weight or 0) > 0.5 else 1
+            own = _doubling(Sample("", table, order), context, min_count=least)
             gain, coverage = _at_most(own.predictions[0].new_categories, gain), max(own.coverage.estimate, coverage)
         finer = table.k
         found.append(

@@ -22,7 +22,7 @@ from unseen.results import Band, Interval, plotted
 from unseen.stats import good_toulmin
 from unseen.stats.gibbs.new_categories import NewLaw, laws_for_each
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit
-from unseen.stats.table import Floats, FrequencyTable
+from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
 STEPS_PER_SAMPLE = 20
 FAR_STEPS = 24
@@ -30,13 +30,17 @@ FAR_STEPS = 24
 OFF_SCALE = 2
 
 
+def run(sample: Sample, context: Context) -> PitmanYor | None:
+    return run_batch([sample], [context])[0]
+
+
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[PitmanYor | None]:
     priors = {}
     for place, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
-        if sample.table.k in (1, sample.table.n):
-            context.note("no_pitman_yor", repeats=sample.table.n - sample.table.k)
-        else:
+        try:
             priors[place] = fit(sample.table)
+        except NoEstimate as reason:
+            context.note("not_applicable", reason=str(reason))
     sizes = [_sizes(prior.table.n, contexts[place]) for place, prior in priors.items()]
     laws = dict(zip(priors, laws_for_each(list(priors.values()), sizes), strict=True))
     return [

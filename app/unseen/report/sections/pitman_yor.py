@@ -17,13 +17,6 @@ PRIORS: dict[PriorName, str] = {
 }
 
 NOTES: Wordings = {
-    "no_pitman_yor": lambda voice, repeats: (
-        f"Pitman-Yor has no best fit, because all the {voice.words.items} are of one kind. Any other "
-        f"{voice.words.categories} are too rare to have turned up."
-        if repeats
-        else f"Pitman-Yor has no best fit, because none of the {voice.words.categories} was seen twice. By Turing's "
-        f"estimate all further {voice.words.items} would be new; only a repeat can show how soon that will stop."
-    ),
     "predictions_withheld": lambda voice: (
         "Pitman-Yor, Turing and Good-Toulmin predict from the lowest counts. Those look unrecorded here, so their "
         "predictions are left out."

@@ -159,7 +159,7 @@ def _models(shape: Shape) -> Table:
             ]
             for name, fit in sorted(shape.models.items(), key=lambda entry: entry[1].median_kl)
         ],
-        "KL divergence is the information lost when the model's ranked counts stand in for the data's. Lower is better.",
+        "KL divergence is the information lost when the model's ranked counts replace the data's. Lower is nearer.",
     )
 
 

@@ -23,7 +23,7 @@ LEAST_SIGMA = 1e-80
 # -ln(1 - sigma). Nearer to one than this, a float holds too few digits of 1 - sigma.
 MOST_NEARNESS = 28.0
 # ln(theta + sigma). One repeat among 1e15 items puts theta at 5e29.
-LOG_MASS_RANGE = (-35.0, 75.0)
+MOST_LOG_MASS = 75.0
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,15 @@ def fit_dirichlet(table: FrequencyTable) -> PitmanYorPrior:
 
 def require_interior(table: FrequencyTable) -> None:
     if table.k == table.n:
-        raise NoEstimate("Nothing was seen twice, so the Pitman-Yor model has no best fit.")
+        raise NoEstimate(
+            "Pitman-Yor has no best fit, because nothing was seen twice. By Turing's estimate everything further would "
+            "be new; only a repeat can show how soon that will stop."
+        )
     if table.k == 1:
-        raise NoEstimate("Only one category was seen, so the Pitman-Yor model has no best fit.")
+        raise NoEstimate(
+            "Pitman-Yor has no best fit, because everything seen is of one kind. Turing's estimate of the chance of "
+            "another kind is 0, which says only that any others are too rare to have turned up."
+        )
 
 
 def _best_mass(table: FrequencyTable, sigma: float) -> float:
@@ -147,4 +153,7 @@ def _best_mass(table: FrequencyTable, sigma: float) -> float:
         # Each term is now close to one, so add up what each falls short by.
         return math.log((n - k + category_ramp) * first / ((1 - sigma) * (n - 1) + mass * item_ramp))
 
-    return math.exp(rising_root(excess, *LOG_MASS_RANGE))
+    # The right side is under `most`, and the left is above its first term and, by convexity, k - 1 middle terms.
+    most = 1 / (1 - sigma) + 1 + math.log(n)
+    least = max(1 / most, (k - 1) / most - (k - 2) * sigma / 2)
+    return math.exp(rising_root(excess, math.log(least), MOST_LOG_MASS))
