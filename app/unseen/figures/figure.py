@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -72,6 +73,11 @@ def shortened(names: Sequence[str], longest: int = LONGEST_NAME) -> list[str]:
             taken[kept] += 1
             short[name] = kept if taken[kept] == 1 else f"{kept} ({taken[kept]})"
     return [short[name] for name in names]
+
+
+def wrapped(name: str) -> list[str]:
+    """In short rows. A remark in brackets starts a row of its own."""
+    return [row for part in re.split(r" (?=\()", name) for row in textwrap.wrap(part, LABEL_LETTERS)] or [""]
 
 
 @dataclass(frozen=True)
@@ -156,7 +162,7 @@ class Series:
         elif self.labels:
             trace["hovertext"] = [plain(label) for label in self.labels]
         if self.text:
-            position = "outside" if self.style == "bars" else "top center"
+            position = "auto" if self.style == "bars" else "top center"
             trace |= {"text": [plain(text) for text in self.text], "textposition": position, "cliponaxis": False}
         if self.style == "bars":
             marker = {"color": self.colour, "opacity": 0.45, **self.marker}
@@ -242,9 +248,21 @@ class Figure:
         letters = int((width - 24) / LETTER_WIDTH)
         rows = [f"<b>{plain(row)}</b>" for row in textwrap.wrap(self.title, letters - 10)]
         rows += [plain(row) for text in (subject, self.caption) for row in textwrap.wrap(text, letters)]
-        place = {"xref": "container", "x": 0.012, "yref": "container", "y": 1, "yanchor": "top", "automargin": True}
-        title = {"text": "<br>".join(rows), "font": {"size": 12}, "pad": {"t": 18}, **place}
-        return {"title": title, "width": width, "height": self.height + LINE_HEIGHT * (len(rows) + 1)}
+        title = {
+            "text": "<br>".join(rows),
+            "font": {"size": 12},
+            "x": 0.012,
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 22},
+        }
+        # Plotly would lay the legend over the title, so room is left for both.
+        spec = self.spec()
+        named = [len(trace["name"]) for trace in spec["data"] if trace["showlegend"]]
+        columns = max((letters - 12) // (max(named, default=0) + 8), 1)
+        top = round(LINE_HEIGHT * (len(rows) + 1.5 + 1.4 * math.ceil(len(named) / columns)))
+        margin = {**spec["layout"]["margin"], "t": top}
+        return {"title": title, "margin": margin, "width": width, "height": self.height + top}
 
     def rows(self) -> Iterator[Sequence[object]]:
         """A header, then one row a point."""
@@ -273,7 +291,7 @@ class Figure:
             ]
             if shown := [point for point in points if left <= point[0] <= right]:
                 x, y = max(shown) if self.direct_labels == "right" else min(shown)
-                labels.append(LineLabel(y, x, textwrap.wrap(short, LABEL_LETTERS) or [""], colour))
+                labels.append(LineLabel(y, x, wrapped(short), colour))
         return sorted(labels)
 
     def _annotations(self, labels: Sequence[LineLabel]) -> Iterator[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """The figures of the random categorization paper, in its colours."""
 
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,7 +11,6 @@ from unseen.analysis.shape.result import MODEL_LABELS, DepthLaw, Histogram, Mode
 from unseen.figures.figure import (
     DATA,
     GREY,
-    LABEL_LETTERS,
     PALETTE,
     REALIZATION,
     TREE,
@@ -23,6 +21,7 @@ from unseen.figures.figure import (
     Words,
     bundle,
     capital,
+    wrapped,
 )
 
 MODEL_COLOURS: dict[ModelName, str] = {
@@ -138,7 +137,7 @@ def divergences(shape: Shape, words: Words) -> Figure:
         series += [ridge, replace(dot, in_legend=False)]
     ends = [math.log10(x or 1) for each in series for x in each.x]
     rows = Axis.listing([_name(name, shape.nearest) for name in names])
-    ticks = ["<br>".join(textwrap.wrap(_name(name, shape.nearest), LABEL_LETTERS)) for name in names]
+    ticks = ["<br>".join(wrapped(_name(name, shape.nearest))) for name in names]
     return Ridges(
         "divergence",
         "How far each model is from the data",

@@ -60,7 +60,8 @@ def _levels(
 ) -> list[HierarchyLevel]:
     """Every path cut to each depth. Worked from the sample upwards, to hold each forecast within the one below."""
     found: list[HierarchyLevel] = []
-    gain, coverage = (whole.predictions[0].new_categories, whole.coverage.estimate) if whole else (None, 0.0)
+    gain = whole.predictions[0].new_categories if whole else None
+    coverage = whole.coverage.estimate if whole and whole.coverage else None
     names, finer = dict(enumerate(tree.taxonomy.level_names[len(tree.root) :], start=1)), tree.home.size
     for depth, group_of, named in _cuts(tree):
         counts = np.bincount(group_of, tree.counts)
@@ -70,7 +71,9 @@ def _levels(
             # A level shares the sample's cut-off: a few large phyla have no singletons, yet nothing was filtered.
             least = whole.filtering.min_count if (whole.filtering.weight or 0) > 0.5 else 1
             own = _doubling(Sample("", table, order), context, min_count=least)
-            gain, coverage = _at_most(own.predictions[0].new_categories, gain), max(own.coverage.estimate, coverage)
+            gain = _at_most(own.predictions[0].new_categories, gain)
+            if own.coverage and coverage is not None:
+                coverage = max(own.coverage.estimate, coverage)
         finer = table.k
         found.append(
             HierarchyLevel(
@@ -79,7 +82,7 @@ def _levels(
                 n=table.n,
                 k=table.k,
                 singletons=table.seen(1),
-                coverage=coverage if whole and not context.withheld else None,
+                coverage=coverage,
                 new_categories=gain,
                 unresolved_items=int(tree.counts[~named].sum()),
                 unresolved_categories=int(np.count_nonzero(np.bincount(group_of[~named]))),

@@ -30,10 +30,6 @@ FAR_STEPS = 24
 OFF_SCALE = 2
 
 
-def run(sample: Sample, context: Context) -> PitmanYor | None:
-    return run_batch([sample], [context])[0]
-
-
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[PitmanYor | None]:
     priors = {}
     for place, (sample, context) in enumerate(zip(samples, contexts, strict=True)):

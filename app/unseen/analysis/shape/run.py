@@ -21,10 +21,6 @@ from unseen.stats.tree.null_test import departure
 FEW_CATEGORIES = 10
 
 
-def run(sample: Sample, context: Context) -> Shape:
-    return run_batch([sample], [context])[0]
-
-
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Shape]:
     tables = [sample.table for sample in samples]
     trees = RandomTree.for_each([(table.n, table.k) for table in tables], contexts)

@@ -25,7 +25,7 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
         blocks += [statement.text for statement in answers(tree, voice)]
         if len(tree.least_complete) > 1:
             blocks.append(figures.least_complete(tree.least_complete, voice.words))
-        if tree.discoveries:
+        if len(tree.discoveries) > 1:
             blocks.append(figures.discoveries(tree.discoveries, tree.additional, voice.words, voice.level))
         levels = Table(
             "levels",
