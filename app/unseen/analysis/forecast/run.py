@@ -13,7 +13,7 @@ from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.cautions import filtering_of
 from unseen.analysis.forecast.check import other_forecasts, random_check
 from unseen.analysis.forecast.headline import Headline, headline_outlooks, headlines
-from unseen.analysis.forecast.order import examine_order
+from unseen.analysis.forecast.order import order_of
 from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
 from unseen.analysis.forecast.result import Forecast, ForecastCurve
 from unseen.data import Sample
@@ -71,7 +71,7 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
     for (i, fit), outlook in zip(fitted.items(), headline_outlooks(list(fitted.values()), sizes), strict=True):
         sample, context = samples[i], contexts[i]
         forecast = found[i] = _forecast(sample, fit, outlook, asked[i], context)
-        forecast.order, forecast.by_time = examine_order(fit, sample, context)[1], by_time(fit, sample, context)
+        forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(fit, sample, context)
         if context.withheld:
             for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
                 each.coverage = None
