@@ -46,10 +46,6 @@ class Order(Model):
     erratic: bool = Field(default=False, description="New categories came in bursts, so the range matters more.")
 
 
-def examine_order(fitted: Headline, sample: Sample, context: Context) -> tuple[Headline, Order | None]:
-    return fitted, order_of(fitted, sample, context)
-
-
 def order_of(fitted: Headline, sample: Sample, context: Context) -> Order | None:
     """Records of a single date have none."""
     log = fitted.log
