@@ -1,17 +1,21 @@
-"""The forecast's error and the hit rate of its intervals: real data, even populations, filtered data and logs.
+"""The forecast's error and the hit rate of its intervals: real data, synthetic populations, filtered data and units.
 
-python -m benchmarks.accuracy DATA_FOLDER, where the folder holds forecast/, data/counts/ and data/streams/.
+python -m benchmarks.accuracy DATA_FOLDER [--more-units FOLDER], where the first holds forecast/ and data/counts/, and
+the second further tables like those of forecast/units/.
 """
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.forecast_cases import (
+    FACTORS,
     POPULATIONS,
     Case,
+    forecasts,
     fresh_cuts,
     print_header,
     print_row,
@@ -19,26 +23,22 @@ from benchmarks.forecast_cases import (
     synthetic_cases,
     without_below,
 )
-from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import headline
-from unseen.analysis.forecast.run import run
-from unseen.analysis.options import Options
-from unseen.data import Sample
-from unseen.results import Interval
-from unseen.stats.table import Floats, FrequencyTable
+from benchmarks.unit_cases import (
+    UNIT_FACTORS,
+    UnitCase,
+    fresh_unit_cuts,
+    stored_unit_cases,
+    unit_forecasts,
+    unit_tables,
+)
+from unseen.stats.table import Floats
 
 
-def forecasts(cases: list[Case], min_count: int | None = None) -> Floats:
-    options = Options(min_count=min_count)
-    answers = (headline(Sample("", case.table), options).predictions([case.additional])[0] for case in cases)
-    return np.array([list(answer.new_categories.model_dump().values()) for answer in answers]).T
-
-
-def beside_peers(title: str, cases: list[Case]) -> None:
-    print_header(f"{len(cases)} {title}")
+def beside_peers(title: str, cases: Sequence[Case | UnitCase], ours: Floats, factors: Sequence[int] = FACTORS) -> None:
+    print_header(f"{len(cases)} {title}", factors)
     for peer in cases[0].peers:
-        print_row(peer, cases, np.array([[case.peers[peer] for case in cases]]))
-    print_row("Unseen", cases, forecasts(cases))
+        print_row(peer, cases, np.array([[case.peers[peer] for case in cases]]), factors)
+    print_row("Unseen", cases, ours, factors)
 
 
 def filtered(cases: list[Case]) -> None:
@@ -46,44 +46,44 @@ def filtered(cases: list[Case]) -> None:
     for least in (2, 3, 5):
         tables = (without_below(case.table, least) for case in cases)
         cut = [replace(case, table=table) for case, table in zip(cases, tables, strict=True) if table.k >= 10]
-        print_row(f"`min_count` {least}", cut, forecasts(cut, least))
+        print_row(f"`min_count` {least}", cut, forecasts(cut, min_count=least))
 
 
-def streams(folder: Path) -> None:
-    def told(interval: Interval) -> str:
-        return f"{interval.estimate:,.0f} ({interval.lower:,.0f} to {interval.upper:,.0f})"
+def units(folder: Path, more: Path | None, rng: np.random.Generator) -> None:
+    stored, tables = stored_unit_cases(folder), unit_tables(folder)
+    beside_peers("cases in units", stored, unit_forecasts(stored), UNIT_FACTORS)
+    print_row("Unseen, from frequencies alone", stored, unit_forecasts(stored, by_unit=False), UNIT_FACTORS)
+    rows = {
+        "those that have counts": [case for case in stored if tables[case.source].max() > 1],
+        "fresh cuts": list(fresh_unit_cuts(tables, 3, rng)),
+        "cuts of 2 units": list(fresh_unit_cuts(tables, 3, rng, sizes=(2,))),
+        "cuts of 5 units": list(fresh_unit_cuts(tables, 3, rng, sizes=(5,))),
+    }
+    if more:
+        rows["cuts of further tables"] = list(fresh_unit_cuts(unit_tables(more), 3, rng))
+    for name, cases in rows.items():
+        print_row(f"{name}: {len(cases)}", cases, unit_forecasts(cases), UNIT_FACTORS)
 
-    print("\n| log | truth | forecast | ignoring order | called erratic |\n" + "|---" * 5 + "|")
-    for path in sorted(folder.glob("*.txt")):
-        _, codes = np.unique(path.read_text().splitlines(), return_inverse=True)
-        _, start = np.unique(codes[: codes.size // 5], return_inverse=True)
-        table = FrequencyTable.from_counts(np.bincount(start))
-        forecast = run(Sample(path.stem, table, start), Context(Options(additional=[codes.size - table.n])))
-        (ours,), (shuffled,) = forecast.predictions, forecast.order.ignoring_order or forecast.predictions
-        print(
-            f"| {path.stem} | {codes.max() + 1 - table.k:,} | {told(ours.new_categories)} "
-            f"| {told(shuffled.new_categories)} | {'yes' if forecast.order.erratic else 'no'} |"
-        )
 
-
-def main(folder: Path) -> None:
+def main(folder: Path, more_units: Path | None) -> None:
     # Not the seed of the tuning, so these cuts and populations are new.
     rng = np.random.default_rng(1)
-    real = stored_cases(folder, "real")
-    beside_peers("real cases", real)
+    real, even = stored_cases(folder, "real"), stored_cases(folder, "even")
+    beside_peers("real cases", real, forecasts(real))
     cuts = list(fresh_cuts(folder, {case.source for case in real}, 3, rng))
     print_row(f"Unseen, on {len(cuts):,} fresh cuts", cuts, forecasts(cuts))
-    beside_peers("even cases", stored_cases(folder, "even"))
+    beside_peers("even cases", even, forecasts(even))
     print_header("population")
     synthetic = list(synthetic_cases(3, rng))
     for name in POPULATIONS:
         cases = [case for case in synthetic if case.source == name]
         print_row(name, cases, forecasts(cases))
     filtered(real)
-    streams(folder / "data/streams")
+    units(folder / "forecast/units", more_units, rng)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    main(parser.parse_args().folder)
+    parser.add_argument("--more-units", type=Path)
+    main(**vars(parser.parse_args()))

@@ -1,7 +1,7 @@
 """Samples whose future is known, and how forecasts of it are scored."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -9,7 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data_folder import data_set
+from benchmarks.unit_cases import UnitCase
+from unseen.stats.forecast.posterior import outlooks, posteriors
+from unseen.stats.forecast.priors import PRIORS, Priors
 from unseen.stats.forecast.thinning import thin
+from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats, FrequencyTable
 
 FACTORS = (2, 5, 10, 100)
@@ -24,7 +28,13 @@ POPULATIONS: dict[str, Callable[[np.random.Generator, int], Floats]] = {
     "two groups": lambda rng, size: rng.choice([1.0, 7.0], size, p=[0.8, 0.2]),
     "three groups": lambda rng, size: rng.choice([1.0, 5.0, 25.0], size, p=[0.7, 0.25, 0.05]),
     "finite Zipf": lambda rng, size: 1 / np.arange(1, size + 1),
+    # No family was made with these in view. They too end abruptly.
+    "finite Zipf, power 0.7": lambda rng, size: np.arange(1, size + 1) ** -0.7,
+    "finite Zipf, power 1.3": lambda rng, size: np.arange(1, size + 1) ** -1.3,
+    "log-uniform over 100-fold": lambda rng, size: 100 ** rng.uniform(size=size),
+    "four groups": lambda rng, size: rng.choice([1.0, 3.0, 12.0, 100.0], size, p=[0.5, 0.3, 0.15, 0.05]),
 }
+TUNING_POPULATIONS = list(POPULATIONS)[:7]
 
 
 @dataclass(frozen=True)
@@ -66,8 +76,8 @@ def fresh_cuts(folder: Path, sources: set[str], repeats: int, rng: np.random.Gen
             yield Case(source, factor, sample, target.n - sample.n, target.k - sample.k, target=target)
 
 
-def synthetic_cases(repeats: int, rng: np.random.Generator) -> Iterator[Case]:
-    for source, size, depth, factor in product(POPULATIONS, (400, 4000, 40000), (0.4, 1, 3), FACTORS * repeats):
+def synthetic_cases(repeats: int, rng: np.random.Generator, sources: Iterable[str] = POPULATIONS) -> Iterator[Case]:
+    for source, size, depth, factor in product(sources, (400, 4000, 40000), (0.4, 1, 3), FACTORS * repeats):
         rates = POPULATIONS[source](rng, size)
         n = int(size * depth)
         sample, more = rng.multinomial([n, n * (factor - 1)], rates / rates.sum())
@@ -80,24 +90,29 @@ def without_below(table: FrequencyTable, least: int) -> FrequencyTable:
     return FrequencyTable.from_pairs([row for row in table.pairs() if row[0] >= least])
 
 
+def forecasts(cases: list[Case], priors: Priors = PRIORS, min_count: int = 1) -> Floats:
+    """A band with one column a case."""
+    fitted = posteriors([case.table for case in cases], [min_count] * len(cases), priors)
+    return np.hstack([each.new for each in outlooks(fitted, [np.array([case.additional]) for case in cases], 0.95)])
+
+
 def log_ratio(a: Floats, b: Floats) -> Floats:
     return np.log((np.maximum(a, 0) + CUSHION) / (np.maximum(b, 0) + CUSHION))
 
 
-def print_header(title: str) -> None:
-    print(f"\n| {title} | " + " | ".join(f"×{factor}" for factor in FACTORS) + " | all | held | width |")
-    print("|---" * 8 + "|")
+def print_header(title: str, factors: Sequence[int] = FACTORS) -> None:
+    print(f"\n| {title} | " + " | ".join(f"×{factor}" for factor in factors) + " | all | held | width | score |")
+    print("|---" * (len(factors) + 5) + "|")
 
 
-def print_row(name: str, cases: list[Case], forecasts: Floats) -> None:
-    """Mean error by factor. Given limits as second and third rows, also the share of truths held and median width."""
-    truths, factors = np.array([(case.truth, case.factor) for case in cases]).T
+def print_row(name: str, cases: Sequence[Case | UnitCase], forecasts: Floats, factors: Sequence[int] = FACTORS) -> None:
+    """Mean error by factor. Given a band, also the share of truths held, the median width and the interval score."""
+    truths, own = np.array([(case.truth, case.factor) for case in cases]).T
     errors = np.abs(log_ratio(forecasts[0], truths))
-    cells = [f"{errors[factors == factor].mean():.3f}" for factor in FACTORS] + [f"{errors.mean():.3f}", "", ""]
+    cells = [f"{errors[own == factor].mean():.3f}" if factor in own else "" for factor in factors]
+    cells += [f"{errors.mean():.3f}", "", "", ""]
     if len(forecasts) == 3:
-        _, lower, upper = forecasts
-        cells[-2:] = (
-            f"{np.mean((lower <= truths) & (truths <= upper)):.1%}",
-            f"{np.median(log_ratio(upper, lower)):.2f}",
-        )
+        _, lower, upper = log_ratio(whole_limits(forecasts), truths)
+        width, miss = upper - lower, np.maximum(np.maximum(lower, -upper), 0)
+        cells[-3:] = f"{np.mean(miss == 0):.1%}", f"{np.median(width):.2f}", f"{np.mean(width + 40 * miss):.2f}"
     print(f"| {name} | " + " | ".join(cells) + " |", flush=True)

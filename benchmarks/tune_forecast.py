@@ -15,7 +15,9 @@ import numpy as np
 from scipy import optimize
 
 from benchmarks.forecast_cases import (
+    TUNING_POPULATIONS,
     Case,
+    forecasts,
     fresh_cuts,
     log_ratio,
     print_header,
@@ -23,9 +25,7 @@ from benchmarks.forecast_cases import (
     stored_cases,
     synthetic_cases,
 )
-from unseen.stats.forecast.posterior import posterior
 from unseen.stats.forecast.priors import Priors, Regime, Slope
-from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 
 START = Priors(
@@ -67,11 +67,6 @@ def priors_at(steps: Floats, digits: int = 12) -> Priors:
     return priors
 
 
-def forecasts(cases: list[Case], priors: Priors) -> Floats:
-    fitted = ((posterior(case.table, priors=priors), np.array([float(case.additional)])) for case in cases)
-    return np.hstack([each.outlook(additional, 0.95).new for each, additional in fitted])
-
-
 def residuals(cases: list[Case], steps: Floats) -> Floats:
     return log_ratio(np.array([case.truth for case in cases]), forecasts(cases, priors_at(steps)))
 
@@ -97,7 +92,7 @@ def main(folder: Path) -> None:
     rng = np.random.default_rng(0)
     real = stored_cases(folder, "real")
     sources = {case.source for case in real}
-    cases = [*real, *fresh_cuts(folder, sources, 3, rng), *synthetic_cases(1, rng)]
+    cases = [*real, *fresh_cuts(folder, sources, 3, rng), *synthetic_cases(1, rng, TUNING_POPULATIONS)]
     weights = np.array([1 if case.source in sources else SYNTHETIC_WEIGHT for case in cases])
     at_start, nudge = residuals(cases, np.zeros(len(CONSTANTS))), 0.2
     jacobian = np.dstack([residuals(cases, step) - at_start for step in nudge * np.eye(len(CONSTANTS))]) / nudge
@@ -112,9 +107,9 @@ def main(folder: Path) -> None:
     chosen = priors_at(tune(cases, weights, jacobian), digits=2)
 
     print_header("real cases")
-    print_row("starting constants", real, whole_limits(forecasts(real, START)))
-    print_row("cross-validated", tested, whole_limits(np.hstack(answers)))
-    print_row("tuned on all", real, whole_limits(forecasts(real, chosen)))
+    print_row("starting constants", real, forecasts(real, START))
+    print_row("cross-validated", tested, np.hstack(answers))
+    print_row("tuned on all", real, forecasts(real, chosen))
     print(f"\n{chosen}")
 
 

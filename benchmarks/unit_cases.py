@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.stats.table import FrequencyTable
+from unseen.stats.forecast.posterior import unit_posterior
+from unseen.stats.forecast.priors import UNIT_PRIORS, UnitPriors
+from unseen.stats.table import Floats, FrequencyTable
 
-FACTORS = (2, 5, 10, 50)
+UNIT_FACTORS = (2, 5, 10, 50)
 LEAST_UNITS = 8
 
 
@@ -57,13 +60,23 @@ def stored_unit_cases(folder: Path) -> list[UnitCase]:
     ]
 
 
-def fresh_unit_cuts(tables: dict[str, csr_array], repeats: int, rng: np.random.Generator) -> Iterator[UnitCase]:
-    """Random units as the target, all of a table's or a fifth of them, and a share of those as the sample."""
-    for source, whole in tables.items():
+def fresh_unit_cuts(
+    tables: dict[str, csr_array], repeats: int, rng: np.random.Generator, sizes: tuple[int, ...] = ()
+) -> Iterator[UnitCase]:
+    """Random units as the sample, and more as its future. Without `sizes`, the two make up a table or a fifth of it."""
+    for (source, whole), factor in product(tables.items(), UNIT_FACTORS):
         occupied = np.flatnonzero(np.diff(whole.indptr))
-        for factor in FACTORS:
-            for units in [occupied.size // factor, occupied.size // (5 * factor)] * repeats:
-                if units >= LEAST_UNITS:
-                    drawn = whole[rng.permutation(occupied)[: units * factor]]
-                    sample, target = drawn[:units], incidences(drawn)
-                    yield UnitCase(source, factor, sample, target.k - incidences(sample).k, target=target)
+        usual = [units for part in (1, 5) if (units := occupied.size // (part * factor)) >= LEAST_UNITS]
+        for units in list(sizes or usual) * repeats:
+            if units * factor <= occupied.size:
+                drawn = whole[rng.permutation(occupied)[: units * factor]]
+                sample, target = drawn[:units], incidences(drawn)
+                yield UnitCase(source, factor, sample, target.k - incidences(sample).k, target=target)
+
+
+def unit_forecasts(cases: list[UnitCase], priors: UnitPriors = UNIT_PRIORS, by_unit: bool = True) -> Floats:
+    """A band with one column a case."""
+    fitted = (unit_posterior(case.table, case.units, case.by_unit if by_unit else None, priors) for case in cases)
+    return np.hstack(
+        [each.outlook(np.array([case.additional]), 0.95).new for each, case in zip(fitted, cases, strict=True)]
+    )

@@ -24,7 +24,7 @@ TABLE = FrequencyTable.from_pairs([[1, 740], [2, 360], [3, 125], [4, 30], [5, 7]
 def known(categories, kernel=POISSON):
     """A posterior that is sure of these categories on the grid, from a sample of 10^12 items."""
     fit = Fit(RATES, np.array([categories, 0 * categories]), np.array([1e12, 0]), np.zeros(2))
-    return Posterior(FrequencyTable.from_counts([10**12]), kernel, [fit], np.ones(1), PRIORS)
+    return Posterior(FrequencyTable.from_counts([10**12]), kernel, [fit], np.ones((2, 1)), PRIORS)
 
 
 def mode_of(family, z, log_categories=0.0):
@@ -111,7 +111,7 @@ def test_laplace_agrees_with_integration_over_a_grid():
     centre = weights @ logs
     deviation = np.sqrt(weights @ (logs - centre) ** 2)
     fitted = Posterior(
-        TABLE, POISSON, fits(family, window, modes, np.arange(1)), np.ones(1), replace(PRIORS, widening=1)
+        TABLE, POISSON, fits(family, window, modes, np.arange(1)), np.ones((2, 1)), replace(PRIORS, widening=1)
     )
     outlook = fitted.outlook(np.array([5000.0]), 0.95)
     band = np.exp(centre + 1.96 * deviation * np.array([[0], [-1], [1]]))
@@ -125,7 +125,7 @@ def test_the_limits_of_a_mixture_are_its_quantiles(level):
     weights, centres = rng.dirichlet([0.5] * 4, 100), rng.normal(0, 0.5, (100, 4))
     deviations = rng.lognormal(-1, 0.7, (100, 4))
     values, variances = np.exp(centres).reshape(-1, 1), np.expm1(deviations**2).reshape(-1, 1)
-    limits = np.log(Mixture(list(weights)).limits(values, variances, level))[..., 0]
+    limits = np.log(Mixture([np.array([row[::-1], row]) for row in weights]).limits(values, variances, level))[..., 0]
 
     def excess(x, row, share):
         return weights[row] @ special.ndtr((x - centres[row]) / deviations[row]) - share

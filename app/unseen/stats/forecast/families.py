@@ -19,7 +19,8 @@ COMPONENTS = 20
 SIZE_DEVIATION = 3.0
 RATE_DEVIATION = 2.0
 # The prior of the least log rate, where there is one.
-FLOOR_MEAN, FLOOR_DEVIATION = -2.5, 1.3
+FLOOR_MEAN, FLOOR_DEVIATION = -2.0, 1.3
+ZIPF = Regime(weight=1, bend=0, roughness=0.03), Slope(mean=-1, deviation=0.3, relaxation=0, tilt=0)
 NUDGE = 1e-6
 
 
@@ -31,6 +32,9 @@ class Population(NamedTuple):
 
 
 class Family(Protocol):
+    # Whether there is a least rate.
+    abrupt: bool
+
     def start(self, window: Window) -> Floats:
         """A rough fit."""
 
@@ -44,12 +48,16 @@ def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]
     return [
         *((regime.weight, Smooth(regime, priors.slope, extra_bend)) for regime in regimes),
         (priors.floored_weight, Floored(priors.straight, priors.slope, extra_bend)),
+        (priors.zipf_weight, Floored(*ZIPF)),
         *((priors.even_weight, family) for family in (Groups(1), Gamma(), Groups(2))),
+        (priors.even_weight / 5, Groups(3)),
     ]
 
 
 class Smooth:
     """The density of categories over the log rate u is exp(g(u)), and g is a smooth curve with a Gaussian prior."""
+
+    abrupt = False
 
     def __init__(self, regime: Regime, slope: Slope, extra_bend: float = 0) -> None:
         mean, by_bend, self.rows = _prior(regime, slope)
@@ -73,6 +81,8 @@ class Smooth:
 class Floored(Smooth):
     """The same with no category below some rate, as in a Zipf law that ends. The last parameter places that floor."""
 
+    abrupt = True
+
     def start(self, window: Window) -> Floats:
         return np.pad(super().start(window), [(0, 0), (0, 1)])
 
@@ -85,6 +95,8 @@ class Floored(Smooth):
 
 class Gamma:
     """Gamma distributed rates. The parameters give their number, their mean, and a shape that is typically e."""
+
+    abrupt = False
 
     def start(self, window: Window) -> Floats:
         return _even_start(self, window, parameters=3)
@@ -105,6 +117,8 @@ class Groups:
     A typical further group is a fifth as large as the last, and six times as common.
     """
 
+    abrupt = True
+
     def __init__(self, groups: int) -> None:
         self.groups = groups
 
@@ -114,7 +128,7 @@ class Groups:
     def population(self, z: Floats, log_categories: Floats) -> Population:
         """A nudge moves a group, so its derivative is the nudged group less the group itself, each at its own rate."""
         points = z[:, None] + NUDGE * np.eye(z.shape[1] + 1, z.shape[1], -1)
-        size_steps, rate_steps = 1.2 * points[..., ::2] - 1.5, np.minimum(np.exp(0.6 + 0.4 * points[..., 1::2]), 10)
+        size_steps, rate_steps = 2 * points[..., ::2] - 1.5, np.minimum(np.exp(0.6 + 0.4 * points[..., 1::2]), 10)
         size_steps[..., 0] = log_categories[:, None] + SIZE_DEVIATION * points[..., 0]
         rate_steps[..., 0] = RATE_DEVIATION * points[..., 1]
         sizes, log_rates = _exp(size_steps.cumsum(axis=-1)), rate_steps.cumsum(axis=-1)

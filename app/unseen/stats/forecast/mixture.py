@@ -17,13 +17,17 @@ class Mixture:
     """The families of a batch of samples. Methods take a row for each family of each sample, and give one a sample."""
 
     def __init__(self, weights: Sequence[Floats]) -> None:
-        families = [each.size for each in weights]
-        self.weights = np.concatenate(weights)[:, None]
+        """Each sample has a row of weights for the estimate, and a row for the limits."""
+        families = [each.shape[1] for each in weights]
+        self.weights, self.limit_weights = np.hstack(weights)[..., None]
         self.starts = np.cumsum(families) - families
         self.sample = np.repeat(np.arange(len(families)), families)
 
     def mean(self, values: Floats) -> Floats:
-        return np.add.reduceat(self.weights * values, self.starts, axis=-2)
+        return self._sum(self.weights * values)
+
+    def _sum(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts, axis=-2)
 
     def average(self, values: Floats) -> Floats:
         """A power mean of rising, concave curves below m is rising, concave and below m."""
@@ -43,11 +47,13 @@ class Mixture:
         goal = normal_quantile(level) * np.array([-1.0, 1.0])[:, None, None]
         own = centre + goal * deviation
         low, high = (extreme.reduceat(own, self.starts, axis=1) for extreme in (np.minimum, np.maximum))
-        limits = self.mean(own)
+        limits = self._sum(self.limit_weights * own)
         for _ in range(NEWTON_STEPS):
             scores = ((limits[:, self.sample] - centre) / deviation).clip(-8, 8)
-            probit = special.ndtri(self.mean(special.ndtr(scores)).clip(max=1 - 1e-15))
-            slope = self.mean(np.exp(-scores * scores / 2) / deviation) * np.exp(probit * probit / 2)
+            probit = special.ndtri(self._sum(self.limit_weights * special.ndtr(scores)).clip(max=1 - 1e-15))
+            slope = self._sum(self.limit_weights / deviation * np.exp(-scores * scores / 2)) * np.exp(
+                probit * probit / 2
+            )
             low, high = np.where(probit < goal, limits, low), np.where(probit < goal, high, limits)
             newton = limits + (goal - probit) / slope
             limits = np.where((low - 1e-9 <= newton) & (newton <= high + 1e-9), newton, (low + high) / 2)

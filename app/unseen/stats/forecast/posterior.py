@@ -39,6 +39,7 @@ class Posterior:
     table: FrequencyTable
     kernel: Kernel
     fits: list[Fit]
+    # Of the fits: a row for the estimate, and a row for the limits.
     weights: Floats
     priors: Priors
     # The squared relative error that comes from which units happened to be sampled.
@@ -106,10 +107,10 @@ def unit_posterior(
     if units < 2:
         raise NoEstimate("One sampling unit cannot show how units differ. The forecast needs at least two.")
     (fitted,) = _fit([table], Kernel(units=units), priors, extra_bend(table, units, priors))
-    uneven = unevenness(units, by_unit, priors)
-    share = discount(table, uneven, priors)
+    shown, assumed = (0.0, priors.usual_unevenness / units) if by_unit is None else (unevenness(by_unit), 0.0)
+    share = discount(table, shown, priors)
     discounted = [fit._replace(categories=share * fit.categories) for fit in fitted.fits]
-    return replace(fitted, fits=discounted, unevenness=uneven)
+    return replace(fitted, fits=discounted, unevenness=shown + assumed + priors.few_units / units**2)
 
 
 def require_counts(table: FrequencyTable, min_count: int) -> None:
@@ -150,15 +151,18 @@ def _fit(tables: list[FrequencyTable], kernel: Kernel, priors: Priors, bend: flo
         modes = climb(family, window, to_beat=scores.max(axis=1) - np.log(weight))
         scores[:, column] = modes.log_evidence + np.log(weight)
         tried.append((family, modes))
-    weights = special.softmax(scores, axis=1)
-    kept = weights > NEGLIGIBLE
+    caution = np.log(priors.abrupt_caution) * np.array([family.abrupt for family, _ in tried])
+    weights = special.softmax(np.stack([scores, scores + caution], axis=1), axis=2)
+    kept = weights.max(axis=1) > NEGLIGIBLE
+    weights *= kept[:, None]
+    weights /= weights.sum(axis=2, keepdims=True)
     fitted: list[list[Fit]] = [[] for _ in tables]
     for (family, modes), wanted in zip(tried, kept.T, strict=True):
         if (samples := np.flatnonzero(wanted)).size:
             for sample, fit in zip(samples, fits(family, window, modes, samples), strict=True):
                 fitted[sample].append(fit)
     return [
-        Posterior(table, kernel, own, shares[wanted] / shares[wanted].sum(), priors)
+        Posterior(table, kernel, own, shares[:, wanted], priors)
         for table, own, shares, wanted in zip(tables, fitted, weights, kept, strict=True)
     ]
 

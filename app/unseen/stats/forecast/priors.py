@@ -41,16 +41,19 @@ class Priors:
     slope: Slope = Slope(mean=-0.45, deviation=1.2, relaxation=0.031, tilt=0.72)
     # The weight of the straight regime with a least rate.
     floored_weight: float = 0.016
-    # The weight of each kind of even population.
+    # The same for a population that keeps close to Zipf's law of 1 / rank.
+    zipf_weight: float = 0.003
+    # The weight of each kind of even population. Three groups get a fifth of it.
     even_weight: float = 0.0017
-    # Posterior deviations are multiplied by this, for what no model here describes. It is a little above the tuned
-    # value, at which intervals hold too seldom on fresh samples.
-    widening: float = 1.15
+    # No sample shows a least rate until it gets near. So for the limits, families that have one weigh this much more.
+    abrupt_caution: float = 5
+    # Posterior deviations are multiplied by this, for what no model here describes.
+    widening: float = 1.12
 
 
 @dataclass(frozen=True)
 class UnitPriors(Priors):
-    """For sampling units, whose lists close sooner than those of items. `benchmarks.tune_units` cross-validates them."""
+    """For sampling units, whose lists close sooner than those of items. See `benchmarks.tune_units`."""
 
     straight: Regime = Regime(weight=0.1, bend=-0.04, roughness=0.15)
     curved: Regime = Regime(weight=1, bend=-0.2, roughness=0.3)
@@ -59,10 +62,11 @@ class UnitPriors(Priors):
     slope: Slope = Slope(mean=-0.5, deviation=1.2, relaxation=0.1, tilt=1.5)
     floored_weight: float = 0.03
     even_weight: float = 0.003
+    widening: float = 1.15
     # The most that rich units add to every bend, and poor ones take from it.
     richness_bend: float = 0.2
     # The log of the forecast falls by this much for each relative error in the number of uniques.
-    discount: float = 0.2
+    discount: float = 0.3
     # Where the units are not given: the squared relative spread of uniques between them, beyond Poisson's.
     usual_unevenness: float = 1.0
     # A few units may be alike by luck, so this over the square of their number is added to the unevenness.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # Categories in a unit, at which the regimes hold as they are written.
-TYPICAL_RICHNESS = 15
+TYPICAL_RICHNESS = 10
 
 
 def extra_bend(table: FrequencyTable, units: int, priors: UnitPriors) -> float:
@@ -24,19 +24,15 @@ def extra_bend(table: FrequencyTable, units: int, priors: UnitPriors) -> float:
     return priors.richness_bend * (richness - TYPICAL_RICHNESS) / (richness + TYPICAL_RICHNESS)
 
 
-def unevenness(units: int, by_unit: "csr_array | None", priors: UnitPriors) -> float:
+def unevenness(by_unit: "csr_array") -> float:
     """The squared relative error of the number of uniques, beyond that of a Poisson count.
 
     A unique is a category that only one unit holds. The error comes from how their number varies between units.
     """
-    least = priors.few_units / units**2
-    if by_unit is None:
-        return least + priors.usual_unevenness / units
     present = by_unit > 0
     uniques = present @ (present.sum(axis=0) == 1).astype(float)
     total = uniques.sum()
-    excess = max(units * np.var(uniques, ddof=1) - total, 0) / (total + 1) ** 2
-    return float(least + excess)
+    return float(max(uniques.size * np.var(uniques, ddof=1) - total, 0) / (total + 1) ** 2)
 
 
 def discount(table: FrequencyTable, uneven: float, priors: UnitPriors) -> float:
