@@ -1,0 +1,98 @@
+"""How to share further effort among samples, for the most discoveries.
+
+Every discovery curve is concave, so the total is greatest where all the samples that get anything end at the same
+chance of a discovery, and the others are below it already.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from pydantic import Field
+
+from unseen.analysis.forecast.prediction import StoredFit, count_interval
+from unseen.results import Interval, Model
+from unseen.stats.forecast.outlook import most_new
+from unseen.stats.intervals import enclosing
+from unseen.stats.table import Floats
+
+# The common chance is looked for on a grid of this many, which each round narrows to one of its steps.
+CHANCES, ROUNDS = 64, 4
+LEAST_CHANCE = 1e-300
+
+
+class Allocation(Model):
+    name: str
+    additional: int = Field(description="The sample's part of the budget.")
+    new_categories: Interval = Field(description="What that would find, as the planner gives it.")
+
+
+class Budget(Model):
+    """A discovery is new to its own sample, so a category that two samples gain counts twice."""
+
+    additional: int = Field(description="Shared out: the budget, or as much of it as the forecasts reach.")
+    samples: list[Allocation] = Field(description="Each sample that has a forecast.")
+    new_categories: Interval = Field(description="In all. The limits are sums, as if every forecast erred one way.")
+    if_equal: Interval = Field(description="The same, if every sample got an equal part.")
+
+
+def share_budget(fits: Mapping[str, StoredFit], budget: int) -> Budget | None:
+    if not fits:
+        return None
+    each = list(fits.values())
+    budget = min(budget, sum(int(fit.additional[-1]) for fit in each))
+    best = _whole(_best_sizes(each, budget), budget)
+    equal = [
+        min(size, int(fit.additional[-1])) for fit, size in zip(each, _whole(np.ones(len(each)), budget), strict=True)
+    ]
+    found, found_if_equal = (list(map(new_after, each, sizes)) for sizes in (best, equal))
+    # Like samples have like parts, and then the rounding of the stored curves decides.
+    if sum(equal) == budget and _total(found_if_equal).estimate > _total(found).estimate:
+        best, found = equal, found_if_equal
+    return Budget(
+        additional=budget,
+        samples=[
+            Allocation(name=name, additional=size, new_categories=new)
+            for name, size, new in zip(fits, best, found, strict=True)
+        ],
+        new_categories=_total(found),
+        if_equal=_total(found_if_equal),
+    )
+
+
+def new_after(fit: StoredFit, additional: int) -> Interval:
+    """New categories in any further effort within the forecast's reach."""
+    there = fit.outlook(in_units=fit.frequencies is not None).at(np.array([additional], dtype=float))
+    return count_interval(enclosing(there.new, most_new(there.additional, there.in_units))[:, 0])
+
+
+def _best_sizes(fits: Sequence[StoredFit], budget: int) -> Floats:
+    # Rarity is -ln(chance), which rises with effort. Between stored points the chance follows a power of the effort.
+    curves = [
+        (
+            -np.log(np.maximum(fit.discovery_chance.estimate, LEAST_CHANCE)),
+            np.log1p(np.array(fit.additional) / fit.n),
+        )
+        for fit in fits
+    ]
+    efforts = np.array([[fit.n] for fit in fits], dtype=float)
+    low, high = min(rarity[0] for rarity, _ in curves) - 1, max(rarity[-1] for rarity, _ in curves) + 1
+    for _ in range(ROUNDS):
+        rarities = np.linspace(low, high, CHANCES)
+        sizes = efforts * np.expm1([np.interp(rarities, *curve) for curve in curves])
+        spent = sizes.sum(axis=0)
+        above = int(np.clip(np.searchsorted(spent, budget), 1, CHANCES - 1))
+        low, high = rarities[above - 1 : above + 1]
+    weight = np.interp(budget, spent[above - 1 : above + 1], [0, 1])
+    return np.asarray((1 - weight) * sizes[:, above - 1] + weight * sizes[:, above])
+
+
+def _whole(weights: Floats, total: int) -> list[int]:
+    """Whole numbers in proportion to the weights, which add up to the total exactly."""
+    running = np.cumsum(weights)
+    shares = [(end / (running[-1] or 1)).as_integer_ratio() for end in running.tolist()]
+    ends = [(2 * total * top + bottom) // (2 * bottom) for top, bottom in shares]
+    return [end - start for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _total(intervals: Sequence[Interval]) -> Interval:
+    return Interval(**{end: sum(getattr(each, end) for each in intervals) for end in Interval.model_fields})
