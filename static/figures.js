@@ -1,17 +1,42 @@
-// Draws the figures that the server built, one at a time so that the page stays responsive.
+// Draws the figures that the server built, one at a time so that the page stays responsive, and exports them.
 const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true };
-const EXPORT = { width: 900, height: 560 };
-const PRINT_SCALE = 3;
+// The width of a journal's page, and of A4 within its margins.
+const PRINT_MILLIMETRES = 180;
+const PNG_SCALE = 300 / 96;
+// The PNG chunk that declares 11,811 pixels a metre, which is 300 an inch, with its length and checksum.
+const PNG_RESOLUTION = Uint8Array.of(0, 0, 0, 9, 112, 72, 89, 115, 0, 0, 46, 35, 0, 0, 46, 35, 1, 120, 165, 63, 118);
+const PNG_HEADER_BYTES = 33;
+// So that two figures and their captions fit on a sheet.
+const PRINTED_HEIGHT = 340;
+
+const specOf = (figure) => JSON.parse(figure.querySelector("script").textContent);
+
+// The figure as it is on show, with its title, subject and caption, and with its size on paper.
+async function standalone(figure, format) {
+  const { layout, print } = specOf(figure);
+  const { width, height } = print;
+  const drawing = { data: figure.querySelector(".plot").data, layout: { ...layout, ...print } };
+  const image = await Plotly.toImage(drawing, { format, width, height, scale: format === "png" ? PNG_SCALE : 1, imageDataOnly: true });
+  if (format === "png") {
+    const bytes = Uint8Array.from(atob(image), (letter) => letter.charCodeAt(0));
+    return new Blob([bytes.slice(0, PNG_HEADER_BYTES), PNG_RESOLUTION, bytes.slice(PNG_HEADER_BYTES)], { type: "image/png" });
+  }
+  const size = `width="${PRINT_MILLIMETRES}mm" height="${((PRINT_MILLIMETRES * height) / width).toFixed(1)}mm"`;
+  return new Blob([image.replace(/width="\d+" height="\d+"/, size)], { type: "image/svg+xml" });
+}
+
+async function download(figure, format) {
+  const name = `${figure.dataset.subject.slice(0, 60)} ${figure.dataset.name}`.replace(/[^\p{L}\p{N}]+/gu, "-");
+  const href = URL.createObjectURL(await standalone(figure, format));
+  Object.assign(document.createElement("a"), { href, download: `${name}.${format}` }).click();
+}
 
 async function draw(figure) {
   const plot = figure.querySelector(".plot");
-  const { data, layout } = JSON.parse(figure.querySelector("script").textContent);
-  await Plotly.newPlot(plot, data, layout, CONFIG);
-  for (const button of figure.querySelectorAll("[data-format]")) {
-    const { format } = button.dataset;
-    const scale = format === "png" ? PRINT_SCALE : 1;
-    button.onclick = () => Plotly.downloadImage(plot, { ...EXPORT, format, scale, filename: figure.dataset.name });
-  }
+  const { data, layout } = specOf(figure);
+  // The page has already given the plot its height.
+  await Plotly.newPlot(plot, data, { ...layout, height: undefined }, CONFIG);
+  for (const button of figure.querySelectorAll("[data-format]")) button.onclick = () => download(figure, button.dataset.format);
   const reveal = figure.querySelector("[data-reveal]");
   reveal?.addEventListener("click", () => {
     const visible = reveal.ariaPressed !== "true";
@@ -38,5 +63,16 @@ async function drawWithin(container) {
   }
 }
 
+function resizeAll(sizeOf) {
+  for (const figure of document.querySelectorAll("figure[data-state=drawn]")) Plotly.relayout(figure.querySelector(".plot"), sizeOf(figure));
+}
+
+addEventListener("beforeprint", () =>
+  resizeAll((figure) => {
+    const { layout, print } = specOf(figure);
+    return { width: print.width, height: layout.height ?? PRINTED_HEIGHT };
+  }),
+);
+addEventListener("afterprint", () => resizeAll(() => ({ width: null, height: null, autosize: true })));
 document.addEventListener("toggle", (event) => drawWithin(event.target), true);
 drawWithin(document);

@@ -20,7 +20,7 @@ def browser():
     program = shutil.which(os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH: install it, or set CHROMIUM, to run the browser tests")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=12_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

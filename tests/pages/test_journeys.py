@@ -3,32 +3,43 @@
 import csv
 import io
 import re
+import struct
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.pages.visit import EXAMPLES, TWO_PLOTS, drifting_log
+from tests.pages.visit import EXAMPLES, SHARES, TWO_PLOTS, drifting_log
 from tests.service.servers import Server
 
 AEROBIC = EXAMPLES / "naegleria_aerobic.tsv"
-FIGURES = [
-    *("forecast", "ranks-log", "ranks-linear", "histogram", "divergence"),
-    *("hill-by-size", "hill-by-coverage", "pitman-yor-new", "pitman-yor-chance"),
-]
+FIGURES = ["forecast", "ranks-log", "histogram", "divergence"]
 
 
-def test_an_upload_gives_the_answers_and_every_figure_with_its_downloads(visit):
-    assert "959 items in 473 categories" in visit.upload(AEROBIC).answers
-    assert "expects 5,760 more categories to exist" in visit.answers
+def test_an_upload_gives_the_first_screen_and_figures_that_stand_alone(visitor):
+    visit = visitor(viewport={"width": 1280, "height": 900}).upload(AEROBIC)
+    page = visit.page
+    assert "959 items in 473 categories" in visit.answers
+    expect(page.locator(".key")).to_have_count(4)
+    expect(page.locator(".key strong").first).to_have_text("473 categories")
     assert visit.figures() == FIGURES
+    figure = page.locator("figure[data-name=forecast]")
+    assert figure.locator(".plot").bounding_box()["y"] < 900
+    assert page.evaluate("document.documentElement.scrollHeight") <= 2600
 
-    figure = visit.page.locator("figure[data-name=forecast]")
-    expect(figure.locator(".legendtext")).to_have_count(3)
+    svg = visit.download(figure.get_by_text("SVG", exact=True)).decode()
+    assert re.match(r'<svg[^>]* width="180mm"', svg)
+    assert "naegleria_aerobic.tsv" in svg and "95%" in svg and "Your" not in svg
+    png = visit.download(figure.get_by_text("PNG", exact=True))
+    assert struct.unpack(">I", png[16:20])[0] == pytest.approx(180 / 25.4 * 300, abs=2)
+    assert png[37:41] == b"pHYs" and round(struct.unpack(">I", png[41:45])[0] * 0.0254) == 300
+    rows = csv.reader(io.StringIO(visit.download(figure.get_by_label("CSV of")).decode("utf-8-sig")))
+    assert ["959", "473"] in [row[2:4] for row in rows]
+
+    lines = figure.locator(".scatterlayer .trace").count()
     figure.get_by_text("Other methods").click()
-    expect(figure.locator(".legendtext")).to_have_count(8)
-    assert visit.download(figure.get_by_text("SVG")).startswith(b"<svg")
-    assert visit.download(figure.get_by_text("PNG")).startswith(b"\x89PNG")
-    rows = list(csv.reader(io.StringIO(visit.download(figure.get_by_text("CSV")).decode("utf-8-sig"))))
-    assert ["Your sample", "", "959", "473", "", ""] in rows
+    expect(figure.locator(".scatterlayer .trace")).to_have_count(lines + 5)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator(".main-svg:not([width='680'])")).to_have_count(0)
 
 
 def test_an_example_by_keyboard_alone(visit):
@@ -39,7 +50,7 @@ def test_an_example_by_keyboard_alone(visit):
             break
     visit.page.keyboard.press("Enter")
     assert "5,760 species in 1,333 genera" in visit.answers
-    assert "hierarchy" in visit.figures()
+    assert visit.tab("Hierarchy").figures()
 
 
 def test_a_dropped_file(visit):
@@ -55,7 +66,7 @@ def test_a_refusal_keeps_the_chosen_file_and_the_back_button_works(visit):
     page = visit.page
     page.goto(visit.url)
     page.set_input_files("#file", AEROBIC)
-    page.get_by_text("Options").click()
+    page.get_by_text("Options", exact=True).click()
     page.fill("#field-additional", "lots")
     page.get_by_role("button", name="Analyse").click()
     expect(page.get_by_role("alert")).to_contain_text("'lots' was not understood")
@@ -78,48 +89,91 @@ def test_without_javascript_a_mistake_loses_nothing_and_the_planner_works(visito
     expect(visit.page.get_by_role("alert")).to_contain_text(re.compile(r"(line|row) 2", re.I))
     expect(visit.page.locator("#text")).to_have_value("oak,9\nash,-3\nelm,1")
     assert "13 items in 3 categories" in visit.paste("oak,9\nash,3\nelm,1").answers
-    visit.page.fill("#field-population", "40")
-    expect(visit.press("Work it out").page.locator(".reply")).to_contain_text("40")
+    expect(visit.tab("Planner").fill(population="40").press("Work it out").page.locator(".reply")).to_contain_text("40")
 
 
-def test_the_planner_answers_in_place_as_the_api_does(visit, server):
-    page = visit.upload(AEROBIC).page
+def test_pasted_text_keeps_its_letters(visit):
+    visit.paste("species,Plot α,Plot ✓\noak,9,2\nash,3,5\nelm,1,1")
+    assert "Plot α" in visit.answers and "Plot ✓" in visit.answers
+
+
+def test_what_is_asked_is_answered_in_place_and_kept(visitor, server):
+    visit = visitor().upload(AEROBIC)
+    page = visit.page
     address = page.url.replace("/analyses/", "/api/v1/analyses/") + "/plan"
-    expected = server.client.get(address, params={"further": 2000, "target_coverage": 0.9}).json()
-    page.fill("#field-further", "2,000")
-    page.fill("#field-target_coverage", "90")
-    page.get_by_text("Work it out").click()
-    expect(page.locator(".reply")).to_have_count(2)
-    assert set(page.locator(".reply").all_inner_texts()) == {
-        expected[key]["message"] for key in ("further", "target_coverage")
-    }
-    page.fill("#quick", "2k reads")
+    expected = server.client.get(address, params={"further": 2000, "target_coverage": 0.95}).json()
+    further, coverage = (expected[key]["message"] for key in ("further", "target_coverage"))
+    page.get_by_label("What if I add").fill("2k reads")
     page.keyboard.press("Enter")
-    expect(page.locator("#quick-answer")).to_have_text(expected["further"]["message"])
-    page.fill("#field-further", "lots")
-    page.get_by_text("Work it out").click()
-    expect(page.get_by_role("alert")).to_contain_text("whole number")
+    expect(page.locator(".reply")).to_have_text([further])
+
+    visit.tab("Planner").fill(target_coverage="0,95").page.get_by_text("Work it out").click()
+    expect(page.locator(".reply")).to_have_text([further, coverage])
+    page.reload()
+    expect(page.locator(".reply")).to_have_text([further, coverage])
+
+    visit.tab("Overview").page.get_by_text("Sentences to paste").click()
+    page.evaluate("() => { navigator.clipboard.writeText = async (text) => (window.copied = text) }")
+    page.get_by_text("Copy as text").click()
+    assert page.evaluate("window.copied").endswith(f"{further} {coverage}")
+    visit.tab("Methods and downloads")
+    assert "further=2000" in page.locator("pre").inner_text()
 
 
-def test_samples_are_compared_sorted_and_opened(visit):
-    assert "north is not clearly richer than south" in visit.upload(TWO_PLOTS).answers
-    table = visit.page.locator("table[data-name=samples]")
-    for order in (["(pooled)", "north", "south"], ["south", "north", "(pooled)"]):
-        table.get_by_role("button", name="Individuals").click()
-        expect(table.locator("td:first-child")).to_have_text(order)
-    assert "in 40 species" in visit.press("south", "link").answers
-    assert visit.figures() == FIGURES
+def test_a_table_is_sorted_paged_and_searched_and_found_again_as_it_was_left(visit, server):
+    samples = {f"s{index}": {"a": 9, "b": 4, "c": 1, "d": 1, "e": index} for index in range(1, 121)}
+    reply = server.client.post("/api/v1/analyses?wait=600", json={"samples": samples})
+    page = visit.page
+    page.goto(f"{visit.url}/analyses/{reply.json()['id']}?tab=samples")
+    table = page.locator("#table-samples")
+    names = table.locator("td:first-child")
+
+    def shows(*numbers):
+        expect(names).to_have_text([*(f"s{number}" for number in numbers), "(pooled)"])
+
+    shows(*range(1, 51))
+    visit.follow(table.get_by_role("link", name="Items")).follow(table.get_by_text("Next"))
+    shows(*range(70, 20, -1))
+    expect(table).to_contain_text("Rows 51 to 100 of 120")
+    assert visit.download(table.get_by_label("CSV of")).count(b"\n") == 122
+
+    visit.press("s37", "link").press("Analyse this sample in full")
+    assert "models of shape" in visit.answers
+    expect(visit.tab("Methods and downloads").page.locator("pre")).to_have_count(0)
+    visit.follow(page.locator(".back a"))
+    shows(*range(70, 20, -1))
+    table.get_by_label("Name to find").fill("S11")
+    visit.follow(table.get_by_text("Find"))
+    shows(*range(119, 109, -1), 11)
 
 
 def test_one_click_reads_the_table_the_other_way(visit):
     visit.paste("otu,s1,s2\na,5,0\nb,1,3\nc,1,1")
     assert "both samples" in visit.answers
-    assert "all 3 samples" in visit.press("rows", exact=False).answers
+    assert "all 3 samples" in visit.tab("What was read").press("rows", exact=False).answers
 
 
 def test_percentages_are_rebuilt_from_their_total(visit):
-    visit.paste("52.5\n30.0\n12.5\n2.5\n2.5").page.fill("#field-total", "40")
-    assert "40 items in 5 categories" in visit.press("Analyse").answers
+    assert "1,000 items in 5 categories" in visit.paste(SHARES).fill(total="1,000").press("Analyse").answers
+
+
+def test_one_delete_erases_an_upload_with_all_its_readings(visitor, server):
+    visit = visitor(java_script_enabled=False).upload("otu,s1,s2\nzorilla,5,0\nb,1,3\nc,1,1", "zorillas.csv")
+    page, first = visit.page, visit.page.url
+    second = visit.tab("What was read").press("rows", exact=False).page.url
+    # As a double click sends it.
+    kept, again = (page.request.post(visit.url + "/analyses", form={"text": "9\n3\n1"}).url for _ in range(2))
+    assert again == kept
+
+    visit.press("Your analyses", "link")
+    assert [upload.locator("li").count() for upload in page.locator(".upload").all()] == [1, 2]
+    assert [cookie["name"] for cookie in page.context.cookies()] == ["unseen_browser"]
+    visit.unfold().follow(page.locator(".upload", has_text="zorillas.csv").get_by_text("Delete for good"))
+    expect(page.get_by_role("status")).to_contain_text("Deleted")
+    expect(page.locator(".upload")).to_have_count(1)
+    assert page.request.post(second + "/delete").ok
+    assert [page.request.get(link).status for link in (first, second, kept)] == [404, 404, 200]
+    assert [path for path in server.data_dir.rglob("*") if path.is_file() and b"zorilla" in path.read_bytes()] == []
 
 
 def test_a_link_lets_others_read_and_go_further_but_not_delete(visitor):
@@ -127,48 +181,41 @@ def test_a_link_lets_others_read_and_go_further_but_not_delete(visitor):
     link = owner.page.url
     guest.page.goto(link)
     assert guest.answers == owner.answers
-    expect(guest.page.get_by_text("Delete this analysis")).to_have_count(0)
+    expect(guest.tab("What was read").page.locator("main :is(form, table)")).to_have_count(0)
+    expect(guest.tab("Methods and downloads").page.get_by_text("Delete for good")).to_have_count(0)
     assert [guest.page.request.post(f"{link}/{action}").status for action in ("delete", "rerun")] == [403, 403]
 
-    guest.page.get_by_text("Other tree models").click()
-    assert "Of 8 models" in guest.press("Add these").answers
-    assert {"robustness", "new-in-959", "large-sample-limit", "depth"} <= set(guest.figures(unfold=True))
+    for box in guest.tab("Options").page.get_by_role("checkbox").all():
+        box.check()
+    assert "Of 8 models" in guest.press("Analyse again").answers
+    assert {"robustness", "depth"} <= set(guest.tab("Shape").figures(unfold=True))
 
-    owner.page.get_by_text("Delete", exact=True).click()
-    owner.press("Delete this analysis")
+    owner.tab("Methods and downloads").unfold().press("Delete for good")
     assert guest.page.goto(link).status == 404
 
 
 def test_a_log_is_never_analysed_again_without_its_order(visitor):
-    owner, guest = visitor().upload(drifting_log()), visitor()
+    owner, guest = visitor(java_script_enabled=False).upload(drifting_log()), visitor(java_script_enabled=False)
     guest.page.goto(owner.page.url)
-    assert "Order matters" in guest.answers
-    expect(guest.page.get_by_text("Other tree models")).to_have_count(0)
+    expect(guest.page.locator(".tabs").get_by_text("Options")).to_have_count(0)
     assert guest.page.request.post(owner.page.url + "/alone").status == 404
-    owner.page.get_by_text("Other tree models").click()
-    assert "Order matters" in owner.press("Add these").answers
-
-
-def test_progress_shows_until_the_result_replaces_it(visit, server):
-    samples = {f"s{index}": [9, 4, 2, 1, 1, index] for index in range(1, 300)}
-    reply = server.client.post("/api/v1/analyses?wait=0", json={"samples": samples})
-    visit.page.goto(f"{visit.url}/analyses/{reply.json()['id']}")
-    expect(visit.page.get_by_role("status")).to_contain_text("steps done", timeout=60_000)
-    assert "all 299 samples" in visit.answers
-    assert "samples-by-size" in visit.figures()
-    visit.press("s7", "link").press("Analyse this sample in full")
-    assert "models of shape" in visit.answers
+    assert owner.tab("Options").press("Analyse again").answers == guest.answers
 
 
 def test_the_offline_file_needs_no_server(visitor, tmp_path):
     online = visitor().upload(TWO_PLOTS)
     saved = tmp_path / "report.html"
-    saved.write_bytes(online.download(online.page.get_by_text("Download as one HTML file")))
+    answers = online.answers
+    saved.write_bytes(online.download(online.tab("Methods and downloads").page.get_by_text("as one HTML file")))
     offline = visitor(saved.as_uri(), offline=True)
     offline.page.goto(offline.url)
-    assert offline.answers == online.answers
-    assert offline.figures() == online.figures()
-    offline.page.get_by_role("link", name="south").click()
+    assert offline.answers == answers
+    assert set(offline.figures()) > set(online.tab("Samples").figures())
+    table = offline.page.locator("table[data-name=samples]")
+    for order in (["north", "south", "(pooled)"], ["south", "north", "(pooled)"]):
+        table.get_by_role("button", name="Individuals").click()
+        expect(table.locator("td:first-child")).to_have_text(order)
+    offline.page.get_by_role("link", name="south").first.click()
     expect(offline.page.locator("#sample-2 figure[data-name=histogram] .main-svg").first).to_be_visible()
     assert b'"north",' in offline.download(offline.page.get_by_label("CSV of One row a sample"))
 
@@ -177,6 +224,7 @@ def test_behind_a_prefix_and_a_token(visitor, tmp_path):
     with Server(tmp_path, root_path="/lab/unseen", token="a-long-enough-secret") as closed:
         sign_in = {"username": "", "password": "a-long-enough-secret"}
         visit = visitor(closed.url + "/lab/unseen", http_credentials=sign_in).upload(TWO_PLOTS)
-        assert visit.press("north", "link").figures() == FIGURES
+        assert visit.tab("Samples").press("north", "link").figures() == FIGURES
+        visit.tab("Methods and downloads")
         assert visit.download(visit.page.get_by_text("Download JSON")).startswith(b"{")
         assert visit.download(visit.page.get_by_text("Download all as CSV")).startswith(b"PK")

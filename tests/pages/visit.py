@@ -6,6 +6,17 @@ import numpy as np
 
 EXAMPLES = Path(__file__).parents[2] / "static" / "examples"
 TWO_PLOTS = "species,north,south\n" + "".join(f"s{i},{300 // i**2 + (i < 60)},{40 // i}\n" for i in range(1, 70))
+TWELVE_PLOTS = "species," + ",".join(f"plot {p}" for p in range(1, 13)) + "\n" + "".join(
+    f"s{i}," + ",".join(map(str, np.random.default_rng(i).poisson(np.repeat([60 / i, 200 / i**2], 6)))) + "\n"
+    for i in range(1, 60)
+)  # fmt: skip
+TREATMENTS = "plot,treatment,block\n" + "".join(
+    f"plot {p},{'mown' if p > 6 else 'wild'},b{p % 3}\n" for p in range(1, 13)
+)
+ORDERS = "date,sku,quantity\n" + "".join(
+    f"2024-{1 + row // 28:02}-{1 + row % 28:02},sku{row * row % 47},{1 + row % 3}\n" for row in range(140)
+)
+SHARES = "52.5\n30.0\n12.5\n2.5\n2.5\n"
 ALL_DRAWN = """() => [...document.querySelectorAll('figure')].every(
     figure => figure.dataset.state === 'drawn' || figure.closest('details:not([open])'))"""
 
@@ -15,10 +26,15 @@ def drifting_log():
     return "\n".join(f"doc{step // 10 + rng.integers(30)}" for step in range(3000))
 
 
+def file_of(content, name="counts.csv"):
+    content = content.encode() if isinstance(content, str) else content
+    return content if isinstance(content, Path) else {"name": name, "mimeType": "text/csv", "buffer": content}
+
+
 class Visit:
     def __init__(self, page, url):
         self.page, self.url, self.faults = page, url, []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(12_000)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("dialog", lambda dialog: (self.faults.append("a script ran"), dialog.dismiss()))
         page.on("console", self._heard)
@@ -34,13 +50,35 @@ class Visit:
         if not request.url.startswith((self.url, "data:", "blob:")):
             self.faults.append(f"a request to {request.url}")
 
-    def upload(self, content, name="counts.csv"):
+    def upload(self, content, name="counts.csv", **fields):
+        """`fields` are those in the folds of the first page."""
         self.page.goto(self.url + "/")
-        file = (
-            content if isinstance(content, Path) else {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-        )
-        self.page.set_input_files("#file", file)
-        return self.press("Analyse")
+        self.page.set_input_files("#file", file_of(content, name))
+        return self.fill(**fields).press("Analyse")
+
+    def fill(self, **fields):
+        if fields:
+            self.unfold()
+        for name, value in fields.items():
+            field = self.page.locator(f"#field-{name}")
+            if name in ("metadata", "taxonomy"):
+                field.set_input_files(file_of(value, f"{name}.csv"))
+            elif field.evaluate("field => field.tagName") == "SELECT":
+                field.select_option(value)
+            else:
+                field.fill(value)
+        return self
+
+    def unfold(self):
+        self.page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        return self
+
+    def tab(self, label):
+        return self.follow(self.page.locator(".tabs").get_by_text(label, exact=True))
+
+    def tabs(self):
+        """The address of each tab, or of this page if it has none."""
+        return self.page.locator(".tabs a").evaluate_all("all => all.map(link => link.href)") or [self.page.url]
 
     def paste(self, text):
         self.page.goto(self.url + "/")
@@ -48,17 +86,19 @@ class Visit:
         return self.press("Analyse")
 
     def press(self, name, role="button", exact=True):
+        return self.follow(self.page.get_by_role(role, name=name, exact=exact))
+
+    def follow(self, locator):
         """Press what leads to another page, and wait until that is not the page of progress."""
         with self.page.expect_navigation():
-            self.page.get_by_role(role, name=name, exact=exact).click()
-        self.page.locator("footer").wait_for()
+            locator.click()
         self.page.locator("body:not(:has(#state)) footer").wait_for()
         return self
 
     def figures(self, unfold=False):
         """The names of the figures on show, once all are drawn."""
         if unfold:
-            self.page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+            self.unfold()
         self.page.wait_for_function(ALL_DRAWN)
         return self.page.locator("figure:has(.main-svg)").evaluate_all("all => all.map(figure => figure.dataset.name)")
 
@@ -69,4 +109,4 @@ class Visit:
 
     @property
     def answers(self):
-        return self.page.locator(".answers").first.inner_text()
+        return " ".join(self.page.locator(".answers").first.text_content().split())

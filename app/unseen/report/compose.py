@@ -1,50 +1,47 @@
 """Which answers and sections make up each page."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count, about_total, counted
 from unseen.analysis.shape.result import TreePrediction
 from unseen.figures.shape import depth_law
-from unseen.report.answers import progress_answers, sample_answers
+from unseen.report import plans
+from unseen.report.answers import key_figures, progress_answers, sample_answers
 from unseen.report.methods import methods, references
-from unseen.report.page import Fold, Page, Section, Statement, Voice
+from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Voice
 from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape
 
 SAMPLE_SECTIONS = (forecast, order, shape, diversity, pitman_yor)
+MOST_KEY_FIGURES = 4
 
 
 def main_page(result: Result) -> Page:
-    """Of the only sample, or the overview of several."""
+    """Of the only sample, or of the study."""
     voice, title = Voice.of(result), result.input.filename or "Your counts"
     branches = list(hierarchy.sections(result, voice))
     if len(result.samples) == 1:
-        sample: SampleResult | None = result.samples[0]
-        answers = sample_answers(result.samples[0], voice, result.options.additional, "The sample")
-        sections = _sample_sections(result.samples[0], voice)
-        after_forecast = sum(section.name in ("forecast", "order") for section in sections)
-        sections[after_forecast:after_forecast] = branches
+        page = _of_sample(result, result.samples[0], title, "The sample")
+        after_forecast = sum(section.name in ("forecast", "order") for section in page.sections)
+        sections = [*page.sections[:after_forecast], *branches, *page.sections[after_forecast:]]
     else:
-        sample, answers = None, list(samples.answers(result, voice))
-        sections = [*samples.sections(result, voice), *branches]
-        if pool := result.pooled:
-            subject = f"The pool of {'both' if len(result.samples) == 2 else f'all {len(result.samples):,}'} samples"
-            progress = progress_answers(pool, voice, result.options.additional, subject)
-            # A few samples speak for themselves, unless the pool's forecast was asked for.
-            answers += (
-                progress if len(result.samples) > samples.FEW_SAMPLES or result.options.additional else progress[:1]
-            )
-    answers += hierarchy.answers(result.hierarchy, voice)
-    return _page(result, title, answers, sections, sample, "")
+        page = _of_study(result, title)
+        sections = [*page.sections, *branches]
+    page = replace(
+        page,
+        answers=[*page.answers, *hierarchy.answers(result.hierarchy, voice)],
+        sections=sections,
+        subject=result.input.filename,
+        metadata_columns=list(dict.fromkeys(column for row in result.metadata.values() for column in row)),
+    )
+    return _finished(result, page)
 
 
 def sample_page(result: Result, key: str, sample: SampleResult) -> Page:
     """Of one of several samples. `key` is its number, or 'pool'."""
-    voice = Voice.of(result)
-    title, subject = ("All samples pooled", "The pool") if key == "pool" else (sample.name, "The sample")
-    answers = sample_answers(sample, voice, result.options.additional, subject)
-    return _page(result, title, answers, _sample_sections(sample, voice), sample, key)
+    title, called = ("All samples pooled", "The pool") if key == "pool" else (sample.name, "The sample")
+    subject = ", ".join(filter(None, [result.input.filename, title.lower() if key == "pool" else f"sample {title}"]))
+    return _finished(result, replace(_of_sample(result, sample, title, called), key=key, subject=subject))
 
 
 def every_page(result: Result) -> list[Page]:
@@ -66,21 +63,50 @@ def tree_page(tree: TreePrediction) -> Page:
     return Page(given, [answer], [Section("shape", "Shape", "The shape it expects", blocks)])
 
 
-def _sample_sections(sample: SampleResult, voice: Voice) -> list[Section]:
-    return [section for module in SAMPLE_SECTIONS for section in module.sections(sample, voice)]
+def _of_sample(result: Result, sample: SampleResult, title: str, called: str) -> Page:
+    voice, asked = Voice.of(result), _asked_sizes(result)
+    return Page(
+        title,
+        sample_answers(sample, voice, asked, called),
+        [section for module in SAMPLE_SECTIONS for section in module.sections(sample, voice)],
+        sample,
+        key_figures=key_figures(sample, voice, asked),
+        planned=sample,
+    )
 
 
-def _page(
-    result: Result,
-    title: str,
-    answers: list[Statement],
-    sections: Iterable[Section],
-    sample: SampleResult | None,
-    key: str,
-) -> Page:
-    if answers and result.input.notes:
-        doubts = [*(note.message for note in result.input.notes), *answers[0].doubts]
-        answers[0] = replace(answers[0], doubts=doubts)
-    paragraph = methods(result, sample)
-    kept = [section for section in sections if section.blocks or section.doubts or section.overview]
-    return Page(title, answers, kept, sample, key, paragraph, references(paragraph))
+def _of_study(result: Result, title: str) -> Page:
+    voice, asked, pool = Voice.of(result), _asked_sizes(result), result.pooled
+    answers, sections = list(samples.answers(result, voice)), list(samples.sections(result, voice))
+    figures: list[KeyFigure] = []
+    if pool:
+        # A few samples speak for themselves, unless the pool's forecast was asked for.
+        leads = len(result.samples) > samples.FEW_SAMPLES or bool(asked)
+        called = f"The pool of {'both' if len(result.samples) == 2 else f'all {len(result.samples):,}'} samples"
+        answers += progress_answers(pool, voice, asked, called)[: None if leads else 1]
+        sections += [each if leads else replace(each, overview=()) for each in forecast.sections(pool, voice)]
+        figures += key_figures(pool, voice, asked)
+    return Page(title, answers, sections, key_figures=figures[:MOST_KEY_FIGURES], planned=pool)
+
+
+def _asked_sizes(result: Result) -> list[int]:
+    return [*result.options.additional, *result.options.additional_samples]
+
+
+def _finished(result: Result, page: Page) -> Page:
+    """With its methods, the replies to the options' questions, and doubts about the reading beside what was seen."""
+    answers, figures = list(page.answers), list(page.key_figures)
+    doubts = [note.message for note in result.input.notes]
+    answers[:1] = [replace(first, doubts=[*doubts, *first.doubts]) for first in answers[:1]]
+    figures[:1] = [replace(first, doubts=[*doubts, *first.doubts]) for first in figures[:1]]
+    plan = plans.stored_plan(page.planned) if page.planned else None
+    paragraph = methods(result, page.sample)
+    return replace(
+        page,
+        answers=answers,
+        key_figures=figures,
+        sections=[section for section in page.sections if section.blocks or section.doubts or section.overview],
+        replies=plans.replies(plan)[:-1] if plan else (),
+        methods=paragraph,
+        references=references(paragraph),
+    )

@@ -3,22 +3,22 @@
 import hashlib
 from base64 import b64encode
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import version
-from typing import Any
+from typing import Any, get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from unseen import __version__
-from unseen.analysis.options import Options, choices_of, kinds_of
-from unseen.analysis.rounding import singular
+from unseen.analysis.options import Options
+from unseen.analysis.rounding import counted
+from unseen.errors import Role
 from unseen.figures.figure import Figure
 from unseen.readers.options import ReadOptions
-from unseen.report.answers import plan_messages
-from unseen.report.assets import STATIC, TEMPLATES
-from unseen.report.methods import as_field, curl_line
-from unseen.report.sections.samples import FEW_SAMPLES
-from unseen.report.table import Table, to_csv
+from unseen.report import form
+from unseen.report.assets import STATIC, TEMPLATES, plotly_js
+from unseen.report.page import View, exhibits_in
+from unseen.report.table import PAGE_ROWS, Table, exact, to_csv
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Site:
     # The path of the analysis shown, and whether this visitor holds its key.
     analysis: str = ""
     owner: bool = False
+    needs_token: bool = False
 
 
 def render(template: str, site: Site | None, **values: Any) -> str:
@@ -41,18 +42,14 @@ def _csv_address(exhibit: Figure | Table) -> str:
     return "data:text/csv;base64," + b64encode(to_csv(exhibit.rows())).decode()
 
 
-def _choices(option: str) -> list[tuple[str, str]]:
-    """The values that an option takes, with their labels, where they are few."""
-    field = Options.model_fields[option]
-    if bool in kinds_of(field):
-        return [("true", "yes"), ("false", "no")]
-    return [(value, value.replace("_", " ")) for value in choices_of(field)]
+def _moment(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _assets_version() -> str:
     """Browsers keep static files for a year, so their addresses change whenever one does."""
     contents = [path.read_bytes() for path in sorted(STATIC.iterdir()) if path.is_file()]
-    digest = hashlib.sha256(b"".join([version("plotly").encode(), *contents]))
+    digest = hashlib.sha256(b"".join(contents))
     return digest.hexdigest()[:10]
 
 
@@ -67,16 +64,34 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"as_field": as_field, "singular": singular, "kind": lambda block: type(block).__name__}
+    environment.filters |= {
+        "counted": counted,
+        "exact": exact,
+        "field_values": form.field_values,
+        "kind": lambda block: type(block).__name__,
+        "labelled": form.labelled,
+        "moment": _moment,
+        "zip": zip,
+    }
+    environment.tests |= {
+        "filled_in": lambda name, fields: bool(fields.text(name)),
+        "example_file": lambda name: any(path.name == name for path in (STATIC / "examples").iterdir()),
+    }
     environment.globals |= {
         "version": __version__,
         "assets": _assets_version(),
+        "plotly": plotly_js().name,
         "option_fields": Options.model_fields,
         "read_options": list(ReadOptions.model_fields),
-        "plan_messages": plan_messages,
-        "few_samples": FEW_SAMPLES,
-        "choices": _choices,
+        "list_options": form.LIST_OPTIONS,
+        "column_options": form.COLUMN_OPTIONS,
+        "roles": get_args(Role),
+        "choices": form.choices,
+        "curl_line": form.curl_line,
+        "form_of": form.Form.of,
         "csv_address": _csv_address,
-        "curl_line": curl_line,
+        "exhibits_in": exhibits_in,
+        "page_rows": PAGE_ROWS,
+        "plain_view": View(),
     }
     return environment

@@ -85,6 +85,14 @@ class Page:
     methods: str = ""
     references: Sequence[str] = ()
     key_figures: Sequence[KeyFigure] = ()
+    # The file and the sample, for a figure that is taken out of the page.
+    subject: str = ""
+    # The sample or pool that the planner plans for, and its replies to the questions in the options.
+    planned: SampleResult | None = None
+    replies: Sequence[str] = ()
+    # Of a study: the metadata's columns, and those that could name groups.
+    metadata_columns: Sequence[str] = ()
+    group_columns: Sequence[str] = ()
 
     def exhibits(self) -> Iterator[Figure | Table]:
         """Each figure and table once. A table in a tab is preferred to its extract on the first."""
@@ -113,10 +121,11 @@ class View:
     """What the query of a page's address asks for."""
 
     tab: str = ""
-    # One table may be sorted, by a column's key with '-' before it for descending, and turned to a later page.
+    # One table may be sorted, by a column's key with '-' before it for descending, paged and searched.
     table: str = ""
     sort: str = ""
     page: int = 1
+    find: str = ""
     # The planner's questions, as they were typed.
     typed: Mapping[str, str] = field(default_factory=dict)
 
@@ -128,6 +137,7 @@ class View:
             query.get("table", ""),
             query.get("sort", ""),
             int(page) if page.isdecimal() and len(page) < 10 else 1,
+            query.get("find", "").strip(),
             {name: text for name, text in query.items() if name in Questions.model_fields and text.strip()},
         )
 

@@ -68,16 +68,17 @@ class Table:
         """Its first page. A table that fits on one stays whole."""
         return self if len(self.values) - self.pinned <= PAGE_ROWS else self.paged()
 
-    def paged(self, sort: str = "", page: int = 1) -> Self:
-        """One page for reading. `sort` is a column's key, with '-' before it for descending."""
+    def paged(self, sort: str = "", page: int = 1, find: str = "") -> Self:
+        """One page of the rows whose first cell holds `find`. `sort` is a column's key, after '-' for descending."""
         if self.total_rows is not None:
             return self
-        total = len(self.values) - self.pinned
-        first = PAGE_ROWS * max(0, min(page - 1, (total - 1) // PAGE_ROWS))
-        rows = [*self._order(sort, total)[first : first + PAGE_ROWS], *range(total, len(self.values))]
+        unpinned = len(self.values) - self.pinned
+        found = [row for row in self._order(sort, unpinned) if find.casefold() in str(self.values[row][0]).casefold()]
+        first = PAGE_ROWS * max(0, min(page - 1, (len(found) - 1) // PAGE_ROWS))
+        rows = [*found[first : first + PAGE_ROWS], *range(unpinned, len(self.values))]
         whole = self.without_empty_columns()
         values, pages = [whole.values[row] for row in rows], [self.pages[row] for row in rows] if self.pages else ()
-        return replace(whole, values=values, pages=pages, total_rows=total, first_row=first)
+        return replace(whole, values=values, pages=pages, total_rows=len(found), first_row=first)
 
     def without_empty_columns(self) -> Self:
         filled = [
@@ -113,21 +114,34 @@ class Table:
             yield [part for value, own in zip(row, ends, strict=True) for part in _parts(value)[: len(own)]]
 
 
+class _Blank(float):
+    """A missing value. The writer leaves it unquoted, as it does a number, so that its column is read as numbers."""
+
+    def __str__(self) -> str:
+        return ""
+
+    __repr__ = __str__
+
+
 def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    # Excel needs the byte order mark to read UTF-8.
+    return csv_lines(rows).encode("utf-8-sig")
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe.
 
     All text is quoted, so a spreadsheet that splits at semicolons cannot start a cell in the middle of a label.
     """
-    out = io.StringIO()
-    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [
-            f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS) else value
-            for value in row
-        ]
-        for row in rows
-    )
-    # Excel needs the byte order mark to read UTF-8.
-    return out.getvalue().encode("utf-8-sig")
+
+    def field(value: object) -> object:
+        if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS):
+            return f"'{value}"
+        return blank if value is None else value
+
+    out, blank = io.StringIO(), _Blank()
+    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(map(field, row) for row in rows)
+    return out.getvalue()
 
 
 def _rank(value: Value) -> tuple[float, str]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from unseen.analysis.forecast.planner import plan
 from unseen.analysis.forecast.result import Plan
-from unseen.analysis.options import Options, Questions, parse_options
+from unseen.analysis.options import Options, Questions
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.predict import predict_tree
 from unseen.errors import InputError
@@ -15,8 +15,10 @@ from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 from unseen.report.compose import every_page, tree_page
 from unseen.report.files import offline_result
+from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, View
+from unseen.report.result_page import page_html
 from unseen.report.table import to_csv
 
 OUTLINE_ENTRIES = 5
@@ -46,18 +48,6 @@ def _cut(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_copy(update={name: _cut(field) for name, field in value})
     return value
-
-
-def page_html(page: Page, result: Result, sample_count: int, view: View, site: Site, **extra: Any) -> tuple[str, int]:
-    asked, refusal = Questions(), ""
-    try:
-        asked = parse_options(view.typed)
-    except InputError as error:
-        refusal = error.detail
-    forecast = page.sample.forecast if page.sample else None
-    answers = forecast and (plan(forecast, asked) if view.typed or not forecast.plan else forecast.plan)
-    html = render("result.html", site, result=result, page=page, plan=answers, typed=view.typed, refusal=refusal)
-    return html, 422 if refusal else 200
 
 
 def result_html(stored: bytes, key: str, site: Site, *_: object) -> str:
@@ -110,5 +100,5 @@ def name_origin(result: Result, sample: str, filename: str) -> None:
     result.input.readings = []
 
 
-def tree_html(n: int, k: int, site: Site, typed: dict[str, str]) -> str:
-    return render("tree.html", site, page=tree_page(predict_tree(n, k, Options())), typed=typed, refusal="")
+def tree_html(n: int, k: int, site: Site, form: Form) -> str:
+    return render("tree.html", site, page=tree_page(predict_tree(n, k, Options())), form=form)

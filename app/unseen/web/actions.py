@@ -1,101 +1,126 @@
-"""The first page, and the forms that start or erase an analysis. All work without JavaScript."""
+"""The first page, and the forms that start, list or erase analyses. All work without JavaScript."""
+
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from unseen.analysis.options import parse_options, size
+from unseen.analysis.options import size
 from unseen.errors import InputError
 from unseen.jobs.problems import ProblemError
-from unseen.jobs.records import Ticket
+from unseen.jobs.records import Ticket, Upload
 from unseen.jobs.service import Service
 from unseen.report import examples, views
+from unseen.report.form import Form
 from unseen.report.html import render
+from unseen.web import pages
 from unseen.web.dependencies import TheService
-from unseen.web.forms import read_changes, read_form
-from unseen.web.pages import NO_SUCH_PART
-from unseen.web.visitor import KEY_COOKIE, PageRoute, key_of, site_of, status_of, to_analysis
+from unseen.web.forms import read_changes, read_form, typed_fields
+from unseen.web.problems import problem_of
+from unseen.web.visitor import PageRoute, go_to, keys_of, site_of
 
 # Most analyses end within this, and go straight to their result. The rest show their progress.
 BRIEF_WAIT_SECONDS = 1.5
+UPLOADS_A_PAGE = 50
+# A form on one of these tabs leads to the same tab of the new result.
+KEPT_TABS = ("comparison", "turnover")
 
 router = APIRouter(include_in_schema=False, route_class=PageRoute)
 
 
 @router.get("/")
 async def first_page(request: Request, service: TheService) -> Response:
-    return _form(request, service)
+    return _first_page(request, service, Form())
 
 
 @router.post("/analyses")
 async def submit_form(request: Request, service: TheService) -> Response:
     try:
-        ticket = await service.submit(*await read_form(request))
-        problem = (await service.wait(ticket.id, BRIEF_WAIT_SECONDS)).problem
-        # Pasted text with a plain mistake goes back into the form, to be mended there.
-        if problem and not (problem.readings or problem.needs) and _typed(request).get("text", "").strip():
-            await service.delete(*ticket)
-            raise ProblemError(problem.status, problem.detail)
+        uploads, options = await read_form(request)
+        ticket = await service.submit(uploads, options, keys_of(request).browser)
+        # Pasted text goes back into the form, to be mended there. A file's page shows its rows.
+        return await _show(request, service, ticket, back_to_form=uploads[0].kind == "text")
     except (InputError, ProblemError) as error:
-        return _form(request, service, error.detail, status_of(error))
-    return to_analysis(request, ticket)
+        return _first_page(request, service, _slip(request, error), problem_of(error)[0].status)
 
 
 @router.post("/examples/{filename}")
 async def submit_example(filename: str, request: Request, service: TheService) -> Response:
     if filename not in examples.EXAMPLES:
         raise ProblemError(404, "There is no such example. Choose one on the first page.")
-    return await _show(request, service, await service.submit(*examples.load(filename)))
+    source, options = examples.load(filename)
+    return await _show(request, service, await service.submit([Upload.of(source)], options, keys_of(request).browser))
 
 
 @router.post("/analyses/{id}/rerun")
-async def rerun_form(id: str, request: Request, service: TheService) -> Response:
-    return await _show(request, service, await service.rerun(id, key_of(request), await read_changes(request)))
-
-
 @router.post("/analyses/{id}/alone")
 @router.post("/analyses/{id}/samples/{sample}/alone")
-async def analyse_alone(id: str, request: Request, service: TheService) -> Response:
-    """This needs no key: it starts from the frequency table, which the link already shows."""
-    found = await service.call(views.sample_alone, await service.result(id), request.path_params.get("sample", ""))
-    if found is None:
-        raise ProblemError(404, NO_SUCH_PART)
-    source, options = found
-    return await _show(
-        request, service, await service.submit(source, parse_options(options | await read_changes(request)))
-    )
+async def analyse_again(id: str, request: Request, service: TheService) -> Response:
+    """A sample alone needs no key: it starts from the frequency table, which the link already shows."""
+    sample, keys = request.path_params.get("sample", ""), keys_of(request)
+    # A form that can be mended names its tab. A button has nothing to mend.
+    has_fields = "tab" in request.query_params
+    try:
+        changes, uploads = await read_changes(request)
+        if request.scope["path"].endswith("/rerun"):
+            ticket = await service.rerun(id, keys, changes, uploads)
+        else:
+            ticket = await service.analyse_alone(id, sample, keys, changes)
+        return await _show(request, service, ticket, back_to_form=has_fields)
+    except InputError as error:
+        if not has_fields:
+            raise
+        return await pages.show(request, service, id, sample, 422, slip=_slip(request, error))
+
+
+@router.get("/analyses")
+async def own_analyses(request: Request, service: TheService, page: int = 1, deleted: bool = False) -> Response:
+    uploads = await service.analyses_of(keys_of(request).browser)
+    end = max(page, 1) * UPLOADS_A_PAGE
+    shown = {"uploads": uploads[end - UPLOADS_A_PAGE : end], "older": end < len(uploads) and page + 1}
+    days = service.settings.expiry_days
+    return HTMLResponse(render("analyses.html", site_of(request), deleted=deleted, expiry_days=days, **shown))
 
 
 @router.post("/analyses/{id}/delete")
 async def delete_form(id: str, request: Request, service: TheService) -> Response:
-    await service.delete(id, key_of(request))
-    message = "This analysis is erased, and its link no longer works. Any other made from the same file is separate."
-    response = HTMLResponse(render("message.html", site_of(request), title="Deleted", message=message))
-    response.delete_cookie(KEY_COOKIE, site_of(request, id).analysis)
-    return response
+    await service.erase(id, keys_of(request))
+    return go_to(request, "/analyses?deleted=1")
 
 
 @router.get("/tree")
 async def tree_page(request: Request, service: TheService, n: str = "", k: str = "") -> Response:
-    site, typed, refusal = site_of(request), {"n": n, "k": k}, ""
+    site, form = site_of(request), Form({"n": [n], "k": [k]})
     if n or k:
+        sizes, faults = {}, {}
+        for name in form.values:
+            try:
+                sizes[name] = size(form.text(name))
+            except InputError as error:
+                faults[name] = error.detail
         try:
-            return HTMLResponse(await service.call(views.tree_html, size(n), size(k), site, typed))
+            if not faults:
+                return HTMLResponse(await service.call(views.tree_html, sizes["n"], sizes["k"], site, form))
+            form = Form(form.values, faults)
         except InputError as error:
-            refusal = error.detail
-    return HTMLResponse(render("tree.html", site, page=None, typed=typed, refusal=refusal), 422 if refusal else 200)
+            form = Form(form.values, message=error.detail)
+    return HTMLResponse(render("tree.html", site, page=None, form=form), 422 if form.is_refused else 200)
 
 
-def _form(request: Request, service: Service, refusal: str = "", status: int = 200) -> Response:
-    shown = {"examples": examples.EXAMPLES, "expiry_days": service.settings.expiry_days, "typed": _typed(request)}
-    return HTMLResponse(render("index.html", site_of(request), refusal=refusal, **shown), status)
+def _first_page(request: Request, service: Service, form: Form, status: int = 200) -> Response:
+    shown = {"examples": examples.EXAMPLES, "expiry_days": service.settings.expiry_days, "form": form}
+    return HTMLResponse(render("index.html", site_of(request), **shown), status)
 
 
-async def _show(request: Request, service: Service, ticket: Ticket) -> Response:
-    await service.wait(ticket.id, BRIEF_WAIT_SECONDS)
-    return to_analysis(request, ticket)
+async def _show(request: Request, service: Service, ticket: Ticket, back_to_form: bool = False) -> Response:
+    """With `back_to_form`, an analysis that is refused at once, and has nothing to ask, is dropped and raised."""
+    problem = (await service.wait(ticket.id, BRIEF_WAIT_SECONDS)).problem
+    if back_to_form and problem and not (problem.readings or problem.needs):
+        await service.discard(ticket.id, keys_of(request))
+        raise InputError(problem.detail)
+    tab = request.query_params.get("tab")
+    return go_to(request, f"/analyses/{ticket.id}" + (f"?{urlencode({'tab': tab})}" if tab in KEPT_TABS else ""))
 
 
-def _typed(request: Request) -> dict[str, str]:
-    """The fields as they were filled in, if the form got as far as being read."""
-    form = getattr(request.state, "form", {})
-    return {name: value for name, value in form.items() if isinstance(value, str)}
+def _slip(request: Request, error: InputError | ProblemError) -> Form:
+    return Form.refused(typed_fields(request), error.detail, error)

@@ -10,7 +10,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from unseen import __version__
 from unseen.jobs.service import Service
 from unseen.settings import Settings
-from unseen.web import actions, api, pages, questions, reference
+from unseen.web import actions, api, manual, pages, questions, reference
 from unseen.web.guard import Guard
 from unseen.web.openapi import complete_openapi
 from unseen.web.problems import handle_errors
@@ -39,8 +39,9 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in (api.router, questions.router, api.health_router, reference.router, pages.router, actions.router):
-        app.include_router(router)
+    for module in (api, questions, reference, manual, pages, actions):
+        app.include_router(module.router)
+    app.include_router(api.health_router)
     complete_openapi(app, needs_token=settings.token is not None)
     add_static(app)
     handle_errors(app)

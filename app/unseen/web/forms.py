@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, get_origin
+from typing import IO, Any
 from urllib.parse import parse_qsl
 
 from fastapi import Request
@@ -14,16 +14,17 @@ from starlette.exceptions import HTTPException
 
 from unseen.analysis.options import Options, parse_options
 from unseen.errors import InputError
-from unseen.jobs.options import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, json_options
 from unseen.jobs.problems import ProblemError
-from unseen.jobs.records import Upload
+from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Upload
 from unseen.limits import MEGABYTE
+from unseen.report.form import LIST_OPTIONS
 from unseen.settings import Settings
 
 JSON = "application/json"
 MULTIPART = "multipart/form-data"
 URLENCODED = "application/x-www-form-urlencoded"
-LIST_OPTIONS = {name for name, field in Options.model_fields.items() if get_origin(field.annotation) is list}
+FILE_FIELDS: dict[str, FileRole] = {"file": "data", "metadata": "metadata", "taxonomy": "taxonomy"}
+MOST_FILES = 1000
 MOST_FIELDS = 1000
 MOST_FILENAME_CHARACTERS = 255
 
@@ -32,35 +33,43 @@ def media_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-async def read_form(request: Request) -> tuple[Upload, Options]:
-    """From a form with a `file`, or pasted `text`, and options as fields."""
-    # Kept, so that a page can show a refused form again as it was typed.
-    form = request.state.form = await _fields(request)
+async def read_form(request: Request) -> tuple[list[Upload], Options]:
+    """From a form with one `file` or several, or pasted `text`; any `metadata` and `taxonomy`; and options."""
+    form = await _fields(request)
     options = parse_options(_options(form))
-    file, text = form.get("file"), form.get("text")
-    if (isinstance(file, str) and file) or isinstance(text, UploadFile):
-        raise InputError("Send `file` as a file (with curl: -F file=@counts.csv), or the counts themselves as `text`.")
-    pasted = text if text and not text.isspace() else None
-    # A browser sends a nameless, empty file when none was chosen.
-    if isinstance(file, UploadFile) and (file.filename or file.size):
-        if pasted:
+    uploads, text = _files(form), str(form.get("text", ""))
+    has_data = any(upload.role == "data" for upload in uploads)
+    if text.strip():
+        if has_data:
             raise InputError("Both a file and pasted text were sent. Remove one of them.")
-        return _within_limit(request, Upload(file.file, _base_name(file.filename or ""))), options
-    if not pasted:
+        uploads.insert(0, Upload(io.BytesIO(text.encode()), kind="text"))
+    elif not has_data:
         raise InputError("No data were sent. Choose a file, or paste counts, one a line.")
-    return Upload(io.BytesIO(pasted.encode())), options
+    return _within_limit(request, uploads), options
 
 
 async def read_json(request: Request) -> Upload:
-    return _within_limit(request, Upload(await _spool(request.stream()), kind="request"))
+    return _within_limit(request, [Upload(await _spool(request.stream()), kind="request")])[0]
 
 
-async def read_changes(request: Request) -> dict[str, Any]:
-    """Options to change, from a form or a JSON object. None, or a blank field, asks for the default."""
-    if media_type(request) in (MULTIPART, URLENCODED):
-        return _options(await _fields(request))
-    body = await _small_body(request, MOST_OPTION_BYTES, InputError(OPTIONS_TOO_LONG))
-    return json_options(body, _settings(request), with_data=False) if body else {}
+async def read_changes(request: Request) -> tuple[dict[str, Any], list[Upload]]:
+    """Options to change, where a blank field asks for the default, and any metadata or taxonomy to add."""
+    if not media_type(request):
+        return {}, []
+    form = await _fields(request)
+    uploads = _files(form)
+    if form.get("text") or any(upload.role == "data" for upload in uploads):
+        raise InputError("The counts of an analysis cannot be replaced. Start a new analysis with them.")
+    return _options(form), _within_limit(request, uploads)
+
+
+def typed_fields(request: Request) -> dict[str, list[str]]:
+    """The fields as they were filled in, if the form got as far as being read."""
+    form = getattr(request.state, "form", FormData())
+    return {
+        name: [value if isinstance(value, str) else value.filename or "" for value in form.getlist(name)]
+        for name in form
+    }
 
 
 def too_large(settings: Settings) -> ProblemError:
@@ -71,15 +80,22 @@ def too_large(settings: Settings) -> ProblemError:
     )
 
 
-def _within_limit(request: Request, upload: Upload) -> Upload:
+def _within_limit(request: Request, uploads: list[Upload]) -> list[Upload]:
     settings = _settings(request)
-    if upload.size > settings.max_upload_mb * MEGABYTE:
-        upload.file.close()
+    if sum(upload.size for upload in uploads) > settings.max_upload_mb * MEGABYTE:
+        for upload in uploads:
+            upload.file.close()
         raise too_large(settings)
-    return upload
+    return uploads
 
 
 async def _fields(request: Request) -> FormData:
+    """Kept with the request, so that a page can show a refused form again as it was typed."""
+    form = request.state.form = await _parsed(request)
+    return form
+
+
+async def _parsed(request: Request) -> FormData:
     settings = _settings(request)
     most = settings.max_paste_mb * MEGABYTE
     too_long = ProblemError(
@@ -100,20 +116,38 @@ async def _fields(request: Request) -> FormData:
     if media_type(request) != MULTIPART:
         raise ProblemError(415, f"Send the data as {MULTIPART} with a `file`, or as {JSON}.")
     try:
-        return await request.form(max_files=1, max_fields=MOST_FIELDS, max_part_size=most)
+        return await request.form(max_files=MOST_FILES, max_fields=MOST_FIELDS, max_part_size=most)
     except HTTPException as error:
         if "maximum size" in error.detail:
             raise too_long from None
-        raise ProblemError(400, f"The form could not be read. {error.detail} Send one `file` and options.") from None
+        raise ProblemError(400, f"The form could not be read. {error.detail} Send `file` and options.") from None
+
+
+def _files(form: FormData) -> list[Upload]:
+    uploads: list[Upload] = []
+    for name, value in form.multi_items():
+        if isinstance(value, str):
+            if value and name in FILE_FIELDS:
+                raise InputError(
+                    f"Send `{name}` as a file (with curl: -F {name}=@FILE). Only `text` takes pasted counts."
+                )
+        elif name not in FILE_FIELDS:
+            raise InputError(
+                f"A file was sent as {name[:80]!r}. Send it in the field `file`, `metadata` or `taxonomy`."
+            )
+        # A browser sends a nameless, empty file when none was chosen.
+        elif value.filename or value.size:
+            if name != "file" and any(upload.role == name for upload in uploads):
+                raise InputError(f"Several files were sent as `{name}`. Send one.")
+            uploads.append(Upload(value.file, _base_name(value.filename or ""), role=FILE_FIELDS[name]))
+    return uploads
 
 
 def _options(form: FormData) -> dict[str, Any]:
     given: dict[str, list[str]] = {}
     for name, value in form.multi_items():
-        if name in ("file", "text"):
+        if name in ("file", "text") or not isinstance(value, str):
             continue
-        if not isinstance(value, str):
-            raise InputError(f"The file was sent as {name[:80]!r}. Send it in the field `file`.")
         given.setdefault(name, []).extend([value] if value.strip() else [])
     if sum(len(value.encode()) for values in given.values() for value in values) > MOST_OPTION_BYTES:
         raise InputError(OPTIONS_TOO_LONG)

@@ -84,7 +84,7 @@ class Guard:
             if not isinstance(error, ProblemError):
                 log.exception("A request met a fault")
             if not status:
-                await error_response(error)(scope, receive, send_with_headers)
+                await error_response(error, Request(scope))(scope, receive, send_with_headers)
         finally:
             self._arriving_bytes -= received
         if not is_health:

@@ -13,16 +13,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
 from unseen.jobs.parts import BLOCK_BYTES
-from unseen.jobs.problems import no_such_part
-from unseen.jobs.records import Keys
 from unseen.jobs.service import Service
 from unseen.report import files, views
 from unseen.report.html import render
 from unseen.report.page import View
+from unseen.report.result_page import page_html
 from unseen.web.dependencies import TheService
-from unseen.web.visitor import PageRoute, key_of, site_of
-
-NO_SUCH_PART = no_such_part().detail
+from unseen.web.visitor import PageRoute, keys_of, site_of
 
 router = APIRouter(include_in_schema=False, route_class=PageRoute)
 
@@ -38,10 +35,6 @@ DOWNLOADS = {
     "report.html": Download(views.offline_html, "unseen-report.html", "text/html"),
     "tables.zip": Download(files.csv_archive, "unseen-tables.zip", "application/zip"),
 }
-
-
-def keys_of(request: Request) -> Keys:
-    return Keys(analysis=key_of(request))
 
 
 @router.get("/analyses/{id}")
@@ -73,7 +66,7 @@ async def show(
         return HTMLResponse(render("progress.html", site, **extra), status)
     record, view = await service.results.current(record), view or View.of(request.query_params)
     html, own_status = await service.results.of_page(
-        record, sample, view.table, partial(views.page_html, **extra), record.sample_count, view, site
+        record, sample, view.table, partial(page_html, **extra), record.sample_count, view, site
     )
     return HTMLResponse(html, own_status if status == 200 else status)
 

@@ -21,7 +21,7 @@ class _KeptFiles(StaticFiles):
 
 @cache
 def compressed_plotly() -> bytes:
-    return gzip.compress(plotly_js().read_bytes(), compresslevel=6)
+    return gzip.compress(plotly_js().read_bytes(), compresslevel=9)
 
 
 def _plotly(request: Request) -> Response:
@@ -34,5 +34,5 @@ def _plotly(request: Request) -> Response:
 
 
 def add_static(app: FastAPI) -> None:
-    app.add_route("/static/plotly.min.js", _plotly, include_in_schema=False)
+    app.add_route(f"/static/{plotly_js().name}", _plotly, include_in_schema=False)
     app.mount("/static", _KeptFiles(directory=STATIC), name="static")

@@ -1,0 +1,149 @@
+"""A served result: its tabs and their addresses, and the planner's replies to what the address asks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from unseen.analysis.options import Effort, OptionError, Options, Questions, parse_options
+from unseen.analysis.results import Result
+from unseen.errors import InputError
+from unseen.report import plans
+from unseen.report.form import Form
+from unseen.report.html import Site, render
+from unseen.report.page import Page, Section, View
+
+# Sections that stand on another's tab.
+SHARED_TABS = {"order": "forecast"}
+# The tabs that show the form which says how samples are compared.
+STUDY_TABS = ("groups", "comparison", "turnover")
+MANUAL_PAGES = {
+    "forecast": "forecast.md",
+    "planner": "forecast.md",
+    "shape": "tree-model.md",
+    "shapes": "tree-model.md",
+    "diversity": "diversity.md",
+    "pitman-yor": "species-sampling.md",
+    "hierarchy": "hierarchies.md",
+    "read": "input-formats.md",
+    "downloads": "methods.md",
+    **dict.fromkeys(("samples", *STUDY_TABS), "studies.md"),
+}
+
+
+@dataclass(frozen=True)
+class Address:
+    """Of the page on show. Every link made from it keeps what the planner was asked."""
+
+    path: str
+    view: View
+
+    def asking(self, path: str, **query: object) -> str:
+        fields = {name: value for name, value in query.items() if value} | dict(self.view.typed)
+        return f"{path}?{urlencode(fields)}" if fields else path
+
+    def tab(self, name: str) -> str:
+        return self.asking(self.path, tab=name)
+
+    def rows(self, table: str, sort: str, page: int = 1, find: str = "") -> str:
+        address = self.asking(self.path, tab=self.view.tab, table=table, sort=sort, page=page > 1 and page, find=find)
+        return f"{address}#table-{table}"
+
+
+@dataclass(frozen=True)
+class Planner:
+    """The planner's form and answers, in one kind of effort."""
+
+    # The plural of each effort that can be chosen, the one chosen, and the label of each field that applies to it.
+    efforts: dict[Effort, str]
+    effort: Effort
+    labels: dict[str, str]
+    replies: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+
+
+def page_html(
+    page: Page, outline: Result, sample_count: int, view: View, site: Site, slip: Form | None = None, **extra: Any
+) -> tuple[str, int]:
+    """With its status. `slip` is a form of this tab that was refused."""
+    sample = page.sample
+    # Without the key, or for one of several samples, a new analysis starts from the frequency table.
+    alone = bool(sample and sample.rests_on_frequencies and (page.key or not site.owner))
+    own_upload = site.owner and not page.key
+    can_group = own_upload and (sample_count > 2 or bool(sample and sample.units))
+    questions, asking = asked(view, outline.options)
+    planner, asking = _planner(page, outline, questions, asking)
+    tabs = _tabs(page, planner is not None, can_group, has_options=alone or own_upload)
+    if view.tab not in tabs:
+        message = "This result has no such tab."
+        return render("message.html", site, title="Not found", message=message, back=site.analysis), 404
+
+    form = (slip or asking).over(Form.of(outline.options))
+    html = render(
+        "result.html",
+        site,
+        page=page,
+        result=outline,
+        sample_count=sample_count,
+        at=Address(site.analysis + (f"/samples/{page.key}" if page.key else ""), view),
+        tabs=tabs,
+        sections=[section for section in page.sections if _tab_of(section) == view.tab],
+        form=form,
+        repeated=Form.of(outline.options.model_copy(update={} if asking.is_refused else dict(questions))),
+        planner=planner,
+        alone=alone,
+        own_upload=own_upload,
+        can_group=can_group,
+        study_tabs=STUDY_TABS,
+        manual_page=MANUAL_PAGES.get(view.tab, "reading-a-result.md"),
+        **{"record": None, "origin": None, "preview": None, **extra},
+    )
+    return html, 422 if form.is_refused else 200
+
+
+def asked(view: View, options: Options) -> tuple[Questions, Form]:
+    """The questions of an address over those in the options, and the planner's form as it was filled in."""
+    given = {name: getattr(options, name) for name in Questions.model_fields}
+    form = Form({name: [text] for name, text in view.typed.items()})
+    try:
+        parsed = parse_options(view.typed)
+    except OptionError as error:
+        return Questions(**given), Form.refused(form.values, error.detail, error)
+    return Questions(**given | {name: getattr(parsed, name) for name in view.typed}), form
+
+
+def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tuple[Planner | None, Form]:
+    """With its form, to which a question that does not suit the sample adds a fault."""
+    if page.planned is None or not (efforts := plans.efforts(page.planned)):
+        return None, form
+    leading = next(iter(efforts))
+    # A question that names no effort means here what it means in the API.
+    questions = Questions(effort=leading) if questions == Questions() else questions
+    try:
+        plan = plans.answered(result, page.planned, questions)
+    except InputError as error:
+        effort = questions.effort if questions.effort in efforts else leading
+        planner = Planner(efforts, effort, plans.askable(page.planned, effort))
+        return planner, Form.refused(form.values, error.detail, error)
+    *replies, wait = plans.replies(plan)
+    return Planner(efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [wait, plan.warning]), form
+
+
+def _tab_of(section: Section) -> str:
+    return SHARED_TABS.get(section.name, section.name)
+
+
+def _tabs(page: Page, has_planner: bool, can_group: bool, has_options: bool) -> dict[str, str]:
+    tabs = {"": "Overview"}
+    for section in page.sections:
+        if section.blocks or section.doubts:
+            tabs.setdefault(_tab_of(section), section.label)
+        if section.name == "forecast" and has_planner:
+            tabs["planner"] = "Planner"
+    if can_group:
+        tabs.setdefault("groups", "Groups")
+    if not page.key:
+        tabs["read"] = "What was read"
+    if has_options:
+        tabs["options"] = "Options"
+    return tabs | {"downloads": "Methods and downloads"}
