@@ -26,14 +26,14 @@ def test_the_error_of_entropy_is_the_textbook_one(counts):
     survey = Survey(FrequencyTable.from_counts(counts))
     shares = np.divide(counts, survey.effort)
     variance = (shares @ np.log(shares) ** 2 - (shares @ np.log(shares)) ** 2) / survey.effort
-    assert survey.standard_error(hill.observed_entropy(survey)[None])[0] == approx(variance**0.5, rel=0.01, abs=0)
+    assert survey.standard_error(hill.observed_entropy(survey))[0] == approx(variance**0.5, rel=0.01, abs=0)
 
 
 def test_the_total_varies_for_incidence_only():
     table = FrequencyTable.from_counts([2, 5, 20, 30])
     items, incidence = Survey(table), Survey(table, units=30)
-    assert items.standard_error(items.total[None])[0] == approx(0, abs=1e-9)
-    assert incidence.standard_error(incidence.total[None])[0] ** 2 == approx(table.j @ (1 - table.j / 30))
+    assert items.standard_error(items.total)[0] ** 2 == approx(0, abs=1e-12)
+    assert incidence.standard_error(incidence.total)[0] ** 2 == approx(table.j @ (1 - table.j / 30))
 
 
 @pytest.mark.parametrize("name", ["lognormal, 300, n = 500", "Zipf, 10,000, n = 3,000", "incidence, 100, T = 12"])

@@ -96,7 +96,7 @@ def test_nothing_cancels_at_the_largest_size():
             return entr(j / n) - j / n * entr((j - 1) / (n - 1)) - (1 - j / n) * entr(j / (n - 1))
 
         exact = float(sum(f * step(j) for j, f in table.pairs()))
-    assert float(hill.last_entropy_step(survey)) == approx(exact, rel=1e-10, abs=0)
+    assert hill.last_entropy_step(survey).value[0] == approx(exact, rel=1e-10, abs=0)
 
 
 def test_a_long_table_is_summed_whole():

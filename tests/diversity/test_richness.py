@@ -4,10 +4,23 @@ import pytest
 from pytest import approx
 
 from tests.diversity.samples import ALL_SINGLETONS, ANT_UNITS, ANTS, NO_DOUBLETONS, NO_SINGLETONS, SPIDERS
+from unseen.stats.diversity import richness as estimators
 from unseen.stats.diversity.chao import chao_new_categories
-from unseen.stats.diversity.coverage import extrapolated_coverage, sample_coverage
-from unseen.stats.diversity.richness import fisher_alpha, richness
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.diversity.standardise import at_sizes, own_coverage
+from unseen.stats.diversity.survey import Survey
+from unseen.stats.table import FrequencyTable
+
+
+def richness(table, units=None):
+    return {name: total._make(np.ravel(total)) for name, total in estimators.richness(Survey(table, units)).items()}
+
+
+def fisher_alpha(table):
+    return estimators.fisher_alpha(Survey(table))[0]
+
+
+def sample_coverage(table, units=None):
+    return own_coverage(Survey(table, units))[0]
 
 
 @pytest.mark.parametrize(
@@ -78,13 +91,8 @@ def test_coverage_agrees_with_inext():
     assert sample_coverage(SPIDERS) == approx(0.928855438795797, rel=1e-12)
     assert sample_coverage(ALL_SINGLETONS) == approx(0.00550964187327818, rel=1e-10)
     assert sample_coverage(ANTS, ANT_UNITS) == approx(0.988923142795975, rel=1e-12)
-    assert extrapolated_coverage(ANTS, 200, ANT_UNITS) == approx(0.994026486307702, rel=1e-12)
+    assert at_sizes(Survey(ANTS, ANT_UNITS), 400).coverage.estimate[0] == approx(0.994026486307702, rel=1e-12)
     assert sample_coverage(NO_SINGLETONS) == 1
-
-
-def test_one_item_or_unit_is_not_called_complete():
-    assert sample_coverage(FrequencyTable.from_counts([1])) == 0
-    assert sample_coverage(ALL_SINGLETONS, units=1) == 0
 
 
 @pytest.mark.parametrize("pairs", [[(30, 1), (31, 1)], [(10**15, 1)], [(1, 10**12), (2, 1)], SPIDERS.pairs()])
@@ -97,5 +105,4 @@ def test_fisher_alpha_solves_its_equation(pairs):
 
 
 def test_fisher_alpha_needs_a_repeat():
-    with pytest.raises(NoEstimate, match="infinite"):
-        fisher_alpha(ALL_SINGLETONS)
+    assert fisher_alpha(ALL_SINGLETONS) == np.inf

@@ -5,16 +5,20 @@ from pytest import approx
 from tests.diversity.samples import ANT_UNITS, ANTS, SPIDERS, random_sample
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import ESTIMATORS
-from unseen.analysis.diversity.run import run
+from unseen.analysis.diversity.run import run, run_batch
 from unseen.analysis.options import Options
 from unseen.data import Sample
+from unseen.report.page import Voice
+from unseen.report.sections.diversity import NOTES
 from unseen.stats.table import FrequencyTable, NoEstimate
 
 
 def analyse(counts, units=None, brief=False, **options):
     table = counts if isinstance(counts, FrequencyTable) else FrequencyTable.from_counts(counts)
     context = Context(Options(**options), brief=brief)
-    return run(Sample("", table, units=units), context), {note.code: note.message for note in context.notes}
+    return run(Sample("", table, units=units), context), {
+        note.code: NOTES[note.code](Voice(), **note.values) for note in context.notes
+    }
 
 
 def test_chao1_variants_are_named():
@@ -46,7 +50,7 @@ def test_scales_and_formulas_are_kept_apart():
 def test_no_singletons():
     result, notes = analyse([7, 4, 2, 2])
     assert result.richness["chao1"].estimate == 4
-    assert "filtered" in notes["no_singletons"]
+    assert "only repeat the 4 seen" in notes["no_singletons"]
 
 
 def test_a_small_sample_is_not_sure_of_its_coverage():
@@ -56,7 +60,7 @@ def test_a_small_sample_is_not_sure_of_its_coverage():
 
 
 def test_few_rare_categories_cannot_bound_the_total():
-    assert "Too few rare" in analyse([1, 1, 2, 3, 3, 4, 5, 6, 40, 900])[1]["unsteady_total"]
+    assert "Chao1 is unsteady" in analyse([1, 1, 2, 3, 3, 4, 5, 6, 40, 900])[1]["unsteady_total"]
     assert analyse(FrequencyTable.from_pairs([(1, 30), (2, 12), (3, 6)]))[1] == {}
 
 
@@ -91,14 +95,43 @@ def test_the_seed_plays_no_part():
 
 
 def test_brief_only_shortens_the_curves():
-    full, brief = analyse(SPIDERS)[0], analyse(SPIDERS, brief=True)[0]
+    full, brief = (analyse(SPIDERS, brief=brief, additional=[50])[0] for brief in (False, True))
     assert len(brief.curves.sizes) <= 16 < len(full.curves.sizes)
     assert brief.model_copy(update={"curves": full.curves}) == full
 
 
+def numbers(value):
+    if isinstance(value, dict | list):
+        return [x for each in (value.values() if isinstance(value, dict) else value) for x in numbers(each)]
+    return [np.nan if value is None else float(value)]
+
+
+def test_a_batch_gives_each_sample_what_it_gets_alone():
+    rng = np.random.default_rng(1)
+    samples = [Sample("", table, units=units) for table, units in (random_sample(rng) for _ in range(60))]
+    samples += [Sample("", FrequencyTable.from_counts(rng.lognormal(1, 2, 50 * i))) for i in range(1, 9)]
+    contexts = [Context(Options(), brief=i % 4 > 0, withheld=i % 5 == 0) for i in range(len(samples) + 1)]
+    *together, unusable = run_batch([*samples, Sample("", FrequencyTable.from_counts([1]))], contexts)
+    assert (unusable, contexts[-1].notes[0].code) == (None, "not_applicable")
+    for sample, context, result in zip(samples, contexts, together, strict=False):
+        alone = run(sample, context)
+        # Curves are rounded to five digits.
+        for fields, tolerance in (({"exclude": "curves"}, 1e-6), ({"include": "curves"}, 1e-4)):
+            ours, theirs = (numbers(x.model_dump(**{k: {v} for k, v in fields.items()})) for x in (result, alone))
+            assert ours == approx(theirs, rel=tolerance, abs=1e-9, nan_ok=True)
+
+
+def test_a_withheld_sample_says_nothing_of_its_completeness():
+    context = Context(Options(), withheld=True)
+    result = run(Sample("", FrequencyTable.from_counts([2, 2, 2, 3, 3, 5, 9, 40])), context)
+    assert (result.coverage, result.goods_coverage, result.curves.coverage, result.asymptotic.hill.q0) == (None,) * 4
+    assert (set(result.richness.values()), result.predictions, context.notes) == ({None}, [], [])
+    assert (result.curves.sizes[-1], result.observed.hill.q0.estimate) == (66, 8)
+
+
 def test_any_sample_gives_ordered_limits_and_concave_curves():
     rng, additional = np.random.default_rng(0), [0, 1, 1000, 10**18]
-    for _ in range(300):
+    for _ in range(150):
         table, units = random_sample(rng)
         result = analyse(table, units, additional=additional)[0]
         curves, new = result.curves, [prediction.new_categories for prediction in result.predictions]

@@ -50,6 +50,17 @@ class Part(Generic[Subject]):
         return value
 
 
+def can_match(table: CountTable) -> bool:
+    """Whether the rows are samples or sampling units whose categories can be matched."""
+    return len(table.samples) > 1 and table.poolable and table.weights is None and table.units is None
+
+
+def _has_turnover(table: CountTable, options: Options) -> bool:
+    """Sampling units make one sample, so their turnover is given only with metadata, or on request."""
+    asked = not table.incidence or bool(table.metadata) or options.dissimilarity is not None
+    return asked and "turnover" in options.parts and can_match(table)
+
+
 BULKY = ("timeline", "by_unit", "labels", "taxonomy")
 # The slowest comes first, so that workers finish together.
 SAMPLE_PARTS: list[Part[Sample]] = [
@@ -67,6 +78,8 @@ SAMPLE_PARTS: list[Part[Sample]] = [
     Part("pitman_yor", lambda sample, options: "pitman_yor" in options.parts and not sample.units),
 ]
 STUDY_PARTS: list[Part[CountTable]] = [
+    Part("turnover", _has_turnover),
+    Part("groups", lambda table, options: options.group_by is not None),
     Part(
         "comparison",
         lambda table, options: "diversity" in options.parts and len(table.samples) > 1 and not table.incidence,

@@ -7,10 +7,12 @@ from pydantic import Field
 from unseen.analysis.comparison.result import Comparison
 from unseen.analysis.diversity.result import Diversity
 from unseen.analysis.forecast.result import Forecast
+from unseen.analysis.groups.result import Groups
 from unseen.analysis.hierarchy.result import Hierarchy
 from unseen.analysis.options import Options
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.shape.result import Shape
+from unseen.analysis.turnover.result import Turnover
 from unseen.readers.account import Account
 from unseen.results import Interval, Model, Note
 
@@ -73,10 +75,12 @@ class Result(Model):
     metadata: dict[str, dict[str, str]] = Field(default={}, description="Sample, or sampling unit, to column to value.")
     pooled: SampleResult | None = Field(default=None, description="All samples as one, where there are several.")
     comparison: Comparison | None = None
+    groups: Groups | None = Field(default=None, description="Where a metadata column was chosen to group by.")
+    turnover: Turnover | None = Field(default=None, description="Of samples whose categories can be matched.")
     hierarchy: Hierarchy | None = Field(
         default=None, description="Of the only sample or the pool, if labels are paths."
     )
-    notes: list[Note] = Field(default=[], description="On the comparison and the hierarchy.")
+    notes: list[Note] = Field(default=[], description="On the parts that concern the whole table.")
 
     @property
     def items(self) -> str:

@@ -2,41 +2,54 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.diversity.result import Diversity
-from unseen.figures.figure import PALETTE, Axis, Chart, Series, Words, between, capital
+from unseen.analysis.diversity.result import Curves
+from unseen.analysis.forecast.result import Forecast
+from unseen.analysis.results import SampleResult
+from unseen.figures.figure import PALETTE, Axis, Figure, Series, Words, between, capital
 from unseen.results import Band
 
 ORDERS = {"q0": "All (Hill 0)", "q1": "Common (Hill 1)", "q2": "Dominant (Hill 2)"}
-COVERAGE_AXIS = Axis("Coverage", more={"tickformat": ".3~%", "nticks": 6})
+COVERAGE_AXIS = Axis("Coverage (Chao and Jost)", more={"tickformat": ".3~%", "nticks": 6})
+FROM_ZERO = {"rangemode": "tozero"}
 
 
-def size_axis(diversity: Diversity, words: Words) -> Axis:
-    return Axis("Sampling units" if diversity.incidence else f"{capital(words.items)} sampled")
+def size_axis(incidence: bool, words: Words) -> Axis:
+    return Axis("Sampling units" if incidence else f"{capital(words.items)} sampled")
 
 
-def through_sample(name: str, diversity: Diversity, band: Band, colour: str, *, by_coverage: bool) -> Iterator[Series]:
-    """Solid up to the sample, a dot on it, and dashed beyond."""
-    curves, size = diversity.curves, diversity.size
-    for low, high, style in ((0, size, "line"), (size, float("inf"), "dashed")):
-        x, part = between(curves.sizes, band, low, high)
-        if by_coverage:
-            x = between(curves.sizes, curves.coverage, low, high)[1].estimate
-        yield Series.of_band(name, x, part, colour, style=style, in_legend=style == "line")
-    yield Series(name, x[:1], part.estimate[:1], colour, "points", in_legend=False, marker={"size": 9})
+def rarefaction(
+    name: str, curves: Curves, band: Band, size: int, colour: str, *, by_coverage: bool
+) -> Iterator[Series]:
+    """A line up to the sample, and a dot on it."""
+    sizes, part = between(curves.sizes, band, 0, size)
+    x = curves.coverage.estimate[: len(sizes)] if by_coverage and curves.coverage else sizes
+    yield Series.of_band(name, x, part, colour)
+    yield Series(name, x[-1:], part.estimate[-1:], colour, "points", in_legend=False, marker={"size": 9})
 
 
-def hill_curves(diversity: Diversity, words: Words, level: float, *, by_coverage: bool = False) -> Chart:
-    series = [
-        piece
-        for (order, name), colour in zip(ORDERS.items(), PALETTE, strict=False)
-        for piece in through_sample(name, diversity, getattr(diversity.curves, order), colour, by_coverage=by_coverage)
-    ]
+def forecast_line(name: str, forecast: Forecast, size: int, seen: int, furthest: float, colour: str) -> Series:
+    """The categories seen and forecast, from the sample to a size of `furthest`."""
+    further, band = between(forecast.curve.additional, forecast.curve.new_categories, 0, furthest - size, seen)
+    return Series.of_band(name, [size + more for more in further], band, colour, style="dashed", in_legend=False)
+
+
+def hill_curves(sample: SampleResult, curves: Curves, words: Words, level: float, *, by_coverage: bool) -> Figure:
+    """Against coverage the curves end at the sample. Against size, further richness is the forecast's."""
+    size, forecast, series = sample.units or sample.n, sample.forecast, list[Series]()
+    for (order, name), colour in zip(ORDERS.items(), PALETTE, strict=False):
+        band: Band = getattr(curves, order)
+        series += rarefaction(name, curves, band, size, colour, by_coverage=by_coverage)
+        if by_coverage or curves.sizes[-1] == size:
+            continue
+        if order != "q0":
+            sizes, part = between(curves.sizes, band, size, float("inf"))
+            series.append(Series.of_band(name, sizes, part, colour, style="dashed", in_legend=False))
+        elif forecast:
+            series.append(forecast_line(name, forecast, size, sample.k, curves.sizes[-1], colour))
+    caption = f"Dots are the sample, and solid lines its rarefaction. Bands are {level * 100:g}% intervals."
+    if any(piece.style == "dashed" for piece in series):
+        caption += f" Dashed is {'the forecast for order 0, and ' if forecast else ''}Chao's extrapolation for 1 and 2."
     footing = "coverage" if by_coverage else "size"
-    return Chart(
-        f"hill-by-{footing}",
-        f"Diversity by sample {footing}",
-        f"The dot is your sample, with {level * 100:g}% bands. Dashed is Chao's extrapolation, which tends to run low.",
-        COVERAGE_AXIS if by_coverage else size_axis(diversity, words),
-        Axis(f"Effective number of {words.categories}", more={"rangemode": "tozero"}),
-        series,
-    )
+    x = COVERAGE_AXIS if by_coverage else size_axis(sample.units is not None, words)
+    y = Axis(f"Effective number of {words.categories}", more=FROM_ZERO)
+    return Figure(f"hill-by-{footing}", f"Diversity by sample {footing}", caption, x, y, series, "right")

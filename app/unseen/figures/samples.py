@@ -1,68 +1,111 @@
-"""Several samples in one figure."""
+"""Several samples in one figure. However many there are, a figure draws only as many as can be read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-from unseen.analysis.comparison.result import Footing
-from unseen.analysis.diversity.result import Diversity
+import numpy as np
+
+from unseen.analysis.comparison.result import MatchedSamples
+from unseen.analysis.diversity.run import curve_sizes
 from unseen.analysis.results import SampleResult
-from unseen.figures.diversity import COVERAGE_AXIS, size_axis, through_sample
-from unseen.figures.figure import PALETTE, TREE, Axis, Chart, Series, Words, between, bundle, capital
+from unseen.figures.diversity import COVERAGE_AXIS, FROM_ZERO, forecast_line, rarefaction, size_axis
+from unseen.figures.figure import GREY, PALETTE, TREE, Axis, Figure, Series, Values, Words, bundle, capital
+from unseen.results import plotted
+from unseen.stats.diversity.hill import rarefied_missing, rarefied_richness
+from unseen.stats.diversity.survey import Survey
+from unseen.stats.table import FrequencyTable
 
-MOST_NAMED_POINTS = 24
+Thing = TypeVar("Thing")
+
+MOST_LINES = 100
+MOST_ROWS = 60
+MOST_POINTS = 3000
+MOST_STEPS = 200
 FEWEST_FOR_A_PATTERN = 3
 
 
-def overlay(
-    samples: Sequence[tuple[str, Diversity]], words: Words, level: float, *, by_coverage: bool = False
-) -> Chart:
-    if len(samples) <= len(PALETTE):
-        series = [
-            piece
-            for (name, diversity), colour in zip(samples, PALETTE, strict=False)
-            for piece in through_sample(name, diversity, diversity.curves.q0, colour, by_coverage=by_coverage)
-        ]
-        caption = (
-            f"Dots are the samples; solid is less effort, dashed more (Chao). Bands are {level * 100:g}% intervals."
-        )
+def spaced(things: Sequence[Thing], most: int) -> list[Thing]:
+    """All of them, or `most` at even steps from the first to the last."""
+    return [things[place] for place in np.linspace(0, len(things) - 1, min(len(things), most)).round().astype(int)]
+
+
+def called(name: str, kind: str = "sample") -> str:
+    """A name of digits alone would read as a quantity."""
+    return name if any(letter.isalpha() for letter in name) else f"{kind} {name}"
+
+
+def overlay(samples: Sequence[SampleResult], words: Words, level: float, *, by_coverage: bool = False) -> Figure:
+    """Of samples that have their diversity and, for `by_coverage`, a coverage."""
+    if len(samples) <= len(PALETTE) and not any(sample.brief for sample in samples):
+        series = _each_in_colour(samples, by_coverage)
+        ahead = ", and dashed lines the forecast" if any(line.style == "dashed" for line in series) else ""
+        caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {level * 100:g}% intervals."
     else:
         series = _crowd(samples, by_coverage)
-        caption = "Each line is one sample's rarefaction, and ends at the sample. Point at one for its name."
+        caption = "Each line is one sample's rarefaction, and ends at the sample."
+        if len(samples) > MOST_LINES:
+            caption += f" {MOST_LINES} of the {len(samples):,} are drawn, evenly spaced by their {words.categories}."
     footing = "coverage" if by_coverage else "size"
-    return Chart(
+    return Figure(
         f"samples-by-{footing}",
         f"{capital(words.categories)} found, by sample {footing}",
         caption,
-        COVERAGE_AXIS if by_coverage else size_axis(samples[0][1], words),
-        Axis(f"{capital(words.categories)} found", more={"rangemode": "tozero"}),
+        COVERAGE_AXIS if by_coverage else size_axis(samples[0].units is not None, words),
+        Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
         series,
+        "right",
     )
 
 
-def ranking(footing: Footing, name: str, title: str, words: Words, level: float) -> Chart:
-    ordered = sorted(footing.samples, key=lambda sample: -sample.hill.q0.estimate)
-    places, names = list(range(1, len(ordered) + 1)), [sample.name for sample in ordered]
-    richness = [sample.hill.q0 for sample in ordered]
-    x = Axis("Samples, richest first")
-    if len(ordered) <= MOST_NAMED_POINTS:
-        x = Axis.named("Sample", names)
+def ranking(matched: MatchedSamples, name: str, where: str, words: Words, level: float) -> Figure:
+    ordered = sorted(matched.samples, key=lambda sample: -(sample.hill.q0.estimate if sample.hill.q0 else 0))
+    caption = f"{where}, richest first. Whiskers are {level * 100:g}% intervals."
+    if len(ordered) > MOST_ROWS:
+        caption += f" Of {len(ordered):,} samples, the {MOST_ROWS // 2} richest and the {MOST_ROWS // 2} poorest."
+        ordered = ordered[: MOST_ROWS // 2] + ordered[-MOST_ROWS // 2 :]
+    names = [called(sample.name) for sample in ordered]
+    richness = [sample.hill.q0 for sample in ordered if sample.hill.q0]
     points = Series(
         "Richness",
-        places,
         [value.estimate for value in richness],
+        list(range(1, len(ordered) + 1)),
         PALETTE[0],
         "points",
         lower=[value.lower for value in richness],
         upper=[value.upper for value in richness],
         labels=names,
         in_legend=False,
-        marker={"size": 9 if len(ordered) <= MOST_NAMED_POINTS else 4},
+        horizontal=True,
+        marker={"size": 8},
     )
-    caption = f"Bars are {level * 100:g}% intervals. To judge a pair, read the interval of their difference below."
-    return Chart(name, title, caption, x, Axis(capital(words.categories)), [points])
+    return Figure(
+        name, "Richness of each sample", caption, Axis(capital(words.categories)), Axis.listing(names), [points]
+    )
 
 
-def normality(samples: Sequence[SampleResult], words: Words) -> Chart | None:
+def kept_by_depth(sizes: Mapping[str, Sequence[int]], depth: int, noun: str) -> Figure:
+    """`sizes` are those of the samples of each group, or of all as one."""
+    series, least = [], min(size for own in sizes.values() for size in own if size)
+    for place, (name, own) in enumerate(sizes.items()):
+        ordered = np.sort(own)
+        steps = np.union1d(spaced(np.unique(ordered.clip(least)).tolist(), MOST_STEPS), [least, depth])
+        reaching, beyond = (ordered.size - np.searchsorted(ordered, steps, side) for side in ("left", "right"))
+        kept = np.column_stack([reaching, beyond]).ravel().tolist()
+        colour = PALETTE[place % len(PALETTE)]
+        series.append(Series(name, np.repeat(steps, 2).tolist(), kept, colour, in_legend=len(sizes) > 1))
+    series.append(Series(f"Depth used: {depth:,}", [depth, depth], [0, max(map(len, sizes.values()))], GREY, "dotted"))
+    return Figure(
+        "samples-kept",
+        "Samples kept at each depth",
+        f"A sample is kept if it has at least that many {noun}. A greater depth uses more of each, and keeps fewer.",
+        Axis(f"Depth, in {noun}", log=True),
+        Axis("Samples kept", more=FROM_ZERO),
+        series,
+    )
+
+
+def normality(samples: Sequence[SampleResult], words: Words) -> Figure | None:
     """The paper's figure 1b."""
     points = [
         (sample.name, sample.n / sample.k, shape.shapiro_w, shape.q / sample.k)
@@ -71,10 +114,10 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Chart | None:
     ]
     if len(points) < FEWEST_FOR_A_PATTERN:
         return None
-    names, depth, w, emptiness = zip(*points, strict=True)
+    names, depth, w, emptiness = zip(*spaced(points, MOST_POINTS), strict=True)
     labels = [f"{name} (q/k = {ratio:.3g})" for name, ratio in zip(names, emptiness, strict=True)]
     marker = {"size": [round(min(7 + 4 * math.log(ratio), 40), 1) for ratio in emptiness], "opacity": 0.55}
-    return Chart(
+    return Figure(
         "normality",
         "How lognormal each sample is, by its depth",
         "W near 1 means bell-shaped log counts. A larger dot has more of the random tree still empty (q/k).",
@@ -84,16 +127,36 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Chart | None:
     )
 
 
-def _crowd(samples: Sequence[tuple[str, Diversity]], by_coverage: bool) -> list[Series]:
-    """Too many for a colour each: all in grey, with the two that end highest and lowest picked out."""
-    names, lines = [name for name, _ in samples], []
-    for _, diversity in samples:
-        curves = diversity.curves
-        sizes, richness = between(curves.sizes, curves.q0, 0, diversity.size)
-        lines.append((curves.coverage.estimate[: len(sizes)] if by_coverage else sizes, richness.estimate))
-    by_end = sorted(range(len(lines)), key=lambda index: lines[index][1][-1])
-    picked = (("Most", by_end[-1], PALETTE[0]), ("Fewest", by_end[0], PALETTE[1]))
+def _each_in_colour(samples: Sequence[SampleResult], by_coverage: bool) -> list[Series]:
+    series: list[Series] = []
+    for sample, colour in zip(samples, PALETTE, strict=False):
+        if diversity := sample.diversity:
+            name, curves, size = called(sample.name), diversity.curves, diversity.size
+            series += rarefaction(name, curves, curves.q0, size, colour, by_coverage=by_coverage)
+            if sample.forecast and not by_coverage:
+                series.append(forecast_line(name, sample.forecast, size, sample.k, 2 * size, colour))
+    return series
+
+
+def _crowd(samples: Sequence[SampleResult], by_coverage: bool) -> list[Series]:
+    """Too many for a colour each: all in grey, with the two that found most and fewest picked out.
+
+    A brief sample keeps few points of its curve, so the lines are worked out from the frequency tables.
+    """
+    drawn = spaced(sorted(samples, key=lambda sample: sample.k), MOST_LINES)
+    tables, lines = (
+        [FrequencyTable.from_pairs(sample.frequencies) for sample in drawn],
+        dict[int, tuple[Values, Values]](),
+    )
+    for places, survey in Survey.batches(tables, [sample.units for sample in drawn]):
+        sizes = np.minimum(curve_sizes(survey.effort), survey.effort - by_coverage)
+        x, y = 1 - rarefied_missing(survey, sizes) if by_coverage else sizes, rarefied_richness(survey, sizes)
+        for row, place in enumerate(places):
+            distinct = np.diff(sizes[row], prepend=0) > 0
+            lines[place] = plotted(x[row, distinct]), plotted(y[row, distinct])
+    names, last = [called(sample.name) for sample in drawn], len(drawn) - 1
     return [
-        bundle(f"All {len(samples):,} samples", lines, "rgba(110, 116, 128, 0.4)", names),
-        *(Series(f"{what}: {names[index]}", *lines[index], colour) for what, index, colour in picked),
+        bundle("Samples", [lines[i] for i in sorted(lines)], "rgba(110, 116, 128, 0.4)", names, in_legend=False),
+        Series(f"{names[last]} (most)", *lines[last], PALETTE[0]),
+        Series(f"{names[0]} (fewest)", *lines[0], PALETTE[1]),
     ]

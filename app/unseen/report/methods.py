@@ -6,30 +6,16 @@ import shlex
 from collections.abc import Iterator
 
 from unseen.analysis.results import Result, SampleResult
-from unseen.report.sections import forecast, order
+from unseen.report.references import references
+from unseen.report.sections import forecast, order, samples
 
-REFERENCES = {
-    "Chao and Jost 2012": "Chao, A. and Jost, L. (2012). Coverage-based rarefaction and extrapolation: standardizing "
-    "samples by completeness rather than size. Ecology 93, 2533–2547.",
-    "Chao et al. 2014": "Chao, A. et al. (2014). Rarefaction and extrapolation with Hill numbers: a framework for "
-    "sampling and estimation in species diversity studies. Ecological Monographs 84, 45–67.",
-    "D'Amico et al. 2017": "D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random categorization model for "
-    "hierarchical taxonomies. Scientific Reports 7, 17051.",
-    "De Blasi et al. 2015": "De Blasi, P. et al. (2015). Are Gibbs-type priors the most natural generalization of the "
-    "Dirichlet process? IEEE Transactions on Pattern Analysis and Machine Intelligence 37, 212–229.",
-    "Good and Toulmin 1956": "Good, I. J. and Toulmin, G. H. (1956). The number of new species, and the increase in "
-    "population coverage, when a sample is increased. Biometrika 43, 45–63.",
-}
+__all__ = ["references"]
 
 
 def methods(result: Result, sample: SampleResult | None) -> str:
     """Of one sample's page, or with None of the overview, which shows no model of shape and no Pitman-Yor."""
     shown = sample or result.all_samples[-1].model_copy(update={"shape": None, "pitman_yor": None})
-    return " ".join(_sentences(result, shown, compared=sample is None and result.comparison is not None))
-
-
-def references(paragraph: str) -> list[str]:
-    return [reference for citation, reference in REFERENCES.items() if citation in paragraph]
+    return " ".join(_sentences(result, shown, compared=sample is None or len(result.samples) == 1))
 
 
 def curl_line(result: Result, address: str) -> str:
@@ -55,10 +41,7 @@ def _sentences(result: Result, sample: SampleResult, compared: bool) -> Iterator
     if sample.diversity:
         yield "Lower bounds on richness, and Hill numbers (Chao et al. 2014), use the estimators of iNEXT."
     if compared:
-        yield (
-            "Samples were compared at equal coverage and at equal size, extrapolating none beyond twice its size. "
-            "Intervals are by the delta method, and those of differences take the samples as independent."
-        )
+        yield from samples.methods(result)
     if sample.shape and sample.shape.models:
         yield (
             f"{options.realizations} draws of the random categorization model (D'Amico et al. 2017), each within "

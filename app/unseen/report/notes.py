@@ -5,7 +5,7 @@ from unseen.report import cautions
 from unseen.report.compose import main_page
 from unseen.report.page import Voice, Wordings
 from unseen.report.plans import stored_plan, worded_plan
-from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape
+from unseen.report.sections import comparison, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
 from unseen.results import Note
 
 ANY_PART: Wordings = {
@@ -22,7 +22,9 @@ SECTIONS = {
     "shape": [shape],
     "pitman_yor": [pitman_yor],
     "hierarchy": [hierarchy],
-    "comparison": [samples],
+    "comparison": [comparison],
+    "groups": [groups],
+    "turnover": [],
 }
 
 

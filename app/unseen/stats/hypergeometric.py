@@ -1,53 +1,85 @@
 """What becomes of a category's count in a subsample, at a cost that does not grow with the numbers.
 
-X is the number of `marked` things among `drawn`, taken without replacement from `size`.
+X is the number of `marked` things among `drawn`, taken without replacement from `size`. Arguments broadcast.
 """
 
 import numpy as np
+from scipy.special import gammaln
 
-from unseen.stats.special import log_rising_ratio
-from unseen.stats.table import Floats
+from unseen.stats.special import STIRLING_FROM, STIRLING_TERMS
+from unseen.stats.table import Floats, Integers
+
+Numbers = Floats | float
 
 # From this mean up, the series in the moments of X is within 2e-7 of E ln(1 + X).
 SERIES_FROM = 64
-WINDOW_WIDTHS = (4, 8, 16, 32, 64, 128)
+# Counts whose likely ranges are about as wide are summed together.
+WINDOW_WIDTHS = (2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512)
 
 
-def log_chance_of_none(size: int, marked: Floats, drawn: Floats) -> Floats:
-    """ln P(X = 0) = ln [C(size - marked, drawn) / C(size, drawn)], which is -inf where X cannot be 0."""
-    spare = size - marked - drawn
-    # Where the answer is not used, a large stand-in saves the steps that small arguments take.
-    return np.where(spare >= 0, -log_rising_ratio(np.where(spare >= 0, spare + 1, size), marked, drawn), -np.inf)
+def log_chance_of_none(size: Numbers, marked: Numbers, drawn: Numbers) -> Floats:
+    """ln P(X = 0) = ln [C(size - marked, drawn) / C(size, drawn)], which is -inf where X cannot be 0.
+
+    It is a sum of four ln Γ, whose large terms are cancelled on paper.
+    """
+    s, m = np.asarray(marked, dtype=np.float64), np.asarray(drawn, dtype=np.float64)
+    spare = np.asarray(size) - s - m
+    x = np.maximum(spare, 0) + 1
+    leading = m * np.log1p(s / (x + m)) + s * np.log1p(m / (x + s)) - (x - 0.5) * np.log1p(s / x * m / (x + s + m))
+    rest = (_stirling_error(x + s + m) - _stirling_error(x + m)) - (_stirling_error(x + s) - _stirling_error(x))
+    return np.where(spare >= 0, -leading - rest, -np.inf)
 
 
-def mean_log1p(size: int, marked: Floats, drawn: Floats) -> Floats:
-    """E ln(1 + X)."""
-    marked, drawn = np.broadcast_arrays(marked, drawn)
+def moments(size: Numbers, marked: Floats, drawn: Numbers) -> tuple[Floats, Floats]:
+    """The mean and the standard deviation of X."""
+    size = np.asarray(size)
     mean = marked * drawn / size
-    deviation = np.sqrt(mean * (1 - marked / size) * (1 - drawn / size))
-    reach = 6 * deviation + np.minimum(4, 30 * np.sqrt(deviation))
-    first = np.maximum(np.maximum(marked + drawn - size, 0), np.floor(mean - reach))
-    last = np.minimum(np.minimum(marked, drawn), np.ceil(mean + reach))
+    return mean, np.sqrt(mean * (size - marked) / size * (size - drawn) / np.maximum(size - 1, 1))
 
-    result = np.zeros(mean.shape)
-    large = mean >= SERIES_FROM
-    result[large] = _by_moments(float(size), marked[large], drawn[large])
-    window = np.where(large, -1, np.searchsorted(WINDOW_WIDTHS, last - first))
-    for index, width in enumerate(WINDOW_WIDTHS):
+
+def likely_range(size: Numbers, marked: Floats, drawn: Numbers) -> tuple[Floats, Floats]:
+    """The least and the most that X can be, but for a chance of about 1e-8."""
+    mean, deviation = moments(size, marked, drawn)
+    reach = 6 * deviation + np.minimum(4, 30 * np.sqrt(deviation))
+    least = np.maximum(np.maximum(marked + drawn - size, 0), np.floor(mean - reach))
+    return least, np.minimum(np.minimum(marked, drawn), np.ceil(mean + reach))
+
+
+def mean_log1p(size: Numbers, marked: Floats, drawn: Floats) -> Floats:
+    """E ln(1 + X)."""
+    size, marked, drawn = np.broadcast_arrays(np.asarray(size, dtype=np.float64), marked, drawn)
+    least, most = likely_range(size, marked, drawn)
+    result = np.zeros(least.shape)
+    large = marked * drawn >= SERIES_FROM * size
+    result[large] = _by_moments(size[large], marked[large], drawn[large])
+    window = np.where(large, -1, np.searchsorted(WINDOW_WIDTHS, most - least))
+    for index in np.unique(window[~large]):
         chosen = window == index
-        if chosen.any():
-            result[chosen] = _by_summing(size, marked[chosen], drawn[chosen], first[chosen], width)
+        x, weights = _window(size[chosen], marked[chosen], drawn[chosen], least[chosen], WINDOW_WIDTHS[index])
+        result[chosen] = (np.log1p(least[chosen]) + (weights * np.log1p(x)).sum(axis=0)) / (1 + weights.sum(axis=0))
     return result
 
 
-def _by_summing(size: int, marked: Floats, drawn: Floats, first: Floats, width: int) -> Floats:
-    """Over X = first..first + width. Ratios of neighbouring chances need no factorials."""
-    x = first + np.arange(1.0, width + 1)[:, None]
-    weights = np.cumprod((marked + 1 - x) * (drawn + 1 - x) / (x * (size - marked - drawn + x)), axis=0)
-    return np.asarray((np.log1p(first) + (weights * np.log1p(x)).sum(axis=0)) / (1 + weights.sum(axis=0)))
+def survival(size: Floats, marked: Floats, drawn: float, least: Floats, widths: Integers) -> Floats:
+    """P(X > t) over each count's likely range, t = least .. least + width - 1, with the ranges end to end."""
+    result, starts = np.empty(int(widths.sum())), np.cumsum(widths) - widths
+    window = np.searchsorted(WINDOW_WIDTHS, widths)
+    for index in np.unique(window):
+        chosen, steps = window == index, np.arange(WINDOW_WIDTHS[index])[:, None]
+        _, weights = _window(size[chosen], marked[chosen], drawn, least[chosen], steps.size)
+        above, wanted = np.cumsum(weights[::-1], axis=0)[::-1], steps < widths[chosen]
+        result[(starts[chosen] + steps)[wanted]] = (above / (1 + above[0]))[wanted]
+    return result
 
 
-def _by_moments(size: float, marked: Floats, drawn: Floats) -> Floats:
+def _window(size: Floats, marked: Floats, drawn: Numbers, least: Floats, width: int) -> tuple[Floats, Floats]:
+    """The values after `least`, and the chance of each relative to its chance. Such ratios need no factorials."""
+    x: Floats = least + np.arange(1.0, width + 1)[:, None]
+    ratios = (marked + 1 - x) * (drawn + 1 - x) / (x * (size - marked - drawn + x))
+    return x, np.asarray(np.cumprod(ratios, axis=0))
+
+
+def _by_moments(size: Floats, marked: Floats, drawn: Floats) -> Floats:
     """Taylor's series about the mean: exact moments up to the fourth, and the leading terms of the next two."""
     share, pairs = marked / size, drawn * (size - drawn)
     spread, centre = share * (size - marked) / size, 1 + drawn * share
@@ -59,3 +91,16 @@ def _by_moments(size: float, marked: Floats, drawn: Floats) -> Floats:
     for order, moment in ((6, 15 * second**3), (5, 10 * second * third), (4, fourth), (3, third), (2, second)):
         series = -(series + moment / order) / centre
     return np.asarray(np.log(centre) + series / centre)
+
+
+def _stirling_error(z: Floats) -> Floats:
+    """ln Γ(z) less Stirling's formula."""
+    z = np.asarray(z)
+    inverse_square, result = 1 / (z * z), np.zeros_like(z)
+    for _, coefficient in reversed(STIRLING_TERMS):
+        result *= inverse_square
+        result += coefficient
+    result /= z
+    small = z[z < STIRLING_FROM]
+    result[z < STIRLING_FROM] = gammaln(small) - (small - 0.5) * np.log(small) + small - np.log(2 * np.pi) / 2
+    return result

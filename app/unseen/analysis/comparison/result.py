@@ -8,7 +8,7 @@ from unseen.results import Interval, Model
 
 class ComparedSample(Standardised):
     name: str
-    extrapolated: bool = Field(description="Whether `size` is more than the sample has.")
+    extrapolated: bool = Field(description="Whether `size` is more than the sample has. True only in old results.")
 
 
 class Difference(Model):
@@ -26,7 +26,7 @@ class LeftOut(Model):
     reason: str = Field(description="A whole sentence.")
 
 
-class Footing(Model):
+class MatchedSamples(Model):
     """Samples brought to one size, or to one coverage."""
 
     target: float = Field(description="The common size, or the common coverage.")
@@ -38,7 +38,7 @@ class Footing(Model):
 
 class Comparison(Model):
     incidence: bool = Field(description="Whether sizes are sampling units.")
-    by_size: Footing = Field(description="At twice the size of the smallest sample compared.")
-    by_coverage: Footing | None = Field(
-        description="At the lowest coverage that a sample reaches when doubled. The fairer footing for richness."
+    by_size: MatchedSamples = Field(description="At the depth asked for, or at one that keeps most samples.")
+    by_coverage: MatchedSamples | None = Field(
+        description="At the coverage asked for, or at one that most samples have, by Chao and Jost's estimator."
     )

@@ -1,167 +1,148 @@
-"""Samples compared at equal size and at equal coverage, by the rule of Chao and Jost (2012)."""
+"""Samples rarefied to equal size and to equal coverage (Chao and Jost 2012), and the differences between them."""
 
+from collections.abc import Callable
 from itertools import combinations
-from statistics import median_low
 
-from unseen.analysis.comparison.result import ComparedSample, Comparison, Difference, Footing, LeftOut
+import numpy as np
+
+from unseen.analysis.comparison import matching
+from unseen.analysis.comparison.result import ComparedSample, Comparison, Difference, LeftOut, MatchedSamples
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.convert import interval, standardised
-from unseen.analysis.rounding import percent
+from unseen.analysis.diversity.result import HillNumbers
+from unseen.analysis.diversity.run import intervals
+from unseen.analysis.options import OptionError
+from unseen.analysis.parts import can_match
+from unseen.analysis.rounding import counted, percent
 from unseen.data import CountTable, Sample
-from unseen.stats.diversity.coverage import extrapolated_coverage
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
-from unseen.stats.forecast.cutoff import find_cutoff
-from unseen.stats.intervals import difference
+from unseen.stats.intervals import Estimates, difference
+from unseen.stats.study.depth import best_cut
 from unseen.stats.table import NoEstimate
 
-# Extrapolation is trusted up to this multiple of a sample.
-REACH = 2
-# A sample is left out where it would pull the others down to less than these shares of the median.
-LEAST_SIZE_SHARE = 1 / 20
-LEAST_COVERAGE_SHARE = 1 / 2
-# Blanks may be most of a run, and so set the median. Under this size, the second largest sample is the yardstick.
-BLANK_SIZE = 20
 # Nearer to 1 than this, a coverage no longer pins down a size.
 FULL_COVERAGE = 1 - 1e-12
 MAX_SAMPLES_FOR_PAIRS = 6
 NAMES_IN_A_NOTE = 3
+# A filter acts on a whole table. Where fewer samples than this look filtered, their own pages say so.
+FILTERED_SHARE = 1 / 4
 
-Surveys = dict[str, Survey]
+
+def check(table: CountTable, context: Context) -> None:
+    options = context.options
+    for name in ("depth", "at_coverage", "compare_to"):
+        if getattr(options, name) is not None and (fault := _fault(name, table, context)):
+            raise OptionError({name: fault})
 
 
 def run(table: CountTable, context: Context) -> Comparison:
-    return compare(table.each_sample(), context)
+    level, samples, depth = context.options.level, table.each_sample(), matching.depth_of(table, context)
+    small = matching.too_small(table, depth, context)
+    if len(samples) - len(small) < 2:
+        raise NoEstimate("Fewer than two samples hold enough data to be compared.")
+    by_size = _matched(samples, small, depth, lambda survey: at_sizes(survey, depth, level), context)
 
+    # At a coverage that the user chose, the default depth sets nothing aside.
+    if context.options.at_coverage:
+        small = matching.too_small(table, matching.least_size(table), context)
+    coverages = matching.coverages_of(samples, context)
+    coverages[list(small)] = np.nan
+    known, by_coverage = ~np.isnan(coverages), None
+    if known.sum() > 1:
+        # The odds of a repeat play the part that depth plays for size. A sample cannot show odds above its size.
+        odds = coverages[known] / (1 - coverages[known] + 1 / matching.sizes_of(table)[known].max())
+        target = context.options.at_coverage or float(coverages[known][odds >= best_cut(odds)].min())
 
-def compare(samples: list[Sample], context: Context) -> Comparison:
-    level = context.options.level
-    surveys, left_out = _large_enough(samples, context)
-    size = REACH * min(survey.effort for survey in surveys.values())
-    profiles = {name: at_sizes(survey, size, level) for name, survey in surveys.items()}
-    by_size = _footing(size, surveys, profiles, left_out, context)
+        def profile(survey: Survey) -> Profile:
+            full = target >= FULL_COVERAGE
+            return at_sizes(survey, survey.effort, level) if full else at_coverages(survey, target, level)
 
-    by_coverage = None
-    reached, too_incomplete = _complete_enough(surveys, context)
-    if len(reached) > 1:
-        coverage = min(reached.values())
-        if coverage < FULL_COVERAGE:
-            profiles = {name: at_coverages(surveys[name], coverage, level) for name in reached}
-        else:
-            coverage, profiles = 1.0, {name: at_sizes(surveys[name], surveys[name].effort, level) for name in reached}
-        by_coverage = _footing(coverage, surveys, profiles, left_out + too_incomplete, context)
+        left_out = matching.too_incomplete(samples, coverages, target, context) | small
+        by_coverage = _matched(samples, left_out, 1.0 if target >= FULL_COVERAGE else target, profile, context)
 
-    result = Comparison(incidence=any(s.units for s in samples), by_size=by_size, by_coverage=by_coverage)
-    _note_doubts(result, surveys, context)
+    result = Comparison(incidence=table.units is not None, by_size=by_size, by_coverage=by_coverage)
+    _note_doubts(result, context)
     return result
 
 
-def _large_enough(samples: list[Sample], context: Context) -> tuple[Surveys, list[LeftOut]]:
-    surveys, left_out = {}, []
-    for sample in samples:
-        try:
-            surveys[sample.name] = Survey(sample.table, sample.units)
-        except NoEstimate as error:
-            left_out.append(LeftOut(name=sample.name, reason=str(error) if sample.table.n else "It is empty."))
-    if len(surveys) < 2:
-        raise NoEstimate("Fewer than two samples hold enough data to be compared.")
-
-    sizes = sorted(survey.effort for survey in surveys.values())
-    blank = min(BLANK_SIZE, LEAST_SIZE_SHARE * sizes[-2])
-    least = max(blank, LEAST_SIZE_SHARE * median_low(size for size in sizes if size >= blank))
-    for name, survey in list(surveys.items()):
-        if survey.effort < least:
-            unit = "sampling units" if survey.units else context.items
-            reason = (
-                f"It has only {survey.effort:,} {unit}: at that size, most of the other samples' data would be lost."
-            )
-            left_out.append(LeftOut(name=name, reason=reason))
-            del surveys[name]
-    return surveys, left_out
-
-
-def _complete_enough(surveys: Surveys, context: Context) -> tuple[dict[str, float], list[LeftOut]]:
-    """The coverage that each sample reaches when doubled, but for those that would drag the common one down."""
-    reached = {
-        name: extrapolated_coverage(survey.table, (REACH - 1) * survey.effort, survey.units)
-        for name, survey in surveys.items()
-        if survey.table.k < survey.table.n
-    }
-    least = LEAST_COVERAGE_SHARE * median_low(reached.values() or [0])
-    reasons = {
-        name: f"Even doubled, its coverage would be only {percent(reached[name])}, far below that of the others."
-        if name in reached
-        else f"None of its {context.categories} was seen twice, so its coverage is too low to be estimated."
-        for name in surveys
-        if reached.get(name, -1) < least
-    }
-    kept = {name: coverage for name, coverage in reached.items() if name not in reasons}
-    return kept, [LeftOut(name=name, reason=reason) for name, reason in reasons.items()]
+def _fault(name: str, table: CountTable, context: Context) -> str | None:
+    options, least, noun = context.options, matching.least_size(table), matching.noun_of(table, context)
+    if table.incidence:
+        return "Presences have no counts to rarefy, so the sampling units are compared as they are."
+    if len(table.samples) < 2:
+        return "There is only one sample, so there is nothing to compare it with."
+    in_turnover = name == "depth" and "turnover" in options.parts and can_match(table)
+    if "diversity" not in options.parts and not in_turnover and (name == "compare_to" or options.group_by is None):
+        return "Samples are compared in the diversity part, which was left out."
+    if name == "depth" and options.depth:
+        most = int(np.sort(matching.sizes_of(table))[-2])
+        if options.at_coverage:
+            return "Give a depth or a coverage, not both."
+        if options.depth < least:
+            return f"Fewer than {least} {noun} say too little to compare samples by."
+        if options.depth > most and (table.poolable or table.units or options.group_by):
+            return f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
+    if name == "at_coverage" and options.at_coverage:
+        coverages = matching.coverages_of(table.each_sample(), context)[matching.sizes_of(table) >= least]
+        known = np.sort(coverages[~np.isnan(coverages)])
+        if known.size < 2:
+            why = "their lowest counts look unrecorded" if context.withheld_samples else "they hold too few repeats"
+            return f"The coverage of these samples cannot be estimated, since {why}. Compare them at a depth."
+        if known[-2] < options.at_coverage:
+            most_complete = percent(np.floor(known[-2] * 1000) / 1000)
+            return f"Fewer than two samples are that complete. Two of them reach about {most_complete}."
+    return None
 
 
-def _footing(
-    target: float, surveys: Surveys, profiles: dict[str, Profile], left_out: list[LeftOut], context: Context
-) -> Footing:
-    reference = context.options.compare_to if context.options.compare_to in profiles else None
-    if reference is None and len(profiles) > MAX_SAMPLES_FOR_PAIRS:
-        reference = sorted(profiles, key=lambda name: float(profiles[name].q1.estimate[0]))[(len(profiles) - 1) // 2]
-    pairs = combinations(profiles, 2) if reference is None else ((n, reference) for n in profiles if n != reference)
-    return Footing(
+def _matched(
+    samples: list[Sample],
+    left_out: dict[int, str],
+    target: float,
+    profile_of: Callable[[Survey], Profile],
+    context: Context,
+) -> MatchedSamples:
+    kept = [sample for row, sample in enumerate(samples) if row not in left_out]
+    names, sizes, limits = [sample.name for sample in kept], np.empty(len(kept)), np.empty((4, 3, len(kept), 1))
+    for places, survey in Survey.batches([sample.table for sample in kept], [sample.units for sample in kept]):
+        profile = profile_of(survey)
+        sizes[places], limits[:, :, places] = profile.sizes[:, 0], profile[1:]
+
+    reference = names.index(chosen) if (chosen := context.options.compare_to) in names else None
+    if reference is None and len(kept) > MAX_SAMPLES_FOR_PAIRS:
+        reference = int(np.argsort(limits[2, 0, :, 0], kind="stable")[(len(kept) - 1) // 2])
+    others = range(len(kept))
+    pairs = list(combinations(others, 2)) if reference is None else [(i, reference) for i in others if i != reference]
+    first, second = np.array(pairs).T
+    gaps = (difference(Estimates(*order[:, first]), Estimates(*order[:, second])) for order in limits[1:])
+    values = (intervals(Estimates(*quantity)) for quantity in limits)
+    return MatchedSamples(
         target=target,
         samples=[
-            ComparedSample(**dict(standardised(p)), name=name, extrapolated=bool(p.sizes[0] > surveys[name].effort))
-            for name, p in profiles.items()
+            ComparedSample(
+                name=name,
+                size=size,
+                coverage=None if name in context.withheld_samples else coverage,
+                hill=HillNumbers(q0=q0, q1=q1, q2=q2),
+                extrapolated=False,
+            )
+            for name, size, [coverage], [q0], [q1], [q2] in zip(names, sizes.tolist(), *values, strict=True)
         ],
-        reference=reference,
-        differences=[_difference(name, other, profiles) for name, other in pairs],
-        left_out=left_out,
+        reference=None if reference is None else names[reference],
+        differences=[
+            Difference(sample=names[one], reference=names[other], q0=q0, q1=q1, q2=q2)
+            for (one, other), [q0], [q1], [q2] in zip(pairs, *map(intervals, gaps), strict=True)
+        ],
+        left_out=[LeftOut(name=samples[row].name, reason=left_out[row]) for row in sorted(left_out)],
     )
 
 
-def _difference(name: str, reference: str, profiles: dict[str, Profile]) -> Difference:
-    first, second = profiles[name], profiles[reference]
-    return Difference(
-        sample=name,
-        reference=reference,
-        q0=interval(difference(first.q0, second.q0)),
-        q1=interval(difference(first.q1, second.q1)),
-        q2=interval(difference(first.q2, second.q2)),
-    )
-
-
-def _note_doubts(result: Comparison, surveys: Surveys, context: Context) -> None:
-    widest = result.by_coverage or result.by_size
-    if widest.left_out:
-        names = _listed([sample.name for sample in widest.left_out])
-        context.note("left_out", f"Too small or too incomplete for one or both comparisons: {names}.")
-    if result.by_coverage is None:
-        context.note(
-            "no_common_coverage",
-            "Fewer than two samples have a coverage that can be estimated, so only size is matched.",
-        )
-    elif result.by_coverage.target == 1:
-        context.note("full_coverage", "The common coverage is 100%, so the values at equal coverage are as observed.")
-
+def _note_doubts(result: Comparison, context: Context) -> None:
+    main = (context.options.at_coverage and result.by_coverage) or result.by_size
+    if names := [sample.name for sample in main.left_out]:
+        context.note("left_out", names=names[:NAMES_IN_A_NOTE], count=len(names), by_size=main is result.by_size)
     chosen = context.options.compare_to
-    if chosen is not None and widest.reference != chosen:
-        context.note("reference_left_out", f"{chosen!r} is left out, so the others are not all compared with it.")
-    if widest.reference not in (None, chosen):
-        context.note(
-            "default_reference",
-            "Each sample is set against the one in the middle by Hill number 1. Choose another with compare_to.",
-        )
-
-    filtered = [name for name, survey in surveys.items() if not survey.units and find_cutoff(survey.table).suspect]
-    if filtered:
-        context.note(
-            "filtered_samples",
-            f"The rarest {context.categories} may have been removed from {_listed(filtered)}, as by denoising. "
-            "If so, the plateau of the curves comes from the pipeline, and rarefying afterwards does not make the "
-            "samples comparable: deeper samples kept more of their rare "
-            f"{context.categories}. Hill numbers 1 and 2 suffer least.",
-        )
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - NAMES_IN_A_NOTE
-    return ", ".join(map(repr, names[:NAMES_IN_A_NOTE])) + (f" and {more:,} more" if more > 0 else "")
+    if chosen is not None and main.reference != chosen:
+        context.note("reference_left_out", name=chosen)
+    filtered = [sample.name for sample in main.samples if sample.name in context.withheld_samples]
+    if len(filtered) >= FILTERED_SHARE * len(main.samples):
+        context.note("filtered_samples", names=filtered[:NAMES_IN_A_NOTE], count=len(filtered))

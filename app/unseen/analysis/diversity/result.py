@@ -42,7 +42,7 @@ class Richness(Interval):
 class HillNumbers(Model):
     """Effective numbers of categories."""
 
-    q0: Interval = Field(description="Richness: every category counts alike.")
+    q0: Interval | None = Field(description="Richness: every category counts alike. Null only for a population.")
     q1: Interval = Field(description="exp(Shannon entropy): the number of common categories.")
     q2: Interval | None = Field(description="1 / Simpson concentration: the number of dominant categories.")
 
@@ -58,8 +58,11 @@ class Indices(Model):
 class Curves(Model):
     """Rarefaction and extrapolation. Plot against `sizes`, or against `coverage.estimate`."""
 
-    sizes: list[int] = Field(description="From 1 to three times the sample, whose own size is among them.")
-    coverage: Band
+    sizes: list[int] = Field(
+        description="From 1 to three times the sample, whose own size is among them. "
+        "Where completeness is withheld, they end at the sample."
+    )
+    coverage: Band | None = Field(description="By Chao and Jost's estimator. Null where it is withheld.")
     q0: Band
     q1: Band
     q2: Band
@@ -69,7 +72,7 @@ class Standardised(Model):
     """What a sample of a given size is expected to show."""
 
     size: float
-    coverage: Interval
+    coverage: Interval | None = Field(description="By Chao and Jost's estimator. Null where it is withheld.")
     hill: HillNumbers
 
 
@@ -81,16 +84,23 @@ class DiversityPrediction(Standardised):
 
 
 class Diversity(Model):
+    """Where low counts look unrecorded, whatever would say how complete the sample is stays null or empty."""
+
     size: int = Field(description="The sample's items, or its sampling units: where rarefaction ends.")
     incidence: bool = Field(description="Whether sizes are sampling units.")
     richness: dict[str, Richness | None] = Field(
-        description=f"By estimator, the main one first. Of {', '.join(ESTIMATORS)}, those that suit the kind of data."
+        description=f"By estimator, the main one first. Of {', '.join(ESTIMATORS)}, those that suit the kind of data. "
+        "Each is null where completeness is withheld."
     )
     fisher_alpha: float | None = Field(description="The root of k = α ln(1 + n/α). None for incidence data.")
-    coverage: Interval = Field(description="The share of the population in categories seen, by iNEXT's estimator.")
-    goods_coverage: float = Field(description="Good's estimator of the same, 1 − f1/n.")
+    coverage: Interval | None = Field(
+        description="The share of the population in categories seen, by Chao and Jost's estimator, as in iNEXT."
+    )
+    goods_coverage: float | None = Field(description="Good's estimator of the same, 1 − f1/n.")
     saturation: float = Field(description="1 − k/n, the share of items that were repeats. It is not coverage.")
     observed: Indices = Field(description="Of the sample. Intervals are for the mean over samples of this size.")
     asymptotic: Indices = Field(description="Estimates for the whole population.")
     curves: Curves
-    predictions: list[DiversityPrediction] = Field(description="At each further size asked for.")
+    predictions: list[DiversityPrediction] = Field(
+        description="At each further size. A brief sample has only those that were asked for."
+    )

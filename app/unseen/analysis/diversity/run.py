@@ -1,83 +1,138 @@
-"""Richness, coverage and Hill numbers of one sample."""
+"""Richness, coverage and Hill numbers of each sample. Samples are worked on in batches."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.convert import interval, standardised
 from unseen.analysis.diversity.result import Curves, Diversity, DiversityPrediction, HillNumbers, Indices, Richness
 from unseen.data import Sample
 from unseen.results import Band, Interval
-from unseen.stats.diversity.coverage import goods_coverage
 from unseen.stats.diversity.richness import fisher_alpha, richness
-from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories
-from unseen.stats.diversity.survey import Survey
-from unseen.stats.intervals import never_falling
+from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories, rising
+from unseen.stats.diversity.survey import Survey, check_usable
+from unseen.stats.intervals import Estimates
 from unseen.stats.table import Floats, NoEstimate
 
 CURVE_REACH = 3
-CURVE_POINTS = 16
-BRIEF_CURVE_POINTS = 4
+CURVE_STEPS = 24
+# As multiples of the sample.
+BRIEF_CURVE = np.array([0, 1 / 16, 1 / 4, 1, CURVE_REACH])
 # With fewer doubletons than this, the denominator of Chao's estimator is mostly luck.
 STEADY_DOUBLETONS = 5
 
 
 def run(sample: Sample, context: Context) -> Diversity:
-    survey, table, level = Survey(sample.table, sample.units), sample.table, context.options.level
-    _note_doubts(survey, context)
-    totals = {name: Richness(**total._asdict()) for name, total in richness(table, sample.units, level).items()}
-    main_total = next(iter(totals.values()))
+    return next(_analysed(Survey([sample.table], [sample.units] if sample.units else None), [sample], [context]))
 
-    additional = context.additional(survey.effort)
-    further = at_sizes(survey, [float(survey.effort + more) for more in (0, *additional)], level)
-    here, new = standardised(further), new_categories(survey, additional, level)
-    asymptotic = HillNumbers(
-        q0=Interval.of(main_total.estimate, main_total.lower, main_total.upper),
-        q1=interval(asymptotic_q1(survey, level)),
-        q2=None,
+
+def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Diversity | None]:
+    """The contexts share their options."""
+    results: list[Diversity | None] = [None] * len(samples)
+    alike = defaultdict(list)
+    for place, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
+        try:
+            check_usable(sample.table, sample.units)
+            alike[context.brief, sample.units is None].append(place)
+        except NoEstimate as reason:
+            context.note("not_applicable", reason=str(reason))
+    for places in alike.values():
+        for chosen, survey in Survey.batches([samples[p].table for p in places], [samples[p].units for p in places]):
+            own = [places[index] for index in chosen]
+            analysed = _analysed(survey, [samples[p] for p in own], [contexts[p] for p in own])
+            for place, result in zip(own, analysed, strict=True):
+                results[place] = result
+    return results
+
+
+def curves(survey: Survey, level: float, withheld: Sequence[bool], *, brief: bool = False) -> list[Curves]:
+    """Of each sample of a batch."""
+    sizes = (survey.effort * BRIEF_CURVE if brief else curve_sizes(survey.effort, CURVE_REACH)).round().clip(1)
+    profile = at_sizes(survey, sizes, level)
+    bands = np.array([rising(limits, sizes) for limits in profile[1:]])
+    results = []
+    for row, hidden in enumerate(withheld):
+        shown = (np.diff(sizes[row], prepend=0) > 0) & (sizes[row] <= (survey.effort[row] if hidden else np.inf))
+        coverage, q0, q1, q2 = (Band.rounded(*band) for band in bands[:, :, row, shown].tolist())
+        whole = sizes[row, shown].astype(np.int64).tolist()
+        results.append(Curves(sizes=whole, coverage=None if hidden else coverage, q0=q0, q1=q1, q2=q2))
+    return results
+
+
+def curve_sizes(effort: Floats, reach: float = 1) -> Floats:
+    """Steps that are short where a curve bends, whether it is drawn against size or against coverage."""
+    steps = np.arange(CURVE_STEPS + 1) / CURVE_STEPS
+    inside = np.sort(np.concatenate([effort ** steps[:-1], effort * steps[1:] ** 2], axis=-1)).round().clip(1)
+    return np.concatenate([inside, effort * (1 + (reach - 1) * steps[2::2])], axis=-1) if reach > 1 else inside
+
+
+def intervals(limits: Estimates) -> list[list[Interval]]:
+    """By sample, and then by size."""
+    return [
+        [Interval(estimate=estimate, lower=lower, upper=upper) for estimate, lower, upper in row]
+        for row in np.stack(limits, axis=-1).tolist()
+    ]
+
+
+def _analysed(survey: Survey, samples: Sequence[Sample], contexts: Sequence[Context]) -> Iterator[Diversity]:
+    first = contexts[0]
+    level = first.options.level
+    additional = [
+        first.options.additional if first.brief else first.additional(sample.units or sample.table.n)
+        for sample in samples
+    ]
+    more = np.array([[0, *sizes] for sizes in additional], dtype=np.float64)
+    further = at_sizes(survey, survey.effort + more, level)
+    coverage, q0, q1, q2 = map(intervals, further[1:])
+    new = intervals(new_categories(survey, more[:, 1:], level)) if additional[0] else []
+    totals = {name: np.concatenate(total, axis=-1).tolist() for name, total in richness(survey, level).items()}
+    whole_q1 = intervals(asymptotic_q1(survey, level))
+    whole_q2, alpha = (
+        np.concatenate(asymptotic_q2(survey, level), axis=-1).tolist(),
+        fisher_alpha(survey)[:, 0].tolist(),
     )
-    alpha = None
-    try:
-        asymptotic.q2 = interval(asymptotic_q2(survey, level))
-        alpha = None if sample.units else fisher_alpha(table)
-    except NoEstimate:
-        context.note(
-            "no_repeats",
-            f"None of the {context.categories} was seen twice, so Fisher's alpha and the population's Hill number 2 "
-            "have no finite estimate.",
+    drawn = curves(survey, level, [context.withheld for context in contexts], brief=first.brief)
+
+    for row, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
+        table, shown = sample.table, not context.withheld
+        _note_doubts(sample, context)
+        bounds = {name: _richness(*values[row]) if shown else None for name, values in totals.items()}
+        main, repeats = next(iter(bounds.values())), table.k < table.n
+        hills = [HillNumbers(q0=a, q1=b, q2=c) for a, b, c in zip(q0[row], q1[row], q2[row], strict=True)]
+        whole = HillNumbers(
+            q0=Interval.of(main.estimate, main.lower, main.upper) if main else None,
+            q1=whole_q1[row][0],
+            q2=Interval.of(*whole_q2[row]) if repeats else None,
+        )
+        predictions = [
+            DiversityPrediction(
+                size=further.sizes[row, i],
+                coverage=coverage[row][i],
+                hill=hills[i],
+                additional=size,
+                new_categories=gain,
+            )
+            for i, (size, gain) in enumerate(zip(additional[row], new[row] if new else [], strict=True), 1)
+        ]
+        yield Diversity(
+            size=sample.units or table.n,
+            incidence=survey.incidence,
+            richness=bounds,
+            fisher_alpha=alpha[row] if repeats and not survey.incidence else None,
+            coverage=coverage[row][0] if shown else None,
+            goods_coverage=1 - table.seen(1) / table.n if shown else None,
+            saturation=(table.n - table.k) / table.n,
+            observed=_indices(hills[0]),
+            asymptotic=_indices(whole),
+            curves=drawn[row],
+            predictions=predictions if shown else [],
         )
 
-    return Diversity(
-        size=survey.effort,
-        incidence=sample.units is not None,
-        richness=dict(totals),
-        fisher_alpha=alpha,
-        coverage=here.coverage,
-        goods_coverage=goods_coverage(table),
-        saturation=(table.n - table.k) / table.n,
-        observed=_indices(here.hill),
-        asymptotic=_indices(asymptotic),
-        curves=curves(survey, level, BRIEF_CURVE_POINTS if context.brief else CURVE_POINTS),
-        predictions=[
-            DiversityPrediction(**dict(standardised(further, i + 1)), additional=more, new_categories=interval(new, i))
-            for i, more in enumerate(additional)
-        ],
-    )
 
-
-def curves(survey: Survey, level: float, points: int = CURVE_POINTS) -> Curves:
-    profile = at_sizes(survey, _grid(survey.effort, points), level)
-    coverage, q0, q1, q2 = (Band.rounded(*never_falling(limits, profile.sizes)) for limits in profile[1:])
-    return Curves(sizes=[int(size) for size in profile.sizes], coverage=coverage, q0=q0, q1=q1, q2=q2)
-
-
-def _grid(effort: int, points: int) -> Floats:
-    """Even steps for a plot by size, and geometric ones for the start, where coverage does most of its rising."""
-    rising = np.geomspace(1, effort, 2 * points, endpoint=False)
-    inside = np.linspace(0, effort, points + 1)[1:]
-    beyond = np.linspace(effort, CURVE_REACH * effort, points + 1)
-    return np.unique(np.concatenate([rising, inside, beyond]).round().clip(1))
+def _richness(estimate: float, standard_error: float, lower: float, upper: float) -> Richness:
+    return Richness(estimate=estimate, standard_error=standard_error, lower=lower, upper=upper)
 
 
 def _indices(hill: HillNumbers) -> Indices:
@@ -88,21 +143,14 @@ def _indices(hill: HillNumbers) -> Indices:
     return Indices(hill=hill, shannon_entropy=entropy, simpson=simpson)
 
 
-def _note_doubts(survey: Survey, context: Context) -> None:
-    f1, f2, categories = survey.table.seen(1), survey.table.seen(2), context.categories
-    chao, once, twice = (
-        ("Chao2", "in just one sampling unit", "in just two") if survey.units else ("Chao1", "just once", "twice")
-    )
+def _note_doubts(sample: Sample, context: Context) -> None:
+    table, incidence = sample.table, sample.units is not None
+    f1, f2 = table.seen(1), table.seen(2)
+    if table.k == table.n:
+        context.note("no_repeats")
+    if context.withheld:
+        return
     if f1 == 0:
-        context.note(
-            "no_singletons",
-            f"None of the {categories} was seen {once}, so {chao} and the other totals equal the {survey.table.k:,} "
-            f"seen, and the formulas for coverage give 100%. Either few {categories} are unseen, or the rare ones "
-            "were filtered out: these estimators cannot tell which.",
-        )
+        context.note("no_singletons", seen=table.k, incidence=incidence)
     elif f2 < STEADY_DOUBLETONS:
-        context.note(
-            "unsteady_total",
-            f"Too few rare {categories} were seen{' again' if f1 > 2 * STEADY_DOUBLETONS else ''} to bound the total "
-            f"({f1:,} {once}, {f2} {twice}). Trust the forecast for a given further effort more than {chao}.",
-        )
+        context.note("unsteady_total", once=f1, twice=f2, incidence=incidence)

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.diversity.result import ESTIMATORS, Diversity, Indices
+from unseen.analysis.diversity.result import ESTIMATORS, Curves, Diversity, Indices
+from unseen.analysis.diversity.run import curves
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about_count, about_total, percent
+from unseen.analysis.rounding import about_total, percent
 from unseen.figures.diversity import hill_curves
 from unseen.figures.figure import capital
-from unseen.report.page import Block, Fold, Pair, Section, Voice, messages
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.page import Block, Fold, Pair, Section, Voice, Wordings, messages
+from unseen.report.table import Column, Table, Value
+from unseen.stats.diversity.survey import Survey
+from unseen.stats.table import FrequencyTable
 
 INDICES = (
     "Hill number 0 (richness)",
@@ -19,23 +22,56 @@ INDICES = (
 )
 
 
+NOTES: Wordings = {
+    "no_repeats": lambda voice: (
+        f"None of the {voice.words.categories} was seen twice, so Fisher's alpha and the population's Hill number 2 "
+        "have no finite estimate."
+    ),
+    "no_singletons": lambda voice, seen, incidence: (
+        f"None of the {voice.words.categories} was seen {'in just one sampling unit' if incidence else 'just once'}, "
+        f"so {'Chao2' if incidence else 'Chao1'} and the other totals only repeat the {seen:,} seen, and the classical "
+        "formulas for coverage find nothing missing. They cannot see past such counts."
+    ),
+    "unsteady_total": lambda voice, once, twice, incidence: (
+        f"{'Chao2' if incidence else 'Chao1'} is unsteady here: it rests on the {voice.words.categories} seen "
+        f"{'in one sampling unit' if incidence else 'once'} ({once:,}) and {'in two' if incidence else 'twice'} "
+        f"({twice}). Trust the forecast more."
+    ),
+}
+
+
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if diversity := sample.diversity:
-        categories = voice.words.categories
+        categories, drawn = voice.words.categories, _curves(sample, diversity, voice)
+        by_size, by_coverage = (
+            hill_curves(sample, drawn, voice.words, voice.level, by_coverage=by) for by in (False, True)
+        )
         blocks = [
             f"A Hill number is how many equally common {categories} would be as diverse as yours. Order 0 counts "
             "them all, order 1 weighs them by abundance, and order 2 heeds mainly the dominant ones.",
-            Pair([hill_curves(diversity, voice.words, voice.level, by_coverage=by) for by in (False, True)]),
-            *([_extrapolation(diversity, voice)] if diversity.incidence else []),
-            Fold(
-                f"How many {categories} in all: {'Chao2, ICE' if diversity.incidence else 'Chao1, ACE'}, jackknife",
-                [_richness(sample, diversity, voice)],
-            ),
-            Fold("Hill numbers, Shannon, Simpson, Fisher's alpha", [_indices(diversity, voice)]),
-            Fold("Coverage and sequencing saturation", [_coverage(diversity, voice)]),
+            by_size if sample.withheld else Pair([by_size, by_coverage]),
+            _indices(diversity, voice, sample.withheld),
         ]
+        if sample.withheld:
+            blocks.append(
+                "The lowest counts look unrecorded, so coverage and the totals that rest on them are left out."
+            )
+        else:
+            estimators = "Chao2, ICE" if diversity.incidence else "Chao1, ACE"
+            blocks += [
+                Fold(f"How many {categories} in all: {estimators}, jackknife", [_richness(sample, diversity, voice)]),
+                Fold("Classical coverage, and sequencing saturation", [_coverage(diversity, voice)]),
+            ]
     yield Section("diversity", "Diversity", "How diverse is it?", blocks, messages(sample.notes, "diversity"))
+
+
+def _curves(sample: SampleResult, diversity: Diversity, voice: Voice) -> Curves:
+    """A brief sample keeps too few points of its curves to draw them."""
+    if not sample.brief and not (sample.withheld and diversity.curves.coverage):
+        return diversity.curves
+    survey = Survey([FrequencyTable.from_pairs(sample.frequencies)], [sample.units] if sample.units else None)
+    return curves(survey, voice.level, [sample.withheld])[0]
 
 
 def _richness(sample: SampleResult, diversity: Diversity, voice: Voice) -> Table:
@@ -57,13 +93,15 @@ def _richness(sample: SampleResult, diversity: Diversity, voice: Voice) -> Table
     )
 
 
-def _indices(diversity: Diversity, voice: Voice) -> Table:
+def _indices(diversity: Diversity, voice: Voice, withheld: bool) -> Table:
     def values(of: Indices) -> list[Value]:
         return [of.hill.q0, of.hill.q1, of.hill.q2, of.shannon_entropy, of.simpson]
 
     rows: list[list[Value]] = [
         [*row] for row in zip(INDICES, values(diversity.observed), values(diversity.asymptotic), strict=True)
     ]
+    if withheld:
+        rows[0][-1] = None
     return Table(
         "indices",
         "Diversity indices",
@@ -91,19 +129,6 @@ def _coverage(diversity: Diversity, voice: Voice) -> Table:
             ["Sequencing saturation", diversity.saturation, "1 − k/n"],
         ],
         f"Coverage is the share of further {items} that would fall in {categories} already seen. "
-        f"Saturation is the share of {items} so far that were repeats.",
-    )
-
-
-def _extrapolation(diversity: Diversity, voice: Voice) -> Table:
-    return Table(
-        "predictions",
-        "What more sampling units would find",
-        [
-            Column("additional", "Further units", exact),
-            Column("new_categories", f"New {voice.words.categories}", about_count),
-            Column("coverage", "Coverage then", percent),
-        ],
-        [[each.additional, each.new_categories, each.coverage] for each in diversity.predictions],
-        f"Chao's extrapolation, with its {voice.interval}. Past twice the units it tends to run low.",
+        f"Saturation is the share of {items} so far that were repeats. "
+        "Elsewhere, coverage is the forecast's, which is the more accurate.",
     )

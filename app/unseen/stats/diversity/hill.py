@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, xlog1py
 
-from unseen.stats.diversity.chao import approach, discovery_rate
-from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.linearised import Linearised, concatenate
+from unseen.stats.diversity.chao import approach, discovery_rate, missing_share
+from unseen.stats.diversity.linearised import Linearised, nonzero, where
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.hypergeometric import log_chance_of_none, mean_log1p
 from unseen.stats.table import Floats
@@ -33,46 +32,62 @@ class Expected(NamedTuple):
 def expected(survey: Survey, sizes: Floats) -> Expected:
     """At sizes of 1 or more. Inside the sample, a fractional size lies on the line between its whole neighbours."""
     inside = sizes < survey.effort
-    below, above = np.where(inside, np.floor(sizes), sizes), np.where(inside, np.ceil(sizes), sizes)
-    knots = np.union1d(below, above)
-    rarefied, extrapolated = knots[knots < survey.effort], knots[knots >= survey.effort]
-    stretches = [method(survey, m) for method, m in ((_rarefy, rarefied), (_extrapolate, extrapolated)) if m.size]
-    curves = [concatenate(list(pieces)) for pieces in zip(*stretches, strict=True)]
-    left, right, weight = np.searchsorted(knots, below), np.searchsorted(knots, above), sizes - below
-    return Expected(*(x[left] + weight * (x[right] - x[left]) if weight.any() else x[left] for x in curves))
+    weight = np.where(inside, sizes % 1, 0)
+    below = _at_whole_sizes(survey, sizes - weight)
+    if not weight.any():
+        return below
+    above = _at_whole_sizes(survey, np.where(inside, np.ceil(sizes), sizes))
+    return Expected(*(left + weight * (right - left) for left, right in zip(below, above, strict=True)))
 
 
 def rarefied_missing(survey: Survey, sizes: Floats) -> Floats:
     """1 - coverage at whole sizes below T: the sum of f_j j/U C(T-j, m) / C(T-1, m)."""
-    table = survey.table
-    return table.sum(lambda j: j * np.exp(log_chance_of_none(survey.effort - 1, j - 1, sizes[:, None]))) / table.n
+    others, m = survey.effort[..., None] - 1, sizes[..., None]
+    return survey.plain_sum(lambda j: j * np.exp(log_chance_of_none(others, j - 1, m))) / survey.total.value
+
+
+def rarefied_richness(survey: Survey, sizes: Floats) -> Floats:
+    """Order 0 alone, without its gradient, at whole sizes up to T."""
+    return survey.plain_sum(lambda j: -np.expm1(log_chance_of_none(survey.effort[..., None], j, sizes[..., None])))
+
+
+def _at_whole_sizes(survey: Survey, sizes: Floats) -> Expected:
+    inside = sizes < survey.effort
+    if inside.all():
+        return _rarefy(survey, sizes)
+    beyond = _extrapolate(survey, np.maximum(sizes, survey.effort))
+    # Rarefaction is the dear part, so it is done only for the columns in which some sample needs it.
+    needed = inside.reshape(-1, inside.shape[-1]).any(axis=0)
+    if not needed.any():
+        return beyond
+    rarefied, place = _rarefy(survey, np.minimum(sizes, survey.effort - 1)[..., needed]), np.cumsum(needed) - 1
+    return Expected(*(where(inside, near[place], far) for near, far in zip(rarefied, beyond, strict=True)))
 
 
 def _rarefy(survey: Survey, sizes: Floats) -> Expected:
     """Exact means over subsamples. Each is taken from the view of one find, which leaves j - 1 others in T - 1."""
-    others, m = survey.effort - 1, sizes[:, None]
+    effort, m = survey.effort[..., None], sizes[..., None]
 
     def terms(j: Floats) -> Floats:
-        alone = log_chance_of_none(others, j - 1, m)
-        present = -np.expm1(alone + np.log1p(-m / survey.effort))
-        return np.stack([j * np.exp(alone), present, j * mean_log1p(others, j - 1, m - 1)])
+        alone = log_chance_of_none(effort - 1, j - 1, m)
+        present = -np.expm1(alone + np.log1p(-m / effort))
+        return np.stack([j * np.exp(alone), present, j * mean_log1p(effort - 1, j - 1, m - 1)])
 
     sums = survey.sum(terms)
-    q1 = survey.total * (sizes / survey.effort) * np.exp(-sums[2] / survey.total)
-    return Expected(sums[0] / survey.total, sums[1], q1, _hill2(survey, sizes))
+    missing, q0, logs = map(Linearised, sums.value, sums.gradient)
+    q1 = survey.total * (sizes / survey.effort) * np.exp(-logs / survey.total)
+    return Expected(missing / survey.total, q0, q1, _hill2(survey, sizes))
 
 
 def _extrapolate(survey: Survey, sizes: Floats) -> Expected:
     """Orders 0 and 1 close in on their asymptotes geometrically, at the pace of the last step inside the sample."""
-    more = sizes - survey.effort
-    missing, q0 = survey.f1 * np.zeros_like(more), survey.k + np.zeros_like(more)
-    if float(survey.f0) > 0:
-        rate = discovery_rate(survey.f1, survey.f0, survey.effort)
-        missing = missing_share(survey.f1, survey.f0, survey.total, survey.effort) * np.exp(-rate * more)
-        q0 = survey.k + approach(survey.f0, rate, more)
+    more, rate = sizes - survey.effort, discovery_rate(survey.f1, survey.f0, survey.effort)
+    missing = missing_share(survey.f1, survey.f0, survey.total, survey.effort) * np.exp(-rate * more)
+    q0 = survey.k + approach(where(survey.f0.value > 0, survey.f0, 0.0), rate, more)
 
     gap, last_step = np.expm1(entropy_gap(survey)), -np.expm1(-last_entropy_step(survey))
-    growth = approach(gap, np.log1p(last_step / gap), more) if min(float(gap), float(last_step)) > 0 else 0 * more
+    rising = np.minimum(gap.value, last_step.value) > 0
+    growth = approach(gap, np.log1p(where(rising, last_step / nonzero(gap), 0.0)), more)
     return Expected(missing, q0, np.exp(observed_entropy(survey)) * (1 + growth), _hill2(survey, sizes))
 
 
@@ -91,8 +106,8 @@ def simpson(survey: Survey) -> Linearised:
 
 def observed_entropy(survey: Survey) -> Linearised:
     """The sum of -f_j j/U ln(j/U), in nats."""
-    effort = survey.effort
-    result: Linearised = np.log(survey.total / effort) - survey.sum(lambda j: j * np.log(j / effort)) / survey.total
+    logs = survey.sum(lambda j: j * np.log(j / survey.effort[..., None]))
+    result: Linearised = np.log(survey.total / survey.effort) - logs / survey.total
     return result
 
 
@@ -105,7 +120,7 @@ def last_entropy_step(survey: Survey) -> Linearised:
     def r(j: Floats) -> Floats:
         return np.where(j < SERIES_FROM, 1 + xlog1py(j - 1, -1 / j), (1 + 1 / (3 * j)) / (2 * j))
 
-    at_effort = r(np.array(float(survey.effort)))
+    at_effort = r(survey.effort[..., None])
     result: Linearised = survey.sum(lambda j: j * (r(j) - at_effort)) / survey.total / (survey.effort - 1)
     return result
 
@@ -120,13 +135,11 @@ def entropy_gap(survey: Survey) -> Linearised:
     def d(j: Floats) -> Floats:
         return np.where(j < SERIES_FROM, np.log(j) - digamma(j), (1 + 1 / (6 * j)) / (2 * j))
 
-    at_effort = d(np.array(float(survey.effort)))
-    gap = survey.sum(lambda j: j * (d(j) - at_effort))
-    if float(survey.f0) > 0:
-        rate = discovery_rate(survey.f1, survey.f0, survey.effort)
-        u = QUADRATURE_POINTS / survey.effort
-        remaining = -np.expm1(-float(rate) - u)
-        integrand = LOG_STEP * u * np.exp(-QUADRATURE_POINTS - float(rate)) / remaining
-        gap = gap + survey.f1 * rate.through(integrand.sum(), -(integrand / remaining).sum())
-    result: Linearised = gap / survey.total
+    at_effort = d(survey.effort[..., None])
+    seen = survey.sum(lambda j: j * (d(j) - at_effort))
+    rate, u = discovery_rate(survey.f1, survey.f0, survey.effort), QUADRATURE_POINTS / survey.effort
+    remaining = -np.expm1(-rate.value - u)
+    integrand = (survey.f0.value > 0) * LOG_STEP * u * np.exp(-QUADRATURE_POINTS - rate.value) / remaining
+    series = rate.through(integrand.sum(axis=-1, keepdims=True), -(integrand / remaining).sum(axis=-1, keepdims=True))
+    result: Linearised = (seen + survey.f1 * series) / survey.total
     return result

@@ -9,10 +9,11 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from unseen.stats.table import Floats
 
+ONE = 1.0
 # For each operation, its derivative in each argument.
 DERIVATIVES: dict[np.ufunc, Callable[..., tuple[Any, ...]]] = {
-    np.add: lambda x, y: (1.0, 1.0),
-    np.subtract: lambda x, y: (1.0, -1.0),
+    np.add: lambda x, y: (ONE, ONE),
+    np.subtract: lambda x, y: (ONE, -1.0),
     np.multiply: lambda x, y: (y, x),
     np.divide: lambda x, y: (1 / y, -x / y / y),
     np.maximum: lambda x, y: (x > y, x <= y),
@@ -26,7 +27,7 @@ DERIVATIVES: dict[np.ufunc, Callable[..., tuple[Any, ...]]] = {
 
 @dataclass(frozen=True, eq=False)
 class Linearised(NDArrayOperatorsMixin):
-    """A statistic, or a vector of them. The last axis of `gradient` has its derivative in each frequency f_j."""
+    """An array of statistics. The last axis of `gradient` has its derivative in each frequency f_j."""
 
     value: Floats
     gradient: Floats
@@ -34,9 +35,9 @@ class Linearised(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         if method != "__call__" or kwargs or ufunc not in DERIVATIVES:
             return NotImplemented
-        values = [x.value if isinstance(x, Linearised) else x for x in inputs]
+        values = [value_of(x) for x in inputs]
         terms = [
-            np.asarray(slope)[..., None] * x.gradient
+            x.gradient if slope is ONE else np.asarray(slope)[..., None] * x.gradient
             for x, slope in zip(inputs, DERIVATIVES[ufunc](*values), strict=True)
             if isinstance(x, Linearised)
         ]
@@ -46,15 +47,28 @@ class Linearised(NDArrayOperatorsMixin):
         return Linearised(value, gradient)
 
     def __getitem__(self, index: Any) -> "Linearised":
-        return Linearised(self.value[index], self.gradient[index])
+        """Along the last axis of the values."""
+        return Linearised(self.value[..., index], self.gradient[..., index, :])
 
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def through(self, value: float, slope: float) -> "Linearised":
-        """A function of this number, given the function's value and slope here."""
-        return Linearised(np.asarray(value), slope * self.gradient)
+    def through(self, value: Floats, slope: Floats) -> "Linearised":
+        """A function of these numbers, given the function's values and slopes here."""
+        return Linearised(value, slope[..., None] * self.gradient)
 
 
-def concatenate(parts: list[Linearised]) -> Linearised:
-    return Linearised(np.concatenate([x.value for x in parts]), np.concatenate([x.gradient for x in parts]))
+def value_of(x: Any) -> Any:
+    return x.value if isinstance(x, Linearised) else x
+
+
+def where(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """`numpy.where`, for numbers with a gradient or without."""
+    value = np.where(condition, value_of(chosen), value_of(otherwise))
+    if not isinstance(chosen, Linearised) and not isinstance(otherwise, Linearised):
+        return value
+    first, second = (x.gradient if isinstance(x, Linearised) else 0.0 for x in (chosen, otherwise))
+    gradient = np.where(np.asarray(condition)[..., None], first, second)
+    return Linearised(value, np.broadcast_to(gradient, (*value.shape, gradient.shape[-1])))
+
+
+def nonzero(x: Any) -> Any:
+    """With 1 in place of 0: a divisor for a formula that is not used where it would be 0."""
+    return x + (value_of(x) == 0)

@@ -1,4 +1,7 @@
-"""Coverage and Hill numbers with their limits: at any size, at any coverage, and for the whole population."""
+"""Coverage and Hill numbers with their limits: at any size, at any coverage, and for the whole population.
+
+Sizes and coverages lie on the last axis. For a batch they may differ by sample.
+"""
 
 from typing import NamedTuple
 
@@ -7,15 +10,13 @@ from numpy.typing import ArrayLike
 from scipy.special import exprel
 
 from unseen.stats.diversity import hill
-from unseen.stats.diversity.chao import chao_new_categories, discovery_rate
-from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.linearised import concatenate
+from unseen.stats.diversity.chao import approach, discovery_rate, missing_share
+from unseen.stats.diversity.linearised import nonzero
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.diversity.tail import Tail
-from unseen.stats.intervals import Estimates, log_limits, never_falling, normal_quantile
+from unseen.stats.intervals import Estimates, log_limits, normal_quantile
 from unseen.stats.table import Floats, NoEstimate
 
-SEARCH_POINTS = 12
 # As a multiple of the sample: far enough to stand for the whole population.
 ENDLESS_EFFORT = 1e6
 # Below this mean, the relative spread of a count no longer describes its tail.
@@ -32,7 +33,7 @@ class Profile(NamedTuple):
 
 def at_sizes(survey: Survey, sizes: ArrayLike, level: float = 0.95) -> Profile:
     """What samples of these sizes (1 or more; items, or sampling units) are expected to show."""
-    sizes = np.atleast_1d(np.asarray(sizes, dtype=np.float64))
+    sizes = _for_each(survey, sizes)
     if not (np.isfinite(sizes) & (sizes >= 1)).all():
         raise ValueError("Sizes must be finite and at least 1.")
     return _with_limits(survey, sizes, hill.expected(survey, sizes), level, fixed_coverage=False)
@@ -40,65 +41,110 @@ def at_sizes(survey: Survey, sizes: ArrayLike, level: float = 0.95) -> Profile:
 
 def at_coverages(survey: Survey, coverages: ArrayLike, level: float = 0.95) -> Profile:
     """What samples of these coverages are expected to show. The limits allow for doubt about the size that takes."""
-    sizes = np.array([size_for_coverage(survey, float(coverage)) for coverage in np.atleast_1d(coverages)])
-    step = np.maximum(0.5, sizes / 100)
-    around = hill.expected(survey, np.concatenate([sizes, np.maximum(sizes - step, 1), sizes + step]))
-    here, before, after = (
-        hill.Expected(*(x[part] for x in around)) for part in np.arange(3 * sizes.size).reshape(3, -1)
+    sizes = size_for_coverage(survey, coverages)
+    here = hill.expected(survey, sizes)
+    around = hill.expected(
+        survey, np.concatenate([np.maximum(np.ceil(0.99 * sizes) - 1, 1), 1.01 * sizes // 1 + 1], -1)
     )
+    missing, *orders = (np.subtract(*np.split(x.value, 2, axis=-1)) for x in around)
     # An error in the coverage moves the size, and each Hill number along its curve. Full coverage is the sample itself.
-    fall = before.missing.value - after.missing.value
-    fall = np.where((fall > 0) & (sizes > 1) & (here.missing.value > 0), fall, np.inf)
+    fall = np.where((missing > 0) & (sizes > 1) & (here.missing.value > 0), missing, np.inf)
     error = here.missing - here.missing.value
-    moved = [here[q] + (after[q].value - before[q].value) / fall * error for q in (1, 2, 3)]
+    moved = [value - change / fall * error for value, change in zip(here[1:], orders, strict=True)]
     return _with_limits(survey, sizes, hill.Expected(here.missing, *moved), level, fixed_coverage=True)
 
 
-def size_for_coverage(survey: Survey, coverage: float) -> float:
-    """The size, at least 1 and perhaps fractional, at which a sample is expected to have this coverage."""
-    if not 0 <= coverage <= 1:
-        raise ValueError("A coverage must be from 0 to 1.")
-    f1, f0, effort, target = float(survey.f1), float(survey.f0), survey.effort, 1 - coverage
-    missing = missing_share(f1, f0, float(survey.total), effort) if f0 else 0.0
-    if target == missing:
-        return float(effort)
-    if target == 0:
-        raise NoEstimate("No sample of finite size is expected to reach full coverage.")
-    if target < missing:
-        return effort + float(np.log(missing / target) / discovery_rate(f1, f0, effort))
+def own_coverage(survey: Survey) -> Floats:
+    """Chao and Jost's estimate."""
+    return np.asarray(1 - missing_share(survey.f1.value, survey.f0.value, survey.total.value, survey.effort))
 
-    sizes, shares = np.array([1.0, effort]), np.append(hill.rarefied_missing(survey, np.ones(1)), missing)
-    if shares[0] <= target:
-        return 1.0
-    while sizes[1] - sizes[0] > max(1, 1e-9 * sizes[0]):
-        between = np.unique(np.geomspace(sizes[0], sizes[1], SEARCH_POINTS).round().clip(sizes[0] + 1, sizes[1] - 1))
-        sizes, shares = np.insert(sizes, 1, between), np.insert(shares, 1, hill.rarefied_missing(survey, between))
-        reached = int(np.argmax(shares <= target))
-        sizes, shares = sizes[reached - 1 : reached + 1], shares[reached - 1 : reached + 1]
-    return float(np.interp(target, shares[::-1], sizes[::-1]))
+
+def size_for_coverage(survey: Survey, coverages: ArrayLike) -> Floats:
+    """The size, at least 1 and perhaps fractional, at which a sample is expected to have each coverage."""
+    coverages, effort = _for_each(survey, coverages), survey.effort
+    if not ((coverages >= 0) & (coverages <= 1)).all():
+        raise ValueError("A coverage must be from 0 to 1.")
+    target, missing = 1 - coverages, 1 - own_coverage(survey)
+    if ((target == 0) & (missing > 0)).any():
+        raise NoEstimate("No sample of finite size is expected to reach full coverage.")
+    rate = discovery_rate(survey.f1.value, survey.f0.value, effort)
+    beyond = effort + np.log(nonzero(missing) / nonzero(target)) / nonzero(rate)
+
+    # Bisect on a log scale, down to the two whole sizes that lie either side.
+    low, high = np.ones_like(target), np.where(target > missing, effort, 1)
+    at_low, at_high = hill.rarefied_missing(survey, low), missing
+    while (wide := (high - low > np.maximum(1, 1e-9 * low)) & (at_low > target)).any():
+        middle = np.where(wide, np.clip(np.sqrt(low * high).round(), low + 1, high - 1), low)
+        at_middle = hill.rarefied_missing(survey, middle)
+        reached = wide & (at_middle <= target)
+        low, at_low = np.where(reached, low, middle), np.where(reached, at_low, at_middle)
+        high, at_high = np.where(reached, middle, high), np.where(reached, at_middle, at_high)
+    share = np.where(at_low > target, (at_low - target) / nonzero(at_low - at_high), 0)
+    return np.where(target > missing, low + share * (high - low), beyond)
+
+
+def asymptotic_q1(survey: Survey, level: float = 0.95) -> Estimates:
+    """exp(entropy) of the population."""
+    observed = hill.observed_entropy(survey)
+    q1 = np.exp(observed + hill.entropy_gap(survey))
+    most = np.exp(observed.value + Tail.of(survey).entropy_gain(_for_each(survey, ENDLESS_EFFORT)))
+    return log_limits(q1.value, survey.standard_error(q1), normal_quantile(level), most=most)
+
+
+def asymptotic_q2(survey: Survey, level: float = 0.95) -> Estimates:
+    """1 / Simpson concentration of the population. It is infinite where nothing was seen twice."""
+    simpson = hill.simpson(survey)
+    q2 = 1 / nonzero(simpson)
+    limits = log_limits(q2.value, survey.standard_error(q2), normal_quantile(level))
+    return Estimates(*np.where(simpson.value > 0, limits, np.inf))
+
+
+def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -> Estimates:
+    """Chao's extrapolation, with limits for the number that m more items or units will really bring."""
+    more, f0 = _for_each(survey, additional), survey.f0.value
+    z, tail, t = normal_quantile(level), Tail.of(survey), more / survey.effort
+    new = approach(f0, discovery_rate(survey.f1.value, f0, survey.effort), more) + 0.0
+    most = np.maximum(new, tail.new_categories(t))
+    # Poisson errors in f1 and f2, through the elasticities of Chao's curve; then the luck of the draw itself.
+    by_rate = 1 - np.exp(-tail.rate * t) / exprel(-tail.rate * t)
+    relative_variance = (1 + by_rate) ** 2 / tail.f1 + by_rate**2 / np.maximum(survey.f2.value, 1)
+    lower = new * np.exp(-z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(new, FEWEST_NEW))))
+    upper = most * np.exp(z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(most, FEWEST_NEW))))
+    ceiling = np.inf if survey.incidence else more
+    return rising(Estimates(*np.minimum([new, np.floor(lower), np.ceil(upper)], ceiling)), more)
+
+
+def rising(limits: Estimates, sizes: Floats) -> Estimates:
+    """For a quantity that rises with size, a limit also holds at every larger size."""
+    no_larger = sizes[..., None, :] <= sizes[..., None]
+    return Estimates(*(np.where(no_larger, curve[..., None, :], -np.inf).max(axis=-1) for curve in limits))
+
+
+def _for_each(survey: Survey, values: ArrayLike) -> Floats:
+    return np.asarray(values, dtype=np.float64) + np.zeros_like(survey.effort)
 
 
 def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: float, fixed_coverage: bool) -> Profile:
     """Sampling error, laid around the range of the ways in which the sample might go on."""
-    z, tail = normal_quantile(level), Tail.of(survey)
+    z, tail, total = normal_quantile(level), Tail.of(survey), survey.total.value
     missing, q0, q1, q2 = (x.value for x in values)
-    missing_error, q0_error, q1_error, q2_error = survey.standard_error(concatenate(list(values))).reshape(4, -1)
+    missing_error, q0_error, q1_error, q2_error = map(survey.standard_error, values)
     t = np.maximum(sizes - survey.effort, 0) / survey.effort
     uneven_t = tail.effort_for(t) if fixed_coverage else t
 
     slowdown = np.exp(-tail.rate * tail.progress(uneven_t)) - np.exp(-tail.rate * t)
-    most_missing = missing + (0 if fixed_coverage else tail.f1 / survey.table.n * slowdown)
+    most_missing = missing + (0 if fixed_coverage else tail.f1 / total * slowdown)
     # Errors estimated from few singletons are too small when those happen to be fewest. As in Wilson's interval,
     # the limits allow for a few items, and up to one category, that left no trace.
-    slack = z * z / (2 * survey.table.n)
+    slack = z * z / (2 * total)
     lower = 1 - most_missing - slack - np.hypot(z * missing_error, slack)
     coverage = Estimates(*np.clip([1 - missing, lower, 1 - missing + z * missing_error], 0, 1))
-    most_q0 = np.where(t > 0, np.maximum(q0, survey.table.k + tail.new_categories(uneven_t)), q0)
+    most_q0 = np.where(t > 0, np.maximum(q0, survey.k.value + tail.new_categories(uneven_t)), q0)
     most_q0 += sizes / (sizes + survey.effort)
 
     gains = np.array([tail.even().entropy_gain(t), tail.entropy_gain(uneven_t)])
-    even_q1, uneven_q1 = np.where(t > 0, np.exp(float(hill.observed_entropy(survey)) + gains), q1)
-    ceiling = np.inf if survey.units or fixed_coverage else sizes
+    even_q1, uneven_q1 = np.where(t > 0, np.exp(hill.observed_entropy(survey).value + gains), q1)
+    ceiling = np.inf if survey.incidence or fixed_coverage else sizes
     return Profile(
         sizes,
         coverage,
@@ -106,34 +152,3 @@ def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: fl
         log_limits(q1, q1_error, z, least=even_q1, most=uneven_q1, ceiling=ceiling),
         log_limits(q2, q2_error, z, ceiling=ceiling),
     )
-
-
-def asymptotic_q1(survey: Survey, level: float = 0.95) -> Estimates:
-    """exp(entropy) of the population."""
-    observed = hill.observed_entropy(survey)
-    q1 = np.exp(observed + hill.entropy_gap(survey))[None]
-    most = np.exp(float(observed) + Tail.of(survey).entropy_gain(np.array([ENDLESS_EFFORT])))
-    return log_limits(q1.value, survey.standard_error(q1), normal_quantile(level), most=most)
-
-
-def asymptotic_q2(survey: Survey, level: float = 0.95) -> Estimates:
-    """1 / Simpson concentration of the population."""
-    if survey.table.k == survey.table.n:
-        raise NoEstimate("Nothing was seen twice, so the estimate of Hill number 2 for the population is infinite.")
-    q2 = 1 / hill.simpson(survey)[None]
-    return log_limits(q2.value, survey.standard_error(q2), normal_quantile(level))
-
-
-def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -> Estimates:
-    """Chao's extrapolation, with limits for the number that m more items or units will really bring."""
-    more = np.atleast_1d(np.asarray(additional, dtype=np.float64))
-    z, tail, t = normal_quantile(level), Tail.of(survey), more / survey.effort
-    new = chao_new_categories(survey.table, more, survey.units)
-    most = np.maximum(new, tail.new_categories(t))
-    # Poisson errors in f1 and f2, through the elasticities of Chao's curve; then the luck of the draw itself.
-    by_rate = 1 - np.exp(-tail.rate * t) / exprel(-tail.rate * t)
-    relative_variance = (1 + by_rate) ** 2 / tail.f1 + by_rate**2 / max(float(survey.f2), 1)
-    lower = new * np.exp(-z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(new, FEWEST_NEW))))
-    upper = most * np.exp(z * np.sqrt(np.log1p(relative_variance + 1 / np.maximum(most, FEWEST_NEW))))
-    ceiling = np.inf if survey.units else more
-    return never_falling(Estimates(*np.minimum([new, np.floor(lower), np.ceil(upper)], ceiling)), more)

@@ -1,4 +1,4 @@
-"""A sample as the estimators see it, and the standard error of any statistic of it.
+"""Samples as the estimators see them, and the standard error of any statistic of them.
 
 Counts of items and incidence in sampling units share their formulas. A category is found j times in T tries (the
 `effort`), and the counts add up to U (the `total`). For items T = U = n; for incidence T is the number of units.
@@ -7,107 +7,151 @@ Standard errors are those of the bootstrap of Chao et al. (2014), worked out rat
 linearised as a sum over categories of g(count), and each count is binomial in the bootstrap's population.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
-from unseen.stats.diversity.chao import unseen
-from unseen.stats.diversity.coverage import missing_share
-from unseen.stats.diversity.linearised import Linearised
+from unseen.stats.diversity.chao import missing_share, unseen
+from unseen.stats.diversity.linearised import Linearised, nonzero
 from unseen.stats.table import ROWS_AT_ONCE, Floats, FrequencyTable, NoEstimate
 
 # A category seen at most RARE times is followed through each count that it might have had, up to MAX_OUTCOME.
 # For the others only the slope of g matters, and near-equal counts share one slope.
 RARE = 12
 MAX_OUTCOME = 36
-COMMON_GROUPS = 128
+RARE_COUNTS = np.arange(1.0, RARE + 1)
+OUTCOMES = np.arange(MAX_OUTCOME + 1.0)
+# Counts that share a slope lie within this much on a log scale, and within this share of the range of counts.
+GROUP_WIDTH = 0.25
+GROUP_SHARE = 1 / 16
+# The rows of a batch, with each table padded to the longest. This keeps the working arrays in the cache.
+BATCH_ROWS = 12_000
+
+
+def check_usable(table: FrequencyTable, units: int | None) -> None:
+    effort = units or table.n
+    if table.n == 0 or effort < 2:
+        raise NoEstimate("Diversity cannot be estimated from fewer than two items or sampling units.")
+    if table.counts[-1] > effort:
+        raise NoEstimate("A category is listed in more sampling units than there are. Check the number of units.")
 
 
 class Survey:
-    """`f1`, `f2`, `k`, `total` and Chao's `f0` carry their gradients, as does whatever is computed from them."""
+    """One sample, or a batch of samples of one kind, for which every array has a first axis of samples.
 
-    def __init__(self, table: FrequencyTable, units: int | None = None) -> None:
-        self.table = table
-        self.units = units
-        self.effort = units or table.n
-        if table.n == 0 or self.effort < 2:
-            raise NoEstimate("Diversity cannot be estimated from fewer than two items or sampling units.")
-        if table.counts[-1] > self.effort:
-            raise NoEstimate("A category is listed in more sampling units than there are. Check the number of units.")
+    What a sample has one of is an array with a last axis of length 1, so that it broadcasts against sizes.
+    `f1`, `f2`, `k`, `total` and Chao's `f0` carry their gradients, as does whatever is computed from them.
+    """
 
-        rare = table.counts <= RARE
-        common_counts, common_categories = _grouped(table.j[~rare], table.f[~rare])
-        self._outcomes = np.arange(1.0, min(MAX_OUTCOME, self.effort) + 1)
-        self._steps = np.ceil(common_counts / 1000)
-        self._nodes = np.concatenate([self._outcomes, common_counts, common_counts - self._steps])
+    def __init__(
+        self, table: FrequencyTable | Sequence[FrequencyTable], units: int | Sequence[int] | None = None
+    ) -> None:
+        tables, shape = ([table], (-1,)) if isinstance(table, FrequencyTable) else (table, (len(table), -1))
+        efforts = [each.n for each in tables] if units is None else np.ravel(units).tolist()
+        for each, effort in zip(tables, efforts, strict=True):
+            check_usable(each, effort)
+        self.incidence = units is not None
+        self.effort = np.reshape(np.array(efforts, dtype=np.float64), shape)
+        j = np.ones((len(tables), max(each.j.size for each in tables)))
+        f = np.zeros_like(j)
+        for row, each in enumerate(tables):
+            j[row, : each.j.size], f[row, : each.j.size] = each.j, each.f
+        self._j, self._f = j.reshape(shape), f.reshape(shape)
+        # The categories seen 1 .. RARE times.
+        self.rare = (self._f[..., None, :RARE] * (self._j[..., None, :RARE] == RARE_COUNTS[:, None])).sum(axis=-1)
+
+        self._common_counts, self._common_categories = (x.reshape(shape) for x in _grouped(j, f))
+        self._steps = np.ceil(self._common_counts / 1000)
+        nodes = [np.minimum(OUTCOMES[1:], self.effort), self._common_counts, self._common_counts - self._steps]
+        self._nodes = np.clip(np.concatenate(nodes, axis=-1), 1, self.effort)
 
         self.k = self.sum(np.ones_like)
         self.total = self.sum(lambda j: j)
         self.f1 = self.sum(lambda j: 1.0 * (j == 1))
         self.f2 = self.sum(lambda j: 1.0 * (j == 2))
-        self.f0 = unseen(self.f1, self.f2, self.effort)
+        self.f0: Linearised = unseen(self.f1, self.f2, self.effort)
 
-        chances, self._rare_categories = self._rare_population(table.j[rare], table.f[rare])
-        self._pmf = _binomial_pmf(self.effort, chances, self._outcomes.size)
-        self._deviations = np.arange(self._outcomes.size + 1) - self.effort * chances[:, None]
-        self._rare_variances = (self._pmf * self._deviations**2).sum(axis=1)
-        chances = np.concatenate([chances, common_counts / self.effort])
-        self._weights = np.concatenate([self._rare_categories, common_categories]) * self.effort * chances
-        if units:
-            self._weights *= 1 - chances
+    @classmethod
+    def batches(cls, tables: Sequence[FrequencyTable], units: Sequence[int | None]) -> Iterator[tuple[list[int], Self]]:
+        """Surveys of tables of about one length, each with the places of its tables."""
+        waiting = sorted(range(len(tables)), key=lambda place: tables[place].j.size)
+        while waiting:
+            count = max(1, BATCH_ROWS // (MAX_OUTCOME + tables[waiting[-1]].j.size))
+            places, waiting = waiting[-count:], waiting[:-count]
+            yield places, cls([tables[place] for place in places], [n for p in places if (n := units[p])] or None)
+
+    def plain_sum(self, term: Callable[[Floats], Floats]) -> Floats:
+        """The sum over categories of term(count). Counts lie on the last axis, and sizes on the one before."""
+        blocks = (slice(row, row + ROWS_AT_ONCE) for row in range(0, self._j.shape[-1], ROWS_AT_ONCE))
+        return np.asarray(sum((term(self._j[..., None, rows]) @ self._f[..., rows, None])[..., 0] for rows in blocks))
 
     def sum(self, term: Callable[[Floats], Floats]) -> Linearised:
-        """`FrequencyTable.sum`, with its gradient. The nodes and the first rows share one call of `term`."""
-        j, f = self.table.j, self.table.f
-        at_nodes, first = np.split(term(np.concatenate([self._nodes, j[:ROWS_AT_ONCE]])), [self._nodes.size], axis=-1)
-        return Linearised(first @ f[:ROWS_AT_ONCE] + self.table.sum(term, first_row=ROWS_AT_ONCE), at_nodes)
+        """The same, with its gradient."""
+        return Linearised(self.plain_sum(term), term(self._nodes[..., None, :]))
 
     def standard_error(self, statistic: Linearised) -> Floats:
-        """Of a vector of statistics.
+        """Each category's g(count) splits into a straight line in the count and a remainder.
 
-        Each category's g(count) splits into a straight line in the count and a remainder. Items have a fixed total,
-        which cancels the part of the slopes that all categories share.
+        Items have a fixed total, which cancels the part of the slopes that all categories share.
         """
-        rare_end, groups = self._outcomes.size, self._steps.size
-        g = np.zeros((statistic.value.size, rare_end + 1))
-        g[:, 1:] = statistic.gradient[:, :rare_end]
-        common = statistic.gradient[:, rare_end:]
+        categories, pmf, deviations, weights = self._population
+        g = statistic.gradient[..., :MAX_OUTCOME]
+        at_count, below_count = np.split(statistic.gradient[..., MAX_OUTCOME:], 2, axis=-1)
 
-        covariances = g @ (self._pmf * self._deviations).T
-        rare_slopes = covariances / np.where(self._rare_variances > 0, self._rare_variances, 1)
-        remainders = g[:, None, :] - (g @ self._pmf.T)[..., None] - rare_slopes[..., None] * self._deviations
-        slopes = np.hstack([rare_slopes, (common[:, :groups] - common[:, groups:]) / self._steps])
-        if not self.units:
-            slopes -= (slopes @ self._weights / self._weights.sum())[:, None]
-        variance = (remainders**2 * self._pmf).sum(axis=-1) @ self._rare_categories + slopes**2 @ self._weights
-        return np.asarray(np.sqrt(variance))
+        # g(0) = 0, so the outcome 0 adds nothing to these moments.
+        chances = pmf[..., 1:].mT
+        variances = (pmf * deviations**2).sum(axis=-1)[..., None, :]
+        rare_slopes = g @ (chances * deviations[..., 1:].mT) / nonzero(variances)
+        remainders = np.maximum(g**2 @ chances - (g @ chances) ** 2 - rare_slopes**2 * variances, 0)
+        slopes = np.concatenate([rare_slopes, (at_count - below_count) / self._steps[..., None, :]], axis=-1)
+        if not self.incidence:
+            slopes -= slopes @ (weights / weights.sum(axis=-1, keepdims=True))[..., None]
+        return np.asarray(np.sqrt(remainders @ categories[..., None] + slopes**2 @ weights[..., None])[..., 0])
 
-    def _rare_population(self, j: Floats, f: Floats) -> tuple[Floats, Floats]:
-        """Chances, and categories with each. The rare ones that were seen give up the share due to the f0 unseen."""
-        chances, f0 = j / self.effort, float(self.f0)
-        if f0 == 0:
-            return chances, f
-        missing = missing_share(float(self.f1), f0, float(self.effort), self.effort)
-        luck = np.exp(xlog1py(self.effort, -chances))
-        chances = chances * np.maximum(1 - missing * luck / (f @ (chances * luck)), 0)
+    @cached_property
+    def _population(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The bootstrap's rare categories: how many of each kind, the law of their counts, and its deviations from
+        the mean. Last, the variance of the counts of each kind, the common ones included.
+
+        The rare ones that were seen give up the share due to the f0 unseen.
+        """
+        effort, f0 = self.effort, self.f0.value
+        chances, missing = np.minimum(RARE_COUNTS / effort, 1), missing_share(self.f1.value, f0, effort, effort)
+        luck = np.exp(xlog1py(effort, -chances))
+        chances *= np.maximum(1 - missing * luck / nonzero((self.rare * chances * luck).sum(axis=-1, keepdims=True)), 0)
         # Few singletons beside many doubletons would make the unseen common. Spread their share until they are rare.
-        hidden = np.ceil(max(f0, missing * self.effort / RARE))
-        return np.append(chances, missing / hidden), np.append(f, hidden)
+        hidden = np.ceil(np.maximum(f0, missing * effort / RARE))
+        chances = np.concatenate([chances, missing / nonzero(hidden)], axis=-1)
+        categories = np.concatenate([self.rare, hidden], axis=-1)
+
+        every_chance = np.concatenate([chances, self._common_counts / effort], axis=-1)
+        weights = np.concatenate([categories, self._common_categories], axis=-1) * effort * every_chance
+        if self.incidence:
+            weights *= 1 - every_chance
+        deviations = OUTCOMES - (effort * chances)[..., None]
+        return categories, _binomial_pmf(effort[..., None], chances[..., None]), deviations, weights
 
 
 def _grouped(j: Floats, f: Floats) -> tuple[Floats, Floats]:
-    """At most COMMON_GROUPS rows: neighbours on a log scale are merged at their mean count."""
-    if j.size <= COMMON_GROUPS:
-        return j, f
-    starts = np.unique(np.searchsorted(j, np.geomspace(j[0], j[-1], COMMON_GROUPS, endpoint=False)).clip(0, j.size - 1))
-    categories = np.add.reduceat(f, starts)
-    return np.round(np.add.reduceat(j * f, starts) / categories), categories
+    """Each table's counts above RARE, with neighbours on a log scale merged at their mean count."""
+    f, logs = np.where(j > RARE, f, 0), np.log(j)
+    above_least = np.where(f > 0, logs - logs.min(axis=1, where=f > 0, initial=np.inf, keepdims=True), 0)
+    width = np.minimum(GROUP_WIDTH, nonzero(above_least.max(axis=1, keepdims=True)) * GROUP_SHARE)
+    # Counts ascend, so this numbers the groups that are not empty.
+    group = np.cumsum(np.diff(np.floor(above_least / width), axis=1, prepend=0) > 0, axis=1)
+    groups = int(group.max()) + 1
+    cells = (group + groups * np.arange(len(j))[:, None]).ravel()
+    items, categories = (np.bincount(cells, x.ravel(), groups * len(j)).reshape(-1, groups) for x in (j * f, f))
+    return np.maximum(np.round(items / nonzero(categories)), 1), categories.astype(np.float64)
 
 
-def _binomial_pmf(tries: int, chances: Floats, largest: int) -> Floats:
-    """A row for each chance, over 0..largest."""
-    outcomes = np.arange(largest + 1.0)
-    log_ways = np.append(0, np.cumsum(np.log((tries - outcomes[:-1]) / outcomes[1:])))
-    pmf = np.exp(log_ways + xlogy(outcomes, chances[:, None]) + xlog1py(tries - outcomes, -chances[:, None]))
-    return np.asarray(pmf / pmf.sum(axis=1, keepdims=True))
+def _binomial_pmf(tries: Floats, chances: Floats) -> Floats:
+    """Over OUTCOMES."""
+    left = np.maximum(tries - OUTCOMES, 0)
+    steps = np.log(nonzero(left) / (OUTCOMES + 1))
+    log_ways = np.where(tries >= OUTCOMES, np.cumsum(steps, axis=-1) - steps, -np.inf)
+    pmf = np.exp(log_ways + xlogy(OUTCOMES, chances) + xlog1py(left, -chances))
+    return np.asarray(pmf / pmf.sum(axis=-1, keepdims=True))

@@ -6,7 +6,6 @@ with t the further effort as a multiple of the sample, discoveries slow down as 
 2 f2 / f1. The unevenness s is 0 for Chao's curve and 1 for a power law, and is estimated by 3 f3 / f2 - r.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -25,12 +24,12 @@ GAUSS_POINTS, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(32)
 
 @dataclass(frozen=True)
 class Tail:
-    f1: float
-    rate: float
-    unevenness: float
-    total: float
+    f1: Floats
+    rate: Floats
+    unevenness: Floats
+    total: Floats
     # The rise in entropy per unit of ln(size), at the sample.
-    entropy_slope: float
+    entropy_slope: Floats
 
     @classmethod
     def of(cls, survey: Survey) -> Self:
@@ -38,23 +37,23 @@ class Tail:
 
         Where Chao's estimator finds nothing unseen, this goes on as if there had been a singleton and a doubleton.
         """
-        f1, f2, f3 = (float(survey.table.seen(times)) for times in (1, 2, 3))
-        if float(survey.f0) == 0:
-            f1, f2 = 1.0, max(f2, 1.0)
-        rate = survey.effort * float(discovery_rate(f1, unseen(f1, f2, survey.effort), survey.effort))
+        effort, (f1, f2, f3) = survey.effort, np.split(survey.rare[..., :3], 3, axis=-1)
+        some_f2, complete = np.maximum(f2, 1), survey.f0.value == 0
+        f1, f2 = np.where(complete, 1.0, f1), np.where(complete, some_f2, f2)
+        rate = effort * discovery_rate(f1, unseen(f1, f2, effort), effort)
         # A category found in one of few units has fewer left to be found in again.
-        next_rate = 3 * (f3 + 1) / max(f2, 1) * survey.effort / max(survey.effort - 2, 1)
-        error = math.sqrt(next_rate**2 / (f3 + 1) + (next_rate + rate) ** 2 / max(f2, 1) + rate**2 / f1)
-        unevenness = min(max(next_rate - rate + error, 0.0), MAX_UNEVENNESS)
-        return cls(f1, rate, unevenness, survey.table.n, float(last_entropy_step(survey)) * (survey.effort - 1))
+        next_rate = 3 * (f3 + 1) / some_f2 * effort / np.maximum(effort - 2, 1)
+        error = np.sqrt(next_rate**2 / (f3 + 1) + (next_rate + rate) ** 2 / some_f2 + rate**2 / f1)
+        unevenness = np.clip(next_rate - rate + error, 0, MAX_UNEVENNESS)
+        return cls(f1, rate, unevenness, survey.total.value, last_entropy_step(survey).value * (effort - 1))
 
     def even(self) -> Self:
         """Chao's curve."""
-        return replace(self, unevenness=0.0)
+        return replace(self, unevenness=np.zeros_like(self.unevenness))
 
     def progress(self, t: Floats) -> Floats:
         """The further effort in which Chao's curve gains the coverage that this one gains in t."""
-        return np.log1p(self.unevenness * t) / self.unevenness if self.unevenness else t
+        return np.asarray(t / exprel(np.log1p(self.unevenness * t)))
 
     def effort_for(self, progress: Floats) -> Floats:
         """The inverse of `progress`."""
@@ -71,8 +70,8 @@ class Tail:
         starting from the exact slope at the sample.
         """
         span = np.log1p(t)
-        efforts = np.expm1(span[:, None] * (GAUSS_POINTS + 1) / 2)
-        discoveries = self.f1 * np.exp(-self.rate * self.progress(efforts)) @ GAUSS_WEIGHTS * span / 2
+        efforts = np.expm1(np.multiply.outer((GAUSS_POINTS + 1) / 2, span))
+        discoveries = self.f1 * np.tensordot(GAUSS_WEIGHTS, np.exp(-self.rate * self.progress(efforts)), 1) * span / 2
         start = self.entropy_slope * self.total - self.f1 / 2
         gain = (start * t - self.new_categories(t) / 2) / (1 + t) + discoveries
         return np.asarray(np.maximum(gain, 0) / self.total)

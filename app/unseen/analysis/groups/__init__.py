@@ -1,0 +1,1 @@
+"""Groups of samples compared by diversity, with the sample as the replicate."""

@@ -1,0 +1,1 @@
+"""How samples and groups differ in what they hold."""

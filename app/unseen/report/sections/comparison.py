@@ -1,0 +1,201 @@
+"""Which of several samples is richer, once they are brought to one size or one coverage."""
+
+from collections.abc import Iterator, Sequence
+
+from unseen.analysis.comparison.result import Comparison, Difference, LeftOut, MatchedSamples
+from unseen.analysis.results import Result
+from unseen.analysis.rounding import about_count, about_counted, counted, percent
+from unseen.figures import samples as figures
+from unseen.figures.diversity import ORDERS
+from unseen.figures.samples import called
+from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Voice, Wordings, joined, messages
+from unseen.report.table import Column, Format, Table, Value, exact, span
+from unseen.results import Interval
+
+FEW_DIFFERENCES = 10
+# A sample this small is called neither richer nor poorer. Only results of the first release hold one.
+TOO_SMALL_TO_RANK = 4
+HILL_COLUMNS = [Column(order, label, about_count) for order, label in ORDERS.items()]
+
+
+def named(names: Sequence[str], count: int) -> str:
+    """The first few of `count` samples."""
+    return joined([*map(called, names), *([f"{count - len(names):,} more"] if count > len(names) else [])])
+
+
+NOTES: Wordings = {
+    "left_out": lambda voice, names, count, by_size: (
+        f"{counted(count, 'samples')} {'was' if count == 1 else 'were'} set aside as too "
+        f"{'small' if by_size else 'small or incomplete'} to compare: {named(names, count)}."
+    ),
+    "reference_left_out": lambda voice, name: f"The others are not compared with {called(name)}, which was set aside.",
+    "filtered_samples": lambda voice, names, count: (
+        f"The rarest {voice.words.categories} may have been removed from {named(names, count)}. Rarefying does not "
+        f"undo that, since deeper samples kept more of their rare {voice.words.categories}. Richness suffers most, "
+        "and Hill number 2 least."
+    ),
+}
+
+
+def answers(result: Result, voice: Voice) -> Iterator[Statement]:
+    if (comparison := result.comparison) is None:
+        return
+    matched, categories = _main(result, comparison), voice.words.categories
+    where, doubts = _where(comparison, matched, voice), messages(result.notes, "comparison")
+    if len(matched.samples) > 2:
+        (low, poorest), (high, richest) = _extremes(matched)
+        clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
+        pairs = f"comparisons with {called(matched.reference)}" if matched.reference else "pairs"
+        figure = f"{about_counted(low, categories)} in {called(poorest)} to {about_count(high)} in {called(richest)}"
+        after = f". The {voice.interval} shows a difference in {clear:,} of the {count:,} {pairs}."
+        yield Statement(f"{where}, richness runs from ", figure, after, doubts)
+        return
+    gap = _richer_first(matched.differences[0])
+    richness = {each.name: each.hill.q0.estimate for each in matched.samples if each.hill.q0}
+    ranked = (
+        comparison.incidence
+        or min(sample.n for sample in result.samples if sample.name in richness) > TOO_SMALL_TO_RANK
+    )
+    relation = "is richer than" if ranked and _is_clear(gap.q0) else "is not clearly richer than"
+    after = (
+        f": {about_counted(richness[gap.sample], categories)} against {about_count(richness[gap.reference])}, "
+        f"a difference of {about_count(gap.q0.estimate)}{voice.limits(gap.q0)}."
+    )
+    yield Statement(f"{where}, ", f"{called(gap.sample)} {relation} {called(gap.reference)}", after, doubts)
+
+
+def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
+    if (comparison := result.comparison) is None:
+        return
+    matched, categories = _main(result, comparison), voice.words.categories
+    where, doubts = _where(comparison, matched, voice), messages(result.notes, "comparison")
+    if len(matched.samples) > 2:
+        (low, poorest), (high, richest) = _extremes(matched)
+        meaning = f"{where}. It is lowest in {called(poorest)}, and highest in {called(richest)}."
+        yield KeyFigure("Richness", f"{about_count(low)} to {about_counted(high, categories)}", "", meaning, doubts)
+        return
+    gap = _richer_first(matched.differences[0])
+    meaning = f"{where}, in {called(gap.sample)} than in {called(gap.reference)}."
+    meaning += "" if _is_clear(gap.q0) else " That is no clear difference."
+    figure = about_counted(gap.q0.estimate, f"more {categories}")
+    yield KeyFigure("Difference in richness", figure, limits(gap.q0, voice), meaning, doubts)
+
+
+def limits(interval: Interval, voice: Voice, show: Format = about_count) -> str:
+    text = span(interval, show)
+    return text and f"{voice.interval} {text}"
+
+
+def sections(result: Result, voice: Voice) -> Iterator[Section]:
+    blocks: list[Block] = []
+    if comparison := result.comparison:
+        main = _main(result, comparison)
+        blocks.append(
+            f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal size compares samples "
+            "at the same effort, and equal coverage compares them where they are equally complete."
+        )
+        blocks += _tables(comparison, main, voice)
+        if comparison.by_coverage is main:
+            blocks.append(
+                Fold(_where(comparison, comparison.by_size, voice), [*_tables(comparison, comparison.by_size, voice)])
+            )
+        elif other := _shown_by_coverage(result, comparison):
+            blocks.append(Fold(_where(comparison, other, voice), [*_tables(comparison, other, voice)]))
+        if not (result.groups and result.groups.depth):
+            sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
+            blocks.append(figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, voice)))
+    # Without groups, the first tab carries the cautions.
+    doubts = messages(result.notes, "comparison") if result.groups or not comparison else []
+    yield Section("comparison", "Richness", "Which sample is richer?", blocks, doubts)
+
+
+def methods(result: Result) -> Iterator[str]:
+    """Where there are groups, their methods stand in place of these."""
+    if (comparison := result.comparison) is None or result.groups:
+        return
+    voice, by_coverage = Voice.of(result), _shown_by_coverage(result, comparison)
+    size = f"{exact(comparison.by_size.target)} {noun(result, voice)} (Hurlbert 1971)"
+    coverage = (
+        f", and to a sample coverage of {percent(by_coverage.target)} (Chao and Jost 2012)" if by_coverage else ""
+    )
+    extrapolated = any(sample.extrapolated for sample in comparison.by_size.samples)
+    yield f"Samples were {'rarefied or extrapolated' if extrapolated else 'rarefied'} to {size}{coverage}."
+    if count := len(_main(result, comparison).left_out):
+        yield f"{counted(count, 'samples')} that could not reach this {'was' if count == 1 else 'were'} set aside."
+    yield "Intervals of differences are by the delta method, and take the samples as independent."
+
+
+def noun(result: Result, voice: Voice) -> str:
+    """What a sample's size counts."""
+    return "sampling units" if result.samples[0].units else voice.words.items
+
+
+def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
+    if samples:
+        columns = [Column("sample", "Sample", None), Column("reason", "Why", None)]
+        rows: list[list[Value]] = [[each.name, each.reason] for each in samples]
+        yield Fold(f"Set aside: {counted(len(rows), 'samples')}", [Table(name, "Set aside", columns, rows)])
+
+
+def _main(result: Result, comparison: Comparison) -> MatchedSamples:
+    return (result.options.at_coverage and comparison.by_coverage) or comparison.by_size
+
+
+def _shown_by_coverage(result: Result, comparison: Comparison) -> MatchedSamples | None:
+    """A common coverage of 100% only says that no sample has a singleton, and would read as a claim."""
+    withheld, matched = {sample.name for sample in result.samples if sample.withheld}, comparison.by_coverage
+    return matched if matched and matched.target < 1 and withheld.isdisjoint(s.name for s in matched.samples) else None
+
+
+def _where(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> str:
+    if matched is not comparison.by_size:
+        return f"At equal sample coverage ({percent(matched.target)})"
+    size = counted(int(matched.target), "sampling units" if comparison.incidence else voice.words.items)
+    return f"At equal size ({size})"
+
+
+def _extremes(matched: MatchedSamples) -> tuple[tuple[float, str], tuple[float, str]]:
+    richness = [(sample.hill.q0.estimate, sample.name) for sample in matched.samples if sample.hill.q0]
+    return min(richness), max(richness)
+
+
+def _tables(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> Iterator[Block]:
+    by_size, where = matched is comparison.by_size, _where(comparison, matched, voice)
+    name = "equal-size" if by_size else "equal-coverage"
+    yield figures.ranking(matched, f"richness-at-{name}", where, voice.words, voice.level)
+    gaps = matched.differences if matched.reference else list(map(_richer_first, matched.differences))
+    differences = Table(
+        f"differences-at-{name}",
+        f"Differences, in effective {voice.words.categories}",
+        [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *HILL_COLUMNS],
+        [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in gaps],
+        f"{where}. Small print is the {voice.interval}; where it holds 0, there is no clear difference."
+        + (" Among many pairs, some will differ by chance." if len(gaps) > 1 else ""),
+        sortable=True,
+    )
+    yield differences if len(gaps) <= FEW_DIFFERENCES else Fold("The differences", [differences])
+    values = Table(
+        name,
+        where,
+        [Column("sample", "Sample", None), Column("size", "Size", about_count), *HILL_COLUMNS],
+        [[each.name, each.size, each.hill.q0, each.hill.q1, each.hill.q2] for each in matched.samples],
+        f"Small print is the {voice.interval}." + ("" if by_size else " Coverage is by Chao and Jost's estimator."),
+        sortable=True,
+    )
+    yield Fold("Each sample's Hill numbers", [values])
+    yield from left_out(matched.left_out, f"left-out-at-{name}")
+
+
+def negative(value: Interval) -> Interval:
+    return Interval(estimate=-value.estimate, lower=value.upper and -value.upper, upper=value.lower and -value.lower)
+
+
+def _richer_first(gap: Difference) -> Difference:
+    if gap.q0.estimate >= 0:
+        return gap
+    q0, q1, q2 = map(negative, (gap.q0, gap.q1, gap.q2))
+    return Difference(sample=gap.reference, reference=gap.sample, q0=q0, q1=q1, q2=q2)
+
+
+def _is_clear(gap: Interval) -> bool:
+    return (gap.lower or 0) > 0 or (gap.upper or 0) < 0

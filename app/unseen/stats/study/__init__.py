@@ -1,0 +1,1 @@
+"""Statistics of several samples, in which the sample is the replicate."""
