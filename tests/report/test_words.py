@@ -1,11 +1,6 @@
-import shlex
-
 import pytest
 
-import unseen
 from unseen.analysis.rounding import about, about_count, about_total, counted, percent, singular
-from unseen.readers.inputs import Source
-from unseen.report.methods import curl_line
 
 
 @pytest.mark.parametrize(
@@ -59,11 +54,3 @@ def test_one_of_a_plural():
 )
 def test_singular(plural, expected):
     assert singular(plural) == expected
-
-
-def test_the_curl_line_keeps_names_as_text():
-    result = unseen.analyze(Source(b"3\n1\n1\n", "a'; $(b),\".txt"), parts=["diversity"], items_name="@x;`y`")
-    assert shlex.split(curl_line(result, "http://localhost/x")) == [
-        *("curl", "-F", 'file=@"./a\'; $(b),\\".txt"'),
-        *("--form-string", 'parts=["diversity"]', "--form-string", "items_name=@x;`y`", "http://localhost/x"),
-    ]

@@ -1,6 +1,7 @@
 """Whether the options suit the data, before an analysis; and which of its numbers are the answers, after it."""
 
 from unseen.analysis.context import Context
+from unseen.analysis.forecast.budget import share_budget
 from unseen.analysis.forecast.plans import NO_SUCH_EFFORT, fits, plan
 from unseen.analysis.options import Extra, OptionError, Options, Questions
 from unseen.analysis.parts import STUDY_PARTS
@@ -82,12 +83,21 @@ def decide(result: Result) -> None:
         if "forecast" not in options.parts:
             sample.forecast = None
             sample.notes = [note for note in sample.notes if note.part != "forecast"]
-        if asked and sample.forecast and (options.effort or sample.forecast.effort) in fits(sample):
-            holder = sample.more_samples if options.effort == "samples" and sample.more_samples else sample.forecast
-            holder.plan = plan(sample, options, options.level)
+        if asked:
+            keep_plan(sample, options, options.level)
+    if options.budget is not None:
+        forecasts = {sample.name: sample.forecast.fit for sample in result.samples if sample.forecast}
+        result.budget = share_budget(forecasts, options.budget)
     if (pool := result.pooled) and pool.more_samples:
         many = len(result.samples) >= SAMPLES_TO_LEAD
         pool.headline.effort = "samples" if many or options.additional_samples else "items"
+
+
+def keep_plan(sample: SampleResult, questions: Questions, level: float) -> None:
+    """Store the answers in the forecast that they come from, unless this sample has none in that kind of effort."""
+    if sample.forecast and (questions.effort or sample.forecast.effort) in fits(sample):
+        holder = sample.more_samples if questions.effort == "samples" and sample.more_samples else sample.forecast
+        holder.plan = plan(sample, questions, level)
 
 
 def _summary(sample: SampleResult) -> Summary:

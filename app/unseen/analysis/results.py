@@ -6,6 +6,7 @@ from pydantic import Field
 
 from unseen.analysis.comparison.result import Comparison
 from unseen.analysis.diversity.result import Diversity
+from unseen.analysis.forecast.budget import Budget
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.groups.result import Groups
 from unseen.analysis.hierarchy.result import Hierarchy
@@ -77,6 +78,7 @@ class Result(Model):
     comparison: Comparison | None = None
     groups: Groups | None = Field(default=None, description="Where a metadata column was chosen to group by.")
     turnover: Turnover | None = Field(default=None, description="Of samples whose categories can be matched.")
+    budget: Budget | None = Field(default=None, description="How to share the option `budget` among the samples.")
     hierarchy: Hierarchy | None = Field(
         default=None, description="Of the only sample or the pool, if labels are paths."
     )

@@ -6,14 +6,14 @@ from dataclasses import replace
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
-from unseen.analysis.shape.result import MODEL_LABELS, Shape
 from unseen.figures.figure import capital
 from unseen.report.cautions import remarks
-from unseen.report.page import KeyFigure, Statement, Voice, joined, messages
+from unseen.report.page import KeyFigure, Statement, Voice, messages
 from unseen.report.plans import replies as plan_messages
 from unseen.report.plans import times_seen
 from unseen.report.sections import order
 from unseen.report.sections.forecast import shown_forecasts
+from unseen.report.sections.shape import verdict
 from unseen.report.table import Format, span
 from unseen.results import Interval
 
@@ -64,25 +64,6 @@ def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subje
         effort[0] = replace(effort[0], doubts=_forecast_doubts(sample, forecast))
         answers += [*effort, *_at_least(sample, forecast, voice)]
     return answers
-
-
-def verdict(shape: Shape | None) -> Iterator[Statement]:
-    if shape is None or shape.best is None:
-        return
-    after = " is nearest the data"
-    # A negative binomial at its limit is the log-series, not a rival to it.
-    rivals = [MODEL_LABELS[name] for name in shape.close_to if shape.models[name].parameters.get("r") != 0]
-    if rivals:
-        after += f", but it is a close call with the {joined(rivals)}"
-    after += "."
-    if test := shape.null_test:
-        p_value = "p < 0.01" if test.p_value < 0.01 else f"p = {test.p_value:.2f}"
-        if test.rejected:
-            lead = "Nearest is not a fit: the" if shape.best == "random_tree" else "The"
-            after += f" {lead} counts differ from the random tree by more than chance ({p_value})."
-        else:
-            after += f" The counts are consistent with the random tree ({p_value})."
-    yield Statement(f"Of {len(shape.models)} models of shape, the ", MODEL_LABELS[shape.best], after)
 
 
 def _efforts(forecast: Forecast, asked: list[int]) -> list[tuple[int, Interval]]:

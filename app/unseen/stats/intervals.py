@@ -36,12 +36,6 @@ def log_limits(
     return Estimates(estimate, np.minimum(lower, estimate), np.maximum(upper, estimate))
 
 
-def never_falling(limits: Estimates, sizes: Floats) -> Estimates:
-    """For a quantity that rises with size, a lower limit also holds at every larger size."""
-    order = np.argsort(sizes)
-    return Estimates(*(np.maximum.accumulate(curve[order])[np.argsort(order)] for curve in limits))
-
-
 def difference(first: Estimates, second: Estimates) -> Estimates:
     """first - second, for independent samples. Each limit combines the two arms that point its way (Zou and Donner)."""
     gap = first.estimate - second.estimate

@@ -14,8 +14,7 @@ from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import SampleResult
 from unseen.errors import InputError
 from unseen.results import Interval
-from unseen.stats.forecast.outlook import HORIZON, Outlook, most_new
-from unseen.stats.intervals import enclosing
+from unseen.stats.forecast.outlook import HORIZON, Outlook
 from unseen.stats.rarefaction import missing_mass
 from unseen.stats.table import Floats, FrequencyTable
 
@@ -73,7 +72,7 @@ class Planner:
 
     @cached_property
     def outlook(self) -> Outlook:
-        return self.fit.outlook(in_units=self.effort != "items")
+        return self.fit.outlook()
 
     @property
     def reach(self) -> float:
@@ -157,13 +156,12 @@ class Planner:
 
     def _after(self, size: Interval, asked: float) -> PlanAnswer:
         there = self.outlook.at(np.array([size.estimate]))
-        band = enclosing(there.new, most_new(there.additional, there.in_units))[:, 0]
-        new, has_coverage = count_interval(band), self.forecast.coverage and self.effort != "days"
+        new, has_coverage = self.fit.new_after(size.estimate), self.forecast.coverage and self.effort != "days"
         return PlanAnswer(
             asked=asked,
             additional=size,
             new_categories=new,
-            total_categories=count_interval(band + self.fit.k),
+            total_categories=Interval(**{end: value + self.fit.k for end, value in new}),
             coverage=coverage_interval(there.chance[:, 0]) if has_coverage else None,
             at_least=seen_at_least(
                 self.forecast, self.table, self.questions.at_least, [int(size.estimate)], self.level

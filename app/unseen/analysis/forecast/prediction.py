@@ -7,7 +7,7 @@ from pydantic import Field
 
 from unseen.results import Band, Interval, Model
 from unseen.stats.forecast.outlook import Outlook
-from unseen.stats.intervals import whole_limits
+from unseen.stats.intervals import enclosing, whole_limits
 from unseen.stats.table import Floats
 
 Method = Literal["forecast", "random_tree", "pitman_yor", "chao", "good_toulmin", "smoothed_good_toulmin"]
@@ -58,6 +58,10 @@ class StoredFit(Model):
     frequencies: list[tuple[int, int]] | None = Field(
         default=None, description="Where the effort is in units: [units, categories found in that many] rows."
     )
+
+    def new_after(self, additional: float) -> Interval:
+        """New categories in any further effort within the forecast's reach."""
+        return count_interval(enclosing(self.outlook().at(np.array([additional], dtype=float)).new[:, 0]))
 
     def outlook(self, in_units: bool = False) -> Outlook:
         return Outlook(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows(), in_units)

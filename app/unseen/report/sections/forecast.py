@@ -43,9 +43,12 @@ def shown_forecasts(sample: SampleResult) -> list[Forecast]:
     return list(filter(None, [further_samples, sample.forecast]))
 
 
+def model(forecast: Forecast) -> str:
+    return METHODS[forecast.effort].format(categories=forecast.fit.categories, items=forecast.fit.items)
+
+
 def methods(sample: SampleResult) -> Iterator[str]:
-    for forecast in shown_forecasts(sample):
-        yield METHODS[forecast.effort].format(categories=forecast.fit.categories, items=forecast.fit.items)
+    yield from map(model, shown_forecasts(sample))
     if sample.forecast and sample.forecast.coverage == sample.headline.coverage is not None:
         yield "Sample coverage is from the same fit."
     if sample.forecast and (least := sample.forecast.filtering.min_count) > 1:
