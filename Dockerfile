@@ -9,6 +9,7 @@ COPY README.md LICENSE ./
 COPY app app
 COPY templates templates
 COPY static static
+COPY docs docs
 # The libraries' own test suites are a tenth of the image.
 RUN uv sync --frozen --no-default-groups --extra dask --no-editable \
     && find /opt/unseen -type d -name tests -prune -exec rm -r {} +

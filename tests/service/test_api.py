@@ -102,10 +102,10 @@ def test_head_is_get_without_the_body(server):
 
 
 def test_plotly_is_compressed_and_kept(server):
-    reply = server.client.get("/static/plotly.min.js?v=1")
+    reply = server.client.get("/static/plotly-basic.min.js?v=1")
     assert (reply.content, reply.headers["content-encoding"]) == (plotly_js().read_bytes(), "gzip")
     assert "immutable" in reply.headers["cache-control"]
-    assert server.client.get("/static/plotly.min.js", headers={"Accept-Encoding": ""}).content == reply.content
+    assert server.client.get("/static/plotly-basic.min.js", headers={"Accept-Encoding": ""}).content == reply.content
 
 
 def test_the_planner_answers_as_the_analysis_would(server):

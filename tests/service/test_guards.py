@@ -74,7 +74,7 @@ def test_host_names(idle, settings, answered, refused):
 
 def test_a_token_closes_everything_but_health(idle):
     client = idle(token="sésame")
-    for path in ("/", "/docs", "/openapi.json", "/static/plotly.min.js", "/analyses/x", f"{ANALYSES}/x", "/healthz/"):
+    for path in ("/", "/docs", "/openapi.json", "/static/plotly-basic.min.js", "/analyses/x", f"{ANALYSES}/x", "/healthz/"):
         reply = client.get(path)
         refusal(reply, 401)
         assert reply.headers["www-authenticate"].startswith("Basic ")

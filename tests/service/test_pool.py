@@ -8,6 +8,7 @@ import signal
 import subprocess
 from contextlib import asynccontextmanager
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
@@ -159,7 +160,7 @@ async def test_on_dask_files_arrive_and_go_and_tasks_are_stopped_once(tmp_path):
                 assert await pool.run(partial(filecmp.cmp, upload, shallow=False), [upload])
                 copy = await pool.run(os.fspath, [upload])
             assert copy.startswith(str(cluster.folder))
-            assert not os.path.exists(copy)
+            assert not Path(copy).exists()
 
             task, worker = await holder_of(pool, tmp_path)
             task.cancel()

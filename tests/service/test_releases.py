@@ -29,3 +29,16 @@ def test_a_released_store_opens(tmp_path, release):
         rerun = client.post(f"{ANALYSES}/{done.id}/rerun", json={"parts": []}, headers=key)
         assert rerun.json()["pooled"]["n"] == done.pooled.n
         assert client.delete(f"{ANALYSES}/{done.id}", headers=key).status_code == 204
+
+
+def test_the_cookie_of_an_old_browser_still_owns_its_analysis(idle, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / STORE_NAME).write_bytes(gzip.decompress((STORES / "0.1.0.gz").read_bytes()))
+    id, key = json.loads((STORES / "0.1.0.json").read_text())["failed"]
+    browser, page = idle(failed_upload_hours=10**7), f"/analyses/{id}"
+    assert browser.post(f"{page}/delete").status_code == 403
+    browser.cookies.set("unseen_key", key, path=page)
+    assert f"{page}/delete" in browser.get(page).text
+    assert page in browser.get("/analyses").text
+    assert browser.post(f"{page}/delete").status_code == 200
+    assert browser.get(page).status_code == 404

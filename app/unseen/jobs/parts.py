@@ -72,6 +72,7 @@ def split(result: Result) -> Split:
     for name, text in _json_parts(result):
         parts[name], size = pack(text.encode()), size + len(text)
     parts[NAMES] = pack(json.dumps([sample.name for sample in result.all_samples]).encode())
+    parts[OUTLINE] = pack(pickle.dumps(views.outline(result)))
     try:
         parts |= {name: pack(cloudpickle.dumps(value)) for name, value in _composed_parts(result)}
     except Exception:
@@ -90,7 +91,6 @@ def _json_parts(result: Result) -> Iterator[tuple[str, str]]:
 
 def _composed_parts(result: Result) -> Iterator[tuple[str, object]]:
     """The pages that depend on every sample."""
-    yield OUTLINE, views.outline(result)
     for page in [main_page(result), *([sample_page(result, POOL, result.pooled)] if result.pooled else [])]:
         yield page_part(page.key), page.shortened()
         for table in page.exhibits():

@@ -102,9 +102,8 @@ class Results:
         self, record: Record, key: str, table: str, function: Callable[..., T | None], *args: object
     ) -> T:
         """A worker's `function(page, outline, *args)`, where only the named table is whole. None means 404."""
-        stored = await self._fetch(await self.current(record), parts.for_page(key, table))
-        if parts.OUTLINE not in stored:
-            await self.get(record.id)
+        stored = await self._load(await self.current(record), [parts.OUTLINE], parts.for_page(key, table))
+        if not key and parts.page_part(key) not in stored:
             raise ProblemError(500, "This page met a fault in Unseen, which has been logged. The API has the result.")
         value: T | None = await self._pool.call(tasks.with_page, stored, key, table, function, *args)
         if value is None:
@@ -112,13 +111,13 @@ class Results:
         return value
 
     async def of_sample(self, record: Record, name: str | None, function: Callable[..., T], *args: object) -> T:
-        """A worker's `function(sample, *args)`. By default for the pool, or the only sample."""
+        """A worker's `function(outline, sample, *args)`. By default for the pool, or the only sample."""
         record = await self.current(record)
         key = parts.POOL if name is None else await self._key_of(record, name)
-        stored = await self._fetch(record, [parts.sample_part(key)])
-        if not stored:
+        stored = await self._load(record, [parts.OUTLINE], [parts.sample_part(key)])
+        if parts.sample_part(key) not in stored:
             # There is no pool.
-            stored = await self._load(record, [parts.sample_part(key := "1")])
+            stored = await self._load(record, [parts.OUTLINE, parts.sample_part(key := "1")])
         return await self._pool.call(tasks.with_sample, stored, key, function, *args)
 
     async def _key_of(self, record: Record, name: str) -> str:

@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any, TypeVar, get_args
 
 from unseen.analysis.options import Options, check_limits, parse_options
-from unseen.errors import InputError, Preview
 from unseen.jobs import tasks
 from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
@@ -20,7 +19,6 @@ from unseen.jobs.records import FileRole, Keys, Origin, Record, Ticket, Upload
 from unseen.jobs.results import Results
 from unseen.jobs.store import AnalysisGone, Store, StoreFull, Submission, UploadGone
 from unseen.limits import MEGABYTE
-from unseen.readers.inputs import Source
 from unseen.report import views
 from unseen.settings import Settings
 
@@ -91,13 +89,11 @@ class Service:
         if free - coming < settings.min_free_disk_mb * MEGABYTE:
             raise _no_room(f"The server's disk is nearly full ({settings.cite('min_free_disk_mb')})")
 
-    async def submit(self, uploads: Sequence[Upload] | Upload | Source, options: Options, browser: str = "") -> Ticket:
+    async def submit(self, uploads: Sequence[Upload], options: Options, browser: str = "") -> Ticket:
         """Once this returns, the analysis is on disk and will finish or fail with a reason.
 
         When one browser sends the same again at once, as a double click does, it gets the same id.
         """
-        if not isinstance(uploads, Sequence):
-            uploads = [uploads if isinstance(uploads, Upload) else Upload.of(uploads)]
         return await self._accept(Submission(options, uploads, browser))
 
     async def read_request(self, body: Upload, with_data: bool) -> tuple[dict[str, Any], list[Upload]]:
@@ -111,18 +107,15 @@ class Service:
                 options, metadata = await self._pool.run(read, [path])
         return options, [Upload(io.BytesIO(metadata), kind="request", role="metadata")] if metadata else []
 
-    async def rerun(
-        self, id: str, keys: Keys | str, changes: Mapping[str, Any], uploads: Sequence[Upload] = ()
-    ) -> Ticket:
+    async def rerun(self, id: str, keys: Keys, changes: Mapping[str, Any], uploads: Sequence[Upload] = ()) -> Ticket:
         """A new analysis of the same upload, to which `uploads` add metadata or a taxonomy.
 
         A change to None puts that option back to its default, or drops the metadata or the taxonomy.
         """
-        keys = keys if isinstance(keys, Keys) else Keys(analysis=keys)
         await self._require_owner(id, keys)
-        replaced = {upload.role for upload in uploads} | {name for name in changes if changes[name] is None} - {"data"}
-        if "data" in replaced:
-            raise InputError("A rerun reads the stored upload. To analyse another file, start a new analysis.")
+        replaced = {upload.role for upload in uploads} | (
+            {name for name in changes if changes[name] is None} - {"data"}
+        )
         options = parse_options({**(await self.get(id)).options.model_dump(exclude_unset=True), **changes})
         kept = set(get_args(FileRole)) - replaced
         return await self._accept(Submission(options, uploads, keys.browser, id, kept))
@@ -130,8 +123,8 @@ class Service:
     async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:
         """One sample in full. This needs no key: it starts from the frequency table, which the link already shows."""
         record = await self.get(id)
-        source, name, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
-        origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename)
+        source, name, sequences, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
+        origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename, sequences)
         by_guest = not await self.owns(id, keys)
         chosen = parse_options({**options, **changes})
         return await self._accept(Submission(chosen, [Upload.of(source)], keys.browser, id, (), origin, by_guest))
@@ -181,10 +174,6 @@ class Service:
                 await asyncio.wait_for(self._jobs[id][0].ended.wait(), seconds)
         return await self.get(id)
 
-    async def result(self, id: str) -> bytes:
-        record = await self.results.current(await self.get(id))
-        return b"{" + b"".join([block async for block in self.results.json_members(record)])
-
     async def owns(self, id: str, keys: Keys) -> bool:
         """An analysis that a browser holds by its own key joins that browser's list."""
         fits = await self._store.keys_fit(id, keys)
@@ -195,10 +184,6 @@ class Service:
             with suppress(StoreFull):
                 await self._store.adopt(id, keys.browser)
         return by_browser or by_own_key
-
-    async def preview(self, id: str, keys: Keys) -> Preview | None:
-        """It shows columns that the result does not, so it is for the owner alone."""
-        return await self.results.preview(await self.get(id)) if await self.owns(id, keys) else None
 
     async def analyses_of(self, browser: str) -> list[list[Record]]:
         """One list an upload. The newest come first."""

@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from unseen.analysis import pipeline
+from unseen.analysis.migration import upgrade
 from unseen.analysis.options import Options
-from unseen.analysis.results import Result
-from unseen.analysis.tasks import Failure
 from unseen.errors import InputError
 from unseen.jobs import parts
 from unseen.jobs.parts import Parts, Split
@@ -74,7 +73,7 @@ def read(
         is_value = file.kind == "request" and file.role != "data"
         sources[file.role].append(json.loads(path.read_bytes()) if is_value else Source(path, file.filename, file.kind))
     inputs = Inputs(**{role: given if len(given) > 1 else given[0] for role, given in sources.items() if given})
-    work = pipeline.prepare(inputs, options, limits)
+    work = pipeline.prepare(inputs, options, limits, sequences=bool(origin and origin.sequences))
     if origin:
         views.name_origin(work.draft.result, origin.sample, origin.filename)
     preview = parts.pack_preview(work.draft.result.input.preview)
@@ -89,7 +88,7 @@ def compute(task: bytes) -> bytes:
 
 def failure(reason: str) -> bytes:
     """What stands in for the outcome of a task that gave none."""
-    return parts.pack(pickle.dumps(Failure(reason)))
+    return parts.pack(pickle.dumps(pipeline.Failure(reason)))
 
 
 def finish(draft: bytes, outcomes: list[bytes]) -> Split:
@@ -99,7 +98,7 @@ def finish(draft: bytes, outcomes: list[bytes]) -> Split:
 
 def split_again(stored: Parts) -> Split:
     """Bring up to date a result that another release stored."""
-    split = parts.split(Result.model_validate_json(parts.whole_json(stored)))
+    split = parts.split(worded(upgrade(parts.whole_json(stored))))
     split.parts.update({name: part for name, part in stored.items() if name == parts.PREVIEW})
     return split
 
@@ -110,7 +109,7 @@ def with_page(stored: Parts, key: str, table: str, function: Callable[..., T], *
 
 
 def with_sample(stored: Parts, key: str, function: Callable[..., T], *args: object) -> T:
-    return function(parts.sample(stored, key), *args)
+    return function(parts.outline(stored), parts.sample(stored, key), *args)
 
 
 def with_result(stored: Parts, function: Callable[..., T], *args: object) -> T:

@@ -1,16 +1,13 @@
 """What a worker makes of a stored result when a page or a download is asked for. None means no such thing."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from unseen.analysis.forecast.planner import plan
-from unseen.analysis.forecast.result import Plan
 from unseen.analysis.options import Options, Questions
-from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.shape.predict import predict_tree
-from unseen.errors import InputError
+from unseen.analysis.results import Result
+from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 from unseen.report.compose import every_page, tree_page
@@ -22,16 +19,18 @@ from unseen.report.result_page import page_html
 from unseen.report.table import to_csv
 
 OUTLINE_ENTRIES = 5
+# The matrix of dissimilarities is one string.
+OUTLINE_CHARACTERS = 2000
 WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata")
 # These need several samples, or dates, so they do not pass to one frequency table.
 STUDY_OPTIONS = {
     *("shape_for", "compare_to", "group_by", "within", "depth", "at_coverage", "dissimilarity"),
-    *("additional_samples", "additional_days", "effort"),
+    *("additional_samples", "additional_days", "effort", "budget"),
 }
 
 
 def outline(result: Result) -> Result:
-    """The result at a size that does not grow with its samples: lists and the metadata are cut short."""
+    """The result at a size that does not grow with its samples: lists, texts and the metadata are cut short."""
     rows: dict[str, dict[str, str]] = {}
     columns: set[str] = set()
     for name, row in result.metadata.items():
@@ -45,6 +44,8 @@ def outline(result: Result) -> Result:
 def _cut(value: Any) -> Any:
     if isinstance(value, list):
         return [_cut(entry) for entry in value[:OUTLINE_ENTRIES]]
+    if isinstance(value, str):
+        return value[:OUTLINE_CHARACTERS]
     if isinstance(value, BaseModel):
         return value.model_copy(update={name: _cut(field) for name, field in value})
     return value
@@ -68,27 +69,25 @@ def offline_html(result: Result) -> bytes:
     return offline_result(result).encode()
 
 
-def plan_for(sample: SampleResult, questions: Questions) -> Plan:
-    if sample.forecast is None:
-        raise InputError("This sample has no forecast to plan from. Its notes say why, unless `parts` left it out.")
-    return plan(sample.forecast, questions)
+class SampleInput(NamedTuple):
+    source: Source
+    name: str
+    sequences: bool
+    options: dict[str, object]
 
 
-def sample_alone(stored: bytes, key: str) -> tuple[Source, dict[str, object]] | None:
-    result = Result.model_validate_json(stored)
-    found = next((input_of_sample(page, result) for page in every_page(result) if page.key == key), None)
-    return found and (found[0], found[2])
-
-
-def input_of_sample(page: Page, result: Result) -> tuple[Source, str, dict[str, object]] | None:
-    """One sample's frequency table as a new input, with its name and the options that still apply to it."""
+def input_of_sample(page: Page, result: Result) -> SampleInput | None:
+    """One sample's frequency table as a new input, with the options that still apply to it."""
     sample = page.sample
     if sample is None or not sample.rests_on_frequencies:
         return None
     options = result.options.model_dump(exclude={*ReadOptions.model_fields, *STUDY_OPTIONS}, exclude_defaults=True)
+    if result.options.effort not in (None, "items"):
+        options = {name: value for name, value in options.items() if name not in Questions.model_fields}
+    options |= {"items_name": result.items, "categories_name": result.categories}
     content = json.dumps({"frequencies": sample.frequencies}).encode()
     source = Source(content, page.title if page.key else result.input.filename, "request")
-    return source, sample.name, options | {"items_name": result.items, "categories_name": result.categories}
+    return SampleInput(source, sample.name, result.sequences, options)
 
 
 def name_origin(result: Result, sample: str, filename: str) -> None:

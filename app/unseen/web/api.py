@@ -65,8 +65,7 @@ async def delete(id: str, service: TheService, key: Key = "") -> None:
 async def rerun(id: str, request: Request, service: TheService, key: Key = "", wait: Wait = 30) -> Response:
     """A new analysis of the same upload, with some options changed, or with metadata or a taxonomy added."""
     if media_type(request) in (MULTIPART, URLENCODED):
-        read = await read_changes(request)
-        changes, uploads = read if isinstance(read, tuple) else (read, [])
+        changes, uploads = await read_changes(request)
     else:
         body = await read_json(request)
         with body.file:

@@ -33,6 +33,8 @@ HEADERS = {
 FORM_BYTES = 200_000
 # Bodies this small are let in however many large ones are arriving.
 SMALL_BODY_BYTES = MEGABYTE
+# In the log, as nginx writes it.
+CLIENT_LEFT = 499
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +79,8 @@ class Guard:
             if not is_health:
                 await self._admit(Request(scope))
             if scope["method"] == "GET":
-                await self._while_wanted(scope, receive, send_with_headers)
+                answered = await self._while_wanted(scope, receive, send_with_headers)
+                status = status if answered else CLIENT_LEFT
             else:
                 await self._app(scope, receive_counted, send_with_headers)
         except Exception as error:
@@ -93,7 +96,7 @@ class Guard:
             log.info("%s %s %d %.0f ms", scope["method"], route, status, 1000 * (time.monotonic() - began))
         return None
 
-    async def _while_wanted(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _while_wanted(self, scope: Scope, receive: Receive, send: Send) -> bool:
         """Answer, unless the client leaves first. Then the request is cancelled, and with it any task in the pool."""
 
         async def watch() -> None:
@@ -120,6 +123,7 @@ class Guard:
         except TimeoutError:
             if not wanted.expired():
                 raise
+        return not wanted.expired()
 
     def _set_prefix(self, scope: Scope) -> str:
         """Serve alike whether or not the proxy strips the prefix. Returns the path without it."""

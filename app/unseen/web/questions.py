@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from unseen.analysis.forecast.result import Plan
 from unseen.analysis.options import Options, Questions, check_limits, parse_options
-from unseen.analysis.shape.predict import predict_tree
 from unseen.analysis.shape.result import TreePrediction
 from unseen.limits import MAX_ITEMS
-from unseen.report.views import plan_for
+from unseen.prediction import predict_tree
+from unseen.report.plans import answered
 from unseen.web.api import ANALYSES
 from unseen.web.dependencies import TheService
 from unseen.web.openapi import ANY_REQUEST, problems
@@ -36,7 +36,7 @@ class TreeQuery(BaseModel):
 async def plan(id: str, query: Annotated[PlanQuery, Query()], service: TheService) -> Plan:
     """How much more to sample, from the stored forecast."""
     questions = Questions(**query.model_dump(exclude={"sample"}))
-    return await service.results.of_sample(await service.get(id), query.sample, plan_for, questions)
+    return await service.results.of_sample(await service.get(id), query.sample, answered, questions)
 
 
 @router.get("/api/v1/tree", response_description="The prediction.")
