@@ -198,7 +198,7 @@ def _total_figure(sample: SampleResult, voice: Voice) -> Iterator[KeyFigure]:
     if tree := _tree(sample):
         empty, trust = tree
         meaning = f"{capital(categories)} that a model of random categorization expects to exist unseen. {trust}"
-        yield KeyFigure("Empty in the random tree", _whole(empty, categories) if empty else "None", "", meaning)
+        yield KeyFigure("Empty in the random tree", _whole(empty, categories), "", meaning)
     elif bound := _lower_bound(sample):
         total = f"{about_total(bound[0].estimate, sample.k)} {categories}"
         limits = _limits(bound[0], voice, lambda value: about_total(value, sample.k))
