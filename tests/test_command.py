@@ -54,7 +54,7 @@ def test_each_sample_has_its_plan(capsys, tmp_path):
 def test_files_are_written(capsys, tmp_path):
     run(capsys, "analyze", AEROBIC, "--html", tmp_path / "a.html", "--csv", tmp_path / "a.zip")
     assert "473 categories" in (tmp_path / "a.html").read_text()
-    assert b"959," in zipfile.ZipFile(tmp_path / "a.zip").read("predictions.csv")
+    assert b"959," in zipfile.ZipFile(tmp_path / "a.zip").read("forecast.csv")
 
 
 def test_the_input_is_never_overwritten(capsys, tmp_path):

@@ -3,19 +3,36 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Collection, Sequence
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from unseen import __version__, analyze, predict_tree
+import unseen
 from unseen.analysis.options import Options, choices_of, describe, kinds_of, size
 from unseen.errors import InputError, Offer
+from unseen.readers.inputs import Source
 from unseen.settings import Settings
 
 TREE_OPTIONS = ("realizations", "tolerance", "seed")
 MOST_OFFERS = 6
+STANDARD = "-"
+QUIET_SECONDS, REDRAW_SECONDS = 1.5, 0.2
+# A flag, the result's method that writes its file, and its help.
+OUTPUTS = {
+    "html": ("to_html", "Write the result as one page that opens offline."),
+    "csv": (
+        "to_csv",
+        "Write the tidy tables as a zip. With a name that ends in .csv, or - for standard output: one table.",
+    ),
+    "xlsx": ("to_excel", "Write the tidy tables as one workbook."),
+    "multiqc": ("to_multiqc", "Write a table of libraries for MultiQC. The name must end in _mqc.json."),
+    "bibtex": ("to_bibtex", "Write the works that the methods cite."),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,6 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse(describe(error.errors()))
     except InputError as error:
         return _refuse("\n".join([error.detail, *map(_offer, error.readings)]))
+    except KeyboardInterrupt:
+        return 130
     except BrokenPipeError:
         # The reader, such as `head`, has all that it wanted.
         sys.stderr.close()
@@ -41,28 +60,84 @@ def _serve(**settings: Any) -> None:
     serve(Settings(**settings))
 
 
-def _analyze(file: str, json: bool, html: Path | None, csv: Path | None, **given: Any) -> None:
-    from unseen.readers.inputs import Source
-    from unseen.report import files, text
+def _analyze(paths: list[str], json: bool, table: str | None, **given: Any) -> None:
+    outputs: dict[str, str] = {name: path for name in OUTPUTS if (path := given.pop(name))}
+    printed = outputs.get("csv") == STANDARD or (table is not None and "csv" not in outputs)
+    if printed and json:
+        raise InputError("Standard output can hold the JSON or a table, but not both. Write the table to a file.")
+    if STANDARD in paths and len(paths) > 1:
+        raise InputError("Standard input cannot be one of several files.")
+    if printed:
+        outputs.pop("csv", None)
+    _check_outputs(outputs, [*paths, *filter(None, [given["metadata"], given["taxonomy"]])])
 
-    if file != "-" and any(out and out.exists() and out.samefile(file) for out in (html, csv)):
-        raise InputError("The output would overwrite the input. Choose another name.")
-    result = analyze(Source(sys.stdin.buffer.read()) if file == "-" else file, **given)
-    if html:
-        html.write_text(files.offline_result(result), encoding="utf-8")
-    if csv:
-        csv.write_bytes(files.csv_archive(result))
-    offers = list(map(_offer, result.input.readings[:MOST_OFFERS]))
-    print(result.model_dump_json() if json else text.result_text(result, offers))
+    counts = Source(sys.stdin.buffer.read()) if paths == [STANDARD] else list(map(Path, paths))
+    with _progress_line() as show:
+        from unseen.report import analysis, files, text, tidy
+
+        if table is not None and table not in tidy.TABLES:
+            raise InputError(f"There is no table {table!r}. Choose from: {', '.join(tidy.TABLES)}.")
+        if "multiqc" in outputs:
+            analysis.check_multiqc_name(outputs["multiqc"])
+        result = unseen.analyze(counts, progress=lambda done, steps: show(f"Step {done} of {steps} done"), **given)
+        for name, path in outputs.items():
+            show(f"Writing {name}")
+            getattr(result, OUTPUTS[name][0])(path, *([table] if name == "csv" else []))
+    if printed:
+        rows = tidy.rows_of(result, table or tidy.main_table(result))
+        # The shell's tools want plain line ends, and a terminal no control characters.
+        lines = (line for block in files.csv_text(rows) for line in block.removesuffix("\r\n").split("\r\n"))
+        sys.stdout.buffer.writelines(
+            f"{text.printable(line) if sys.stdout.isatty() else line}\n".encode() for line in lines
+        )
+        sys.stdout.buffer.flush()
+    elif json:
+        print(result.model_dump_json())
+    else:
+        print(text.result_text(result, list(map(_offer, result.input.readings[:MOST_OFFERS]))))
 
 
-def _tree(n: str, k: str, json: bool, html: Path | None, **given: Any) -> None:
+def _tree(n: str, k: str, json: bool, html: str | None, **given: Any) -> None:
     from unseen.report import compose, files, text
 
-    tree = predict_tree(size(n), size(k), **given)
+    tree = unseen.predict_tree(size(n), size(k), **given)
     if html:
-        html.write_text(files.offline_file([compose.tree_page(tree)]), encoding="utf-8")
+        Path(html).write_text(files.offline_file([compose.tree_page(tree)]), encoding="utf-8")
     print(tree.model_dump_json() if json else text.page_text(compose.tree_page(tree)))
+
+
+def _check_outputs(outputs: dict[str, str], inputs: list[str]) -> None:
+    """Before the analysis, which may be long."""
+    for name, path in outputs.items():
+        if path == STANDARD:
+            raise InputError(f"{_flag(name)} needs a file's name. Only --csv and --json can go to standard output.")
+        if not Path(path).parent.is_dir():
+            raise InputError(f"{path}: there is no such folder to write in.")
+        if Path(path).exists() and any(Path(path).samefile(each) for each in inputs if each != STANDARD):
+            raise InputError("The output would overwrite the input. Choose another name.")
+    if len({Path(path).resolve() for path in outputs.values()}) < len(outputs):
+        raise InputError("Two outputs have the same name. Give each its own.")
+
+
+@contextmanager
+def _progress_line() -> Iterator[Callable[[str], None]]:
+    """On a terminal, once the work has taken a moment: what is being done, and for how long it has run."""
+    stages, finished, start = ["Reading"], threading.Event(), time.monotonic()
+
+    def draw() -> None:
+        if not finished.wait(QUIET_SECONDS):
+            while not finished.is_set():
+                print(f"\r{stages[-1]} ({time.monotonic() - start:.0f} s)\x1b[K", end="", file=sys.stderr, flush=True)
+                finished.wait(REDRAW_SECONDS)
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+    drawing = threading.Thread(target=draw if sys.stderr.isatty() else None)
+    drawing.start()
+    try:
+        yield stages.append
+    finally:
+        finished.set()
+        drawing.join()
 
 
 def _refuse(message: str) -> int:
@@ -108,19 +183,23 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="unseen", description="From a list of counts: what you have not seen yet, and what more effort would find."
     )
-    parser.add_argument("--version", action="version", version=f"unseen {__version__}")
+    parser.add_argument("--version", action="version", version=f"unseen {unseen.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     serve = commands.add_parser("serve", help="run the web application and its API")
     serve.set_defaults(command=_serve)
     _add_fields(serve, Settings)
 
-    analysis = commands.add_parser("analyze", help="analyse a file, with no server")
+    analysis = commands.add_parser("analyze", help="analyse files, with no server", usage="%(prog)s FILE... [options]")
     analysis.set_defaults(command=_analyze)
-    analysis.add_argument("file", metavar="FILE", help="the counts, or - for standard input")
-    _add_outputs(analysis)
     analysis.add_argument(
-        "--csv", type=Path, metavar="OUT", help="Write every table and figure as CSV, in one zip file."
+        "paths", nargs="+", metavar="FILE", help="the counts; one file a sample; or - for standard input"
+    )
+    analysis.add_argument("--metadata", metavar="FILE", help="A table with one row a sample.")
+    analysis.add_argument("--taxonomy", metavar="FILE", help="A table that gives each category its lineage.")
+    _add_outputs(analysis, OUTPUTS)
+    analysis.add_argument(
+        "--table", metavar="NAME", help="The one tidy table for --csv, such as samples or plan. Alone, it is printed."
     )
     _add_fields(analysis, Options)
 
@@ -128,11 +207,12 @@ def _parser() -> argparse.ArgumentParser:
     tree.set_defaults(command=_tree)
     tree.add_argument("n", metavar="N", help="items")
     tree.add_argument("k", metavar="K", help="categories seen")
-    _add_outputs(tree)
+    _add_outputs(tree, ["html"])
     _add_fields(tree, Options, TREE_OPTIONS)
     return parser
 
 
-def _add_outputs(parser: argparse.ArgumentParser) -> None:
+def _add_outputs(parser: argparse.ArgumentParser, names: Collection[str]) -> None:
     parser.add_argument("--json", action="store_true", help="Print the whole result as JSON.")
-    parser.add_argument("--html", type=Path, metavar="OUT", help="Write the result as one page that opens offline.")
+    for name in names:
+        parser.add_argument(_flag(name), metavar="OUT", help=OUTPUTS[name][1])

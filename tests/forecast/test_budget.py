@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import unseen
-from unseen.analysis.forecast.budget import new_after, share_budget
+from unseen.analysis.forecast.budget import share_budget
 from unseen.analysis.forecast.plans import plan
 from unseen.analysis.options import Questions
 
@@ -28,7 +28,7 @@ def test_the_parts_add_up_and_no_other_split_finds_more(study, budget):
     *_, fits = study
     shared = share_budget(fits, budget)
     assert sum(each.additional for each in shared.samples) == shared.additional == budget
-    found = [[new_after(fit, budget * step // 20).estimate for step in range(21)] for fit in fits.values()]
+    found = [[fit.new_after(budget * step // 20).estimate for step in range(21)] for fit in fits.values()]
     best = max(found[0][a] + found[1][b] + found[2][20 - a - b] for a, b in product(range(21), repeat=2) if a + b <= 20)
     assert shared.new_categories.estimate >= 0.998 * best
     assert shared.new_categories.estimate >= shared.if_equal.estimate

@@ -1,30 +1,78 @@
 """A whole result as one file."""
 
+import codecs
 import hashlib
+import html
 import io
+import json
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from markupsafe import Markup
 
-from unseen.analysis.results import Result
+from unseen.analysis.decide import keep_plan
+from unseen.analysis.options import Questions
+from unseen.analysis.results import Result, SampleResult
+from unseen.errors import InputError
+from unseen.figures.figure import capital
+from unseen.report import references, tidy
 from unseen.report.assets import STATIC, plotly_js
-from unseen.report.compose import every_page
-from unseen.report.html import render
-from unseen.report.page import Page
-from unseen.report.table import to_csv
+from unseen.report.compose import main_page, sample_page
+from unseen.report.methods import methods
+from unseen.report.notes import worded
+from unseen.report.page import Page, Voice
+from unseen.report.plans import answered, stored_plan
+from unseen.report.sections import libraries, samples
+from unseen.report.table import csv_lines, span
+from unseen.report.tidy.rows import Rows
 
 # The offline file may run its own scripts, and reach nothing.
 OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
+# Past this many samples, the offline file has pages only for those analysed in full.
+MOST_OFFLINE_PAGES = 100
+ROWS_AT_ONCE = 200
+# A longer table would be slow to write and to open, and is left to the CSV files.
+MOST_SHEET_CELLS = 1_000_000
+MOST_SHEET_COLUMNS = 2**14
+
+
+def asking(result: Result, questions: Questions) -> Result:
+    """The result as if these had been the planner's questions in its options."""
+    options = result.options.model_copy(update=dict(questions))
+    if options == result.options:
+        return result
+
+    def planned(sample: SampleResult) -> SampleResult:
+        parts = {name: getattr(sample, name) for name in ("forecast", "more_samples")}
+        own = sample.model_copy(
+            update={name: part and part.model_copy(update={"plan": None}) for name, part in parts.items()}
+        )
+        keep_plan(own, questions, options.level)
+        return own
+
+    changes = {"samples": list(map(planned, result.samples)), "pooled": result.pooled and planned(result.pooled)}
+    asked = result.model_copy(update={"options": options, **changes})
+    if not any(map(stored_plan, asked.all_samples)):
+        # This raises, with the reason why there is none.
+        answered(result, result.all_samples[-1], questions)
+    return worded(asked)
 
 
 def offline_result(result: Result) -> str:
-    return offline_file(every_page(result), result)
+    many = len(result.samples) > MOST_OFFLINE_PAGES
+    keyed = samples.pages(result) if len(result.samples) > 1 else {}
+    own = [sample_page(result, key, sample) for key, sample in keyed.items() if not (many and sample.brief)]
+    return offline_file([main_page(result), *own], result)
 
 
 def offline_file(pages: Sequence[Page], result: Result | None = None) -> str:
     """HTML that needs no server. Pages after the first are folded."""
+    # The templates are slow to load, and no other file needs them.
+    from unseen.report.html import render
+
     scripts = [path.read_text(encoding="utf-8") for path in (STATIC / "result.js", plotly_js(), STATIC / "figures.js")]
     hashes = " ".join(f"'sha256-{b64encode(hashlib.sha256(script.encode()).digest()).decode()}'" for script in scripts)
     return render(
@@ -38,12 +86,107 @@ def offline_file(pages: Sequence[Page], result: Result | None = None) -> str:
     )
 
 
+def csv_text(rows: Rows) -> Iterator[str]:
+    """In pieces, so that a long table is never held whole."""
+    while batch := list(islice(rows, ROWS_AT_ONCE)):
+        yield csv_lines(batch)
+
+
+def csv_blocks(rows: Rows) -> Iterator[bytes]:
+    # Excel needs the byte order mark to read UTF-8.
+    return codecs.iterencode(csv_text(rows), "utf-8-sig")
+
+
+def table_csv(result: Result, name: str) -> bytes | None:
+    """None if the result has no such tidy table."""
+    return b"".join(csv_blocks(tidy.rows_of(result, name))) if name in tidy.available(result) else None
+
+
 def csv_archive(result: Result) -> bytes:
-    """A zip of every table and figure. Folders go by a sample's row in samples.csv, never by its name."""
+    """A zip of the tidy tables."""
     out = io.BytesIO()
     with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for page in every_page(result):
-            folder = f"sample-{page.key}/" if page.key else ""
-            for exhibit in page.exhibits():
-                archive.writestr(f"{folder}{exhibit.name}.csv", to_csv(exhibit.rows()))
+        for name in tidy.available(result):
+            with archive.open(f"{name}.csv", "w") as file:
+                file.writelines(csv_blocks(tidy.rows_of(result, name)))
     return out.getvalue()
+
+
+def workbook(result: Result) -> bytes:
+    """A sheet for each tidy table, after one that lists them."""
+    from xlsxwriter import Workbook
+
+    out = io.BytesIO()
+    with Workbook(out, {"in_memory": True}) as book:
+        bold, contents = book.add_format({"bold": True}), book.add_worksheet("contents")
+        listed: list[Sequence[object]] = [("table", "holds")]
+        for name, description in tidy.available(result).items():
+            rows = tidy.rows_of(result, name)
+            header = next(rows)
+            most = MOST_SHEET_CELLS // len(header)
+            body = list(islice(rows, most + 1))
+            if len(body) > most or len(header) > MOST_SHEET_COLUMNS:
+                description += f" It is too large for this workbook: take {name}.csv from the CSV files."
+            else:
+                _fill(book.add_worksheet(name), [header, *body], bold)
+            listed.append((name, description))
+        _fill(contents, listed, bold)
+        contents.set_column(1, 1, 100)
+    return out.getvalue()
+
+
+def bibtex(result: Result) -> bytes:
+    """Of the works that the methods cite, for the study and for its samples."""
+    shown = [None, result.all_samples[-1]] if len(result.samples) > 1 else [result.samples[0]]
+    return references.bibtex(" ".join(methods(result, sample) for sample in shown)).encode()
+
+
+def multiqc(result: Result) -> bytes:
+    """MultiQC's custom content: a table with one row a library. It reads a file whose name ends in _mqc.json."""
+    if result.samples[0].units is not None:
+        raise InputError("These are presences in sampling units, which have no duplication to report to MultiQC.")
+    voice, depth = Voice.of(result), html.escape(libraries.asked_depth(result))
+    items, categories = (html.escape(word) for word in voice.words)
+    count, share = {"format": "{:,.0f}"}, {"format": "{:,.1f}", "suffix": "%", "min": 0, "max": 100, "scale": "OrRd"}
+    headers: dict[str, dict[str, object]] = {
+        "reads": {"title": capital(items), **count},
+        "molecules": {"title": capital(categories), "description": f"Distinct {categories} seen", **count},
+        "duplication": {"title": "Duplication", "description": f"The share of {items} that were repeats", **share},
+        "further_reads": {"title": f"Further {items}", **count},
+        "new_molecules": {"title": f"New {categories}", "description": f"Forecast {depth}", **count},
+        "new_molecules_limits": {"title": f"New {categories}, {voice.interval}", "scale": False},
+        "duplication_then": {"title": "Duplication then", "description": f"Forecast {depth}", **share},
+        "duplication_then_limits": {"title": f"Duplication then, {voice.interval}", "scale": False},
+    }
+    data = {}
+    for each in libraries.libraries(result):
+        row: dict[str, object] = {"reads": each.reads, "molecules": each.molecules, "further_reads": each.further_reads}
+        if each.duplication is not None:
+            row["duplication"] = 100 * each.duplication
+        if (new := each.new_molecules) and (then := each.duplication_then):
+            row |= {"new_molecules": new.estimate, "new_molecules_limits": span(new, "{:,.0f}".format)}
+            row |= {"duplication_then": 100 * then.estimate, "duplication_then_limits": span(then, "{:.1%}".format)}
+        # MultiQC sets a sample's name in its page as it stands.
+        data[html.escape(each.sample)] = row
+    content = {
+        "id": "unseen",
+        "section_name": "Library complexity (Unseen)",
+        "description": f"Duplication now, and Unseen's forecast {depth}.",
+        "plot_type": "table",
+        "pconfig": {"id": "unseen_libraries", "title": "Unseen: library complexity", "col1_header": "Library"},
+        "headers": headers,
+        "data": data,
+    }
+    return json.dumps(content, indent=1).encode()
+
+
+def _fill(sheet: Any, rows: Sequence[Sequence[object]], heading: object) -> None:
+    """Text is written as text, which is never taken for a formula, a link or a date."""
+    for number, row in enumerate(rows):
+        for column, value in enumerate(row):
+            if isinstance(value, str):
+                sheet.write_string(number, column, value, None if number else heading)
+            elif value is not None:
+                sheet.write_number(number, column, value)
+    sheet.set_column(0, len(rows[0]) - 1, 18)
+    sheet.freeze_panes(1, 1)

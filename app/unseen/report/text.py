@@ -1,34 +1,46 @@
-"""A page as plain text, for a terminal."""
+"""A result as plain text, for a terminal. It stays short however many samples there are."""
 
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from unseen.analysis.results import Result
-from unseen.report.answers import plan_messages
 from unseen.report.compose import main_page
 from unseen.report.page import Page
+from unseen.report.plans import replies, stored_plan
 from unseen.report.table import Table
 
 WIDTH = 100
-MAIN_TABLES = ("predictions", "samples", "discoveries", "models", "tree", "priors", "rare-variety")
+# Of the tables on a page, those that are printed.
+MAIN_TABLES = (
+    "libraries",
+    "budget",
+    "predictions",
+    "groups",
+    "samples",
+    "discoveries",
+    "models",
+    "tree",
+    "priors",
+    "rare-variety",
+)
+MOST_ROWS, ROWS_OF_A_LONG_TABLE = 40, 10
+# A plate of libraries is printed whole.
+MOST_LIBRARIES = 384
+MOST_PLANS = 20
 # A label must not be able to send commands to the terminal.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def result_text(result: Result, offers: Sequence[str]) -> str:
+def result_text(result: Result, offers: Sequence[str] = ()) -> str:
     """`offers` are lines that say how else the input can be read."""
-    page, account = main_page(result), result.input
-    lines = []
-    for sample in result.all_samples:
-        if sample.forecast and (plan := sample.forecast.plan):
-            lines += ["", *([] if page.sample else [f"{sample.name}:"])]
-            lines += [line for message in [*plan_messages(plan), plan.warning] for line in _wrapped(message)]
-    lines += ["", *_wrapped(f"Read as {account.format}. {account.description}")]
+    account = result.input
+    lines = [*_plans(result), "", *_wrapped(f"Read as {account.format}. {account.description}")]
     lines += [line for entry in account.left_out for line in _wrapped(entry, "  Left out: ")]
     if offers:
         lines += ["Other ways to read it:", *offers]
-    return page_text(page, lines)
+    return page_text(main_page(result), lines)
 
 
 def page_text(page: Page, after_answers: Sequence[str] = ()) -> str:
@@ -38,12 +50,46 @@ def page_text(page: Page, after_answers: Sequence[str] = ()) -> str:
         lines += _wrapped(answer.text)
         lines += [line for doubt in answer.doubts for line in _wrapped(doubt, "  ! ")]
     lines += after_answers
-    for exhibit in page.exhibits():
-        if isinstance(exhibit, Table) and exhibit.name in MAIN_TABLES:
-            lines += ["", exhibit.title, *_aligned(exhibit)]
+    for table in main_tables(page):
+        shown, rest = first_rows(table, MOST_LIBRARIES if table.name == "libraries" else MOST_ROWS)
+        lines += ["", table.title, *_aligned(shown), *([f"  {rest}"] if rest else [])]
     for section in page.sections:
         lines += [line for doubt in section.doubts for line in ["", *_wrapped(doubt, f"{section.label}: ")]]
-    return "\n".join(CONTROL.sub("\ufffd", line) for line in lines)
+    return "\n".join(map(printable, lines))
+
+
+def main_tables(page: Page) -> list[Table]:
+    tables = {each.name: each for each in page.exhibits() if isinstance(each, Table) and each.name in MAIN_TABLES}
+    if "libraries" in tables:
+        tables.pop("samples", None)
+    return list(tables.values())
+
+
+def first_rows(table: Table, most: int) -> tuple[Table, str]:
+    """A table of more than `most` rows is cut short, with a sentence that says so."""
+    count = len(table.values) - table.pinned
+    if count <= most:
+        return table.without_empty_columns(), ""
+    kept = [*table.values[:ROWS_OF_A_LONG_TABLE], *table.values[count:]]
+    rest = f"The first {ROWS_OF_A_LONG_TABLE} of {count:,} rows. The tidy table {table.name!r} has them all."
+    return replace(table, values=kept).without_empty_columns(), rest
+
+
+def printable(line: str) -> str:
+    return CONTROL.sub("\ufffd", line)
+
+
+def _plans(result: Result) -> Iterator[str]:
+    plans = {sample.name: plan for sample in result.all_samples if (plan := stored_plan(sample))}
+    names = list(plans)
+    shown = names if len(names) <= MOST_PLANS + 1 else [name for name in names[-1:] if result.pooled]
+    for name in shown:
+        yield from ["", *([f"{name}:"] if len(result.samples) > 1 else [])]
+        yield from (line for reply in replies(plans[name]) for line in _wrapped(reply))
+    if len(shown) < len(names):
+        yield from ["", "The tidy table 'plan' has the planner's answers for each sample."]
+    if shown:
+        yield from _wrapped(plans[shown[-1]].warning)
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:

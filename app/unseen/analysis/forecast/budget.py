@@ -9,10 +9,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from pydantic import Field
 
-from unseen.analysis.forecast.prediction import StoredFit, count_interval
+from unseen.analysis.forecast.prediction import StoredFit
 from unseen.results import Interval, Model
-from unseen.stats.forecast.outlook import most_new
-from unseen.stats.intervals import enclosing
 from unseen.stats.table import Floats
 
 # The common chance is looked for on a grid of this many, which each round narrows to one of its steps.
@@ -44,7 +42,7 @@ def share_budget(fits: Mapping[str, StoredFit], budget: int) -> Budget | None:
     equal = [
         min(size, int(fit.additional[-1])) for fit, size in zip(each, _whole(np.ones(len(each)), budget), strict=True)
     ]
-    found, found_if_equal = (list(map(new_after, each, sizes)) for sizes in (best, equal))
+    found, found_if_equal = (list(map(StoredFit.new_after, each, sizes)) for sizes in (best, equal))
     # Like samples have like parts, and then the rounding of the stored curves decides.
     if sum(equal) == budget and _total(found_if_equal).estimate > _total(found).estimate:
         best, found = equal, found_if_equal
@@ -57,12 +55,6 @@ def share_budget(fits: Mapping[str, StoredFit], budget: int) -> Budget | None:
         new_categories=_total(found),
         if_equal=_total(found_if_equal),
     )
-
-
-def new_after(fit: StoredFit, additional: int) -> Interval:
-    """New categories in any further effort within the forecast's reach."""
-    there = fit.outlook(in_units=fit.frequencies is not None).at(np.array([additional], dtype=float))
-    return count_interval(enclosing(there.new, most_new(there.additional, there.in_units))[:, 0])
 
 
 def _best_sizes(fits: Sequence[StoredFit], budget: int) -> Floats:

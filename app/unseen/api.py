@@ -1,0 +1,303 @@
+"""The public functions. Their keywords are the fields of `Options`, spelled out so that an editor completes them."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from unseen import prediction
+from unseen.analysis.options import Dissimilarity, Effort, Extra, Options, Part, check_limits, parse_options
+from unseen.analysis.pipeline import OnProgress, analyse_table
+from unseen.analysis.rounding import counted
+from unseen.analysis.shape.result import TreePrediction
+from unseen.data import CountTable
+from unseen.errors import InputError
+from unseen.limits import Limits
+from unseen.readers import read as reader
+from unseen.readers.account import Account
+from unseen.readers.inputs import Inputs, Source
+from unseen.readers.options import Clonotype, Layout, Orientation, ReadOptions, Separator
+from unseen.report.analysis import Analysis
+from unseen.report.notes import worded
+from unseen.report.text import printable
+
+__all__ = ["Analysis", "Dataset", "InputError", "analyze", "predict_tree", "read"]
+
+# Text is read as people type it: "200 million", "5k", "95%".
+Size = int | str
+Number = float | str
+SIDE_INPUTS = ("metadata", "taxonomy")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Counts as they were read. `unseen.analyze` takes one, as often as you like, and does not read again."""
+
+    # Its `counts` are a sparse array of `samples` by `labels`.
+    table: CountTable
+    # The format, what was left out, and other ways to read the same input.
+    account: Account
+    options: ReadOptions
+
+    def __repr__(self) -> str:
+        account, samples = self.account, counted(len(self.table.samples), "samples")
+        lines = [f"<unseen.Dataset: {samples}>", f"Read as {account.format}. {account.description}"]
+        lines += [*(f"Left out: {entry}" for entry in account.left_out), *(note.message for note in account.notes)]
+        return "\n".join(map(printable, lines))
+
+
+def read(
+    counts: object,
+    *,
+    metadata: object = None,
+    taxonomy: object = None,
+    layout: Layout | None = None,
+    sheet: str | None = None,
+    separator: Separator | None = None,
+    decimal_mark: Literal["point", "comma"] | None = None,
+    header: bool | None = None,
+    orientation: Orientation | None = None,
+    label_columns: Sequence[str] | None = None,
+    count_columns: Sequence[str] | None = None,
+    roles: Sequence[str] | None = None,
+    sample_column: str | None = None,
+    order_column: str | None = None,
+    date_order: Literal["day_first", "month_first"] | None = None,
+    cutoff: str | None = None,
+    rank: str | None = None,
+    clonotype: Clonotype | None = None,
+    keep_totals: bool = False,
+    keep_unclassified: bool = False,
+    total: Size | None = None,
+    divide_by: Size | None = None,
+    incidence: bool | None = None,
+    units: Size | None = None,
+) -> Dataset:
+    """Read counts without analysing them. Whatever is left unset is worked out from the input.
+
+    Args:
+        counts: A path; a list of paths, one a sample; a pandas or Polars frame or series; a list or array of counts;
+            a mapping of labels to counts; or a mapping of sample names to either of the last two.
+        metadata: A row for each sample: a path, a frame, or a mapping of sample to column to value.
+        taxonomy: A lineage for each category: a path or a frame.
+        layout: What the file holds: bare counts, a frequency table, a table of labels and counts, a long table
+            (sample, label, count), records (one item a row) or a log (one item a line).
+        sheet: The sheet of a workbook, or the file in a zip archive.
+        separator: What separates the columns.
+        decimal_mark: The decimal mark. The other mark then separates thousands.
+        header: Whether the first row of the table names its columns.
+        orientation: Whether a sample is a column or a row.
+        label_columns: The columns that name a category, by name or number.
+        count_columns: The columns that hold counts, by name or number.
+        roles: What columns hold, each as NUMBER=ROLE, such as 3=count. The roles are category, sample, count, date,
+            metadata and ignored.
+        sample_column: The column that names each row's sample.
+        order_column: The column of dates or numbers that orders records.
+        date_order: How to read a date such as 01/02/2024.
+        cutoff: mothur: the cut-off to read, such as 0.03.
+        rank: Taxonomic reports: the rank to count, such as genus, or 'all' for every taxon.
+        clonotype: AIRR, immunarch: what makes two rows one clonotype.
+        keep_totals: Count rows and columns that look like totals.
+        keep_unclassified: Count 'unclassified' rows as a category.
+        total: Items in each sample, to rebuild counts from proportions.
+        divide_by: Divide every count by this factor.
+        incidence: Read the data as presence in sampling units, such as traps, plots or days.
+        units: Incidence frequencies: the number of sampling units.
+
+    Raises:
+        InputError: The input or an option cannot be used. The message names the cause. It is a `ValueError`.
+    """
+    given = dict(locals())
+    return _read(given.pop("counts"), given, _options(given))
+
+
+def analyze(
+    counts: object,
+    *,
+    metadata: object = None,
+    taxonomy: object = None,
+    progress: OnProgress | None = None,
+    additional: Sequence[Size] | Size | None = None,
+    additional_samples: Sequence[Size] | Size | None = None,
+    additional_days: Sequence[Number] | Number | None = None,
+    further: Size | None = None,
+    target_coverage: Number | None = None,
+    target_new: Size | None = None,
+    population: Size | None = None,
+    cost_per_item: Number | None = None,
+    value_per_discovery: Number | None = None,
+    at_least: Sequence[Size] | Size | None = None,
+    effort: Effort | None = None,
+    budget: Size | None = None,
+    parts: Sequence[Part] | None = None,
+    extras: Sequence[Extra] | None = None,
+    level: Number = 0.95,
+    seed: int = 0,
+    min_count: Size | None = None,
+    items_name: str | None = None,
+    categories_name: str | None = None,
+    samples_name: str | None = None,
+    shape_for: Sequence[str] | None = None,
+    compare_to: str | None = None,
+    group_by: str | None = None,
+    within: str | None = None,
+    depth: Size | None = None,
+    at_coverage: Number | None = None,
+    dissimilarity: Dissimilarity | None = None,
+    realizations: Size = 100,
+    tolerance: Number = 0.01,
+    split_beta: Number = 2.0,
+    split_ways: int = 3,
+    split_bias: Number = 0.5,
+    rare_threshold: Size = 3,
+    discovery_threshold: Number | None = None,
+    layout: Layout | None = None,
+    sheet: str | None = None,
+    separator: Separator | None = None,
+    decimal_mark: Literal["point", "comma"] | None = None,
+    header: bool | None = None,
+    orientation: Orientation | None = None,
+    label_columns: Sequence[str] | None = None,
+    count_columns: Sequence[str] | None = None,
+    roles: Sequence[str] | None = None,
+    sample_column: str | None = None,
+    order_column: str | None = None,
+    date_order: Literal["day_first", "month_first"] | None = None,
+    cutoff: str | None = None,
+    rank: str | None = None,
+    clonotype: Clonotype | None = None,
+    keep_totals: bool = False,
+    keep_unclassified: bool = False,
+    total: Size | None = None,
+    divide_by: Size | None = None,
+    incidence: bool | None = None,
+    units: Size | None = None,
+) -> Analysis:
+    """What these counts have not shown yet, and what more effort would find.
+
+    The keywords from `layout` on say how to read the input, and are described at `unseen.read`.
+
+    Args:
+        counts: A path; a list of paths, one a sample; a pandas or Polars frame or series; a list or array of counts;
+            a mapping of labels to counts; a mapping of sample names to either of the last two; or a `Dataset`.
+        metadata: A row for each sample: a path, a frame, or a mapping of sample to column to value.
+        taxonomy: A lineage for each category: a path or a frame.
+        progress: Called after each step, with the number of steps done and the number in all.
+        additional: Further items, or units of incidence data, to predict for. By default 1, 4, 9 and 99 times the
+            sample.
+        additional_samples: Several samples: numbers of further samples like them to predict for.
+        additional_days: Dated records: numbers of days ahead to predict for.
+        further: Plan for this much further effort.
+        target_coverage: Plan to reach this coverage.
+        target_new: Plan to find this many new categories.
+        population: Items known to exist, those sampled included.
+        cost_per_item: What one more item, sampling unit or day costs.
+        value_per_discovery: What one new category is worth.
+        at_least: Also forecast the categories that will have been seen at least this many times.
+        effort: What the plan counts: items; samples, for a pool or sampling units; or days, for dated records. By
+            default items, or the units of incidence data.
+        budget: Several samples: further items to share among them for most discoveries.
+        parts: The parts to compute.
+        extras: Slower additions: the tree's variants, its robustness check, and species sampling in full.
+        level: The level of every interval.
+        seed: Seed of every simulation.
+        min_count: Treat lower counts as not recorded. By default, detected.
+        items_name: Your plural for items, such as 'reads'.
+        categories_name: Your plural for categories, such as 'OTUs'.
+        samples_name: Your plural for samples or sampling units, such as 'plots'.
+        shape_for: Past 20 samples: those to analyse in full, by name.
+        compare_to: The sample that the others are compared with.
+        group_by: The metadata column that names each sample's group.
+        within: The metadata column of blocks or subjects, within which groups are compared.
+        depth: Compare samples at this many items each.
+        at_coverage: Compare samples at this coverage.
+        dissimilarity: The measure of turnover between samples. By default Bray-Curtis.
+        realizations: Realizations of each model of shape.
+        tolerance: How far a kept tree's categories may be from k.
+        split_beta: Variants: splits follow Beta(a, a), with this a.
+        split_ways: Variants: children of a split in the j-way tree.
+        split_bias: Variants: a leaf splits with chance proportional to its share to this power.
+        rare_threshold: Species sampling: a category seen at most this often is rare.
+        discovery_threshold: Species sampling: the least chance of a new category worth drawing for.
+
+    Raises:
+        InputError: The input or an option cannot be used. The message names the cause. It is a `ValueError`.
+    """
+    given = dict(locals())
+    options = _options(given)
+    check_limits(options, Limits())
+    if isinstance(counts, Dataset):
+        late = [name for name in SIDE_INPUTS if given[name] is not None]
+        if late := late + list(filter(options.changes, ReadOptions.model_fields)):
+            raise InputError(f"These counts have been read already. Give `{late[0]}` to unseen.read instead.")
+        dataset, options = counts, options.model_copy(update=dict(counts.options))
+    else:
+        dataset = _read(counts, given, options)
+    result = analyse_table(dataset.table, dataset.account.model_copy(deep=True), options, progress)
+    return Analysis.model_construct(**dict(worded(result)))
+
+
+def predict_tree(
+    n: int,
+    k: int,
+    *,
+    realizations: Size = 100,
+    tolerance: Number = 0.01,
+    level: Number = 0.95,
+    seed: int = 0,
+    extras: Sequence[Literal["robustness"]] | None = None,
+    items_name: str | None = None,
+    categories_name: str | None = None,
+) -> TreePrediction:
+    """What the random tree expects of n items in k categories, with no other data. The keywords are `analyze`'s."""
+    options = _options(locals())
+    check_limits(options, Limits())
+    return prediction.predict_tree(n, k, options)
+
+
+def _options(given: Mapping[str, Any]) -> Options:
+    # NumPy's and pandas' numbers and arrays become Python's own.
+    plain = {name: given[name] for name in Options.model_fields if name in given}
+    return parse_options({name: value.tolist() if hasattr(value, "tolist") else value for name, value in plain.items()})
+
+
+def _read(counts: object, given: Mapping[str, Any], options: Options) -> Dataset:
+    if isinstance(counts, list | tuple) and _are_paths(counts):
+        counts = _sources([Path(path) for path in counts])
+    inputs = Inputs(*(_source(value) for value in (counts, *(given[name] for name in SIDE_INPUTS))))
+    reading = ReadOptions.model_construct(**{name: getattr(options, name) for name in ReadOptions.model_fields})
+    return Dataset(*reader.read(inputs, reading, Limits()), reading)
+
+
+def _are_paths(values: Sequence[Any]) -> bool:
+    """Text may as well be labels, so the first must name a file."""
+    if not values or not all(isinstance(value, str | os.PathLike) for value in values):
+        return False
+    with suppress(OSError):
+        return isinstance(values[0], os.PathLike) or Path(values[0]).is_file()
+    return False
+
+
+def _sources(paths: list[Path]) -> Source | list[Source]:
+    """Files of one name are told apart by their folders."""
+    if len(paths) == 1:
+        return _file(paths[0], paths[0].name)
+    if twice := [path for path, times in Counter(path.resolve() for path in paths).items() if times > 1]:
+        raise InputError(f"The file {twice[0].name!r} is given twice. Give each once.")
+    if len({path.name for path in paths}) == len(paths):
+        return [_file(path, path.name) for path in paths]
+    shared = os.path.commonpath([path.absolute().parent for path in paths])
+    return [_file(path, path.absolute().relative_to(shared).as_posix()) for path in paths]
+
+
+def _source(value: object) -> object:
+    return _file(Path(value), Path(value).name) if isinstance(value, str | os.PathLike) else value
+
+
+def _file(path: Path, name: str) -> Source:
+    with path.open("rb") as file:
+        # A pipe can be read only once.
+        return Source(path if path.is_file() else file.read(), name)

@@ -1,0 +1,75 @@
+"""Many samples' forecasts in one figure."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.results import SampleResult
+from unseen.figures.figure import DATA, FORECAST, PALETTE, Axis, Figure, Series, Words, bundle, capital
+from unseen.results import Band, plotted
+
+MOST_CURVES, MOST_POINTS = 100, 2000
+POINTS_A_CURVE = 16
+USUAL_MULTIPLE = 4
+
+
+def forecasts(samples: Sequence[SampleResult], words: Words, level: float, until: Sequence[int] = ()) -> Figure:
+    """`until` is the further effort that was asked of each sample, to which its curve is drawn at least."""
+    fitted = [
+        (sample.name, sample.forecast.fit, further)
+        for sample, further in zip(samples, until or [0] * len(samples), strict=True)
+        if sample.forecast
+    ]
+    shown = fitted
+    caption = "Each curve is one sample's forecast, from the dot where it stands now."
+    if len(fitted) > MOST_CURVES:
+        ranked = sorted(fitted, key=lambda entry: entry[1].k)
+        shown = [ranked[at] for at in _spread(len(ranked), MOST_CURVES)]
+        caption += (
+            f" These are {MOST_CURVES} of {len(fitted):,}, evenly from the fewest {words.categories} to the most."
+        )
+    curves = [(name, *_curve(fit, further)) for name, fit, further in shown]
+    names = [name for name, _, _ in curves]
+    few = len(curves) <= len(PALETTE)
+    if few:
+        lines = [
+            Series.of_band(name, x, band, colour) for (name, x, band), colour in zip(curves, PALETTE, strict=False)
+        ]
+        caption += f" Bands are {level * 100:g}% intervals."
+    else:
+        lines = [bundle("Forecast", [(x, band.estimate) for _, x, band in curves], FORECAST, names, smooth=True)]
+    drawn = set(names)
+    seen = _seen([sample for sample in samples if sample.name in drawn] or samples)
+    title = f"{capital(words.categories)} found as each sample grows"
+    return Figure("forecasts", title, caption, *_axes(samples, words), [*lines, seen], "right" if few else None)
+
+
+def sizes(samples: Sequence[SampleResult], words: Words) -> Figure:
+    caption = "One dot a sample." if len(samples) <= MOST_POINTS else f"One dot for each of {MOST_POINTS:,} samples."
+    title = f"{capital(words.categories)} seen in each sample"
+    return Figure("samples", title, caption, *_axes(samples, words), [_seen(samples)])
+
+
+def _curve(fit: StoredFit, further: int) -> tuple[list[float], Band]:
+    end = min(max(USUAL_MULTIPLE * fit.n, further), fit.additional[-1])
+    # Closer together at the start, where the curve bends most.
+    additional = end * np.linspace(0, 1, POINTS_A_CURVE) ** 2
+    return plotted(fit.n + additional), Band.rounded(*(fit.k + fit.outlook().at(additional).new))
+
+
+def _seen(samples: Sequence[SampleResult]) -> Series:
+    shown = [samples[at] for at in _spread(len(samples), MOST_POINTS)]
+    efforts, found = [sample.units or sample.n for sample in shown], [sample.k for sample in shown]
+    return Series("Seen so far", efforts, found, DATA, "points", labels=[sample.name for sample in shown])
+
+
+def _axes(samples: Sequence[SampleResult], words: Words) -> tuple[Axis, Axis]:
+    effort = "Sampling units" if samples[0].units else capital(words.items)
+    x, y = (Axis(title, more={"rangemode": "tozero"}) for title in (effort, f"{capital(words.categories)} found"))
+    return x, y
+
+
+def _spread(count: int, most: int) -> list[int]:
+    """Up to `most` places out of `count`, with the first and the last."""
+    return [round(at) for at in np.linspace(0, count - 1, min(count, most))]

@@ -1,0 +1,257 @@
+"""The tidy tables of what is found for each sample."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from unseen.analysis.forecast.result import AtLeast, Forecast, Plan, PlanAnswer
+from unseen.analysis.pitman_yor.result import PitmanYor
+from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.shape.result import Shape
+from unseen.report.methods import methods
+from unseen.report.sections import libraries as run
+from unseen.report.tidy.rows import (
+    ESTIMATE,
+    Ends,
+    Rows,
+    all_ends,
+    ends,
+    every_forecast,
+    group_name,
+    hill_curves,
+    limited,
+    points,
+    quantities,
+    whole_study,
+)
+from unseen.results import Band
+
+PLANNED = ("additional", "new_categories", "total_categories", "coverage", "cost", "worth", "sufficient", "at_horizon")
+# A model's name, the further effort that a number is for, and the numbers.
+Fitted = Iterator[tuple[str, float | None, Iterator[tuple[str, Ends]]]]
+# A curve's name, its x, and its series.
+Drawn = Iterator[tuple[str, Sequence[float], Mapping[str, Band | Sequence[float | None] | None]]]
+
+
+def forecast(result: Result) -> Rows:
+    yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage")
+    for name, each in every_forecast(result):
+        for ahead in each.predictions:
+            now = name, each.effort, each.fit.n, each.fit.k
+            yield *now, ahead.additional, *all_ends(ahead.new_categories, ahead.coverage)
+        if by_time := each.by_time:
+            for period in by_time.predictions:
+                yield name, "days", by_time.fit.n, each.fit.k, period.days, *all_ends(period.new_categories, None)
+
+
+def plan(result: Result) -> Rows:
+    yield "sample", "effort", "question", "asked", "outcome", *limited(*PLANNED), "message"
+    for name, each in every_forecast(result):
+        for question, answer in _answers(each.plan):
+            assert each.plan
+            numbers = all_ends(*(getattr(answer, column) for column in PLANNED))
+            yield name, each.plan.effort, question, answer.asked, answer.outcome, *numbers, answer.message
+
+
+def at_least(result: Result) -> Rows:
+    yield "sample", "effort", "times", "observed", "additional", *limited("categories")
+    for name, each in every_forecast(result):
+        found: list[AtLeast] = [
+            *each.at_least,
+            *(seen for _, answer in _answers(each.plan) for seen in answer.at_least),
+        ]
+        rows = {
+            (seen.times, seen.observed, ahead.additional): ahead.categories
+            for seen in found
+            for ahead in seen.predictions
+        }
+        yield from ((name, each.effort, *key, *ends(rows[key])) for key in sorted(rows))
+
+
+def libraries(result: Result) -> Rows:
+    yield *run.Library._fields[:-2], *limited(*run.Library._fields[-2:])
+    for library in run.libraries(result):
+        yield *library[:-2], *all_ends(*library[-2:])
+
+
+def budget(result: Result) -> Rows:
+    yield "sample", "additional", *limited("new_categories")
+    for each in result.budget.samples if result.budget else ():
+        yield each.name, each.additional, *ends(each.new_categories)
+
+
+def diversity(result: Result) -> Rows:
+    yield "sample", "measure", "basis", "size", *ESTIMATE, "standard_error"
+    for sample in result.all_samples:
+        if (part := sample.diversity) is None:
+            continue
+        name, size = sample.name, part.size
+        for measure, value in (
+            ("coverage", sample.headline.coverage),
+            ("chao_jost_coverage", part.coverage),
+            ("goods_coverage", part.goods_coverage),
+            ("saturation", part.saturation),
+            ("fisher_alpha", part.fisher_alpha),
+        ):
+            if value is not None:
+                yield name, measure, "observed", size, *ends(value), None
+        for basis, at, indices in (("observed", size, part.observed), ("asymptotic", None, part.asymptotic)):
+            for measure, numbers in (*quantities(indices.hill), *quantities(indices, "hill")):
+                yield name, measure, basis, at, *numbers, None
+        for estimator, richness in part.richness.items():
+            if richness:
+                yield name, estimator, "asymptotic", None, *ends(richness), richness.standard_error
+        for ahead in part.predictions:
+            others = quantities(ahead, "hill", "size", "additional")
+            for measure, numbers in (*quantities(ahead.hill), *others):
+                measure = "chao_jost_coverage" if measure == "coverage" else measure
+                yield name, measure, "extrapolated", size + ahead.additional, *numbers, None
+
+
+def models(result: Result) -> Rows:
+    yield "sample", "model", "quantity", "additional", *ESTIMATE
+    for sample in result.all_samples:
+        fitted = *_shapes(sample.shape), *_pitman_yor(sample.pitman_yor), *_assumptions(sample.forecast)
+        for model, additional, numbers in fitted:
+            yield from ((sample.name, model, quantity, additional, *value) for quantity, value in numbers)
+
+
+def checks(result: Result) -> Rows:
+    yield "sample", "effort", "split", "kept", "hidden", "truth", "method", *ESTIMATE
+    for name, each in every_forecast(result):
+        for check in filter(None, (each.check, each.far_check, each.order.check if each.order else None)):
+            trial = name, each.effort, check.split, check.kept, check.hidden, check.truth
+            for tried in check.methods:
+                yield *trial, tried.method, *ends(check.interval if tried.method == "forecast" else tried.forecast)
+        for past in each.by_time.past if each.by_time else ():
+            period = f"{past.after.isoformat()}/{past.until.isoformat()}"
+            yield name, "items", period, None, past.items, past.truth, "forecast", *ends(past.interval)
+
+
+def frequencies(result: Result) -> Rows:
+    yield "sample", "count", "categories"
+    for sample in result.all_samples:
+        yield from ((sample.name, *pair) for pair in sample.frequencies)
+
+
+def curves(result: Result) -> Rows:
+    yield "sample", "curve", "series", "x", *ESTIMATE
+    for name, drawn in _every_curve(result):
+        for curve, x, series in drawn:
+            for label, y in series.items():
+                yield from ((name, curve, label, *point) for point in points(x, y))
+
+
+def notes(result: Result) -> Rows:
+    yield "sample", "part", "code", "message"
+    whole, account = whole_study(result), result.input
+    yield from ((whole, "answers", "answer", answer) for answer in result.answers)
+    yield whole, "input", "read", f"Read as {account.format}. {account.description}"
+    yield from ((whole, "input", "left_out", entry) for entry in account.left_out)
+    yield from ((whole, "input", note.code, note.message) for note in account.notes)
+    for option, value in result.options.model_dump(exclude_defaults=True).items():
+        yield whole, "options", option, "; ".join(map(str, value)) if isinstance(value, list) else str(value)
+    yield whole, "methods", "methods", methods(result, result.samples[0] if len(result.samples) == 1 else None)
+    yield from ((whole, note.part or "data", note.code, note.message) for note in result.notes)
+    for part in ("groups", "turnover"):
+        if found := getattr(result, part):
+            yield from ((each.name, part, "left_out", each.reason) for each in found.left_out)
+    for sample in result.all_samples:
+        yield from ((sample.name, note.part or "data", note.code, note.message) for note in sample.notes)
+        if sample.forecast and (order := sample.forecast.order):
+            yield sample.name, "order", order.verdict, order.message
+
+
+def _answers(asked: Plan | None) -> list[tuple[str, PlanAnswer]]:
+    return [(question, answer) for question, answer in asked or () if isinstance(answer, PlanAnswer)]
+
+
+def _shapes(shape: Shape | None) -> Fitted:
+    if shape is None:
+        return
+    yield "lognormal", None, quantities({name: getattr(shape, name) for name in ("shapiro_w", "canonical_sigma")})
+    yield "random_tree", None, quantities(shape, "shapiro_w", "canonical_sigma", "close", "models")
+    for name, fit in shape.models.items():
+        # The tree's q is given above.
+        parameters = {key: value for key, value in fit.parameters.items() if (name, key) != ("random_tree", "q")}
+        yield name, None, quantities({**parameters, "median_kl": fit.median_kl, "nearest": name in shape.nearest})
+
+
+def _pitman_yor(part: PitmanYor | None) -> Fitted:
+    if part is None:
+        return
+    yield "pitman_yor", None, quantities(part, "curves", "species_sampling")
+    for ahead in part.predictions:
+        yield "pitman_yor", ahead.additional, quantities(ahead, "additional")
+    if full := part.species_sampling:
+        yield "pitman_yor", None, quantities(full)
+        for rare in full.rare_variety:
+            yield "pitman_yor", rare.additional, quantities(rare, "additional", prefix="rare_")
+            for seen in rare.by_count:
+                yield "pitman_yor", rare.additional, quantities(seen, "times", prefix=f"seen_{seen.times}_times_")
+        for prior in full.priors:
+            yield f"{prior.name}_prior", None, quantities(prior)
+
+
+def _assumptions(part: Forecast | None) -> Fitted:
+    """What the forecast made of low counts and of order, and what it would be otherwise."""
+    if part is None:
+        return
+    if part.filtering.min_count > 1:
+        yield "filtering", None, quantities(part.filtering)
+    yield "order", None, quantities(part.order, "check")
+    yield "pace", None, quantities(part.by_time, "fit")
+    otherwise = {
+        "trusting_all": part.filtering.trusting_all,
+        "ignoring_order": part.order and part.order.ignoring_order,
+    }
+    for name, predictions in otherwise.items():
+        yield from ((name, ahead.additional, quantities(ahead, "additional")) for ahead in predictions or ())
+
+
+def _every_curve(result: Result) -> Iterator[tuple[str, Drawn]]:
+    for name, each in every_forecast(result):
+        yield name, _forecast_curves(each)
+    for sample in result.all_samples:
+        yield sample.name, _sample_curves(sample)
+    for group in result.groups.levels if result.groups else ():
+        if group.curves:
+            yield group_name(group.name), iter([("rarefaction", group.curves.sizes, hill_curves(group.curves))])
+
+
+def _forecast_curves(part: Forecast) -> Drawn:
+    others = {str(name): y for name, y in part.curve.others.items()}
+    yield f"new_by_further_{part.effort}", part.curve.additional, {"forecast": part.curve.new_categories, **others}
+    if part.by_time:
+        yield "new_by_further_days", part.by_time.fit.additional, {"forecast": part.by_time.fit.new_categories}
+    if log := part.order and part.order.curve:
+        yield "seen_by_position", log.items, {"observed": log.real, "shuffled": log.shuffled}
+
+
+def _sample_curves(sample: SampleResult) -> Drawn:
+    if sample.diversity:
+        yield "rarefaction", sample.diversity.curves.sizes, hill_curves(sample.diversity.curves)
+    if shape := sample.shape:
+        if ranks := shape.rank_curves:
+            lines = {
+                "observed": ranks.data,
+                "random_tree": ranks.tree,
+                "canonical_lognormal": ranks.canonical_lognormal,
+            }
+            yield "count_by_rank", ranks.ranks, lines | {str(name): y for name, y in ranks.models.items()}
+        if bins := shape.histogram:
+            bars = {"observed": bins.data, "random_tree": bins.tree, "lognormal": bins.lognormal}
+            yield "histogram", bins.edges[:-1], bars | {str(name): y for name, y in bins.others.items()}
+        if shape.depth:
+            yield "leaf_depth", shape.depth.depths, {"random_tree": shape.depth.probabilities}
+        if robust := shape.robustness:
+            yield "count_by_rank", robust.ranks, {f"tolerance_{each.tolerance:g}": each.mean for each in robust.curves}
+        for name, fit in shape.models.items():
+            yield "kl_by_realization", range(1, len(fit.kl) + 1), {name: fit.kl}
+    if (part := sample.pitman_yor) and (own := part.curves):
+        yield "new_by_further_items", own.additional, {"pitman_yor_posterior": own.new_categories}
+        yield "discovery_chance", own.additional, {"pitman_yor": own.discovery_probability}
+        yield "discovery_chance", own.good_toulmin.additional, {"good_toulmin": own.good_toulmin.discovery_probability}
+    if part and (full := part.species_sampling):
+        for law in full.distributions:
+            series = {"pitman_yor": law.probability, "limit": law.limit_probability}
+            yield f"law_of_new_after_{law.additional}", law.new_categories, series
+        yield "limit_density", full.limit.grid, {"pitman_yor": full.limit.density}
