@@ -1,6 +1,7 @@
 """What a worker makes of a stored result when a page or a download is asked for. None means no such thing."""
 
 import json
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -11,7 +12,7 @@ from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 from unseen.report.compose import every_page, tree_page
-from unseen.report.files import offline_result
+from unseen.report.files import asking
 from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, View
@@ -65,8 +66,16 @@ def exhibit_csv(page: Page, _: Result, name: str) -> bytes | None:
     return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None)
 
 
-def offline_html(result: Result) -> bytes:
-    return offline_result(result).encode()
+def file_of(result: Result, asked: dict[str, Any], make: Callable[..., str | bytes | None], *args: str) -> bytes | None:
+    """A download, in which the planner also answers what was `asked`."""
+    if asked:
+        result = asking(result, Questions(**result.options.model_dump(include=set(Questions.model_fields)) | asked))
+    content = make(result, *args)
+    return content.encode() if isinstance(content, str) else content
+
+
+def result_json(result: Result) -> str:
+    return result.model_dump_json()
 
 
 class SampleInput(NamedTuple):

@@ -10,7 +10,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from unseen import __version__
 from unseen.jobs.service import Service
 from unseen.settings import Settings
-from unseen.web import actions, api, manual, pages, questions, reference
+from unseen.web import actions, api, downloads, manual, pages, questions, reference
 from unseen.web.guard import Guard
 from unseen.web.openapi import complete_openapi
 from unseen.web.problems import handle_errors
@@ -41,7 +41,8 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.service = service
     for module in (api, questions, reference, manual, pages, actions):
         app.include_router(module.router)
-    app.include_router(api.health_router)
+    for router in (downloads.api_router, downloads.page_router, api.health_router):
+        app.include_router(router)
     complete_openapi(app, needs_token=settings.token is not None)
     add_static(app)
     handle_errors(app)
