@@ -112,12 +112,10 @@ def _others(ours: Diversity, peers: dict[str, Any]) -> Iterator[Check]:
         yield Check("Fisher's alpha (scikit-bio)", ours.fisher_alpha, skbio["fisher_alpha"]["estimate"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    reference = json.loads((parser.parse_args().folder / "reference.json").read_text())
+def report(named_checks: Iterator[tuple[str, Check]]) -> int:
+    """Print the worst check of each quantity. The result is 1 if any is over its tolerance."""
     by_quantity: dict[str, list[tuple[str, Check]]] = {}
-    for name, check in checks(reference):
+    for name, check in named_checks:
         by_quantity.setdefault(check.quantity, []).append((name, check))
 
     failed = False
@@ -127,7 +125,13 @@ def main() -> None:
         failed |= (over := worst.deviation > worst.tolerance)
         verdict = f"  OVER {worst.tolerance:g}: {worst.ours} against {worst.theirs}" if over else ""
         print(f"{quantity:68} {len(rows):6}  {worst.deviation:.1e} {name if worst.deviation else ''}{verdict}")
-    raise SystemExit(int(failed))
+    return int(failed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    raise SystemExit(report(checks(json.loads((parser.parse_args().folder / "reference.json").read_text()))))
 
 
 if __name__ == "__main__":

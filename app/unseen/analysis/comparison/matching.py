@@ -31,7 +31,7 @@ def noun_of(table: CountTable, context: Context) -> str:
 
 
 def depth_of(table: CountTable, context: Context) -> int:
-    """The one depth of the comparison, the groups and the turnover.
+    """The depth asked for, or one that keeps most samples.
 
     For separate libraries, the depth asked for may be one to forecast to, which they do not reach.
     """

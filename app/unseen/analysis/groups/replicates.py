@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.analysis.comparison.matching import sizes_of
+from unseen.analysis.comparison.matching import depth_of, sizes_of
 from unseen.analysis.comparison.result import LeftOut
 from unseen.analysis.context import Context
 from unseen.data import CountTable
-from unseen.stats.study.depth import evenly_kept, uneven_loss
+from unseen.stats.study.depth import TOLERABLE_LOSS, depth_for_groups, evenly_kept, losses
 from unseen.stats.study.permutation import Design
 from unseen.stats.table import Integers, NoEstimate
 
@@ -20,6 +20,8 @@ Values = Sequence[str | None]
 MOST_GROUPS = 50
 MOST_GROUPS_OFFERED = 12
 MOST_GROUPS_FOR_PAIRS = 10
+# In a smaller group, the share of samples lost is mostly chance.
+LEAST_FOR_A_SHARE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,15 @@ def in_order(values: Iterable[str | None]) -> list[str]:
     return sorted(distinct, key=lambda name: (re.sub(r"\d+", lambda run: run[0].zfill(20), name.casefold()), name))
 
 
+def study_depth(table: CountTable, context: Context) -> int:
+    """The one depth of the groups and the turnover."""
+    depth, by = depth_of(table, context), context.options.group_by
+    if by is None or context.options.depth:
+        return depth
+    groups = _numbered(table.metadata[by])[1]
+    return depth_for_groups(groups[groups >= 0], sizes_of(table)[groups >= 0], depth)
+
+
 def replicates(table: CountTable, unusable: dict[int, str], context: Context, *, trim: bool) -> Replicates:
     """`unusable` are the rows that cannot reach the common depth or coverage. With `trim`, losses are evened out."""
     by, within = context.options.group_by or "", context.options.within
@@ -71,8 +82,10 @@ def replicates(table: CountTable, unusable: dict[int, str], context: Context, *,
 
     rows = np.flatnonzero((groups >= 0) & (blocks >= 0))
     usable = ~np.isin(rows, list(unusable))
-    kept = evenly_kept(groups[rows], sizes_of(table)[rows], usable) if trim and rows.size else usable
-    uneven, trimmed = not trim and uneven_loss(groups[rows], usable), rows[usable & ~kept].tolist()
+    kept, share = evenly_kept(groups[rows], sizes_of(table)[rows], usable) if trim else (usable, 1.0)
+    lost = losses(groups[rows], usable)[np.bincount(groups[rows])[groups[rows]] >= LEAST_FOR_A_SHARE]
+    uneven = not trim and lost.size > 0 and bool(np.ptp(lost) > TOLERABLE_LOSS)
+    trimmed = rows[usable & ~kept].tolist()
     for row in trimmed:
         left_out[row] = (
             "It is among the smallest of its group, and every group sets aside the same share of its samples."
@@ -90,7 +103,7 @@ def replicates(table: CountTable, unusable: dict[int, str], context: Context, *,
         raise NoEstimate(f"Fewer than two groups of {by} have more than one {replicate}, so they cannot be compared.")
     left_out |= dict.fromkeys(rows[~enough[groups[rows]]].tolist(), f"Its group has only one {replicate}.")
     rows = rows[enough[groups[rows]]]
-    design = Design.of(groups[rows], blocks[rows] if within else None)
+    design = Design.of(groups[rows], blocks[rows] if within else None, share)
     tested = [name for name, is_tested in zip(names, enough, strict=True) if is_tested]
     return Replicates(rows, tested, design, unusable | left_out, len(trimmed), uneven)
 

@@ -62,6 +62,10 @@ class Groups(Model):
     depth: int | None = Field(description="The size that samples were rarefied to. Null for a coverage or presences.")
     coverage: float | None = Field(description="The coverage that they were rarefied to instead.")
     permutations: int
+    kept_share: float = Field(
+        description="Below 1 where groups differ in depth, and each kept only this share of its samples. "
+        "The standard errors of differences, and of the tests, were divided by it."
+    )
     levels: list[Group]
     tests: dict[str, GroupTest] = Field(description="By Hill number: q0, q1 and q2.")
     samples: list[GroupedSample]

@@ -18,6 +18,7 @@ from unseen.analysis.groups.replicates import (
     in_order,
     listed,
     replicates,
+    study_depth,
 )
 from unseen.analysis.groups.result import Group, GroupDifference, GroupedSample, Groups, GroupTest
 from unseen.analysis.options import OptionError
@@ -71,6 +72,7 @@ def run(table: CountTable, context: Context) -> Groups:
         depth=depth,
         coverage=options.at_coverage,
         permutations=design.permutations,
+        kept_share=design.kept_share,
         levels=list(levels.values()),
         tests=_tests(replicate_values, design, chosen.names, context),
         samples=[
@@ -107,7 +109,7 @@ def _footing(table: CountTable, context: Context) -> tuple[int | None, dict[int,
         samples = table.each_sample()
         incomplete = matching.too_incomplete(samples, matching.coverages_of(samples, context), coverage, context)
         return None, incomplete | matching.too_small(table, matching.least_size(table), context)
-    depth = matching.depth_of(table, context)
+    depth = study_depth(table, context)
     return depth, matching.too_small(table, depth, context)
 
 

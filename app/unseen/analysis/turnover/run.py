@@ -7,7 +7,14 @@ import numpy as np
 from unseen.analysis.comparison import matching
 from unseen.analysis.comparison.run import MAX_SAMPLES_FOR_PAIRS
 from unseen.analysis.context import Context
-from unseen.analysis.groups.replicates import MOST_GROUPS_FOR_PAIRS, Replicates, in_order, listed, replicates
+from unseen.analysis.groups.replicates import (
+    MOST_GROUPS_FOR_PAIRS,
+    Replicates,
+    in_order,
+    listed,
+    replicates,
+    study_depth,
+)
 from unseen.analysis.options import Dissimilarity, OptionError
 from unseen.analysis.parts import can_match
 from unseen.analysis.turnover.result import (
@@ -53,7 +60,7 @@ def check(table: CountTable, context: Context) -> None:
 def run(table: CountTable, context: Context) -> Turnover:
     if len(table.samples) > MOST_SAMPLES:
         raise NoEstimate(_too_many(table))
-    options, depth = context.options, None if table.incidence else matching.depth_of(table, context)
+    options, depth = context.options, None if table.incidence else study_depth(table, context)
     left_out = matching.too_small(table, depth or 0, context)
     rows = np.setdiff1d(np.arange(len(table.samples)), list(left_out))
     if rows.size < 2:

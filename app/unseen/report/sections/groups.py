@@ -166,9 +166,12 @@ def methods(result: Result) -> Iterator[str]:
     else:
         yield f"Richness was the number of {voice.words.categories} present in a sample."
     if count := len(groups.left_out):
-        trimmed = any(note.part == "groups" and note.values.get("trimmed") for note in result.notes)
-        how = ", every group losing the same share of its smallest" if trimmed else ""
-        yield f"{count:,} of {count + len(groups.samples):,} samples {'was' if count == 1 else 'were'} set aside{how}."
+        yield f"{count:,} of {count + len(groups.samples):,} samples {'was' if count == 1 else 'were'} set aside."
+    if groups.kept_share < 1:
+        yield (
+            f"Since the groups differed in depth, each kept its largest {groups.kept_share:.0%} of samples, and "
+            "standard errors were divided by that share."
+        )
     replicate = f"the mean of each {groups.within}" if groups.scheme == "whole_blocks" else "the sample"
     within = f" within {groups.within}" if groups.scheme == "within_blocks" else ""
     yield (

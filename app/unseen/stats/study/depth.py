@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, xlogy
+from scipy.special import chdtrc
 
 from unseen.stats.table import Floats, Integers
 
@@ -15,7 +15,11 @@ BLANK_SIZE = 20
 BLANK_SHARE = 1 / 100
 # A group that loses more than this share of its samples is too shallow as a whole.
 MOST_LOST = 3 / 4
-UNEVEN_LOSS = 0.05
+# The p-value below which groups count as differing in the size of their samples.
+CLEARLY = 0.01
+# For a test of groups, the depth is lowered by up to this factor to hold each group's loss to this share.
+MOST_LOWERING = 5
+TOLERABLE_LOSS = 1 / 4
 
 
 def best_cut(values: Floats) -> float:
@@ -33,31 +37,50 @@ def common_depth(sizes: Floats, least: int) -> int | None:
     return int(best_cut(usable[usable >= min(BLANK_SIZE, BLANK_SHARE * usable[-2])]))
 
 
-def uneven_loss(groups: Integers, kept: Mask) -> bool:
-    """Whether groups lose more unequal shares of their samples than chance would give, by the G-test."""
-    cells = np.array([np.bincount(groups, weights) for weights in (kept, ~kept)])
-    cells = cells[:, cells.sum(axis=0) > 0]
-    if kept.all() or not kept.any() or cells.shape[1] < 2:
+def differ_in_size(groups: Integers, sizes: Floats) -> bool:
+    """Whether some groups' samples are clearly larger than others', by Kruskal and Wallis's test."""
+    _, place, ties = np.unique(sizes, return_inverse=True, return_counts=True)
+    ranks, counts = (np.cumsum(ties) - ties / 2)[place] - sizes.size / 2, np.bincount(groups)
+    if ties.size < 2 or np.count_nonzero(counts) < 2:
         return False
-    expected = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / kept.size
-    return bool(chdtrc(cells.shape[1] - 1, max(2 * xlogy(cells, cells / expected).sum(), 0)) < UNEVEN_LOSS)
+    statistic = (sizes.size - 1) * (np.bincount(groups, ranks) ** 2 / np.maximum(counts, 1)).sum() / (ranks @ ranks)
+    return bool(chdtrc(np.count_nonzero(counts) - 1, statistic) < CLEARLY)
 
 
-def evenly_kept(groups: Integers, sizes: Floats, kept: Mask) -> Mask:
-    """`kept`, less the shallowest samples of the groups that lost the smallest share.
+def depth_for_groups(groups: Integers, sizes: Floats, depth: int) -> int:
+    """The common depth, or a lower one where that would cost a shallow group too many of its samples."""
+    if not differ_in_size(groups, sizes):
+        return depth
+    lowest, needs = max(2, depth / MOST_LOWERING), [float(depth)]
+    for group in np.unique(groups):
+        own = np.sort(sizes[groups == group])
+        if (own < depth).mean() <= MOST_LOST:
+            needs.append(own[max(int(TOLERABLE_LOSS * own.size), np.searchsorted(own, lowest))])
+    return int(min(needs))
+
+
+def losses(groups: Integers, kept: Mask) -> Floats:
+    """For each sample, the share of its group that is not kept."""
+    return np.asarray((np.bincount(groups, ~kept) / np.maximum(np.bincount(groups), 1))[groups])
+
+
+def evenly_kept(groups: Integers, sizes: Floats, kept: Mask) -> tuple[Mask, float]:
+    """`kept`, less enough of each group's smallest samples that all lose one share; and the share that remains.
 
     A sample's size often goes with what is in it. If one group was sampled less deeply, a cut at one depth leaves
     only its fullest samples, and those differ from the other group's though the groups do not. Cutting the same
-    share from each group compares like with like (the trimming of Lee 2009).
+    share from each group compares like with like (the trimming of Lee 2009). Groups of like sizes are left alone.
     """
-    counts = np.bincount(groups)
-    lost = np.bincount(groups, ~kept) / np.maximum(counts, 1)
-    viable = (lost <= MOST_LOST)[groups]
+    lost = losses(groups, kept)
+    if not kept.any() or not differ_in_size(groups, sizes):
+        return kept, 1.0
+    viable = lost <= MOST_LOST
     result = kept & viable
-    if not viable.any() or not uneven_loss(groups[viable], kept[viable]):
-        return result if uneven_loss(groups, kept) else kept
+    if not differ_in_size(groups[viable], sizes[viable]):
+        return result, 1.0
+    share = float(lost[viable].max())
     for group in np.unique(groups[viable]):
         members = np.flatnonzero(groups == group)
-        cut = int(lost[groups[viable]].max() * members.size + 0.5)
-        result[members[np.argsort(sizes[members], kind="stable")[: min(cut, max(members.size - 2, 0))]]] = False
-    return result
+        cut = min(int(share * members.size + 0.5), max(members.size - 2, 0))
+        result[members[np.argsort(sizes[members], kind="stable")[:cut]]] = False
+    return result, 1 - share

@@ -20,7 +20,9 @@ from unseen.stats.table import Floats, Integers
 SINGLE_STEPS = 1280
 # From this mean up, a count is taken as normal. Below it, its whole range lies within the single steps.
 NORMAL_FROM = 1024
-TERMS_AT_ONCE = 4_000_000
+# Each batch of terms ends in a pass over the whole result, so a larger study takes more at once.
+TERMS_PER_SAMPLE = 500
+LEAST_TERMS_AT_ONCE = 200_000
 ROWS_AT_ONCE = 256
 # A column with more than this share of its cells filled is multiplied faster as a dense one.
 DENSE_FILL = 0.08
@@ -95,14 +97,14 @@ def _products(parts: Iterator[sparse.csr_array], samples: int) -> Floats:
 
 def _in_columns(matrix: sparse.csr_array) -> Iterator[sparse.csr_array]:
     columns = sparse.csc_array(matrix)
-    for first, last in _stretches(np.diff(columns.indptr)):
+    for first, last in _stretches(np.diff(columns.indptr), matrix.shape[0]):
         yield columns[:, first:last].tocsr()
 
 
-def _stretches(costs: Floats | Integers) -> Iterator[tuple[int, int]]:
-    """Ranges of neighbours whose costs add up to about TERMS_AT_ONCE."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // TERMS_AT_ONCE)) + 1
-    return pairwise([0, *cuts.tolist(), costs.size])
+def _stretches(terms: Integers, samples: int) -> Iterator[tuple[int, int]]:
+    """Ranges of neighbouring categories, each with about one batch of terms."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(terms) // max(TERMS_PER_SAMPLE * samples, LEAST_TERMS_AT_ONCE))) + 1
+    return pairwise([0, *cuts.tolist(), terms.size])
 
 
 def _survival_rows(counts: sparse.csc_array, totals: Floats, depth: int) -> Iterator[sparse.csr_array]:
@@ -114,7 +116,7 @@ def _survival_rows(counts: sparse.csc_array, totals: Floats, depth: int) -> Iter
     far = SINGLE_STEPS * np.exp(growth * np.arange(max(np.log(depth / SINGLE_STEPS), 0) / growth + 2))
     grid = np.concatenate([np.arange(SINGLE_STEPS), np.round(far)], dtype=np.float64)
     _, most = likely_range(totals[counts.indices], counts.data.astype(np.float64), np.float64(depth))
-    for first, last in _stretches(np.add.reduceat(np.searchsorted(grid, most), counts.indptr[:-1])):
+    for first, last in _stretches(np.add.reduceat(np.searchsorted(grid, most), counts.indptr[:-1]), totals.size):
         yield _survival_columns(counts[:, first:last].tocsr(), totals, np.float64(depth), grid)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from unseen.stats.intervals import Estimates
-from unseen.stats.study.permutation import Design, p_values
+from unseen.stats.study.permutation import Design
 from unseen.stats.table import Floats, Integers
 
 # As a share of the values' size: a spread below this is rounding.
@@ -28,7 +28,7 @@ def replicates(values: Floats, design: Design) -> tuple[Floats, Design]:
     """Where each block lies in one group, its mean is one replicate. Otherwise each sample is."""
     if design.scheme != "whole_blocks":
         return values, design
-    return _means(values, design.blocks), Design.of(design.block_groups)
+    return _means(values, design.blocks), Design.of(design.block_groups, kept_share=design.kept_share)
 
 
 def mean_interval(values: Floats, level: float) -> Estimates:
@@ -48,7 +48,8 @@ def mean_difference(values: Floats, pair: Design, level: float) -> Estimates:
     variances = np.array([x.var(axis=0, ddof=1) / len(x) for x in (first, second)])
     shares = (variances + 1e-100) / (variances + 1e-100).sum(axis=0)
     freedom = 1 / (shares[0] ** 2 / (len(first) - 1) + shares[1] ** 2 / (len(second) - 1))
-    return _student(first.mean(axis=0) - second.mean(axis=0), np.sqrt(variances.sum(axis=0)), freedom, level)
+    error = np.sqrt(variances.sum(axis=0)) / pair.kept_share
+    return _student(first.mean(axis=0) - second.mean(axis=0), error, freedom, level)
 
 
 def mean_test(values: Floats, design: Design, rng: np.random.Generator) -> MeanTest:
@@ -58,7 +59,7 @@ def mean_test(values: Floats, design: Design, rng: np.random.Generator) -> MeanT
     scores = centred / np.where(spread > NO_SPREAD * abs(values).max(axis=0), spread, np.inf)
     observed = _welch(scores, design.members())[0]
     r2 = np.bincount(design.groups) @ _means(scores, design.groups) ** 2 / len(scores)
-    return MeanTest(observed, r2, p_values(observed, [_welch(scores, members) for members in design.shuffled(rng)]))
+    return MeanTest(observed, r2, design.p_values(lambda members: _welch(scores, members), rng))
 
 
 def _welch(scores: Floats, members: Floats) -> Floats:
@@ -84,7 +85,7 @@ def _blocked_difference(values: Floats, pair: Design, level: float) -> Estimates
     information, freedom = float(x @ x), len(values) - int(pair.blocks.max()) - 2
     gap = x @ y / information
     variance = ((y - np.outer(x, gap)) ** 2).sum(axis=0) / max(freedom, 1) / information
-    return _student(gap, np.sqrt(variance), freedom, level)
+    return _student(gap, np.sqrt(variance) / pair.kept_share, freedom, level)
 
 
 def _student(estimate: Floats, error: Floats, freedom: Floats | int, level: float) -> Estimates:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from unseen.stats.study.permutation import Design, p_values
+from unseen.stats.study.permutation import Design
 from unseen.stats.table import Floats
 
 AXES = 3
@@ -72,7 +72,7 @@ def partition(squares: Floats, design: Design, rng: np.random.Generator) -> Part
 
     real = design.members()
     observed = statistics(real)[0]
-    p = p_values(observed, [statistics(members) for members in design.shuffled(rng)])
+    p = design.p_values(statistics, rng)
     within, distances = _to_centroids(squares, real)
     spreads = real[0] @ (distances * _small_group_factor(real))[0] / real[0].sum(axis=1)
     r2 = 1 - float(within[0]) / total if total > NEGLIGIBLE else 0.0

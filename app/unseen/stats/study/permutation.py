@@ -1,8 +1,8 @@
 """Which relabellings of the samples are as likely as the real one, if the groups do not differ."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Literal, NamedTuple, Self
@@ -34,15 +34,18 @@ class Design:
     groups: Integers
     blocks: Integers
     scheme: Scheme
+    # Where every group was trimmed to its largest samples: the share that was kept. Any chance imbalance between the
+    # whole groups then falls on those fewer samples, so standard errors are divided by this, as in Yuen's test.
+    kept_share: float = 1.0
 
     @classmethod
-    def of(cls, groups: Integers, blocks: Integers | None = None) -> Self:
+    def of(cls, groups: Integers, blocks: Integers | None = None, kept_share: float = 1.0) -> Self:
         groups = _renumbered(groups)
         if blocks is None:
-            return cls(groups, np.zeros_like(groups), "free")
+            return cls(groups, np.zeros_like(groups), "free", kept_share)
         blocks = _renumbered(blocks)
         nested = np.unique(blocks * groups.size + groups).size == blocks.max() + 1
-        return cls(groups, blocks, "whole_blocks" if nested else "within_blocks")
+        return cls(groups, blocks, "whole_blocks" if nested else "within_blocks", kept_share)
 
     @cached_property
     def group_count(self) -> int:
@@ -76,7 +79,7 @@ class Design:
     def pairs(self) -> Iterator["GroupPair"]:
         for first, second in combinations(range(self.group_count), 2):
             chosen = (self.groups == first) | (self.groups == second)
-            pair = Design(_renumbered(self.groups[chosen]), _renumbered(self.blocks[chosen]), self.scheme)
+            pair = replace(self, groups=_renumbered(self.groups[chosen]), blocks=_renumbered(self.blocks[chosen]))
             yield GroupPair(first, second, chosen, pair)
 
     def members(self, labels: Integers | None = None) -> Floats:
@@ -84,11 +87,17 @@ class Design:
         labels = self.groups[None] if labels is None else labels
         return np.asarray(labels[:, None, :] == np.arange(self.group_count)[:, None], dtype=np.float64)
 
-    def shuffled(self, rng: np.random.Generator) -> Iterator[Floats]:
-        """`members` of each random relabelling, a batch at a time."""
-        batch = max(1, CELLS_AT_ONCE // (self.groups.size * self.group_count))
+    def p_values(self, statistic: Callable[[Floats], Floats], rng: np.random.Generator) -> Floats:
+        """The share of labellings with an F as large. The real one counts too (Phipson and Smyth 2010).
+
+        `statistic` takes `members`, and gives labellings by measures.
+        """
+        observed = statistic(self.members())[0] * self.kept_share**2
+        batch, as_large = max(1, CELLS_AT_ONCE // (self.groups.size * self.group_count)), np.ones_like(observed)
         for done in range(0, self.permutations, batch):
-            yield self.members(self._labels(min(batch, self.permutations - done), rng))
+            shuffled = statistic(self.members(self._labels(min(batch, self.permutations - done), rng)))
+            as_large += (shuffled >= observed - TIE * (1 + abs(observed))).sum(axis=0)
+        return as_large / (1 + self.permutations)
 
     def _labels(self, count: int, rng: np.random.Generator) -> Integers:
         if self.scheme == "whole_blocks":
@@ -106,12 +115,6 @@ class GroupPair(NamedTuple):
     # Which samples are in the two groups, and the design of those alone.
     samples: NDArray[np.bool_]
     design: Design
-
-
-def p_values(observed: Floats, shuffled: list[Floats]) -> Floats:
-    """The share of labellings with a statistic as large. The real one counts too (Phipson and Smyth 2010)."""
-    statistics = np.concatenate(shuffled)
-    return np.asarray((1 + (statistics >= observed - TIE * (1 + abs(observed))).sum(axis=0)) / (1 + len(statistics)))
 
 
 def holm(p: Floats) -> Floats:
