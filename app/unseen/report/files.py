@@ -33,9 +33,11 @@ from unseen.report.tidy.rows import Rows
 OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
 # Past this many samples, the offline file has pages only for those analysed in full.
 MOST_OFFLINE_PAGES = 100
+# And past this many, only the first rows of its tables.
+MOST_OFFLINE_ROWS = 2000
 ROWS_AT_ONCE = 200
-# A longer table would be slow to write and to open, and is left to the CSV files.
-MOST_SHEET_CELLS = 1_000_000
+# A larger workbook would be slow to write and to open. A table that does not fit is left to the CSV files.
+MOST_WORKBOOK_CELLS = 1_000_000
 MOST_SHEET_COLUMNS = 2**14
 
 
@@ -65,7 +67,8 @@ def offline_result(result: Result) -> str:
     many = len(result.samples) > MOST_OFFLINE_PAGES
     keyed = samples.pages(result) if len(result.samples) > 1 else {}
     own = [sample_page(result, key, sample) for key, sample in keyed.items() if not (many and sample.brief)]
-    return offline_file([main_page(result), *own], result)
+    main = main_page(result)
+    return offline_file([main.shortened() if len(result.samples) > MOST_OFFLINE_ROWS else main, *own], result)
 
 
 def offline_file(pages: Sequence[Page], result: Result | None = None) -> str:
@@ -120,15 +123,17 @@ def workbook(result: Result) -> bytes:
     with Workbook(out, {"in_memory": True}) as book:
         bold, contents = book.add_format({"bold": True}), book.add_worksheet("contents")
         listed: list[Sequence[object]] = [("table", "holds")]
+        room = MOST_WORKBOOK_CELLS
         for name, description in tidy.available(result).items():
             rows = tidy.rows_of(result, name)
             header = next(rows)
-            most = MOST_SHEET_CELLS // len(header)
+            most = room // len(header)
             body = list(islice(rows, most + 1))
             if len(body) > most or len(header) > MOST_SHEET_COLUMNS:
                 description += f" It is too large for this workbook: take {name}.csv from the CSV files."
             else:
                 _fill(book.add_worksheet(name), [header, *body], bold)
+                room -= len(body) * len(header)
             listed.append((name, description))
         _fill(contents, listed, bold)
         contents.set_column(1, 1, 100)

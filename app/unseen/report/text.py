@@ -14,16 +14,9 @@ from unseen.report.table import Table
 WIDTH = 100
 # Of the tables on a page, those that are printed.
 MAIN_TABLES = (
-    "libraries",
-    "budget",
-    "predictions",
-    "groups",
-    "samples",
-    "discoveries",
-    "models",
-    "tree",
-    "priors",
-    "rare-variety",
+    *("libraries", "budget", "groups-means", "groups-differences", "permanova", "samples"),
+    *("predictions", "more-samples-predictions", "by-time", "at-least", "more-samples-at-least"),
+    *("discoveries", "models", "tree", "priors", "rare-variety"),
 )
 MOST_ROWS, ROWS_OF_A_LONG_TABLE = 40, 10
 # A plate of libraries is printed whole.
