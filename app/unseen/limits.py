@@ -12,9 +12,15 @@ MEGABYTE = 10**6
 class Limits(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="UNSEEN_", env_ignore_empty=True)
 
-    max_unpacked_mb: int = Field(default=250, ge=1, description="Size of a gzip file, workbook or archive, unpacked.")
+    # Time follows what is streamed, and memory what is held.
+    max_unpacked_mb: int = Field(default=2500, ge=1, description="Size of a text file, unpacked.")
+    max_loaded_mb: int = Field(default=250, ge=1, description="Size of a JSON, BIOM or workbook file, unpacked.")
     max_nesting_levels: int = Field(default=64, ge=1, description="Depth of nested JSON and of a label's path.")
-    max_cells: int = Field(default=100_000_000, ge=1, description="Cells in a table, or values in a list.")
-    max_samples: int = Field(default=5000, ge=1, description="Samples in one analysis.")
+    max_cells: int = Field(default=1_000_000_000, ge=1, description="Cells in a table, zeros included.")
+    max_filled_cells: int = Field(default=20_000_000, ge=1, description="Counts above zero, or values in a list.")
+    max_labels_mb: int = Field(
+        default=900, ge=1, description="Memory for the categories' labels, at 64 bytes more than its length for each."
+    )
+    max_samples: int = Field(default=25_000, ge=1, description="Samples in one analysis.")
     max_realizations: int = Field(default=2000, ge=1, description="Realizations of each model.")
     max_additional_sizes: int = Field(default=50, ge=1, description="Further sample sizes to predict for.")

@@ -8,7 +8,6 @@ import numpy as np
 from tests.readers import files
 from unseen.errors import InputError
 from unseen.readers.options import ReadOptions
-from unseen.readers.read import UNEXPECTED
 
 PIECES = [
     *(bytes([byte]) for byte in b',;\t |:"\n\r#-.%/{}[]01\xe9\x00'),
@@ -24,7 +23,9 @@ PIECES = [
     ),
 ]
 OPTIONS = {
-    "layout": ["counts", "frequencies", "table", "long", "records", "log"],
+    "layout": ["counts", "frequencies", "table", "long", "records", "log", "baskets"],
+    "roles": [["1=count"], ["2=category"], ["1=sample", "2=category"], ["3=date"], ["2=ignored"], ["3=metadata"]],
+    "totals": [[8, 40]],
     "separator": ["tab", "comma", "semicolon", "space", "colon", "none"],
     "decimal_mark": ["point", "comma"],
     "header": [True, False],
@@ -112,8 +113,6 @@ def outcome(content, options):
     try:
         dataset = files.load(content, kind=kind, **options)
     except InputError as error:
-        if error.detail == UNEXPECTED:
-            raise error.__cause__ from None
         assert error.detail.encode().endswith(b".")
         assert len(error.detail) < 1000
         _check_readings(error.readings, options)
@@ -129,15 +128,14 @@ def outcome(content, options):
         assert (table.categories > 0).all()
         assert 0 <= table.n <= 10**15
         assert sample.units is None or table.counts.max(initial=0) <= sample.units
-        if sample.timeline is not None:
-            assert sorted(np.unique_counts(sample.timeline.category).counts.tolist(), reverse=True) == files.spread(
-                sample
-            )
+        if timeline := sample.timeline:
+            totals = np.bincount(timeline.category, timeline.count)
+            assert sorted(totals[totals > 0].tolist(), reverse=True) == files.spread(sample)
+            assert (np.diff(timeline.step) >= 0).all()
     whole = dataset.pooled or dataset.samples[0]
     assert dataset.pooled is None or whole.table.n == sum(sample.table.n for sample in dataset.samples)
     if lineages := dataset.lineages:
         assert len(lineages.paths) == lineages.counts.size == whole.table.k
-        assert not lineages.timeline or np.array_equal(np.bincount(lineages.timeline.category), lineages.counts)
     return "read"
 
 

@@ -197,7 +197,7 @@ def test_python_values():
     assert from_python([[5, 0], [1, 3]]) == {"column 1": [5, 1], "column 2": [3]}
     assert from_python(np.array([[5, 0], [1, 3]]), orientation="samples_in_rows") == {"row 1": [5], "row 2": [3, 1]}
     assert from_python([[1, 2], [3, 1]], layout="frequencies") == {"sample": [3, 1, 1]}
-    for values in (None, 5, [], [[1], [1, 2]], np.ones((2, 2, 2)), ["a"], np.zeros((2, 0))):
+    for values in (None, 5, [], [[1], [1, 2]], np.ones((2, 2, 2)), [1, "a"], np.zeros((2, 0))):
         with pytest.raises(InputError, match=r"no counts|must be a list|differ in length|dimensions|not a number"):
             from_python(values)
 

@@ -115,7 +115,7 @@ def test_a_short_ranking_is_never_silently_a_frequency_table():
         ("Row Labels,n\nnorth,7\noak,5\nash,2\nsouth,4\nash,3\nelm,1\nGrand Total,11", "twice 'Grand Total'"),
         ("A\nspecies,count\noak,5\nash,1\nelm,2\nB\nspecies,count\nash,3\nelm,2\n", "line 7"),
         (files.KRAKEN_COMBINED.replace("\tS\t", "\t").replace("\tR\t", "\t"), "columns moved or removed"),
-        ("c(1:5)", "not a number"),
+        ("c(1:5)", "'1:5'"),
     ],
 )
 def test_refusals(text, words):

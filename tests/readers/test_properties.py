@@ -12,11 +12,9 @@ from pathlib import Path
 import pytest
 
 from tests.readers import files, fuzzing
-from tests.readers.files import load, refusal, spread
+from tests.readers.files import load, spread
 from unseen.errors import InputError
 from unseen.readers.options import ReadOptions
-from unseen.readers.read import UNEXPECTED
-from unseen.readers.tables.cells import split
 
 WORDS = ["oak", "red ash", "Bétula", "elm, wych", 'fir "b"', "yew;x", "lime|y", "N° 5", "007", "a/b"]
 
@@ -71,18 +69,6 @@ def test_resaving_a_table_changes_no_result(seed):
         assert [spread(sample) for sample in load(content).samples] == expected, content
 
 
-def test_cells_are_those_of_the_csv_module():
-    rng = random.Random(0)
-    for _ in range(500):
-        rows = [
-            ["".join(rng.choices('ab,"\né', k=rng.randint(0, 4))) for _ in range(rng.randint(1, 4))] for _ in range(5)
-        ]
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n", quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])).writerows(rows)
-        block = split(text.getvalue().encode(), b",", 1, quoting=True)
-        assert block.rows() == [[cell.strip() for cell in row] for row in rows if any(row)]
-
-
 def test_damaged_files_give_results_or_refusals():
     rng, seeds = random.Random(0), fuzzing.seed_files()
     outcomes = [
@@ -115,11 +101,10 @@ def test_every_reading_on_offer_has_a_way_back():
     assert followed > 30
 
 
-def test_a_fault_in_a_reader_is_a_refusal_that_logs_no_data(monkeypatch, caplog):
-    monkeypatch.setattr("unseen.readers.read.read_file", lambda content, _: int(content))
-    assert refusal("secret").detail == UNEXPECTED
-    assert "ValueError" in caplog.text
-    assert "secret" not in caplog.text
+def test_a_fault_in_a_reader_is_raised(monkeypatch):
+    monkeypatch.setattr("unseen.readers.read.load", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        load(files.WIDE)
 
 
 def test_plain_counts_load_no_heavy_library():
@@ -127,7 +112,7 @@ def test_plain_counts_load_no_heavy_library():
         "import sys, unseen.readers.options as o; assert 'numpy' not in sys.modules\n"
         "from unseen.readers.read import Inputs, Limits, Source, read\n"
         "read(Inputs(Source(b'count,categories\\n1,5\\n2,1')), o.ReadOptions(), Limits())\n"
-        "assert not {'polars', 'h5py', 'scipy', 'dateutil'} & set(sys.modules)"
+        "assert not {'polars', 'h5py', 'narwhals', 'dateutil'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

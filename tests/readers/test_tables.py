@@ -15,7 +15,7 @@ from tests.readers.files import (
     refusal,
     spread,
 )
-from unseen.readers.labels import LEVEL
+from unseen.readers.tally import LEVEL
 
 
 @pytest.mark.parametrize(
@@ -155,8 +155,7 @@ def test_a_log_may_have_a_title_and_a_header():
 
 
 def test_a_long_log_is_coded_across_batches(monkeypatch):
-    monkeypatch.setattr("unseen.readers.tables.grid.BLOCK_BYTES", 16)
-    monkeypatch.setattr("unseen.readers.labels.MAX_GROUPED", 7)
+    monkeypatch.setattr("unseen.readers.text.BLOCK_BYTES", 16)
     items = [f"w{i * i % 101}" for i in range(600)]
     order = list(dict.fromkeys(items))
     assert load("\n".join(items)).samples[0].timeline.category.tolist() == [order.index(item) for item in items]

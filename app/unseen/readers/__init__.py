@@ -1,1 +1,1 @@
-"""Bytes to named samples, with an account of what was read."""
+"""From bytes, a frame or Python values to a count table: decode, profile, choose a reading, load, finish."""

@@ -1,5 +1,7 @@
 """What was read, and how."""
 
+from collections.abc import Iterable
+
 from pydantic import BaseModel, Field
 
 from unseen.errors import Offer, Preview
@@ -19,5 +21,26 @@ class Account(BaseModel):
     readings: list[Offer] = Field(default=[], description="Other ways to read the same input.")
     items_name: str | None = Field(default=None, description="What the format calls its items, in the plural.")
     categories_name: str | None = Field(default=None, description="What the format calls its categories.")
+    samples_name: str | None = Field(default=None, description="What the table calls its samples, such as 'plots'.")
     # It shows columns that the result's link does not, so it is for the upload's owner alone.
     preview: Preview | None = Field(default=None, exclude=True)
+    reading: str = Field(default="", exclude=True, description="Every decision about the table, one a line.")
+
+
+def shorten(text: str, length: int) -> str:
+    text = text if len(text) <= length else text[: length - 1] + "…"
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def quote(text: object) -> str:
+    return f"'{shorten(str(text), 40)}'"
+
+
+def listing(names: Iterable[object], shown: int = 6) -> str:
+    names = list(names)
+    text = ", ".join(map(quote, names[:shown]))
+    return text if len(names) <= shown else f"{text} and {len(names) - shown:,} more"
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"

@@ -1,6 +1,6 @@
 """The options that say how to read a file. Importing this loads no numerical library."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -8,7 +8,7 @@ from unseen.limits import MAX_ITEMS
 from unseen.typed import whole_number
 
 Count = Annotated[int, Field(ge=1, le=MAX_ITEMS), BeforeValidator(whole_number)]
-Layout = Literal["counts", "frequencies", "table", "long", "records", "log"]
+Layout = Literal["counts", "frequencies", "table", "long", "records", "log", "baskets"]
 Orientation = Literal["samples_in_columns", "samples_in_rows"]
 Separator = Literal["tab", "comma", "semicolon", "pipe", "colon", "space", "none"]
 Clonotype = Literal["clone_id", "junction", "amino_acids", "genes_and_junction", "row"]
@@ -23,7 +23,8 @@ class ReadOptions(BaseModel):
         default=None,
         title="Layout",
         description="What the file holds: bare counts, a frequency table, a table of labels and counts, "
-        "a long table (sample, label, count), records (one item a row) or a log (one item a line).",
+        "a long table (sample, label, count), records (one item a row), a log (one item a line) "
+        "or baskets (one list of items a line).",
     )
     sheet: str | None = Field(
         default=None, title="Sheet", description="The sheet of a workbook, or the file in a zip archive."
@@ -63,7 +64,7 @@ class ReadOptions(BaseModel):
     rank: str | None = Field(
         default=None,
         title="Rank",
-        description="Taxonomic reports: the rank to count, such as genus, or 'all' for every taxon.",
+        description="The rank of the taxonomy to count, such as genus, or 'all' for every taxon.",
     )
     clonotype: Clonotype | None = Field(
         default=None, title="Clonotype", description="AIRR, immunarch: what makes two rows one clonotype."
@@ -77,6 +78,9 @@ class ReadOptions(BaseModel):
     total: Count | None = Field(
         default=None, title="Total", description="Items in each sample, to rebuild counts from proportions."
     )
+    totals: list[Count] = Field(
+        default=[], title="Totals", description="In place of `total`: the items in each sample, in their order."
+    )
     divide_by: Count | None = Field(default=None, title="Divide by", description="Divide every count by this factor.")
     incidence: bool | None = Field(
         default=None,
@@ -86,3 +90,12 @@ class ReadOptions(BaseModel):
     units: Count | None = Field(
         default=None, title="Sampling units", description="Incidence frequencies: the number of sampling units."
     )
+
+    def given(self) -> dict[str, Any]:
+        """The reading options that are set."""
+        return {name: value for name, unset in UNSET.items() if (value := getattr(self, name)) != unset}
+
+
+UNSET = ReadOptions().model_dump()
+# Those that say what a table's columns hold. Each reading on offer sets them afresh.
+COLUMN_OPTIONS = ("layout", "label_columns", "count_columns", "sample_column", "order_column", "orientation", "roles")

@@ -1,123 +1,251 @@
-"""Values on another scale than counts: proportions, percentages and multiples."""
+"""Values on another scale than counts: shares, multiples, and presence in sampling units."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from unseen.errors import InputError, Offer
-from unseen.readers.ledger import Ledger, quote
-from unseen.readers.tally import Column, Tally
-from unseen.readers.values import Counts, not_a_count
-from unseen.stats.table import FrequencyTable
+from unseen.readers.account import counted, quote
+from unseen.readers.intake import Intake
+from unseen.readers.load import not_a_count
+from unseen.readers.tally import Tally
+from unseen.stats.table import Floats
 
 # Rounded shares miss their whole by up to this much.
 SUM_TOLERANCE = 0.03
-MAX_DECIMALS = 9
+MAX_DECIMALS = 12
+MAX_TOTALS_TRIED = 2000
 # k counts share a factor g by chance about once in g**k times.
 FACTOR_ODDS = 50
+MIN_UNITS = 3
+# More unlabelled columns than this are sampling units, whatever their first row holds.
+MAX_FREQUENCY_LISTS = 10
+_UNITS_LABEL = re.compile(r"(?:(?:n|no\.?|number of|#) ?)?(?:t|(?:sampling )?units|plots|traps|samples|quadrats)", re.I)
+_AS_ABUNDANCE = Offer(label="Read the values as counts of items", options={"incidence": False, "units": None})
 
 
-def as_whole_counts(tally: Tally, ledger: Ledger) -> Tally:
-    """Refuse fractions, or rebuild counts from them where the user gives the total."""
-    total = ledger.options.total
-    if not tally.fraction and not total:
-        return tally
-    if tally.weights:
+def as_whole_counts(tally: Tally, intake: Intake) -> Tally:
+    """Refuse fractions, or rebuild counts from them where the user gives the totals."""
+    options, sizes = intake.options, tally.sample_sizes()
+    if tally.weights is not None or tally.incidence or not (tally.fraction or options.total or options.totals):
         if tally.fraction:
             raise not_a_count(tally.fraction, 0.5)
         return tally
-    sizes = tally.sample_sizes()
-    filled = sizes[sizes > 0]
-    whole = next((whole for whole in (1, 100) if (abs(filled / whole - 1) <= SUM_TOLERANCE).all()), None)
-    if not tally.fraction and (whole != 100 or total == 100):
-        if (filled != total).any():
+    intake.obeyed |= {"totals" if options.totals else "total"}
+    totals = np.array(options.totals or [options.total or 0] * sizes.size, dtype=float)
+    if totals.size != sizes.size:
+        raise InputError(
+            f"`totals` has {counted(totals.size, 'number')} for {counted(sizes.size, 'sample')}. Give one for each.",
+            needs="totals",
+        )
+    filled = sizes > 0
+    whole = next((whole for whole in (1, 100) if (abs(sizes[filled] / whole - 1) <= SUM_TOLERANCE).all()), None)
+    if not tally.fraction and (whole != 100 or (totals == 100).all()):
+        if (sizes != totals)[filled].any():
             raise InputError(
                 f"`total` is for proportions and percentages, but these are whole counts that add up to "
-                f"{filled[0]:,.0f}. Leave `total` unset. If {total:,} items are known to exist, set `population`.",
-                [Offer(label="Read the values as counts", options={"total": None})],
+                f"{sizes[filled][0]:,.0f}. Leave `total` unset. If {totals[0]:,.0f} items are known to exist, set "
+                "`population`.",
+                [Offer(label="Read the values as counts", options={"total": None, "totals": []})],
             )
         return tally
-    if not total:
-        if whole is None:
-            raise not_a_count(str(tally.fraction), 0.5)
-        raise _ask_for_total(tally, whole)
-    columns, exact = [], True
-    for name, (where, shares), size in zip(tally.names, tally.columns, sizes, strict=True):
+    rows = np.split(tally.counts.data, tally.counts.indptr[1:-1])
+    if not totals.any():
+        raise _ask_for_totals(tally, rows, whole) if whole else _refusal(tally)
+    parts, exact = [], True
+    for name, shares, total, size in zip(tally.samples, rows, totals, sizes, strict=True):
         scale = total / (whole or size or 1)
-        unrounded = shares * float(scale)
-        counts = np.rint(unrounded)
-        slack = scale * 0.5 * 10.0 ** -_decimals(shares) + 1e-6
-        exact &= bool(slack < 0.5)
-        if (wrong := np.flatnonzero((abs(unrounded - counts) > slack) | ((counts == 0) & (shares > 0)))).size:
+        slack = scale * _rounding(shares)
+        exact &= bool((slack < 0.5).all())
+        if (wrong := _misfits(shares * scale, slack)).any():
+            share = shares[wrong][0]
             raise InputError(
-                f"With a total of {total:,}, the share {shares[wrong[0]]:g} in {quote(name)} would be "
-                f"{unrounded[wrong[0]]:.2f} items. Give the true `total`, or the raw counts.",
-                needs="total",
+                f"With a total of {total:,.0f}, the share {share:g} in {quote(name)} would be {share * scale:.2f} "
+                f"items. Give the true {'`totals`, one a sample' if sizes.size > 1 else '`total`'}, or the raw counts.",
+                needs="totals" if sizes.size > 1 else "total",
             )
-        columns.append(Column(where, counts))
+        parts.append(np.rint(shares * scale))
     caveat = "" if exact else " The shares are too coarsely rounded to give the rarest counts exactly."
-    ledger.note("rebuilt_from_proportions", f"Counts were rebuilt from shares of a total of {total:,}.{caveat}")
-    return replace(tally, columns=columns, fraction=None, arrivals=None)
+    of = "each sample's total" if options.totals else f"a total of {options.total:,}"
+    intake.note("rebuilt_from_proportions", f"Counts were rebuilt from shares of {of}.{caveat}")
+    return tally.with_values(np.concatenate(parts))
 
 
-def _decimals(shares: Counts) -> int:
-    for decimals in range(MAX_DECIMALS):
-        scaled = shares * 10.0**decimals
-        if (abs(scaled - np.rint(scaled)) < 1e-6).all():
-            return decimals
-    return MAX_DECIMALS
+def _refusal(tally: Tally) -> InputError:
+    error = not_a_count(str(tally.fraction), 0.5)
+    if len(tally.samples) >= MIN_UNITS and tally.poolable:
+        error.readings.append(Offer(label="Use only presence in each sample", options={"incidence": True}))
+    return error
 
 
-def _ask_for_total(tally: Tally, whole: int) -> InputError:
-    readings = []
-    shares = tally.columns[0].counts.astype(np.float64)
-    if len(tally.columns) == 1 and shares.any():
-        # If the rarest category was seen once, every share is a multiple of its share.
-        multiples = shares / max(shares[shares > 0].min(), 1e-9)
-        if (abs(multiples - np.rint(multiples)) < 0.02).all():
-            total = int(np.rint(multiples).sum())
-            readings.append(Offer(label=f"The total was {total:,}", options={"total": total}))
+def _rounding(shares: Floats) -> Floats:
+    """How far each share may be from the truth, if all were written to so many decimals or significant digits."""
+    decimals = np.full(shares.size, MAX_DECIMALS)
+    for places in reversed(range(MAX_DECIMALS)):
+        decimals[abs(shares - shares.round(places)) <= 1e-13 * shares] = places
+    magnitudes = np.floor(np.log10(shares))
+    digits = (decimals + magnitudes).max(initial=0)
+    return np.asarray(0.5 * 10.0 ** np.maximum(-decimals.max(initial=0), magnitudes - digits))
+
+
+def _misfits(counts: Floats, slack: Floats) -> np.ndarray:
+    return np.asarray((abs(counts - np.rint(counts)) > slack + 1e-6) | (np.rint(counts) == 0))
+
+
+def _fitting_totals(shares: Floats, whole: int) -> list[int]:
+    """Those with which the rarest category was seen once, and every other a whole number of times."""
+    if not shares.size:
+        return [1]
+    rounding, rarest = _rounding(shares), int(shares.argmin())
+    low, high = (min(whole / (shares[rarest] + sign * 0.99 * rounding[rarest]), 1e15) for sign in (1, -1))
+    likeliest = round(min(whole / shares[rarest], 1e15))
+    reach = MAX_TOTALS_TRIED * 1000 // (1000 + shares.size)
+    tried = range(max(1, math.floor(low), likeliest - reach), min(math.ceil(high), likeliest + reach) + 1)
+    fitting = [
+        total
+        for total in tried
+        if np.rint(counts := shares * (total / whole)).sum() == total
+        and not _misfits(counts, rounding * (total / whole)).any()
+    ]
+    return sorted(fitting, key=lambda total: abs(total - likeliest))
+
+
+def _ask_for_totals(tally: Tally, rows: list[Floats], whole: int) -> InputError:
+    several, offers = len(rows) > 1, []
+    fitting = [_fitting_totals(shares, whole) for shares in rows] if len(rows) <= 100 else [[]]
+    if all(fitting):
+        totals = [each[0] for each in fitting]
+        spelled = "; ".join(f"{total:,}" for total in totals[:6]) + "…" * (len(totals) > 6)
+        label = f"The totals were {spelled}" if several else f"The total was {spelled}"
+        guess = any(len(each) > 1 for each in fitting)
+        label = f"A guess, since others fit too: {label[0].lower()}{label[1:]}" if guess else label
+        offers.append(Offer(label=label, options={"totals": list(totals)} if several else {"total": totals[0]}))
     return InputError(
         f"These are {'percentages' if whole == 100 else 'proportions'}, not counts: {tally.fraction}, and the values "
         f"add up to {whole}. Every estimate rests on what was seen once or twice, so give the raw counts, or the "
-        "`total` number of items to rebuild them from.",
-        readings,
+        f"`total` number of items to rebuild them from{' (in `totals`, if the samples differ)' * several}.",
+        offers + _refusal(tally).readings,
         needs="total",
     )
 
 
-def divided(tally: Tally, ledger: Ledger) -> Tally:
-    divisor = ledger.options.divide_by
-    if not divisor or divisor == 1:
+def divided(tally: Tally, intake: Intake) -> Tally:
+    """By `divide_by`. A factor that remains common to all counts is pointed out."""
+    if tally.incidence or tally.units:
         return tally
-    undo = Offer(label="Do not divide the counts", options={"divide_by": None})
-    columns = []
-    for where, counts in tally.columns:
-        quotients, remainders = np.divmod(counts.astype(np.int64), divisor)
+    intake.obeyed.add("divide_by")
+    if (divisor := intake.options.divide_by or 1) > 1:
+        undo = Offer(label="Do not divide the counts", options={"divide_by": None})
+        quotients, remainders = np.divmod(tally.counts.data, divisor)
         if remainders.any():
             raise InputError(
-                f"The count {int(counts[remainders > 0][0]):,} is not a multiple of {divisor:,}. "
+                f"The count {tally.counts.data[remainders > 0][0]:,.0f} is not a multiple of {divisor:,}. "
                 "Set `divide_by` to a factor of every count, or leave it unset.",
                 [undo],
             )
-        columns.append(Column(where, quotients))
-    ledger.describe(f"Every count was divided by {divisor:,}.")
-    ledger.account.readings.append(undo)
-    return replace(tally, columns=columns, arrivals=None)
-
-
-def note_common_factor(tables: list[FrequencyTable], ledger: Ledger) -> None:
-    factor = 0
-    for table in tables:
-        factor = math.gcd(factor, int(np.gcd.reduce(table.counts)))
-        if factor == 1:
-            return
-    categories = sum(table.k for table in tables)
+        intake.describe(f"Every count was divided by {divisor:,}.")
+        intake.account.readings.append(undo)
+        tally = tally.with_values(quotients)
+    values = tally.counts.data
+    factor = 1 if (values == 1).any() else int(np.gcd.reduce(values.astype(np.int64)))
+    categories = values.size if tally.weights is None else tally.weights[tally.counts.indices].sum(dtype=float)
     if categories >= 3 and categories * math.log(factor) >= math.log(FACTOR_ODDS):
-        ledger.note(
+        intake.note(
             "common_factor",
             f"Every count is a multiple of {factor:,}, so the data may have been scaled. If so, divide the factor "
             "out: the estimates rest on what was really seen once or twice.",
         )
-        ledger.offer(f"Divide every count by {factor:,}", divide_by=factor * (ledger.options.divide_by or 1))
+        intake.offer(f"Divide every count by {factor:,}", divide_by=factor * divisor)
+    return tally
+
+
+def with_units(tally: Tally, intake: Intake) -> Tally:
+    """With the sampling units that the options, or the first value of each list, state."""
+    options = intake.options
+    intake.obeyed |= {"incidence", "units"} if options.incidence is not False else {"incidence"}
+    if options.incidence is False:
+        return replace(tally, units=None, incidence=False)
+    if options.units:
+        tally = replace(tally, units=[options.units] * len(tally.samples))
+    elif options.incidence and not tally.units and not tally.is_exact:
+        tally = _with_leading_units(tally)
+    several = len(tally.samples) > 1 and tally.poolable
+    if tally.incidence or (
+        several and (options.units == len(tally.samples) or (options.incidence and not tally.units))
+    ):
+        if options.units not in (None, len(tally.samples)):
+            raise InputError(
+                f"The table has {len(tally.samples):,} sampling units. Correct `units`, or leave it unset."
+            )
+        return _presence(tally)
+    return tally
+
+
+def _presence(tally: Tally) -> Tally:
+    """Any amount above zero is presence, a cover or a rate as much as a count."""
+    return replace(tally.with_values(np.ones(tally.counts.nnz)), incidence=True, units=None)
+
+
+def _with_leading_units(tally: Tally) -> Tally:
+    """iNEXT and SpadeR put the number of units before the frequencies."""
+    counts, labels = tally.counts, tally.labels
+    if tally.weights is not None or (np.diff(counts.indptr) < 2).any():
+        return tally
+    firsts = counts.indices[counts.indptr[:-1]]
+    named = labels is not None and _UNITS_LABEL.fullmatch(labels[0])
+    unlabelled = (labels is None or labels[0] in ("0", "1")) and len(tally.samples) <= MAX_FREQUENCY_LISTS
+    units = counts.data[counts.indptr[:-1]]
+    leading = (
+        not (tally.poolable and firsts.any()) and (units == counts.max(axis=1).toarray()).all() and units.min() > 1
+    )
+    if not ((named or unlabelled) and leading):
+        return tally
+    return replace(tally.without_categories(firsts.tolist()), units=units.astype(int).tolist())
+
+
+def as_incidence(tally: Tally, intake: Intake) -> Tally:
+    """A checklist as presence in its units, and incidence frequencies checked against theirs."""
+    options, values = intake.options, tally.counts.data
+    several = len(tally.samples) >= MIN_UNITS and tally.poolable and not tally.units
+    as_units = Offer(label="Treat the samples as sampling units (incidence)", options={"incidence": True})
+    if several and options.incidence is None and not (tally.is_exact or tally.incidence):
+        strays = int((values > 1).sum())
+        if not strays and tally.sums().max(initial=0) > 1:
+            intake.note("read_as_incidence", "No category comes twice in a sample, so this was read as presence.")
+            tally = _presence(tally)
+        elif strays and values.size >= 8 * strays**2 and strays <= 1 + values.size / 100 and tally.sums().max() > 2:
+            sample = tally.samples[int(np.searchsorted(tally.counts.indptr, values.argmax(), side="right")) - 1]
+            raise InputError(
+                f"The table holds only 0 and 1, but for {counted(strays, 'value')}, such as {values.max():,.0f} in "
+                f"{quote(sample)}. It may record presence, with a slip, or counts. Set `incidence`.",
+                [as_units, _AS_ABUNDANCE],
+            )
+    if tally.incidence:
+        tally = _presence(tally)
+    elif not tally.units:
+        if options.incidence:
+            raise InputError(
+                "Incidence frequencies need the number of sampling units (traps, plots or days). Give it as `units`.",
+                [_AS_ABUNDANCE],
+                needs="units",
+            )
+        if several:
+            intake.offer(as_units.label, incidence=True, units=len(tally.samples))
+        return tally
+    units = tally.units or [len(tally.samples)]
+    if tally.units and (over := np.flatnonzero(values > np.repeat(units, np.diff(tally.counts.indptr)))).size:
+        row = int(np.searchsorted(tally.counts.indptr, over[0], side="right")) - 1
+        raise InputError(
+            f"A category of {quote(tally.samples[row])} is in {counted(values[over].max(), 'sampling unit')}, but "
+            f"there are only {units[row]:,}. Correct `units`, or give for each category the number of units in which "
+            "it was found.",
+            [_AS_ABUNDANCE],
+            needs="units",
+        )
+    sizes = " or ".join(f"{size:,}" for size in sorted(set(units))[:6])
+    intake.describe(f"Read as incidence: presence in {sizes} sampling units.")
+    intake.account.readings.append(_AS_ABUNDANCE)
+    intake.account.items_name = None
+    return replace(tally, timeline=None, taxonomy=None, poolable=tally.incidence)

@@ -1,155 +1,210 @@
-"""Counts by category and sample: what every reader makes, and `assemble` turns into a data set."""
+"""A count table in the making, and the running sums from which records make one."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, count
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
 
-from unseen.readers.labels import Labels, all_distinct, factorize
-from unseen.readers.ledger import Ledger
-from unseen.readers.values import Counts, compact
+from unseen.data import CountTable, Timeline
+from unseen.readers.dates import DAY
+from unseen.readers.intake import Intake
 from unseen.stats.table import Floats, Integers
 
-ONLY_SAMPLE = "sample"
-ALL = slice(None)
+# Joins the levels of a path that came in several columns or nested keys. No label holds it by accident.
+LEVEL = " \u203a "
+# A timeline longer than this has its steps merged into blocks, of which there are at most MAX_BLOCKS.
+MAX_ENTRIES = 5_000_000
+MAX_BLOCKS = 4096
+Flags = NDArray[np.bool_]
 
 
-class Column(NamedTuple):
-    """One sample: `counts` of the categories `where`, which are all of them or distinct indices."""
+@dataclass(frozen=True, eq=False)
+class Tally(CountTable):
+    """Its counts are floats, and may yet be shares, totals or repeats."""
 
-    where: slice | NDArray[Any]
-    counts: Counts
-
-
-@dataclass(frozen=True)
-class Tally:
-    names: list[str]
-    columns: list[Column]
-    size: int
-    labels: "Labels | None" = None
-    # The path to each category, where that is not its label.
-    parents: "Labels | None" = None
-    level_names: tuple[str, ...] = ()
     # Names the first value that is not a whole number, as in "line 3 holds '2.5'".
     fraction: str | None = None
-    # The category of each item in order of arrival and, where there are several samples, its sample.
-    arrivals: Integers | None = None
-    arrival_samples: NDArray[Any] | None = None
-    # Where the samples are frequency tables: for each, the number of categories that have each of its counts.
-    weights: list[Counts] = field(default_factory=list)
     # Where the rows of a hand-made table may be totals or unclassified; in other sources every row counts.
     may_hold_totals: bool = False
     may_hold_unclassified: bool = False
-    # False where a position does not mean the same category in every sample.
-    poolable: bool = True
-    # The sampling units of each sample, where the source states them.
-    units: list[int] = field(default_factory=list)
-    # The table that presences were counted from.
-    by_unit: "Tally | None" = None
+    # In records, 'NA' or 'none' for a category marks an empty trap.
+    may_hold_nothing: bool = False
+    is_exact: bool = False
 
     @classmethod
-    def of_counts(cls, counts: Counts, name: str = ONLY_SAMPLE, **fields: Any) -> Self:
-        return cls([name], [Column(ALL, counts)], counts.size, **fields)
+    def of_frequencies(cls, names: list[str], tables: Sequence[tuple[ArrayLike, ArrayLike]], **fields: Any) -> Self:
+        """From each sample's counts, and the number of categories with each. Samples share no column."""
+        counts, weights = (np.concatenate([np.asarray(table[side], float) for table in tables]) for side in (0, 1))
+        starts = np.cumsum([0, *(np.size(table[0]) for table in tables)])
+        matrix = csr_array((counts * (weights > 0), np.arange(counts.size), starts), (len(names), counts.size))
+        matrix.eliminate_zeros()
+        return cls(matrix, names, weights=np.ceil(weights).astype(np.int64), poolable=len(names) == 1, **fields)
 
-    @classmethod
-    def of_matrix(cls, names: list[str], matrix: Counts, ledger: Ledger, **fields: Any) -> Self:
-        """From an array of samples by categories."""
-        ledger.check_samples(len(names))
-        return cls(names, [Column(ALL, row) for row in matrix], matrix.shape[1], **fields)
+    @property
+    def size(self) -> int:
+        return int(self.counts.shape[1])
 
-    @classmethod
-    def of_entries(
-        cls,
-        names: list[str],
-        size: int,
-        entries: tuple[NDArray[Any], NDArray[Any], Counts],
-        ledger: Ledger,
-        **fields: Any,
-    ) -> Self:
-        """From arrays of sample index, category index and count. Repeated pairs add up."""
-        ledger.check_samples(len(names))
-        samples, categories, counts = entries
-        columns = [_added(categories[rows], counts[rows]) for rows in rows_of_each(samples, len(names))]
-        return cls(names, columns, size, **fields)
-
-    @classmethod
-    def of_lists(cls, names: list[str], lists: list[Counts], aligned: bool = False, **fields: Any) -> Self:
-        """From lists of counts of any lengths. They are `aligned` if a position means one category in all."""
-        size = max((counts.size for counts in lists), default=0)
-        columns = [Column(ALL if counts.size == size else np.arange(counts.size), counts) for counts in lists]
-        return cls(names, columns, size, poolable=aligned or len(names) == 1, **fields)
-
-    @cached_property
-    def pooled(self) -> Counts:
-        """The count of each category over all samples."""
-        if len(self.columns) == 1 and isinstance(self.columns[0].where, slice):
-            return self.columns[0].counts
-        total = np.zeros(self.size)
-        for where, counts in self.columns:
-            total[where] += counts
-        return total
+    def sums(self) -> Floats:
+        """Each category's count over all samples."""
+        return np.asarray(np.bincount(self.counts.indices, self.counts.data, self.size), dtype=float)
 
     def sample_sizes(self) -> Floats:
-        if self.weights:
-            pairs = zip(self.columns, self.weights, strict=True)
-            return np.array([counts @ weights.astype(np.float64) for (_, counts), weights in pairs])
-        return np.array([counts.sum(dtype=np.float64) for _, counts in self.columns])
+        return np.asarray(self.counts @ (np.ones(self.size) if self.weights is None else self.weights))
 
-    def merged(self) -> Self:
-        """With the rows of each repeated label added together."""
-        if self.labels is None or all_distinct(self.labels):
-            return self
-        codes, firsts = factorize(self.labels)
+    def with_values(self, values: Floats) -> Self:
+        """With other values in the same cells. The order of the items is then unknown."""
+        counts = csr_array((values, self.counts.indices, self.counts.indptr), self.counts.shape)
+        return replace(self, counts=counts, fraction=None, timeline=None)
+
+    def regrouped(self, codes: Integers) -> Self:
+        """Category i becomes category `codes[i]`, or is dropped if that is -1. Codes rise by first appearance."""
+        firsts = (codes > np.maximum.accumulate(np.append(-1, codes[:-1]))).tolist()
+        columns = codes.astype(self.counts.indices.dtype)[self.counts.indices]
+        parts = (self.counts.data * (columns >= 0), np.maximum(columns, 0), self.counts.indptr.copy())
+        counts = csr_array(parts, (len(self.samples), sum(firsts)))
+        counts.eliminate_zeros()
+        counts.sum_duplicates()
+        timeline = self.timeline and _entries(self.timeline, codes[self.timeline.category] >= 0)
         return replace(
             self,
-            columns=[_added(codes[where], counts) for where, counts in self.columns],
-            size=firsts.size,
-            labels=self.labels.gather(firsts),
-            parents=None if self.parents is None else self.parents.gather(firsts),
+            counts=counts,
+            labels=self.labels and list(compress(self.labels, firsts)),
+            weights=None if self.weights is None else self.weights[firsts],
+            taxonomy=self.taxonomy and replace(self.taxonomy, paths=list(compress(self.taxonomy.paths, firsts))),
+            timeline=timeline and replace(timeline, category=codes[timeline.category]),
         )
 
-    def without_categories(self, rows: list[int]) -> Self:
+    def without_categories(self, dropped: Sequence[int] | Flags) -> Self:
         keep = np.ones(self.size, dtype=bool)
-        keep[rows] = False
-        new_index = np.cumsum(keep) - 1
-        columns = [
-            Column(where if isinstance(where, slice) else new_index[where[keep[where]]], counts[keep[where]])
-            for where, counts in self.columns
-        ]
-        arriving = ALL if self.arrivals is None else keep[self.arrivals]
-        return replace(
-            self,
-            columns=columns,
-            size=int(keep.sum()),
-            labels=None if self.labels is None else self.labels.filter(keep),
-            parents=None if self.parents is None else self.parents.filter(keep),
-            arrivals=None if self.arrivals is None else new_index[self.arrivals[arriving]],
-            arrival_samples=None if self.arrival_samples is None else self.arrival_samples[arriving],
-        )
+        keep[dropped] = False
+        return self if keep.all() else self.regrouped(np.where(keep, np.cumsum(keep) - 1, -1))
 
-    def without_samples(self, dropped: list[int]) -> Self:
-        kept = np.setdiff1d(np.arange(len(self.names)), dropped)
+    def without_samples(self, dropped: Sequence[int]) -> Self:
+        if not dropped:
+            return self
+        keep = np.ones(len(self.samples), dtype=bool)
+        keep[dropped] = False
+        timeline = self.timeline
+        if timeline and timeline.sample is not None:
+            renumbered = replace(timeline, sample=(np.cumsum(keep) - 1)[timeline.sample])
+            timeline = _entries(renumbered, keep[timeline.sample])
         return replace(
             self,
-            names=[self.names[i] for i in kept],
-            columns=[self.columns[i] for i in kept],
-            arrivals=None,
-            arrival_samples=None,
+            counts=self.counts[np.flatnonzero(keep)],
+            samples=list(compress(self.samples, keep)),
+            metadata={name: list(compress(values, keep)) for name, values in self.metadata.items()},
+            timeline=timeline,
         )
 
 
-def rows_of_each(groups: NDArray[Any], size: int) -> list[NDArray[np.intp]]:
-    """For each group 0..size-1, the positions that hold it, in order."""
-    order = np.argsort(groups.astype(np.min_scalar_type(size)), kind="stable")
-    return np.split(order, np.cumsum(np.bincount(groups, minlength=size))[:-1]) if size else []
+def _entries(timeline: Timeline, keep: Flags) -> Timeline | None:
+    if keep.all() or not keep.any():
+        return timeline if keep.any() else None
+    return replace(timeline.select(keep), sample=None if timeline.sample is None else timeline.sample[keep])
 
 
-def _added(categories: NDArray[Any], counts: Counts) -> Column:
-    if categories.size > categories.max(initial=0) // 8:
-        sums = np.bincount(categories, weights=counts)
-        where = np.flatnonzero(sums)
-        return Column(where, compact(sums[where]))
-    where, codes = np.unique(categories, return_inverse=True)
-    return Column(where, compact(np.bincount(codes, weights=counts, minlength=where.size)))
+class Codes:
+    """Numbers labels from 0, in order of first appearance."""
+
+    def __init__(self) -> None:
+        self.known: defaultdict[str, int] = defaultdict(count().__next__)
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+    def of(self, labels: Sequence[str]) -> NDArray[np.int32]:
+        return np.fromiter(map(self.known.__getitem__, labels), np.int32, len(labels))
+
+    def labels(self) -> list[str]:
+        return list(self.known)
+
+
+def join_levels(columns: Sequence[list[str]]) -> list[str]:
+    """One path a row, less any empty levels at its end."""
+    return columns[0] if len(columns) == 1 else [_path(levels) for levels in zip(*columns, strict=True)]
+
+
+def _path(levels: Iterable[str]) -> str:
+    path = LEVEL.join(levels)
+    while path.endswith(LEVEL):
+        path = path.removesuffix(LEVEL)
+    return path
+
+
+class Entries:
+    """Items as they come: a moment, a sample, a category and a count for each row.
+
+    Past MAX_ENTRIES, the rows of a sample and category within a block of time are added together. Blocks grow with
+    the file, so memory follows the filled cells and not the rows.
+    """
+
+    def __init__(self, intake: Intake, is_dated: bool) -> None:
+        self.intake, self.is_dated = intake, is_dated
+        self.parts: list[tuple[NDArray[Any], ...]] = []
+        self.size, self.room = 0, MAX_ENTRIES
+        self.block = 0.0
+
+    def add(self, moments: ArrayLike, samples: ArrayLike, categories: NDArray[np.int32], counts: ArrayLike) -> None:
+        kinds = zip((moments, samples, categories, counts), (float, np.int32, np.int32, float), strict=True)
+        self.parts.append(tuple(np.broadcast_to(np.asarray(part, kind), categories.shape) for part, kind in kinds))
+        self.size += categories.size
+        if self.size > self.room:
+            self._merge()
+
+    def _joined(self) -> list[NDArray[Any]]:
+        parts, self.parts = self.parts, []
+        moments, *rest = (np.concatenate(column) for column in zip(*parts, strict=True))
+        # Rows above the first date take its place.
+        moments[np.isnan(moments)] = np.fmin.reduce(moments, initial=np.inf) if np.isfinite(moments).any() else 0
+        return [moments, *rest]
+
+    def _merge(self) -> None:
+        moments, samples, categories, counts = self._joined()
+        width = int(categories.max()) + 1
+        cells = samples * np.int64(width) + categories
+        del samples, categories
+        self.block = self.block or 1
+        while np.ptp(moments) / self.block > MAX_BLOCKS:
+            self._widen()
+        while True:
+            steps = np.floor(moments / self.block)
+            first = steps.min()
+            sums = csr_array((counts, ((steps - first).astype(np.int32), cells)))
+            moments = np.repeat((first + np.arange(sums.shape[0])) * self.block, np.diff(sums.indptr))
+            cells, counts = sums.indices.astype(np.int64), sums.data.copy()
+            if sums.nnz <= 0.6 * MAX_ENTRIES or sums.shape[0] <= 2:
+                break
+            self._widen()
+        self.parts = [(moments, (cells // width).astype(np.int32), (cells % width).astype(np.int32), counts)]
+        self.size, self.room = counts.size, max(MAX_ENTRIES, int(1.5 * counts.size))
+        self.intake.check_held(2 * self.size, "Counting two for each sample's category, the records have")
+
+    def _widen(self) -> None:
+        """Dated blocks go from seconds to minutes, hours and days, so that none straddles midnight."""
+        units = (60, 3600, DAY) if self.is_dated else ()
+        self.block = next((unit for unit in units if unit > self.block), 2 * self.block)
+
+    def finish(self, shape: tuple[int, int], in_order: bool) -> tuple[csr_array, Timeline | None]:
+        if self.block:
+            self._merge()
+        moments, samples, categories, counts = self._joined()
+        matrix = csr_array((counts, (samples, categories)), shape)
+        matrix.eliminate_zeros()
+        if not in_order or not counts.any():
+            return matrix, None
+        order = np.flatnonzero(counts)
+        order = order[np.argsort(moments[order], kind="stable")]
+        moments = moments[order]
+        starts = np.append(True, moments[1:] != moments[:-1])
+        return matrix, Timeline(
+            np.cumsum(starts) - 1,
+            categories[order].astype(np.int64),
+            counts[order].astype(np.int64),
+            moments[starts].astype(np.int64).astype("datetime64[s]") if self.is_dated else None,
+            samples[order].astype(np.int64) if shape[0] > 1 else None,
+        )

@@ -2,144 +2,174 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from unseen.errors import InputError, Offer
-from unseen.readers.labels import Labels, labels_of
-from unseen.readers.ledger import Ledger, counted, listing, quote
+from unseen.readers.account import counted, listing, quote
+from unseen.readers.intake import Intake
 from unseen.readers.tally import Tally
-from unseen.readers.values import Counts
+from unseen.stats.table import Floats
 
 _TOTAL = r"(?:grand[ _.]?|sub[- _]?|row[ _.]?|col(?:umn)?[ _.]?)?(?:totals?|sums?)"
-_PLAIN_TOTAL = rf"(?i)^\W*{_TOTAL}\W*$"
+_PLAIN_TOTAL = re.compile(rf"\W*{_TOTAL}(?:[ _.](?:abundance|count|individuals|reads|number))?\W*", re.IGNORECASE)
 _OTHER_TOTALS = (
     r"all\b.*|overall|σ|summe|(?:ins)?gesamt\w*|\w*tota+l(?:e|t|sum+a?)?(?: \w+)?|suma(?: \w+)?|somme|razem"
-    r"|celk\w+(?: \w+)?|.*(?:yhteensä|toplam|összeg|итого?|всего)|[総总總合][計计]|총?합계"
+    r"|celk\w+(?: \w+)?|.*(?:yhteensä|toplam|összeg|итого?|всего)|[総总總合][計计]|총?합계|n|abundance"
 )
-_ANY_TOTAL = rf"(?i)(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:{_OTHER_TOTALS}|)$"
+_ANY_TOTAL = re.compile(rf"(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:{_OTHER_TOTALS}|)$", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?:total|(?:total )?(?:number|no\.?|#) of) (?:species|taxa|otus|asvs)\W*|(?:species |taxon )?richness\W*"
     r"|species count|(?:source|note)s?: .*",
     re.IGNORECASE,
 )
-_STATISTIC = re.compile(r"mean|average|median|min|max|sd|(?:shannon|simpson|evenness|diversity)\b.*", re.IGNORECASE)
-# htseq-count ends its table with rows such as __no_feature.
+_STATISTIC = re.compile(r"s|mean|average|median|min|max|sd|(?:shannon|simpson|evenness|diversity)\b.*", re.IGNORECASE)
+# htseq-count ends its table with rows such as __no_feature, and STAR starts its own with N_ambiguous.
 _UNCLASSIFIED = (
-    r"(?i)^\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?$|^$|^__\w+$"
+    r"\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?|__\w+"
+    r"|n_(?:unmapped|multimapping|nofeature|ambiguous)|"
 )
-_HINTS = ["tota", "sum", "somme", "gesamt", "all", "Σ", "assigned", "ified", "mapped", "no hit", "__"]
-# A last row under any name is a total if it equals the sum of so many rows and items that chance will not do it.
-UNNAMED_ROWS, UNNAMED_ITEMS = 5, 50
-MAX_SUBTOTALS = 100_000
-MAX_SUMMARY_ROWS = 5
+_NOTHING = r"n/?a|nan|null|none|nil|empty|nothing|no (?:catch|captures?)|-"
+# In a longer table, only the ends and the labels that say 'total' are looked at.
+EDGE_ROWS = 2000
+MAX_SUMMARY_ROWS = 8
 
 
-def without_totals(tally: Tally, ledger: Ledger) -> Tally:
-    if tally.labels is None or not (tally.may_hold_totals or tally.may_hold_unclassified):
+def without_totals(tally: Tally, intake: Intake) -> Tally:
+    if not tally.may_hold_totals or not tally.counts.nnz:
         return tally
-    keep_totals = ledger.options.keep_totals
-    sums = tally.pooled
-    named, unclassified = _matching(tally.labels, _ANY_TOTAL, _UNCLASSIFIED)
-    unclassified = [row for row in unclassified if sums[row] and tally.may_hold_unclassified]
-    rows = []
-    if tally.may_hold_totals:
-        end = _end_of_data(tally.labels, sums)
-        named, spare = ([row for row in found if row < end] for found in (named[:MAX_SUBTOTALS], unclassified))
-        rows = _totals(tally.labels, named, sums[:end], spare)
-        if rows == [end - 1] and not keep_totals:
-            _refuse_outline(tally.labels[end - 1], sums[:end])
-        rows += range(end, tally.size)
-    unclassified = sorted(set(unclassified) - set(rows))
-    samples = []
-    if tally.may_hold_totals and len(tally.names) > 1:
-        sample_names = labels_of(tally.names)
-        samples = _totals(sample_names, _matching(sample_names, _ANY_TOTAL)[0], tally.sample_sizes(), [])
-    if rows or samples:
-        names = list(dict.fromkeys(_names(tally.labels, rows) + [tally.names[sample] for sample in samples]))
-        if not keep_totals:
-            ledger.leave_out(f"the totals in {listing(names)}")
-        ledger.offer(f"{'Leave out' if keep_totals else 'Count'} {listing(names, 2)}", keep_totals=not keep_totals)
-    dropped = [] if keep_totals else rows
-    if unclassified and len(unclassified) + len(rows) < tally.size:
-        keep = ledger.options.keep_unclassified
-        names = _names(tally.labels, unclassified)
-        if not keep:
-            dropped += unclassified
-            ledger.leave_out(f"{counted(sums[unclassified].sum(), 'item')} under {listing(names)}")
-        ledger.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_unclassified=not keep)
-    if samples and not keep_totals:
-        tally = tally.without_samples(samples)
-    if not dropped:
+    keep, sums, labels = intake.options.keep_totals, tally.sums(), tally.labels
+    if labels is None:
+        # So many numbers do not add up to the last by chance.
+        closing = len(tally.samples) == 1 and sums.size > 5 and sums[-1] >= 50 and 2 * sums[-1] == sums.sum()
+        rows, names = [tally.size - 1] * int(closing), [f"{sums[-1]:,.0f}"] * int(closing)
+    else:
+        rows = _totals(labels, tally.counts, intake)
+        names = [labels[row] or "(no label)" for row in rows]
+    samples = _totals(tally.samples, tally.counts.T, intake) if len(tally.samples) > 1 and not tally.is_exact else []
+    if not (names := list(dict.fromkeys(names + [tally.samples[sample] for sample in samples]))):
         return tally
-    tally = tally.without_categories(dropped)
-    if (sums[dropped] % 1).any() and not any((counts % 1).any() for _, counts in tally.columns):
-        return replace(tally, fraction=None)  # The only fractions were statistics below the table.
-    return tally
+    intake.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_totals=not keep)
+    if keep:
+        return replace(tally, labels=labels and [label or "(no label)" for label in labels])
+    intake.leave_out(f"the totals in {listing(names)}")
+    rest = tally.without_samples(samples).without_categories(rows)
+    # The only fractions may have been statistics below the table.
+    return replace(rest, fraction=None) if (tally.counts.data % 1).any() and not (rest.counts.data % 1).any() else rest
 
 
-def _end_of_data(labels: Labels, sums: Counts) -> int:
-    """Where the closing rows such as 'Number of species' begin."""
-    # Ecologists close a sheet with N for individuals and S for species. As letters, they would not add up.
-    closing = list(labels[-2:])
-    if sorted(closing) == ["N", "S"] and sums[-2:][closing.index("N")] == sums[:-2].sum() > 0:
-        return len(labels) - 2
+def _totals(labels: list[str], counts: csr_array, intake: Intake) -> list[int]:
+    """The columns of `counts` that add up others, or close the table with a summary."""
+    sums = np.asarray(counts.sum(axis=0), dtype=float)
+    edges = {*range(min(EDGE_ROWS, len(labels))), *range(max(0, len(labels) - EDGE_ROWS), len(labels))}
+    hinted = edges.union(row for row, label in enumerate(labels) if "otal" in label)
+    named = sorted(row for row in hinted if _ANY_TOTAL.search(labels[row][:100]))
+    end = _end_of_data(labels, sums, set(named))
+    summaries = [row for row in range(end, len(labels)) if row not in named or _SUMMARY.fullmatch(labels[row])]
+    sums[summaries] = 0
+    named = [row for row in named if row not in summaries]
+    last = max(end - 1, *named) if named else end - 1
+    found = _adding_up(labels, named, sums, last) if named else []
+    if last not in found and last >= 5 and sums[last] >= 50 and 2 * sums[last] == sums.sum():
+        # In one sample that can be chance. In each of several it cannot.
+        own = counts[:, [last]].toarray()[:, 0]
+        if np.count_nonzero(own) > 1 and (2 * own == counts[:, : last + 1].sum(axis=1)).all():
+            return [*found, last, *summaries]
+        message = f"The count of {quote(labels[last])} equals the sum of all the others. If it is a total, remove it."
+        intake.note("possible_total", message)
+    if not intake.options.keep_totals:
+        _check_grand_total(labels, sums, named, found, last, intake)
+    return found + summaries
+
+
+def _end_of_data(labels: list[str], sums: Floats, named: set[int]) -> int:
+    """Where the closing rows begin: totals, 'Number of species' and statistics, in any order."""
     end, least = len(labels), max(2, len(labels) - MAX_SUMMARY_ROWS)
-    while end > least and _SUMMARY.fullmatch(labels[end - 1]):
+    while end > least and (
+        end - 1 in named or _SUMMARY.fullmatch(labels[end - 1]) or _STATISTIC.fullmatch(labels[end - 1])
+    ):
         end -= 1
-    # 'Mean' may be a word in a word list, unless it follows the total.
-    start = end
-    while start > least and (_STATISTIC.fullmatch(labels[start - 1]) or _SUMMARY.fullmatch(labels[start - 1])):
-        start -= 1
-    return start if re.fullmatch(_PLAIN_TOTAL, labels[start - 1]) else end
+    # 'Mean' and 'S' may be words in a word list, unless they come with a total or a summary.
+    for start in range(end, len(labels)):
+        closing = range(start, len(labels))
+        adds_up = any(sums[row] == sums[:start].sum() for row in closing if row in named)
+        if adds_up or _SUMMARY.fullmatch(labels[start]) or _PLAIN_TOTAL.fullmatch(labels[start]):
+            return start
+    return len(labels)
 
 
-def _refuse_outline(label: str, sums: Counts) -> None:
-    """A pivot table with two row fields lists each group, with its subtotal, among its members."""
-    if sums.size > UNNAMED_ROWS and sums[:-1].sum(dtype=np.float64) == 2 * float(sums[-1]) > 0:
-        raise InputError(
-            f"The rows add up to twice {quote(label)}, so groups seem to be listed among their members, as in a pivot "
-            "table. Remove the groups' rows, or give the groups a column of their own.",
-            [Offer(label="Count every row", options={"keep_totals": True})],
-        )
-
-
-def _names(labels: Labels, rows: list[int]) -> list[str]:
-    return list(dict.fromkeys(label or "(no label)" for label in labels.gather(rows))) if rows else []
-
-
-def _matching(labels: Labels, *patterns: str) -> list[list[int]]:
-    """For each pattern, the rows that match it."""
-    # One search for plain words is several times faster than the patterns, and leaves them few labels to try.
-    hinted = labels.str.contains_any(_HINTS, ascii_case_insensitive=True) | (labels == "")
-    hints = hinted.scatter(len(labels) - 1, True).arg_true()  # The last may be a total in any language.
-    return [hints.filter(labels.gather(hints).str.contains(pattern)).to_list() for pattern in patterns]
-
-
-def _totals(labels: Labels, named: list[int], sums: Counts, unclassified: list[int]) -> list[int]:
-    """The rows that add up others. A name is not enough, for 'total' and 'all' are also words in a word list."""
-    last, everything = sums.size - 1, float(sums.sum(dtype=np.float64))
-    if not named:
-        unnamed = last >= UNNAMED_ROWS and sums[last] >= UNNAMED_ITEMS and 2 * float(sums[last]) == everything
-        return [last] if unnamed else []
-    ordinary = sums.astype(np.float64)
+def _adding_up(labels: list[str], named: list[int], sums: Floats, last: int) -> list[int]:
+    """A name is not enough, for 'total' and 'all' are also words in a word list."""
+    ordinary = sums.copy()
     ordinary[named] = 0
-    before = np.concatenate([[0], np.cumsum(ordinary)])
-    rest, largest = before[-1], ordinary.max()
+    before = np.append(0, np.cumsum(ordinary))
+    rest, largest, everything = before[-1], ordinary.max(), sums.sum()
     if rest == 0:
         return []
-    spare = ordinary[unclassified].sum()
-    plain = set(np.array(named)[_matching(labels.gather(named), _PLAIN_TOTAL)[0]].tolist())
+    spare = sum(ordinary[row] for row in _unclassified(labels[:EDGE_ROWS], _UNCLASSIFIED))
     found, previous = [], -1
     for row in named:
-        value, label = float(sums[row]), labels[row].lower()
-        grand = np.isclose(value, [rest, rest - spare, everything - value], rtol=1e-9).any()
-        stale = row in plain and row in (0, last) and value >= largest and (last > 1 or value > largest)
+        value, label, plain = sums[row], labels[row].lower(), _PLAIN_TOTAL.fullmatch(labels[row])
+        grand = min(abs(value - whole) for whole in (rest, rest - spare, everything - value)) <= 1e-9 * value
+        stale = plain and row in (0, last) and value >= largest and (last > 1 or value > largest)
         section = row - previous > 1 and value == before[row] - before[previous + 1]
         subtotal = section and (len(named) > 1 or "sub" in label or row > 3) and (row - previous > 2 or len(label) > 5)
-        if (grand and (last > 1 or row in plain)) or stale or (subtotal and "total" in label):
+        # N is a total only as ecologists write it, at the end.
+        if (
+            (grand and (last > 1 or plain) and (len(label) != 1 or row == last))
+            or stale
+            or (subtotal and "total" in label)
+        ):
             found.append(row)
             previous = row
     others = sorted(set(named) - set(found))
     # Subtotals that are scattered, or were merged under one label, still add up to the whole.
-    return named if len(others) > 1 and sums[others].sum(dtype=np.float64) == rest else found
+    return named if len(others) > 1 and sums[others].sum() == rest else found
+
+
+def _check_grand_total(
+    labels: list[str], sums: Floats, named: list[int], found: list[int], last: int, intake: Intake
+) -> None:
+    for row in {0, last} & set(named):
+        label, value, rest = labels[row], sums[row], sums.sum() - sums[sorted({*found, row})].sum()
+        if found == [row] and last > 5 and rest == 2 * value:
+            raise InputError(
+                f"The rows add up to twice {quote(label)}, so groups seem to be listed among their members, as in a "
+                "pivot table. Remove the groups' rows, or give the groups a column of their own.",
+                [Offer(label="Count every row", options={"keep_totals": True})],
+            )
+        spare = sums[_unclassified(labels[:EDGE_ROWS], _UNCLASSIFIED)].sum()
+        meant = _PLAIN_TOTAL.fullmatch(label) and (row in found or label[0].isupper())
+        if (
+            meant
+            and rest
+            and not np.isclose(value, [rest, rest - spare], rtol=0.03 * bool(value % 1 or rest % 1)).any()
+        ):
+            intake.note(
+                "total_disagrees",
+                f"{quote(label)} says {value:,.10g}, but the rest add up to {rest:,.10g}. It was "
+                f"{'left out' if row in found else 'counted'}. Check that nothing is missing or mistyped.",
+            )
+
+
+def _unclassified(labels: list[str], pattern: str) -> list[int]:
+    return list(compress(range(len(labels)), map(re.compile(pattern, re.IGNORECASE).fullmatch, labels)))
+
+
+def without_unclassified(tally: Tally, intake: Intake) -> Tally:
+    if tally.labels is None or not tally.may_hold_unclassified:
+        return tally
+    sums, keep = tally.sums(), intake.options.keep_unclassified
+    rows = [
+        row for row in _unclassified(tally.labels, _UNCLASSIFIED + f"|{_NOTHING}" * tally.may_hold_nothing) if sums[row]
+    ]
+    if not rows or len(rows) == tally.size:
+        return tally
+    names = [tally.labels[row] or "(no label)" for row in rows]
+    intake.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_unclassified=not keep)
+    if keep:
+        return tally
+    intake.leave_out(f"{counted(sums[rows].sum(), 'item')} under {listing(names)}")
+    return tally.without_categories(rows)

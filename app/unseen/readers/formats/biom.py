@@ -1,47 +1,51 @@
-"""BIOM 1.0 (JSON) and 2.1 (HDF5), and the QIIME 2 artifacts that hold the latter."""
+"""BIOM 1.0 (JSON) and 2.1 (HDF5): sparse counts, with a taxonomy and the samples' metadata."""
 
 import io
-import re
-import zipfile
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from unseen.data import Taxonomy
 from unseen.errors import InputError
-from unseen.readers.labels import labels_of
-from unseen.readers.ledger import Ledger, damaged, quote
+from unseen.limits import MAX_ITEMS
+from unseen.readers.account import quote
+from unseen.readers.cells import spell
+from unseen.readers.intake import LABEL_BYTES, Intake, damaged
+from unseen.readers.load import as_metadata, not_a_count
 from unseen.readers.tally import Tally
-from unseen.readers.unpack import extract
-from unseen.readers.values import checked
-
-# An identifier, as a Python string, takes about this much memory.
-STRING_BYTES = 50
 
 
-def is_biom_json(document: Any) -> bool:
-    return isinstance(document, dict) and {"rows", "columns", "data", "matrix_type"} <= document.keys()
+def is_json(document: Any) -> bool:
+    if not isinstance(document, dict) or not {"rows", "columns", "data"} <= document.keys():
+        return False
+    return "matrix_type" in document or "shape" in document
 
 
-def read_biom_json(document: dict[str, Any], ledger: Ledger) -> Tally:
-    ledger.recognise("BIOM 1.0", "reads", "OTUs")
+def read_json(document: dict[str, Any], intake: Intake) -> Tally:
+    intake.recognise("BIOM 1.0", "reads", "OTUs")
     with damaged("BIOM file"):
-        features, samples = ([str(entry["id"]) for entry in document[axis]] for axis in ("rows", "columns"))
-        metadata = [
-            {key.lower(): value for key, value in (row.get("metadata") or {}).items()} for row in document["rows"]
-        ]
-        taxonomy = [about.get("taxonomy") or about.get("consensus lineage") or "" for about in metadata]
+        features, samples = ([spell(entry["id"]) for entry in document[axis]] for axis in ("rows", "columns"))
+        about = [{key.lower(): value for key, value in (row.get("metadata") or {}).items()} for row in document["rows"]]
+        taxonomy = [each.get("taxonomy") or each.get("consensus lineage") or "" for each in about]
+        described = [column.get("metadata") or {} for column in document["columns"]]
+        metadata = {key: [each.get(key) for each in described] for key in {k: 0 for each in described for k in each}}
         data = np.array(document["data"], dtype=np.float64)
-        if document["matrix_type"] == "dense":
+        # With no stated type, triplets that happen to have the table's shape are told by their indices.
+        dense = data.shape == (len(features), len(samples))
+        triplets = data.shape[1:] == (3,) and (data[:, :2] < (len(features), len(samples))).all()
+        if document.get("matrix_type", "dense" if dense and not triplets else "sparse") == "dense":
             matrix = data.reshape(len(features), len(samples))
             data = np.column_stack([np.argwhere(matrix), matrix[matrix != 0]])
         rows, columns, values = data.reshape(len(data), 3).T
-        return _tally(features, samples, (rows, columns, values), taxonomy, ledger)
+        return _described(from_entries(features, samples, (rows, columns, values), intake), taxonomy, metadata, intake)
 
 
-def read_biom_hdf5(content: bytes, ledger: Ledger) -> Tally:
+def read_hdf5(content: bytes, intake: Intake, presence: bool = False) -> Tally:
     import h5py
 
-    ledger.recognise("BIOM 2.1", "reads", "OTUs")
+    intake.recognise("BIOM 2.1", "reads", "OTUs")
     with damaged("HDF5 file"), h5py.File(io.BytesIO(content)) as file:
         unpacked = 0
 
@@ -53,11 +57,13 @@ def read_biom_hdf5(content: bytes, ledger: Ledger) -> Tally:
                 if not isinstance(node.get(name, getlink=True), h5py.HardLink):
                     return None
                 node = node[name]
+            if isinstance(node, h5py.Group):
+                return list(node)
             if node.external or node.is_virtual:
                 return None
             is_text = h5py.check_string_dtype(node.dtype) is not None
-            unpacked += node.size * (node.dtype.itemsize + STRING_BYTES * is_text)
-            ledger.check_unpacked(unpacked)
+            unpacked += node.size * (node.dtype.itemsize + LABEL_BYTES * is_text)
+            intake.check_size(unpacked, loaded=True)
             return node.asstr("utf-8", "replace")[()].tolist() if is_text else node[()]
 
         paths = ["observation/ids", "sample/ids", *(f"sample/matrix/{part}" for part in ("data", "indices", "indptr"))]
@@ -67,56 +73,46 @@ def read_biom_hdf5(content: bytes, ledger: Ledger) -> Tally:
         if bounds[0] != 0 or bounds[-1] != len(values):
             raise ValueError("its index does not match its counts")
         columns = np.repeat(np.arange(len(samples), dtype=np.int32), np.diff(bounds))
+        tally = from_entries(list(map(spell, features)), list(map(spell, samples)), (rows, columns, values), intake)
         taxonomy = load("observation/metadata/taxonomy")
-        return _tally(
-            list(features),
-            list(samples),
-            (rows, columns, values),
-            taxonomy if isinstance(taxonomy, list) else [],
-            ledger,
-        )
+        metadata = {name: load(f"sample/metadata/{name}") for name in load("sample/metadata") or []}
+        tally = _described(tally, taxonomy if isinstance(taxonomy, list) else [], metadata, intake)
+        return replace(tally, incidence=presence)
 
 
-def _tally(
-    features: list[str], samples: list[str], entries: tuple[Any, Any, Any], taxonomy: list[Any], ledger: Ledger
+def from_entries(
+    features: list[str], samples: list[str], entries: tuple[Any, Any, Any], intake: Intake, **fields: Any
 ) -> Tally:
+    """From the feature, the sample and the count of each filled cell."""
     rows, columns, values = entries
     for indices, size in ((rows, len(features)), (columns, len(samples))):
         if len(indices) != len(values) or not ((indices >= 0) & (indices < size)).all():
             raise ValueError("a count lies outside the table")
-    ledger.check_cells(len(values))
-    rows, columns = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    counts, fraction = checked(
-        values, lambda i: f"feature {quote(features[rows[i]])} of sample {quote(samples[columns[i]])}"
-    )
+    intake.check_held(len(values))
+    rows, columns, values = rows.astype(np.int32), columns.astype(np.int32), values.astype(float, copy=False)
+
+    def found(flags: Any) -> str:
+        i = int(flags.argmax())
+        return f"feature {quote(features[rows[i]])} of sample {quote(samples[columns[i]])} holds {values[i]:g}"
+
+    if (wrong := ~((values >= 0) & (values <= MAX_ITEMS))).any():
+        raise not_a_count(found(wrong), values[wrong][0])
+    fractions = values > np.floor(values)
+    counts = csr_array((values, (columns, rows)), (len(samples), len(features)))
+    counts.eliminate_zeros()
+    return Tally(counts, samples, features, fraction=found(fractions) if fractions.any() else None, **fields)
+
+
+def _described(tally: Tally, taxonomy: list[Any], metadata: dict[str, Any], intake: Intake) -> Tally:
+    intake.describe("Each observation is a category.")
     paths = [path if isinstance(path, str) else ";".join(str(rank or "") for rank in path) for path in taxonomy]
-    ledger.describe("Each observation is a category.")
-    return Tally.of_entries(
-        [str(sample) for sample in samples],
-        len(features),
-        (columns, rows, counts),
-        ledger,
-        labels=labels_of(features),
-        parents=labels_of(paths) if any(paths) and len(paths) == len(features) else None,
-        fraction=fraction,
+    columns = {name: values for name, values in metadata.items() if values is not None}
+    return replace(
+        tally,
+        taxonomy=Taxonomy(paths, "") if any(paths) and len(paths) == tally.size else None,
+        metadata={
+            spell(name): as_metadata(list(map(spell, values)))
+            for name, values in columns.items()
+            if len(values) == len(tally.samples)
+        },
     )
-
-
-def artifact_root(archive: zipfile.ZipFile) -> str | None:
-    """The folder of a QIIME 2 artifact, if the archive is one."""
-    names = archive.namelist()
-    root = names[0].split("/")[0] if names else ""
-    return root if f"{root}/metadata.yaml" in names and f"{root}/VERSION" in names else None
-
-
-def read_artifact(archive: zipfile.ZipFile, root: str, ledger: Ledger) -> Tally:
-    table = f"{root}/data/feature-table.biom"
-    stated = re.search(rb"^type: *(.+)", extract(archive, f"{root}/metadata.yaml"), re.MULTILINE)
-    kind = stated[1].decode(errors="replace").strip() if stated else "no stated type"
-    if table not in archive.namelist():
-        raise InputError(
-            f"This QIIME 2 file holds {quote(kind)}, not counts. Give the FeatureTable[Frequency], often 'table.qza'."
-        )
-    tally = read_biom_hdf5(extract(archive, table), ledger)
-    ledger.recognise("QIIME 2 artifact", "reads", "features")
-    return tally

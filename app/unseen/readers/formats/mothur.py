@@ -2,172 +2,170 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from unseen.errors import InputError
-from unseen.readers.ledger import Ledger, counted, quote
-from unseen.readers.tables.body import data_blocks, read_body
-from unseen.readers.tables.cells import Cells
-from unseen.readers.tables.grid import Grid, Row
-from unseen.readers.tables.header import extent
-from unseen.readers.tables.names import plain
-from unseen.readers.tables.numbers import NumberReader
-from unseen.readers.tables.spelling import whole_numbers
-from unseen.readers.tables.table import find_table, has_columns
+from unseen.readers.account import counted, quote
+from unseen.readers.candidates import numbers
+from unseen.readers.cells import Kind, extent, is_comment, whole_numbers
+from unseen.readers.grid import Grid, Row
+from unseen.readers.intake import Intake
+from unseen.readers.profile import Stated, Table, has_columns, profile
+from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
-from unseen.readers.values import Counts, not_a_count
 
 _CUTOFF = re.compile(r"unique|\d[.,]\d+|asv|userlabel|dummy", re.IGNORECASE)
 MAX_CUTOFFS = 1000
 
 
-def read_shared(grid: Grid) -> Tally | None:
+def read_shared(grid: Grid, intake: Intake) -> Stated | None:
     """Rows of cut-off, group, number of OTUs and the count of each."""
-    header = next(
-        (row for row in grid.head[:10] if [c.lower() for c in row.cells[:3]] == ["label", "group", "numotus"]), None
-    )
-    first = header.line + 1 if header else _first_line(grid, 2)
+    header = next((row for row in grid.head[:10] if [c.lower() for c in row.cells[:3]] == _SHARED), None)
+    first = header.line + 1 if header else _first_line(grid, 2, intake)
     if first is None:
         return None
-    grid.ledger.recognise("mothur shared", "reads", "OTUs")
-    _, rows = _rows_at_cutoff(grid, first, 2)
-    if len({counts.size for _, counts in rows}) > 1:
+    intake.recognise("mothur shared", "reads", "OTUs")
+    cutoff, widths = _cutoff(grid, first, 2, intake)
+    if len(widths) > 1:
         raise InputError("The groups of one cut-off have different numbers of OTUs. Write the shared file again.")
-    return Tally.of_matrix([name for name, _ in rows], np.array([counts for _, counts in rows]), grid.ledger)
+    (width,) = widths
+    given = header.cells[3:width] if header else []
+    names = [*_SHARED, *(given if len(given) == width - 3 else (f"OTU {i + 1}" for i in range(width - 3)))]
+
+    def chunks() -> Iterator[tuple[list[int], list[list[str]]]]:
+        return (([line], [cells]) for line, cells in _rows(grid, first) if cells[0].lower() == cutoff)
+
+    chosen = replace(grid, chunks=chunks, names=names)
+    table = Table(chosen, names, [Kind.NUMBER] * width, chosen.head)
+    return Stated(table, Reading("table", tuple(range(3, width)), (1,), samples_in_rows=True, may_hold_totals=False))
 
 
-def read_edited_shared(grid: Grid) -> Tally | None:
+_SHARED = ["label", "group", "numotus"]
+
+
+def read_edited_shared(grid: Grid, intake: Intake) -> Stated | None:
     """A shared file that has been through R or a spreadsheet, and so has columns moved, added or dropped."""
-    if not (has_columns(grid, "group", "num otus") or has_columns(grid, "group", "numotus")):
+    if not has_columns(grid, "group", "num otus|numotus"):
         return None
-    table = find_table(grid)
-    names = [plain(name).replace(" ", "") for name in table.names]
-    own = {name: column for column, name in enumerate(names) if name in ("label", "group", "numotus")}
-    otus = [column for column, name in enumerate(names) if re.fullmatch(r"(?:otu|asv|phylo(?:type)?)\d+", name)]
-    if not otus or "group" not in own:
+    table = profile(grid, intake.options)
+    otus = [column for column in table.columns if re.fullmatch(r"(?:otu|asv|phylo(?: ?type)?) ?\d+", column.plain)]
+    group, label = table.called("group"), table.called("label")
+    if not otus or group is None:
         return None
-    grid.ledger.recognise("mothur shared", "reads", "OTUs")
-    if others := sorted(set(table.columns) - {*own.values(), *otus}):
-        table.leave_out(others)
-    body = read_body(table, list(own.values()), otus)
-    groups, counts = body.labels([own["group"]]), body.counts
-    if "label" in own:
-        cutoffs = body.labels([own["label"]]).str.to_lowercase()
-        chosen = cutoffs == _choose_cutoff(cutoffs.unique(maintain_order=True).to_list(), grid.ledger)
-        groups, counts = groups.filter(chosen), counts[chosen.to_numpy()]
-    return Tally.of_matrix(groups.to_list(), counts, grid.ledger, fraction=body.fraction)
+    intake.recognise("mothur shared", "reads", "OTUs")
+    only = None if label is None else (label, frozenset([_pick_cutoff(_distinct(table, label), intake)]))
+    return Stated(table, Reading("table", numbers(otus), (group,), samples_in_rows=True, only=only))
 
 
-def _choose_cutoff(cutoffs: list[str], ledger: Ledger) -> str:
-    cutoff = ledger.choose("cutoff", "cut-off", cutoffs, cutoffs[0])
-    ledger.describe(f"OTUs at the cut-off {quote(cutoff)}.")
+def _distinct(table: Table, column: int) -> list[str]:
+    values: dict[str, None] = {}
+    for batch in table.grid.batches(table.rows[0].line, len(table.names)):
+        values |= dict.fromkeys(batch.texts(column)) if len(values) < MAX_CUTOFFS else {}
+    return list(values)
+
+
+def _pick_cutoff(cutoffs: list[str], intake: Intake) -> str:
+    cutoff = intake.pick("cutoff", "cut-off", cutoffs, cutoffs[0])
+    intake.describe(f"OTUs at the cut-off {quote(cutoff)}.")
     if len(cutoffs) > 1:
-        ledger.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}, which cluster the same reads anew")
+        intake.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}, which cluster the same reads anew")
     return cutoff
 
 
-def read_abundances(grid: Grid) -> Tally | None:
+def read_abundances(grid: Grid, intake: Intake) -> Tally | None:
     """Rows of cut-off, a length, and each OTU's count (rabund) or the number of OTUs with 1, 2, ... reads (sabund)."""
-    first = _first_line(grid, 1)
-    if first is None:
+    first, layout = _first_line(grid, 1, intake), intake.options.layout
+    if first is None or layout not in (None, "counts", "frequencies"):
         return None
-    ledger = grid.ledger
-    lists = [whole_numbers(row.cells[2 : extent(row.cells)]) or [] for row in grid.head if row.line >= first]
-    lists = [values for values in lists if values]
-    cutoff, rows = _rows_at_cutoff(grid, first, 1)
+    cutoff, _ = _cutoff(grid, first, 1, intake)
+    rows = [row for row in _rows(grid, first) if row.cells[0].lower() == cutoff]
     if len(rows) > 1:
         raise InputError(f"The cut-off {quote(cutoff)} has {len(rows)} rows. Keep one, or give a shared file.")
+    if (values := whole_numbers(rows[0].cells[2:])) is None or max(values) > 1e15:
+        raise InputError(f"Not every value in {grid.place(rows[0].line)} is a count. Write the file again.")
+    lists = [whole_numbers(row.cells[2 : extent(row.cells)]) or [0] for row in grid.head if row.line >= first]
     # An OTU has at least one read, and every cut-off has the same reads.
-    can_be_ranked = not any(0 in values for values in lists) and len({sum(values) for values in lists[:3]}) == 1
-    is_ranked = can_be_ranked and not ledger.account.filename.lower().removesuffix(".gz").endswith("sabund")
-    if ledger.options.layout:
-        is_ranked = ledger.options.layout == "counts"
+    can_be_ranked = not any(0 in each for each in lists) and len({sum(each) for each in lists[:3]}) == 1
+    named = intake.account.filename.lower().removesuffix(".gz").endswith("sabund")
+    is_ranked = layout == "counts" if layout else can_be_ranked and not named
+    intake.obeyed.add("layout")
     if can_be_ranked and len(lists) == 1:
-        ledger.offer(
-            f"It is {'an s' if is_ranked else 'a r'}abund file", layout="frequencies" if is_ranked else "counts"
-        )
-    ledger.recognise("mothur rabund" if is_ranked else "mothur sabund", "reads", "OTUs")
-    values = rows[0][1]
-    return (
-        Tally.of_counts(values, cutoff)
-        if is_ranked
-        else Tally.of_counts(np.arange(1, values.size + 1), cutoff, weights=[values])
-    )
+        other = "frequencies" if is_ranked else "counts"
+        intake.offer(f"It is {'an s' if is_ranked else 'a r'}abund file", layout=other)
+    intake.recognise("mothur rabund" if is_ranked else "mothur sabund", "reads", "OTUs")
+    if is_ranked:
+        return Tally(csr_array(np.array([values], dtype=float)), [cutoff])
+    return Tally.of_frequencies([cutoff], [(np.arange(1, len(values) + 1), values)])
 
 
-def read_tax_summary(grid: Grid) -> Tally | None:
-    """A row for every taxon at every level. Those of the deepest level hold each read once."""
-    if not has_columns(grid, "taxlevel", "taxon", "daughterlevels", "total"):
+def read_tax_summary(grid: Grid, intake: Intake) -> Stated | None:
+    """A row for every taxon at every level, or in the simple form one for the root and each deepest taxon."""
+    full = has_columns(grid, "taxlevel", "taxon", "daughterlevels", "total")
+    rooted = len(grid.head) > 1 and grid.head[1].cells[0].lower() == "root"
+    if not full and not (rooted and has_columns(grid, "taxonomy", "total")):
         return None
-    table = find_table(grid)
-    level, taxon, total = (table.find(name, "label_columns") for name in ("taxlevel", "taxon", "total"))
-    samples = [column for column in table.columns if column > total] or [total]
-    body = read_body(table, [level], samples)
-    levels = body.labels([level]).to_numpy()
-    present = sorted(set(levels) - {"0"}, key=lambda name: (len(name), name), reverse=True) or ["0"]
-    chosen = grid.ledger.choose("rank", "level", present, present[0])
-    grid.ledger.recognise("mothur taxonomy summary", "reads", "taxa")
-    grid.ledger.describe(f"The taxa of level {quote(chosen)}, in {table.titles([taxon])}.")
-    counts = body.counts[levels == chosen].T
-    return Tally.of_matrix(list(map(table.title, samples)), counts, grid.ledger, fraction=body.fraction)
+    table = profile(grid, intake.options)
+    level, taxon, total = table.called("taxlevel", "taxonomy"), table.called("taxon", "taxonomy"), table.called("total")
+    if level is None or taxon is None or total is None:
+        return None
+    intake.recognise("mothur taxonomy summary", "reads", "taxa")
+    counts = tuple(column.number for column in table.columns if column.number > total) or (total,)
+    if not full:
+        return Stated(replace(table, rows=table.rows[1:] or table.rows), Reading("table", counts, (taxon,)))
+    present = sorted(set(_distinct(table, level)) - {"0"}, key=lambda name: (len(name), name), reverse=True) or ["0"]
+    chosen = intake.pick("rank", "level", present, present[0])
+    intake.describe(f"The taxa of level {quote(chosen)}.")
+    # Names such as 'uncultured' repeat across the tree, so each row's place in it tells them apart.
+    place = table.called("rank id", "rankid")
+    labels = () if place is None else (place,)
+    return Stated(table, Reading("table", counts, labels, only=(level, frozenset([chosen])), may_hold_totals=False))
 
 
-def _first_line(grid: Grid, length_column: int) -> int | None:
+def _first_line(grid: Grid, length_column: int, intake: Intake) -> int | None:
     """Where rows that start with a cut-off and state their own length begin."""
 
     def fits(row: Row) -> bool:
         stated = whole_numbers(row.cells[length_column : length_column + 1])
         return stated == [extent(row.cells) - length_column - 1] != [0]
 
-    start = next(
-        (
-            i
-            for i, row in enumerate(grid.head[:10])
-            if extent(row.cells) > length_column + 1 and _CUTOFF.fullmatch(row.cells[0])
-        ),
-        None,
-    )
-    if re.search(r"\.(?:[rs]abund|shared)", grid.ledger.account.filename.lower()):
-        start = next((i for i, row in enumerate(grid.head[:10]) if i == start or fits(row)), None)
-    if start is None:
-        return None
-    rows = grid.head[start : start + 5]
-    return rows[0].line if 2 * sum(map(fits, rows)) > len(rows) else None
+    named = re.search(r"\.(?:[rs]abund|shared)", intake.account.filename.lower())
+    for start, row in enumerate(grid.head[:10]):
+        if (extent(row.cells) > length_column + 1 and _CUTOFF.fullmatch(row.cells[0])) or (named and fits(row)):
+            rows = grid.head[start : start + 5]
+            return row.line if 2 * sum(map(fits, rows)) > len(rows) else None
+    return None
 
 
-def _rows(grid: Grid, first: int) -> Iterator[tuple[int, Cells]]:
-    for block in data_blocks(grid, first):
-        for line, start, width in zip(block.lines.tolist(), block.firsts, block.widths, strict=True):
-            if width > 2 and (cells := block.cells[start : start + width])[2:3].joined():
-                yield line, cells
+def _rows(grid: Grid, first: int) -> Iterator[Row]:
+    for lines, rows in grid.chunks():
+        for line, cells in zip(lines, rows, strict=True):
+            if line >= first and (size := extent(cells)) > 2 and not is_comment(cells):
+                yield Row(line, [str(cells[0]).strip(), *map(str, cells[1:size])])
 
 
-def _rows_at_cutoff(grid: Grid, first: int, length_column: int) -> tuple[str, list[tuple[str, Counts]]]:
-    ledger, reader = grid.ledger, NumberReader(grid)
-    cutoffs: dict[str, None] = {}
-    for rows_read, (_, cells) in enumerate(_rows(grid, first)):
-        cutoffs[cells[:1].joined().lower()] = None
-        ledger.check_samples(rows_read // min(len(cutoffs), MAX_CUTOFFS))
-    if not cutoffs:
-        raise InputError("The mothur file has a header but no rows. Write it again.")
-    cutoff = _choose_cutoff(list(cutoffs), ledger)
-    rows = []
+def _cutoff(grid: Grid, first: int, length_column: int, intake: Intake) -> tuple[str, set[int]]:
+    """The cut-off to read, and the lengths of its rows, each checked against the length that it states."""
+    widths: dict[str, set[int]] = {}
+    wrong: dict[str, Row] = {}
+    cells_read = 0
     for line, cells in _rows(grid, first):
-        if cells[:1].joined().lower() == cutoff:
-            values, blank = reader.read(cells[length_column:], partial(_place, grid, line, length_column))
-            if reader.fraction:
-                raise not_a_count(reader.fraction, 0.5)
-            values = values[~blank]
-            if not values.size or values[0] != values.size - 1:
-                raise InputError(
-                    f"The number in {grid.place(line, length_column)} should say how many follow it, which is "
-                    f"{max(0, values.size - 1):,}. The file may be cut short: write it again."
-                )
-            rows.append((cells[length_column - 1 : length_column].joined(), values[1:]))
-    return cutoff, rows
-
-
-def _place(grid: Grid, line: int, first_column: int, index: int) -> str:
-    return grid.place(line, first_column + int(index))
+        intake.check_cells(cells_read := cells_read + len(cells))
+        intake.check_samples(len(widths))
+        widths.setdefault(cells[0].lower(), set()).add(len(cells))
+        if (
+            whole_numbers([cells[length_column].strip()]) != [following := len(cells) - length_column - 1]
+            or not following
+        ):
+            wrong.setdefault(cells[0].lower(), Row(line, [f"{following:,}"]))
+    if not widths:
+        raise InputError("The mothur file has a header but no rows. Write it again.")
+    cutoff = _pick_cutoff(list(widths), intake)
+    if row := wrong.get(cutoff):
+        raise InputError(
+            f"The number in {grid.place(row.line, length_column)} should say how many follow it, which is "
+            f"{row.cells[0]}. The file may be cut short: write it again."
+        )
+    return cutoff, widths[cutoff]

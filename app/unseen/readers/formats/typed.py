@@ -1,19 +1,24 @@
-"""Counts as people type them into a box, or copy them from R or Python."""
+"""Text that is no table: counts as people type them or copy them from R and Python, baskets, and a server's log."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
-from unseen.readers.formats.structured import read_structure
-from unseen.readers.ledger import Ledger
-from unseen.readers.tables.bare import read_bare
-from unseen.readers.tables.grid import Grid, grid_of
-from unseen.readers.tables.layouts import read_grid
-from unseen.readers.tally import Tally
+from unseen.errors import InputError
+from unseen.readers.account import quote
+from unseen.readers.cells import Kind, extent, kind_of, stem
+from unseen.readers.grid import Grid
+from unseen.readers.intake import Intake
+from unseen.readers.profile import Stated, Table, profile
+from unseen.readers.reading import Reading
+from unseen.readers.text import SEPARATORS, Text, delimited
+from unseen.readers.values import from_labelled, from_pairs, from_samples
 
-MAX_TYPED_BYTES = 1 << 20
 _NUMBERS = r"\d{1,16}(?:[ ,]++\d{1,16})*+"
 _PAIR = re.compile(r"([^:=,;\n]{1,200}+)[:=] *+(\d{1,16}) *+(?:[,;] *+|$)")
 _NAMED_LIST = re.compile(rf"([^:,;\n]{{1,200}}+): *+({_NUMBERS}) *+(?:[;\n]\s*+|$)")
+_NAMED_LINE = re.compile(r"([^\W\d][^\s,;]{0,200}+)((?:[ \t]++\d{1,16}+){2,}+)[ \t]*+(?:\n\s*+|$)")
 _WORD = re.compile(r"[^\W\d][^\t;]*")
 _ALTERNATING = re.compile(r"([^\W\d][^,]{0,200}+), *+(\d{1,16})(?:, *+|$)")
 _SPACED = re.compile(r"([^\W\d][^,;\t]{0,200}?) (\d{1,16})(?:[,;] ++|$)")
@@ -22,60 +27,65 @@ _QUOTED = re.compile(r"""\(?['"]([^\n]{0,200}?)['"][:,] *+(\d{1,16})\)?(?:,\s*+|
 _ASSIGNED = r"(?:[\w.]++ *+(?:<-|=) *+)?"
 _VECTOR = re.compile(rf"{_ASSIGNED}(?:c\(([^()]*+)\)|(?:(?:np\.)?array\()?\[([\d\s,.e+-]*+)\]\)?)")
 _COLLECTION = re.compile(rf"{_ASSIGNED}(?:Counter\()?[{{\[](.*)[}}\]]\)?", re.DOTALL)
+_REQUEST = re.compile(
+    r'(\S++) \S++ \S++ \[(\d\d/\w{3}/\d{4}):(\S++ \S{5})\] "(?:([A-Z]++) ++([^\s?"]*+))?.*?" (\d{3}) '
+)
 
 
-def read_typed(text: bytes, ledger: Ledger) -> Tally | None:
-    if (
-        len(text) > MAX_TYPED_BYTES
-        or ledger.options.separator
-        or ledger.options.layout not in (None, "counts", "frequencies")
-    ):
+def read_typed(text: Text, intake: Intake) -> Stated | Grid | None:
+    options = intake.options
+    if text.whole is None or options.separator or options.layout not in (None, "counts", "frequencies"):
         return None
-    ledger.recognise("Text")
-    line = text.decode().strip()
+    intake.recognise("Text")
+    line = text.whole.strip()
     if vector := _VECTOR.fullmatch(line):
-        values = re.sub(r"(?<=\d)L\b", "", vector[1] or vector[2] or "")
-        if "=" in values and (pairs := _all_matches(_PAIR, " ".join(values.split()))):
-            return _labelled(pairs, ledger)
-        return read_bare(Grid(f"{values}\n".encode(), b"," if "," in values else b" ", ledger), 1)
+        values = " ".join(re.sub(r"(?<=\d)L\b", "", vector[1] or vector[2] or "").split())
+        if pairs := _all_matches(_PAIR, values if "=" in values else "?"):
+            return _labelled(pairs, intake)
+        return replace(delimited(Text.of(values), "," if "," in values else " "), names=None if "," in values else ())
     if (collection := _COLLECTION.fullmatch(line)) and (pairs := _all_matches(_QUOTED, collection[1])):
-        return _labelled(pairs, ledger)
-    if re.match(rb"\s*\[1\] +\d", text):
-        return read_bare(Grid(re.sub(rb"\[\d+\]", b"", text), b" ", ledger), 1)
-    if "\n" not in line and (tally := _read_line(line, ledger)):
-        return tally
+        return _labelled(pairs, intake)
+    if re.match(r"\[1\] +\d", line):
+        return delimited(Text.of(" ".join(re.sub(r"\[\d+\]", "", line).split())), " ")
+    if "\n" not in line and (found := _read_line(line, intake)):
+        return found
     # Where a name repeats, as in 'Apollo (11)' or 'sp 1, sp 2', the number is part of an item's name.
     pairs = _all_matches(_MARKED if "\n" in line else _SPACED, line)
     if len(dict(pairs)) == len(pairs) > 1:
-        return _labelled(pairs, ledger)
+        return _labelled(pairs, intake)
     lists = {name: re.split("[ ,]+", values) for name, values in _all_matches(_NAMED_LIST, line)}
     # In 'oak: 1,234' the comma separates thousands.
-    if len(lists) == line.count(":") and any(len(value) != 3 for values in lists.values() for value in values[1:]):
-        return read_structure({"samples": {name: list(map(int, values)) for name, values in lists.items()}}, ledger)
-    return None
+    if len(lists) != line.count(":") or all(len(value) == 3 for values in lists.values() for value in values[1:]):
+        # iNEXT Online takes a line for each sample: its name, and as many counts as it has categories.
+        lists = {name: values.split() for name, values in _all_matches(_NAMED_LINE, line)}
+        sizes = [len(values) for values in lists.values()]
+        if len(set(sizes)) < 2 or len(sizes) != line.count("\n") + 1 or max(sizes) <= max(5, len(sizes)):
+            return None
+    found = from_samples({name: list(map(int, values)) for name, values in lists.items()}, intake)
+    return found._replace(reading=replace(found.reading, is_exact=False))
 
 
-def _read_line(line: str, ledger: Ledger) -> Tally | None:
+def _read_line(line: str, intake: Intake) -> Stated | Grid | None:
     """Such as 'oak: 5, ash: 3', the histogram '1:900, 2:40', or the items 'oak, ash, oak'."""
     pairs = _all_matches(_PAIR, line) or _all_matches(_ALTERNATING, line)
     if len(pairs) > 1 and all(re.fullmatch("[0-9]{1,16}", label) for label, _ in pairs):
-        if ledger.options.layout != "counts":
-            ledger.offer("The numbers before the colons are labels", layout="counts")
-            return read_structure({"frequencies": [[int(label), int(count)] for label, count in pairs]}, ledger)
-        ledger.offer("The numbers before the colons are counts", layout="frequencies")
+        if intake.options.layout != "counts":
+            intake.offer("The numbers before the colons are labels", layout="counts")
+            return from_pairs([[int(label), int(count)] for label, count in pairs])
+        intake.offer("The numbers before the colons are counts", layout="frequencies")
     if len(pairs) > 1:
-        return _labelled(pairs, ledger)
+        return _labelled(pairs, intake)
     words = [word.strip() for word in line.split(",")]
     if len(words) > 2 and all(map(_WORD.fullmatch, words)) and len(set(words)) < len(words):
-        return read_grid(grid_of(([word] for word in words), ledger, "json"))
+        return Grid.of_rows(lambda: zip(words), names=())
     return None
 
 
-def _labelled(pairs: list[tuple[str, str]], ledger: Ledger) -> Tally:
-    totals = Counter[str]()
-    for label, count in pairs:
-        totals[label] += int(count)
-    return read_structure({"counts": totals}, ledger)
+def _labelled(pairs: list[tuple[str, str]], intake: Intake) -> Stated:
+    if intake.options.layout == "counts":
+        intake.options = intake.options.model_copy(update={"layout": None})
+    table, reading = from_labelled([label for label, _ in pairs], [int(count) for _, count in pairs])
+    return Stated(table, replace(reading, is_exact=False))
 
 
 def _all_matches(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
@@ -85,3 +95,62 @@ def _all_matches(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
         found.append((match[1].strip(), match[2]))
         position = match.end()
     return found if position == len(text) else []
+
+
+def read_baskets(text: Text, intake: Intake) -> Stated | None:
+    """Lines of different lengths, in which the same words turn up in different places."""
+    options = intake.options
+    if options.layout not in (None, "baskets") or options.label_columns or options.header:
+        return None
+    marks = [SEPARATORS[options.separator]] if options.separator else ["\t", ";", ",", " "][: 3 + bool(options.layout)]
+    mark = next((mark for mark in marks if mark in text.start), marks[0])
+    rows = [row.cells[: extent(row.cells)] for row in delimited(Text.of(text.start), mark).head]
+    numbered = bool(rows) and len(rows[0]) > 2 and len(set(map(stem, rows[0][1:]))) == 1 and rows[0][1][-1:].isdigit()
+    if not options.layout and not _are_baskets(rows[numbered:]):
+        return None
+    grid = delimited(text, mark)
+    if not (head := grid.head[numbered and options.header is None :]):
+        return None
+    intake.recognise("Baskets")
+    intake.account.samples_name = "baskets"
+    intake.offer("Each whole line is one item", layout="log")
+    intake.obeyed.add("separator")
+    width = min(100, max(len(row.cells) for row in head))
+    return Stated(Table(grid, [""] * width, [Kind.TEXT] * width, head), Reading("baskets"))
+
+
+def _are_baskets(rows: list[list[str]]) -> bool:
+    widths = Counter(map(len, rows))
+    if len(widths) < 3 or widths[1] > 0.7 * len(rows) or max(widths.values()) > 0.7 * len(rows):
+        return False
+    places = defaultdict(set)
+    for row in rows:
+        for place, item in enumerate(row):
+            places[item].add(place)
+    items = [item for row in rows for item in row]
+    moving = sum(len(places[item]) > 1 and len(item) > 1 and kind_of(item) is Kind.TEXT for item in items)
+    return 2 * moving >= len(items) and "" not in places
+
+
+def read_access_log(text: Text, intake: Intake) -> Stated | None:
+    """The common and combined logs of web servers. A request is an item, and its path the category."""
+    lines = text.start.strip().split("\n")
+    if intake.options.layout == "log" or sum(bool(_REQUEST.match(line)) for line in lines) < 0.9 * len(lines):
+        return None
+
+    def rows() -> Iterator[list[str]]:
+        for number, line in enumerate((line for block in text.blocks() for line in block[:-1].split("\n")), 1):
+            if found := _REQUEST.match(line):
+                yield [found[1], f"{found[2]} {found[3]}", found[4] or "", found[5] or "", found[6]]
+            elif line.strip():
+                raise InputError(f"Line {number} is not a request like the others: {quote(line)}. Remove it.")
+            else:
+                yield []
+
+    intake.recognise("Web server log", "requests", "pages")
+    for column in ("client", "status"):
+        intake.offer(f"Count by {column}", label_columns=[column])
+    grid = Grid.of_rows(rows, origin="text", separator=" ", names=("client", "time", "method", "path", "status"))
+    return Stated(
+        profile(grid, intake.options.model_copy(update={"header": True})), Reading("records", labels=(3,), order=1)
+    )

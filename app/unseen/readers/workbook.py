@@ -1,22 +1,23 @@
-"""Workbooks: xlsx, xls and ods. One sheet is read, as a grid."""
+"""Workbooks: xlsx, xls and ods. One sheet holds the counts, and others may describe its samples."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from unseen.errors import InputError
-from unseen.readers.ledger import Ledger, damaged, listing, quote
-from unseen.readers.tables.grid import Grid, grid_of
-from unseen.readers.unpack import CHUNK_BYTES
+from unseen.readers.account import listing, quote
+from unseen.readers.cells import spell
+from unseen.readers.grid import Grid
+from unseen.readers.intake import Intake, damaged
 
-# The library holds a sheet as a full rectangle, at some tens of bytes a cell.
-CELL_COST = 5
+CHUNK_BYTES = 1 << 22
 SCORED_ROWS = 200
 _DATA_SHEET = re.compile(r"data|count|abund|spe|otu|asv", re.IGNORECASE)
-_OTHER_SHEET = re.compile(r"meta|env|read ?me|info|notes|summary|legend|design", re.IGNORECASE)
+_OTHER_SHEET = re.compile(r"meta|env|read ?me|info|notes|summary|legend|design|trait|site", re.IGNORECASE)
 _XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Za-z]{1,3})(\d{1,10})"[^>/]*>')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s>/])([^>]*)>")
 _ODS_REPEATS = re.compile(rb'number-(?:rows|columns)-repeated="(\d{1,18})"')
@@ -26,13 +27,13 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
 
 
-def check_extents(archive: zipfile.ZipFile, ledger: Ledger) -> None:
+def check_extents(archive: zipfile.ZipFile, intake: Intake) -> None:
     """One stray cell far out would have the library ask for gigabytes, so measure every sheet first."""
     with damaged("workbook"):
         for name in archive.namelist():
             measure = _ods_cells if name == "content.xml" else _xlsx_cells
             cells = measure(_whole_tags(archive, name)) if name.endswith(".xml") else 0
-            ledger.check_cells(CELL_COST * cells, f"Counting {CELL_COST} for each cell up to its last, a sheet has")
+            intake.check_held(cells, "Counting every cell up to its last, a sheet has")
 
 
 def _whole_tags(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
@@ -71,34 +72,41 @@ def _ods_cells(chunks: Iterator[bytes]) -> int:
     return total + rows * columns
 
 
-def read_sheet(content: bytes, ledger: Ledger) -> Grid:
+def read_sheets(content: bytes, intake: Intake) -> tuple[Grid, dict[str, Grid]]:
+    """The sheet with the counts, and the others by name."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with damaged("workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         scores = {}
         for about in book.sheets_metadata:
-            if (
-                about.typ == SheetTypeEnum.WorkSheet
-                and (sheet := book.get_sheet_by_name(about.name, load_merged_cells=False)).height
-            ):
-                weight = 0.1 if _OTHER_SHEET.search(about.name) else 3 if _DATA_SHEET.search(about.name) else 1
+            if about.typ == SheetTypeEnum.WorkSheet and (sheet := _sheet(book, about.name)).height:
+                weight = 3 if _DATA_SHEET.search(about.name) else 0.1 if _OTHER_SHEET.search(about.name) else 1
+                weight = 0.1 if "meta" in about.name.lower() else weight
                 scores[about.name] = _score(sheet) * weight * (1 if about.visible == SheetVisibleEnum.Visible else 1e-6)
-        if not scores:
-            raise InputError("Every sheet of the workbook is empty. Put the counts on a sheet and save it again.")
-        likely = [name for name, score in scores.items() if 2 * score >= max(scores.values())]
-        name = ledger.choose("sheet", "sheet", list(scores), likely[0])
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        # The rows start at the top of the sheet, but at its first used column.
-        margin = [None] * (sheet.start or (0, 0))[1]
-        grid = grid_of((margin + row for row in sheet.iter_rows()), ledger, "sheet")
-    ledger.recognise("Workbook")
-    ledger.describe(f"Sheet {quote(name)}.")
-    if others := [other for other in scores if other != name]:
-        ledger.leave_out(f"the {'sheet' if len(others) == 1 else 'sheets'} {listing(others)}")
-    if len(likely) > 1 and not ledger.options.sheet:
-        ledger.note("other_sheets", f"Only the sheet {quote(name)} was read. {listing(likely[1:])} may also hold data.")
-    return grid
+    if not scores:
+        raise InputError("Every sheet of the workbook is empty. Put the counts on a sheet and save it again.")
+    likely = [name for name, score in scores.items() if 2 * score >= max(scores.values())]
+    name = intake.pick("sheet", "sheet", list(scores), likely[0])
+    intake.recognise("Workbook")
+    intake.describe(f"Sheet {quote(name)}.")
+    if len(likely) > 1 and not intake.options.sheet:
+        intake.note("other_sheets", f"Only the sheet {quote(name)} was read. {listing(likely[1:])} may also hold data.")
+    grids = {title: Grid.of_rows(partial(_rows, book, title), origin="sheet") for title in scores}
+    return grids.pop(name), grids
+
+
+def _sheet(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _rows(book: Any, name: str) -> Iterator[list[str]]:
+    with damaged("workbook"):
+        sheet = _sheet(book, name)
+        # The rows start at the top of the sheet, but at its first used column. An error is spelled as Excel shows it.
+        margin = [""] * (sheet.start or (0, 0))[1]
+        for row in sheet.iter_rows(preserve_errors=True):
+            yield margin + [spell(getattr(cell, "value", cell)) for cell in row]
 
 
 def _score(sheet: Any) -> float:

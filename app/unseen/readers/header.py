@@ -5,21 +5,13 @@ from collections import Counter
 from functools import cache
 from itertools import pairwise, zip_longest
 
-from unseen.readers.tables.grid import Grid
-from unseen.readers.tables.names import COUNT_ROLES, LABEL_ROLES, Role, role_of
-from unseen.readers.tables.spelling import Kind, is_comment, is_index, is_spoilt_number, kind_of
+from unseen.readers.cells import Kind, extent, is_comment, is_index, is_spoilt_number, kind_of
+from unseen.readers.grid import Grid
+from unseen.readers.vocabulary import CATEGORY_WORDS, COUNT_WORDS, Word, word_of
 
 # Rows such as "Year, 2024" may stand above the header. It is looked for this far below the first of them.
 MAX_PREAMBLE = 20
-_CORNER_ROLES = (*LABEL_ROLES, Role.SAMPLE, Role.DATE)
-
-
-def extent(cells: list[str]) -> int:
-    """The length of a row without the empty cells at its end."""
-    length = len(cells)
-    while length and not cells[length - 1]:
-        length -= 1
-    return length
+_CORNER_WORDS = (*CATEGORY_WORDS, Word.SAMPLE, Word.DATE)
 
 
 class Head:
@@ -64,9 +56,8 @@ class Head:
             kinds.append(kind if kind in column else Kind.BLANK)
         return kinds
 
-    def find_header(self) -> tuple[int | None, int]:
+    def find_header(self, wanted: bool | None) -> tuple[int | None, int]:
         """The index in the head of the header, if there is one, and of the first row below it."""
-        wanted = self.grid.ledger.options.header
         if (first_data := next(filter(self._is_data, self.solid), None)) is not None:
             header, start = self._header_near(first_data), first_data
         else:
@@ -74,15 +65,11 @@ class Head:
             header, start = self._text_header(), self._below_log_title() or full
         if header is None and wanted:
             header = start
-        if wanted is not None:
-            self.grid.ledger.offer(f"The first row is {'data' if wanted else 'a header'}", header=not wanted)
-        elif header is None and self._may_name_samples(start):
-            self.grid.ledger.offer("The first row is a header", header=True)
         if header is None or wanted is False:
             return None, start if header is None else header
         return header, header + 1 + (self._is_units_row(header + 1) or self._has_corner_below(header))
 
-    def _may_name_samples(self, i: int) -> bool:
+    def may_name_samples(self, i: int) -> bool:
         """Such as 'Beetle, 1, 2, 3' or 'Bird, 2019', which could as well be a category with its counts."""
         dated = re.fullmatch(r"(?:19|20)\d\d", self.rows[i][-1])
         return self.row_kinds[i][0] is Kind.TEXT and bool(self.typed) and (len(self.typed) > 1 or bool(dated))
@@ -91,8 +78,8 @@ class Head:
         """pandas names the columns' axis in the corner, and the rows' axis alone on the next line."""
         if self.width < 3 or self.filled[header + 1 : header + 2] != [1]:
             return False
-        roles = {role_of(self.rows[i][0]) for i in (header, header + 1)}
-        return len(roles) == 2 and roles <= set(_CORNER_ROLES)
+        words = {word_of(self.rows[i][0]) for i in (header, header + 1)}
+        return len(words) == 2 and words <= set(_CORNER_WORDS)
 
     def _below_log_title(self) -> int:
         """A log's title is known by being words, above an empty line, where the items are single words."""
@@ -110,34 +97,36 @@ class Head:
 
     def _is_data(self, i: int) -> bool:
         kinds = self.row_kinds[i]
-        if self.grid.separator == b" " and len(kinds) > self.width and Kind.TEXT in kinds:
+        if self.grid.separator == " " and len(kinds) > self.width and Kind.TEXT in kinds:
             return False
         matches = sum(kinds[column] is kind for column, kind in self.typed.items() if column < len(kinds))
         return (matches > 0 or self._is_spoilt(i)) and not self._is_header(i)
 
     def _is_spoilt(self, i: int) -> bool:
         cells = [self.rows[i][column] for column in self.typed if column < len(self.rows[i])]
-        return bool(cells) and all(map(is_spoilt_number, cells)) and role_of(self.rows[i][0]) is Role.UNKNOWN
+        return bool(cells) and all(map(is_spoilt_number, cells)) and word_of(self.rows[i][0]) is Word.UNKNOWN
 
     def _is_header(self, i: int) -> bool:
         cells, kinds = self.rows[i], self.row_kinds[i]
         if i == 0 and cells == ["", "0"]:  # pandas' name for a Series that has none.
             return True
+        if list(self.typed) == [0] and kinds[0] is Kind.BLANK and set(kinds[1:]) == {Kind.TEXT}:
+            return i == self.solid[0]  # Names of text columns, beside R's numbers of the rows.
         if kinds[self.first + 1 :].count(Kind.NUMBER) > max(1, len(self.typed), len(kinds) - 1) / 2 + 1:
             return False
-        short = self.width > 1 and len(cells) == self.width - 1 and self.grid.head_text.startswith(b'"')
+        short = self.width > 1 and len(cells) == self.width - 1 and self.grid.quotes_names
         if extent(cells) < self.width - 1 or (self.filled[i] < min(2, self.width - self.first - 1) and not short):
             return False
         if self.filled[i] == 1 < self.least_filled and cells[self.first] and not short:
             return False
-        if len(cells) > self.width + (cells[0] == "#") and self.grid.separator == b" ":
+        if len(cells) > self.width + (cells[0] == "#") and self.grid.separator == " ":
             return False
         above = [(kinds[min(column, len(kinds) - 1)], kind) for column, kind in self.typed.items()]
         words = sum(found is not kind and found is not Kind.BLANK for found, kind in above)
         return words > 0 and words >= sum(found is kind for found, kind in above) and not self._is_spoilt(i)
 
     def _known_words(self, i: int) -> int:
-        return sum(role_of(cell) is not Role.UNKNOWN for cell in self.rows[i][:20] if cell)
+        return sum(word_of(cell) is not Word.UNKNOWN for cell in self.rows[i][:20] if cell[1:])
 
     def _header_near(self, start: int) -> int | None:
         best = max(filter(self._is_header, range(start)), key=self._standing, default=None)
@@ -163,7 +152,7 @@ class Head:
     def _standing(self, i: int) -> tuple[bool, bool, bool, bool, int]:
         """The last row of names wins, unless it is a row of units or a mistyped one below a real header."""
         cells, columns = self.rows[i], self.width - self.first
-        names_counts = self.filled[i] >= columns and any(role_of(cell) in COUNT_ROLES for cell in cells[:20])
+        names_counts = self.filled[i] >= columns and any(word_of(cell) in COUNT_WORDS for cell in cells[:20])
         varied = 2 * len(set(cells[1:])) > columns - 1
         return names_counts, varied, self._known_words(i) > 1, not is_comment(cells), i
 
@@ -173,7 +162,7 @@ class Head:
         numbers = [float(cell) for cell in cells if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]+)?", cell)]
         below = [self.rows[j] for j in self.solid if j > i]
         # Plots are numbered afresh under each name in a row of merged cells.
-        grouped = i > 0 and not self.rows[i - 1][0] and role_of(cells[0]) in _CORNER_ROLES
+        grouped = i > 0 and not self.rows[i - 1][0] and word_of(cells[0]) in _CORNER_WORDS
         if not below or not numbers or (len(set(numbers)) < len(numbers) and not grouped):
             return False
         labelled = all(len(row) > self.first and row[self.first] for row in below)
@@ -182,7 +171,7 @@ class Head:
         if kind_of(cells[self.first]) is not Kind.TEXT:
             return False
         years = all(1900 <= number <= 2100 for number in numbers)
-        if role_of(cells[self.first]) in _CORNER_ROLES:
+        if word_of(cells[self.first]) in _CORNER_WORDS:
             return years or len(numbers) > 1
         steps = {after - before for before, after in pairwise(numbers)}
         if years and steps and min(steps) > 0:
@@ -196,7 +185,7 @@ class Head:
         unique = [i for i, cells in below.items() if not cells.intersection(filter(None, self.rows[i]))]
         if self.width - self.first == 1:
             titled = [i for i in unique if all(" " in self.rows[j][self.first % len(self.rows[j])] for j in range(i))]
-            return next((i for i in titled if role_of(self.rows[i][self.first]) in LABEL_ROLES + COUNT_ROLES), None)
+            return next((i for i in titled if word_of(self.rows[i][self.first]) in CATEGORY_WORDS + COUNT_WORDS), None)
         named = max(unique, key=lambda i: (self._known_words(i), -i), default=None)
         if named is not None and self._known_words(named):
             return named
@@ -214,6 +203,6 @@ class Head:
         unnamed_last = extent(names) == self.width - 1 and all(len(self.rows[i]) >= self.width for i in self.lower)
         has_row_names = len(names) < self.width or all(self.row_kinds[i][0] is Kind.TEXT for i in self.lower)
         numbered = is_index([self.rows[i][0] for i in self.solid if i > header])
-        if unnamed_last and names[0] and (numbered or (has_row_names and role_of(names[0]) not in _CORNER_ROLES)):
+        if unnamed_last and names[0] and (numbered or (has_row_names and word_of(names[0]) not in _CORNER_WORDS)):
             return ["", *names[: self.width - 1]]
         return names + [""] * (self.width - len(names) if unnamed_last else 0)

@@ -1,0 +1,108 @@
+"""Dates and times as seconds, however they are spelled."""
+
+import re
+from datetime import UTC, datetime
+from itertools import groupby, pairwise
+from math import inf, nan
+from typing import Literal
+
+from unseen.readers.cells import rough_number
+from unseen.readers.profile import UNIX_TIME, Table
+
+TIME = re.compile(
+    r"(?:^|[t ,]+)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap])?\.?m?\.?"
+    r"\s*(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?|[a-z]{3,4})?$",
+    re.IGNORECASE,
+)
+DAY = 86_400
+MAX_REMEMBERED = 200_000
+_EPOCH = datetime(1970, 1, 1)
+_BOTH_WAYS = re.compile(r"(\d{1,2})([-/. ])(\d{1,2})[-/. ]\d{2,4}")
+
+
+class Clock(dict[str, float]):
+    """Each stamp's moment: NaN where it is missing, and infinite where it cannot be read."""
+
+    def __init__(self, day_first: bool, numbers: list[str] | None = None) -> None:
+        """`numbers` are the first cells of a column that holds numbers. Only some such columns are dates."""
+        self.day_first = day_first
+        filled = [cell for cell in numbers or [] if cell]
+        self.is_unix = bool(filled) and all(map(UNIX_TIME.fullmatch, filled))
+        compact = all(re.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d", cell) for cell in filled)
+        self.is_dated = self.is_unix or compact
+        self.days: dict[str, float] = {}
+
+    def __missing__(self, stamp: str) -> float:
+        if len(self) > MAX_REMEMBERED:
+            self.clear()
+        self[stamp] = moment = self._moment(stamp)
+        return moment
+
+    def _moment(self, stamp: str) -> float:
+        if self.is_unix or not self.is_dated:
+            value = rough_number(stamp) if any(map(str.isdigit, stamp)) else nan
+            if value is None or abs(value) > 1e15:
+                return inf
+            return value / 1000 if self.is_unix and value > 1e11 else value
+        try:
+            moment = datetime.fromisoformat(stamp)
+            return (moment - _EPOCH.replace(tzinfo=moment.tzinfo and UTC)).total_seconds()
+        except ValueError:
+            pass
+        if not re.search("[1-9]|:", stamp):
+            return nan
+        stamp = re.sub(r"(?<=.{10})/\d{4}-.*", "", stamp[:80])  # Of a range, its start.
+        if not (time := TIME.search(stamp)):
+            return self._day(stamp)
+        hour, minute, second, half, sign, zone, zone_minute = time.groups("0")
+        hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half.lower() == "p")
+        offset = (3600 * int(zone) + 60 * int(zone_minute)) * (-1 if sign == "-" else 1)
+        return self._day(stamp[: time.start()]) + 3600 * hours + 60 * int(minute) + float(second) - offset
+
+    def _day(self, text: str) -> float:
+        from dateutil import parser
+
+        if text not in self.days:
+            if len(self.days) > MAX_REMEMBERED:
+                return inf
+            either = _BOTH_WAYS.fullmatch(text)
+            try:
+                day = parser.parse(
+                    text or "2000", dayfirst=self.day_first and bool(either), default=datetime(2000, 1, 1)
+                )
+            except (ValueError, ArithmeticError):
+                return inf
+            # dateutil quietly swaps a day and a month that do not fit the order asked for.
+            swapped = either and int(either[3 if self.day_first else 1]) > 12
+            self.days[text] = inf if swapped else DAY * (day.toordinal() - _EPOCH.toordinal())
+        return self.days[text]
+
+
+def day_order(table: Table, column: int, first_line: int) -> tuple[bool, Literal["settled", "likely", "open"]]:
+    """Whether 01/02/2024 has the day first. The column is read only as far as the first date that settles it."""
+    if not any(map(_BOTH_WAYS.match, table[column].distinct)):
+        return False, "settled"
+    days: list[str] = []
+    for batch in table.grid.batches(first_line, len(table.names)):
+        found = {stamp: _BOTH_WAYS.match(stamp) for stamp in dict.fromkeys(batch.texts(column))}
+        for parts in filter(None, found.values()):
+            if max(int(parts[1]), int(parts[3])) > 12 or parts[2] == ".":
+                return int(parts[3]) <= 12, "settled"
+        if len(days) < MAX_REMEMBERED:
+            days += (day for day, _ in groupby(parts[0] for parts in map(found.get, batch.texts(column)) if parts))
+    by_month, by_day = (list(map(Clock(day_first).__getitem__, days)) for day_first in (False, True))
+    if by_month == by_day:
+        return False, "settled"
+    # The first of each month is likelier than the first twelve days of January, and otherwise the shorter span is.
+    monthly = [all(int(parts[side]) == 1 for parts in map(_BOTH_WAYS.match, days) if parts) for side in (3, 1)]
+    merits = [
+        (_is_sorted(moments), monthly[side] and len(set(days)) > 5, min(moments) - max(moments))
+        for side, moments in enumerate((by_month, by_day))
+    ]
+    pairs = sorted(set(zip(by_month, by_day, strict=True)))
+    same_order = all(before[1] <= after[1] for before, after in pairwise(pairs))
+    return merits[1] > merits[0], "likely" if same_order or max(merits)[0] else "open"
+
+
+def _is_sorted(moments: list[float]) -> bool:
+    return moments in (sorted(moments), sorted(moments, reverse=True))

@@ -1,0 +1,90 @@
+"""The account of a reading, in words and as a preview of the table."""
+
+import re
+
+from unseen.errors import Preview, PreviewColumn
+from unseen.readers.account import counted, quote, shorten
+from unseen.readers.intake import Intake
+from unseen.readers.profile import Table
+from unseen.readers.reading import Reading
+from unseen.readers.vocabulary import nouns
+
+PREVIEW_ROWS = 6
+_SAMPLES = r"(?:site|plot|station|trap|quadrat|transect|store|shop|subject|patient|night|day|visit|location)(?=s?\b)"
+# Of a wide table: the first columns, the last, and at most this many others that have a role of their own.
+FIRST_COLUMNS, LAST_COLUMNS, MAX_COLUMNS = 20, 4, 60
+
+
+def preview(table: Table, reading: Reading, editable: bool) -> Preview:
+    roles, columns = reading.roles(len(table.names)), table.columns
+    usual = "count" if len(reading.counts) > 1 else "ignored"
+    special = [column for column in columns if roles[column.number] != usual][:MAX_COLUMNS]
+    shown = columns if len(columns) <= MAX_COLUMNS else {*columns[:FIRST_COLUMNS], *columns[-LAST_COLUMNS:], *special}
+    return Preview(
+        columns=[
+            PreviewColumn(
+                number=column.number + 1,
+                name=shorten(column.name, 80),
+                role=roles[column.number],
+                cells=[shorten(cell, 80) for cell in column.values[:PREVIEW_ROWS]],
+            )
+            for column in sorted(shown, key=lambda column: column.number)
+        ],
+        width=len(columns),
+        editable=editable and not table.is_run and reading.layout != "baskets",
+    )
+
+
+def describe(table: Table, reading: Reading, intake: Intake) -> None:
+    account = intake.account
+    account.reading = str(reading)
+    intake.describe(_sentence(table, reading))
+    if reading.order is not None:
+        intake.describe(f"Rows are ordered by {table.listed([reading.order])}.")
+    if reading.fill_down:
+        intake.describe("A row that names no sample belongs to the one above it.")
+    if table.titles:
+        first = quote(" ".join(filter(None, table.titles[0].cells)))
+        intake.leave_out(f"{counted(len(table.titles), 'title or comment line')} above the table, from {first}")
+    if reading.layout == "log" and table.header_line:
+        intake.leave_out(f"the header {table.listed(reading.labels)}")
+    roles = reading.roles(len(table.names))
+    unused = [column.number for column in table.columns if roles[column.number] == "ignored"]
+    if unused and reading.layout != "baskets":
+        intake.leave_out(f"the {'column' if len(unused) == 1 else 'columns'} {table.listed(unused)}")
+    if named := reading.labels[-1:] if reading.samples_in_rows else {reading.sample} - {None}:
+        found = re.match(_SAMPLES, table[next(iter(named)) or 0].plain)
+        account.samples_name = found and f"{found[0]}s"
+    if reading.labels and not reading.samples_in_rows:
+        count_name = table.names[reading.counts[0]] if len(reading.counts) == 1 else ""
+        items, categories = nouns(table.names[reading.labels[-1]], count_name)
+        # A format's own words come before those that a header suggests.
+        intake.recognise(account.format, account.items_name or items, account.categories_name or categories)
+
+
+def _sentence(table: Table, reading: Reading) -> str:
+    labels, counts = table.listed(reading.labels), table.listed(reading.counts)
+    named = f", named by {labels}" if reading.labels else ""
+    sample = "" if reading.sample is None else table.listed([reading.sample])
+    each = f" for each {sample}" if sample else ""
+    if reading.layout in _PLAIN and not reading.counts:
+        return _PLAIN[reading.layout]
+    if reading.layout == "frequencies":
+        times, many = table.listed(reading.counts[:1]), table.listed(reading.counts[1:])
+        return f"A frequency table{each}: {times} holds counts, and {many} the number of categories with each."
+    if reading.samples_in_rows:
+        return f"Samples are in rows{named}, and categories in columns, from {table.listed(reading.counts[:1])} on."
+    if reading.is_matrix:
+        return f"Samples are in columns, and categories in rows{named}."
+    if reading.layout == "table" or not reading.labels:
+        return f"Each row is a category{named}, with its count in {counts}{each}."
+    amount = f"has its count in {counts}" if reading.counts else "is one item"
+    return f"Each row {amount}. Its category is named by {labels}{f' and its sample by {sample}' if sample else ''}."
+
+
+_PLAIN = {
+    "counts": "One count for each category.",
+    "frequencies": "A frequency table in SpadeR's form: each count is followed by its number of categories.",
+    "log": "A log: each line is one item, in order of arrival.",
+    "baskets": "Each line is a basket, which lists its items.",
+}

@@ -1,0 +1,170 @@
+"""From what was loaded to a count table: the steps that are the same for every format."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import fields, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from unseen.data import ONLY_SAMPLE, POOLED, CountTable, Taxonomy
+from unseen.errors import InputError, LimitError
+from unseen.limits import MAX_ITEMS
+from unseen.readers import scale
+from unseen.readers.account import counted, listing
+from unseen.readers.intake import Intake
+from unseen.readers.tally import Codes, Entries, Tally
+from unseen.readers.taxonomy import at_rank, with_taxonomy
+from unseen.readers.totals import without_totals, without_unclassified
+from unseen.readers.values import NO_COUNTS
+from unseen.readers.vocabulary import mostly
+
+MAX_NAME_LENGTH = 200
+# Past this many labels, spellings are not compared: in so long a list, case is meant.
+MAX_COMPARED_LABELS = 5000
+_SEQUENCE = re.compile(r"(?:z?otu|asv|denovo)[ _.-]?\d+|[acgtn]{30,}|[0-9a-f]{32}", re.IGNORECASE)
+
+
+def tidied(tally: Tally, intake: Intake) -> Tally:
+    """One file's tally, without its totals and with each label once."""
+    if not tally.samples or not tally.size:
+        raise InputError(NO_COUNTS)
+    tally = without_totals(tally, intake)
+    labels = tally.labels
+    # Sorting hashes takes a fraction of the memory of a set.
+    if labels and not np.diff(np.sort(np.fromiter(map(hash, labels), np.int64, len(labels)))).all():
+        intake.hold_labels(labels, overhead=32)
+        tally = tally.regrouped(Codes().of(labels).astype(np.int64))
+        intake.describe(f"{counted(len(labels) - tally.size, 'repeated label')} had the counts added to the first.")
+    labels = tally.labels or []
+    # The literature writes f1 for the number of categories seen once, f2 for those seen twice, and so on.
+    as_written = tally.is_exact or tally.timeline or len(tally.samples) > 1 or intake.options.layout
+    if as_written or labels[:2] != ["f1", "f2"] or not all(re.fullmatch("f[0-9]{1,15}", label) for label in labels):
+        return tally
+    intake.describe("f1 is the number of categories seen once, f2 of those seen twice, and so on.")
+    intake.offer("f1, f2, ... are the names of categories", layout="table")
+    pairs = [int(label[1:]) for label in labels], tally.sums()
+    return Tally.of_frequencies(tally.samples, [pairs], fraction=tally.fraction)
+
+
+def combined(names: list[str], tallies: list[Tally], intake: Intake) -> Tally:
+    """Several files as one table. A file of one sample gives it its name, and labels say which categories are one."""
+    own = [[name] if len(each.samples) == 1 else each.samples for name, each in zip(names, tallies, strict=True)]
+    if len({sample for samples in own for sample in samples}) < sum(map(len, own)):
+        own = [[f"{name}: {s}" for s in each] if len(each) > 1 else each for name, each in zip(names, own, strict=True)]
+    samples = [sample for each in own for sample in each]
+    labelled = all(each.labels for each in tallies)
+    timelines = [each.timeline for each in tallies if each.timeline]
+    in_order = labelled and len(timelines) == len(tallies)
+    entries = Entries(intake, in_order and all(timeline.dates is not None for timeline in timelines))
+    codes, paths, row, column, step = Codes(), dict[str, str](), 0, 0, 0
+    for each in tallies:
+        labels = each.labels or []
+        columns = codes.of(labels) if labelled else np.arange(column, column + each.size, dtype=np.int32)
+        paths |= dict(zip(labels, each.taxonomy.paths, strict=False)) if each.taxonomy else {}
+        if in_order and (timeline := each.timeline):
+            dated = timeline.dates is not None and entries.is_dated
+            moments = (
+                timeline.dates[timeline.step].astype(float)
+                if dated and timeline.dates is not None
+                else step + timeline.step
+            )
+            rows = row + (0 if timeline.sample is None else timeline.sample)
+            entries.add(moments, rows, columns[timeline.category], timeline.count)
+            step += int(timeline.step[-1]) + 1
+        else:
+            cells = each.counts.tocoo()
+            entries.add(0, row + cells.row, columns[cells.col], cells.data)
+        row, column = row + len(each.samples), column + each.size
+    counts, timeline = entries.finish((row, len(codes) if labelled else column), in_order)
+    first, weighted = tallies[0], any(each.weights is not None for each in tallies)
+    weights = [np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies if weighted]
+    columns_of = dict.fromkeys(name for each in tallies for name in each.metadata)
+    ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
+    return replace(
+        first,
+        counts=counts,
+        samples=samples,
+        labels=codes.labels() if labelled else None,
+        weights=np.concatenate(weights) if weighted else None,
+        poolable=labelled,
+        units=[units for each in tallies for units in each.units or []] if all(t.units for t in tallies) else None,
+        taxonomy=Taxonomy([paths.get(label, "") for label in codes.known] if paths else [], "", ranks)
+        if labelled
+        else None,
+        metadata={c: [v for t in tallies for v in t.metadata.get(c, [None] * len(t.samples))] for c in columns_of},
+        timeline=timeline,
+        fraction=next((each.fraction for each in tallies if each.fraction), None),
+    )
+
+
+def finish(tally: Tally, intake: Intake) -> CountTable:
+    # Shares are of a whole that includes what was not classified.
+    tally = scale.as_whole_counts(scale.with_units(tally, intake), intake)
+    sequences = intake.account.items_name in ("reads", "sequences") or mostly(_SEQUENCE, tally.labels or [""])
+    tally = _without_zeros(without_unclassified(tally, intake), intake)
+    tally = at_rank(with_taxonomy(tally, intake), intake)
+    tally = scale.divided(scale.as_incidence(tally, intake), intake)
+    intake.check_samples(len(tally.samples), as_units=tally.incidence)
+    sizes = tally.sample_sizes()
+    if (sizes.sum() if tally.poolable else sizes.max()) > MAX_ITEMS:
+        raise LimitError(
+            f"The counts add up to more than {MAX_ITEMS:.0e} items, the most that can be analysed. "
+            "Check that no column of identifiers was read as counts."
+        )
+    counts = csr_array(
+        (tally.counts.data.astype(np.int64), tally.counts.indices, tally.counts.indptr), tally.counts.shape
+    )
+    counts.sum_duplicates()
+    tally = replace(tally, counts=counts, samples=_distinct(tally.samples), sequences=sequences)
+    _report(tally, intake)
+    if preview := intake.account.preview:
+        preview.samples, preview.items = len(tally.samples), int(sizes.sum())
+        preview.categories = tally.size if tally.weights is None else int(tally.weights.sum())
+    return CountTable(**{field.name: getattr(tally, field.name) for field in fields(CountTable)})
+
+
+def _without_zeros(tally: Tally, intake: Intake) -> Tally:
+    empty = tally.sums() == 0
+    zeros = int(empty.sum() if tally.weights is None else tally.weights[empty].sum(dtype=float))
+    # A sample with nothing in it was given a row with no label.
+    if zeros := zeros - (tally.labels is not None and zeros > 0 and "" in tally.labels):
+        where = " in every sample" if len(tally.samples) > 1 and tally.poolable else ""
+        intake.leave_out(f"{counted(zeros, 'category', 'categories')} with a count of zero{where}")
+    return tally.without_categories(empty)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Samples are asked for by name, so a repeated name gets a number."""
+    uses, distinct = Counter([POOLED]), []
+    for position, given in enumerate(names, 1):
+        name = stem = given[:MAX_NAME_LENGTH] or f"sample {position}"
+        while uses[name]:
+            uses[stem] += 1
+            name = f"{stem} ({uses[stem]})"
+        uses[name] += 1
+        distinct.append(name)
+    return distinct
+
+
+def _report(tally: Tally, intake: Intake) -> None:
+    samples = [ONLY_SAMPLE] if tally.incidence else tally.samples
+    intake.describe(f"{counted(len(samples), 'sample')}{f': {listing(samples)}' if len(samples) > 1 else ''}.")
+    if tally.metadata:
+        intake.describe(f"Metadata: {listing(tally.metadata)}.")
+    if len(samples) > 1 and not tally.poolable and not tally.units:
+        intake.note(
+            "not_pooled",
+            "The samples were not pooled: nothing says which of their categories are the same. For a pool, give "
+            "each category's label.",
+        )
+    spellings = defaultdict(list)
+    for label in tally.labels if tally.labels and tally.size <= MAX_COMPARED_LABELS else []:
+        spellings[unicodedata.normalize("NFKC", label).lower().rstrip(".")].append(label)
+    if len(alike := max(spellings.values(), key=len, default=[])) > 1:
+        intake.note(
+            "similar_labels",
+            f"Some labels differ only in letter case, encoding or a full stop, such as {listing(alike, 2)}. "
+            "Each spelling was counted as a category of its own. If they are the same, correct the file.",
+        )

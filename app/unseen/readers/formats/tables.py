@@ -1,0 +1,237 @@
+"""Formats that are plain tables, known by the names of their columns."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from unseen.errors import InputError
+from unseen.readers.candidates import metadata_columns, numbers, taxonomy_columns
+from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
+from unseen.readers.grid import Grid
+from unseen.readers.intake import Intake
+from unseen.readers.profile import Stated, Table, has_columns, has_histogram_shape, profile
+from unseen.readers.reading import Reading
+from unseen.readers.taxonomy import RANKS
+from unseen.readers.values import from_pairs
+from unseen.readers.vocabulary import TIMES, Word, plain
+
+# For each format: the columns that show it; those that may hold counts, best first; and each way to define a
+# clonotype, of which the first that the file has is the usual one.
+_REPERTOIRES: dict[str, tuple[list[str], list[str], dict[str, list[str]]]] = {
+    "AIRR rearrangements": (
+        ["sequence id", "v call", "j call"],
+        ["umi count", "duplicate count"],
+        {
+            "clone_id": ["clone id"],
+            "junction": ["junction"],
+            "genes_and_junction": ["v call", "j call", "junction"],
+            "amino_acids": ["junction aa"],
+            "row": [],
+        },
+    ),
+    "10x contigs": (
+        ["barcode", "contig id", "cdr3"],
+        [],
+        {"clone_id": ["raw clonotype id"], "junction": ["cdr3 nt"], "amino_acids": ["cdr3"]},
+    ),
+    "immunarch clonotypes": (
+        ["clones", "cdr3 nt|cdr3 aa"],
+        ["clones"],
+        {
+            "row": [],
+            "junction": ["cdr3 nt"],
+            "genes_and_junction": ["v name", "j name", "cdr3 nt"],
+            "amino_acids": ["cdr3 aa"],
+        },
+    ),
+    "immunoSEQ export": (
+        ["nucleotide|rearrangement", "amino acid"],
+        ["templates", "count templates reads", "count templates", "count reads", "count", "seq reads", "reads"],
+        {"row": [], "amino_acids": ["amino acid"]},
+    ),
+    "MiXCR clonotypes": (
+        ["clone id", "clone count|read count", "clone fraction|read fraction"],
+        ["unique molecule count", "clone count", "read count"],
+        {"row": [], "junction": ["n seq cdr3"], "amino_acids": ["aa seq cdr3"]},
+    ),
+}
+
+
+def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
+    name = next((name for name, (shown_by, *_) in _REPERTOIRES.items() if has_columns(grid, *shown_by)), None)
+    if name is None:
+        return None
+    _, count_names, keys = _REPERTOIRES[name]
+    table = profile(grid, intake.options)
+    counts = tuple(c for c in map(table.called, count_names) if c is not None and any(table[c].numbers))[:1]
+    cell = table.called("cell id", "barcode")
+    columns = {key: tuple(c for c in map(table.called, names) if c is not None) for key, names in keys.items()}
+    usable = [key for key in keys if len(columns[key]) == len(keys[key]) and (keys[key] or (counts and cell is None))]
+    if not usable:
+        raise InputError("The repertoire has no junctions, clone ids or counts. Name a column in `label_columns`.")
+    labels = columns[intake.pick("clonotype", "clonotypes by", usable, usable[0])]
+    named = (table.called(name) for name in ("repertoire id", "sample id", "sample name", "sample"))
+    sample = next((c for c in named if c is not None and (len(table[c].distinct) > 1 or not grid.is_short)), None)
+    if cell is not None and not intake.options.count_columns:
+        intake.recognise(name, "cells", "clonotypes")
+        return _by_cell(table, cell, labels, sample, intake)
+    intake.recognise(name, "sequences", "clonotypes")
+    layout = "records" if not counts else "long" if labels or sample is not None else "table"
+    # A repertoire is listed by size or by name, never as it arrived.
+    return Stated(table, Reading(layout, counts, labels, sample, in_order=False, may_hold_totals=False))  # type: ignore[arg-type]
+
+
+def _by_cell(table: Table, cell: int, labels: tuple[int, ...], sample: int | None, intake: Intake) -> Stated:
+    """A cell has a row for each chain. It is one item, and its chains together are its clonotype."""
+    chains: dict[tuple[str, str], set[str]] = defaultdict(set)
+    is_cell = table.called("is cell")
+    for batch in table.grid.batches(table.rows[0].line, len(table.names)):
+        samples, real = (batch.texts(c) if c is not None else [""] * len(batch.lines) for c in (sample, is_cell))
+        for name, barcode, flag, *key in zip(samples, batch.texts(cell), real, *map(batch.texts, labels), strict=True):
+            if flag.lower() not in ("false", "f"):
+                chains[name, barcode].update({" ".join(key)} - {"", "None"})
+        intake.check_held(8 * len(chains))
+    rows = [(*cell, " + ".join(sorted(keys))) for cell, keys in chains.items()]
+    intake.describe("Each cell is one item, whatever the number of its chains.")
+    cells = profile(Grid.of_rows(lambda: rows, names=("sample", "cell", "clonotype")), intake.options)
+    return Stated(cells, Reading("records", labels=(2,), sample=None if sample is None else 0, in_order=False))
+
+
+def read_classic_table(grid: Grid, intake: Intake) -> Stated | None:
+    """As QIIME 1 and `biom convert` write it. Every column of numbers is a sample, whatever its name."""
+    corners = [row for row in grid.head[:10] if row.cells[0].startswith("#") and len(row.cells) > 1]
+    header = next((row for row in corners if plain(row.cells[0]) in ("otu id", "otuid", "feature id")), None)
+    if header is None or header is grid.head[-1] or intake.options.header is False:
+        return None
+    table = profile(grid, intake.options, header_line=header.line)
+    counts = [c for c in table.columns[1:] if c.kind is Kind.NUMBER and c.plain not in ("confidence", "taxonomy")]
+    if not counts:
+        return None
+    intake.recognise("Classic QIIME table", "reads", "OTUs")
+    reading = Reading("table", numbers(counts), (0,))
+    return Stated(table, replace(reading, taxonomy=taxonomy_columns(table, reading)))
+
+
+def refuse_metadata(grid: Grid, intake: Intake) -> None:
+    if any(row.cells[0] == "#q2:types" for row in grid.head[:10]) or has_columns(grid, "sample id", "barcode sequence"):
+        raise InputError(
+            "This is a sheet of sample metadata, and holds no counts. Give the table of counts as the file, and this "
+            "one as its `metadata`."
+        )
+
+
+def read_occurrences(grid: Grid, intake: Intake) -> Stated | None:
+    """Darwin Core. A row is an occurrence, of as many individuals as it says if most rows say."""
+    if not has_columns(grid, "scientific name", "occurrence id|basis of record|gbif id|event id|occurrence status"):
+        return None
+    table = profile(grid, intake.options)
+    if (label := table.called("scientific name")) is None:
+        return None
+    amounts = [table.called(name) for name in ("individual count", "organism quantity")]
+    others = [column for column in table.named(Word.COUNT, Word.NUMBER) if column.number not in amounts]
+    if others and amounts == [None, None]:
+        return None
+    unit = table.called("organism quantity type")
+    if unit is not None and not any(re.match("(?i)ind|abund|count|number|.*reads", v) for v in table[unit].distinct):
+        amounts.pop()
+    counts = tuple(c for c in amounts if c is not None and table[c].whole and table[c].blanks < 0.5)[:1]
+    status, date = table.called("occurrence status"), table.called("event date")
+    absent = status is not None and any(value.lower() == "absent" for value in table[status].distinct)
+    event = table.called("event id")
+    sample = event if event is not None and not table[event].blanks and table[event].repeats >= 0.2 else None
+    reading = Reading(
+        "long" if counts else "records",
+        counts,
+        (label,),
+        sample,
+        order=date if date is not None and table[date].kind is Kind.DATE else None,
+        only=(status, frozenset(["present", "Present", "PRESENT", ""])) if status is not None and absent else None,
+        may_hold_totals=False,
+    )
+    intake.recognise("Darwin Core occurrences", "individuals" if counts else "records", "taxa")
+    if counts:
+        intake.offer("Count each row as one item", layout="records", label_columns=[table.key(label)])
+    if (species := table.called("species")) is not None:
+        intake.offer("Count by 'species'", label_columns=[table.key(species)])
+    reading = replace(reading, taxonomy=taxonomy_columns(table, reading))
+    return Stated(table, replace(reading, metadata=metadata_columns(table, reading)))
+
+
+def read_bracken(grid: Grid, intake: Intake) -> Stated | None:
+    if not has_columns(grid, "taxonomy id", "taxonomy lvl"):
+        return None
+    table = profile(grid, intake.options)
+    # One sample has `new_est_reads`; combined output has a `_num` and a `_frac` column for each.
+    counts = [column for column in table.columns if column.plain == "new est reads" or column.plain.endswith(" num")]
+    if not counts and not intake.options.count_columns:
+        raise InputError("This Bracken table has no 'new_est_reads'. Name the column of reads in `count_columns`.")
+    if (assigned := table.called("kraken assigned reads")) is not None and not intake.options.count_columns:
+        intake.offer(f"Take the counts from {table.listed([assigned])}", count_columns=[table.key(assigned)])
+    intake.recognise("Bracken table", "reads", "taxa")
+    intake.note(
+        "estimated_counts",
+        "Bracken shares out reads by a model and drops taxa with few reads (under 10 by default), so the rarest taxa "
+        "are missing. The Kraken report that it started from has them.",
+    )
+    for column in counts:
+        column.name = column.name.removesuffix("_num")
+    label = table.called("name")
+    return Stated(table, Reading("table", numbers(counts), () if label is None else (label,)))
+
+
+def read_clades(grid: Grid, intake: Intake) -> Stated | None:
+    """A row for every clade at every rank, as MetaPhlAn and Kraken's --use-mpa-style write."""
+    labels = {row.cells[0] for row in grid.head}
+    nested = sum("__" in label and label.rpartition("|")[0] in labels - {""} for label in labels if "|" in label)
+    if not nested or 2 * nested < sum("|" in label for label in labels):
+        return None
+    table = profile(grid, intake.options)
+    numeric = [column for column in table.numeric if column.number and column.word not in (Word.ID, Word.MEASURE)]
+    counts = [column for column in numeric if column.word is Word.COUNT] or numeric
+    if not counts:
+        raise InputError("This list of clades has no column of numbers. Export it with reads or abundances.")
+    intake.recognise("MetaPhlAn-style profile", "reads", "taxa")
+    by_rank = defaultdict(set)
+    for batch in grid.batches(table.rows[0].line, len(table.names)):
+        intake.hold_labels(clades := batch.texts(0))
+        for clade in clades:
+            letter, prefixed, _ = clade.rpartition("|")[2].lower().partition("__")
+            by_rank[RANKS.get(letter) if prefixed else "unclassified"].add(clade)
+    present = [name for name in RANKS.values() if name in by_rank] or ["unclassified"]
+    rank = intake.pick("rank", "rank", present[::-1], present[-1])
+    intake.describe(f"Only clades of the rank {rank} were counted.")
+    only = frozenset(by_rank[rank] | by_rank["unclassified"])
+    return Stated(table, Reading("table", numbers(counts), (0,), only=(0, only), may_hold_totals=False))
+
+
+def read_duplicate_sets(grid: Grid, intake: Intake) -> Stated | None:
+    """Picard's MarkDuplicates ends with a histogram of how many molecules were read once, twice and so on."""
+    start = next((i for i, row in enumerate(grid.head[:40]) if row.cells[0].startswith("## HISTOGRAM")), None)
+    if start is None or len(grid.head) < start + 3:
+        return None
+    table = profile(grid, intake.options, header_line=grid.head[start + 1].line)
+    sets = table.called("all sets", "duplicate sets")
+    if sets is None:
+        raise InputError(
+            "This Picard report has no histogram of duplicate sets ('all_sets'), so it does not say how many molecules "
+            "were read once or twice. Run a recent MarkDuplicates."
+        )
+    intake.recognise("Picard duplicate sets", "reads", "molecules")
+    return Stated(table, Reading("frequencies", (0, sets)))
+
+
+def read_across(grid: Grid, intake: Intake) -> Stated | None:
+    """A frequency table in two rows, as papers and R's `table` print it."""
+    options = intake.options
+    if len(grid.head) != 2 or options.layout not in (None, "frequencies") or options.orientation:
+        return None
+    top, bottom = (list(filter(None, row.cells)) for row in grid.head)
+    named = kind_of(top[0]) is Kind.TEXT
+    counts, categories = whole_numbers(top[named:]) or [], whole_numbers(bottom[named:]) or []
+    # Six numbers with no name do not rise by chance.
+    if not len(counts) == len(categories) >= (3 if named else 6) or (named and not TIMES.fullmatch(plain(top[0]))):
+        return None
+    if not rises(counts) or not has_histogram_shape(counts, categories):
+        return None
+    intake.offer("Each row is a sample", layout="table", orientation="samples_in_rows")
+    return from_pairs(list(zip(counts, categories, strict=True)))

@@ -1,0 +1,131 @@
+"""What goes with one input while it is decoded and loaded: its options, the limits, and the account so far."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from unseen.errors import InputError, LimitError, Offer
+from unseen.limits import MEGABYTE, Limits
+from unseen.readers.account import Account, listing, quote, shorten
+from unseen.readers.options import COLUMN_OPTIONS, UNSET, ReadOptions
+from unseen.results import Note
+
+MAX_OFFERS = 60
+# A sampling unit is only added to a total, so it costs far less than a sample does.
+UNITS_PER_SAMPLE = 20
+# What Python takes for a string in a list, beyond its letters.
+LABEL_BYTES = 64
+_SPLIT = "Split it, or reduce it to a frequency table."
+
+
+@dataclass
+class Intake:
+    options: ReadOptions
+    limits: Limits
+    account: Account = field(default_factory=lambda: Account(format="", description=""))
+    # The options that some step has acted on. Any other that is set is refused.
+    obeyed: set[str] = field(default_factory=set)
+    files: ExitStack = field(default_factory=ExitStack)
+    label_bytes: int = 0
+
+    def describe(self, sentence: str) -> None:
+        self.account.description = f"{self.account.description} {sentence}".strip()
+
+    def recognise(self, format_name: str, items: str | None = None, categories: str | None = None) -> None:
+        self.account.format = format_name
+        self.account.items_name, self.account.categories_name = items, categories
+
+    def leave_out(self, what: str) -> None:
+        self.account.left_out.append(what)
+
+    def note(self, code: str, message: str, **values: Any) -> None:
+        self.account.notes.append(Note(code=code, message=message, values=values))
+
+    def offer(self, label: str, **options: Any) -> None:
+        if len(self.account.readings) < MAX_OFFERS:
+            self.account.readings.append(afresh(Offer(label=label, options=options), self.options))
+
+    def pick(self, option: str, noun: str, choices: Sequence[str], usual: str) -> str:
+        """The choice that an option names, in any letter case, or else the usual one. The others are offered."""
+        self.obeyed.add(option)
+        wanted = getattr(self.options, option) or usual
+        matches = [choice for choice in choices if choice.casefold() == wanted.strip().casefold()]
+        chosen = wanted if wanted in choices else next(iter(matches), None)
+        for choice in choices:
+            if choice != chosen:
+                self.offer(f"Read the {noun} {quote(choice)}", **{option: choice})
+        if chosen is None:
+            raise InputError(f"There is no {noun} {quote(wanted)}. Set `{option}` to one of {listing(choices)}.")
+        return chosen
+
+    def check_cells(self, cells: int) -> None:
+        if cells > self.limits.max_cells:
+            raise LimitError(
+                f"The table has more than {self.limits.max_cells:,} cells, the limit set by max_cells. {_SPLIT}"
+            )
+
+    def check_held(self, cells: int, what: str = "The table has") -> None:
+        """Cells that must all be in memory at once."""
+        if cells > self.limits.max_filled_cells:
+            raise LimitError(
+                f"{what} more than {self.limits.max_filled_cells:,} filled cells, the limit set by max_filled_cells. "
+                f"{_SPLIT}"
+            )
+
+    def hold_labels(self, labels: Sequence[str], overhead: int = LABEL_BYTES) -> None:
+        self.label_bytes += sum(map(len, labels)) + overhead * len(labels)
+        if self.label_bytes > self.limits.max_labels_mb * MEGABYTE:
+            raise LimitError(
+                f"The labels take more than {self.limits.max_labels_mb:,} MB, the limit set by max_labels_mb. "
+                "Leave them out and give the counts alone, or a frequency table."
+            )
+
+    def check_samples(self, samples: int, as_units: bool = False) -> None:
+        limit = self.limits.max_samples * (UNITS_PER_SAMPLE if as_units else 1)
+        if samples > limit:
+            raise LimitError(
+                f"There are {'over ' * as_units}{samples - as_units:,} samples, and max_samples allows {limit:,}"
+                f"{' as sampling units' * as_units}. Split the file, or add samples together first."
+            )
+
+    def check_size(self, size: int, loaded: bool = False) -> None:
+        """`loaded` is for a format that cannot be streamed."""
+        for setting in ("max_unpacked_mb", "max_loaded_mb")[: 1 + loaded]:
+            if size > (limit := getattr(self.limits, setting)) * MEGABYTE:
+                raise LimitError(
+                    f"Unpacked, the file is larger than {limit:,} MB, the limit set by {setting}. {_SPLIT}"
+                )
+
+    def check_nesting(self, levels: int) -> None:
+        if levels > self.limits.max_nesting_levels:
+            raise LimitError(
+                f"The data are nested more than {self.limits.max_nesting_levels} levels deep, the limit set by "
+                "max_nesting_levels. Flatten them to labels and counts."
+            )
+
+
+def afresh(offer: Offer, options: ReadOptions) -> Offer:
+    """The offer, unsetting the options that belonged to the reading which it replaces."""
+    stale: Sequence[str] = ()
+    if "sheet" in offer.options:
+        stale = list(UNSET)
+    elif offer.options.keys() & {"layout", "separator", "header"}:
+        stale = [*COLUMN_OPTIONS, "totals"]
+    elif offer.options.keys() & COLUMN_OPTIONS:
+        stale = ["roles", "totals"]
+    unset = {name: UNSET[name] for name in options.given() if name in stale}
+    return Offer(label=offer.label, options=unset | offer.options)
+
+
+@contextmanager
+def damaged(what: str) -> Iterator[None]:
+    """Turn whatever a library raises on a broken file into a refusal. Rust's panics are not Exceptions."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
+        raise
+    except BaseException as error:
+        raise InputError(
+            f"The {what} is damaged or incomplete ({shorten(str(error), 100)}). Save or export it again."
+        ) from error

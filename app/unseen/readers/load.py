@@ -1,0 +1,452 @@
+"""Follows a reading from the top of a table to its bottom, a batch of rows at a time. Nothing here guesses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress, cycle, islice
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from unseen.data import ONLY_SAMPLE, Taxonomy
+from unseen.errors import InputError, Offer
+from unseen.limits import MAX_ITEMS
+from unseen.readers.account import counted, quote
+from unseen.readers.cells import ABSENT, MISSING, PRESENT, Kind, number, spell, stem, unclear_mark
+from unseen.readers.dates import TIME, Clock
+from unseen.readers.grid import Batch
+from unseen.readers.intake import LABEL_BYTES, Intake
+from unseen.readers.profile import Table
+from unseen.readers.reading import Reading
+from unseen.readers.tally import LEVEL, Codes, Entries, Flags, Tally, join_levels
+from unseen.readers.vocabulary import Word, nouns
+from unseen.stats.table import Floats
+
+MAX_REMEMBERED = 100_000
+# What a cell that is no number is read as, until its place is found.
+WORDS, DOUBTFUL = -np.inf, np.inf
+
+
+def not_a_count(found: str, value: float | None) -> InputError:
+    """The refusal of a value. `found` is a clause such as "line 3 holds 'x'"."""
+    if value is None or value != value or value == WORDS:
+        return InputError(
+            f"A count is not a number: {found}. Correct it, write 0 for none, or choose other `count_columns`."
+        )
+    if value < 0:
+        return InputError(f"A count cannot be negative: {found}. Correct or remove it.")
+    if value > MAX_ITEMS:
+        return InputError(f"A count cannot be above {MAX_ITEMS:.0e}: {found}. Check that it is not an identifier.")
+    return InputError(
+        f"Counts must be whole numbers, but {found}, a fraction. Rates, means and normalised values do not say what "
+        "was seen once or twice, so give the raw counts. If these are proportions, give the `total` of items. If "
+        "they are cover or biomass in several plots, set `incidence` to use their presence."
+    )
+
+
+class Numbers(dict[Any, float]):
+    """The value of each spelling, worked out once. A blank is NaN."""
+
+    def __init__(self, reading: Reading, separator: str) -> None:
+        self.mark, self.marks = reading.decimal_mark, reading.marks
+        self.usual = "," if separator == ";" else "."
+        self.percent: str | None = None
+
+    def __missing__(self, cell: Any) -> float:
+        if len(self) > MAX_REMEMBERED:
+            self.clear()
+        self[cell] = value = self._value(cell)
+        return value
+
+    def _value(self, cell: Any) -> float:
+        if type(cell) in (int, float):
+            return float(cell if cell != cell else max(-1, min(cell, 2 * MAX_ITEMS)))
+        text = spell(cell).lower()
+        if text.isascii() and text.isdigit() and len(text) < 100:
+            return float(text)
+        if self.marks and (text in PRESENT or text in ABSENT):
+            return float(text in PRESENT) if self.marks == "presence" else np.nan
+        if text in MISSING:
+            return np.nan
+        self.percent = self.percent or (text if text.endswith("%") else None)
+        values = {mark: value for mark in self.mark or ".," if (value := number(text, mark)) is not None}
+        if len(set(values.values())) > 1:
+            return DOUBTFUL if self.usual in text else values[self.usual]
+        return min(next(iter(values.values()), WORDS), 2 * MAX_ITEMS)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A batch, the values in its columns of counts, and which of its rows have any."""
+
+    batch: Batch
+    values: Floats
+    filled: Flags
+
+    def texts(self, columns: Sequence[int]) -> list[str]:
+        return join_levels([self.batch.texts(column) for column in columns])
+
+
+class Body:
+    """The rows of a table, with every count checked. It keeps what the account must say of them."""
+
+    def __init__(self, table: Table, reading: Reading, intake: Intake) -> None:
+        self.table, self.reading, self.intake = table, reading, intake
+        self.numbers = Numbers(reading, table.grid.separator)
+        # Names the first value that is not a whole number.
+        self.fraction: str | None = None
+        self.blanks = 0
+        self.countless, self.short = _Lines(), _Lines()
+
+    def __iter__(self) -> Iterator[Rows]:
+        reading, cells = self.reading, 0
+        ragged = not reading.counts and not reading.labels
+        for batch in self.table.grid.batches(reading.first_line, None if ragged else len(self.table.names)):
+            self.intake.check_cells(cells := cells + len(batch.cells))
+            if reading.only:
+                batch = _with_rows(batch, list(map(reading.only[1].__contains__, batch.texts(reading.only[0]))))
+            columns = range(batch.width) if ragged and reading.layout != "baskets" else sorted(reading.counts)
+            values = self._values(batch, columns)
+            blank = np.isnan(values)
+            filled = np.asarray(~blank.all(axis=1) | (not columns))
+            if reading.counts and blank.any():
+                lines = np.asarray(batch.lines)
+                self.countless.add(lines[~filled].tolist())
+                self.short.add([line for line in lines[filled].tolist() if batch.short.get(line, 1e9) <= columns[-1]])
+                self.blanks += int(blank[filled].sum())
+            yield Rows(batch, values, filled)
+
+    def _values(self, batch: Batch, columns: Sequence[int]) -> Floats:
+        shape = len(batch.lines), len(columns)
+        if not columns:
+            return np.zeros(shape)
+        if isinstance(batch.cells, np.ndarray):
+            values = batch.cells.reshape(-1, batch.width)[:, columns].astype(float)
+        else:
+            wanted = np.zeros(batch.width, dtype=bool)
+            wanted[columns] = True
+            cells = (
+                batch.cells[columns[0] :: batch.width]
+                if shape[1] == 1
+                else compress(batch.cells, cycle(wanted.tolist()))
+            )
+            values = np.fromiter(map(self.numbers.__getitem__, cells), float, shape[0] * shape[1]).reshape(shape)
+
+        def first(flags: Flags) -> tuple[str, str]:
+            row, column = divmod(int(flags.argmax()), shape[1])
+            cell = batch.cells[row * batch.width + columns[column]]
+            return self.table.grid.place(batch.lines[row], columns[column]), spell(cell)
+
+        if (wrong := (values < 0) | (values > MAX_ITEMS)).any():
+            place, cell = first(wrong)
+            if (value := values[wrong][0]) == DOUBTFUL and batch.is_text:
+                raise unclear_mark(cell, place)
+            raise not_a_count(f"{place} holds {quote(cell)}", value)
+        if not self.fraction and (fractions := values > np.floor(values)).any():
+            place, cell = first(fractions)
+            self.fraction = f"{place} holds {quote(cell)}"
+        if not self.fraction and self.numbers.percent:
+            self.fraction = f"a cell holds {quote(self.numbers.percent)}"
+        return values
+
+    def report(self) -> None:
+        intake, place = self.intake, self.table.grid.place
+        if self.countless.number:
+            marked = ", or only a mark of presence" if self.reading.marks == "uncounted" else ""
+            where = place(self.countless.first)
+            intake.leave_out(f"{counted(self.countless.number, 'row')} with no count{marked}, from {where}")
+            if marked:
+                intake.note(
+                    "uncounted_rows",
+                    f"{counted(self.countless.number, 'row')} had a mark such as X in place of a count, or no count, "
+                    "and could not be counted. Reading the table as presence in sampling units uses those marks.",
+                )
+        if self.blanks:
+            intake.describe(f"{counted(self.blanks, 'empty cell')} counted as zero.")
+        if self.short.number:
+            intake.note(
+                "short_rows",
+                f"{counted(self.short.number, 'row')} stopped short of the last column, first at "
+                f"{place(self.short.first)}. The missing counts were taken as zero. Check that the file is whole.",
+            )
+
+
+@dataclass
+class _Lines:
+    number: int = 0
+    first: int = 0
+
+    def add(self, lines: list[int]) -> None:
+        self.first = self.first or next(iter(lines), 0)
+        self.number += len(lines)
+
+
+def _with_rows(batch: Batch, keep: list[bool]) -> Batch:
+    cells = compress(batch.cells, np.repeat(keep, batch.width).tolist())
+    return replace(batch, lines=list(compress(batch.lines, keep)), cells=list(cells))
+
+
+def load(table: Table, reading: Reading, intake: Intake) -> Tally:
+    body = Body(table, reading, intake)
+    if not reading.counts and reading.layout in ("counts", "frequencies"):
+        tally = _run(body)
+    elif reading.layout == "frequencies" or (reading.layout == "long" and not reading.labels):
+        tally = _unlabelled(body)
+    elif reading.layout == "baskets":
+        tally = _baskets(body)
+    else:
+        tally = _matrix(body) if reading.layout == "table" else _records(body)
+    body.report()
+    share = reading.counts and table[reading.counts[0]].word is Word.SHARE and not reading.is_exact
+    fraction = body.fraction or (f"{table.listed(reading.counts[:1])} holds a share" if share else None)
+    return replace(tally, fraction=fraction, is_exact=reading.is_exact)
+
+
+def read_columns(
+    table: Table, reading: Reading, texts: Sequence[int], intake: Intake
+) -> tuple[list[list[str]], Floats]:
+    """Some columns of text, and the counts, of a table that is small enough to hold whole. Blanks are zeros."""
+    body, columns, parts = Body(table, reading, intake), [list[str]() for _ in texts], []
+    for rows in body:
+        parts.append(np.nan_to_num(rows.values[rows.filled]))
+        for column, cells in zip(texts, columns, strict=True):
+            cells += compress(rows.batch.texts(column), rows.filled)
+        intake.check_held(sum(map(len, parts)) * (len(reading.counts) + 8 * len(texts)))
+    if body.fraction:
+        raise not_a_count(body.fraction, 0.5)
+    return columns, np.concatenate(parts)
+
+
+def _no_counts(body: Body) -> InputError:
+    return InputError(f"There are no counts in {body.table.listed(body.reading.counts)}. Choose other `count_columns`.")
+
+
+def _run(body: Body) -> Tally:
+    """Every number is a count or, in SpadeR's form of a frequency table, every other one."""
+    intake, parts, size = body.intake, [np.zeros(0)], 0
+    for rows in body:
+        parts.append(rows.values[~np.isnan(rows.values)])
+        intake.check_held(size := size + parts[-1].size, "The list has")
+    values = np.concatenate(parts)
+    if body.reading.layout == "counts":
+        return Tally(csr_array(values[None, :]), [ONLY_SAMPLE], may_hold_totals=not body.reading.is_exact)
+    # Incidence frequencies start with the number of sampling units.
+    odd, options = values.size % 2, intake.options
+    if odd and (options.incidence is False or options.units or values[0] < values[1::2].max(initial=0)):
+        raise InputError(
+            "A frequency table needs pairs of a count and a number of categories, but there are "
+            f"{counted(values.size, 'number')}. Add the missing one, or set `layout` to 'counts'."
+        )
+    pairs = values[odd::2], values[odd + 1 :: 2]
+    return Tally.of_frequencies([ONLY_SAMPLE], [pairs], units=[int(values[0])] if odd else None)
+
+
+def _unlabelled(body: Body) -> Tally:
+    """Frequency tables, or lists of counts: one, several side by side, or several stacked under their names."""
+    table, reading, samples = body.table, body.reading, _Samples(body)
+    parts, codes = [], []
+    for rows in body:
+        values = rows.values[:, np.argsort(np.argsort(reading.counts))]
+        if (gaps := rows.filled & np.isnan(values[:, 0])).any():
+            line = rows.batch.lines[int(gaps.argmax())]
+            raise not_a_count(f"{table.grid.place(line, reading.counts[0])} is empty", None)
+        parts.append(np.nan_to_num(values[rows.filled]))
+        codes.append(samples.of(rows)[rows.filled])
+        body.intake.check_held(2 * sum(part.size for part in parts))
+    values, sample = np.concatenate(parts), np.concatenate(codes)
+    if not values.size:
+        raise _no_counts(body)
+    if len(reading.counts) > 2 and reading.sample is None:
+        names = [table[column].title for column in reading.counts[1:]]
+        return Tally.of_frequencies(names, [(values[:, 0], weights) for weights in values.T[1:]])
+    ends = np.cumsum(np.bincount(sample, minlength=len(samples.names())))
+    own = np.split(values[np.argsort(sample, kind="stable")], ends[:-1])
+    weighted = reading.layout == "frequencies"
+    tables = [(part[:, 0], part[:, 1:].sum(1)) if weighted else (part.sum(1), np.ones(len(part))) for part in own]
+    tally = Tally.of_frequencies(samples.names(), tables)
+    return tally if weighted else replace(tally, weights=None)
+
+
+def _matrix(body: Body) -> Tally:
+    """A row for each category, or for each sample."""
+    table, reading, intake = body.table, body.reading, body.intake
+    in_rows = reading.samples_in_rows
+    extras = [(column,) for column in reading.metadata] if in_rows else [reading.taxonomy] * bool(reading.taxonomy)
+    groups = [reading.labels] * bool(reading.labels) + extras
+    texts, parts, filled, size = [list[str]() for _ in groups], [], [], 0
+    for rows in body:
+        # A sampling unit with nothing in it is effort too.
+        keep = rows.filled | in_rows
+        parts.append(csr_array(np.nan_to_num(rows.values[keep])))
+        filled.append(rows.filled[keep])
+        intake.check_held(size := size + parts[-1].nnz + len(filled[-1]) * (not reading.labels))
+        for columns, cells in zip(groups, texts, strict=True):
+            cells += (new := rows.texts(columns) if keep.all() else list(compress(rows.texts(columns), keep)))
+            intake.hold_labels(new)
+        if in_rows:
+            intake.check_samples(sum(map(len, filled)), as_units=True)
+    if not any(part.any() for part in filled):
+        raise _no_counts(body)
+    counts = _stacked(parts)
+    row_names = texts.pop(0) if reading.labels else None
+    names = [table[column].title for column in reading.counts]
+    flags: dict[str, Any] = {"may_hold_totals": reading.may_hold_totals, "may_hold_unclassified": True}
+    if in_rows:
+        samples = row_names or [f"row {row + 1}" for row in range(counts.shape[0])]
+        metadata = {table[c].title: as_metadata(cells) for c, cells in zip(reading.metadata, texts, strict=True)}
+        tally = Tally(counts, samples, names if table.has_header else None, metadata=metadata, **flags)
+        empty = np.flatnonzero(~np.concatenate(filled)).tolist()
+        return _without_strays(tally, empty, body) if body.blanks and row_names else tally.without_samples(empty)
+    flags["may_hold_unclassified"] = not row_names or nouns(table.names[reading.labels[-1]], "")[0] != "words"
+    samples = names if len(names) > 1 else [ONLY_SAMPLE]
+    return Tally(counts.T.tocsr(), samples, row_names, taxonomy=_taxonomy(body, texts[0] if texts else None), **flags)
+
+
+def _stacked(parts: list[csr_array]) -> csr_array:
+    lengths = np.concatenate([np.diff(part.indptr) for part in parts])
+    shape = lengths.size, parts[0].shape[1]
+    data, indices = (np.concatenate([getattr(part, name) for part in parts]) for name in ("data", "indices"))
+    parts.clear()
+    return csr_array((data, indices, np.append(0, lengths).cumsum(dtype=indices.dtype)), shape)
+
+
+def _without_strays(tally: Tally, empty: list[int], body: Body) -> Tally:
+    """Of the samples that have no count at all, those at the end that are not named like the others are notes."""
+    last = max(set(range(len(tally.samples))) - set(empty), default=-1)
+    stems = set(map(stem, tally.samples[: last + 1]))
+    strays = [row for row in empty if not tally.samples[row] or (row > last and stem(tally.samples[row]) not in stems)]
+    body.countless.number -= len(empty) - len(strays)
+    return tally.without_samples(strays)
+
+
+def _taxonomy(body: Body, paths: list[str] | None) -> Taxonomy | None:
+    """Its paths are empty where they are the labels themselves."""
+    levels = body.reading.taxonomy or body.reading.labels
+    names = tuple(body.table[column].title for column in levels) if len(levels) > 1 else ()
+    return Taxonomy(paths or [], LEVEL if names else "", names) if paths or names else None
+
+
+def as_metadata(cells: Sequence[str]) -> list[str | None]:
+    """'None' can be the name of a group."""
+    return [None if cell in ("", "NA", "N/A", "#N/A", "NaN", "nan") else cell for cell in cells]
+
+
+class _Samples:
+    """Numbers each row's sample, and keeps the columns that have one value in each sample."""
+
+    def __init__(self, body: Body) -> None:
+        self.body, self.codes, self.last = body, Codes(), ""
+        self.metadata: dict[int, dict[int, str]] = {column: {} for column in body.reading.metadata}
+
+    def of(self, rows: Rows) -> Any:
+        column = self.body.reading.sample
+        if column is None:
+            return np.zeros(len(rows.filled), dtype=np.int32)
+        names = rows.batch.texts(column)
+        if self.body.table[column].kind is Kind.DATE:
+            names = list(map({stamp: TIME.sub("", stamp) for stamp in set(names)}.__getitem__, names))
+        if self.body.reading.fill_down:
+            for row, name in enumerate(names):
+                self.last = names[row] = name or self.last
+        codes = self.codes.of(names)
+        self.body.intake.check_samples(len(self.codes), as_units=True)
+        for column, known in list(self.metadata.items()):
+            pairs = set(zip(codes.tolist(), rows.batch.texts(column), strict=True))
+            if any(known.setdefault(code, value) != value for code, value in pairs):
+                del self.metadata[column]
+        return codes
+
+    def names(self) -> list[str]:
+        return [name or "(no sample)" for name in self.codes.labels()] or [ONLY_SAMPLE]
+
+    def described(self) -> dict[str, list[str | None]]:
+        table, rows = self.body.table, range(len(self.codes))
+        return {table[c].title: as_metadata([known[row] for row in rows]) for c, known in self.metadata.items() if rows}
+
+
+class _Moments:
+    """When each row came: by its date, or else by its place in the file."""
+
+    def __init__(self, body: Body) -> None:
+        self.body, self.column = body, body.reading.order
+        numbers = self.column is not None and body.table[self.column].kind is Kind.NUMBER
+        self.clock = Clock(body.reading.day_first, body.table[self.column or 0].values if numbers else None)
+        self.is_dated = self.column is not None and self.clock.is_dated
+        self.last, self.undated = np.nan, 0
+
+    def of(self, rows: Rows) -> Floats:
+        if self.column is None:
+            return np.arange(rows.batch.lines[0], rows.batch.lines[0] + len(rows.filled), dtype=float)
+        stamps = rows.batch.texts(self.column)
+        moments = np.fromiter(chain([self.last], map(self.clock.__getitem__, stamps)), float, len(stamps) + 1)
+        if (unread := np.isinf(moments[1:]) & rows.filled).any():
+            row = int(unread.argmax())
+            raise InputError(
+                f"A date cannot be read: {self.body.table.grid.place(rows.batch.lines[row], self.column)} holds "
+                f"{quote(stamps[row])}. Write it like the others or as 2024-03-31, or choose another `order_column`.",
+                [Offer(label="Leave the dates out", options={"roles": [f"{self.column + 1}=ignored"]})],
+            )
+        if not (dated := np.isfinite(moments))[1:].all():
+            self.undated += int((~dated[1:] & rows.filled).sum())
+            moments = moments[np.maximum.accumulate(np.where(dated, np.arange(moments.size), 0))]
+        self.last = moments[-1]
+        return moments[1:]
+
+
+def _records(body: Body) -> Tally:
+    """A category comes in many rows: a log, records, or a long table."""
+    reading, intake = body.reading, body.intake
+    samples, moments, categories, paths = _Samples(body), _Moments(body), Codes(), list[str]()
+    entries, counted_in = Entries(intake, moments.is_dated), set[int]()
+    in_order = reading.in_order and (reading.order is not None or not reading.counts)
+    for rows in body:
+        if not rows.filled.size:
+            continue
+        known, labels, sample = len(categories), rows.texts(reading.labels), samples.of(rows)
+        codes = categories.of(labels)
+        if len(categories) > known:
+            new = np.flatnonzero(codes > np.maximum.accumulate(np.append(known - 1, codes[:-1]))).tolist()
+            # A dictionary takes as much again as a list.
+            intake.hold_labels([labels[row] for row in new], 2 * LABEL_BYTES + 32)
+            paths += map(rows.texts(reading.taxonomy).__getitem__, new) if reading.taxonomy else []
+        if reading.counts and reading.sample is not None:
+            counted_in.update(np.unique(sample[rows.filled]).tolist())
+        counts = np.nansum(rows.values, axis=1) if reading.counts else 1
+        entries.add(moments.of(rows) if in_order else 0, sample, codes, counts)
+    if not entries.size or body.countless.number == entries.size:
+        raise _no_counts(body)
+    if moments.undated:
+        message = f"{counted(moments.undated, 'row')} had no date, and kept the place after the row above."
+        intake.note("undated_rows", message)
+    labels = categories.labels()
+    del categories
+    matrix, timeline = entries.finish((len(samples.names()), len(labels)), in_order and not body.fraction)
+    tally = Tally(
+        matrix,
+        samples.names(),
+        labels,
+        taxonomy=_taxonomy(body, paths),
+        metadata=samples.described(),
+        timeline=timeline,
+        may_hold_totals=bool(reading.counts) and reading.may_hold_totals,
+        may_hold_unclassified=reading.layout != "log",
+        may_hold_nothing=reading.layout == "records" and len(body.table.columns) > 1,
+    )
+    empty = sorted(set(range(len(tally.samples))) - counted_in) if counted_in else []
+    return _without_strays(tally, empty, body) if empty else tally
+
+
+def _baskets(body: Body) -> Tally:
+    """Each line lists the items of one basket, which is a sampling unit."""
+    intake, categories, size = body.intake, Codes(), 0
+    entries, as_units = Entries(intake, is_dated=False), intake.options.incidence is not False
+    for rows in body:
+        cells, known = list(map(spell, rows.batch.cells)), len(categories)
+        baskets = size + np.flatnonzero(list(map(bool, cells))) // rows.batch.width
+        entries.add(baskets, baskets * as_units, categories.of(list(filter(None, cells))), 1)
+        intake.hold_labels(list(islice(reversed(categories.known), len(categories) - known)), 2 * LABEL_BYTES)
+        size += len(rows.filled)
+        intake.check_samples(size * as_units, as_units=True)
+    names = [f"basket {row + 1}" for row in range(size)] if as_units else [ONLY_SAMPLE]
+    matrix, timeline = entries.finish((len(names), len(categories)), in_order=not as_units)
+    return Tally(matrix, names, categories.labels(), incidence=as_units, timeline=timeline)

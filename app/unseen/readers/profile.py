@@ -1,0 +1,302 @@
+"""The table in a grid, and what its first rows show of each column."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from unseen.errors import InputError
+from unseen.readers.account import listing, quote
+from unseen.readers.cells import (
+    ABSENT,
+    MISSING,
+    PRESENT,
+    Kind,
+    extent,
+    is_comment,
+    is_index,
+    kind_of,
+    rough_number,
+    whole_numbers,
+)
+from unseen.readers.grid import Grid, Row
+from unseen.readers.header import Head
+from unseen.readers.options import ReadOptions
+from unseen.readers.reading import Reading
+from unseen.readers.vocabulary import COUNT_WORDS, Word, plain, word_of
+
+# Seconds or milliseconds, from 2001 to 2033.
+UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
+# A histogram this long shows a trend, and its last row may lump all larger counts.
+MIN_TRENDING = 20
+EDGE = 60
+_MARKS = PRESENT | ABSENT | MISSING | {"0", "1"}
+
+
+@dataclass(eq=False)
+class Column:
+    number: int
+    name: str
+    kind: Kind
+    rows: Sequence[Row]
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [cells[self.number] if self.number < len(cells) else "" for _, cells in self.rows]
+
+    @cached_property
+    def plain(self) -> str:
+        return plain(self.name)
+
+    @cached_property
+    def word(self) -> Word:
+        """What its name says, unless its values say otherwise: samples may be called '10% glucose' or 'L1'."""
+        word = word_of(self.name)
+        if word is Word.UNKNOWN and len(self.rows) > 3 and all(map(UNIX_TIME.fullmatch, self.values)):
+            return Word.DATE
+        if word is Word.SHARE and not re.fullmatch("%|percent(?:age)?|cum.*", self.plain):
+            counts = self.whole is not None and sum(self.whole) != 100 and "%" not in self.values[0]
+            return Word.UNKNOWN if counts else word
+        return Word.UNKNOWN if self.kind is Kind.NUMBER and re.fullmatch(r"l ?\d", self.plain) else word
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        """Those cells that are numbers, with blanks as zeros."""
+        return [value for value in map(rough_number, self.values) if value is not None]
+
+    @cached_property
+    def whole(self) -> list[int] | None:
+        return whole_numbers(self.values)
+
+    @cached_property
+    def fractions(self) -> float:
+        """The share of its numbers above zero that are not whole."""
+        return sum(value % 1 > 0 for value in self.numbers) / max(1, sum(map(bool, self.numbers)))
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return set(self.values)
+
+    @property
+    def repeats(self) -> float:
+        """The share of its cells whose value was seen before."""
+        return 1 - len(self.distinct) / len(self.values)
+
+    @cached_property
+    def blanks(self) -> float:
+        return sum(value.lower() in MISSING for value in self.values) / len(self.values)
+
+    @cached_property
+    def is_index(self) -> bool:
+        return is_index(self.values)
+
+    @cached_property
+    def has_codes(self) -> bool:
+        """Such as 007 and 85123A, which are not numbers."""
+        return any(re.fullmatch(r"0\d+|\d\w*[a-df-zA-DF-Z]\w*|[a-zA-Z]+\d+\w*", value) for value in self.distinct)
+
+    @property
+    def has_only_marks(self) -> bool:
+        return all(value.lower() in _MARKS for value in self.distinct)
+
+    @property
+    def title(self) -> str:
+        return self.name or f"column {self.number + 1}"
+
+
+@dataclass(eq=False)
+class Table:
+    grid: Grid
+    # One for each column; all empty if there is no header.
+    names: list[str]
+    kinds: list[Kind]
+    # The first rows of data, and the lines of text above the table.
+    rows: list[Row]
+    titles: list[Row] = field(default_factory=list)
+    header_line: int | None = None
+    # Its first row could as well be a header.
+    may_have_header: bool = False
+    # Numbers on one line, or wrapped over several, which the rows hold as one column.
+    is_run: bool = False
+    # Its cells are marks such as x or TRUE.
+    is_checklist: bool = False
+    # The names that a metadata file gives to samples.
+    known_samples: frozenset[str] = frozenset()
+    # The columns of numbers that no rule explains as anything but counts.
+    countable: list[Column] = field(default_factory=list)
+
+    @cached_property
+    def all(self) -> list[Column]:
+        return [Column(i, name, self.kinds[i], self.rows) for i, name in enumerate(self.names)]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Those with a name or a value."""
+        return [column for column in self.all if column.name or column.kind is not Kind.BLANK] or self.all[:1]
+
+    @cached_property
+    def has_header(self) -> bool:
+        return any(self.names)
+
+    @cached_property
+    def numeric(self) -> list[Column]:
+        """A column that is called a count is one, whatever has been typed in it."""
+        return [c for c in self.columns if c.kind is Kind.NUMBER or (c.word is Word.COUNT and c.kind is Kind.TEXT)]
+
+    @cached_property
+    def outer(self) -> list[Column]:
+        """The columns of numbers near either edge. Deep in a wide table, a column is like its neighbours."""
+        return self.numeric if len(self.numeric) <= 2 * EDGE else self.numeric[:EDGE] + self.numeric[-EDGE:]
+
+    @cached_property
+    def texts(self) -> list[Column]:
+        return [column for column in self.columns if column.kind is Kind.TEXT and column.word not in COUNT_WORDS]
+
+    @cached_property
+    def dates(self) -> list[Column]:
+        spelled = [column for column in self.columns if column.kind is Kind.DATE]
+        return spelled + [c for c in self.named(Word.DATE) if c.kind is Kind.NUMBER and c not in self.countable]
+
+    def __getitem__(self, number: int) -> Column:
+        return self.all[number]
+
+    def named(self, *words: Word) -> list[Column]:
+        return [column for column in self.columns if column.word in words and column.kind is not Kind.BLANK]
+
+    def called(self, *names: str) -> int | None:
+        """The first of these names, as `plain` spells them, that a column with values has."""
+        numbers = {column.plain: column.number for column in self.columns[::-1] if column.kind is not Kind.BLANK}
+        return next((numbers[name] for name in names if name in numbers), None)
+
+    def repeats(self, columns: Iterable[int]) -> float:
+        """The share of the rows whose values in these columns were seen before."""
+        return 1 - len(set(zip(*(self[column].values for column in columns), strict=True))) / len(self.rows)
+
+    def listed(self, columns: Iterable[int]) -> str:
+        return listing(self[column].title for column in columns)
+
+    def key(self, column: int) -> str:
+        """How an option names the column."""
+        name = self.names[column]
+        return name if name and self.names.count(name) == 1 and not name.isdigit() else f"column {column + 1}"
+
+    def find(self, key: str, option: str) -> int:
+        wanted = key.strip().casefold()
+        if key and key in self.names:
+            return self.names.index(key)
+        if (name := wanted.lstrip("#")) and name in (folded := [name.casefold() for name in self.names]):
+            return folded.index(name)
+        number = wanted.removeprefix("column ")
+        if number.isascii() and number.isdigit() and len(number) < 10 and 1 <= int(number) <= len(self.names):
+            return int(number) - 1
+        raise InputError(
+            f"`{option}` names {quote(key)}, which is not a column. The columns are "
+            f"{listing(column.title for column in self.columns)}. Give a column's name, or its number from 1."
+        )
+
+
+class Stated(NamedTuple):
+    """A table whose reading its format, or its structure, states."""
+
+    table: Table
+    reading: Reading
+
+
+def has_columns(grid: Grid, *names: str) -> bool:
+    """Whether one of the first rows holds all these names, as `plain` spells them. A name may be 'this|that'."""
+    return any(all(not words.isdisjoint(name.split("|")) for name in names) for words in grid.first_words)
+
+
+def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) -> Table:
+    """`header_line` is for a format that says where its header is."""
+    if not grid.head or (grid.names is None and all(is_comment(row.cells) for row in grid.head)):
+        raise InputError("The file has no data. Give one count a line, or labels with their counts.")
+    if header_line is None and (run := _run_of_numbers(grid, options)):
+        return run
+    head = Head(grid)
+    header, start = head.find_header(options.header) if grid.names is None else (None, 0)
+    if header_line is not None:
+        header, start = (index := [row.line for row in grid.head].index(header_line)), index + 1
+    rows = [row for row in grid.head[start:] if grid.origin == "values" or not is_comment(row.cells)]
+    if not rows:
+        raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
+    width = max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
+    names = head.names(header) if header is not None else list(grid.names or [""] * width)
+    table = Table(
+        grid,
+        [re.sub(r"^Unnamed: \d+$", "", name) for name in names],  # As pandas calls a column that had no name.
+        (head.kinds_below(start) + [Kind.BLANK] * len(names))[: len(names)],
+        rows,
+        titles=grid.head[: start if header is None else header],
+        header_line=None if header is None else grid.head[header].line,
+        may_have_header=header is None and grid.names is None and head.may_name_samples(start),
+    )
+    filled = [column for column in table.columns if column.kind is not Kind.BLANK]
+    marked = [column for column in filled if column.number and column.kind is Kind.TEXT and column.has_only_marks]
+    # Records also have columns of yes and no, but nothing that names each row.
+    if len(table.columns) > 2 and 2 * len(marked) >= len(filled) > 0 and filled[0].repeats < 0.2:
+        table.is_checklist = True
+        for column in marked:
+            column.kind = Kind.NUMBER
+    return table
+
+
+def _run_of_numbers(grid: Grid, options: ReadOptions) -> Table | None:
+    """Numbers on one line, or wrapped unevenly over several."""
+    if not grid.separator or options.layout not in (None, "counts", "frequencies") or options.header:
+        return None
+    rows = [row for row in grid.head if not is_comment(row.cells)]
+    start = next((i for i, row in enumerate(rows[:10]) if extent(row.cells) > 1 and _mostly_numbers(row.cells)), None)
+    if start is None:
+        return None
+    titles, numeric = rows[:start], rows[start:]
+    widths = [len(row.cells) for row in numeric]
+    header = any(extent(cells) > 1 and abs(extent(cells) - widths[0]) <= 1 for _, cells in titles)
+    if header or any(kind_of(cells[0]) is not Kind.TEXT for _, cells in titles):
+        return None
+    if len(numeric) > 1:
+        ends = [bool(row.cells[-1]) for row in numeric]
+        runs_on = grid.separator == "," and ends[-1] and not any(ends[:-1])
+        uneven = len(set(widths)) > 1 and max(widths) > 2 and 3 * widths.count(2) < 2 * len(widths)
+        short_header = len(widths) > 2 and set(widths[1:]) == {widths[0] + 1}
+        if short_header or not (uneven or runs_on) or not all(_mostly_numbers(row.cells) for row in numeric):
+            return None
+    cells = [Row(line, [cell]) for line, cells in numeric for cell in cells[:200_000] if cell]
+    return Table(grid, [""], [Kind.NUMBER], cells, titles, is_run=True)
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    kinds = [kind_of(cell) for cell in cells[:50] if cell]
+    return bool(cells[0]) and kinds[0] is Kind.NUMBER and 2 * kinds.count(Kind.NUMBER) > len(kinds)
+
+
+def has_histogram_shape(counts: Sequence[int], categories: Sequence[int]) -> bool:
+    """Whether the counts are distinct, and fewer categories have the larger ones."""
+    if len(counts) < 2 or len(set(counts)) < len(counts):
+        return False
+    ordered = [number for _, number in sorted(zip(counts, categories, strict=True))]
+    if len(ordered) > MIN_TRENDING:
+        del ordered[-1]
+    third = max(1, len(ordered) // 3)
+    low, high = ordered[:third], ordered[-third:]
+    if 2 * ordered.count(1) > len(ordered) and max(high) <= 3 and max(counts) > 2 * len(counts):
+        return True
+    return (
+        min(counts) <= 10 and median(low) > median(high) and (len(ordered) < MIN_TRENDING or smoothness(ordered) > 0.5)
+    )
+
+
+def smoothness(values: Sequence[int]) -> float:
+    """Near 1 where each value is close to the last, as down a histogram, and near 0 where their order is chance."""
+    logs = np.log1p(np.array(values, dtype=np.float64))
+    return float(1 - np.mean(np.diff(logs) ** 2) / (2 * logs.var() + 1e-9))
+
+
+def is_ranking(ranks: Sequence[int], counts: Sequence[int]) -> bool:
+    return len(ranks) > 2 and all(b - a == 1 for a, b in pairwise(ranks)) and all(a >= b for a, b in pairwise(counts))

@@ -1,0 +1,82 @@
+"""A reading: every decision about one table. Guessing makes it, and loading follows it."""
+
+from dataclasses import dataclass, fields
+from typing import Literal
+
+from unseen.errors import Role
+from unseen.readers.options import Layout
+
+Columns = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Columns are numbered from 0, and printed from 1."""
+
+    layout: Layout
+    # Of a frequency table: the counts, and then the categories with each. A run of bare numbers has none.
+    counts: Columns = ()
+    # What names a row. Several make a path.
+    labels: Columns = ()
+    sample: int | None = None
+    samples_in_rows: bool = False
+    order: int | None = None
+    taxonomy: Columns = ()
+    metadata: Columns = ()
+    separator: str = ""
+    header_line: int | None = None
+    first_line: int = 1
+    # None while no number has needed one.
+    decimal_mark: str | None = None
+    day_first: bool = False
+    # What an x among counts is: presence on a checklist, or a record whose number was not taken.
+    marks: Literal["presence", "uncounted"] | None = None
+    # A row that names no sample belongs to the one above it.
+    fill_down: bool = False
+    # Only rows with one of these values in this column are read.
+    only: tuple[int, frozenset[str]] | None = None
+    # False where the order of the rows is not the order in which they came.
+    in_order: bool = True
+    # A person may have made the table, so rows may be totals.
+    may_hold_totals: bool = True
+    # The values came with their structure, so no other is read into them.
+    is_exact: bool = False
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.layout == "table" and len(self.counts) > 1
+
+    def roles(self, width: int) -> list[Role]:
+        roles: list[Role] = ["ignored"] * width
+        by_role: dict[Role, tuple[int | None, ...]] = {
+            "metadata": (*self.metadata, *self.taxonomy),
+            "date": (self.order,),
+            "category": () if self.samples_in_rows else self.labels,
+            "sample": self.labels if self.samples_in_rows else (self.sample,),
+            "count": self.counts or (tuple(range(width)) if self.layout in ("counts", "frequencies") else ()),
+        }
+        for role, columns in by_role.items():
+            for column in columns:
+                if column is not None:
+                    roles[column] = role
+        return roles
+
+    def __str__(self) -> str:
+        lines = []
+        for field in fields(self):
+            if (value := getattr(self, field.name)) == field.default:
+                continue
+            if field.name in ("sample", "order"):
+                value += 1
+            elif field.name in ("counts", "labels", "taxonomy", "metadata"):
+                value = _spans(value)
+            lines.append(f"{field.name}: {value!r}" if field.name == "separator" else f"{field.name}: {value}")
+        return "\n".join(lines)
+
+
+def _spans(columns: Columns) -> str:
+    """Such as '1, 3-40'."""
+    present = set(columns)
+    starts = [column + 1 for column in columns if column - 1 not in present]
+    ends = [column + 1 for column in columns if column + 1 not in present]
+    return ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(sorted(starts), sorted(ends), strict=True))

@@ -1,0 +1,699 @@
+"""The one table of rules by which readings are scored.
+
+A rule has a name, a reason, the step of the choice that it speaks to, and a weight. It gives its weight, or a share
+of it, to each candidate that it holds for. A candidate wins clearly when it is a whole point ahead of the next.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from math import gcd
+from statistics import mean, median, pvariance
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from unseen.readers.cells import Kind, kind_of, rises, stem, whole_numbers
+from unseen.readers.profile import MIN_TRENDING, Column, Table, has_histogram_shape, is_ranking, smoothness
+from unseen.readers.reading import Reading
+from unseen.readers.vocabulary import (
+    CATEGORY_NAME,
+    CATEGORY_WORDS,
+    COUNT_WORDS,
+    HOW_MANY,
+    SAMPLE_NAME,
+    TIMES,
+    Word,
+    mostly,
+)
+
+Step = Literal["numbers", "list", "pair", "counts", "labels", "sample", "orientation"]
+Test = TypeVar("Test", bound=Callable[[Table, Any], object])
+# Beside a column called 'reads', this many others may be measurements. More are samples or species.
+MAX_MEASUREMENTS = 4
+# Values repeat, for a rule's purposes, when this share of them were seen before.
+REPEATING = 0.2
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    step: Step
+    weight: float
+    holds: Callable[[Table, Any], Any]
+
+
+RULES: list[Rule] = []
+
+
+def rule(step: Step, weight: float) -> Callable[[Test], Test]:
+    def enter(test: Test) -> Test:
+        RULES.append(Rule(test.__name__, step, weight, test))
+        return test
+
+    return enter
+
+
+def score(step: Step, table: Table, candidate: Reading | Column) -> float:
+    return sum(each.weight * float(each.holds(table, candidate)) for each in RULES if each.step == step)
+
+
+# Numbers: a column that scores below zero is explained as something other than counts.
+
+
+@rule("numbers", -1)
+def named_as_something_else(table: Table, column: Column) -> bool:
+    return column.word not in (*COUNT_WORDS, Word.UNKNOWN, Word.GROUP)
+
+
+@rule("numbers", 1)
+def in_the_midst_of_counts(table: Table, column: Column) -> bool:
+    """Among many categories, one may be called 'date' or 'class'."""
+    unnamed = [other.number for other in table.outer if other.word is Word.UNKNOWN]
+    inside = len(unnamed) >= 10 and unnamed[2] < column.number < unnamed[-1] and len(unnamed) > 0.9 * len(table.outer)
+    return inside and column.word not in (Word.UNKNOWN, Word.SHARE)
+
+
+@rule("numbers", 1)
+def day_beside_night(table: Table, column: Column) -> bool:
+    """A sample may be called Day."""
+    return column.plain == "day" and any(other.plain == "night" for other in table.outer)
+
+
+@rule("numbers", -2)
+def row_names(table: Table, column: Column) -> bool:
+    """R and pandas write them first, under no name."""
+    return column is table.columns[0] and table.has_header and not column.name
+
+
+@rule("numbers", -2)
+def row_numbers(table: Table, column: Column) -> bool:
+    leads = column is table.columns[0] and len(table.rows) >= 3 and (len(table.rows) > 3 or bool(table.texts))
+    return (leads or len(table.rows) > 8) and column.word not in COUNT_WORDS and column.is_index
+
+
+@rule("numbers", -2)
+def leading_codes(table: Table, column: Column) -> bool:
+    """Labels such as 85123A and 71053: some have letters, or all are distinct and larger than any count."""
+    if column is not table.columns[0] or len(table.numeric) < 2 or column.word in COUNT_WORDS:
+        return False
+    large = len(table.rows) >= 5 and min(column.numbers) > max(99, 2 * max(table.numeric[1].numbers, default=0))
+    return column.has_codes or (large and not column.repeats)
+
+
+@rule("numbers", -2)
+def key_before_the_labels(table: Table, column: Column) -> bool:
+    """Years or visits stand, in order, before the labels, where counts come after."""
+    if not table.texts or column.word in COUNT_WORDS or len(table.rows) < 3:
+        return False
+    before = (
+        column.number < min(MAX_MEASUREMENTS, table.texts[-1].number)
+        and table.texts[-1].number < table.numeric[-1].number
+    )
+    return before and (column.numbers == sorted(column.numbers) or table.texts[-1].repeats >= REPEATING)
+
+
+@rule("numbers", -2)
+def years(table: Table, column: Column) -> bool:
+    recent = column.word is Word.UNKNOWN and all(1900 <= value <= 2100 for value in column.whole or [0])
+    return recent and len(table.rows) >= 3 and len(table.columns) > 2
+
+
+@rule("numbers", -2)
+def apart_from_the_taxa(table: Table, column: Column) -> bool:
+    """Site variables stand at the edge of a run of lineages, or in lower case at the edge of a run of Latin names."""
+    taxa = [other for other in table.outer if CATEGORY_NAME.fullmatch(other.name)]
+    if 2 * len(taxa) < len(table.outer) or taxa[0].number <= column.number <= taxa[-1].number:
+        return False
+    lower = column.name[:1].islower() and all(taxon.name[0].isupper() for taxon in taxa)
+    return (lower or "__" in taxa[0].name) and not column.name.lower().startswith(("un", "other"))
+
+
+@rule("numbers", -2)
+def decimals_beside_whole_numbers(table: Table, column: Column) -> bool:
+    if column.fractions < 0.5 or column.word in COUNT_WORDS or sum(map(bool, column.numbers)) < 3:
+        return False
+    whole = [other for other in table.outer if not other.fractions and other.word is Word.UNKNOWN]
+    return len(whole) >= max(2, 2 / 3 * len(table.outer)) and not whole[0].number < column.number < whole[-1].number
+
+
+@rule("numbers", -2)
+def often_negative(table: Table, column: Column) -> bool:
+    """One negative count is a mistake to refuse. Many are coordinates or scores."""
+    negative = sum(value < 0 for value in column.numbers)
+    return column.word is Word.UNKNOWN and len(table.numeric) > 1 and negative >= max(2, len(table.rows) / 5)
+
+
+@rule("numbers", -2)
+def nameless_in_the_margin(table: Table, column: Column) -> bool:
+    """Sums beside the table have no name. A name in a merged cell, though, stands for the columns after it."""
+    named = [other.number for other in table.outer if other.name]
+    if column.name or not named:
+        return False
+    return column.number < named[0] or all(other.name for other in table.outer if named[0] < other.number < named[-1])
+
+
+# A list: one column, or one run, of numbers or words.
+
+
+@rule("list", 2)
+def numbers_are_counts(table: Table, reading: Reading) -> bool:
+    return reading.layout == "counts" and table.columns[0].kind in (Kind.NUMBER, Kind.BLANK)
+
+
+@rule("list", 1)
+def words_are_items(table: Table, reading: Reading) -> bool:
+    return reading.layout == "log"
+
+
+@rule("list", 9)
+def headed_as_counts(table: Table, reading: Reading) -> bool:
+    return reading.layout == "counts" and table.columns[0].word in COUNT_WORDS
+
+
+@rule("list", 2)
+def identifiers_that_repeat(table: Table, reading: Reading) -> bool:
+    column = table.columns[0]
+    return reading.layout == "log" and column.word in (*CATEGORY_WORDS, Word.ID) and column.repeats > 0
+
+
+@rule("list", 2)
+def codes_among_the_numbers(table: Table, reading: Reading) -> bool:
+    """Many words, or leading zeros, are not slips of the pen."""
+    cells = table.columns[0].values
+    words = sum(kind_of(cell) in (Kind.TEXT, Kind.DATE) for cell in cells)
+    padded = sum(cell[:1] == "0" and cell[1:].isdigit() for cell in cells)
+    return reading.layout == "log" and (words >= max(5, len(cells) / 20) or padded > 2)
+
+
+def _unsorted_repeats(column: Column) -> list[int]:
+    numbers = whole_numbers(cell for cell in column.values if kind_of(cell) is Kind.NUMBER) or []
+    in_order = numbers in (sorted(numbers), sorted(numbers, reverse=True))
+    return [] if in_order or len(set(numbers)) > 0.9 * len(numbers) or gcd(*numbers) > 1 else numbers
+
+
+@rule("list", 2)
+def large_numbers_that_repeat(table: Table, reading: Reading) -> bool:
+    """Large counts do not repeat, and come with small ones."""
+    numbers = _unsorted_repeats(table.columns[0]) if reading.layout == "log" else []
+    return len(numbers) >= 6 and min(numbers) >= (1000 if len(numbers) < 50 else 100)
+
+
+@rule("list", 2)
+def codes_handed_out_in_turn(table: Table, reading: Reading) -> bool:
+    peaks = list(accumulate(_unsorted_repeats(table.columns[0]) if reading.layout == "log" else [], max))
+    return len(peaks) > 20 and peaks[0] <= 1 and peaks[-1] >= 20 and all(b <= a + 1 for a, b in pairwise(peaks))
+
+
+@rule("list", 1)
+def alternating_pairs(table: Table, reading: Reading) -> float:
+    """SpadeR writes a frequency table as 1 f1 2 f2 ... Six pairs in such order are not chance, and four may be."""
+    values = (table.columns[0].whole or []) if reading.layout == "frequencies" else []
+    odd = len(values) % 2
+    counts, categories = values[odd::2], values[odd + 1 :: 2]
+    if len(counts) < 3 or not rises([0, *counts]) or not has_histogram_shape(counts, categories):
+        return 0
+    if (odd and values[0] < counts[-1]) or (len(counts) < 12 and (counts[0] > 2 or categories[0] < 2)):
+        return 0
+    return 12 if len(counts) >= 6 else 2 if len(counts) >= 4 else 1
+
+
+# A pair of columns of numbers: a frequency table, labels with their counts, or two samples.
+
+
+def _sides(table: Table, reading: Reading) -> tuple[Column, Column]:
+    """The counts of a frequency table and its categories, the labels and their counts, or the two samples."""
+    first, second = (*reading.labels, *reading.counts)
+    return table[first], table[second]
+
+
+def _rows(first: Column, second: Column) -> tuple[list[int], list[int]]:
+    pairs = list(filter(None, map(whole_numbers, zip(first.values, second.values, strict=True))))
+    return [a for a, _ in pairs], [b for _, b in pairs]
+
+
+@rule("pair", 20)
+def headed_as_frequencies(table: Table, reading: Reading) -> bool:
+    times, many = _sides(table, reading)
+    named = TIMES.fullmatch(times.plain) and HOW_MANY.fullmatch(many.plain)
+    return reading.layout == "frequencies" and bool(named) and (times.number < many.number or not times.repeats)
+
+
+@rule("pair", 10)
+def counts_of_counts(table: Table, reading: Reading) -> bool:
+    """Such as 'abundance, frequency' and 'count, species', over counts that are each listed once."""
+    times, many = _sides(table, reading)
+    named = TIMES.fullmatch(times.plain) and many.word in (*COUNT_WORDS, Word.TAXON, Word.FEATURE)
+    if reading.layout != "frequencies" or not named or times.number > many.number:
+        return False
+    return rises(_rows(times, many)[0]) or has_histogram_shape(*_rows(times, many))
+
+
+@rule("pair", 8)
+def one_is_named_as_labels(table: Table, reading: Reading) -> bool:
+    labels, counts = _sides(table, reading)
+    return bool(reading.labels) and labels not in table.countable and counts in table.countable and table.has_header
+
+
+@rule("pair", 3)
+def codes_are_labels(table: Table, reading: Reading) -> bool:
+    labels, counts = _sides(table, reading)
+    a, b = _rows(labels, counts)
+    large = len(a) >= 5 and len(set(a)) == len(a) and min(a) > max(99, 10 * median(b))
+    return reading.labels == (table.columns[0].number,) and (labels.has_codes or large)
+
+
+@rule("pair", 2)
+def only_the_second_is_named_as_counts(table: Table, reading: Reading) -> bool:
+    labels, counts = _sides(table, reading)
+    return bool(reading.labels) and labels.number < counts.number and counts.word in COUNT_WORDS
+
+
+@rule("pair", 12)
+def twin_names(table: Table, reading: Reading) -> bool:
+    """Such as 'site1, site2'."""
+    first, second = (re.sub(r"\w$|\d+", "", column.plain) for column in _sides(table, reading))
+    return reading.is_matrix and len(first) > 0 and first == second
+
+
+@rule("pair", 4)
+def ordered_like_a_histogram(table: Table, reading: Reading) -> bool:
+    times, many = _sides(table, reading)
+    a, b = _rows(times, many)
+    usual = times.number == (table.columns[1] if table.grid.from_uniq else table.columns[0]).number
+    ordered = (rises(a) and (usual or not table.grid.from_uniq)) or (usual and rises(a[::-1]) and not rises(b))
+    return reading.layout == "frequencies" and ordered and has_histogram_shape(a, b)
+
+
+@rule("pair", 4)
+def could_be_a_ranking(table: Table, reading: Reading) -> bool:
+    """A ranking ends in ties, where a histogram has gaps, and a short histogram does not peak late."""
+    a, b = _rows(*_sides(table, reading))
+    if reading.labels != (table.columns[0].number,) or not rises(a) or not has_histogram_shape(a, b):
+        return False
+    ranked = is_ranking(a, b) and (len(a) > 15 or a[0] == 0 or (len(a) > 4 and b[-1] == b[-2]))
+    return ranked or (a[-1] - a[0] == len(a) - 1 < MIN_TRENDING and max(b) > max(b[:3]))
+
+
+@rule("pair", 3)
+def noise_beside_rising_numbers(table: Table, reading: Reading) -> bool:
+    """The rows of a flat histogram vary by chance alone, with a variance near their mean."""
+    a, b = _rows(*_sides(table, reading))
+    long = bool(reading.labels) and len(a) > MIN_TRENDING and rises(a)
+    return long and smoothness(b) < 0.3 and pvariance(b) > 5 * mean(b)
+
+
+@rule("pair", 3)
+def counted_by_uniq(table: Table, reading: Reading) -> bool:
+    return table.grid.from_uniq and reading.labels == (1,)
+
+
+@rule("pair", 1)
+def two_columns_in_no_order(table: Table, reading: Reading) -> bool:
+    a, b = _rows(*_sides(table, reading))
+    in_order = len(a) >= 5 and (rises(a) or rises(b))
+    return reading.is_matrix and not in_order and (table.has_header or len(set(a)) < len(a))
+
+
+# Counts: which columns hold them, if any do.
+
+
+def _only(table: Table, reading: Reading) -> Column | None:
+    return table[reading.counts[0]] if reading.layout == "table" and len(reading.counts) == 1 else None
+
+
+def _unnamed(table: Table) -> list[Column]:
+    return [column for column in table.countable if column.word not in COUNT_WORDS]
+
+
+def lists_items(table: Table) -> bool:
+    """Whether a category comes in many rows, as in records and long tables, and not in one, as in a matrix."""
+    numbers = _unnamed(table)[:10]
+    empty = sum(column.numbers.count(0) for column in numbers) / max(1, len(numbers) * len(table.rows))
+    names = [column.name for column in numbers]
+    if (len(numbers) > 2 and empty >= 0.2) or mostly(SAMPLE_NAME, names) or mostly(CATEGORY_NAME, names):
+        return False
+    named = table.named(Word.FEATURE, Word.TAXON, Word.NAME)
+    measured = table.texts if 2 * sum(column.fractions > 0 for column in numbers) > len(numbers) else []
+    return min((column.repeats for column in named[:1] or measured), default=0) >= REPEATING
+
+
+def is_measurement(table: Table, column: Column) -> bool:
+    """Of a column of numbers in records. Counts of things are whole, often small, and not all 0 or 1."""
+    if column.fractions or max(column.numbers, default=0) <= 1:
+        return True
+    keys = [other.number for other in table.texts + table.dates]
+    described = len(table.columns) > 5 or (len(table.columns) > 2 and table.repeats(keys) >= REPEATING)
+    return described and 10 * sum(value in (1, 2) for value in column.numbers) < sum(map(bool, column.numbers))
+
+
+@rule("counts", 20)
+def headed_as_a_frequency_table(table: Table, reading: Reading) -> bool:
+    return reading.layout == "frequencies"
+
+
+@rule("counts", 8)
+def called_count(table: Table, reading: Reading) -> bool:
+    column = _only(table, reading)
+    return column is not None and bool(re.fullmatch(r"(?:individual ?)?count(?: templates reads)?", column.plain))
+
+
+@rule("counts", 6)
+def named_as_counts(table: Table, reading: Reading) -> bool:
+    column = _only(table, reading)
+    return column is not None and column.word is Word.COUNT
+
+
+@rule("counts", 5)
+def named_as_a_number(table: Table, reading: Reading) -> bool:
+    """Such as 'n', 'freq' or 'quantity', unless it is one among several samples or species."""
+    column = _only(table, reading)
+    few = len(_unnamed(table)) < 2 or lists_items(table)
+    return column is not None and column.word in (Word.NUMBER, Word.QUANTITY) and few
+
+
+@rule("counts", 3)
+def the_only_numbers(table: Table, reading: Reading) -> bool:
+    return table.countable == [_only(table, reading)]
+
+
+@rule("counts", 4)
+def numbers_beside_distinct_labels(table: Table, reading: Reading) -> bool:
+    """Shares, or a column called 'No.' or 'amount', where nothing else could be counted and no label repeats."""
+    column = _only(table, reading)
+    if column is None or table.countable or lists_items(table):
+        return False
+    beside = len(table.columns) == 2 and column is table.columns[1] and not table.columns[0].repeats
+    return column.word is Word.SHARE or (beside and column.plain in ("no", "nr", "amount"))
+
+
+@rule("counts", -2)
+def holds_fractions(table: Table, reading: Reading) -> bool:
+    column = _only(table, reading)
+    return column is not None and column.fractions > 0 and len(table.countable) > 1
+
+
+@rule("counts", -9)
+def quantity_on_an_order_line(table: Table, reading: Reading) -> bool:
+    """An order line is one draw, however many units it is for."""
+    column = _only(table, reading)
+    return column is not None and column.word is Word.QUANTITY and bool(table.dates or table.named(Word.TRANSACTION))
+
+
+@rule("counts", -18)
+def count_seldom_given(table: Table, reading: Reading) -> bool:
+    """In a wide export of occurrences, the rows with no count are occurrences all the same."""
+    column = _only(table, reading)
+    return column is not None and len(table.columns) > 8 and len(table.texts) > 3 and column.blanks > 0.5
+
+
+@rule("counts", 1)
+def each_row_is_an_item(table: Table, reading: Reading) -> bool:
+    return reading.layout == "records"
+
+
+@rule("counts", 3)
+def items_with_measurements(table: Table, reading: Reading) -> bool:
+    if reading.layout != "records" or len(table.columns) < 3 or not _unnamed(table) or not lists_items(table):
+        return False
+    return all(is_measurement(table, column) for column in _unnamed(table))
+
+
+@rule("counts", 3)
+def several_columns_of_numbers(table: Table, reading: Reading) -> bool:
+    return reading.is_matrix and not lists_items(table)
+
+
+@rule("counts", 4)
+def too_many_to_be_measurements(table: Table, reading: Reading) -> bool:
+    many = sum(table[column].word not in COUNT_WORDS for column in reading.counts[:20]) > MAX_MEASUREMENTS
+    return reading.is_matrix and many and not lists_items(table)
+
+
+@rule("counts", 9)
+def counts_named_alike(table: Table, reading: Reading) -> bool:
+    """Such as 'count 2019, count 2020'. 'Count' and 'Good reads' are two counts of the same rows."""
+    columns = [table[column] for column in reading.counts[:20]]
+    if not reading.is_matrix or any(column.word is not Word.COUNT for column in columns):
+        return False
+    return bool(set.intersection(*({word.rstrip("s") for word in stem(column.plain).split()} for column in columns)))
+
+
+# Labels: which columns name a row.
+
+
+def _label(table: Table, reading: Reading) -> Column | None:
+    return table[reading.labels[0]] if len(reading.labels) == 1 else None
+
+
+def _is_called(table: Table, reading: Reading, *words: Word) -> bool:
+    column = _label(table, reading)
+    return column is not None and column.word in words
+
+
+@rule("labels", 15)
+def first_column_names_the_rows(table: Table, reading: Reading) -> bool:
+    """Of a matrix, unless it only dates or numbers rows that have names of their own."""
+    column = _label(table, reading)
+    if not reading.is_matrix or column is not table.columns[0] or column.repeats or column.word is Word.RANK:
+        return False
+    incidental = column.kind is Kind.DATE or column.word is Word.ID or column.is_index
+    return not (incidental and any(not other.repeats for other in table.texts if other is not column))
+
+
+@rule("labels", 12)
+def named_as_features(table: Table, reading: Reading) -> bool:
+    return _is_called(table, reading, Word.FEATURE)
+
+
+@rule("labels", 8)
+def named_as_taxa(table: Table, reading: Reading) -> bool:
+    return _is_called(table, reading, Word.TAXON)
+
+
+@rule("labels", 4)
+def named_as_items(table: Table, reading: Reading) -> bool:
+    return _is_called(table, reading, Word.NAME, Word.LINEAGE)
+
+
+@rule("labels", 1)
+def first_of_its_kind(table: Table, reading: Reading) -> bool:
+    """Of several columns that name taxa, or items: the first in words that is filled in."""
+    column = _label(table, reading)
+    if column is None or column.word not in (Word.FEATURE, Word.TAXON, Word.NAME):
+        return False
+    return column is min(table.named(column.word), key=lambda other: (other.kind is not Kind.TEXT, other.blanks > 0.5))
+
+
+@rule("labels", 6)
+def path_of_ranks(table: Table, reading: Reading) -> bool:
+    ranks = [column.number for column in table.texts if column.word is Word.RANK]
+    return list(reading.labels) == ranks != [] and len(ranks) >= min(2, len(table.texts))
+
+
+@rule("labels", 11)
+def epithet_needs_its_genus(table: Table, reading: Reading) -> bool:
+    if len(reading.labels) < 2:
+        return False
+    last, above = table[reading.labels[-1]], table[reading.labels[-2]]
+    epithets = 10 * sum(" " in value for value in last.distinct) < len(last.distinct)
+    return last.word is Word.TAXON and above.word is Word.RANK and epithets
+
+
+@rule("labels", 3)
+def path_of_levels(table: Table, reading: Reading) -> float:
+    """Such as 'category, subcategory', and twice as much where counts follow an item's name below them."""
+    words = [table[column].word for column in reading.labels]
+    if not words or not set(words[:-1]) <= {Word.LEVEL, Word.RANK}:
+        return 0
+    if words[-1] is Word.NAME:
+        return 2 * (len(words) > 1 and bool(reading.counts))
+    return len(words) == sum(column.word in (Word.LEVEL, Word.RANK) for column in table.texts) and Word.LEVEL in words
+
+
+@rule("labels", 7)
+def identifiers_of_counts(table: Table, reading: Reading) -> bool:
+    column = _label(table, reading)
+    if column is not table.columns[0] or not reading.counts or column.repeats or column.is_index:
+        return False
+    return table.has_header and (not column.name or column.word is Word.ID)
+
+
+@rule("labels", 6)
+def samples_name_the_rows(table: Table, reading: Reading) -> bool:
+    samples = [column.number for column in table.named(Word.SAMPLE)]
+    return reading.is_matrix and list(reading.labels) == samples != []
+
+
+@rule("labels", 2)
+def words_before_counts(table: Table, reading: Reading) -> bool:
+    """As few of them as tell the rows apart: later ones describe the label."""
+    texts = [c.number for c in table.texts if c.word in (*CATEGORY_WORDS, Word.UNKNOWN) or reading.is_matrix][:20]
+    enough = next((end for end in range(1, len(texts)) if not table.repeats(texts[:end])), None)
+    return bool(reading.counts) and list(reading.labels) == texts[:enough] != []
+
+
+def crossed(table: Table, label: Column, sample: Column) -> bool:
+    """Samples share their categories, while the branches of a hierarchy hardly do."""
+    shared = min(label.repeats, sample.repeats) - table.repeats([label.number, sample.number]) >= REPEATING
+    return shared and sample.word is Word.UNKNOWN and table.texts in ([label, sample], [sample, label])
+
+
+@rule("labels", 3)
+def crossed_with_samples(table: Table, reading: Reading) -> bool:
+    column = _label(table, reading)
+    if column is None or len(reading.counts) != 1 or len(table.texts) != 2:
+        return False
+    sample = max(table.texts, key=lambda other: other.repeats)
+    return sample is not column and crossed(table, column, sample)
+
+
+@rule("labels", 1)
+def could_be_a_label(table: Table, reading: Reading) -> float:
+    """Words with no known meaning count twice, and for a table with counts so does anything but a sample."""
+    column = _label(table, reading)
+    if column is None:
+        return 0
+    return (column.kind is Kind.TEXT and column.word is Word.UNKNOWN) + (column.word not in (Word.SAMPLE, Word.GROUP))
+
+
+@rule("labels", 2)
+def samples_of_bare_counts(table: Table, reading: Reading) -> bool:
+    """A sample and a count: each row is a category of its own."""
+    grouped = len(table.columns) == 2 and any(column.repeats > 0.5 for column in table.named(Word.SAMPLE))
+    return grouped and not reading.labels
+
+
+@rule("labels", -8)
+def items_never_repeat(table: Table, reading: Reading) -> bool:
+    """In records, a column in which nothing repeats identifies the row."""
+    column = _label(table, reading)
+    return column is not None and not reading.counts and len(table.rows) >= 10 and not column.repeats
+
+
+@rule("labels", -8)
+def mostly_empty(table: Table, reading: Reading) -> bool:
+    column = _label(table, reading)
+    return column is not None and column.values.count("") > 0.7 * len(table.rows)
+
+
+# The sample of each row. Reading all rows as one scores nothing, and wins a tie.
+
+
+@rule("sample", 4)
+def named_as_samples(table: Table, reading: Reading) -> bool:
+    if reading.sample is None or (column := table[reading.sample]).word is not Word.SAMPLE:
+        return False
+    # In a list that is sorted by species, the first rows need not repeat a plot.
+    return bool(reading.counts) or column.repeats >= 0.25 or (len(table.texts) <= 2 and not table.grid.is_short)
+
+
+@rule("sample", 2)
+def named_as_groups(table: Table, reading: Reading) -> bool:
+    return (
+        reading.sample is not None and table[reading.sample].word is Word.GROUP and table.repeats([reading.sample]) > 0
+    )
+
+
+@rule("sample", 1)
+def crossed_with_categories(table: Table, reading: Reading) -> bool:
+    label = _label(table, reading)
+    return bool(
+        label and reading.counts and reading.sample is not None and crossed(table, label, table[reading.sample])
+    )
+
+
+@rule("sample", 1)
+def one_category_in_many_units(table: Table, reading: Reading) -> bool:
+    """Such as 'quadrat, fern', with a 0 or a 1 in each row."""
+    if not reading.samples_in_rows or not _is_called(table, reading, Word.SAMPLE):
+        return False
+    column = table[reading.counts[0]]
+    return column.word is Word.UNKNOWN and (column.has_only_marks or bool(CATEGORY_NAME.fullmatch(column.name)))
+
+
+# Orientation: whether the samples of a matrix are its rows or its columns.
+
+
+def _axes(table: Table, reading: Reading) -> tuple[list[str], list[str]]:
+    """Some names of the samples, and of the categories."""
+    rows = table[reading.labels[-1]].values[:50] if reading.labels else []
+    columns = [table[c].name for c in reading.counts[:50] if table[c].word not in COUNT_WORDS and table.has_header]
+    return (rows, columns) if reading.samples_in_rows else (columns, rows)
+
+
+def _are_numbered(names: Sequence[str], prefix: str = "") -> bool:
+    return len(names) > 0 and all(name == f"{prefix}{number}" for number, name in enumerate(names, 1))
+
+
+@rule("orientation", 20)
+def samples_in_the_metadata(table: Table, reading: Reading) -> float:
+    samples = _axes(table, reading)[0]
+    return sum(name in table.known_samples for name in samples) / max(1, len(samples))
+
+
+@rule("orientation", 4)
+def names_like_samples(table: Table, reading: Reading) -> float:
+    """S1 is for a sample or a site, but sometimes for a species. Plain numbers say less still."""
+    samples = _axes(table, reading)[0]
+    short = mostly(re.compile(r"[sS]\d+"), samples)
+    return 1 if mostly(SAMPLE_NAME, samples) else 0.625 if short else 0.375 * _are_numbered(samples)
+
+
+@rule("orientation", 4)
+def names_like_categories(table: Table, reading: Reading) -> bool:
+    return mostly(CATEGORY_NAME, _axes(table, reading)[1])
+
+
+@rule("orientation", 3)
+def corner_names_samples(table: Table, reading: Reading) -> bool:
+    if not reading.labels or not reading.samples_in_rows:
+        return False
+    corner = table[reading.labels[-1]]
+    named = corner.word in (Word.SAMPLE, Word.GROUP, Word.DATE, Word.PERIOD) or corner.plain in ("night", "survey")
+    return named or corner.kind is Kind.DATE
+
+
+@rule("orientation", 2.5)
+def corner_names_categories(table: Table, reading: Reading) -> float:
+    word = table[reading.labels[-1]].word if reading.labels and not reading.samples_in_rows else None
+    return 0.8 if word is Word.NAME else word in CATEGORY_WORDS
+
+
+@rule("orientation", 6)
+def rows_have_a_taxonomy(table: Table, reading: Reading) -> bool:
+    return bool(reading.taxonomy) and not reading.samples_in_rows
+
+
+@rule("orientation", 1)
+def fewer_samples_than_categories(table: Table, reading: Reading) -> bool:
+    rows, columns = len(table.rows), len(reading.counts)
+    fewer = (rows < columns if reading.samples_in_rows else columns < rows) and table.grid.is_short
+    return fewer and (table.has_header or bool(reading.labels))
+
+
+@rule("orientation", 3)
+def samples_are_alike_in_size(table: Table, reading: Reading) -> float:
+    """Categories range from common to rare, far more than samples differ in size. A larger table shows it better."""
+    some = [table[column].numbers for column in reading.counts[:: 1 + len(reading.counts) // 500]]
+    cells = np.abs([numbers for numbers in some if len(numbers) == len(table.rows)] or [[0.0]]).clip(max=1e15)
+    columns, rows = (np.log(totals[totals > 0]) for totals in (cells.sum(axis=1), cells.sum(axis=0)))
+    if (size := min(rows.size, columns.size)) < 4:
+        return 0
+    lean = np.log((columns.std() + 0.1) / (rows.std() + 0.1)) * (1 if reading.samples_in_rows else -1)
+    return float(np.clip(lean, 0, 1) * (1 - 3 / size))
+
+
+@rule("orientation", 4)
+def bare_matrix(table: Table, reading: Reading) -> bool:
+    """With no names, or R's V1, V2..., it is species by samples, as for SpadeR and iNEXT, or a few typed lists."""
+    rows = len(table.rows)
+    nameless = not table.has_header or _are_numbered([table[column].name for column in reading.counts], "V")
+    lists = len(reading.counts) > 2 * rows if reading.labels else rows <= 5 and len(reading.counts) >= 4 * rows
+    return nameless and reading.samples_in_rows == (rows == 1 or (lists and not table.has_header))
+
+
+@rule("orientation", 2)
+def one_row_is_one_sample(table: Table, reading: Reading) -> bool:
+    return len(table.rows) == 1 and reading.samples_in_rows
