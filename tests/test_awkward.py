@@ -9,12 +9,13 @@ import pytest
 
 import unseen
 from tests.test_pipeline import assert_whole
-from unseen.analysis.options import Questions
 from unseen.errors import InputError
 from unseen.readers.inputs import Source
 from unseen.report.compose import main_page
 from unseen.report.html import Site
-from unseen.report.views import result_html
+from unseen.report.page import View
+from unseen.report.result_page import page_html
+from unseen.report.views import outline
 
 
 def analyse(data, **options):
@@ -33,7 +34,7 @@ def histogram(frequencies):
 
 
 def markup(result):
-    return result_html(result.model_dump_json().encode(), "", Site(owner=True), Questions(), {}, "")
+    return page_html(main_page(result), outline(result), len(result.samples), View(), Site(owner=True))[0]
 
 
 def shown(result):
@@ -94,7 +95,7 @@ def test_nearly_all_singletons():
 def test_saturation_is_good_news():
     sample = only("5000,3000,1500,499,1")
     assert sample.coverage > 0.999
-    assert "Good news" in notes(sample)
+    assert not [note for note in sample.notes if note.part is None]
 
 
 def test_big_counts_in_many_columns_stay_on_a_small_grid():
@@ -119,7 +120,7 @@ def test_a_common_factor_is_pointed_out_and_can_be_divided_out():
 
 def test_denoised_data_are_not_called_complete():
     result = analyse("310,120,44,17,8,5,3,2,2,2")
-    assert "denoising" in notes(result.samples[0])
+    assert "filtered out" in notes(result.samples[0])
     assert not re.search("100%|no new|to exist", headline(result))
 
 

@@ -9,7 +9,6 @@ import h5py
 import numpy as np
 import pytest
 
-from unseen.analysis.hierarchy.tree import Lineages
 from unseen.errors import InputError
 from unseen.limits import Limits
 from unseen.readers.inputs import Inputs, Source
@@ -22,11 +21,10 @@ def load(content, filename="", limits=None, kind="file", **options):
     return read_values(Source(content, filename, kind), ReadOptions(**options), limits or Limits())
 
 
-def read_values(values, options, limits):
-    table, account = read(Inputs(values), options, limits)
-    return SimpleNamespace(
-        samples=table.each_sample(), pooled=table.pooled(), account=account, lineages=Lineages.of(table)
-    )
+def read_values(values, options=None, limits=None, **beside):
+    table, account = read(Inputs(values, **beside), options or ReadOptions(), limits or Limits())
+    samples, pooled = table.each_sample(), table.pooled()
+    return SimpleNamespace(table=table, samples=samples, pooled=pooled, account=account, lineages=table.taxonomy)
 
 
 def spread(sample):

@@ -135,7 +135,7 @@ def outcome(content, options):
     whole = dataset.pooled or dataset.samples[0]
     assert dataset.pooled is None or whole.table.n == sum(sample.table.n for sample in dataset.samples)
     if lineages := dataset.lineages:
-        assert len(lineages.paths) == lineages.counts.size == whole.table.k
+        assert len(lineages.paths) == whole.table.k
     return "read"
 
 

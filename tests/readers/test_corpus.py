@@ -90,7 +90,8 @@ def test_a_table_reads_alike_as_a_file_and_as_a_frame(readable):
             na_values=[""],
             converters={0: str},
         )
-        if any(name.endswith(".1") for name in frame.columns):  # pandas renames a repeated column.
+        # pandas renames a repeated column, and does not know a header that lacks its first cell and not its last.
+        if any(name.endswith(".1") for name in frame.columns) or frame.columns[-1].startswith("Unnamed"):
             continue
         options = ReadOptions(**case.get("options", {}))
         assert summary(read_values(frame, options, Limits())) == summary(found), case["text"][:200]

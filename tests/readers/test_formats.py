@@ -43,7 +43,7 @@ def test_one_table_in_each_format(name, number):
 @pytest.mark.parametrize("content", [files.biom_json(), files.biom_hdf5()], ids=["json", "hdf5"])
 def test_biom_carries_taxonomy(content):
     dataset = load(content)
-    assert dataset.lineages.paths.to_list() == ["k__B;p__F", "k__B;p__F", "k__B;p__P"]
+    assert dataset.lineages.paths == ["k__B;p__F", "k__B;p__F", "k__B;p__P"]
     assert (dataset.account.items_name, dataset.account.categories_name) == ("reads", "OTUs")
 
 

@@ -210,5 +210,5 @@ def test_a_common_factor_is_pointed_out_and_can_be_divided_out():
 
 def test_labels_keep_their_spelling():
     dataset = load('label,count\n"a/007",1\n"a/""q"", é",2\nA/007,3')
-    assert dataset.lineages.paths.to_list() == ["a/007", 'a/"q", é', "A/007"]
+    assert dataset.lineages.paths == ["a/007", 'a/"q", é', "A/007"]
     assert codes(dataset) == ["similar_labels"]

@@ -264,7 +264,7 @@ def test_incidence_needs_enough_units():
 def test_hierarchies(text, paths, levels):
     lineages = load(text).lineages
     assert [path.split(lineages.separator) for path in lineages.paths] == paths
-    assert (lineages.counts.tolist(), lineages.level_names) == ([5, 1, 2], levels)
+    assert (load(text).table.totals().tolist(), lineages.level_names) == ([5, 1, 2], levels)
 
 
 def test_a_stray_slash_is_not_a_hierarchy():

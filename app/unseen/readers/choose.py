@@ -44,10 +44,8 @@ def choose(table: Table, options: ReadOptions, stated: Reading | None = None) ->
         choice = _Chooser(table, options).choose()
     if options.roles:
         choice.reading, choice.question = _with_roles(choice.reading, table, options.roles), None
-    elif stated and (lost := [name for name in options.given() if name in COLUMN_OPTIONS]) and len(table.rows):
-        choice.offers.append(Offer(label="Read it as its format says", options={name: UNSET[name] for name in lost}))
-    if options.roles:
-        choice.offers.append(Offer(label="Undo the changes of role", options={"roles": []}))
+    if chosen := {name: UNSET[name] for name in options.given() if name in COLUMN_OPTIONS}:
+        choice.offers.append(Offer(label="Work out the layout afresh", options=chosen))
     _settle_spelling(choice, table, options)
     return choice
 

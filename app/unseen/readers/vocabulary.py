@@ -103,7 +103,7 @@ _ITEM_NOUNS = {"species": "individuals", "OTUs": "reads", "ASVs": "reads", "dist
 
 def plain(name: str) -> str:
     """'StockCode', 'stock_code' and '#Stock code' are one name."""
-    return " ".join(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|[^\w%]|_", " ", name[:MAX_NAME]).lower().split())
+    return " ".join(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?!%)[^\w\u2600-\u27bf]|_", " ", name[:MAX_NAME]).lower().split())
 
 
 @lru_cache(maxsize=4096)
