@@ -72,6 +72,7 @@ def read(
     keep_totals: bool = False,
     keep_unclassified: bool = False,
     total: Size | None = None,
+    totals: Sequence[Size] | None = None,
     divide_by: Size | None = None,
     incidence: bool | None = None,
     units: Size | None = None,
@@ -84,7 +85,8 @@ def read(
         metadata: A row for each sample: a path, a frame, or a mapping of sample to column to value.
         taxonomy: A lineage for each category: a path or a frame.
         layout: What the file holds: bare counts, a frequency table, a table of labels and counts, a long table
-            (sample, label, count), records (one item a row) or a log (one item a line).
+            (sample, label, count), records (one item a row), a log (one item a line) or baskets (one list of items a
+            line).
         sheet: The sheet of a workbook, or the file in a zip archive.
         separator: What separates the columns.
         decimal_mark: The decimal mark. The other mark then separates thousands.
@@ -98,11 +100,12 @@ def read(
         order_column: The column of dates or numbers that orders records.
         date_order: How to read a date such as 01/02/2024.
         cutoff: mothur: the cut-off to read, such as 0.03.
-        rank: Taxonomic reports: the rank to count, such as genus, or 'all' for every taxon.
+        rank: The rank of the taxonomy to count, such as genus, or 'all' for every taxon.
         clonotype: AIRR, immunarch: what makes two rows one clonotype.
         keep_totals: Count rows and columns that look like totals.
         keep_unclassified: Count 'unclassified' rows as a category.
         total: Items in each sample, to rebuild counts from proportions.
+        totals: In place of `total`: the items in each sample, in their order.
         divide_by: Divide every count by this factor.
         incidence: Read the data as presence in sampling units, such as traps, plots or days.
         units: Incidence frequencies: the number of sampling units.
@@ -172,6 +175,7 @@ def analyze(
     keep_totals: bool = False,
     keep_unclassified: bool = False,
     total: Size | None = None,
+    totals: Sequence[Size] | None = None,
     divide_by: Size | None = None,
     incidence: bool | None = None,
     units: Size | None = None,
