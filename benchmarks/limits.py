@@ -18,17 +18,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import psutil
 
 from benchmarks.workload import survey
 from tests.service.servers import ANALYSES, Server, until
-from unseen.limits import MEGABYTE, Limits
+from unseen.limits import MEGABYTE
 
 
 class Cap(threading.Thread):
     def __init__(self, pid, megabytes):
         super().__init__(daemon=True)
         self.server, self.megabytes, self.peak, self.kills = psutil.Process(pid), megabytes, 0.0, 0
+        self.stopped = threading.Event()
 
     def sizes(self):
         """Memory that the system could not take back: that is, without the mapped libraries."""
@@ -36,7 +38,7 @@ class Cap(threading.Thread):
         return {process: (info.rss - info.shared) / MEGABYTE for process, info in memory.items()}
 
     def run(self):
-        while self.server.is_running():
+        while self.server.is_running() and not self.stopped.is_set():
             with suppress(psutil.NoSuchProcess):
                 sizes = self.sizes()
                 self.peak = max(self.peak, sum(sizes.values()))
@@ -101,22 +103,50 @@ def options(**given):
     return {"json": survey(0) | given}
 
 
-# Limit, with what is tried: the request just under it, and the one well over.
+def lines_of(template, count, categories):
+    """A line for each item, in blocks. Every category occurs, and a few are common."""
+    rng = np.random.default_rng(0)
+    for start in range(0, count, 500_000):
+        rows = np.arange(start, min(start + 500_000, count))
+        code = np.where(rows % 2, rows // 2 % categories, (rng.random(len(rows)) ** 4 * categories).astype(int))
+        frame = pl.DataFrame({"code": code, "day": pl.Series(18_000 + 900 * rows // count).cast(pl.Date)})
+        yield frame.select(template).write_csv(include_header=False, quote_style="never").encode()
+
+
+def orders(count):
+    """21 bytes a line."""
+    line = pl.format("{},sku{}", "day", pl.col("code").cast(str).str.zfill(6))
+    return b"".join([b"date,sku\n", *lines_of(line, count, 1_000_000)])
+
+
+def paths(count):
+    """About 33 bytes a line, each with a path of its own."""
+    rows = pl.DataFrame({"row": np.arange(count), "count": counts(count)})
+    row = pl.col("row")
+    path = pl.format("top{}/middle{}/leaf{}", row % 20, row % 50_000, row).alias("path")
+    return rows.select(path, "count").write_csv().encode()
+
+
+def long_log(megabytes, categories=1_000_000):
+    """Gzipped, at 40 bytes a line."""
+    line = pl.format("catalogue-item-with-a-long-name-{}", pl.col("code").cast(str).str.zfill(7))
+    blocks = lines_of(line, megabytes * MEGABYTE // 40, categories)
+    return file(b"".join(gzip.compress(block, 1) for block in blocks), "log.txt.gz")
+
+
+# Limit, with what is tried: a request within it, and one well over.
 SIZES = {
-    "max_upload_mb, file": (lambda: file(labelled(8_600_000)), lambda: spaces(2000, declared=False)),
-    "max_upload_mb, JSON": (lambda: json_list(199), lambda: spaces(2000, declared=True)),
-    "max_cells, JSON": (lambda: many_lists(7_000_000), lambda: many_lists(30_000_000)),
+    "max_upload_mb": (lambda: file(labelled(8_600_000)), lambda: spaces(2000, declared=True)),
+    "max_loaded_mb": (lambda: json_list(50), lambda: spaces(500, declared=False)),
+    "max_filled_cells, JSON": (lambda: many_lists(1_300_000), lambda: many_lists(30_000_000)),
+    "max_filled_cells, table": (lambda: packed(table(640_000, 100)), lambda: packed(table(990_000, 100))),
     "max_paste_mb": (lambda: {"data": {"text": "12345\n" * 1_240_000}}, lambda: {"data": {"text": "1" * 10**8}}),
-    "max_unpacked_mb": (
-        lambda: packed(labelled(Limits().max_unpacked_mb * 43_400)),
-        lambda: packed(b"1\n" * 10**7, times=200),
-    ),
+    "max_unpacked_mb": (lambda: long_log(2000), lambda: packed((b"a" * 999 + b"\n") * 20_000, times=200)),
     "max_nesting_levels": (lambda: nested(64), lambda: nested(100_000)),
-    "max_cells": (
-        lambda: packed(table(990_000, 100)),
-        lambda: packed(table(10, 1000) + (b"otu,1" + b"," * 999 + b"\n") * 230_000),
+    "max_samples": (
+        lambda: file(table(50, 25_000)),
+        lambda: file(table(50, 100_000), orientation="samples_in_columns"),
     ),
-    "max_samples": (lambda: file(table(50, 5000)), lambda: file(table(50, 50_000), orientation="samples_in_columns")),
     "max_realizations": (lambda: options(realizations=2000), lambda: options(realizations=10**6)),
     "max_additional_sizes": (
         lambda: options(additional=list(range(1000, 51_000, 1000))),
@@ -129,6 +159,11 @@ REPEATED = {
     "max_submissions_per_minute": ({"max_submissions_per_minute": 300}, options(), 300),
     "max_requests_per_minute": ({"max_requests_per_minute": 300}, options(), 300),
     "max_disk_mb": ({"max_disk_mb": 100}, file(b"1\n" * 5 * MEGABYTE), 9),
+}
+# Uploads that once took the server to 3 GB.
+HEAVY = {
+    "167 MB of date,sku": lambda: file(orders(7_950_000)),
+    "166 MB of path,count": lambda: file(paths(5_200_000)),
 }
 TENFOLD = {
     "labelled lines": lambda scale: file(labelled(100_000 * scale)),
@@ -173,6 +208,11 @@ def try_size(name, megabytes):
         yield judge(f"{name}, under", cap, attempt(server, cap, under()), 201)
 
 
+def try_heavy(name, megabytes):
+    with capped(megabytes) as (server, cap):
+        yield judge(name, cap, attempt(server, cap, HEAVY[name]()), 201)
+
+
 def try_repeating(name, megabytes):
     """Limits that are reached by asking again and again, while the workers are held still."""
     settings, request, most = REPEATED[name]
@@ -200,7 +240,7 @@ def try_together(name, megabytes):
             outcomes = list(threads.map(lambda request: attempt(server, cap, request, wait=0), requests))
         return max(outcomes, key=lambda outcome: outcome[0].status_code)
 
-    with capped(megabytes) as (server, cap):
+    with capped(megabytes, max_receiving_mb=1000) as (server, cap):
         for worker in server.workers():
             worker.suspend()
         yield judge(f"{name}, under", cap, worst_of(5), 202)
@@ -211,7 +251,7 @@ def try_free_disk(name, megabytes):
     free = shutil.disk_usage(tempfile.gettempdir()).free // MEGABYTE
     with capped(megabytes, min_free_disk_mb=free - 120) as (server, cap):
         yield judge(f"{name}, over", cap, attempt(server, cap, file(bytes(190 * MEGABYTE)), wait=0), name)
-        yield judge(f"{name}, under", cap, attempt(server, cap, file(bytes(40 * MEGABYTE)), wait=0), 202)
+        yield judge(f"{name}, under", cap, attempt(server, cap, file(bytes(80 * MEGABYTE)), wait=0), 202)
 
 
 def try_time(name, megabytes):
@@ -237,7 +277,7 @@ def main():
     given = parser.parse_args()
     cases = dict.fromkeys(SIZES, try_size) | dict.fromkeys(REPEATED, try_repeating)
     cases |= {"max_receiving_mb": try_together, "min_free_disk_mb": try_free_disk, "max_task_seconds": try_time}
-    cases |= dict.fromkeys(TENFOLD, try_tenfold)
+    cases |= dict.fromkeys(HEAVY, try_heavy) | dict.fromkeys(TENFOLD, try_tenfold)
     chosen = [name for name in cases if any(word in name for word in given.words)]
     verdicts = [verdict for name in chosen for verdict in cases[name](name, given.cap_mb)]
     print(f"{sum(verdicts)} of {len(verdicts)} met")

@@ -53,8 +53,9 @@ def serving(app_folder):
 
 def analysed(server, samples):
     files = {"file": ("study.csv.gz", study(samples))}
+    ended = server.log.count(" after ")
     reply = server.client.post(ANALYSES, params={"wait": 0}, files=files).raise_for_status()
-    until(lambda: server.log.count(" after ") >= server.log.count("POST "), seconds=3000)
+    until(lambda: server.log.count(" after ") > ended, seconds=3000)
     assert " failed " not in server.log, server.client.get(reply.headers["location"]).text[:2000]
     return reply.json()["id"]
 
@@ -74,12 +75,14 @@ def pages(name, app_folder, most):
     with serving(app_folder) as server:
         cap = Cap(server.process.pid, float("inf"))
         cap.start()
-        ids = {samples: analysed(server, samples) for samples in (50, most)}
-        print(f"{name}: {most:,} samples analysed with a peak of {cap.peak:.0f} MB", flush=True)
+        ids = {50: analysed(server, 50)}
+        began, ids[most] = time.monotonic(), analysed(server, most)
+        print(f"{name}: {most:,} samples took {time.monotonic() - began:.0f} s and {cap.peak:.0f} MB", flush=True)
+        cap.stopped.set()
         for what, address in (
             ("first page", "/analyses/{}"),
             ("a sample's page", "/analyses/{}/samples/37"),
-            ("planner, on a page", "/analyses/{}/samples/37?further=5000"),
+            ("planner, on a page", "/analyses/{}/samples/37?tab=planner&further=5000"),
             ("planner, by the API", ANALYSES + "/{}/plan?sample=s36&further=5000"),
         ):
             few, many = (cost(server, address.format(id), 2 if app_folder else REPEATS) for id in ids.values())

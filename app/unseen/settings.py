@@ -41,9 +41,9 @@ class Settings(Limits):
         default=24, gt=0, description="How long the upload of a failed analysis is kept, to be read another way."
     )
 
-    max_upload_mb: int = Field(default=200, ge=1, description="Size of the files of one upload, or of a JSON request.")
+    max_upload_mb: int = Field(default=1000, ge=1, description="Size of the files of one upload, or of a JSON request.")
     max_paste_mb: int = Field(default=10, ge=1, description="Size of pasted text, or of any other field of a form.")
-    max_receiving_mb: int = Field(default=1000, ge=1, description="Size of all the uploads not yet answered.")
+    max_receiving_mb: int = Field(default=3000, ge=1, description="Size of all the uploads not yet answered.")
     max_memory_mb: int = Field(default=2000, ge=500, description="Memory of the server and its local workers together.")
     max_task_seconds: float = Field(default=300, gt=0, description="Time for one task: a reading, or one part.")
     max_queued_analyses: int = Field(default=2000, ge=1, description="Analyses accepted and not yet finished.")

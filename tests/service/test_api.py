@@ -132,3 +132,29 @@ def test_the_tree_from_n_and_k(server):
     assert reply.json() == unseen.predict_tree(1000, 100, realizations=10).model_dump(mode="json")
     refusal(server.client.get("/api/v1/tree", params={"n": 10, "k": 100}), 422)
     refusal(server.client.get("/api/v1/tree", params={"n": 100, "k": 10, "realizations": 10**6}), 422)
+
+
+def test_metadata_comes_with_a_request_or_with_a_rerun(server):
+    def rerun(earlier, **request):
+        return server.client.post(earlier.headers["location"] + "/rerun", headers=key_of(earlier), **request)
+
+    samples = {"north": {"oak": 5, "ash": 1}, "south": {"oak": 2}}
+    soils = {"north": {"soil": "clay"}, "south": {"soil": "sand"}}
+    first = server.client.post(ANALYSES, json={"samples": samples, "metadata": soils, "parts": []})
+    assert first.json()["metadata"] == rerun(first, json={"seed": 1}).json()["metadata"] == soils
+    without = rerun(first, json={"metadata": None})
+    assert without.json()["metadata"] == {}
+    assert rerun(without, json={"metadata": soils}).json()["metadata"] == soils
+    sheet = ("sites.csv", b"site,soil\nnorth,clay\nsouth,sand\n")
+    assert rerun(without, files={"metadata": sheet}).json()["metadata"] == soils
+    assert "metadata: " in refusal(rerun(first, json={"metadata": ["clay"]}), 422)
+    assert "new analysis" in refusal(rerun(first, files={"file": sheet}), 422)
+    assert server.client.delete(first.headers["location"], headers=key_of(first)).status_code == 204
+    assert rerun(without).status_code == 201
+
+
+def test_several_files_are_several_samples(server):
+    files = [("file", ("north.csv", b"oak,5\nash,1\n")), ("file", ("south.csv", b"oak,2\nelm,2\n"))]
+    document = server.client.post(ANALYSES, files=files, data=QUICK).json()
+    assert [(sample["name"], sample["n"]) for sample in document["samples"]] == [("north", 6), ("south", 4)]
+    assert document["pooled"]["k"] == 3

@@ -12,18 +12,21 @@ import zlib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 
 import unseen
+from unseen.analysis.migration import upgrade
 from unseen.analysis.results import Result, SampleResult
 from unseen.errors import Preview
 from unseen.report import views
 from unseen.report.compose import main_page, sample_page
 from unseen.report.page import Page
 from unseen.report.table import Table
+from unseen.results import Model
 
+T = TypeVar("T")
 Parts = Mapping[str, bytes]
 
 # In JSON. A store of format 1 had only the whole.
@@ -35,6 +38,8 @@ PREVIEW = "preview"
 OUTLINE = "outline"
 POOL = "pool"
 BLOCK_BYTES = 2**18
+UPGRADE_BATCH = 500
+PLAIN = frozenset({float, int, str, bool, type(None)})
 
 log = logging.getLogger(__name__)
 
@@ -138,17 +143,44 @@ def page(parts: Parts, key: str, table: str) -> tuple[Page, Result] | None:
 
 def whole(parts: Parts) -> Result:
     """Sample by sample, since parsing takes several times the memory of what it gives."""
-    result = Result.model_validate(json.loads(unpack(parts[HEAD])) | {"samples": []})
+    result = lighten(Result.model_validate_json(b'{"samples":[],' + unpack(parts[HEAD])[1:]))
     while own := sample(parts, len(result.samples) + 1):
-        result.samples.append(own)
+        result.samples.append(lighten(own))
     result.pooled = sample(parts, POOL)
     return result
 
 
-def whole_json(parts: Parts) -> bytes:
-    """As the release that stored it wrote it."""
+def upgraded(parts: Parts) -> Result:
+    """The whole of a result that other code stored, in today's type. Its samples go in batches, to save memory."""
     if WHOLE in parts:
-        return unpack(parts[WHOLE])
+        return lighten(upgrade(unpack(parts[WHOLE])))
+    head = json.loads(unpack(parts[HEAD]))
     samples = [parts[name] for number in range(len(parts)) if (name := sample_part(number)) in parts]
-    pool = unpack(parts[sample_part(POOL)]) if sample_part(POOL) in parts else b"null"
-    return b'{"samples":[%b],"pooled":%b,%b' % (b",".join(map(unpack, samples)), pool, unpack(parts[HEAD])[1:])
+
+    def batch(start: int, fields: dict[str, Any], pool: bytes = b"null") -> Result:
+        own = b",".join(map(unpack, samples[start : start + UPGRADE_BATCH]))
+        return lighten(upgrade(b'{"samples":[%b],"pooled":%b,%b' % (own, pool, json.dumps(fields).encode()[1:])))
+
+    result = batch(0, head, *([unpack(parts[sample_part(POOL)])] if sample_part(POOL) in parts else []))
+    head = {name: head[name] for name in ("version", "options", "input")}
+    for start in range(UPGRADE_BATCH, len(samples), UPGRADE_BATCH):
+        result.samples += batch(start, head).samples
+    return result
+
+
+def lighten(value: T) -> T:
+    """Let the pieces of a result share their sets of field names, which are otherwise a third of a study's memory."""
+    if isinstance(value, Model):
+        object.__setattr__(value, "__pydantic_fields_set__", _field_names(type(value)))
+    holder = value.__dict__ if isinstance(value, Model) else value
+    entries = holder.values() if isinstance(holder, dict) else holder if isinstance(holder, list | tuple) else ()
+    for entry in entries:
+        if type(entry) not in PLAIN:
+            lighten(entry)
+    return value
+
+
+@cache
+def _field_names(kind: type[Model]) -> set[str]:
+    """All of them, so that setting a field leaves it as it is."""
+    return set(kind.model_fields)

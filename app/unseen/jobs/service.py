@@ -98,6 +98,11 @@ class Service:
 
     async def read_request(self, body: Upload, with_data: bool) -> tuple[dict[str, Any], list[Upload]]:
         """The options of a JSON request, and its metadata as a file."""
+        if body.size > self.settings.max_loaded_mb * MEGABYTE:
+            limit = self.settings.cite("max_loaded_mb")
+            raise ProblemError(
+                413, f"The JSON is larger than this server's limit ({limit}). Upload a CSV file instead."
+            )
         read = partial(tasks.read_request, self._limits, with_data)
         if body.size <= INLINE_JSON_BYTES:
             options, metadata = read(body.read())

@@ -1,6 +1,6 @@
 """What workers run: the steps of an analysis, and answers from the parts of a stored result.
 
-Tasks, drafts and outcomes pass through the server as pickled bytes, which it forwards without spending time on them.
+Tasks, drafts and outcomes pass through the server as compressed pickles, which it forwards unopened.
 """
 
 import json
@@ -10,17 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from unseen.analysis import pipeline
-from unseen.analysis.migration import upgrade
 from unseen.analysis.options import Options
 from unseen.errors import InputError
 from unseen.jobs import parts
 from unseen.jobs.parts import Parts, Split
 from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Origin, StoredFile
 from unseen.limits import Limits
-from unseen.readers.formats.json_file import parse
-from unseen.readers.formats.structured import KEYS
 from unseen.readers.inputs import Inputs, Source
-from unseen.readers.ledger import Ledger
+from unseen.readers.values import KEYS, parse
 from unseen.report import views
 from unseen.report.notes import worded
 
@@ -44,7 +41,7 @@ class RequestBody(NamedTuple):
 
 def read_request(limits: Limits, with_data: bool, body: bytes | Path) -> RequestBody:
     """What a JSON object holds besides the data."""
-    given = parse(body if isinstance(body, bytes) else body.read_bytes(), Ledger(Options(), limits))
+    given = parse(body if isinstance(body, bytes) else body.read_bytes(), limits)
     if not isinstance(given, dict):
         raise InputError(f"The body must be one JSON object, such as {EXAMPLE if with_data else '{}'}.")
     if with_data and sum(given.pop(key, None) is not None for key in KEYS) != 1:
@@ -79,26 +76,26 @@ def read(
     preview = parts.pack_preview(work.draft.result.input.preview)
     # The outline of a result reaches everyone who has its link.
     work.draft.result.input.preview = None
-    return Prepared(pickle.dumps(work.draft), [pickle.dumps(task) for task in work.tasks], preview)
+    return Prepared(_packed(work.draft), [_packed(task) for task in work.tasks], preview)
 
 
 def compute(task: bytes) -> bytes:
-    return parts.pack(pickle.dumps(pickle.loads(task)()))
+    return _packed(_unpacked(task)())
 
 
 def failure(reason: str) -> bytes:
     """What stands in for the outcome of a task that gave none."""
-    return parts.pack(pickle.dumps(pipeline.Failure(reason)))
+    return _packed(pipeline.Failure(reason))
 
 
 def finish(draft: bytes, outcomes: list[bytes]) -> Split:
-    result = pipeline.assemble(pickle.loads(draft), [pickle.loads(parts.unpack(outcome)) for outcome in outcomes])
+    result = pipeline.assemble(_unpacked(draft), [parts.lighten(_unpacked(outcome)) for outcome in outcomes])
     return parts.split(worded(result))
 
 
 def split_again(stored: Parts) -> Split:
     """Bring up to date a result that another release stored."""
-    split = parts.split(worded(upgrade(parts.whole_json(stored))))
+    split = parts.split(worded(parts.upgraded(stored)))
     split.parts.update({name: part for name, part in stored.items() if name == parts.PREVIEW})
     return split
 
@@ -120,3 +117,11 @@ def warm_up() -> None:
     """Run, store and render an analysis, so that a worker's first user waits for no import and no template."""
     split = parts.split(worded(pipeline.warm_up()))
     with_page(split.parts, "1", "", views.warm_up)
+
+
+def _packed(value: object) -> bytes:
+    return parts.pack(pickle.dumps(value))
+
+
+def _unpacked(packed: bytes) -> Any:
+    return pickle.loads(parts.unpack(packed))

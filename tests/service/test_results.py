@@ -1,0 +1,182 @@
+"""Results stored by parts: nothing is lost in the splitting, and a request loads only what it shows."""
+
+import asyncio
+import json
+import socket
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+
+import unseen
+from benchmarks.inputs import table
+from tests.service.servers import ANALYSES, until
+from unseen.analysis.options import Options
+from unseen.jobs import parts, tasks
+from unseen.jobs.problems import ProblemError
+from unseen.jobs.records import Keys, Upload
+from unseen.jobs.results import with_split
+from unseen.jobs.service import Service
+from unseen.jobs.store import Submission
+from unseen.readers.inputs import Source
+from unseen.report import views
+from unseen.report.compose import main_page, sample_page
+from unseen.report.table import PAGE_ROWS, to_csv
+from unseen.settings import Settings
+from unseen.web.downloads import WHOLE_FILES
+
+pytestmark = pytest.mark.anyio
+
+SAMPLES = PAGE_ROWS + 10
+STUDY = table("small", SAMPLES, categories=40)
+
+
+@pytest.fixture(scope="module")
+def result():
+    return unseen.analyze(Source(STUDY, "study.csv"), realizations=4)
+
+
+@pytest.fixture(scope="module")
+def split(result):
+    return parts.split(result)
+
+
+@asynccontextmanager
+async def holding(split, tmp_path, **changes):
+    """A service that has this result, and runs its tasks in this process. Also the tasks that it has run."""
+    service, ran = Service(Settings(data_dir=tmp_path)), []
+
+    async def run(task, files=()):
+        ran.append(task)
+        return task(*files)
+
+    service._pool.run, service._pool.queue._capacity = run, lambda: 1
+    ticket, record = await service._store.add(Submission(Options(), [Upload.of(Source(STUDY))], "owner"))
+    await service.results.save(replace(with_split(record, split), **changes), split.parts)
+    try:
+        yield service, await service.get(ticket.id), ran
+    finally:
+        service._store.close()
+
+
+def shown(page):
+    exhibits = [to_csv(exhibit.rows()) for exhibit in page.exhibits()]
+    return page.title, page.answers, page.key_figures, page.methods, exhibits
+
+
+def test_the_parts_make_up_the_result(result, split, monkeypatch):
+    assert parts.whole(split.parts).model_dump() == result.model_dump()
+    monkeypatch.setattr(parts, "UPGRADE_BATCH", 25)
+    assert parts.upgraded(split.parts).model_dump() == result.model_dump()
+
+
+@pytest.mark.parametrize("block_bytes", [100, 50_000, 10**7])
+async def test_the_json_is_streamed_whole(result, split, tmp_path, monkeypatch, block_bytes):
+    monkeypatch.setattr(parts, "BLOCK_BYTES", block_bytes)
+    async with holding(split, tmp_path) as (service, record, _):
+        blocks = [block async for block in service.results.json_members(record)]
+    assert json.loads(b"".join([b"{", *blocks])) == json.loads(result.model_dump_json())
+    assert max(map(len, blocks)) <= 2 * max(block_bytes, len(result.pooled.model_dump_json()))
+
+
+def test_pages_from_parts_are_those_of_the_whole_result(result, split):
+    pages = {"": main_page(result), "pool": sample_page(result, "pool", result.pooled)}
+    pages["37"] = sample_page(result, "37", result.samples[36])
+    for key, expected in pages.items():
+        needed = {name: split.parts[name] for name in parts.for_page(key, "") if name in split.parts}
+        assert shown(parts.page(needed, key, "")[0]) == shown(expected.shortened())
+    assert parts.page(split.parts, str(SAMPLES + 1), "") is None
+
+
+async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_its_rows(split, tmp_path):
+    async with holding(split, tmp_path) as (service, record, ran):
+        assert await service.results.of_sample(record, "sample36", lambda _, sample: sample.name) == "sample36"
+        csv = await service.results.of_page(record, "", "samples", views.exhibit_csv, "samples")
+        await service.results.of_page(record, "37", "", views.input_of_sample)
+    assert all(b'"sample%d"' % number in csv for number in range(SAMPLES))
+    loaded = [[name for name in task.args[0] if name.startswith("sample/")] for task in ran]
+    assert loaded == [["sample/37"], [], ["sample/37"]]
+
+
+async def test_what_other_code_stored_is_split_again_once(split, tmp_path):
+    stale = split._replace(parts=split.parts | {parts.OUTLINE: b"stale", parts.page_part(""): b"stale"})
+    async with holding(stale, tmp_path, split_by="other code") as (service, record, ran):
+        asking = [service.results.of_page(record, "", "", lambda page, _: page.title) for _ in range(3)]
+        assert await asyncio.gather(*asking) == ["study.csv"] * 3
+        await service.results.current(await service.get(record.id))
+    assert [task.func for task in ran].count(tasks.split_again) == 1
+
+
+async def test_a_rerun_that_loses_a_race_with_a_delete_finds_nothing(split, tmp_path):
+    async with holding(split, tmp_path) as (service, record, _):
+
+        async def delete_meanwhile(_):
+            await service.erase(record.id, Keys("owner"))
+
+        service.check_room = delete_meanwhile
+        with pytest.raises(ProblemError) as refusal:
+            await service.rerun(record.id, Keys("owner"), {})
+        assert refusal.value.status == 404
+        await service.erase(record.id, Keys("owner"))
+
+
+async def test_a_sample_in_full_says_where_it_is_from_and_goes_with_its_study(result, split, tmp_path):
+    async with holding(split, tmp_path) as (service, record, _):
+        ticket = await service.analyse_alone(record.id, "37", Keys("guest"), {})
+        alone = await service.wait(ticket.id, 120)
+        own = await service.results.of_whole(alone, lambda whole: whole)
+        assert alone.origin[:3] == (record.id, "37", "sample36")
+        assert "'sample36'" in own.input.description
+        assert (own.samples[0].name, own.samples[0].brief) == ("sample36", False)
+        assert own.samples[0].coverage == pytest.approx(result.samples[36].coverage)
+        with pytest.raises(ProblemError, match="key"):
+            await service.erase(record.id, Keys("guest"))
+        await service.erase(record.id, Keys("owner"))
+        assert await service.analyses_of("guest") == []
+        assert not any(b"sample36" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+async def test_the_preview_is_stored_apart_from_the_result(split, tmp_path):
+    content = b"species,count,remark\noak,5,confidential\nash,2,confidential\nelm,1,too\n"
+    options = Options(parts=[], label_columns=["species"])
+    async with holding(split, tmp_path) as (service, _, _):
+        ticket = await service.submit([Upload.of(Source(content, "trees.csv"))], options, "owner")
+        record = await service.wait(ticket.id, 120)
+        assert "confidential" in (await service.results.preview(record)).model_dump_json()
+        stored = await service._store.parts(record.number)
+    assert [name for name, part in stored.items() if b"confidential" in parts.unpack(part)] == [parts.PREVIEW]
+
+
+def test_a_download_that_nobody_waits_for_gives_up_its_place(server):
+    id = server.client.post(ANALYSES, json={"counts": [5, 3, 1], "parts": []}).json()["id"]
+    workers = until(lambda: server.log.count("is ready") >= 2 and server.workers())
+    for worker in workers:
+        worker.suspend()
+    try:
+        with socket.create_connection(("127.0.0.1", server.settings["port"])) as connection:
+            connection.sendall(f"GET /analyses/{id}/tables.zip HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        until(lambda: "tables.zip 499" in server.log, seconds=30)
+    finally:
+        for worker in workers:
+            worker.resume()
+
+
+@pytest.mark.parametrize("prefix", ["/analyses", ANALYSES])
+def test_every_download_is_served_and_answers_the_questions_in_its_address(server, prefix):
+    samples = {"a": {"x": 9, "y": 2, "z": 1, "v": 1}, "b": {"x": 2, "w": 1, "y": 3}}
+    id = server.client.post(ANALYSES, json={"samples": samples, "parts": ["forecast"]}).json()["id"]
+
+    def get(path, **questions):
+        return server.client.get(f"{prefix}/{id}/{path}", params=questions)
+
+    for download in WHOLE_FILES:
+        reply = get(download.path, further="7,654").raise_for_status()
+        assert download.filename in reply.headers["content-disposition"]
+    assert "7,654 more" in get("report.html", further="7,654").text
+    plan = get("result.json", further=7654, at_least=2).json()["pooled"]["forecast"]["plan"]
+    assert plan == server.client.get(f"{ANALYSES}/{id}/plan", params={"further": 7654, "at_least": 2}).json()
+    assert plan != server.client.get(f"{ANALYSES}/{id}/plan", params={"further": 7654}).json()
+    assert get("tables/samples.csv").content == ZipFile(BytesIO(get("tables.zip").content)).read("samples.csv")
+    assert (get("tables/none.csv").status_code, get("tables.zip", further="many").status_code) == (404, 422)
