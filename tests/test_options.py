@@ -91,9 +91,6 @@ def test_every_option_has_a_label():
         (COUNTS, {}, "budget", 100),
         (COUNTS, {}, "effort", "samples"),
         (COUNTS, {}, "compare_to", "north"),
-        (COUNTS, {"parts": ["diversity"]}, "target_new", 5),
-        (COUNTS, {"parts": ["forecast"]}, "extras", ["variants"]),
-        (COUNTS, {"parts": ["forecast"]}, "realizations", 20),
         (PLOTS, {}, "effort", "days"),
         (PLOTS, {}, "shape_for", ["east"]),
         (PLOTS, {"incidence": True}, "min_count", 2),
@@ -110,3 +107,10 @@ def test_an_option_of_an_extra_asks_for_it():
     asked = unseen.analyze(COUNTS, parts=["pitman_yor"], rare_threshold=5, extras=["species_sampling"])
     assert unseen.analyze(COUNTS, parts=["pitman_yor"], rare_threshold=5).samples == asked.samples
     assert unseen.analyze(COUNTS, parts=["pitman_yor"]).samples != asked.samples
+
+
+def test_a_question_asks_for_the_part_that_answers_it():
+    (sample,) = unseen.analyze(COUNTS, parts=["diversity"], target_new=1, extras=["robustness"]).samples
+    assert sample.forecast.plan.target_new.additional.estimate > 1
+    assert sample.shape is not None
+    assert sample.pitman_yor is None

@@ -6,17 +6,18 @@ from hypothesis import strategies as st
 
 import unseen
 from unseen.analysis.options import Options
-from unseen.analysis.pipeline import analyse_here, assemble, prepare
+from unseen.analysis.pipeline import Failure, analyse_here, assemble, prepare
 from unseen.analysis.results import Result
-from unseen.analysis.tasks import Failure
 from unseen.limits import Limits
 from unseen.readers.inputs import Inputs
 from unseen.report.compose import every_page
 from unseen.report.examples import EXAMPLES, load
 from unseen.report.html import Site
 from unseen.report.notes import worded
+from unseen.report.page import View
+from unseen.report.result_page import page_html
 from unseen.report.table import to_csv
-from unseen.report.views import result_html
+from unseen.report.views import outline
 
 SAMPLES = {"a": [40, 9, 4, 2, 2, 1, 1, 1], "b": [20, 12, 3, 2, 1, 0, 0, 1]}
 
@@ -30,22 +31,22 @@ def assert_whole(result):
     """No part failed, the JSON reads back, and every page can be set."""
     assert failed_parts(result) == []
     stored = result.model_dump_json().encode()
-    assert Result.model_validate_json(stored) == result
+    assert Result.model_validate_json(stored).model_dump() == result.model_dump()
     for page in every_page(result):
         assert page.answers
-        assert result_html(stored, page.key, Site(owner=True), Options(), {}, "")
+        assert page_html(page, outline(result), len(result.samples), View(), Site(owner=True))[1] == 200
         assert all(to_csv(exhibit.rows()) for exhibit in page.exhibits())
 
 
 def test_tasks_may_run_anywhere_in_any_order():
     work = prepare(Inputs(SAMPLES), Options(), Limits())
     backwards = [pickle.loads(pickle.dumps(task))() for task in reversed(work.tasks)]
-    assert worded(assemble(work.draft, backwards[::-1])) == unseen.analyze(SAMPLES)
+    assert worded(assemble(work.draft, backwards[::-1])).model_dump() == unseen.analyze(SAMPLES).model_dump()
 
 
 def test_a_lost_task_fails_alone():
     work = prepare(Inputs(SAMPLES["a"]), Options(), Limits())
-    result = assemble(work.draft, [Failure("it overran"), *(task() for task in work.tasks[1:])])
+    result = assemble(work.draft, [Failure("it overran") if task.part == "shape" else task() for task in work.tasks])
     assert failed_parts(result) == ["shape"]
     assert result.samples[0].shape is None
     assert result.samples[0].forecast == unseen.analyze(SAMPLES["a"]).samples[0].forecast

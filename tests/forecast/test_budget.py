@@ -5,7 +5,7 @@ import pytest
 
 import unseen
 from unseen.analysis.forecast.budget import share_budget
-from unseen.analysis.forecast.plans import plan
+from unseen.analysis.forecast.planner import plan
 from unseen.analysis.options import Questions
 
 

@@ -2,8 +2,8 @@
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.budget import share_budget
-from unseen.analysis.forecast.plans import NO_SUCH_EFFORT, fits, plan
-from unseen.analysis.options import Extra, OptionError, Options, Questions
+from unseen.analysis.forecast.planner import NO_SUCH_EFFORT, fits, plan
+from unseen.analysis.options import Extra, OptionError, Options, Part, Questions
 from unseen.analysis.parts import STUDY_PARTS
 from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.data import CountTable, Sample
@@ -18,12 +18,11 @@ OF_EXTRAS: dict[Extra, tuple[str, ...]] = {
     "variants": ("split_beta", "split_ways", "split_bias"),
     "species_sampling": ("rare_threshold", "discovery_threshold"),
 }
-PART_OF_EXTRA = {"variants": "shape", "robustness": "shape", "species_sampling": "pitman_yor"}
-# The options that only one part reads.
-OF_PARTS = {
+PART_OF_EXTRA: dict[Extra, Part] = {"variants": "shape", "robustness": "shape", "species_sampling": "pitman_yor"}
+# The options that only one part answers, and so ask for it.
+OF_PARTS: dict[Part, tuple[str, ...]] = {
     "forecast": ("additional_samples", "additional_days", "budget", *Questions.model_fields),
-    "shape": ("realizations", "tolerance", *OF_EXTRAS["variants"]),
-    "pitman_yor": OF_EXTRAS["species_sampling"],
+    "diversity": ("compare_to",),
     "turnover": ("dissimilarity",),
 }
 
@@ -46,11 +45,6 @@ def check_options(table: CountTable, samples: list[Sample], options: Options) ->
     }
     if options.effort and not {"items": not incidence, "samples": pooled or incidence, "days": dated}[options.effort]:
         reasons["effort"] = NO_SUCH_EFFORT[options.effort]
-    for part, names in OF_PARTS.items():
-        if part not in options.parts:
-            reasons |= dict.fromkeys(names, f"It needs the part {part!r}, which was left out.")
-    if any(PART_OF_EXTRA[extra] not in options.parts for extra in options.extras):
-        reasons["extras"] = "One of them belongs to a part that was left out."
     if faults := {name: str(reason) for name, reason in reasons.items() if reason and options.changes(name)}:
         raise OptionError(faults)
 
@@ -69,13 +63,16 @@ def check_study(table: CountTable, context: Context) -> None:
                 check(table, context)
 
 
-def with_implied_extras(options: Options) -> Options:
-    implied = [extra for extra, names in OF_EXTRAS.items() if any(map(options.changes, names))]
-    return options.model_copy(update={"extras": list(dict.fromkeys([*options.extras, *implied]))})
+def with_implied(options: Options) -> Options:
+    """With the extras and the parts that its other options ask for."""
+    extras = [*options.extras, *(extra for extra, names in OF_EXTRAS.items() if any(map(options.changes, names)))]
+    parts = [*options.parts, *(PART_OF_EXTRA[extra] for extra in extras)]
+    parts += [part for part, names in OF_PARTS.items() if any(map(options.changes, names))]
+    return options.model_copy(update={"extras": list(dict.fromkeys(extras)), "parts": list(dict.fromkeys(parts))})
 
 
 def decide(result: Result) -> None:
-    options = result.options
+    options = with_implied(result.options)
     asked = any(options.changes(name) for name in Questions.model_fields if name != "at_least")
     for sample in result.all_samples:
         sample.headline = _summary(sample)

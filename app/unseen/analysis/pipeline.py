@@ -9,12 +9,11 @@ from threadpoolctl import threadpool_limits
 
 from unseen import __version__
 from unseen.analysis.context import Context
-from unseen.analysis.decide import check_options, check_study, decide, with_implied_extras
+from unseen.analysis.decide import check_options, check_study, decide, with_implied
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.options import Options, check_limits
 from unseen.analysis.parts import PARTS, SAMPLE_PARTS, STUDY_PARTS
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.tasks import Failure
 from unseen.data import CountTable, Sample
 from unseen.limits import Limits
 from unseen.readers.account import Account
@@ -30,6 +29,13 @@ logger = logging.getLogger(__name__)
 Outcome = list[tuple[Model | None, list[Note]]]
 # Told how many tasks are done, and of how many.
 OnProgress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Stands for the outcome of a task that met a fault, killed its worker or overran."""
+
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -81,10 +87,8 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     samples, pool = table.each_sample(), table.pooled()
     check_options(table, samples, options)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
-    result.sequences = table.sequences
-    shared = Context(
-        with_implied_extras(options), result.items, result.categories, result.units, sequences=result.sequences
-    )
+    result.sequences, options = table.sequences, with_implied(options)
+    shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
     many = len(samples) > MOST_SAMPLES_IN_FULL
     contexts = [replace(shared, brief=many and sample.name not in options.shape_for, notes=[]) for sample in samples]
     result.samples = list(map(_summarise, samples, contexts))

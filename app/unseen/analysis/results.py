@@ -100,7 +100,7 @@ class Result(Model):
     def units(self) -> str:
         """The user's plural for samples, or for the sampling units of incidence data."""
         plain = "sampling units" if self.samples and self.samples[0].units is not None else "samples"
-        return self.options.samples_name or getattr(self.input, "samples_name", None) or plain
+        return self.options.samples_name or self.input.samples_name or plain
 
     @property
     def all_samples(self) -> list[SampleResult]:

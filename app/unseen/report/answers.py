@@ -9,7 +9,6 @@ from unseen.analysis.rounding import about_count, about_counted, about_total, ch
 from unseen.figures.figure import capital
 from unseen.report.cautions import remarks
 from unseen.report.page import KeyFigure, Statement, Voice, messages
-from unseen.report.plans import replies as plan_messages
 from unseen.report.plans import times_seen
 from unseen.report.sections import order
 from unseen.report.sections.forecast import shown_forecasts
@@ -17,7 +16,6 @@ from unseen.report.sections.shape import verdict
 from unseen.report.table import Format, span
 from unseen.results import Interval
 
-__all__ = ["plan_messages"]
 MOST_SIZES_IN_SENTENCES = 3
 
 

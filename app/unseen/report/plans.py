@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from unseen.analysis.forecast.plans import fits, plan
+from unseen.analysis.forecast.planner import fits, plan
 from unseen.analysis.forecast.prediction import StoredFit
 from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
