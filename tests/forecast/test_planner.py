@@ -110,9 +110,7 @@ def test_the_wait_for_the_next_discovery():
 def test_a_plan_repeats_the_numbers_that_are_shown():
     sample = (result := analyze({"frequencies": TABLE.pairs()}, additional=[1234], at_least=[3])).samples[0]
     answers = answered(result, sample, Questions(further=1234, at_least=[3], target_coverage=0.1))
-    assert answers.further.new_categories.model_dump() == pytest.approx(
-        sample.forecast.predictions[0].new_categories.model_dump(), rel=1e-4
-    )
+    assert answers.further.new_categories == sample.forecast.predictions[0].new_categories
     assert answers.further.at_least == sample.forecast.at_least
     assert answers.target_coverage.coverage == sample.headline.coverage == sample.forecast.coverage
     assert sample.coverage == sample.forecast.coverage.estimate

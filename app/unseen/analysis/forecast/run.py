@@ -137,17 +137,20 @@ def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: li
 
 
 def _stored_fit(sample: Sample, outlook: Outlook, shown: Floats, context: Context) -> StoredFit:
-    """It holds the sizes that are shown elsewhere, so that the planner repeats their numbers."""
+    """It holds the sizes that are shown elsewhere, unrounded, so that the planner repeats their numbers."""
     effort = sample.units or sample.table.n
     grid = size_grid(effort)
     kept = outlook.pick(np.unique(np.r_[grid[:: 2 if context.brief else 1], grid[-1], shown]))
+    exact = kept.additional.searchsorted(shown)
+    bands = significant([kept.new, kept.chance])
+    bands[..., exact] = kept.new[:, exact], kept.chance[:, exact]
     return StoredFit(
         n=effort,
         k=sample.table.k,
         items=context.samples if sample.units else context.items,
         categories=context.categories,
         additional=kept.additional.tolist(),
-        new_categories=Band.of(significant(kept.new)),
-        discovery_chance=Band.of(significant(kept.chance) if context.brief else kept.chance),
+        new_categories=Band.of(bands[0]),
+        discovery_chance=Band.of(bands[1]),
         frequencies=sample.table.pairs() if sample.units else None,
     )
