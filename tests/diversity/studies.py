@@ -1,5 +1,7 @@
 """Small studies for the tests, analysed as a user's would be."""
 
+from unittest.mock import patch
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -29,7 +31,9 @@ def table_of(samples, **more):
 
 
 def analyse(table, **options):
-    return worded(analyse_table(table, ACCOUNT, Options(**{"parts": ["diversity", "turnover"], **options})))
+    """Past two samples each is brief, which is quicker and changes none of the study's numbers."""
+    with patch("unseen.analysis.pipeline.MOST_SAMPLES_IN_FULL", 2):
+        return worded(analyse_table(table, ACCOUNT, Options(**{"parts": ["diversity", "turnover"], **options})))
 
 
 def notes(result):

@@ -61,9 +61,10 @@ def by_group(groups: Groups, order: str, measure: str, where: str, level: float)
 def accumulation(groups: Groups, further: int, words: Words, level: float) -> Figure:
     series: list[Series] = []
     colours = _colours([group.name for group in groups.levels])
-    for group in groups.levels:
+    names = shortened([called(group.name, groups.by) for group in groups.levels])
+    for group, name in zip(groups.levels, names, strict=True):
         if group.curves:
-            name, colour, size = called(group.name, groups.by), colours[group.name], group.samples
+            colour, size = colours[group.name], group.samples
             series += rarefaction(name, group.curves, group.curves.q0, size, colour, by_coverage=False)
             if group.forecast:
                 furthest = size + max(size, further)
@@ -76,7 +77,6 @@ def accumulation(groups: Groups, further: int, words: Words, level: float) -> Fi
         Axis("Samples"),
         Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
         series,
-        "right",
     )
 
 
@@ -112,8 +112,8 @@ def ordination(name: str, turnover: Turnover, column: str | None, values: Mappin
         "Composition" + (f" by {column}" if column else " of the samples"),
         f"Principal coordinates of {measure}. Each point is a sample{_of_all(len(turnover.samples))}, and near points "
         "hold much the same. Percentages are of the total sum of squares.",
-        Axis(first),
-        Axis(second, more={"scaleanchor": "x"}),
+        Axis(first, more={"constrain": "domain"}),
+        Axis(second, more={"scaleanchor": "x", "constrain": "domain"}),
         series,
     )
 

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from unseen.analysis.comparison.result import MatchedSamples
+from unseen.analysis.comparison.result import ComparedSample, MatchedSamples
 from unseen.analysis.diversity.run import curve_sizes
 from unseen.analysis.results import SampleResult
 from unseen.figures.diversity import COVERAGE_AXIS, FROM_ZERO, forecast_line, rarefaction, size_axis
-from unseen.figures.figure import GREY, PALETTE, TREE, Axis, Figure, Series, Values, Words, bundle, capital
+from unseen.figures.figure import GREY, PALETTE, TREE, Axis, Figure, Series, Values, Words, bundle, capital, shortened
 from unseen.results import plotted
 from unseen.stats.diversity.hill import rarefied_missing, rarefied_richness
 from unseen.stats.diversity.survey import Survey
@@ -19,7 +19,8 @@ from unseen.stats.table import FrequencyTable
 Thing = TypeVar("Thing")
 
 MOST_LINES = 100
-MOST_ROWS = 60
+MOST_ROWS = 80
+ROWS_AT_EACH_END = 20
 MOST_POINTS = 3000
 MOST_STEPS = 200
 FEWEST_FOR_A_PATTERN = 3
@@ -35,17 +36,28 @@ def called(name: str, kind: str = "sample") -> str:
     return name if any(letter.isalpha() for letter in name) else f"{kind} {name}"
 
 
-def overlay(samples: Sequence[SampleResult], words: Words, level: float, *, by_coverage: bool = False) -> Figure:
+def overlay(
+    samples: Sequence[SampleResult],
+    by_size: MatchedSamples | None,
+    words: Words,
+    level: float,
+    *,
+    by_coverage: bool = False,
+) -> Figure:
     """Of samples that have their diversity and, for `by_coverage`, a coverage."""
     if len(samples) <= len(PALETTE) and not any(sample.brief for sample in samples):
         series = _each_in_colour(samples, by_coverage)
         ahead = ", and dashed lines the forecast" if any(line.style == "dashed" for line in series) else ""
         caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {level * 100:g}% intervals."
     else:
-        series = _crowd(samples, by_coverage)
+        ranked = [sample.name for sample in richest_first(by_size)] if by_size and not by_coverage else []
+        series = _crowd(samples, dict(zip(ranked[:1] + ranked[-1:], ("Richest", "Poorest"), strict=False)), by_coverage)
         caption = "Each line is one sample's rarefaction, and ends at the sample."
         if len(samples) > MOST_LINES:
             caption += f" {MOST_LINES} of the {len(samples):,} are drawn, evenly spaced by their {words.categories}."
+    if by_size and not by_coverage:
+        top = max(y for line in series for y in (*line.y, *(line.upper or ())) if y is not None)
+        series.append(Series("Size compared", [by_size.target] * 2, [0, top], GREY, "dotted"))
     footing = "coverage" if by_coverage else "size"
     return Figure(
         f"samples-by-{footing}",
@@ -54,33 +66,39 @@ def overlay(samples: Sequence[SampleResult], words: Words, level: float, *, by_c
         COVERAGE_AXIS if by_coverage else size_axis(samples[0].units is not None, words),
         Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
         series,
-        "right",
     )
 
 
+def richest_first(matched: MatchedSamples) -> list[ComparedSample]:
+    return sorted(matched.samples, key=lambda sample: -(sample.hill.q0.estimate if sample.hill.q0 else 0))
+
+
 def ranking(matched: MatchedSamples, name: str, where: str, words: Words, level: float) -> Figure:
-    ordered = sorted(matched.samples, key=lambda sample: -(sample.hill.q0.estimate if sample.hill.q0 else 0))
-    caption = f"{where}, richest first. Whiskers are {level * 100:g}% intervals."
+    ordered, hidden = richest_first(matched), len(matched.samples) - 2 * ROWS_AT_EACH_END
+    rows: list[ComparedSample | None] = [*ordered]
     if len(ordered) > MOST_ROWS:
-        caption += f" Of {len(ordered):,} samples, the {MOST_ROWS // 2} richest and the {MOST_ROWS // 2} poorest."
-        ordered = ordered[: MOST_ROWS // 2] + ordered[-MOST_ROWS // 2 :]
-    names = [called(sample.name) for sample in ordered]
-    richness = [sample.hill.q0 for sample in ordered if sample.hill.q0]
+        rows[ROWS_AT_EACH_END:-ROWS_AT_EACH_END] = [None]
+    shown = [(place, row.name, row.hill.q0) for place, row in enumerate(rows, 1) if row and row.hill.q0]
     points = Series(
         "Richness",
-        [value.estimate for value in richness],
-        list(range(1, len(ordered) + 1)),
+        [value.estimate for _, _, value in shown],
+        [place for place, _, _ in shown],
         PALETTE[0],
         "points",
-        lower=[value.lower for value in richness],
-        upper=[value.upper for value in richness],
-        labels=names,
+        lower=[value.lower for _, _, value in shown],
+        upper=[value.upper for _, _, value in shown],
+        labels=[called(sample) for _, sample, _ in shown],
         in_legend=False,
         horizontal=True,
         marker={"size": 8},
     )
     return Figure(
-        name, "Richness of each sample", caption, Axis(capital(words.categories)), Axis.listing(names), [points]
+        name,
+        "Richness of each sample",
+        f"{where}, richest first. Whiskers are {level * 100:g}% intervals.",
+        Axis(capital(words.categories)),
+        Axis.listing([called(row.name) if row else f"… {hidden:,} more …" for row in rows]),
+        [points],
     )
 
 
@@ -129,21 +147,24 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Figure | None:
 
 def _each_in_colour(samples: Sequence[SampleResult], by_coverage: bool) -> list[Series]:
     series: list[Series] = []
-    for sample, colour in zip(samples, PALETTE, strict=False):
+    names = shortened([called(sample.name) for sample in samples])
+    for sample, name, colour in zip(samples, names, PALETTE, strict=False):
         if diversity := sample.diversity:
-            name, curves, size = called(sample.name), diversity.curves, diversity.size
+            curves, size = diversity.curves, diversity.size
             series += rarefaction(name, curves, curves.q0, size, colour, by_coverage=by_coverage)
             if sample.forecast and not by_coverage:
                 series.append(forecast_line(name, sample.forecast, size, sample.k, 2 * size, colour))
     return series
 
 
-def _crowd(samples: Sequence[SampleResult], by_coverage: bool) -> list[Series]:
-    """Too many for a colour each: all in grey, with the two that found most and fewest picked out.
+def _crowd(samples: Sequence[SampleResult], picked: dict[str, str], by_coverage: bool) -> list[Series]:
+    """Too many for a colour each: all in grey, but for those `picked`, which go by name to what marks them out.
 
     A brief sample keeps few points of its curve, so the lines are worked out from the frequency tables.
     """
-    drawn = spaced(sorted(samples, key=lambda sample: sample.k), MOST_LINES)
+    others = sorted((sample for sample in samples if sample.name not in picked), key=lambda sample: sample.k)
+    marked = [sample for name in picked for sample in samples if sample.name == name]
+    drawn = marked + spaced(others, MOST_LINES - len(marked))
     tables, lines = (
         [FrequencyTable.from_pairs(sample.frequencies) for sample in drawn],
         dict[int, tuple[Values, Values]](),
@@ -154,9 +175,11 @@ def _crowd(samples: Sequence[SampleResult], by_coverage: bool) -> list[Series]:
         for row, place in enumerate(places):
             distinct = np.diff(sizes[row], prepend=0) > 0
             lines[place] = plotted(x[row, distinct]), plotted(y[row, distinct])
-    names, last = [called(sample.name) for sample in drawn], len(drawn) - 1
+    names, grey = [called(sample.name) for sample in drawn], range(len(marked), len(drawn))
     return [
-        bundle("Samples", [lines[i] for i in sorted(lines)], "rgba(110, 116, 128, 0.4)", names, in_legend=False),
-        Series(f"{names[last]} (most)", *lines[last], PALETTE[0]),
-        Series(f"{names[0]} (fewest)", *lines[0], PALETTE[1]),
+        bundle("Samples", [lines[i] for i in grey], "rgba(110, 116, 128, 0.4)", names[len(marked) :], in_legend=False),
+        *(
+            Series(f"{picked[sample.name]}: {name}", *lines[place], PALETTE[place])
+            for place, (sample, name) in enumerate(zip(marked, shortened(names), strict=False))
+        ),
     ]

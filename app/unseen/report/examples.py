@@ -13,6 +13,8 @@ class Example(NamedTuple):
     credit: str
     items: str
     categories: str
+    group_by: str | None = None
+    within: str | None = None
 
 
 EXAMPLES = {
@@ -25,6 +27,15 @@ EXAMPLES = {
         "Susko and Roger 2004",
         "reads",
         "genes",
+    ),
+    "meadow_beetles.csv": Example(
+        "Beetles in 24 meadows",
+        "Does management change diversity, and where should the next plots go?",
+        "Made-up data",
+        "beetles",
+        "species",
+        group_by="management",
+        within="farm",
     ),
     "mammal_species_per_genus.csv": Example(
         "Mammal species per genus", "Which orders hide the most genera?", "NCBI Taxonomy", "species", "genera"
@@ -42,4 +53,5 @@ EXAMPLES = {
 def load(filename: str) -> tuple[Source, Options]:
     example = EXAMPLES[filename]
     source = Source((STATIC / "examples" / filename).read_bytes(), filename)
-    return source, Options(items_name=example.items, categories_name=example.categories)
+    nouns = {"items_name": example.items, "categories_name": example.categories}
+    return source, Options.model_validate({**nouns, "group_by": example.group_by, "within": example.within})

@@ -75,7 +75,7 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
         yield KeyFigure("Richness", f"{about_count(low)} to {about_counted(high, categories)}", "", meaning, doubts)
         return
     gap = _richer_first(matched.differences[0])
-    meaning = f"{where}, in {called(gap.sample)} than in {called(gap.reference)}."
+    meaning = f"In {called(gap.sample)} than in {called(gap.reference)}, a{where[1:]}."
     meaning += "" if _is_clear(gap.q0) else " That is no clear difference."
     figure = about_counted(gap.q0.estimate, f"more {categories}")
     yield KeyFigure("Difference in richness", figure, limits(gap.q0, voice), meaning, doubts)
@@ -155,8 +155,8 @@ def _where(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> str
 
 
 def _extremes(matched: MatchedSamples) -> tuple[tuple[float, str], tuple[float, str]]:
-    richness = [(sample.hill.q0.estimate, sample.name) for sample in matched.samples if sample.hill.q0]
-    return min(richness), max(richness)
+    richness = [(sample.hill.q0.estimate, sample.name) for sample in figures.richest_first(matched) if sample.hill.q0]
+    return richness[-1], richness[0]
 
 
 def _tables(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> Iterator[Block]:

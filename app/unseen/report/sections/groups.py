@@ -90,15 +90,16 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
     if (groups := result.groups) is None:
         return
     test, (low, high), where = groups.tests["q0"], _extremes(groups), _where(result, groups, voice)
+    where = where[0].lower() + where[1:]
     verdict = f"{'A clear difference' if is_clear(test.p_value, voice) else 'No clear difference'}"
     verdict += f" ({p_equals(test.p_value)})."
     if len(_compared(groups)) == 2:
         gap = _gap(groups, "q0")
         figure, span = _counted(gap.estimate, f"more {voice.words.categories}"), limits(gap, voice, precise)
-        meaning = f"{where}, in {_name(groups, gap.group)} than in {_name(groups, gap.reference)}. {verdict}"
+        meaning = f"In {_name(groups, gap.group)} than in {_name(groups, gap.reference)}, {where}. {verdict}"
     else:
         figure, span = f"{precise(_mean(low))} to {_counted(_mean(high), voice.words.categories)}", ""
-        meaning = f"{where}, from {_name(groups, low.name)} to {_name(groups, high.name)}. {verdict}"
+        meaning = f"Lowest in {_name(groups, low.name)} and highest in {_name(groups, high.name)}, {where}. {verdict}"
     yield KeyFigure(f"Richness by {groups.by}", figure, span, meaning, _doubts(result))
 
 
@@ -215,7 +216,7 @@ def _name(groups: Groups, name: str) -> str:
 def _where(result: Result, groups: Groups, voice: Voice) -> str:
     if groups.depth:
         return f"At {counted(groups.depth, comparison.noun(result, voice))} a sample"
-    return f"At a sample coverage of {percent(groups.coverage)}" if groups.coverage else "From presences"
+    return f"At a sample coverage of {percent(groups.coverage)}" if groups.coverage else "By presence"
 
 
 def _gap(groups: Groups, order: str) -> GroupDifference:

@@ -73,10 +73,11 @@ def methods(result: Result) -> Iterator[str]:
 
 def _side_by_side(result: Result, voice: Voice, ordination: Figure | None) -> Section:
     drawn, table = [sample for sample in result.samples if sample.diversity], _table(result, voice)
-    by_size = [figures.overlay(drawn, voice.words, voice.level)] if drawn else []
-    blocks: list[Block] = [table, *by_size]
+    matched = result.comparison.by_size if result.comparison else None
+    by_size = [figures.overlay(drawn, matched, voice.words, voice.level)] if drawn else []
+    blocks: list[Block] = [*by_size, table]
     if covered := [sample for sample in drawn if not sample.withheld]:
-        by_coverage = figures.overlay(covered, voice.words, voice.level, by_coverage=True)
+        by_coverage = figures.overlay(covered, None, voice.words, voice.level, by_coverage=True)
         blocks.append(Fold("The same curves against sample coverage", [by_coverage]))
     if normality := figures.normality(result.samples, voice.words):
         blocks.append(Fold("What shapes do they have?", [normality]))

@@ -53,7 +53,7 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
             f"{'A clear difference' if clear else 'No clear difference'} ({p_equals(test.p_value)})."
         )
         doubts = [_spread(test, spread, voice)] if clear and is_clear(spread.p_value, voice) else []
-        yield KeyFigure("Composition", _percent(test.r2), "", meaning, doubts)
+        yield KeyFigure("Composition", f"{_percent(test.r2)} explained", "", meaning, doubts)
 
 
 def main_figure(result: Result, voice: Voice) -> Figure | None:

@@ -1,0 +1,151 @@
+"""For many seeded studies, the sentences and figures agree with the result."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from tests.diversity.studies import analyse, draw, table_of
+from unseen.analysis.options import OptionError, Options
+from unseen.figures.figure import Figure
+from unseen.report.page import Voice, exhibits_in
+from unseen.report.references import ARTICLES, bibtex, references
+from unseen.report.sections import samples
+from unseen.stats.study import permutation
+
+NUMBER = r"([-−]?[\d,]*\.?\d+)"
+NAME = r"((?:sample |site )?\w+)"
+
+
+def number(text):
+    return float(text.replace(",", "").replace("−", "-"))
+
+
+def near(value):
+    """Within the rounding of a sentence."""
+    return approx(value, abs=0.51 if abs(value) >= 9.9 else 0.051, rel=0.005)
+
+
+def random_study(seed):
+    rng = np.random.default_rng(seed)
+    count, groups = [(2, 0), (2, 0), (5, 0), (9, 0), (8, 2), (14, 2), (12, 3), (24, 4)][seed % 8]
+    kinds, names = rng.choice([1, 3, 30, 300], max(groups, count), p=[0.1, 0.2, 0.4, 0.3]), rng.permutation(90) + 10
+    sizes = rng.choice([0, 3, 40, 300, 900], count, p=[0.03, 0.03, 0.14, 0.4, 0.4])
+    rows = {
+        f"{'s' * (seed % 3 == 0)}{names[row]}": draw(kinds[row % (groups or count)], sizes[row], seed + row, 300)
+        for row in range(count)
+    }
+    options = {"level": rng.choice([0.9, 0.95]), "compare_to": rng.choice([None, *list(rows)[:2]])}
+    options |= [{}, {}, {"depth": 30}, {"at_coverage": 0.6}][rng.integers(4)]
+    metadata = {}
+    if groups:
+        metadata["site"] = [f"{'g' * (seed % 5 > 1)}{row % groups}" for row in range(count)]
+        metadata["block"] = [str(row // groups) for row in range(count)]
+        options |= {"group_by": "site", "within": rng.choice([None, "block"])}
+    try:
+        return analyse(table_of(rows, metadata=metadata), **options)
+    except OptionError:
+        return analyse(table_of(rows))
+
+
+@pytest.fixture(scope="module")
+def results():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(permutation, "PERMUTATIONS", 499)
+        return [random_study(seed) for seed in range(32)]
+
+
+def first_answer(result):
+    return next(samples.answers(result, Voice.of(result))).text
+
+
+def test_the_richer_sample_comes_first_with_a_positive_difference(results):
+    checked = 0
+    for result in results:
+        if not result.comparison or result.groups:
+            continue
+        matched = result.comparison.by_coverage if result.options.at_coverage else result.comparison.by_size
+        text, richness = first_answer(result), {each.name: each.hill.q0.estimate for each in matched.samples}
+        assert ("coverage" in text.partition(",")[0]) == bool(result.options.at_coverage)
+        if len(richness) == 2:
+            pattern = rf", {NAME} is (not clearly )?richer than {NAME}: {NUMBER} \w+ against {NUMBER}, .*? {NUMBER}"
+            high, unclear, low, *values = re.search(pattern, text).groups()
+            high, low, gap = richness[high.split()[-1]], richness[low.split()[-1]], matched.differences[0].q0
+            assert high >= low
+            assert list(map(number, values)) == [near(high), near(low), near(high - low)]
+            assert bool(unclear) == (gap.lower <= 0 <= gap.upper)
+        else:
+            low, poorest, high, richest = re.search(
+                rf"from {NUMBER} \w+ in {NAME} to {NUMBER} in {NAME}\.", text
+            ).groups()
+            assert richness[poorest.split()[-1]] == min(richness.values()) == near(number(low))
+            assert richness[richest.split()[-1]] == max(richness.values()) == near(number(high))
+        checked += 1
+    assert checked > 10
+
+
+def test_the_sentence_on_groups_has_the_results_means_and_verdict(results):
+    grouped = [result for result in results if result.groups]
+    assert len(grouped) > 10
+    for result in grouped:
+        text, test = first_answer(result), result.groups.tests["q0"]
+        means = {level.name: level.q0.estimate for level in result.groups.levels if level.q0}
+        said = [
+            (name.split()[-1], number(value))
+            for value, name in re.findall(rf"{NUMBER}(?: categories)? for {NAME}", text)
+        ]
+        assert [means[name] for name, _ in said] == [near(value) for _, value in said]
+        assert ("chance could" in text) == (test.p_value > round(1 - result.options.level, 9))
+        if len(means) == 2:
+            gap = test.differences[0]
+            assert number(re.search(rf"difference(?: within block)? of {NUMBER}", text)[1]) == near(abs(gap.estimate))
+            assert said[0][0] == (gap.group if gap.estimate >= 0 else gap.reference)
+        else:
+            assert [means[name] for name, _ in said] == [min(means.values()), max(means.values())]
+
+
+def test_the_methods_name_what_was_done_and_nothing_else(results):
+    for result in results:
+        text, groups, turnover = " ".join(samples.methods(result)), result.groups, result.turnover
+        assert "xtrapolat" not in text
+        assert ("Welch's F" in text) == (groups is not None)
+        assert ("PERMANOVA" in text) == bool(turnover and turnover.permanova)
+        assert ("Holm" in text) == bool(groups and len(groups.tests["q0"].differences) > 1)
+        assert ("permutations within block" in text) == bool(groups and groups.scheme == "within_blocks")
+        if groups:
+            assert ("set aside" in text) == bool(groups.left_out)
+            assert (f"subsamples of {groups.depth} items (Hurlbert" in text) == (groups.depth is not None)
+        cited = set(re.findall(r"[A-Z][a-z]+(?: and [A-Z][a-z]+| et al\.)? (?:19|20)\d\d", text))
+        assert cited <= set(ARTICLES)
+        assert len(references(text)) == bibtex(text).count("@article{") == len(cited)
+
+
+def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
+    for result in results:
+        voice = Voice.of(result)
+        texts = [text for answer in samples.answers(result, voice) for text in (answer.text, *answer.doubts)]
+        texts += [f"{each.figure}. {each.meaning}" for each in samples.key_figures(result, voice)]
+        text = " ".join([*texts, *samples.methods(result)])
+        assert not re.search(r"(?<![\d.,])(?<!site )1 (more |other |new )?(categories|samples|items|pairs)\b", text), (
+            text
+        )
+        assert not re.search(
+            r"\b(?<!time )(?<!1 )(in|than|with|for|or) \d\d\b(?! (of|pairs|items|samples)|%|\.\d)", text
+        ), text
+        assert not any(name in text for name in Options.model_fields if "_" in name)
+
+
+def test_every_figure_and_table_can_be_made(results):
+    for result in results:
+        for section in samples.sections(result, Voice.of(result)):
+            for exhibit in exhibits_in(section.all_blocks):
+                header, *rows = exhibit.rows()
+                assert {len(row) for row in rows} == {len(header)}
+                json.dumps(exhibit.spec() if isinstance(exhibit, Figure) else exhibit.cells(), allow_nan=False)
+
+
+def test_a_reference_reads_as_one():
+    assert references("(D'Amico et al. 2017)")[0].startswith("D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random")
+    assert bibtex("(Holm 1979)").startswith("@article{holm1979,\n  author = {Holm, S.},")

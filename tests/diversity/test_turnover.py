@@ -1,0 +1,175 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import sparse, stats
+from scipy.spatial.distance import pdist, squareform
+
+from tests.diversity.studies import analyse, draw, notes, table_of
+from unseen.analysis.options import OptionError
+from unseen.analysis.turnover import run as turnover
+from unseen.stats.study import dissimilarity, overlap
+from unseen.stats.study.ordination import partition, principal_coordinates
+from unseen.stats.study.overlap import Community
+from unseen.stats.study.permutation import Design
+
+
+def bray_curtis(rows, depth):
+    return dissimilarity.bray_curtis(sparse.csr_array(np.array(rows, dtype=np.int64)), depth)
+
+
+def random_counts(rng, samples, categories, scale):
+    counts = rng.poisson(scale * rng.lognormal(0, 1.5, (samples, categories))) * (
+        rng.random((samples, categories)) < 0.6
+    )
+    counts[:, 0] += 2
+    return counts
+
+
+def by_definition(first, second, depth):
+    steps = np.arange(depth)[:, None]
+    above = [stats.hypergeom.pmf(steps + 1, x.sum(), x, depth)[::-1].cumsum(axis=0) for x in (first, second)]
+    return 1 - (above[0] * above[1]).sum() / depth
+
+
+def test_bray_curtis_is_the_mean_over_every_pair_of_subsamples():
+    rows, depth = [[3, 2, 1, 0], [1, 0, 4, 2]], 3
+    first, second = (
+        [np.bincount(chosen, minlength=4) for chosen in combinations(np.repeat(range(4), row), depth)] for row in rows
+    )
+    mean = np.mean([1 - np.minimum(x, y).sum() / depth for x in first for y in second])
+    assert bray_curtis(rows, depth) == approx(np.array([[0, mean], [mean, 0]]), abs=1e-12)
+    shared, either = (
+        np.mean([how(x, y).sum() for x in first for y in second]) for how in (np.logical_and, np.logical_or)
+    )
+    assert dissimilarity.jaccard(sparse.csr_array(rows), depth)[0, 1] == approx(1 - shared / either)
+
+
+def test_bray_curtis_agrees_with_the_full_sum():
+    rng = np.random.default_rng(0)
+    for _ in range(12):
+        rows = random_counts(rng, 3, 6, rng.choice([1, 8]))
+        depth = int(rng.choice([rows.sum(axis=1).min(), rng.integers(1, rows.sum(axis=1).min())]))
+        expected = [by_definition(a, b, depth) for a, b in combinations(rows, 2)]
+        assert squareform(bray_curtis(rows, depth)) == approx(expected, abs=1e-7)
+
+
+def test_samples_of_one_size_give_the_plain_index_however_the_work_is_split(monkeypatch):
+    rng = np.random.default_rng(1)
+    rows = rng.multinomial(500, rng.dirichlet(np.full(300, 0.05), 40))
+    monkeypatch.setattr(dissimilarity, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(dissimilarity, "TERMS_PER_SAMPLE", 1)
+    monkeypatch.setattr(dissimilarity, "LEAST_TERMS_AT_ONCE", 300)
+    assert squareform(bray_curtis(rows, 500)) == approx(pdist(rows, "braycurtis"), abs=1e-12)
+    assert squareform(dissimilarity.jaccard(sparse.csr_array(rows), None)) == approx(pdist(rows > 0, "jaccard"))
+
+
+@pytest.mark.parametrize("depth", [4000, 50_000, 9_000_000])
+def test_large_counts_stay_within_the_stated_error(depth):
+    rng = np.random.default_rng(2)
+    rows = rng.multinomial([3 * depth, depth + 9, depth], [0.5, 0.26, 0.2, 0.0399, 0.0001])
+    draws = [rng.multivariate_hypergeometric(row, depth, 20_000) for row in rows]
+    simulated = [1 - np.minimum(x, y).sum(axis=1).mean() / depth for x, y in combinations(draws, 2)]
+    assert squareform(bray_curtis(rows, depth)) == approx(simulated, abs=2e-4)
+
+
+def test_the_largest_counts_need_no_more_room():
+    rows = np.array([[6, 3, 1, 0], [2, 3, 4, 1]]) * 10**13
+    assert bray_curtis(rows, 10**13)[0, 1] == approx(0.4, abs=2e-4)
+
+
+def test_depth_does_not_move_the_mean_dissimilarity():
+    rng = np.random.default_rng(3)
+    shares = rng.dirichlet(np.ones(30), 2)
+    rows = [rng.multinomial(size, shares[which], 150) for which, size in ((0, 40), (0, 2000), (1, 2000))]
+    counts = sparse.csr_array(np.vstack(rows))
+    for matrix in (dissimilarity.bray_curtis(counts, 40), dissimilarity.jaccard(counts, 40)):
+        assert matrix[:150, 300:].mean() == approx(matrix[150:300, 300:].mean(), abs=0.012)
+
+
+def test_principal_coordinates_recover_points_in_a_plane():
+    points = np.random.default_rng(4).normal(size=(25, 2)) * [3, 1]
+    axes = principal_coordinates(squareform(pdist(points)) ** 2)
+    assert pdist(axes.points) == approx(pdist(points))
+    assert axes.eigenvalues == approx(np.linalg.eigvalsh(np.cov(points.T) * 24)[::-1])
+    assert axes.total == approx(axes.eigenvalues.sum())
+
+
+def test_on_a_line_permanova_is_anova_and_dispersion_is_levenes_test():
+    rng = np.random.default_rng(5)
+    groups = [rng.normal(mean, spread, size) for mean, spread, size in ((0, 1, 9), (0.8, 1, 12), (0.3, 1.5, 15))]
+    values, labels = np.concatenate(groups), np.repeat(range(3), [9, 12, 15])
+    ours = partition(np.subtract.outer(values, values) ** 2, Design.of(labels), rng)
+    anova = stats.f_oneway(*groups)
+    assert (ours.pseudo_f, ours.unadjusted_spread_f) == approx(
+        (anova.statistic, stats.levene(*groups, center="mean")[0])
+    )
+    assert ours.p_value == approx(anova.pvalue, abs=0.02)
+
+
+def test_a_small_group_is_not_taken_for_a_tight_one():
+    rng = np.random.default_rng(6)
+    labels = np.repeat([0, 1], [3, 30])
+    points = rng.normal(size=(33, 2000)) + labels[:, None]
+    ours = partition(squareform(pdist(points, "sqeuclidean")), Design.of(labels), rng)
+    assert ours.spreads[0] == approx(ours.spreads[1], rel=0.03)
+    assert ours.p_value < 0.01 < ours.spread_p_value
+
+
+def test_estimates_of_overlap_are_nearer_the_truth_than_what_is_seen():
+    rng = np.random.default_rng(7)
+    p, q = (np.pad(rng.dirichlet(np.full(150, 3)), pad) for pad in ((0, 50), (50, 0)))
+    truth = np.array(overlap.seen_similarity(Community(p, 0), Community(q, 0)))
+    pairs = [[Community(rng.multinomial(350, x).astype(float), 350) for x in (p, q)] for _ in range(100)]
+    seen, estimated = (
+        np.mean([how(*pair) for pair in pairs], axis=0)
+        for how in (overlap.seen_similarity, overlap.estimated_similarity)
+    )
+    assert (abs(estimated - truth) < abs(seen - truth) / 2).all()
+    shared = np.array([overlap.shared_total(*pair, 0.95) for pair in pairs])
+    assert shared[:, 0].mean() == approx(100, rel=0.1)
+    assert ((shared[:, 1] <= 100) & (shared[:, 2] >= 100)).mean() >= 0.85
+
+
+def test_two_samples_are_told_what_they_share():
+    result = analyse(table_of({"north": [9, 5, 1, 1, 2, 1, 0], "south": [1, 0, 1, 2, 1, 8, 7]}))
+    (pair,) = result.turnover.overlaps
+    assert (pair.seen.shared.estimate, pair.seen.only_first, pair.seen.only_second) == (5, 1, 1)
+    assert pair.estimated.shared.estimate > 5
+    assert any("Of the 7 categories seen in north or south, 5 are in both" in answer for answer in result.answers)
+
+
+def test_denoised_samples_get_no_estimate_of_what_they_share():
+    rows = [np.where((x := draw(2000, 9000, seed)) > 1, x, 0) for seed in (1, 2)]
+    assert analyse(table_of(rows)).turnover.overlaps[0].estimated is None
+
+
+@pytest.mark.parametrize("index", ["bray_curtis", "jaccard", "morisita"])
+def test_the_result_holds_the_matrix_of_the_samples_that_reach_the_depth(index):
+    rows = np.array([draw(40, size, seed=size) for size in (200, 10, 300, 400)])
+    result = analyse(table_of(rows), dissimilarity=index, depth=100).turnover
+    kept = sparse.csr_array(rows[[0, 2, 3]])
+    expected = getattr(dissimilarity, index)(kept, *([] if index == "morisita" else [100]))
+    assert (result.samples, [each.name for each in result.left_out]) == (["s0", "s2", "s3"], ["s1"])
+    assert result.model_validate_json(result.model_dump_json()).matrix.square() == approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    "rows", [[[9, 0]] * 6, [[9, 0]] * 3 + [[0, 9]] * 3, np.repeat(np.eye(6, dtype=int), 5, axis=1)]
+)
+@pytest.mark.parametrize("index", ["bray_curtis", "morisita"])
+def test_samples_that_are_all_alike_or_all_apart(rows, index):
+    result = analyse(table_of(rows, metadata={"side": list("aaabbb")}), group_by="side", dissimilarity=index)
+    assert result.turnover.permanova.p_value > 0.08
+    assert result.groups.tests["q0"].p_value == 1
+
+
+def test_what_turnover_cannot_do_is_said(monkeypatch):
+    rows = [draw(20, 100, seed) for seed in range(4)]
+    with pytest.raises(OptionError, match="needs counts"):
+        analyse(table_of(rows, incidence=True), dissimilarity="morisita")
+    with pytest.raises(OptionError, match="two or more samples"):
+        analyse(table_of(rows[:1]), dissimilarity="jaccard")
+    monkeypatch.setattr(turnover, "MOST_SAMPLES", 3)
+    assert "at most 3 samples" in notes(analyse(table_of(rows)))["not_applicable"]
