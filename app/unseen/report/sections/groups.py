@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from unseen.analysis.groups.result import Group, GroupDifference, Groups
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, about_counted, counted, percent
+from unseen.analysis.rounding import about_count, about_counted, counted, percent, singular
 from unseen.figures import groups as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.figure import Figure, capital
@@ -68,18 +68,19 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     yield Statement(before, figure, after, doubts)
     if "q1" in groups.tests:
         common, dominant = (_effect(groups, order, voice) for order in ("q1", "q2"))
-        lead = "The difference was" if two else f"{capital(groups.by)} explained"
+        lead = "the difference was" if two else "the share of the variance explained was"
         yield Statement(
-            f"{lead} {common} for the common {voice.words.categories} (Hill number 1), and {dominant} for the "
-            "dominant ones (Hill number 2)."
+            f"For the common {voice.words.categories} (Hill number 1) {lead} {common}, and for the dominant ones "
+            f"(Hill number 2) it was {dominant}."
         )
 
 
 def next_samples(result: Result, voice: Voice) -> Iterator[Statement]:
     if result.groups and len(gains := _gains(result.groups)) > 1:
         (best, most), (worst, least) = gains[0], gains[-1]
+        more = counted(_further(result.groups), f"more {_replicates(result)}")
         yield Statement(
-            f"{counted(_further(result.groups), 'more samples')} would add most to {_name(result.groups, best)}: ",
+            f"{more} would add most to {_name(result.groups, best)}: ",
             f"about {about_counted(most.estimate, voice.words.categories)} new to that group",
             f"{voice.limits(most)}, against {about_count(least.estimate)} for {_name(result.groups, worst)}"
             f"{voice.limits(least)}.{_if_close(gains)}",
@@ -107,7 +108,7 @@ def next_samples_figure(result: Result, voice: Voice) -> Iterator[KeyFigure]:
     if result.groups and len(gains := _gains(result.groups)) > 1:
         best, most = gains[0]
         yield KeyFigure(
-            counted(_further(result.groups), "more samples"),
+            counted(_further(result.groups), f"more {_replicates(result)}"),
             about_counted(most.estimate, f"new {voice.words.categories}"),
             limits(most, voice),
             f"For {_name(result.groups, best)}, the group that would gain most.{_if_close(gains)}",
@@ -215,7 +216,7 @@ def _name(groups: Groups, name: str) -> str:
 
 def _where(result: Result, groups: Groups, voice: Voice) -> str:
     if groups.depth:
-        return f"At {counted(groups.depth, comparison.noun(result, voice))} a sample"
+        return f"At {counted(groups.depth, comparison.noun(result, voice))} a {singular(_replicates(result))}"
     return f"At a sample coverage of {percent(groups.coverage)}" if groups.coverage else "By presence"
 
 
@@ -231,7 +232,7 @@ def _effect(groups: Groups, order: str, voice: Voice) -> str:
     """Its size first, and then the test."""
     test = groups.tests[order]
     if len(_compared(groups)) > 2:
-        return f"{test.r2:.0%} of the variance ({p_equals(test.p_value)})"
+        return f"{test.r2:.0%} ({p_equals(test.p_value)})"
     gap = _gap(groups, order)
     return f"{precise(gap.estimate)} ({'; '.join(filter(None, [limits(gap, voice, precise), p_equals(test.p_value)]))})"
 
@@ -243,8 +244,8 @@ def _of_two(result: Result, groups: Groups, voice: Voice) -> tuple[str, str, str
     before = (
         f"{_where(result, groups, voice)}, mean richness by {groups.by} was "
         f"{_counted(_mean(first), voice.words.categories)} for {_name(groups, first.name)} "
-        f"({first.compared:,} samples) and {precise(_mean(second))} for {_name(groups, second.name)} "
-        f"({second.compared:,} samples): "
+        f"({first.compared:,} {_replicates(result)}) and {precise(_mean(second))} for {_name(groups, second.name)} "
+        f"({second.compared:,} {_replicates(result)}): "
     )
     size, _, test = _effect(groups, "q0", voice).partition(" (")
     verdict = "." if is_clear(gap.p_value, voice) else ", which chance could explain."
@@ -257,16 +258,24 @@ def _of_several(result: Result, groups: Groups, voice: Voice) -> tuple[str, str,
         f"{_counted(_mean(low), voice.words.categories)} for {_name(groups, low.name)} to {precise(_mean(high))} "
         f"for {_name(groups, high.name)}"
     )
-    within = f" within {groups.within}" if groups.scheme == "within_blocks" else ""
-    after = (
-        f". The {len(_compared(groups))} groups explained {_effect(groups, 'q0', voice).replace(' (', within + ' (')}"
-    )
+    within, after = f" within {groups.within}" if groups.scheme == "within_blocks" else "", ""
+    for pair in test.differences:
+        if {pair.group, pair.reference} == {low.name, high.name}:
+            gap = pair if pair.group == high.name else negative(pair)
+            after = f": a difference{within} of {precise(gap.estimate)}{voice.limits(gap, precise)}"
+    after += f". The {len(_compared(groups))} groups explained {test.r2:.0%} of the variance ({p_equals(test.p_value)})"
     if not is_clear(test.p_value, voice):
         after += ", as chance could"
-    elif len(test.differences) > 1:
+    elif (pairs := len(test.differences)) > 1:
         clear = sum(is_clear(pair.p_value, voice) for pair in test.differences)
-        after += f", and {clear or 'none'} of the {len(test.differences)} pairs differed clearly"
+        some = "all" if clear == pairs else f"{clear or 'none'} of the"
+        after += f", and {some} {pairs} pairs differed clearly"
     return f"{_where(result, groups, voice)}, mean richness by {groups.by} ran from ", figure, after + "."
+
+
+def _replicates(result: Result) -> str:
+    """The user's plural for samples. Where each sample has sampling units of its own, that noun is theirs."""
+    return "samples" if len(result.samples) > 1 and result.samples[0].units else result.units
 
 
 def _further(groups: Groups) -> int:
