@@ -38,9 +38,9 @@ STRAYS = 0.02
 MOST_WEIGHED = 400
 EDGES_TRIED = 3
 # ln(forecast + CUSHION) moves by this much for a unit of log odds, which one item changes by up to about 5.
-PACE, CUSHION = 0.06, 5
+PACE, CUSHION = 0.05, 5
 # Once a filter is convincing, a larger sample moves faster: once for each thousand items, up to this many times.
-MOST_HASTE = 5
+MOST_HASTE = 6
 LOG_RATES = np.arange(-9, 3.2, 0.04)
 
 
