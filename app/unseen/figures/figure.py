@@ -164,6 +164,7 @@ class Series:
         if self.text:
             position = "auto" if self.style == "bars" else "top center"
             trace |= {"text": [plain(text) for text in self.text], "textposition": position, "cliponaxis": False}
+            trace["textfont"] = {"color": INK}
         if self.style == "bars":
             marker = {"color": self.colour, "opacity": 0.45, **self.marker}
             orientation = "h" if self.horizontal else "v"
@@ -248,14 +249,8 @@ class Figure:
         letters = int((width - 24) / LETTER_WIDTH)
         rows = [f"<b>{plain(row)}</b>" for row in textwrap.wrap(self.title, letters - 10)]
         rows += [plain(row) for text in (subject, self.caption) for row in textwrap.wrap(text, letters)]
-        title = {
-            "text": "<br>".join(rows),
-            "font": {"size": 12},
-            "x": 0.012,
-            "y": 1,
-            "yanchor": "top",
-            "pad": {"t": 22},
-        }
+        place = {"x": 0.012, "y": 1, "yanchor": "top", "pad": {"t": 22}}
+        title = {"text": "<br>".join(rows), "font": {"size": 12}, **place}
         # Plotly would lay the legend over the title, so room is left for both.
         spec = self.spec()
         named = [len(trace["name"]) for trace in spec["data"] if trace["showlegend"]]

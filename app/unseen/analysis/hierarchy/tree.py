@@ -114,7 +114,7 @@ def _grow(taxonomy: Taxonomy, counts: Integers) -> PathTree:
     root = [_label(name) for name in taxonomy.paths[lengths.argmax()].split(taxonomy.separator)[:skipped]]
 
     home, level_starts = np.zeros(starts.size, dtype=np.int32), [0, 1]
-    parents, founders, named = [np.int32([-1])], [np.int32([0])], [np.array([False])]
+    parents, founders, named = [np.full(1, -1, np.int32)], [np.zeros(1, np.int32)], [np.array([False])]
     for position in range(skipped, min(int(lengths.max()), skipped + MAX_DEPTH)):
         rows = np.flatnonzero(lengths > position).astype(np.int32)
         first = _first_alike(keys[starts[rows] + position] + home[rows])
@@ -124,7 +124,7 @@ def _grow(taxonomy: Taxonomy, counts: Integers) -> PathTree:
         named.append(keys[starts[founders[-1]] + position] != 0)
         home[rows] = founds.cumsum(dtype=np.int32)[first] + (level_starts[-1] - 1)
         level_starts.append(level_starts[-1] + founders[-1].size)
-    parent, founder, has_name = (np.concatenate(levels) for levels in (parents, founders, named))
+    parent, founder, has_name = np.concatenate(parents), np.concatenate(founders), np.concatenate(named)
     return PathTree(taxonomy, root, level_starts, parent, founder, has_name, home, counts)
 
 
