@@ -7,7 +7,7 @@ from scipy import optimize, stats
 
 from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
-from unseen.stats.ranks import Curves, divergences
+from unseen.stats.ranks import RankedCounts, divergences
 from unseen.stats.rivals import (
     Lognormal,
     NegativeBinomial,
@@ -83,7 +83,7 @@ def test_curves_agree_with_plain_arrays():
         table = FrequencyTable.from_counts(rng.geometric(0.1, rng.integers(1, 60)))
         counts, widths = rng.integers(1, 64, (3, 12)), rng.integers(0, 6, (3, 12))
         plain = [np.sort(np.repeat(*row))[::-1] for row in zip(counts, widths, strict=True)]
-        curves = Curves.from_runs(counts.astype(float), widths.astype(float))
+        curves = RankedCounts.from_runs(counts.astype(float), widths.astype(float))
         ranks, edges = np.array([1, 2, 9, 200]), 2 ** np.arange(7)
         assert divergences(table, curves) == approx([oracle.divergence(counts_of(table), one) for one in plain])
         assert curves.at(ranks).tolist() == [one[np.minimum(ranks, one.size) - 1].tolist() for one in plain]

@@ -10,7 +10,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.results import SampleResult
 from unseen.analysis.shape import models
-from unseen.analysis.shape.result import MODEL_LABELS, ModelFit
+from unseen.analysis.shape.result import MODEL_LABELS, ModelFit, Shape
 from unseen.analysis.shape.run import outside_band, run_batch
 from unseen.data import Sample
 from unseen.errors import InputError
@@ -121,6 +121,19 @@ def test_a_negative_binomial_at_its_limit_is_no_rival_to_the_log_series():
     shape, _ = shape_of(FrequencyTable.from_counts([*counts, *[1] * 100]))
     assert shape.models["negative_binomial"].parameters["r"] == 0
     assert shape.nearest == ["log_series"]
+
+
+@pytest.mark.parametrize(
+    ("best", "close_to", "nearest"),
+    [
+        ("random_tree", ["log_series", "negative_binomial"], ["random_tree", "negative_binomial"]),
+        ("log_series", ["negative_binomial"], ["log_series", "negative_binomial"]),
+        ("log_series", ["random_tree"], ["random_tree", "log_series"]),
+    ],
+)
+def test_a_negative_binomial_stands_for_its_special_cases_in_a_wider_tie(best, close_to, nearest):
+    fits = dict.fromkeys(MODEL_LABELS, ModelFit(parameters={"r": 0.3}, median_kl=1, kl=[1]))
+    assert Shape(q=1, unseen=0, shapiro_w=1, best=best, close_to=close_to, models=fits).nearest == nearest
 
 
 def test_a_batch_gives_each_sample_the_numbers_that_it_has_alone():

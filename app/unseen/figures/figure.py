@@ -31,6 +31,7 @@ LEGEND = {
     **{"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
     **{"traceorder": "normal", "maxheight": 180, "font": {"size": 12}},
 }
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Helvetica Neue", system-ui, Arial, sans-serif'
 LONGEST_NAME = 24
 # A label beside a line is broken after this many letters, so that a phone keeps room for the lines.
 LABEL_LETTERS = 17
@@ -120,7 +121,8 @@ class Axis:
             step = "D1" if decades < 0.5 else "D2" if decades < 2 else math.ceil(decades / 7)
             scale = {"type": "log", "minorloglabels": "complete"} | ({} if "tickvals" in self.more else {"dtick": step})
         frame = {"gridcolor": GRID, "linecolor": GREY, "showline": True, "zeroline": False, "automargin": True}
-        return {"title": {"text": plain(self.title), "standoff": 8}, "fixedrange": True, **frame, **scale, **self.more}
+        title = {"text": plain(self.title), "standoff": 8, "font": {"size": 13}}
+        return {"title": title, "fixedrange": True, **frame, **scale, **self.more}
 
 
 @dataclass(frozen=True)
@@ -225,7 +227,7 @@ class Figure:
         xs = [value for series in self.series if series.hover for value in series.x]
         ys = [value for series in self.series if series.hover for value in series.y]
         layout: dict[str, Any] = {
-            "font": {"family": "system-ui, Helvetica, Arial, sans-serif", "size": 13, "color": INK},
+            "font": {"family": FONT, "size": 13, "color": INK},
             "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
             **{"paper_bgcolor": "white", "plot_bgcolor": "white", "hoverlabel": {"namelength": -1}},
             **{"xaxis": self.x.spec(xs), "yaxis": self.y.spec(ys), "legend": LEGEND, "dragmode": False},
@@ -306,9 +308,6 @@ class Figure:
                 **{"x": label.x, "xanchor": anchor, "align": anchor, "xshift": shift},
                 **{"y": place, "yanchor": "middle", "yshift": round(after - before), "showarrow": False},
             }
-
-
-Chart = Figure
 
 
 def _apart(wanted: Sequence[float], sizes: Sequence[float], room: float) -> list[float]:

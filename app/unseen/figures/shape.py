@@ -87,7 +87,9 @@ def rank_abundance(
 def histogram(bins: Histogram, words: Words, nearest: Sequence[ModelName] = (), *, withheld: bool = False) -> Figure:
     doublings = [math.log2(edge) for edge in bins.edges[:-1]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise(bins.edges)]
-    series = [Series("Observed", doublings, bins.data, DATA, "bars", labels=labels)] if bins.data else []
+    series = (
+        [Series("Observed", doublings, bins.data, DATA, "bars", labels=labels, in_legend=False)] if bins.data else []
+    )
     expected: dict[ModelName, list[float] | None] = {"random_tree": bins.tree, "lognormal": bins.lognormal}
     expected |= {name: values for name, values in bins.others.items() if name in nearest}
     series += [replace(_model(name, doublings, y, nearest), labels=labels) for name, y in expected.items() if y]
@@ -96,11 +98,11 @@ def histogram(bins: Histogram, words: Words, nearest: Sequence[ModelName] = (), 
     return Figure(
         "histogram",
         f"{capital(words.categories)} by their count",
-        "Lines are what the models expect. "
+        ("Bars are observed, and lines are what the models expect. " if bins.data else "The line is the mean tree. ")
         + (
             "Low counts look unrecorded, so the left side says nothing of what is unseen."
             if withheld
-            else "Tall bars on the left mean that many are still unseen."
+            else "A peak at the far left means that many are still unseen."
         ),
         Axis("Count (bins that double)", more=ticks),
         Axis(capital(words.categories), more={"rangemode": "tozero"}),
@@ -175,7 +177,7 @@ def robustness(check: Robustness) -> Figure:
 
 
 def _name(name: ModelName, nearest: Sequence[ModelName]) -> str:
-    mark = "" if name not in nearest else " (nearest)" if len(nearest) == 1 else " (tied nearest)"
+    mark = "" if name not in nearest else " (nearest)" if len(nearest) == 1 else " (nearest, tie)"
     return SHORT_NAMES.get(name, capital(MODEL_LABELS[name])) + mark
 
 

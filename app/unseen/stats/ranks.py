@@ -13,7 +13,7 @@ LEAST_DIVERGENCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class RankedCounts:
     """One curve a row: `widths[i, s]` categories hold `counts[i, s]` items each. Counts are positive and descend."""
 
     counts: Floats
@@ -52,7 +52,7 @@ class Curves:
         return np.bincount(bins, self.widths.ravel(), edges.size + 1)[1:-1] / len(self.counts)
 
 
-def divergences(table: FrequencyTable, curves: Curves) -> Floats:
+def divergences(table: FrequencyTable, curves: RankedCounts) -> Floats:
     """KL(data || curve) in nats for each curve (equation 9), over the ranks that both have, each side renormalised."""
     j, f = table.j[::-1], table.f[::-1]
     data_ends = np.append(0, f.cumsum())

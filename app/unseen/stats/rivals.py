@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from unseen.stats.ranks import Curves
+from unseen.stats.ranks import RankedCounts
 from unseen.stats.roots import rising_root
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 
@@ -71,11 +71,11 @@ class NegativeBinomial:
 Rival = Lognormal | NegativeBinomial
 
 
-def draw(rival: Rival, k: int, sets: int, rng: np.random.Generator) -> Curves:
+def draw(rival: Rival, k: int, sets: int, rng: np.random.Generator) -> RankedCounts:
     """Sets of k independent draws."""
     counts, tail = rival.bins(k)
     chances = np.diff(np.maximum.accumulate(np.minimum(tail[::-1], 1)), prepend=0)
-    return Curves.from_runs(counts[::-1], rng.multinomial(k, chances, sets).astype(np.float64))
+    return RankedCounts.from_runs(counts[::-1], rng.multinomial(k, chances, sets).astype(np.float64))
 
 
 def fit_lognormal(table: FrequencyTable) -> Lognormal:

@@ -11,7 +11,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.rounding import whole_if_exact
 from unseen.analysis.shape.result import ModelFit, ModelName
 from unseen.analysis.shape.tree import RandomTree, generator, simulate
-from unseen.stats.ranks import Curves, divergences, log_median
+from unseen.stats.ranks import RankedCounts, divergences, log_median
 from unseen.stats.rivals import Lognormal, Rival, draw, fit_given_r, fit_lognormal, fit_negative_binomial
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 from unseen.stats.tree.biased import BiasedTrees, biased_leaves_for
@@ -38,9 +38,9 @@ RIVALS: dict[ModelName, Callable[[FrequencyTable], Rival]] = {
 @dataclass(frozen=True, eq=False)
 class Contender:
     parameters: dict[str, int | float]
-    curves: Curves
+    curves: RankedCounts
     # Draws this many further realizations.
-    more: Callable[[int, np.random.Generator], Curves]
+    more: Callable[[int, np.random.Generator], RankedCounts]
 
 
 def contenders(table: FrequencyTable, tree: RandomTree, context: Context) -> dict[ModelName, Contender]:
@@ -83,7 +83,7 @@ def _errors_behind(kl: Floats, rival: Floats, realizations: int) -> float:
 
 
 def _of_trees(trees: Trees, kept: Realizations, table: FrequencyTable, **settings: float) -> Contender:
-    def more(count: int, rng: np.random.Generator) -> Curves:
+    def more(count: int, rng: np.random.Generator) -> RankedCounts:
         try:
             return realize(trees, table.n, table.k, count, max(kept.tolerance, LOOSE_TOLERANCE), rng).curves
         except NoEstimate:
@@ -95,7 +95,7 @@ def _of_trees(trees: Trees, kept: Realizations, table: FrequencyTable, **setting
 
 def _rivals(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:
     # A negative binomial at its limit is the log-series: with the same draws, chance cannot rank one above the other.
-    drawn: dict[Rival, Curves] = {}
+    drawn: dict[Rival, RankedCounts] = {}
     for name, fit in RIVALS.items():
         try:
             rival = fit(table)

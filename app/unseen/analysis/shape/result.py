@@ -126,8 +126,14 @@ class Shape(TreeSize):
     @property
     def nearest(self) -> list[ModelName]:
         tied = [name for name in self.models if name == self.best or name in self.close_to]
-        # A negative binomial at its limit is the log-series, and no rival to it.
-        return [name for name in tied if self.models[name].parameters.get("r") != 0 or "log_series" not in tied]
+        if "negative_binomial" not in tied:
+            return tied
+        # At its limit the negative binomial is the log-series, and no rival to it.
+        if self.models["negative_binomial"].parameters["r"] == 0 and "log_series" in tied:
+            return [name for name in tied if name != "negative_binomial"]
+        # In a tie with another family, it stands for its own special cases.
+        families = [name for name in tied if name not in ("log_series", "geometric")]
+        return families if len(families) > 1 else tied
 
 
 class TreePrediction(TreeSize):

@@ -12,7 +12,7 @@ from unseen.analysis.shape.result import ModelFit, NullTest, RankRange, Shape
 from unseen.analysis.shape.tree import RandomTree, generator
 from unseen.data import Sample
 from unseen.results import Band, plotted
-from unseen.stats.ranks import Curves, divergences
+from unseen.stats.ranks import RankedCounts, divergences
 from unseen.stats.rivals import canonical_sigma, fit_lognormal
 from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
@@ -35,7 +35,7 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
     if context.brief:
         return shape
 
-    data, models = Curves.from_table(table), contenders(table, tree, context) if has_shape else {}
+    data, models = RankedCounts.from_table(table), contenders(table, tree, context) if has_shape else {}
     shape.models = {name: _score(table, model) for name, model in models.items()}
     if models:
         if table.k < FEW_CATEGORIES:
@@ -85,7 +85,7 @@ def _null_test(table: FrequencyTable, tree: RandomTree, context: Context) -> Nul
         rejected=found.p_value <= size,
         distance=found.distance,
         typical_distance=found.typical_distance,
-        outside=outside_band(tree.ranks, Curves.from_table(table).at(tree.ranks)[0], tree.band),
+        outside=outside_band(tree.ranks, RankedCounts.from_table(table).at(tree.ranks)[0], tree.band),
     )
 
 

@@ -19,7 +19,7 @@ from unseen.analysis.shape.result import (
     ToleranceCurve,
 )
 from unseen.results import Band, plotted
-from unseen.stats.ranks import Curves, rank_grid
+from unseen.stats.ranks import RankedCounts, rank_grid
 from unseen.stats.rivals import canonical_curve
 from unseen.stats.table import Floats, Integers, NoEstimate
 from unseen.stats.tree.depth import depth_moments, leaves_for_each, log_share_variance, mean_profile
@@ -114,7 +114,9 @@ class RandomTree:
             log_share_variance=log_share_variance(q),
         )
 
-    def rank_curves(self, data: Curves | None = None, others: dict[ModelName, Curves] | None = None) -> RankCurves:
+    def rank_curves(
+        self, data: RankedCounts | None = None, others: dict[ModelName, RankedCounts] | None = None
+    ) -> RankCurves:
         drawn = [] if self.counts is None else self.counts[:DRAWN_REALIZATIONS].round().tolist()
         return RankCurves(
             ranks=self.ranks.tolist(),
@@ -125,7 +127,7 @@ class RandomTree:
             canonical_lognormal=plotted(canonical_curve(self.n, self.k, self.ranks)) if self.k > 1 else None,
         )
 
-    def histogram(self, data: Curves | None = None) -> Histogram | None:
+    def histogram(self, data: RankedCounts | None = None) -> Histogram | None:
         """Over the counts that the data and the realizations reach."""
         kept = self.kept.curves if self.kept else None
         shown = [curves.counts for curves in (data, kept) if curves]

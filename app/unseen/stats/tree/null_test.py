@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.stats.ranks import Curves, spread_ranks
+from unseen.stats.ranks import RankedCounts, spread_ranks
 from unseen.stats.table import Floats, FrequencyTable
 from unseen.stats.tree.depth import leaves_for_each
 from unseen.stats.tree.filling import count_law
@@ -31,7 +31,7 @@ def departure(table: FrequencyTable, q: int, simulations: int, rng: np.random.Ge
     this q expects (Aitchison's distance), less the mean ratio of all curves. Unlike KL, which the first few ranks
     decide, it hears from the whole curve. The p-value is the data's place among the distances.
     """
-    samples = Curves.from_table(table), unselected(UniformTrees(q), table.n, simulations, rng)
+    samples = RankedCounts.from_table(table), unselected(UniformTrees(q), table.n, simulations, rng)
     k = np.concatenate([curves.categories for curves in samples])
     counts = np.vstack([curves.at(spread_ranks(curves.categories)) for curves in samples])
     ratios = np.log(counts) - _expected_log_counts(table.n, k)

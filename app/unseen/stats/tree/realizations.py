@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.stats.ranks import Curves
+from unseen.stats.ranks import RankedCounts
 from unseen.stats.table import Integers, NoEstimate
 from unseen.stats.tree.biased import BiasedTrees
 from unseen.stats.tree.filling import WeightedTrees, count_law
@@ -26,7 +26,7 @@ MARGIN = 4
 
 @dataclass(frozen=True, eq=False)
 class Realizations:
-    curves: Curves
+    curves: RankedCounts
     # The tolerance asked for or, where too few trees met it, that of the nearest ones.
     tolerance: float
 
@@ -58,7 +58,7 @@ def realize(model: Trees, n: int, k: int, wanted: int, tolerance: float, rng: np
     return Realizations(_curves(singles, binned, n), tolerance if found >= wanted else float(miss.max() / k))
 
 
-def unselected(model: Trees, n: int, wanted: int, rng: np.random.Generator) -> Curves:
+def unselected(model: Trees, n: int, wanted: int, rng: np.random.Generator) -> RankedCounts:
     """Trees filled with n items, whatever number of leaves these occupy."""
     sizes = np.diff([*range(0, wanted, MAX_BATCH), wanted]).tolist()
     batches = [WeightedTrees.from_profiles(model.grow(size, rng), model.bits, n, rng).fill(rng) for size in sizes]
@@ -66,10 +66,10 @@ def unselected(model: Trees, n: int, wanted: int, rng: np.random.Generator) -> C
     return _curves(singles, binned, n)
 
 
-def _curves(singles: Integers, binned: Integers, n: int) -> Curves:
+def _curves(singles: Integers, binned: Integers, n: int) -> RankedCounts:
     used = binned.any(axis=0)
     counts = np.hstack([singles, np.tile(count_law(n).counts[used], (len(singles), 1))])
-    return Curves.from_runs(counts, np.hstack([np.ones(singles.shape), binned[:, used]]))
+    return RankedCounts.from_runs(counts, np.hstack([np.ones(singles.shape), binned[:, used]]))
 
 
 def _nearest(
