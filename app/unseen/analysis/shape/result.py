@@ -132,7 +132,7 @@ class Shape(TreeSize):
         if self.models["negative_binomial"].parameters["r"] == 0 and "log_series" in tied:
             return [name for name in tied if name != "negative_binomial"]
         # In a tie with another family, it stands for its own special cases.
-        families = [name for name in tied if name not in ("log_series", "geometric")]
+        families: list[ModelName] = [name for name in tied if name not in ("log_series", "geometric")]
         return families if len(families) > 1 else tied
 
 
