@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -17,12 +18,17 @@ def server(tmp_path_factory):
 # Playwright holds an event loop while it is open, so it must close before other modules' tests run.
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which(os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
+    """Chromium, or the Firefox whose program FIREFOX names."""
+    firefox = os.environ.get("FIREFOX")
+    program = shutil.which(firefox or os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH: install it, or set CHROMIUM, to run the browser tests")
     expect.set_options(timeout=12_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        if firefox:
+            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 
 
 @pytest.fixture
@@ -38,6 +44,24 @@ def visitor(browser, server):
     for visit in visits:
         visit.page.context.close()
     assert [fault for visit in visits for fault in visit.faults] == []
+
+
+@pytest.fixture
+def stalled(server):
+    """While this is entered the server's workers stand still, so an analysis stays unfinished."""
+
+    @contextmanager
+    def stall():
+        workers = server.workers()
+        for worker in workers:
+            worker.suspend()
+        try:
+            yield
+        finally:
+            for worker in workers:
+                worker.resume()
+
+    return stall
 
 
 @pytest.fixture

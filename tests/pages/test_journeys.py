@@ -8,7 +8,7 @@ import struct
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.visit import EXAMPLES, SHARES, TWO_PLOTS, drifting_log
+from tests.pages.visit import EXAMPLES, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS, drifting_log, file_of
 from tests.service.servers import Server
 
 AEROBIC = EXAMPLES / "naegleria_aerobic.tsv"
@@ -200,6 +200,40 @@ def test_a_log_is_never_analysed_again_without_its_order(visitor):
     expect(guest.page.locator(".tabs").get_by_text("Options")).to_have_count(0)
     assert guest.page.request.post(owner.page.url + "/alone").status == 404
     assert owner.tab("Options").press("Analyse again").answers == guest.answers
+
+
+def test_progress_shows_until_the_result_replaces_it(visit, stalled):
+    with stalled():
+        visit.page.goto(visit.url)
+        visit.page.fill("#text", "40\n9\n4\n2\n1\n1")
+        visit.page.get_by_role("button", name="Analyse").dblclick()
+        expect(visit.page.get_by_role("status")).to_be_visible()
+    assert "57 items" in visit.answers
+    expect(visit.press("Your analyses", "link").page.locator(".upload li")).to_have_count(1)
+
+
+def test_several_files_are_a_sample_each(visit):
+    visit.page.goto(visit.url)
+    files = [file_of("oak,9\nash,2\nelm,1\n", "north.csv"), file_of("oak,3\nyew,7\nelm,1\n", "south.csv")]
+    visit.page.set_input_files("#file", files)
+    names = visit.press("Analyse").tab("Samples").page.locator("#table-samples td:first-child")
+    expect(names).to_have_text(["north", "south", "(pooled)"])
+
+
+def test_metadata_added_to_a_result_offers_its_groups(visit, server):
+    visit.upload(TWELVE_PLOTS).press("Add their metadata", "link").fill(metadata=TREATMENTS).press("Compare")
+    assert "mown" in visit.press("treatment").answers
+    visit.tab("Turnover").fill(within="block", depth="150", dissimilarity="jaccard").press("Compare")
+    expect(visit.page.locator(".tabs [aria-current]")).to_have_text("Turnover")
+    result = server.client.get(visit.page.url.replace("/analyses/", "/api/v1/analyses/").partition("?")[0]).json()
+    assert (result["groups"]["by"], result["groups"]["depth"]) == ("treatment", 150)
+    assert (result["options"]["within"], result["turnover"]["dissimilarity"]) == ("block", "jaccard")
+
+
+def test_a_taxonomy_added_to_a_result_gives_its_branches(visit):
+    lineages = "Feature ID\tTaxon\n" + "".join(f"s{i}\tk__Plants; f__F{i % 3}; g__G{i % 9}\n" for i in range(1, 70))
+    visit.upload(TWO_PLOTS).tab("What was read").fill(taxonomy=lineages).press("Add the taxonomy")
+    expect(visit.tab("Hierarchy").page.locator("main")).to_contain_text("F1")
 
 
 def test_the_offline_file_needs_no_server(visitor, tmp_path):

@@ -8,31 +8,30 @@ from unseen.analysis.shape.result import TreePrediction
 from unseen.figures.shape import depth_law
 from unseen.report import plans
 from unseen.report.answers import key_figures, progress_answers, sample_answers
-from unseen.report.methods import methods, references
-from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Voice
-from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape
+from unseen.report.methods import methods
+from unseen.report.page import Fold, Page, Section, Statement, Voice
+from unseen.report.references import references
+from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape, turnover
 
 SAMPLE_SECTIONS = (forecast, order, shape, diversity, pitman_yor)
+BEFORE_HIERARCHY = ("groups", "samples", "comparison", "turnover", "forecast", "order")
 MOST_KEY_FIGURES = 4
 
 
 def main_page(result: Result) -> Page:
     """Of the only sample, or of the study."""
     voice, title = Voice.of(result), result.input.filename or "Your counts"
-    branches = list(hierarchy.sections(result, voice))
-    if len(result.samples) == 1:
-        page = _of_sample(result, result.samples[0], title, "The sample")
-        after_forecast = sum(section.name in ("forecast", "order") for section in page.sections)
-        sections = [*page.sections[:after_forecast], *branches, *page.sections[after_forecast:]]
-    else:
-        page = _of_study(result, title)
-        sections = [*page.sections, *branches]
+    page = _of_study(result, title)
+    sections = list(page.sections)
+    after_forecast = sum(section.name in BEFORE_HIERARCHY for section in sections)
+    sections[after_forecast:after_forecast] = hierarchy.sections(result, voice)
     page = replace(
         page,
         answers=[*page.answers, *hierarchy.answers(result.hierarchy, voice)],
         sections=sections,
         subject=result.input.filename,
         metadata_columns=list(dict.fromkeys(column for row in result.metadata.values() for column in row)),
+        group_columns=turnover.group_columns(result),
     )
     return _finished(result, page)
 
@@ -59,7 +58,7 @@ def tree_page(tree: TreePrediction) -> Page:
     details = Fold(
         "The tree in numbers", [shape.summary(tree, voice.words), *([depth_law(tree.depth)] if tree.depth else [])]
     )
-    blocks = [shape.explanation(voice.words), *shape.pictures(tree, voice.words), details]
+    blocks = [shape.explanation(voice.words), *shape.pictures(tree, voice.words, voice.level), details]
     return Page(given, [answer], [Section("shape", "Shape", "The shape it expects", blocks)])
 
 
@@ -76,17 +75,28 @@ def _of_sample(result: Result, sample: SampleResult, title: str, called: str) ->
 
 
 def _of_study(result: Result, title: str) -> Page:
+    """What concerns the samples together comes first. The sampling units of one sample may have groups too."""
     voice, asked, pool = Voice.of(result), _asked_sizes(result), result.pooled
-    answers, sections = list(samples.answers(result, voice)), list(samples.sections(result, voice))
-    figures: list[KeyFigure] = []
-    if pool:
+    own = Page(title, planned=pool)
+    if len(result.samples) == 1:
+        own = _of_sample(result, result.samples[0], title, "The sample")
+    elif pool:
         # A few samples speak for themselves, unless the pool's forecast was asked for.
         leads = len(result.samples) > samples.FEW_SAMPLES or bool(asked)
         called = f"The pool of {'both' if len(result.samples) == 2 else f'all {len(result.samples):,}'} samples"
-        answers += progress_answers(pool, voice, asked, called)[: None if leads else 1]
-        sections += [each if leads else replace(each, overview=()) for each in forecast.sections(pool, voice)]
-        figures += key_figures(pool, voice, asked)
-    return Page(title, answers, sections, key_figures=figures[:MOST_KEY_FIGURES], planned=pool)
+        own = replace(
+            own,
+            answers=progress_answers(pool, voice, asked, called)[: None if leads else 1],
+            sections=[each if leads else replace(each, overview=()) for each in forecast.sections(pool, voice)],
+            key_figures=key_figures(pool, voice, asked),
+        )
+    sections = [replace(each, overview=()) if result.groups and pool else each for each in own.sections]
+    return replace(
+        own,
+        answers=[*samples.answers(result, voice), *own.answers],
+        sections=[*samples.sections(result, voice), *sections],
+        key_figures=[*samples.key_figures(result, voice), *own.key_figures][:MOST_KEY_FIGURES],
+    )
 
 
 def _asked_sizes(result: Result) -> list[int]:

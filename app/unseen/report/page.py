@@ -1,6 +1,6 @@
 """What a result page holds, apart from how it is set."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -35,6 +35,13 @@ class KeyFigure:
     limits: str = ""
     meaning: str = ""
     doubts: Sequence[str] = ()
+
+    @property
+    def parts(self) -> tuple[str, str]:
+        """The number that the figure starts with, which is set largest, and the words after it."""
+        first, _, rest = self.figure.partition(" ")
+        is_amount = any(map(str.isdigit, first)) and not any(map(str.isdigit, rest))
+        return (first, rest) if is_amount or not rest else ("", self.figure)
 
 
 @dataclass(frozen=True)
@@ -101,18 +108,24 @@ class Page:
 
     def shortened(self, keep: str = "") -> Self:
         """With every table, but the one named, cut to its first page."""
+        return self._with_tables(lambda table: table if table.name == keep else table.shortened())
 
-        def cut(blocks: Sequence[Block]) -> list[Block]:
-            return [
-                replace(block, blocks=cut(block.blocks))
-                if isinstance(block, Fold)
-                else block.shortened()
-                if isinstance(block, Table) and block.name != keep
-                else block
-                for block in blocks
-            ]
+    def linking_to(self, keys: Container[str]) -> Self:
+        """With tables whose rows lead only to these pages."""
+        return self._with_tables(
+            lambda table: replace(table, pages=[key if key in keys else "" for key in table.pages])
+        )
 
-        sections = [replace(each, blocks=cut(each.blocks), overview=cut(each.overview)) for each in self.sections]
+    def _with_tables(self, change: Callable[[Table], Table]) -> Self:
+        def changed(block: Block) -> Block:
+            if isinstance(block, Fold):
+                return replace(block, blocks=[*map(changed, block.blocks)])
+            return change(block) if isinstance(block, Table) else block
+
+        sections = [
+            replace(each, blocks=[*map(changed, each.blocks)], overview=[*map(changed, each.overview)])
+            for each in self.sections
+        ]
         return replace(self, sections=sections)
 
 
