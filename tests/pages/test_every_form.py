@@ -147,7 +147,7 @@ def test_a_slip_keeps_the_typing_and_stands_beside_its_field(visitor, java_scrip
     visit.tab("Planner")
     refused("Work it out", "target_coverage", "below 100%", target_coverage="100", cost_per_item="$0.10")
     # This one is found only by the analysis.
-    visit.tab("Comparison")
+    visit.tab("Richness")
     refused("Compare", "compare_to", "east", compare_to="east")
     page.goto(visit.url + "/analyses")
     expect(page.locator(".upload li")).to_have_count(1)

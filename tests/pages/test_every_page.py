@@ -49,7 +49,7 @@ PAGES = {
     "log": (lambda visit: visit.upload(ORDERS), ["Forecast", "Planner"]),
     "samples": (
         lambda visit: visit.upload(table_of([LONG, "b", "c"], [LONG, "x", "y"]), LONG + ".csv"),
-        ["Samples", "Comparison", "What was read", "Methods and downloads"],
+        ["Samples", "Richness", "What was read", "Methods and downloads"],
     ),
     "groups": (
         lambda visit: visit.upload(TWELVE_PLOTS, metadata=TREATMENTS, group_by="treatment"),

@@ -118,6 +118,7 @@ def test_what_is_asked_is_answered_in_place_and_kept(visitor, server):
     assert page.evaluate("window.copied").endswith(f"{further} {coverage}")
     visit.tab("Methods and downloads")
     assert "further=2000" in page.locator("pre").inner_text()
+    assert further.encode() in visit.download(page.get_by_role("link", name="JSON"))
 
 
 def test_a_table_is_sorted_paged_and_searched_and_found_again_as_it_was_left(visit, server):
@@ -221,7 +222,7 @@ def test_several_files_are_a_sample_each(visit):
 
 
 def test_metadata_added_to_a_result_offers_its_groups(visit, server):
-    visit.upload(TWELVE_PLOTS).press("Add their metadata", "link").fill(metadata=TREATMENTS).press("Compare")
+    visit.upload(TWELVE_PLOTS).press("Add their metadata", "link").fill(metadata=TREATMENTS).press("Add the metadata")
     assert "mown" in visit.press("treatment").answers
     visit.tab("Turnover").fill(within="block", depth="150", dissimilarity="jaccard").press("Compare")
     expect(visit.page.locator(".tabs [aria-current]")).to_have_text("Turnover")
@@ -240,7 +241,7 @@ def test_the_offline_file_needs_no_server(visitor, tmp_path):
     online = visitor().upload(TWO_PLOTS)
     saved = tmp_path / "report.html"
     answers = online.answers
-    saved.write_bytes(online.download(online.tab("Methods and downloads").page.get_by_text("as one HTML file")))
+    saved.write_bytes(online.download(online.tab("Methods and downloads").page.get_by_role("link", name="One HTML file")))
     offline = visitor(saved.as_uri(), offline=True)
     offline.page.goto(offline.url)
     assert offline.answers == answers
@@ -260,5 +261,5 @@ def test_behind_a_prefix_and_a_token(visitor, tmp_path):
         visit = visitor(closed.url + "/lab/unseen", http_credentials=sign_in).upload(TWO_PLOTS)
         assert visit.tab("Samples").press("north", "link").figures() == FIGURES
         visit.tab("Methods and downloads")
-        assert visit.download(visit.page.get_by_text("Download JSON")).startswith(b"{")
-        assert visit.download(visit.page.get_by_text("Download all as CSV")).startswith(b"PK")
+        assert visit.download(visit.page.get_by_role("link", name="JSON")).startswith(b"{")
+        assert visit.download(visit.page.get_by_role("link", name="All tables as CSV")).startswith(b"PK")

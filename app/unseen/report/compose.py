@@ -1,20 +1,31 @@
 """Which answers and sections make up each page."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count, about_total, counted
 from unseen.analysis.shape.result import TreePrediction
 from unseen.figures.shape import depth_law
-from unseen.report import plans
+from unseen.report import plans, tidy
 from unseen.report.answers import key_figures, progress_answers, sample_answers
 from unseen.report.methods import methods
 from unseen.report.page import Fold, Page, Section, Statement, Voice
 from unseen.report.references import references
-from unseen.report.sections import diversity, forecast, hierarchy, order, pitman_yor, samples, shape, turnover
+from unseen.report.sections import (
+    diversity,
+    forecast,
+    hierarchy,
+    libraries,
+    order,
+    pitman_yor,
+    samples,
+    shape,
+    turnover,
+)
 
 SAMPLE_SECTIONS = (forecast, order, shape, diversity, pitman_yor)
-BEFORE_HIERARCHY = ("groups", "samples", "comparison", "turnover", "forecast", "order")
+BEFORE_HIERARCHY = ("libraries", "budget", "groups", "samples", "comparison", "turnover", "forecast", "order")
 MOST_KEY_FIGURES = 4
 
 
@@ -32,6 +43,7 @@ def main_page(result: Result) -> Page:
         subject=result.input.filename,
         metadata_columns=list(dict.fromkeys(column for row in result.metadata.values() for column in row)),
         group_columns=turnover.group_columns(result),
+        tidy_tables=tidy.available(result),
     )
     return _finished(result, page)
 
@@ -76,27 +88,50 @@ def _of_sample(result: Result, sample: SampleResult, title: str, called: str) ->
 
 def _of_study(result: Result, title: str) -> Page:
     """What concerns the samples together comes first. The sampling units of one sample may have groups too."""
-    voice, asked, pool = Voice.of(result), _asked_sizes(result), result.pooled
-    own = Page(title, planned=pool)
-    if len(result.samples) == 1:
-        own = _of_sample(result, result.samples[0], title, "The sample")
-    elif pool:
-        # A few samples speak for themselves, unless the pool's forecast was asked for.
-        leads = len(result.samples) > samples.FEW_SAMPLES or bool(asked)
-        called = f"The pool of {'both' if len(result.samples) == 2 else f'all {len(result.samples):,}'} samples"
-        own = replace(
-            own,
-            answers=progress_answers(pool, voice, asked, called)[: None if leads else 1],
-            sections=[each if leads else replace(each, overview=()) for each in forecast.sections(pool, voice)],
-            key_figures=key_figures(pool, voice, asked),
+    voice, options = Voice.of(result), result.options
+    is_one = len(result.samples) == 1
+    own = _of_sample(result, result.samples[0], title, "The sample") if is_one else _of_pool(result, title)
+    run, study = (
+        Page(
+            title,
+            [*part.answers(result, voice)],
+            [*part.sections(result, voice)],
+            key_figures=[*part.key_figures(result, voice)],
         )
-    sections = [replace(each, overview=()) if result.groups and pool else each for each in own.sections]
+        for part in (libraries, samples)
+    )
+    if not is_one and libraries.are_libraries(result) and not (options.group_by or options.compare_to):
+        # Which library is richest is beside the point of a sequencing run.
+        study = Page(title, sections=_off_overview(study.sections))
+    parts = run, study, own
     return replace(
         own,
-        answers=[*samples.answers(result, voice), *own.answers],
-        sections=[*samples.sections(result, voice), *sections],
-        key_figures=[*samples.key_figures(result, voice), *own.key_figures][:MOST_KEY_FIGURES],
+        answers=[answer for part in parts for answer in part.answers],
+        sections=[section for part in parts for section in part.sections],
+        key_figures=[figure for part in parts for figure in part.key_figures][:MOST_KEY_FIGURES],
     )
+
+
+def _of_pool(result: Result, title: str) -> Page:
+    if (pool := result.pooled) is None:
+        return Page(title)
+    voice, asked, count = Voice.of(result), _asked_sizes(result), len(result.samples)
+    every = "both" if count == 2 else f"all {count:,}"
+    # A few samples speak for themselves, unless the pool's forecast was asked for.
+    leads = count > samples.FEW_SAMPLES or bool(asked)
+    sections, figures = list(forecast.sections(pool, voice)), key_figures(pool, voice, asked)
+    figures[:2] = [replace(figure, label=f"{figure.label}, {every} pooled") for figure in figures[:2]]
+    return Page(
+        title,
+        progress_answers(pool, voice, asked, f"The pool of {every} samples")[: None if leads else 1],
+        sections if leads and not result.groups else _off_overview(sections),
+        key_figures=figures,
+        planned=pool,
+    )
+
+
+def _off_overview(sections: Sequence[Section]) -> list[Section]:
+    return [replace(section, blocks=section.all_blocks, overview=()) for section in sections]
 
 
 def _asked_sizes(result: Result) -> list[int]:
@@ -104,17 +139,15 @@ def _asked_sizes(result: Result) -> list[int]:
 
 
 def _finished(result: Result, page: Page) -> Page:
-    """With its methods, the replies to the options' questions, and doubts about the reading beside what was seen."""
-    answers, figures = list(page.answers), list(page.key_figures)
+    """With its methods, the replies to the options' questions, and doubts about the reading under the first answer."""
+    answers = list(page.answers)
     doubts = [note.message for note in result.input.notes]
     answers[:1] = [replace(first, doubts=[*doubts, *first.doubts]) for first in answers[:1]]
-    figures[:1] = [replace(first, doubts=[*doubts, *first.doubts]) for first in figures[:1]]
     plan = plans.stored_plan(page.planned) if page.planned else None
     paragraph = methods(result, page.sample)
     return replace(
         page,
         answers=answers,
-        key_figures=figures,
         sections=[section for section in page.sections if section.blocks or section.doubts or section.overview],
         replies=plans.replies(plan)[:-1] if plan else (),
         methods=paragraph,

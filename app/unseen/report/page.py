@@ -1,5 +1,6 @@
 """What a result page holds, apart from how it is set."""
 
+import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -10,6 +11,8 @@ from unseen.analysis.rounding import about_count
 from unseen.figures.figure import Figure, Words
 from unseen.report.table import Format, Table, span
 from unseen.results import Interval, Note
+
+AMOUNT = re.compile(r"((?:over |under |about )?\d[\d.,]*%?(?: to \d[\d.,]*%?)?)(?: (\D*))?", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ class KeyFigure:
     @property
     def parts(self) -> tuple[str, str]:
         """The number that the figure starts with, which is set largest, and the words after it."""
-        first, _, rest = self.figure.partition(" ")
-        is_amount = any(map(str.isdigit, first)) and not any(map(str.isdigit, rest))
-        return (first, rest) if is_amount or not rest else ("", self.figure)
+        if match := AMOUNT.fullmatch(self.figure):
+            return match[1], match[2] or ""
+        return "", self.figure
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,8 @@ class Page:
     # Of a study: the metadata's columns, and those that could name groups.
     metadata_columns: Sequence[str] = ()
     group_columns: Sequence[str] = ()
+    # The tidy tables that can be downloaded, each with its description.
+    tidy_tables: Mapping[str, str] = field(default_factory=dict)
 
     def exhibits(self) -> Iterator[Figure | Table]:
         """Each figure and table once. A table in a tab is preferred to its extract on the first."""

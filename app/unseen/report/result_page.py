@@ -1,7 +1,7 @@
 """A served result: its tabs and their addresses, and the planner's replies to what the address asks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -25,6 +25,8 @@ MANUAL_PAGES = {
     "diversity": "diversity.md",
     "pitman-yor": "species-sampling.md",
     "hierarchy": "hierarchies.md",
+    "libraries": "command-and-python.md",
+    "budget": "command-and-python.md",
     "read": "input-formats.md",
     "downloads": "methods.md",
     **dict.fromkeys(("samples", *STUDY_TABS), "studies.md"),
@@ -70,7 +72,7 @@ def page_html(
     # Without the key, or for one of several samples, a new analysis starts from the frequency table.
     alone = bool(sample and sample.rests_on_frequencies and (page.key or not site.owner))
     own_upload = site.owner and not page.key
-    can_group = own_upload and (sample_count > 2 or bool(sample and sample.units))
+    can_group = own_upload and (bool(sample.units) if sample else sample_count > 2)
     questions, asking = asked(view, outline.options)
     planner, asking = _planner(page, outline, questions, asking)
     tabs = _tabs(page, planner is not None, can_group, has_options=alone or own_upload)
@@ -85,7 +87,10 @@ def page_html(
         page=page,
         result=outline,
         sample_count=sample_count,
-        at=Address(site.analysis + (f"/samples/{page.key}" if page.key else ""), view),
+        at=Address(
+            site.analysis + (f"/samples/{page.key}" if page.key else ""),
+            replace(view, typed={}) if asking.is_refused else view,
+        ),
         tabs=tabs,
         sections=[section for section in page.sections if _tab_of(section) == view.tab],
         form=form,
@@ -134,14 +139,12 @@ def _tab_of(section: Section) -> str:
 
 
 def _tabs(page: Page, has_planner: bool, can_group: bool, has_options: bool) -> dict[str, str]:
-    tabs = {"": "Overview"}
+    tabs = {"": "Overview"} | ({"groups": "Groups"} if can_group else {})
     for section in page.sections:
         if section.blocks or section.doubts:
             tabs.setdefault(_tab_of(section), section.label)
         if section.name == "forecast" and has_planner:
             tabs["planner"] = "Planner"
-    if can_group:
-        tabs.setdefault("groups", "Groups")
     if not page.key:
         tabs["read"] = "What was read"
     if has_options:
