@@ -241,7 +241,9 @@ def test_the_offline_file_needs_no_server(visitor, tmp_path):
     online = visitor().upload(TWO_PLOTS)
     saved = tmp_path / "report.html"
     answers = online.answers
-    saved.write_bytes(online.download(online.tab("Methods and downloads").page.get_by_role("link", name="One HTML file")))
+    saved.write_bytes(
+        online.download(online.tab("Methods and downloads").page.get_by_role("link", name="One HTML file"))
+    )
     offline = visitor(saved.as_uri(), offline=True)
     offline.page.goto(offline.url)
     assert offline.answers == answers
