@@ -54,7 +54,7 @@ function sortBy(table, header) {
     if (!a.dataset.value || !b.dataset.value) return !a.dataset.value - !b.dataset.value;
     return sign * (a.dataset.value - b.dataset.value);
   });
-  table.tBodies[0].append(...rows);
+  table.tBodies[0].prepend(...rows);
   for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
 }
