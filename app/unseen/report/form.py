@@ -23,6 +23,7 @@ CHOICE_LABELS = {
     "table": "Labels and counts",
     "long": "Sample, label and count",
     "records": "One item a row",
+    "baskets": "Several labels a row",
     "log": "One label a line",
 }
 

@@ -83,7 +83,6 @@ def _environment() -> Environment:
         "plotly": plotly_js().name,
         "option_fields": Options.model_fields,
         "read_options": list(ReadOptions.model_fields),
-        "list_options": form.LIST_OPTIONS,
         "column_options": form.COLUMN_OPTIONS,
         "roles": get_args(Role),
         "choices": form.choices,
