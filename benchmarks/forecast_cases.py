@@ -28,7 +28,7 @@ POPULATIONS: dict[str, Callable[[np.random.Generator, int], Floats]] = {
     "two groups": lambda rng, size: rng.choice([1.0, 7.0], size, p=[0.8, 0.2]),
     "three groups": lambda rng, size: rng.choice([1.0, 5.0, 25.0], size, p=[0.7, 0.25, 0.05]),
     "finite Zipf": lambda rng, size: 1 / np.arange(1, size + 1),
-    # No family was made with these in view. They too end abruptly.
+    # These too end abruptly, and are left out of the tuning.
     "finite Zipf, power 0.7": lambda rng, size: np.arange(1, size + 1) ** -0.7,
     "finite Zipf, power 1.3": lambda rng, size: np.arange(1, size + 1) ** -1.3,
     "log-uniform over 100-fold": lambda rng, size: 100 ** rng.uniform(size=size),

@@ -16,10 +16,10 @@ from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, UnitPriors
 
 REGIMES = {"items": UnitPriors(**vars(PRIORS)), "units": UNIT_PRIORS}
 CANDIDATES = {
-    f"regimes of {name}, richness_bend {bend}, discount {discount}": replace(
-        REGIMES[name], richness_bend=bend, discount=discount
+    f"regimes of {name}, richness_bend {richness}, stray_bend {stray}, discount {discount}": replace(
+        REGIMES[name], richness_bend=richness, stray_bend=stray, discount=discount
     )
-    for name, bend, discount in product(REGIMES, (0, 0.2, 0.4), (0, 0.3, 0.6))
+    for name, richness, stray, discount in product(REGIMES, (0, 0.2), (0, 0.4), (0, 0.3))
 }
 
 

@@ -9,7 +9,7 @@ from tests.forecast.samples import ZIPF, draw, zipf_table
 from unseen.stats.forecast.outlook import size_grid
 from unseen.stats.forecast.posterior import outlooks, posterior, posteriors, unit_posterior
 from unseen.stats.forecast.repeats import MOST_TIMES
-from unseen.stats.forecast.units import unevenness
+from unseen.stats.forecast.units import strays, unevenness
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import FrequencyTable, NoEstimate
 
@@ -19,8 +19,8 @@ def share_held(bands, truths):
     return np.mean((lower <= np.ravel(truths)) & (np.ravel(truths) <= upper))
 
 
-def of_units(present):
-    return unit_posterior(FrequencyTable.from_counts(present.sum(axis=0)), len(present), csr_array(present))
+def of_units(counts):
+    return unit_posterior(FrequencyTable.from_counts((counts > 0).sum(axis=0)), len(counts), csr_array(counts))
 
 
 def test_a_sample_gets_the_same_numbers_in_any_batch():
@@ -73,6 +73,16 @@ def test_unevenness_is_the_spread_of_uniques_beyond_poisson():
     counts = np.array([[5] * 9 + [1], [0] * 9 + [2], [0] * 9 + [1]])
     assert unevenness(csr_array(counts)) == pytest.approx((3 * 27 - 9) / 10**2)
     assert unevenness(csr_array(np.eye(6))) == 0
+
+
+def test_uniques_that_are_strays_promise_more_than_colonies():
+    rng = np.random.default_rng(0)
+    present = rng.random((12, 200)) < rng.beta(0.4, 3, 200)
+    unique = present.sum(axis=0) == 1
+    lone, colonies = present * np.where(unique, 1, 9), present * np.where(unique, 9, 1)
+    assert strays(csr_array(present)) == 0
+    most, plain, least = (of_units(each).outlook(np.array([100]), 0.95).new[0, 0] for each in (lone, present, colonies))
+    assert most > plain > least
 
 
 def test_limits_hold_for_units_that_differ_in_richness():

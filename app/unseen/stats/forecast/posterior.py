@@ -103,10 +103,10 @@ def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], prio
 def unit_posterior(
     table: FrequencyTable, units: int, by_unit: "csr_array | None" = None, priors: UnitPriors = UNIT_PRIORS
 ) -> Posterior:
-    """Fit a table of how many of the units held each category. `by_unit` is units by categories, where it is known."""
+    """Fit a table of how many of the units held each category. `by_unit` has the counts, units by categories."""
     if units < 2:
         raise NoEstimate("One sampling unit cannot show how units differ. The forecast needs at least two.")
-    (fitted,) = _fit([table], Kernel(units=units), priors, extra_bend(table, units, priors))
+    (fitted,) = _fit([table], Kernel(units=units), priors, extra_bend(table, units, by_unit, priors))
     shown, assumed = (0.0, priors.usual_unevenness / units) if by_unit is None else (unevenness(by_unit), 0.0)
     share = discount(table, shown, priors)
     discounted = [fit._replace(categories=share * fit.categories) for fit in fitted.fits]

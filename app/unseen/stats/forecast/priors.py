@@ -65,6 +65,8 @@ class UnitPriors(Priors):
     widening: float = 1.15
     # The most that rich units add to every bend, and poor ones take from it.
     richness_bend: float = 0.2
+    # What is added to every bend for each share of uniques that are lone items, beyond the share of all presences.
+    stray_bend: float = 0.4
     # The log of the forecast falls by this much for each relative error in the number of uniques.
     discount: float = 0.3
     # Where the units are not given: the squared relative spread of uniques between them, beyond Poisson's.

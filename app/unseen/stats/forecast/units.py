@@ -1,7 +1,8 @@
 """The forecast for further sampling units: plots, traps, patients, or the samples of a study.
 
-The families are those of items, seen through a binomial kernel. The units add two things. Where each holds many
-categories the list is more often open-ended. And they differ, so that which of them were sampled is most of the doubt.
+The families are those of items, seen through a binomial kernel. A unique is a category that only one unit holds. Where
+units are rich, or their uniques are strays and not colonies, the list is more often open-ended. And units differ, so
+that which of them were sampled is much of the doubt.
 """
 
 from typing import TYPE_CHECKING
@@ -18,17 +19,24 @@ if TYPE_CHECKING:
 TYPICAL_RICHNESS = 10
 
 
-def extra_bend(table: FrequencyTable, units: int, priors: UnitPriors) -> float:
-    """What the richness of a unit adds to g''. It levels off on both sides of the typical richness."""
+def extra_bend(table: FrequencyTable, units: int, by_unit: "csr_array | None", priors: UnitPriors) -> float:
+    """What the units add to g''. The part for their richness levels off on both sides of the typical one."""
     richness = table.n / units
-    return priors.richness_bend * (richness - TYPICAL_RICHNESS) / (richness + TYPICAL_RICHNESS)
+    bend = priors.richness_bend * (richness - TYPICAL_RICHNESS) / (richness + TYPICAL_RICHNESS)
+    return bend if by_unit is None else bend + priors.stray_bend * strays(by_unit)
+
+
+def strays(by_unit: "csr_array") -> float:
+    """How much more often a unique is a lone item than any presence is. It is 0 for a table of presences."""
+    present = by_unit.data > 0
+    categories, lone = by_unit.indices[present], by_unit.data[present] == 1
+    unique = np.bincount(categories)[categories] == 1
+    # Two imagined uniques keep a handful from saying much.
+    return float((lone[unique] - lone.mean()).sum() / (unique.sum() + 2))
 
 
 def unevenness(by_unit: "csr_array") -> float:
-    """The squared relative error of the number of uniques, beyond that of a Poisson count.
-
-    A unique is a category that only one unit holds. The error comes from how their number varies between units.
-    """
+    """The squared relative error of the number of uniques, beyond that of a Poisson count, from their spread by unit."""
     present = by_unit > 0
     uniques = present @ (present.sum(axis=0) == 1).astype(float)
     total = uniques.sum()
