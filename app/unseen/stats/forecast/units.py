@@ -36,7 +36,7 @@ def strays(by_unit: "csr_array") -> float:
 
 
 def unevenness(by_unit: "csr_array") -> float:
-    """The squared relative error of the number of uniques, beyond that of a Poisson count, from their spread by unit."""
+    """The squared relative error of the number of uniques, from their spread by unit, less the Poisson part."""
     present = by_unit > 0
     uniques = present @ (present.sum(axis=0) == 1).astype(float)
     total = uniques.sum()
