@@ -187,6 +187,12 @@ def test_the_least_complete_branch_may_be_small_but_not_tiny():
     assert least_complete(result.least_complete, Voice().words).spec()["layout"]["yaxis"]["ticktext"][0] == "small"
 
 
+def test_a_census_has_no_least_complete_branch():
+    counts = np.random.default_rng(0).integers(500, 1000, 200)
+    result, _ = analyse([f"b{i % 5}/{i}" for i in range(200)], counts, min_count=1)
+    assert (result.least_complete, result.discoveries, list(answers(result, Voice()))) == ([], [], [])
+
+
 def test_branch_coverages_hold_in_simulation():
     rng = np.random.default_rng(0)
     rates = rng.lognormal(np.arange(4)[:, None] - 1.5, 1.2, (4, 3000))

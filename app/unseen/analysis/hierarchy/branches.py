@@ -97,7 +97,8 @@ class Branching:
     def least_complete(self) -> list[Branch]:
         """Of all the main branches that have items enough to tell, those of the lowest coverage."""
         tree = self.tree
-        if self.coverage in (None, 1):
+        # Where nothing new is expected anywhere, no branch is less complete than another.
+        if self.coverage is None or self.gain is None or self.gain.estimate < LEAST_NEW:
             return []
         nodes = self.main[tree.is_group[self.main] & (tree.items[self.main] >= FEWEST_ITEMS_RANKED)]
         coverage = self._coverage(self.coverage, self.shares[nodes], tree.items[nodes], self.weight[nodes])

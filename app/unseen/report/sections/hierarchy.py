@@ -23,6 +23,8 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if tree := result.hierarchy:
         blocks += [statement.text for statement in answers(tree, voice)]
+        if not blocks and tree.levels[-1].new_categories:
+            blocks.append(f"No single branch is likely to gain new {voice.words.categories} if the sample is doubled.")
         if len(tree.least_complete) > 1:
             blocks.append(figures.least_complete(tree.least_complete, voice.words))
         if len(tree.discoveries) > 1:
@@ -47,20 +49,22 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
 
 
 def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
-    if not (tree and tree.discoveries):
+    if tree is None:
         return
-    names = [
-        branch_name(branch, LEVELS_IN_SENTENCES) + (f" ({percent(branch.share_of_new)})" if branch.share_of_new else "")
-        for branch in tree.discoveries[:NAMED_BRANCHES]
-    ]
-    shares, are = ("shares", "are") if len(names) > 1 else ("share", "is")
-    text = f"The largest {shares} of the new {voice.words.categories} {are} expected in {joined(names)}."
-    if len(tree.least_complete) < 2:
-        yield Statement(text)
-        return
-    least = tree.least_complete[0]
-    after = f", with {counted(least.n, voice.words.items)} and a coverage of {percent(least.coverage or 0)}."
-    yield Statement(f"{text} The least complete main branch is ", branch_name(least), after)
+    shares = ""
+    if tree.discoveries:
+        names = [
+            branch_name(branch, LEVELS_IN_SENTENCES) + f" ({percent(branch.share_of_new or 0)})"
+            for branch in tree.discoveries[:NAMED_BRANCHES]
+        ]
+        noun, verb = ("shares", "are") if len(names) > 1 else ("share", "is")
+        shares = f"The largest {noun} of the new {voice.words.categories} {verb} expected in {joined(names)}."
+    if len(tree.least_complete) > 1:
+        least = tree.least_complete[0]
+        after = f", with {counted(least.n, voice.words.items)} and a coverage of {percent(least.coverage or 0)}."
+        yield Statement(f"{shares} The least complete main branch is ".lstrip(), branch_name(least), after)
+    elif shares:
+        yield Statement(shares)
 
 
 def methods(tree: Hierarchy | None, voice: Voice) -> Iterator[str]:

@@ -34,7 +34,8 @@ NOTES: Wordings = {
     ),
 }
 # These explain a gap and cast no doubt on a number, so they are said plainly. The figures mark Good-Toulmin's.
-EXPLANATIONS, SHOWN_ELSEWHERE = ("predictions_withheld", "no_finite_total"), ("good_toulmin_inadmissible",)
+EXPLANATIONS = ("not_applicable", "predictions_withheld", "no_finite_total")
+SHOWN_ELSEWHERE = ("good_toulmin_inadmissible",)
 
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:

@@ -62,7 +62,8 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
             doubts = []
             blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
             blocks.append(figures.rank_abundance(shape.rank_curves, words, voice.level, shape.nearest, log_ranks=False))
-        blocks.append(summary(shape, words))
+        if shape.q is not None or shape.shapiro_w is not None:
+            blocks.append(summary(shape, words))
         details = [figures.depth_law(shape.depth)] if shape.depth else []
         details += [figures.robustness(shape.robustness)] if shape.robustness else []
         blocks += [Pair(details)] if details else []
