@@ -104,8 +104,7 @@ def arrival_order(curve: DiscoveryCurve, words: Words) -> Figure:
     return Figure(
         "order",
         "Discoveries in the log's own order",
-        f"If order did not matter, the two lines would lie together. {capital(words.items)} that share a date are "
-        "taken in random order.",
+        "If order did not matter, the two lines would lie together.",
         Axis(f"{capital(words.items)} so far"),
         Axis(f"{capital(words.categories)} found", more={"rangemode": "tozero"}),
         [
