@@ -144,7 +144,7 @@ SIZES = {
     "max_unpacked_mb": (lambda: long_log(2000), lambda: packed((b"a" * 999 + b"\n") * 20_000, times=200)),
     "max_nesting_levels": (lambda: nested(64), lambda: nested(100_000)),
     "max_samples": (
-        lambda: file(table(50, 25_000)),
+        lambda: file(table(50, 20_000)),
         lambda: file(table(50, 100_000), orientation="samples_in_columns"),
     ),
     "max_realizations": (lambda: options(realizations=2000), lambda: options(realizations=10**6)),

@@ -10,7 +10,7 @@ import logging
 import pickle
 import zlib
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -169,7 +169,9 @@ def upgraded(parts: Parts) -> Result:
 
 
 def lighten(value: T) -> T:
-    """Let the pieces of a result share their sets of field names, which are otherwise a third of a study's memory."""
+    """Let a result's pieces share their field names and frequency rows, which are a third of a study's memory."""
+    if isinstance(value, SampleResult):
+        value.frequencies = list(map(_shared, value.frequencies))
     if isinstance(value, Model):
         object.__setattr__(value, "__pydantic_fields_set__", _field_names(type(value)))
     holder = value.__dict__ if isinstance(value, Model) else value
@@ -178,6 +180,11 @@ def lighten(value: T) -> T:
         if type(entry) not in PLAIN:
             lighten(entry)
     return value
+
+
+@lru_cache(maxsize=10_000)
+def _shared(row: tuple[int, int]) -> tuple[int, int]:
+    return row
 
 
 @cache

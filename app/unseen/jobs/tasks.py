@@ -88,9 +88,13 @@ def failure(reason: str) -> bytes:
     return _packed(pipeline.Failure(reason))
 
 
-def finish(draft: bytes, outcomes: list[bytes]) -> Split:
-    result = pipeline.assemble(_unpacked(draft), [parts.lighten(_unpacked(outcome)) for outcome in outcomes])
-    return parts.split(worded(result))
+def finish(draft: bytes, outcomes: list[Any]) -> Split:
+    """This is where a study takes the most memory, so each packed outcome goes as soon as it is opened."""
+    opened = _unpacked(draft)
+    parts.lighten(opened.result)
+    for index in range(len(outcomes)):
+        outcomes[index] = parts.lighten(_unpacked(outcomes[index]))
+    return parts.split(worded(pipeline.assemble(opened, outcomes)))
 
 
 def split_again(stored: Parts) -> Split:

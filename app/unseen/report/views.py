@@ -11,7 +11,7 @@ from unseen.analysis.results import Result
 from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
-from unseen.report.compose import every_page, tree_page
+from unseen.report.compose import tree_page
 from unseen.report.files import asking
 from unseen.report.form import Form
 from unseen.report.html import Site, render
@@ -50,12 +50,6 @@ def _cut(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_copy(update={name: _cut(field) for name, field in value})
     return value
-
-
-def result_html(stored: bytes, key: str, site: Site, *_: object) -> str:
-    result = Result.model_validate_json(stored)
-    page = next(page for page in every_page(result) if page.key == key)
-    return page_html(page, outline(result), len(result.samples), View(), site)[0]
 
 
 def warm_up(page: Page, result: Result) -> None:
