@@ -12,7 +12,6 @@ from unseen.limits import MAX_ADDITIONAL, Limits
 from unseen.readers.options import Count, ReadOptions
 from unseen.typed import days, listed, number, price, share, whole_number
 
-MOST_TIMES = 100
 Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy", "turnover"]
 Extra = Literal["variants", "robustness", "species_sampling"]
 Effort = Literal["items", "samples", "days"]
@@ -22,7 +21,7 @@ Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), WHOLE]
 Share = Annotated[float, Field(gt=0, lt=1), SHARE]
 Price = Annotated[float, Field(ge=1e-30, le=1e30), BeforeValidator(price)]
 Days = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(days)]
-Times = Annotated[int, Field(ge=1, le=MOST_TIMES), WHOLE]
+Times = Annotated[int, Field(ge=1, le=100), WHOLE]
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
 MOST_FAULTS_NAMED = 5
 SHARES = ("target_coverage", "at_coverage", "level", "tolerance", "discovery_threshold")

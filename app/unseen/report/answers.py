@@ -17,6 +17,8 @@ from unseen.report.table import Format, span
 from unseen.results import Interval
 
 MOST_SIZES_IN_SENTENCES = 3
+# A number whose limits are further apart than this factor is not worth a sentence.
+VAGUEST = 100
 
 
 def key_figures(sample: SampleResult, voice: Voice, asked: list[int]) -> list[KeyFigure]:
@@ -43,7 +45,8 @@ def key_figures(sample: SampleResult, voice: Voice, asked: list[int]) -> list[Ke
             new, meaning = soon.new_categories, f"In the next {order.period(soon.days)}, at the recent pace."
         doubts = _forecast_doubts(sample, forecast)
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
-        figures.append(KeyFigure(label, _new(new, forecast), _limits(new, voice), meaning, doubts))
+        limits = f"upper limit of the {voice.interval}" if _is_open(new, forecast) else _limits(new, voice)
+        figures.append(KeyFigure(label, _new(new, forecast), limits, meaning, doubts))
     return [*figures, *_total_figure(sample, voice)][:4]
 
 
@@ -97,7 +100,9 @@ def _more_effort(sample: SampleResult, forecast: Forecast, voice: Voice, asked: 
             if _is_open(new, forecast)
             else "would probably add"
         )
-        yield Statement(f"{effort} {verb} ", _new(new, forecast), f"{voice.limits(new)}.")
+        yield Statement(
+            f"{effort} {verb} ", _new(new, forecast), "." if _is_open(new, forecast) else f"{voice.limits(new)}."
+        )
 
 
 def _at_least(sample: SampleResult, forecast: Forecast, voice: Voice) -> Iterator[Statement]:
@@ -146,7 +151,7 @@ def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
         after = f"{voice.limits(coverage, percent)}: {_meaning(sample, coverage, voice)}."
         yield Statement("Sample coverage is ", percent(coverage.estimate), after)
     elif sample.n:
-        yield Statement(_unrecorded(sample, voice))
+        yield Statement(f"How complete it is cannot be read from these counts. {_unrecorded(sample, voice)}".strip())
 
 
 def _meaning(sample: SampleResult, coverage: Interval, voice: Voice) -> str:
@@ -159,14 +164,13 @@ def _meaning(sample: SampleResult, coverage: Interval, voice: Voice) -> str:
 
 
 def _unrecorded(sample: SampleResult, voice: Voice) -> str:
-    text = "How complete it is cannot be read from these counts."
     lost = sample.forecast.filtering.unrecorded if sample.forecast else None
-    if lost and lost.estimate >= 1:
-        text += (
-            " If low counts were removed, the higher ones suggest that about "
+    if lost and 1 <= lost.estimate <= (lost.upper or 0) <= VAGUEST * max(lost.lower or 0, 1):
+        return (
+            "If low counts were removed, the higher ones suggest that about "
             f"{_whole(lost.estimate, voice.words.categories)} went with them{voice.limits(lost)}."
         )
-    return text
+    return ""
 
 
 def _tree(sample: SampleResult) -> tuple[float, str] | None:
@@ -222,7 +226,7 @@ def _limits(interval: Interval, voice: Voice, show: Format = about_count) -> str
 
 def _is_open(new: Interval, forecast: Forecast) -> bool:
     """With low counts in doubt, an estimate near zero must not read as a complete sample."""
-    return forecast.coverage is None and (new.upper or 0) >= 1
+    return forecast.coverage is None and new.estimate < 0.5 and (new.upper or 0) >= 1
 
 
 def _new(new: Interval, forecast: Forecast) -> str:
