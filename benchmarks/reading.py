@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from unseen.limits import Limits
-from unseen.readers.inputs import Source
+from unseen.readers.inputs import Inputs, Source
 from unseen.readers.options import ReadOptions
 from unseen.readers.read import read
 
@@ -61,7 +61,10 @@ def main() -> None:
         content = make(np.random.default_rng(0))
         ours, theirs = np.min(
             [
-                (seconds(read, Source(content), ReadOptions(), Limits()), seconds(pd.read_csv, io.BytesIO(content)))
+                (
+                    seconds(read, Inputs(Source(content)), ReadOptions(), Limits()),
+                    seconds(pd.read_csv, io.BytesIO(content)),
+                )
                 for _ in range(repeats)
             ],
             axis=0,

@@ -21,6 +21,6 @@ class Limits(BaseSettings):
     max_labels_mb: int = Field(
         default=900, ge=1, description="Memory for the categories' labels, at 64 bytes more than its length for each."
     )
-    max_samples: int = Field(default=25_000, ge=1, description="Samples in one analysis.")
+    max_samples: int = Field(default=20_000, ge=1, description="Samples in one analysis.")
     max_realizations: int = Field(default=2000, ge=1, description="Realizations of each model.")
     max_additional_sizes: int = Field(default=50, ge=1, description="Further sample sizes to predict for.")

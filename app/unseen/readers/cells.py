@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -80,6 +81,7 @@ def is_spoilt_number(text: str) -> bool:
     return bool(_SPOILT.fullmatch(text))
 
 
+@lru_cache(maxsize=1 << 14)
 def rough_number(cell: str) -> float | None:
     """A reading to judge a layout by, with whichever decimal mark makes it whole. Blanks are zeros."""
     if cell.isascii() and cell.isdigit() and len(cell) < 100:
@@ -104,8 +106,8 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The mark that the cells prove, or that their setting makes plain. None if no cell has one."""
     doubtful, bare = [], False
     for cell in cells:
-        if cell.isdigit():
-            bare = bare or cell != "0"
+        if cell.isdigit() or not cell:
+            bare = bare or cell not in ("0", "")
             continue
         by_point, by_comma = number(cell, "."), number(cell, ",")
         if (by_point is None) != (by_comma is None):

@@ -17,7 +17,7 @@ from unseen.readers.dates import day_order
 from unseen.readers.options import COLUMN_OPTIONS, UNSET, ReadOptions
 from unseen.readers.profile import Table, has_histogram_shape, is_ranking
 from unseen.readers.reading import Columns, Reading
-from unseen.readers.rules import Step, is_measurement, lists_items, score
+from unseen.readers.rules import Step, are_measurements, score
 from unseen.readers.vocabulary import COUNT_WORDS, Word
 from unseen.results import Note
 
@@ -256,7 +256,7 @@ class _Chooser:
         reading, others = self.decide("counts", readings, allowed, question)
         unused = [c for c in table.countable if c.number not in self.taken and c.word not in COUNT_WORDS]
         if reading.layout == "records" and not layout and unused:
-            if any(not (lists_items(table) and is_measurement(table, column)) for column in unused):
+            if not are_measurements(table, unused):
                 self.ask(question(), "counts", [reading, *(each for _, each in others)])
             elif not table.named(Word.QUANTITY):
                 message = (
@@ -305,7 +305,7 @@ class _Chooser:
             readings,
             lambda each: given.labels in ((), each.labels),
             None
-            if reading.counts
+            if reading.is_matrix or (reading.counts and not all(column.repeats for column in table.texts))
             else lambda: (
                 "It is not clear which column names the categories: there are "
                 f"{table.listed(candidates.numbers(table.columns))}. Choose one with `label_columns`."

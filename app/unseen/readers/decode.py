@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import IO, Any, cast
 
@@ -77,6 +78,7 @@ class Decoded:
 
 def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
     beside: dict[str, Grid | File] = {}
+    header = ""
     for _ in range(MAX_WRAPPINGS + 1):
         stream = file.opened()
         with damaged("compressed file"):
@@ -97,6 +99,7 @@ def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
             if len(chosen) > 1:
                 return Decoded(chosen, file.name, beside)
             file = chosen[0]
+            header = _stated_header(members["meta.xml"], file.name, intake) if "meta.xml" in members else ""
         else:
             break
     else:
@@ -111,7 +114,24 @@ def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
     for pattern, kind in _OTHER_FILES.items():
         if re.match(pattern, start):
             raise InputError(f"The file is {kind}. Export its counts as CSV, TSV, Parquet, a workbook or JSON.")
-    return Decoded(decoded(file.opened, intake), file.name, beside)
+    text = decoded(file.opened, intake)
+    return Decoded(Text(lambda: chain([header], text.blocks())) if header else text, file.name, beside)
+
+
+def _stated_header(description: File, name: str, intake: Intake) -> str:
+    """A Darwin Core archive may name a table's columns in its meta.xml, and not above them."""
+    parts = re.split("<(?:core|extension) ", description.whole(intake)[:1_000_000].decode(errors="replace"))
+    part = next((part for part in parts if f">{name}<" in part), "")
+    if not part or re.search('ignoreHeaderLines="[1-9]', part):
+        return ""
+    fields = [dict(re.findall(r'(index|term)="([^"]*)"', field)) for field in re.findall("<field ([^>]*)", part)]
+    terms = {
+        int(field["index"]): field.get("term", "")
+        for field in fields
+        if re.fullmatch("[0-9]{1,3}", field.get("index", ""))
+    }
+    names = [terms.get(column, "id").rpartition("/")[2] for column in range(max(terms, default=-1) + 1)]
+    return ("," if 'TerminatedBy=","' in part else "\t").join(names) + "\n" if names else ""
 
 
 def _unpacked(unpack: Callable[..., Any], file: File) -> IO[bytes]:

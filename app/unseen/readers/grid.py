@@ -1,14 +1,16 @@
 """Rows of cells, from text, a sheet, a frame or JSON: the first of them to judge by, and all of them in batches."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, compress, groupby, islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from unseen.errors import InputError
+from unseen.limits import MAX_ITEMS
 from unseen.readers.account import counted, quote
 from unseen.readers.cells import extent, is_comment, spell
 from unseen.readers.vocabulary import plain
@@ -25,6 +27,16 @@ Chunk = tuple[Sequence[int], Any]
 Origin = Literal["text", "sheet", "values"]
 
 
+class Block(NamedTuple):
+    """Lines of text that have yet to be cut into cells."""
+
+    first_line: int
+    text: str
+    # Cuts any text. Where `is_plain`, a regular block can be left to NumPy.
+    cut: Callable[[int, str], Chunk]
+    is_plain: bool
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -32,22 +44,25 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """Rows of one width, end to end in `cells`. Only text holds nothing but strings."""
+    """Rows of one width. Only text holds nothing but strings."""
 
     lines: Sequence[int]
-    cells: Any
     width: int
     is_text: bool
+    # The rows end to end; or, where the counts have been parsed with them, the other columns by number.
+    cells: Any
+    counts: Any = None
     # The lines that had fewer cells, with their number.
-    short: Mapping[int, int]
+    short: Mapping[int, int] = field(default_factory=dict)
 
     def texts(self, column: int) -> list[str]:
-        return list(map(str.strip if self.is_text else spell, self.cells[column :: self.width]))
+        cells = self.cells[column].tolist() if isinstance(self.cells, dict) else self.cells[column :: self.width]
+        return list(map(str.strip if self.is_text else spell, cells))
 
 
 @dataclass(frozen=True)
 class Grid:
-    chunks: Callable[[], Iterator[Chunk]]
+    source: Callable[[], Iterator[Chunk | Block]]
     origin: Origin = "values"
     separator: str = ""
     # Of a source that names its columns apart from its rows. Empty if it is known to have no header.
@@ -76,6 +91,9 @@ class Grid:
             lambda: ((range(i + 1, min(i + size, len(array)) + 1), array[i : i + size]) for i in starts), **fields
         )
 
+    def chunks(self) -> Iterator[Chunk]:
+        return (part.cut(*part[:2]) if isinstance(part, Block) else part for part in self.source())
+
     @property
     def head(self) -> list[Row]:
         return self._start[0]
@@ -96,7 +114,7 @@ class Grid:
         head: list[Row] = []
         size = 0
         for lines, rows in self.chunks():
-            for line, row in zip(lines, rows, strict=True):
+            for line, row in _numbered(lines, rows):
                 if len(head) == HEAD_ROWS or size > (HEAD_CELLS if len(head) > WIDE_HEAD_ROWS else WIDE_HEAD_CELLS):
                     return head, False
                 if any(cells := list(map(str.strip if self.origin == "text" else spell, row))):
@@ -104,32 +122,37 @@ class Grid:
                     size += len(cells)
         return head, True
 
-    def batches(self, first_line: int, width: int | None) -> Iterator[Batch]:
-        """The rows from a line on, without empty ones and comments. With no `width`, that of each batch's longest."""
-        is_text = self.origin == "text"
-        for lines, rows in self.chunks():
+    def batches(
+        self, first_line: int, width: int | None, counts: Sequence[int] = (), kind: type = int
+    ) -> Iterator[Batch]:
+        """The rows from a line on, without empty ones and comments. With no `width`, that of each batch's longest.
+
+        Where all the `counts` of a block are plain numbers of the `kind`, they come parsed.
+        """
+        is_text, parse = self.origin == "text", _parser(self.separator, width or 0, counts, kind)
+        for part in self.source():
+            if isinstance(part, Block) and part.is_plain and part.first_line >= first_line and (batch := parse(part)):
+                yield batch
+                continue
+            lines, rows = part.cut(*part[:2]) if isinstance(part, Block) else part
             if isinstance(rows, np.ndarray):
-                yield Batch(lines, rows.ravel(), rows.shape[1], False, {})
-                continue
-            if not rows or lines[-1] < first_line:
-                continue
-            widths, short = set(map(len, rows)), dict[int, int]()
-            size = width or max(widths)
-            cells = list(chain.from_iterable(rows))
-            tidy = widths == {size} and size and lines[0] >= first_line
-            if tidy and self.origin != "values":
-                firsts = cells[::size]
-                tidy = (all(firsts) or all(map(any, rows))) and "#" not in "".join(firsts)
-            if not tidy:
-                lines, cells, short = self._tidied(lines, rows, first_line, size)
-            if lines:
-                yield Batch(lines, cells, size, is_text, short)
+                yield Batch(lines, rows.shape[1], False, rows.ravel())
+            elif rows and lines[-1] >= first_line:
+                widths, cells, short = set(map(len, rows)), list(chain.from_iterable(rows)), dict[int, int]()
+                size = width or max(widths)
+                tidy = widths == {size} and size and lines[0] >= first_line
+                if tidy and self.origin != "values":
+                    tidy = all(map(any, rows)) and "#" not in "".join(cells[::size])
+                if not tidy:
+                    lines, cells, short = self._tidied(lines, rows, first_line, size)
+                if lines:
+                    yield Batch(lines, size, is_text, cells, short=short)
 
     def _tidied(
         self, lines: Sequence[int], rows: list[Sequence[Any]], first_line: int, width: int
     ) -> tuple[list[int], list[Any], dict[int, int]]:
         kept, cells, short = list[int](), list[Any](), {}
-        for line, row in zip(lines, rows, strict=True):
+        for line, row in _numbered(lines, rows):
             if line < first_line or not any(map(spell, row)) or (self.origin != "values" and is_comment(row)):
                 continue
             if len(row) > width and (surplus := extent(list(map(spell, row[width:])))):
@@ -157,6 +180,41 @@ class Grid:
         if column is None or (self.origin == "text" and not self.separator):
             return row
         return f"{row}, column {_letters(column) if self.origin == 'sheet' else column + 1}"
+
+
+def _numbered(lines: Sequence[int], rows: Any) -> Iterator[tuple[int, Any]]:
+    return compress(zip(lines, rows, strict=True), map(len, rows))
+
+
+def _parser(separator: str, width: int, counts: Sequence[int], kind: type) -> Callable[[Block], Batch | None]:
+    """NumPy's parser for a table's blocks. It gives None for one with anything to look at cell by cell."""
+    counted = set(counts)
+    runs = [(is_count, list(run)) for is_count, run in groupby(range(width), counted.__contains__)]
+    fields = [(str(run[0]), kind if is_count else object, (len(run),)) for is_count, run in runs]
+    mark = re.escape(separator)
+    # An empty row, a comment, or a quote that NumPy would not see.
+    irregular = re.compile(rf"\n(?:[{mark} \t]*\n|#(?:[{mark} #]|q2:))")
+
+    def parse(block: Block) -> Batch | None:
+        text = block.text
+        if not width or irregular.search(f"\n{text}") or ('"' in text and (not separator or f'{separator} "' in text)):
+            return None
+        lines = text[:-1].split("\n")
+        numbers = range(block.first_line, block.first_line + len(lines))
+        if not separator:
+            return Batch(numbers, 1, True, lines)
+        try:
+            table = np.loadtxt(lines, fields, delimiter=separator, quotechar='"', comments=None, ndmin=1)
+        except ValueError:
+            return None
+        values = np.hstack([np.zeros((len(table), 0)), *(table[str(run[0])] for is_count, run in runs if is_count)])
+        sound = values.min(initial=0) >= 0 and values.max(initial=0) <= MAX_ITEMS
+        if len(table) != len(lines) or not sound or (kind is float and (values != np.floor(values)).any()):
+            return None
+        texts = {c: table[str(run[0])][:, c - run[0]] for is_count, run in runs if not is_count for c in run}
+        return Batch(numbers, width, True, texts, values)
+
+    return parse
 
 
 def _letters(column: int) -> str:

@@ -28,6 +28,9 @@ class Intake:
     obeyed: set[str] = field(default_factory=set)
     files: ExitStack = field(default_factory=ExitStack)
     label_bytes: int = 0
+    # What is known from outside the table: the samples that its metadata name, and whether other files came with it.
+    known_samples: frozenset[str] = frozenset()
+    is_one_of_several: bool = False
 
     def describe(self, sentence: str) -> None:
         self.account.description = f"{self.account.description} {sentence}".strip()

@@ -82,6 +82,8 @@ class Rows:
     batch: Batch
     values: Floats
     filled: Flags
+    # The cells that are zero for being empty.
+    blank: Flags | np.bool_ = np.False_
 
     def texts(self, columns: Sequence[int]) -> list[str]:
         return join_levels([self.batch.texts(column) for column in columns])
@@ -101,11 +103,18 @@ class Body:
     def __iter__(self) -> Iterator[Rows]:
         reading, cells = self.reading, 0
         ragged = not reading.counts and not reading.labels
-        for batch in self.table.grid.batches(reading.first_line, None if ragged else len(self.table.names)):
-            self.intake.check_cells(cells := cells + len(batch.cells))
+        # Rows are left out before their counts are looked at, so those of a partly read table come as text.
+        parsed, kind = () if reading.only else reading.counts, float if reading.decimal_mark == "." else int
+        width = None if ragged and self.table.grid.separator else len(self.table.names)
+        counts = sorted(reading.counts)
+        for batch in self.table.grid.batches(reading.first_line, width, parsed, kind):
+            self.intake.check_cells(cells := cells + len(batch.lines) * batch.width)
             if reading.only:
                 batch = _with_rows(batch, list(map(reading.only[1].__contains__, batch.texts(reading.only[0]))))
-            columns = range(batch.width) if ragged and reading.layout != "baskets" else sorted(reading.counts)
+            if parsed and batch.counts is not None:
+                yield Rows(batch, batch.counts, np.ones(len(batch.lines), dtype=bool))
+                continue
+            columns = range(batch.width) if ragged and reading.layout != "baskets" else counts
             values = self._values(batch, columns)
             blank = np.isnan(values)
             filled = np.asarray(~blank.all(axis=1) | (not columns))
@@ -114,7 +123,7 @@ class Body:
                 self.countless.add(lines[~filled].tolist())
                 self.short.add([line for line in lines[filled].tolist() if batch.short.get(line, 1e9) <= columns[-1]])
                 self.blanks += int(blank[filled].sum())
-            yield Rows(batch, values, filled)
+            yield Rows(batch, np.where(blank, 0, values), filled, blank)
 
     def _values(self, batch: Batch, columns: Sequence[int]) -> Floats:
         shape = len(batch.lines), len(columns)
@@ -182,7 +191,8 @@ class _Lines:
 
 
 def _with_rows(batch: Batch, keep: list[bool]) -> Batch:
-    cells = compress(batch.cells, np.repeat(keep, batch.width).tolist())
+    every = np.column_stack(list(batch.cells.values())).ravel() if isinstance(batch.cells, dict) else batch.cells
+    cells = compress(every, np.repeat(keep, batch.width).tolist())
     return replace(batch, lines=list(compress(batch.lines, keep)), cells=list(cells))
 
 
@@ -208,7 +218,7 @@ def read_columns(
     """Some columns of text, and the counts, of a table that is small enough to hold whole. Blanks are zeros."""
     body, columns, parts = Body(table, reading, intake), [list[str]() for _ in texts], []
     for rows in body:
-        parts.append(np.nan_to_num(rows.values[rows.filled]))
+        parts.append(rows.values[rows.filled])
         for column, cells in zip(texts, columns, strict=True):
             cells += compress(rows.batch.texts(column), rows.filled)
         intake.check_held(sum(map(len, parts)) * (len(reading.counts) + 8 * len(texts)))
@@ -225,7 +235,7 @@ def _run(body: Body) -> Tally:
     """Every number is a count or, in SpadeR's form of a frequency table, every other one."""
     intake, parts, size = body.intake, [np.zeros(0)], 0
     for rows in body:
-        parts.append(rows.values[~np.isnan(rows.values)])
+        parts.append(rows.values[~rows.blank].ravel())
         intake.check_held(size := size + parts[-1].size, "The list has")
     values = np.concatenate(parts)
     if body.reading.layout == "counts":
@@ -247,10 +257,13 @@ def _unlabelled(body: Body) -> Tally:
     parts, codes = [], []
     for rows in body:
         values = rows.values[:, np.argsort(np.argsort(reading.counts))]
-        if (gaps := rows.filled & np.isnan(values[:, 0])).any():
+        if (
+            gaps := rows.filled
+            & np.broadcast_to(rows.blank, values.shape)[:, sorted(reading.counts).index(reading.counts[0])]
+        ).any():
             line = rows.batch.lines[int(gaps.argmax())]
             raise not_a_count(f"{table.grid.place(line, reading.counts[0])} is empty", None)
-        parts.append(np.nan_to_num(values[rows.filled]))
+        parts.append(values[rows.filled])
         codes.append(samples.of(rows)[rows.filled])
         body.intake.check_held(2 * sum(part.size for part in parts))
     values, sample = np.concatenate(parts), np.concatenate(codes)
@@ -277,17 +290,24 @@ def _matrix(body: Body) -> Tally:
     for rows in body:
         # A sampling unit with nothing in it is effort too.
         keep = rows.filled | in_rows
-        parts.append(csr_array(np.nan_to_num(rows.values[keep])))
+        values = rows.values if keep.all() else rows.values[keep]
+        cells = np.flatnonzero(values != 0)
+        lengths = np.diff(np.searchsorted(cells, np.arange(len(values) + 1) * values.shape[1]))
+        parts.append((values.ravel()[cells], cells.astype(np.int32) % np.int32(values.shape[1]), lengths))
         filled.append(rows.filled[keep])
-        intake.check_held(size := size + parts[-1].nnz + len(filled[-1]) * (not reading.labels))
-        for columns, cells in zip(groups, texts, strict=True):
-            cells += (new := rows.texts(columns) if keep.all() else list(compress(rows.texts(columns), keep)))
+        intake.check_held(size := size + cells.size + len(filled[-1]) * (not reading.labels))
+        for columns, known in zip(groups, texts, strict=True):
+            known += (new := rows.texts(columns) if keep.all() else list(compress(rows.texts(columns), keep)))
             intake.hold_labels(new)
         if in_rows:
             intake.check_samples(sum(map(len, filled)), as_units=True)
     if not any(part.any() for part in filled):
         raise _no_counts(body)
-    counts = _stacked(parts)
+    data, indices, lengths = map(np.concatenate, zip(*parts, strict=True))
+    parts.clear()
+    counts = csr_array(
+        (data, indices, np.append(0, lengths).cumsum(dtype=np.int32)), (lengths.size, len(reading.counts))
+    )
     row_names = texts.pop(0) if reading.labels else None
     names = [table[column].title for column in reading.counts]
     flags: dict[str, Any] = {"may_hold_totals": reading.may_hold_totals, "may_hold_unclassified": True}
@@ -300,14 +320,6 @@ def _matrix(body: Body) -> Tally:
     flags["may_hold_unclassified"] = not row_names or nouns(table.names[reading.labels[-1]], "")[0] != "words"
     samples = names if len(names) > 1 else [ONLY_SAMPLE]
     return Tally(counts.T.tocsr(), samples, row_names, taxonomy=_taxonomy(body, texts[0] if texts else None), **flags)
-
-
-def _stacked(parts: list[csr_array]) -> csr_array:
-    lengths = np.concatenate([np.diff(part.indptr) for part in parts])
-    shape = lengths.size, parts[0].shape[1]
-    data, indices = (np.concatenate([getattr(part, name) for part in parts]) for name in ("data", "indices"))
-    parts.clear()
-    return csr_array((data, indices, np.append(0, lengths).cumsum(dtype=indices.dtype)), shape)
 
 
 def _without_strays(tally: Tally, empty: list[int], body: Body) -> Tally:
@@ -411,7 +423,7 @@ def _records(body: Body) -> Tally:
             paths += map(rows.texts(reading.taxonomy).__getitem__, new) if reading.taxonomy else []
         if reading.counts and reading.sample is not None:
             counted_in.update(np.unique(sample[rows.filled]).tolist())
-        counts = np.nansum(rows.values, axis=1) if reading.counts else 1
+        counts = rows.values.sum(axis=1) if reading.counts else 1
         entries.add(moments.of(rows) if in_order else 0, sample, codes, counts)
     if not entries.size or body.countless.number == entries.size:
         raise _no_counts(body)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from unseen.limits import MAX_ITEMS
-from unseen.typed import whole_number
+from unseen.typed import listed, whole_number
 
 Count = Annotated[int, Field(ge=1, le=MAX_ITEMS), BeforeValidator(whole_number)]
 Layout = Literal["counts", "frequencies", "table", "long", "records", "log", "baskets"]
@@ -78,7 +78,7 @@ class ReadOptions(BaseModel):
     total: Count | None = Field(
         default=None, title="Total", description="Items in each sample, to rebuild counts from proportions."
     )
-    totals: list[Count] = Field(
+    totals: Annotated[list[Count], BeforeValidator(listed)] = Field(
         default=[], title="Totals", description="In place of `total`: the items in each sample, in their order."
     )
     divide_by: Count | None = Field(default=None, title="Divide by", description="Divide every count by this factor.")

@@ -18,10 +18,12 @@ from unseen.readers.cells import (
     MISSING,
     PRESENT,
     Kind,
+    decimal_mark,
     extent,
     is_comment,
     is_index,
     kind_of,
+    number,
     rough_number,
     whole_numbers,
 )
@@ -68,7 +70,9 @@ class Column:
     @cached_property
     def numbers(self) -> list[float]:
         """Those cells that are numbers, with blanks as zeros."""
-        return [value for value in map(rough_number, self.values) if value is not None]
+        mark = decimal_mark(self.distinct, "")
+        values = {cell: (mark and number(cell, mark)) or rough_number(cell) for cell in self.distinct}
+        return [value for value in map(values.__getitem__, self.values) if value is not None]
 
     @cached_property
     def whole(self) -> list[int] | None:
@@ -128,6 +132,7 @@ class Table:
     is_checklist: bool = False
     # The names that a metadata file gives to samples.
     known_samples: frozenset[str] = frozenset()
+    expects_histogram: bool = False
     # The columns of numbers that no rule explains as anything but counts.
     countable: list[Column] = field(default_factory=list)
 
@@ -160,7 +165,9 @@ class Table:
 
     @cached_property
     def dates(self) -> list[Column]:
+        """When each row came, likeliest first."""
         spelled = [column for column in self.columns if column.kind is Kind.DATE]
+        spelled.sort(key=lambda column: bool(re.search("edit|modif|updat|identif|birth|interpret", column.plain)))
         return spelled + [c for c in self.named(Word.DATE) if c.kind is Kind.NUMBER and c not in self.countable]
 
     def __getitem__(self, number: int) -> Column:

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -55,8 +57,8 @@ def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTab
     intake = Intake(options, limits)
     with _reading(intake):
         about = None if inputs.metadata is None else _sheets(inputs.metadata, "metadata", intake)
-        known = frozenset().union(*(sheet.keys() for sheet in about or []))
-        tally, beside = _tally(_as_source(inputs.data), intake, known)
+        intake.known_samples = frozenset().union(*(sheet.keys() for sheet in about or []))
+        tally, beside = _tally(_as_source(inputs.data), intake)
         if about:
             best = max(about, key=lambda sheet: sum(row is not None for row in sheet.match(tally.samples)[1]))
             tally = metadata.with_metadata(tally, best, intake)
@@ -105,45 +107,42 @@ def _as_source(value: Any) -> Any:
     return value
 
 
-def _tally(data: Any, intake: Intake, known: frozenset[str]) -> tuple[Tally, Beside]:
+def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
     """The tally of the input, and the sheets or files that came with it."""
     if isinstance(data, list) and data and isinstance(data[0], Source):
         intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other file')}"
-        return _several(data, intake, known), {}
+        return _several(data, intake), {}
     if not isinstance(data, Source | File):
-        return _from_found(values.from_python(data, intake), intake, known), {}
+        return _from_found(values.from_python(data, intake), intake), {}
     file = data if isinstance(data, File) else File.of(data, intake)
     intake.account.filename = file.name
     if isinstance(data, Source) and data.kind == "request":
         intake.recognise("JSON request")
-        return _from_found(
-            values.from_request(values.parse(file.whole(intake), intake.limits), intake), intake, known
-        ), {}
+        return _from_found(values.from_request(values.parse(file.whole(intake), intake.limits), intake), intake), {}
     decoded = decode(file, intake)
     content = decoded.content
     if isinstance(content, list):
-        return _several(content, intake, known), decoded.beside
+        return _several(content, intake), decoded.beside
     found = _from_text(content, decoded.name, intake) if isinstance(content, Text) else content
-    tally = _from_found(found, intake, known)
+    tally = _from_found(found, intake)
     if tally.weights is not None and _HISTOGRAM_OF_READS.search(decoded.name):
         intake.recognise(intake.account.format, "reads", "molecules")
     return tally, decoded.beside
 
 
-def _several(files: list[Source] | list[File], intake: Intake, known: frozenset[str]) -> Tally:
+def _several(files: list[Source] | list[File], intake: Intake) -> Tally:
     """Each file is read on its own, with the same options."""
     intake.check_samples(len(files), as_units=True)
     paths = [PurePath(file.name if isinstance(file, File) else file.filename) for file in files]
     stems = [PurePath(re.sub(r"\.(?:gz|bz2|xz)$", "", path.name)).stem for path in paths]
-    names = [
-        stem if stems.count(stem) == 1 else str(path.parent / stem) for stem, path in zip(stems, paths, strict=True)
-    ]
+    uses = Counter(stems)
+    names = [stem if uses[stem] == 1 else str(path.parent / stem) for stem, path in zip(stems, paths, strict=True)]
     account, tallies, cells = intake.account, [], 0
     for file, path in zip(files, paths, strict=True):
-        own = Intake(intake.options, intake.limits, obeyed=intake.obeyed, label_bytes=intake.label_bytes)
+        own = replace(intake, account=Account(format="", description=""), files=ExitStack(), is_one_of_several=True)
         try:
             with _reading(own):
-                tallies.append(_tally(file, own, known)[0])
+                tallies.append(_tally(file, own)[0])
         except InputError as error:
             error.detail = f"In {quote(path.name)}: {error.detail}"
             error.args = (error.detail,)
@@ -185,7 +184,7 @@ def _from_text(text: Text, name: str, intake: Intake) -> values.Found:
     return next(filter(None, (detect(text, intake) for detect in TEXT_FORMATS)), None) or sniffed(text, intake)
 
 
-def _from_found(found: values.Found, intake: Intake, known: frozenset[str]) -> Tally:
+def _from_found(found: values.Found, intake: Intake) -> Tally:
     options = intake.options
     # Whoever names the label columns wants the file read as a plain table.
     if isinstance(found, Grid) and found.head and not options.label_columns and options.layout != "log":
@@ -195,7 +194,8 @@ def _from_found(found: values.Found, intake: Intake, known: frozenset[str]) -> T
     table, stated = found if isinstance(found, Stated) else (profile(found, options), None)
     if stated and stated.is_exact and (options.label_columns or options.layout not in (None, stated.layout)):
         table = profile(table.grid, options)
-    table.known_samples = known
+    table.known_samples = intake.known_samples
+    table.expects_histogram = intake.is_one_of_several or bool(_HISTOGRAM_OF_READS.search(intake.account.filename))
     choice = choose(table, options, stated)
     reading = choice.reading
     intake.obeyed |= _obeyed(table, reading, options)

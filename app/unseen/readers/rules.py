@@ -107,11 +107,11 @@ def key_before_the_labels(table: Table, column: Column) -> bool:
     """Years or visits stand, in order, before the labels, where counts come after."""
     if not table.texts or column.word in COUNT_WORDS or len(table.rows) < 3:
         return False
-    before = (
-        column.number < min(MAX_MEASUREMENTS, table.texts[-1].number)
-        and table.texts[-1].number < table.numeric[-1].number
-    )
-    return before and (column.numbers == sorted(column.numbers) or table.texts[-1].repeats >= REPEATING)
+    label = next((other for other in table.texts if other.word in CATEGORY_WORDS), table.texts[0])
+    before = [other for other in table.outer if other.number < label.number]
+    few = column in before[:MAX_MEASUREMENTS] and 2 * len(before) <= len(table.outer) + 1
+    in_records = label.word in CATEGORY_WORDS and label.repeats >= REPEATING
+    return few and before != table.outer and (in_records or column.numbers == sorted(column.numbers))
 
 
 @rule("numbers", -2)
@@ -122,20 +122,23 @@ def years(table: Table, column: Column) -> bool:
 
 @rule("numbers", -2)
 def apart_from_the_taxa(table: Table, column: Column) -> bool:
-    """Site variables stand at the edge of a run of lineages, or in lower case at the edge of a run of Latin names."""
+    """Site variables stand at the edge of a run of taxa, and are named, or range, unlike them."""
     taxa = [other for other in table.outer if CATEGORY_NAME.fullmatch(other.name)]
     if 2 * len(taxa) < len(table.outer) or taxa[0].number <= column.number <= taxa[-1].number:
         return False
     lower = column.name[:1].islower() and all(taxon.name[0].isupper() for taxon in taxa)
-    return (lower or "__" in taxa[0].name) and not column.name.lower().startswith(("un", "other"))
+    never_rare = len(table.rows) >= 10 and min(column.numbers, default=0) > 2 and not column.name.istitle()
+    return (lower or never_rare or "__" in taxa[0].name) and not column.name.lower().startswith(("un", "other"))
 
 
 @rule("numbers", -2)
 def decimals_beside_whole_numbers(table: Table, column: Column) -> bool:
     if column.fractions < 0.5 or column.word in COUNT_WORDS or sum(map(bool, column.numbers)) < 3:
         return False
-    whole = [other for other in table.outer if not other.fractions and other.word is Word.UNKNOWN]
-    return len(whole) >= max(2, 2 / 3 * len(table.outer)) and not whole[0].number < column.number < whole[-1].number
+    unnamed = [other for other in table.outer if other.word is Word.UNKNOWN]
+    whole = [other.number for other in unnamed if not other.fractions]
+    inside = sum(number < column.number for number in whole) > len(whole) / 10 < sum(n > column.number for n in whole)
+    return len(whole) >= max(2, len(unnamed) / 2) and not inside
 
 
 @rule("numbers", -2)
@@ -250,6 +253,14 @@ def counts_of_counts(table: Table, reading: Reading) -> bool:
     return rises(_rows(times, many)[0]) or has_histogram_shape(*_rows(times, many))
 
 
+@rule("pair", 10)
+def expected_to_be_a_histogram(table: Table, reading: Reading) -> bool:
+    """By its file's name, or as one of many files of one sample each."""
+    times = _sides(table, reading)[0]
+    rising = times is table.columns[0] and rises(times.numbers) and times.numbers[0] <= 2
+    return reading.layout == "frequencies" and table.expects_histogram and not table.has_header and rising
+
+
 @rule("pair", 8)
 def one_is_named_as_labels(table: Table, reading: Reading) -> bool:
     labels, counts = _sides(table, reading)
@@ -327,25 +338,34 @@ def _unnamed(table: Table) -> list[Column]:
     return [column for column in table.countable if column.word not in COUNT_WORDS]
 
 
+def is_export(table: Table) -> bool:
+    """Whether the columns are a database's fields: mostly words, or with words among the numbers."""
+    words = [c for c in table.texts if c.word not in (Word.RANK, Word.TAXON, Word.FEATURE, Word.LINEAGE, Word.OTHER)]
+    numbers = _unnamed(table)
+    among = [c for c in words if numbers and numbers[0].number < c.number < numbers[-1].number and not any(c.numbers)]
+    scattered = len(words) >= 3 and len(among) >= 2
+    return scattered or len(words + table.dates) > max(4, 2 * len(numbers)) or bool(table.named(Word.TRANSACTION))
+
+
 def lists_items(table: Table) -> bool:
     """Whether a category comes in many rows, as in records and long tables, and not in one, as in a matrix."""
     numbers = _unnamed(table)[:10]
     empty = sum(column.numbers.count(0) for column in numbers) / max(1, len(numbers) * len(table.rows))
     names = [column.name for column in numbers]
-    if (len(numbers) > 2 and empty >= 0.2) or mostly(SAMPLE_NAME, names) or mostly(CATEGORY_NAME, names):
+    if mostly(SAMPLE_NAME, names) or mostly(CATEGORY_NAME, names) or (len(numbers) > 2 and empty >= 0.2):
         return False
     named = table.named(Word.FEATURE, Word.TAXON, Word.NAME)
     measured = table.texts if 2 * sum(column.fractions > 0 for column in numbers) > len(numbers) else []
     return min((column.repeats for column in named[:1] or measured), default=0) >= REPEATING
 
 
-def is_measurement(table: Table, column: Column) -> bool:
-    """Of a column of numbers in records. Counts of things are whole, often small, and not all 0 or 1."""
-    if column.fractions or max(column.numbers, default=0) <= 1:
-        return True
+def are_measurements(table: Table, columns: list[Column]) -> bool:
+    """Of columns of numbers in records. Counts of things are whole, often 1 or 2, and not all 0 or 1."""
     keys = [other.number for other in table.texts + table.dates]
     described = len(table.columns) > 5 or (len(table.columns) > 2 and table.repeats(keys) >= REPEATING)
-    return described and 10 * sum(value in (1, 2) for value in column.numbers) < sum(map(bool, column.numbers))
+    whole = [column.numbers for column in columns if not column.fractions and max(column.numbers, default=0) > 1]
+    small = any(10 * sum(value in (1, 2) for value in numbers) >= sum(map(bool, numbers)) for numbers in whole)
+    return (lists_items(table) or is_export(table)) and (not whole or (described and not small))
 
 
 @rule("counts", 20)
@@ -375,7 +395,7 @@ def named_as_a_number(table: Table, reading: Reading) -> bool:
 
 @rule("counts", 3)
 def the_only_numbers(table: Table, reading: Reading) -> bool:
-    return table.countable == [_only(table, reading)]
+    return table.countable == [_only(table, reading)] and not is_export(table)
 
 
 @rule("counts", 4)
@@ -388,10 +408,11 @@ def numbers_beside_distinct_labels(table: Table, reading: Reading) -> bool:
     return column.word is Word.SHARE or (beside and column.plain in ("no", "nr", "amount"))
 
 
-@rule("counts", -2)
+@rule("counts", -6)
 def holds_fractions(table: Table, reading: Reading) -> bool:
+    """'Sales' may be money. Where it is all there is, though, it is taken, and refused for what it is."""
     column = _only(table, reading)
-    return column is not None and column.fractions > 0 and len(table.countable) > 1
+    return column is not None and column.fractions > 0.1 and len(table.countable) > 1
 
 
 @rule("counts", -9)
@@ -415,20 +436,19 @@ def each_row_is_an_item(table: Table, reading: Reading) -> bool:
 
 @rule("counts", 3)
 def items_with_measurements(table: Table, reading: Reading) -> bool:
-    if reading.layout != "records" or len(table.columns) < 3 or not _unnamed(table) or not lists_items(table):
-        return False
-    return all(is_measurement(table, column) for column in _unnamed(table))
+    numbers = _unnamed(table)
+    return reading.layout == "records" and len(table.columns) > 2 and bool(numbers) and are_measurements(table, numbers)
 
 
 @rule("counts", 3)
 def several_columns_of_numbers(table: Table, reading: Reading) -> bool:
-    return reading.is_matrix and not lists_items(table)
+    return reading.is_matrix and not lists_items(table) and not is_export(table)
 
 
 @rule("counts", 4)
 def too_many_to_be_measurements(table: Table, reading: Reading) -> bool:
     many = sum(table[column].word not in COUNT_WORDS for column in reading.counts[:20]) > MAX_MEASUREMENTS
-    return reading.is_matrix and many and not lists_items(table)
+    return many and several_columns_of_numbers(table, reading)
 
 
 @rule("counts", 9)
@@ -526,26 +546,32 @@ def samples_name_the_rows(table: Table, reading: Reading) -> bool:
     return reading.is_matrix and list(reading.labels) == samples != []
 
 
-@rule("labels", 2)
+@rule("labels", 3)
 def words_before_counts(table: Table, reading: Reading) -> bool:
-    """As few of them as tell the rows apart: later ones describe the label."""
+    """As few of them as tell most rows apart: later ones describe the label."""
     texts = [c.number for c in table.texts if c.word in (*CATEGORY_WORDS, Word.UNKNOWN) or reading.is_matrix][:20]
-    enough = next((end for end in range(1, len(texts)) if not table.repeats(texts[:end])), None)
+    enough = next((end for end in range(1, len(texts)) if table.repeats(texts[:end]) < REPEATING), None)
     return bool(reading.counts) and list(reading.labels) == texts[:enough] != []
 
 
 def crossed(table: Table, label: Column, sample: Column) -> bool:
     """Samples share their categories, while the branches of a hierarchy hardly do."""
     shared = min(label.repeats, sample.repeats) - table.repeats([label.number, sample.number]) >= REPEATING
-    return shared and sample.word is Word.UNKNOWN and table.texts in ([label, sample], [sample, label])
+    return shared and sample.word in (Word.UNKNOWN, Word.NAME) and len(_keys(table)) <= 2
 
 
-@rule("labels", 3)
+def _keys(table: Table) -> list[Column]:
+    """The columns of words, and of codes that have no name and repeat."""
+    codes = [column for column in table.outer if not column.name and column not in table.countable and column.repeats]
+    return table.texts + codes
+
+
+@rule("labels", 5)
 def crossed_with_samples(table: Table, reading: Reading) -> bool:
     column = _label(table, reading)
-    if column is None or len(reading.counts) != 1 or len(table.texts) != 2:
+    if column is None or len(reading.counts) != 1 or len(keys := _keys(table)) != 2 or column not in keys:
         return False
-    sample = max(table.texts, key=lambda other: other.repeats)
+    sample = max(keys, key=lambda other: other.repeats)
     return sample is not column and crossed(table, column, sample)
 
 
@@ -638,7 +664,9 @@ def names_like_samples(table: Table, reading: Reading) -> float:
     """S1 is for a sample or a site, but sometimes for a species. Plain numbers say less still."""
     samples = _axes(table, reading)[0]
     short = mostly(re.compile(r"[sS]\d+"), samples)
-    return 1 if mostly(SAMPLE_NAME, samples) else 0.625 if short else 0.375 * _are_numbered(samples)
+    # Many numbered rows under a few names may as well be categories with no labels.
+    few = not reading.samples_in_rows or len(table.rows) < 5 * len(reading.counts)
+    return 1 if mostly(SAMPLE_NAME, samples) else 0.625 if short else 0.5 * (_are_numbered(samples) and few)
 
 
 @rule("orientation", 4)
@@ -646,7 +674,7 @@ def names_like_categories(table: Table, reading: Reading) -> bool:
     return mostly(CATEGORY_NAME, _axes(table, reading)[1])
 
 
-@rule("orientation", 3)
+@rule("orientation", 4.5)
 def corner_names_samples(table: Table, reading: Reading) -> bool:
     if not reading.labels or not reading.samples_in_rows:
         return False
@@ -669,17 +697,20 @@ def rows_have_a_taxonomy(table: Table, reading: Reading) -> bool:
 @rule("orientation", 1)
 def fewer_samples_than_categories(table: Table, reading: Reading) -> bool:
     rows, columns = len(table.rows), len(reading.counts)
-    fewer = (rows < columns if reading.samples_in_rows else columns < rows) and table.grid.is_short
+    fewer = rows < columns and table.grid.is_short if reading.samples_in_rows else columns < rows
     return fewer and (table.has_header or bool(reading.labels))
 
 
-@rule("orientation", 3)
+@rule("orientation", 2.5)
 def samples_are_alike_in_size(table: Table, reading: Reading) -> float:
     """Categories range from common to rare, far more than samples differ in size. A larger table shows it better."""
     some = [table[column].numbers for column in reading.counts[:: 1 + len(reading.counts) // 500]]
     cells = np.abs([numbers for numbers in some if len(numbers) == len(table.rows)] or [[0.0]]).clip(max=1e15)
     columns, rows = (np.log(totals[totals > 0]) for totals in (cells.sum(axis=1), cells.sum(axis=0)))
-    if (size := min(rows.size, columns.size)) < 4:
+    # The first rows of a ranked table are alike for being first.
+    if (size := min(rows.size, columns.size)) < 4 or (
+        not table.grid.is_short and rows[:20].mean() > rows.mean() + rows.std()
+    ):
         return 0
     lean = np.log((columns.std() + 0.1) / (rows.std() + 0.1)) * (1 if reading.samples_in_rows else -1)
     return float(np.clip(lean, 0, 1) * (1 - 3 / size))

@@ -51,7 +51,7 @@ class Tally(CountTable):
 
     def sums(self) -> Floats:
         """Each category's count over all samples."""
-        return np.asarray(np.bincount(self.counts.indices, self.counts.data, self.size), dtype=float)
+        return np.asarray(np.ones(len(self.samples)) @ self.counts)
 
     def sample_sizes(self) -> Floats:
         return np.asarray(self.counts @ (np.ones(self.size) if self.weights is None else self.weights))
@@ -193,7 +193,8 @@ class Entries:
         if self.block:
             self._merge()
         moments, samples, categories, counts = self._joined()
-        matrix = csr_array((counts, (samples, categories)), shape)
+        one = np.bincount(categories, counts, shape[1])[None, :] if shape[0] == 1 else None
+        matrix = csr_array((counts, (samples, categories)) if one is None else one, shape)
         matrix.eliminate_zeros()
         if not in_order or not counts.any():
             return matrix, None

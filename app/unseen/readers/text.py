@@ -9,18 +9,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate, islice
-from typing import IO
+from typing import IO, Any
 
 from unseen.errors import InputError
 from unseen.readers.account import quote
 from unseen.readers.cells import Kind, is_comment, is_index, kind_of, number
-from unseen.readers.grid import Chunk, Grid
+from unseen.readers.grid import Block, Chunk, Grid
 from unseen.readers.intake import Intake, damaged
 from unseen.readers.vocabulary import COUNT_WORDS, word_of
 
-BLOCK_BYTES = 1 << 17
+# The first block is short, since it is cut into cells several times.
+FIRST_BYTES, BLOCK_BYTES = 1 << 15, 1 << 18
 # Anything typed or copied from a screen is shorter than this.
-SHORT_BLOCKS = 8
+SHORT_BLOCKS = 4
 SNIFFED_LINES, SNIFFED_LETTERS = 300, 1 << 15
 # A line is cut into cells all at once, and each of its bytes then costs as much as this many filled cells.
 LINE_COST = 2
@@ -88,7 +89,7 @@ def _whole_lines(stream: IO[bytes], intake: Intake) -> Iterator[bytes]:
     def chunks() -> Iterator[bytes]:
         size = 0
         with damaged("compressed file"):
-            while chunk := stream.read(BLOCK_BYTES):
+            while chunk := stream.read(BLOCK_BYTES if size else min(FIRST_BYTES, BLOCK_BYTES)):
                 intake.check_size(size := size + len(chunk))
                 yield chunk
 
@@ -113,7 +114,7 @@ def unframed(text: Text, intake: Intake) -> Text:
     if text.whole is None:
         return text
     whole = re.sub(r"\A(?:sep=.|```\w*)(?=\n)|(?<=\n)```\s*\Z", "", text.whole)
-    lines = [line.strip() for line in whole.strip().split("\n")]
+    lines = [line.strip() for line in whole.strip().split("\n", 6)[:6] + whole.strip().rsplit("\n", 6)[-6:]]
     if cut := next(filter(_CUT_SHORT.fullmatch, lines[-6:]), None):
         raise InputError(
             f"This printout shows only some of the rows: it says {quote(cut)}. Save the whole table as CSV."
@@ -124,15 +125,15 @@ def unframed(text: Text, intake: Intake) -> Text:
         frame = re.compile("|".join(pattern.pattern for pattern in (_RULE, _TYPES, _FOOTER)))
         whole = "\n".join("" if frame.fullmatch(line.strip()) else line for line in whole.split("\n"))
         whole = re.sub(r"(?<=[| ])\*\*([^*|\n]+)\*\*(?= *\|)", r"\1", re.sub("[│┃┆]", "|", whole))
-    return Text.of(whole)
+    return text if whole == text.whole else Text.of(whole)
 
 
 def delimited(text: Text, separator: str, label: slice | None = None) -> Grid:
     """`label` says which of each row's space-separated cells are the words of one label."""
-    return Grid(partial(_chunks, text, separator, label), "text", separator, quotes_names=text.start[:1] == '"')
+    return Grid(partial(_blocks, text, separator, label), "text", separator, quotes_names=text.start[:1] == '"')
 
 
-def _chunks(text: Text, separator: str, label: slice | None) -> Iterator[Chunk]:
+def _blocks(text: Text, separator: str, label: slice | None) -> Iterator[Block]:
     line, blocks = 1, text.blocks()
     for block in blocks:
         # A quoted cell may run on into the next block.
@@ -142,15 +143,15 @@ def _chunks(text: Text, separator: str, label: slice | None) -> Iterator[Chunk]:
             block = re.sub(r"(?m)^ +| +$", "", _STAMP_SPACE.sub("T", block.replace("\t", " ")))
         else:
             block = block.replace("\xa0", " ")
-        size = block.count("\n")
-        rows = _rows(block, separator)
-        if label:
-            rows = [_joined(row, label) for row in rows]
-        if len(rows) == size:
-            yield range(line, line + size), rows
-        else:
-            yield list(accumulate((1 + "".join(row).count("\n") for row in rows[:-1]), initial=line)), rows
-        line += size
+        yield Block(line, block, partial(_cut, separator, label), is_plain=label is None and separator != " ")
+        line += block.count("\n")
+
+
+def _cut(separator: str, label: slice | None, line: int, block: str) -> Chunk:
+    rows = [_joined(row, label) for row in _rows(block, separator)] if label else _rows(block, separator)
+    if len(rows) == block.count("\n"):
+        return range(line, line + len(rows)), rows
+    return list(accumulate((1 + "".join(row).count("\n") for row in rows[:-1]), initial=line)), rows
 
 
 def _with_closing_quote(block: str, blocks: Iterator[str]) -> str:
@@ -161,10 +162,10 @@ def _with_closing_quote(block: str, blocks: Iterator[str]) -> str:
     return block
 
 
-def _rows(block: str, separator: str) -> list[list[str]]:
+def _rows(block: str, separator: str) -> list[Any]:
     if not separator:
         lines = map(str.strip, block[:-1].split("\n"))
-        return [[line] for line in (map(_unquoted, lines) if '"' in block else lines)]
+        return [(line,) if line else () for line in (map(_unquoted, lines) if '"' in block else lines)]
     reader = csv.reader(io.StringIO(block, newline="\n"), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         return list(reader)

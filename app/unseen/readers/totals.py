@@ -28,7 +28,8 @@ _SUMMARY = re.compile(
 _STATISTIC = re.compile(r"s|mean|average|median|min|max|sd|(?:shannon|simpson|evenness|diversity)\b.*", re.IGNORECASE)
 # htseq-count ends its table with rows such as __no_feature, and STAR starts its own with N_ambiguous.
 _UNCLASSIFIED = (
-    r"\W?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?\W?|__\w+"
+    r"[^\w\n]?(?:un(?:classified|assigned|identified|mapped)|not assigned|no hits?)(?: reads)?[^\w\n]?|__\w+"
+    r"|cannot be assigned.*"
     r"|n_(?:unmapped|multimapping|nofeature|ambiguous)|"
 )
 _NOTHING = r"n/?a|nan|null|none|nil|empty|nothing|no (?:catch|captures?)|-"
@@ -72,13 +73,15 @@ def _totals(labels: list[str], counts: csr_array, intake: Intake) -> list[int]:
     named = [row for row in named if row not in summaries]
     last = max(end - 1, *named) if named else end - 1
     found = _adding_up(labels, named, sums, last) if named else []
-    if last not in found and last >= 5 and sums[last] >= 50 and 2 * sums[last] == sums.sum():
+    top = int(sums.argmax())
+    if top not in found and last >= 5 and sums[top] >= 50 and 2 * sums[top] == sums.sum():
         # In one sample that can be chance. In each of several it cannot.
-        own = counts[:, [last]].toarray()[:, 0]
+        own = counts[:, [top]].toarray()[:, 0]
         if np.count_nonzero(own) > 1 and (2 * own == counts[:, : last + 1].sum(axis=1)).all():
-            return [*found, last, *summaries]
-        message = f"The count of {quote(labels[last])} equals the sum of all the others. If it is a total, remove it."
-        intake.note("possible_total", message)
+            return [*found, top, *summaries]
+        if top in (0, last):
+            message = f"The count of {quote(labels[top])} equals the sum of all others. If it is a total, remove it."
+            intake.note("possible_total", message)
     if not intake.options.keep_totals:
         _check_grand_total(labels, sums, named, found, last, intake)
     return found + summaries
@@ -155,7 +158,13 @@ def _check_grand_total(
 
 
 def _unclassified(labels: list[str], pattern: str) -> list[int]:
-    return list(compress(range(len(labels)), map(re.compile(pattern, re.IGNORECASE).fullmatch, labels)))
+    """One search of many labels, end to end, is several times faster than one for each."""
+    rows, whole = [], re.compile(rf"\n(?=[\W_unef\n]|ca)(?:{pattern})(?=\n)")
+    for start in range(0, len(labels), 50_000):
+        part = labels[start : start + 50_000]
+        if found := {match[0][1:] for match in whole.finditer("\n".join(["", *part, ""]).lower())}:
+            rows += compress(range(start, start + len(part)), map(found.__contains__, map(str.lower, part)))
+    return rows
 
 
 def without_unclassified(tally: Tally, intake: Intake) -> Tally:
@@ -165,7 +174,8 @@ def without_unclassified(tally: Tally, intake: Intake) -> Tally:
     rows = [
         row for row in _unclassified(tally.labels, _UNCLASSIFIED + f"|{_NOTHING}" * tally.may_hold_nothing) if sums[row]
     ]
-    if not rows or len(rows) == tally.size:
+    # In a list of words, they are words.
+    if not rows or len(rows) == tally.size or {"the", "of"} <= set(tally.labels[:100_000]):
         return tally
     names = [tally.labels[row] or "(no label)" for row in rows]
     intake.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_unclassified=not keep)

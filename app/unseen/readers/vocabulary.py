@@ -26,8 +26,8 @@ class Word(Enum):
     NUMBER = r"n|num|number|freq|frequency|values?|size|abund?"
     TOTAL = r"(?:grand )?(?:totals?|sum)(?: [a-z]+)*"
     FEATURE = (
-        r"(?:z?otu|asv|feature|(?:[a-z]+ ){0,2}sku|stock ?code|label|barcode|clonotype|gene|word|token|kmer|isbn|upc"
-        rf"|ean)s?{_ID}"
+        r"(?:z?otu|asv|feature|(?:[a-z]+ ){0,2}sku|stock ?code|label|barcode|clonotype|gene|word|phrase|lemma|token"
+        rf"|kmer|isbn|upc|ean)s?{_ID}"
     )
     TAXON = (
         r"(?:species|taxon|taxa|sp|spp|spec|(?:scientific|sci|latin|common|vernacular) name|binomial|organism"
@@ -41,7 +41,7 @@ class Word(Enum):
     )
     NAME = (
         r"(?:item|product|article|name|title|term|description|(?:representative )?sequence|path|file|page|url|query"
-        rf"|key)s?{_ID}|event(?: name| type)?|item description"
+        rf"|key)s?{_ID}|event(?: name| type| template)?|item description"
     )
     LINEAGE = r"taxonomy|(?:consensus ?)?lineage|classification"
     SAMPLE = (
@@ -52,13 +52,14 @@ class Word(Enum):
     DATE = r"(?:.* )?(?:date|datetime|timestamp|time|datum|fecha)(?: [a-z]+)?|\w+ at|when|ts"
     TRANSACTION = rf"(?:order|invoice|transaction|receipt|basket){_ID}"
     PERIOD = r"(?:[a-z]+ )*year|yr|month|day|week|hour|visit|season|jahr|année|año"
-    ID = r"(?:.* )?(?:id|code|key)|no|nr|index|row|rank|taxid|rep|replicate|block|customer|user"
+    ID = r"(?:.* )?(?:id|code|key|identifier)|[pu]id|no|nr|index|row|rank|taxid|rep|replicate|block|customer|user"
     MEASURE = (
         r"(?:[a-z]+ )*(?:price|cost|amount|revenue|latitude|longitude|confidence|length|weight|height|rating|score"
         r"|density|biomass|cover|temp(?:erature)?|depth|elevation|duration|distance|effort|diameter|richness)"
         rf"|(?:lat|lon|long|elev(?:ation)?|altitude|depth|length|weight|mass|height|width|dbh|temp(?:erature)?|area"
         rf"|duration|distance|density|biomass|salinity|moisture|slope|canopy){_UNIT}"
         r"|.* (?:length|weight|mass|height|width|depth) (?:[cm]?m|[km]?g)|start|end|age|ph|mean|average|sd"
+        r"|[pq] ?val(?:ue)?|p ?adj|fdr|profit|discount"
     )
     OTHER = r"(?:.* )?(?:notes?|comments?|remarks?)|chr|strand|sex|observer|recorder"
     UNKNOWN = r".*"
@@ -84,7 +85,7 @@ CATEGORY_NAME = re.compile(
 )
 SAMPLE_NAME = re.compile(
     r"(?:[sed]rr|gsm|rel|rep|sample|site|plot|station|st|trap|quadrat|q|transect|day|week|lib|run)[ _.-]?\d+[a-z]?"
-    r"|(?:sample|site|plot|station|trap)[ _.-]?\w{1,2}|(?:19|20)\d\d(?:-\d\d){0,2}",
+    r"|(?:sample|site|plot|station|trap)[ _.-]?\w{1,2}|(?:19|20)\d\d(?:-\d\d){0,2}|.+[ _.-](?:s|r|rep)\d{1,2}",
     re.IGNORECASE,
 )
 _CATEGORY_NOUNS = {

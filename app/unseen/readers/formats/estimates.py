@@ -81,7 +81,7 @@ def _between(grid: Grid, first: int, end: float) -> Grid:
     def chunks() -> Iterator[Chunk]:
         return (([row.line], [row.cells]) for row in _all_rows(grid) if first <= row.line < end)
 
-    return replace(grid, chunks=chunks)
+    return replace(grid, source=chunks)
 
 
 def _guess_codes(grid: Grid, rows: list[Row], species: int, samples: int) -> list[int]:

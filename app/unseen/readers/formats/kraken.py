@@ -86,7 +86,7 @@ def _told_apart(names: list[str]) -> list[str]:
 def _find_table(grid: Grid, samples: int) -> tuple[Table, int, int] | None:
     """Kraken's rows end in rank, taxon and name, after three numbers or more. KrakenUniq has nine columns."""
     if grid.separator == " ":
-        grid = replace(grid, chunks=partial(_with_every_word, grid))
+        grid = replace(grid, source=partial(_with_every_word, grid))
     head = [row for row in grid.head if row.cells[0][:1] != "#"][:100]
     shapes = [(width, width - 3, width - 2) for width in ([6 + 2 * samples] if samples else [6, 8])]
     for width, rank, taxon in shapes if samples else [*shapes, UNIQ_SHAPE]:

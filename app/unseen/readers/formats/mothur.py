@@ -38,7 +38,7 @@ def read_shared(grid: Grid, intake: Intake) -> Stated | None:
     def chunks() -> Iterator[tuple[list[int], list[list[str]]]]:
         return (([line], [cells]) for line, cells in _rows(grid, first) if cells[0].lower() == cutoff)
 
-    chosen = replace(grid, chunks=chunks, names=names)
+    chosen = replace(grid, source=chunks, names=names)
     table = Table(chosen, names, [Kind.NUMBER] * width, chosen.head)
     return Stated(table, Reading("table", tuple(range(3, width)), (1,), samples_in_rows=True, may_hold_totals=False))
 
