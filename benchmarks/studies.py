@@ -153,7 +153,7 @@ def _alpha(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
     t = means.mean_test(values, design, np.random.default_rng(0)).welch_f[0] ** 0.5
     yield Check("Welch's t by coverage (R)", t, abs(theirs["welch"]["statistic"]), SEARCHED, rounding=1e-4)
     # At the level 1 - p, the interval of the difference ends at zero.
-    gap = means.mean_difference(values, design, 1 - theirs["welch"]["p"])
+    gap, _ = means.mean_difference(values, design, 1 - theirs["welch"]["p"])
     yield Check("Welch's interval (R)", (gap.upper - gap.lower)[0] / 2, abs(gap.estimate[0]), SEARCHED, rounding=1e-3)
 
 

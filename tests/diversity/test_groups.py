@@ -32,10 +32,17 @@ def test_welch_agrees_with_scipy():
     anova, ours = stats.f_oneway(*groups, equal_var=False), means.mean_test(values, design, rng)
     assert (ours.welch_f[0], ours.p_value[0]) == (approx(anova.statistic), approx(anova.pvalue, abs=0.03))
     pair = next(design.pairs())
-    gap = means.mean_difference(values[pair.samples], pair.design, 0.9)
+    gap, p_value = means.mean_difference(values[pair.samples], pair.design, 0.9)
     assert (gap.lower[0], gap.upper[0]) == approx(
         stats.ttest_ind(*groups[:2], equal_var=False).confidence_interval(0.9)
     )
+    assert p_value[0] == approx(stats.ttest_ind(*groups[:2], equal_var=False).pvalue)
+
+
+def test_replicates_without_spread_claim_no_certainty():
+    gap, p_value = means.mean_difference(np.array([[3.0, 5], [3, 5], [4, 5], [4, 5]]), Design.of([0, 0, 1, 1]), 0.95)
+    assert np.isnan(gap.lower).all()
+    assert p_value == approx([1 / 3, 1])
 
 
 def test_within_pairs_it_is_the_paired_test():
@@ -43,7 +50,7 @@ def test_within_pairs_it_is_the_paired_test():
     before = rng.normal(0, 10, 8)
     after = before + rng.normal(0.7, 1, 8)
     values, design = np.r_[before, after][:, None], Design.of(np.repeat([0, 1], 8), np.tile(range(8), 2))
-    gap = means.mean_difference(values, design, 0.95)
+    gap, _ = means.mean_difference(values, design, 0.95)
     assert (gap.lower[0], gap.upper[0]) == approx(stats.ttest_rel(before, after).confidence_interval())
     flips = abs(np.array(list(product((1, -1), repeat=8))) @ (before - after))
     assert means.mean_test(values, design, rng).p_value[0] == approx((flips >= flips[0] - 1e-9).mean(), abs=0.01)

@@ -104,6 +104,8 @@ def test_the_sentence_on_groups_has_the_results_means_and_verdict(results):
             assert said[0][0] == (gap.group if gap.estimate >= 0 else gap.reference)
         else:
             assert [means[name] for name, _ in said] == [min(means.values()), max(means.values())]
+            for gap in (gap for gap in test.differences if gap.lower is not None):
+                assert (gap.p_value > 1 - result.options.level) == (gap.lower < 0 < gap.upper)
 
 
 def test_the_methods_name_what_was_done_and_nothing_else(results):
@@ -112,7 +114,8 @@ def test_the_methods_name_what_was_done_and_nothing_else(results):
         assert "xtrapolat" not in text
         assert ("Welch's F" in text) == (groups is not None)
         assert ("PERMANOVA" in text) == bool(turnover and turnover.permanova)
-        assert ("Holm" in text) == bool(groups and len(groups.tests["q0"].differences) > 1)
+        assert ("Bonferroni" in text) == bool(groups and len(groups.tests["q0"].differences) > 1)
+        assert ("Holm" in text) == bool(turnover and turnover.permanova and len(turnover.permanova.pairs) > 1)
         assert ("permutations within block" in text) == bool(groups and groups.scheme == "within_blocks")
         if groups:
             assert ("set aside" in text) == bool(groups.left_out)
@@ -132,7 +135,7 @@ def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
             text
         )
         assert not re.search(
-            r"\b(?<!time )(?<!1 )(in|than|with|for|or) \d\d\b(?! (of|pairs|items|samples)|%|\.\d)", text
+            r"\b(?<!time )(?<!1 )(in|than|with|for|or) \d\d\b(?! (of|other|pairs|items|samples)|%|\.\d)", text
         ), text
         assert not any(name in text for name in Options.model_fields if "_" in name)
 

@@ -33,7 +33,7 @@ class GroupDifference(Interval):
 
     group: str
     reference: str
-    p_value: float
+    p_value: float = Field(description="By the t test that gives the interval. For two groups, the permutation test's.")
 
 
 class GroupTest(Model):

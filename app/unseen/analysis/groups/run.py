@@ -30,7 +30,7 @@ from unseen.stats.diversity.richness import richness
 from unseen.stats.diversity.standardise import size_for_coverage
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.study import means
-from unseen.stats.study.permutation import Design, holm
+from unseen.stats.study.permutation import Design
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 
 ORDERS = ("q0", "q1", "q2")
@@ -125,31 +125,28 @@ def _hill_numbers(table: CountTable, rows: Integers, depth: int | None, coverage
 
 
 def _tests(values: Floats, design: Design, names: list[str], context: Context) -> dict[str, GroupTest]:
-    rng = np.random.default_rng(context.options.seed)
-    overall = means.mean_test(values, design, rng)
+    overall = means.mean_test(values, design, np.random.default_rng(context.options.seed))
+    tests = {
+        order: GroupTest(welch_f=f, r2=r2, p_value=p_value, differences=[])
+        for order, f, r2, p_value in zip(ORDERS, *overall, strict=False)
+    }
     pairs = [pair for pair in design.pairs() if pair.design.varies] if len(names) <= MOST_GROUPS_FOR_PAIRS else []
-    # Bonferroni's level makes the intervals hold together.
-    level = 1 - (1 - context.options.level) / max(len(pairs), 1)
-    gaps = [np.transpose(means.mean_difference(values[pair.samples], pair.design, level)) for pair in pairs]
-    tests = [overall if len(names) == 2 else means.mean_test(values[p.samples], p.design, rng) for p in pairs]
-    p_values = holm(np.reshape([test.p_value for test in tests], (-1, values.shape[1])))
-    return {
-        order: GroupTest(
-            p_value=overall.p_value[column],
-            welch_f=overall.welch_f[column],
-            r2=overall.r2[column],
-            differences=[
+    for pair in pairs:
+        # Bonferroni's correction, of both, keeps each interval in agreement with its p-value.
+        level = 1 - (1 - context.options.level) / len(pairs)
+        limits, p_values = means.mean_difference(values[pair.samples], pair.design, level)
+        for test, gap, lower, upper, p_value in zip(tests.values(), *limits, p_values, strict=True):
+            test.differences.append(
                 GroupDifference(
-                    **dict(Interval.of(gap[column, 0], *(None if np.isnan(x) else x for x in gap[column, 1:]))),
+                    estimate=gap,
+                    lower=None if np.isnan(lower) else lower,
+                    upper=None if np.isnan(upper) else upper,
                     group=names[pair.first],
                     reference=names[pair.second],
-                    p_value=p_value[column],
+                    p_value=test.p_value if len(names) == 2 else min(p_value * len(pairs), 1),
                 )
-                for pair, gap, p_value in zip(pairs, gaps, p_values, strict=True)
-            ],
-        )
-        for column, order in enumerate(ORDERS[: values.shape[1]])
-    }
+            )
+    return tests
 
 
 def _over_samples(name: str, table: CountTable, context: Context) -> Group:

@@ -15,7 +15,13 @@ from unseen.results import Interval
 FEW_DIFFERENCES = 10
 # A sample this small is called neither richer nor poorer. Only results of the first release hold one.
 TOO_SMALL_TO_RANK = 4
-HILL_COLUMNS = [Column(order, label, about_count) for order, label in ORDERS.items()]
+
+
+def signed(value: float) -> str:
+    return about_count(value).replace("-", "−")
+
+
+HILL_COLUMNS = [Column(order, label, signed) for order, label in ORDERS.items()]
 
 
 def named(names: Sequence[str], count: int) -> str:
@@ -30,9 +36,9 @@ NOTES: Wordings = {
     ),
     "reference_left_out": lambda voice, name: f"The others are not compared with {called(name)}, which was set aside.",
     "filtered_samples": lambda voice, names, count: (
-        f"The rarest {voice.words.categories} may have been removed from {named(names, count)}. Rarefying does not "
-        f"undo that, since deeper samples kept more of their rare {voice.words.categories}. Richness suffers most, "
-        "and Hill number 2 least."
+        f"Rare {voice.words.categories} may have been removed from "
+        f"{named(names, count) if count == len(names) else counted(count, 'samples')}. Rarefying does not undo that, "
+        "so trust Hill numbers 1 and 2 more than richness."
     ),
 }
 
@@ -41,7 +47,7 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     if (comparison := result.comparison) is None:
         return
     matched, categories = _main(result, comparison), voice.words.categories
-    where, doubts = _where(comparison, matched, voice), messages(result.notes, "comparison")
+    where, doubts = _where(comparison, matched, voice), _doubts(result)
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
         clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
@@ -59,7 +65,7 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     relation = "is richer than" if ranked and _is_clear(gap.q0) else "is not clearly richer than"
     after = (
         f": {about_counted(richness[gap.sample], categories)} against {about_count(richness[gap.reference])}, "
-        f"a difference of {about_count(gap.q0.estimate)}{voice.limits(gap.q0)}."
+        f"a difference of {about_count(gap.q0.estimate)}{voice.limits(gap.q0, signed)}."
     )
     yield Statement(f"{where}, ", f"{called(gap.sample)} {relation} {called(gap.reference)}", after, doubts)
 
@@ -68,7 +74,7 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
     if (comparison := result.comparison) is None:
         return
     matched, categories = _main(result, comparison), voice.words.categories
-    where, doubts = _where(comparison, matched, voice), messages(result.notes, "comparison")
+    where, doubts = _where(comparison, matched, voice), _doubts(result)
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
         meaning = f"{where}. It is lowest in {called(poorest)}, and highest in {called(richest)}."
@@ -81,7 +87,7 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
     yield KeyFigure("Difference in richness", figure, limits(gap.q0, voice), meaning, doubts)
 
 
-def limits(interval: Interval, voice: Voice, show: Format = about_count) -> str:
+def limits(interval: Interval, voice: Voice, show: Format = signed) -> str:
     text = span(interval, show)
     return text and f"{voice.interval} {text}"
 
@@ -135,6 +141,12 @@ def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
         columns = [Column("sample", "Sample", None), Column("reason", "Why", None)]
         rows: list[list[Value]] = [[each.name, each.reason] for each in samples]
         yield Fold(f"Set aside: {counted(len(rows), 'samples')}", [Table(name, "Set aside", columns, rows)])
+
+
+def _doubts(result: Result) -> list[str]:
+    """Where the whole table looks filtered, the pool's caution says so."""
+    said = "filtered_samples" if result.pooled and result.pooled.withheld else None
+    return messages([note for note in result.notes if note.code != said], "comparison")
 
 
 def _main(result: Result, comparison: Comparison) -> MatchedSamples:

@@ -12,7 +12,7 @@ from unseen.figures.figure import Figure, capital
 from unseen.figures.samples import called, kept_by_depth
 from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Voice, Wordings, messages
 from unseen.report.sections import comparison
-from unseen.report.sections.comparison import limits, named, negative
+from unseen.report.sections.comparison import limits, named, negative, signed
 from unseen.report.table import Column, Table, Value, exact
 from unseen.results import Interval
 
@@ -22,7 +22,7 @@ MEASURES = {"q0": "Richness", "q1": "Hill number 1", "q2": "Hill number 2"}
 
 def precise(value: float) -> str:
     """Means keep a decimal up to 100, so that their difference can be seen in them."""
-    return f"{round(value, 1) + 0.0:.1f}" if abs(value) < 99.95 else about_count(value)
+    return f"{round(value, 1) + 0.0:.1f}".replace("-", "−") if abs(value) < 99.95 else signed(value)
 
 
 MEAN_COLUMNS = [Column(order, label, precise) for order, label in ORDERS.items()]
@@ -34,6 +34,10 @@ def p_value(p: float) -> str:
 
 def p_equals(p: float) -> str:
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def explained(r2: float) -> str:
+    return f"{max(r2, 0):.1%}" if r2 < 0.1 else percent(r2)
 
 
 def is_clear(p: float, voice: Voice) -> bool:
@@ -182,7 +186,7 @@ def methods(result: Result) -> Iterator[str]:
     )
     intervals = f"least-squares t intervals within {groups.within}" if within else "Welch's t intervals"
     if pairs > 1:
-        yield f"The {pairs} pairs have {intervals} at Bonferroni's level, and adjusted p-values (Holm 1979)."
+        yield f"The {pairs} pairs of groups have {intervals} and p-values, with Bonferroni's correction."
     elif pairs:
         yield f"Differences have {intervals}."
 
@@ -232,7 +236,7 @@ def _effect(groups: Groups, order: str, voice: Voice) -> str:
     """Its size first, and then the test."""
     test = groups.tests[order]
     if len(_compared(groups)) > 2:
-        return f"{test.r2:.0%} ({p_equals(test.p_value)})"
+        return f"{explained(test.r2)} ({p_equals(test.p_value)})"
     gap = _gap(groups, order)
     return f"{precise(gap.estimate)} ({'; '.join(filter(None, [limits(gap, voice, precise), p_equals(test.p_value)]))})"
 
@@ -263,7 +267,8 @@ def _of_several(result: Result, groups: Groups, voice: Voice) -> tuple[str, str,
         if {pair.group, pair.reference} == {low.name, high.name}:
             gap = pair if pair.group == high.name else negative(pair)
             after = f": a difference{within} of {precise(gap.estimate)}{voice.limits(gap, precise)}"
-    after += f". The {len(_compared(groups))} groups explained {test.r2:.0%} of the variance ({p_equals(test.p_value)})"
+    after += f". The {len(_compared(groups))} groups explained {explained(test.r2)} of the variance"
+    after += f" ({p_equals(test.p_value)})"
     if not is_clear(test.p_value, voice):
         after += ", as chance could"
     elif (pairs := len(test.differences)) > 1:

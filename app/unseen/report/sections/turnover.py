@@ -11,7 +11,7 @@ from unseen.figures.groups import ordination
 from unseen.figures.samples import called
 from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Voice, messages
 from unseen.report.sections.comparison import left_out
-from unseen.report.sections.groups import is_clear, p_equals, p_value
+from unseen.report.sections.groups import explained, is_clear, p_equals, p_value
 from unseen.report.table import Column, Table, Value
 
 INDICES = {"bray_curtis": "Bray-Curtis", "jaccard": "Jaccard", "morisita": "Morisita"}
@@ -39,7 +39,7 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
             f"{'' if is_clear(test.p_value, voice) else ', as chance could'}. "
             f"{_spread(test, turnover.dispersion, voice)}"
         )
-        figure = f"{_percent(test.r2)} of the variation in composition"
+        figure = f"{explained(test.r2)} of the variation in composition"
         yield Statement(f"{capital(result.options.group_by or '')} explained ", figure, after)
     elif len(turnover.overlaps) == 1:
         yield _shared(turnover.overlaps[0], result.options.group_by or "sample", voice)
@@ -53,7 +53,7 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
             f"{'A clear difference' if clear else 'No clear difference'} ({p_equals(test.p_value)})."
         )
         doubts = [_spread(test, spread, voice)] if clear and is_clear(spread.p_value, voice) else []
-        yield KeyFigure("Composition", f"{_percent(test.r2)} explained", "", meaning, doubts)
+        yield KeyFigure("Composition", f"{explained(test.r2)} explained", "", meaning, doubts)
 
 
 def main_figure(result: Result, voice: Voice) -> Figure | None:
@@ -106,6 +106,8 @@ def methods(result: Result) -> Iterator[str]:
             "Groups were compared by PERMANOVA (Anderson 2001), and their spread by distances to their centroids "
             f"(Anderson 2006), each with {test.permutations:,} permutations{restricted}."
         )
+        if len(test.pairs) > 1:
+            yield "The p-values of PERMANOVA between pairs of groups were adjusted for their number (Holm 1979)."
     if any(pair.estimated for pair in turnover.overlaps):
         yield f"Shared {result.categories} were estimated by the lower bound of Pan et al. 2009."
 
@@ -115,10 +117,6 @@ def _matrix(turnover: Turnover, voice: Voice) -> Table:
     rows = [[name, *row] for name, row in zip(turnover.samples, turnover.matrix.square().tolist(), strict=True)]
     caption = f"{capital(_measure(turnover, voice))}, from 0 (alike) to 1."
     return Table("dissimilarity", "Dissimilarities", [Column("sample", "Sample", None), *columns], rows, caption)
-
-
-def _percent(value: float) -> str:
-    return f"{value:.1%}" if value < 0.1 else f"{value:.0%}"
 
 
 def _measure(turnover: Turnover, voice: Voice) -> str:

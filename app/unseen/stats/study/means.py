@@ -7,7 +7,7 @@ deep sample is steadier than one from a shallow sample. Its p-value is by permut
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from unseen.stats.intervals import Estimates
 from unseen.stats.study.permutation import Design
@@ -36,20 +36,18 @@ def mean_interval(values: Floats, level: float) -> Estimates:
     return _student(values.mean(axis=0), values.std(axis=0, ddof=1) / np.sqrt(len(values)), len(values) - 1, level)
 
 
-def mean_difference(values: Floats, pair: Design, level: float) -> Estimates:
-    """The first group's mean less the second's, with Welch's interval.
+def mean_difference(values: Floats, pair: Design, level: float) -> tuple[Estimates, Floats]:
+    """The first group's mean less the second's, with Welch's interval, and the p-value that goes with the interval.
 
-    Within blocks it is the least-squares difference, which for pairs is the paired t interval. With a single
-    pair the limits are NaN.
+    Within blocks it is the least-squares difference, which for pairs is the paired t test. Where the replicates show
+    no spread, there is no error to go by: the limits are NaN, and the p-value is what a permutation could give.
     """
-    if pair.scheme == "within_blocks":
-        return _blocked_difference(values, pair, level)
-    first, second = values[pair.groups == 0], values[pair.groups == 1]
-    variances = np.array([x.var(axis=0, ddof=1) / len(x) for x in (first, second)])
-    shares = (variances + 1e-100) / (variances + 1e-100).sum(axis=0)
-    freedom = 1 / (shares[0] ** 2 / (len(first) - 1) + shares[1] ** 2 / (len(second) - 1))
-    error = np.sqrt(variances.sum(axis=0)) / pair.kept_share
-    return _student(first.mean(axis=0) - second.mean(axis=0), error, freedom, level)
+    gap, error, freedom = (_blocked if pair.scheme == "within_blocks" else _unpaired)(values, pair)
+    rounding = NO_SPREAD * abs(values).max(axis=0)
+    error = np.where(error > rounding, error / pair.kept_share, np.nan)
+    at_best = np.where(abs(gap) > rounding, pair.least_p_value, 1)
+    p_value = np.where(np.isnan(error), at_best, 2 * stdtr(freedom, -abs(gap) / error))
+    return _student(gap, error, freedom, level), p_value
 
 
 def mean_test(values: Floats, design: Design, rng: np.random.Generator) -> MeanTest:
@@ -78,18 +76,26 @@ def _welch(scores: Floats, members: Floats) -> Floats:
     )
 
 
-def _blocked_difference(values: Floats, pair: Design, level: float) -> Estimates:
+def _unpaired(values: Floats, pair: Design) -> tuple[Floats, Floats, Floats | int]:
+    """The difference, its standard error, and Satterthwaite's degrees of freedom."""
+    first, second = values[pair.groups == 0], values[pair.groups == 1]
+    variances = np.array([x.var(axis=0, ddof=1) / len(x) for x in (first, second)]) + 1e-100
+    shares = variances / variances.sum(axis=0)
+    freedom = 1 / (shares[0] ** 2 / (len(first) - 1) + shares[1] ** 2 / (len(second) - 1))
+    return first.mean(axis=0) - second.mean(axis=0), np.sqrt(variances.sum(axis=0)), freedom
+
+
+def _blocked(values: Floats, pair: Design) -> tuple[Floats, Floats, Floats | int]:
+    """The same from a regression on the group, once each block's mean is taken out."""
     both = np.column_stack([pair.groups == 0, values])
     centred = both - _means(both, pair.blocks)[pair.blocks]
     x, y = centred[:, 0], centred[:, 1:]
-    information, freedom = float(x @ x), len(values) - int(pair.blocks.max()) - 2
-    gap = x @ y / information
-    variance = ((y - np.outer(x, gap)) ** 2).sum(axis=0) / max(freedom, 1) / information
-    return _student(gap, np.sqrt(variance) / pair.kept_share, freedom, level)
+    gap, freedom = x @ y / (x @ x), max(len(values) - int(pair.blocks.max()) - 2, 1)
+    return gap, np.sqrt(((y - np.outer(x, gap)) ** 2).sum(axis=0) / freedom / (x @ x)), freedom
 
 
 def _student(estimate: Floats, error: Floats, freedom: Floats | int, level: float) -> Estimates:
-    reach = error * stdtrit(np.where(np.asarray(freedom) > 0, freedom, np.nan), (1 + level) / 2)
+    reach = error * stdtrit(freedom, (1 + level) / 2)
     return Estimates(estimate, estimate - reach, estimate + reach)
 
 

@@ -117,12 +117,11 @@ class GroupPair(NamedTuple):
     design: Design
 
 
-def holm(p: Floats) -> Floats:
-    """P-values that allow for their number (Holm 1979), down the first axis."""
-    order = np.argsort(p, axis=0)
-    factors = np.arange(len(p), 0, -1).reshape(-1, *[1] * (p.ndim - 1))
-    rising = np.maximum.accumulate(np.take_along_axis(p, order, axis=0) * factors, axis=0)
-    return np.asarray(np.take_along_axis(rising, np.argsort(order, axis=0), axis=0).clip(max=1))
+def holm(p_values: Floats) -> Floats:
+    """P-values that allow for their number (Holm 1979)."""
+    order = np.argsort(p_values)
+    rising = np.maximum.accumulate(p_values[order] * np.arange(order.size, 0, -1))
+    return np.asarray(rising[np.argsort(order)].clip(max=1))
 
 
 def _renumbered(labels: Integers) -> Integers:
