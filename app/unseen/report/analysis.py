@@ -159,7 +159,7 @@ class Analysis(Result):
         read = f"Read as {self.input.format}. {self.input.description}"
         parts.append(Markup("<p><small>{}<br>Tables: {}.</small></p>").format(read, ", ".join(self.tables)))
         # Jupyter would set text between two dollar signs as mathematics.
-        return Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(Markup().join(parts))
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
     def _page_of(self, name: str) -> tuple[str, SampleResult]:
         for key, sample in pages(self).items():

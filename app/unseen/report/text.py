@@ -14,7 +14,7 @@ from unseen.report.table import Table
 WIDTH = 100
 # Of the tables on a page, those that are printed.
 MAIN_TABLES = (
-    *("libraries", "budget", "groups-means", "groups-differences", "permanova", "samples"),
+    *("libraries", "budget", "groups-means", "groups-differences", "permanova", "samples", "further"),
     *("predictions", "more-samples-predictions", "by-time", "at-least", "more-samples-at-least"),
     *("discoveries", "models", "tree", "priors", "rare-variety"),
 )
@@ -46,8 +46,9 @@ def page_text(page: Page, after_answers: Sequence[str] = ()) -> str:
     for table in main_tables(page):
         shown, rest = first_rows(table, MOST_LIBRARIES if table.name == "libraries" else MOST_ROWS)
         lines += ["", table.title, *_aligned(shown), *([f"  {rest}"] if rest else [])]
-    for section in page.sections:
-        lines += [line for doubt in section.doubts for line in ["", *_wrapped(doubt, f"{section.label}: ")]]
+    said = {doubt for answer in page.answers for doubt in answer.doubts}
+    others = {doubt: section.label for section in page.sections for doubt in section.doubts if doubt not in said}
+    lines += [line for doubt, label in others.items() for line in ["", *_wrapped(doubt, f"{label}: ")]]
     return "\n".join(map(printable, lines))
 
 
@@ -64,7 +65,7 @@ def first_rows(table: Table, most: int) -> tuple[Table, str]:
     if count <= most:
         return table.without_empty_columns(), ""
     kept = [*table.values[:ROWS_OF_A_LONG_TABLE], *table.values[count:]]
-    rest = f"The first {ROWS_OF_A_LONG_TABLE} of {count:,} rows. The tidy table {table.name!r} has them all."
+    rest = f"The first {ROWS_OF_A_LONG_TABLE} of {count:,} rows. The tidy tables have them all."
     return replace(table, values=kept).without_empty_columns(), rest
 
 

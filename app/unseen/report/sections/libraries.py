@@ -5,12 +5,13 @@ from statistics import median
 from typing import NamedTuple
 
 from unseen.analysis.forecast.budget import Budget
+from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about, about_count, about_counted, counted, percent
 from unseen.figures.figure import capital
 from unseen.figures.libraries import forecasts
-from unseen.report.page import Block, KeyFigure, Section, Statement, Voice, joined
+from unseen.report.page import KeyFigure, Section, Statement, Voice, joined
 from unseen.report.table import Column, Table, Value, exact
 from unseen.results import Interval
 
@@ -31,10 +32,14 @@ class Library(NamedTuple):
 
 
 def are_libraries(result: Result) -> bool:
-    """Reads of molecules, or several samples known only by their histograms, as preseq's input is."""
-    if result.samples[0].units is not None:
-        return False
-    return result.categories == "molecules" or (len(result.samples) > 1 and result.pooled is None)
+    """Whether the categories are molecules, as in preseq's histograms, or are unnamed in histograms of reads."""
+    unnamed = _are_histograms(result) and (result.items, result.categories) == ("reads", "categories")
+    return result.samples[0].units is None and (result.categories == "molecules" or unnamed)
+
+
+def have_duplication(result: Result) -> bool:
+    """Libraries, and any several histograms, which may be libraries though nothing says so."""
+    return are_libraries(result) or _are_histograms(result)
 
 
 def libraries(result: Result) -> list[Library]:
@@ -44,25 +49,30 @@ def libraries(result: Result) -> list[Library]:
 def asked_depth(result: Result) -> str:
     """Such as 'at 50 million reads each'."""
     total, further = _target(result.options)
+    each = " each" if len(result.samples) > 1 else ""
     if total is not None:
-        return f"at {about(total, 4)} {result.items} each"
-    return f"at twice the {result.items}" if further is None else f"with {about(further, 4)} more {result.items} each"
+        return f"at {about(total, 4)} {result.items}{each}"
+    return f"at twice the {result.items}" if further is None else f"with {about(further, 4)} more {result.items}{each}"
 
 
 def answers(result: Result, voice: Voice) -> Iterator[Statement]:
+    if len(result.samples) == 1 and are_libraries(result):
+        yield from _of_one(result, voice)
     if rows := _of_a_run(result):
         items, categories = voice.words
         now = _range({row.sample: row.duplication for row in rows if row.duplication is not None})
         before = f"In {len(rows):,} {_noun(result)}, duplication (the share of {items} that were repeats) is "
-        yield Statement(before, now, ".")
+        gaps = _gaps(result, rows)
+        new = sorted((row.new_molecules.estimate, row.sample) for row in rows if row.new_molecules)
+        yield Statement(before, now, ".", [] if new else gaps)
         ahead = {row.sample: row.duplication_then.estimate for row in rows if row.duplication_then}
-        if new := sorted((row.new_molecules.estimate, row.sample) for row in rows if row.new_molecules):
+        if new:
             (fewest, poorest), (most, richest) = new[0], new[-1]
             yield Statement(
                 f"{capital(asked_depth(result))}, they would gain ",
                 f"from about {about_count(fewest)} new {categories} ({poorest}) to {about_count(most)} ({richest})",
                 f", and duplication would be {_range(ahead)}.",
-                _gaps(result, rows),
+                gaps,
             )
     if result.budget:
         yield _budget_answer(result, result.budget, voice)
@@ -89,20 +99,20 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
 
 
 def sections(result: Result, voice: Voice) -> Iterator[Section]:
-    if rows := _of_a_run(result):
+    if len(result.samples) > 1 and have_duplication(result):
+        rows, leads = libraries(result), are_libraries(result)
         figure = forecasts(result.samples, voice.words, voice.level, [row.further_reads for row in rows])
-        label = "Libraries" if _noun(result) == "libraries" else "Forecasts"
-        blocks: list[Block] = [figure, table(result, rows, voice)]
-        yield Section("libraries", label, f"What would more {voice.words.items} find?", blocks, overview=[figure])
+        name, title = "libraries" if leads else "forecasts", f"What would more {voice.words.items} find?"
+        yield Section(name, capital(name), title, [figure, _table(result, rows, voice)], overview=[figure] * leads)
     if result.budget:
         blocks = [_budget_answer(result, result.budget, voice), _budget_table(result, result.budget, voice)]
         yield Section("budget", "Budget", "Where should further effort go?", blocks)
 
 
-def table(result: Result, rows: list[Library], voice: Voice) -> Table:
+def _table(result: Result, rows: list[Library], voice: Voice) -> Table:
     items, categories = voice.words
     columns = [
-        Column("sample", "Library" if _noun(result) == "libraries" else "Sample", None),
+        Column("sample", "Library" if are_libraries(result) else "Sample", None),
         Column("reads", capital(items), exact),
         Column("molecules", capital(categories), exact),
         Column("duplication", "Duplication", percent),
@@ -112,7 +122,7 @@ def table(result: Result, rows: list[Library], voice: Voice) -> Table:
         Column("notes", "Notes", None),
     ]
     return Table(
-        "libraries",
+        "libraries" if are_libraries(result) else "further",
         f"Now, and {asked_depth(result)}",
         columns,
         [[*row, cautions(sample)] for row, sample in zip(rows, result.samples, strict=True)],
@@ -133,6 +143,23 @@ def duplication(reads: int, seen: int, new: Interval) -> Interval | None:
         return None
     estimate, lower, upper = (max(0, 1 - (seen + (end or 0)) / reads) for end in (new.estimate, new.upper, new.lower))
     return Interval.of(estimate, lower, upper)
+
+
+def _are_histograms(result: Result) -> bool:
+    return len(result.samples) > 1 and result.pooled is None and result.samples[0].units is None
+
+
+def _of_one(result: Result, voice: Voice) -> Iterator[Statement]:
+    (row,) = libraries(result)
+    if row.duplication is None:
+        return
+    after = "."
+    if (new := row.new_molecules) and (then := row.duplication_then) and row.further_reads:
+        found = about_counted(new.estimate, f"new {voice.words.categories}")
+        after += f" {capital(asked_depth(result))} it would be {percent(then.estimate)}{voice.limits(then, percent)},"
+        after += f" for a gain of about {found}{voice.limits(new)}."
+    before = f"Duplication, the share of {voice.words.items} that were repeats, is "
+    yield Statement(before, percent(row.duplication), after, _gaps(result, [row]))
 
 
 def _of_a_run(result: Result) -> list[Library]:
@@ -157,7 +184,7 @@ def _library(sample: SampleResult, options: Options) -> Library:
 
 
 def _noun(result: Result) -> str:
-    return "libraries" if result.items == "reads" and are_libraries(result) else "samples"
+    return "libraries" if are_libraries(result) else "samples"
 
 
 def _range(shares: dict[str, float]) -> str:
@@ -167,12 +194,13 @@ def _range(shares: dict[str, float]) -> str:
 
 
 def _gaps(result: Result, rows: list[Library]) -> list[str]:
-    total, _ = _target(result.options)
+    total, asked = _target(result.options)[0], "forecast" in result.options.parts
+    tested = TESTED_MULTIPLE["items"]
     found = {
         "Already that deep, so nothing is added": [row.sample for row in rows if total and row.reads >= total],
-        "No forecast reaches that far": [row.sample for row in rows if row.new_molecules is None],
-        "Over 100 times the effort so far, so only a rough guide": [
-            row.sample for row in rows if row.new_molecules and row.further_reads > 100 * row.reads
+        "No forecast reaches that far": [row.sample for row in rows if row.new_molecules is None and asked],
+        f"Over {tested} times the effort so far, so only a rough guide": [
+            row.sample for row in rows if row.new_molecules and row.further_reads > tested * row.reads
         ],
     }
     return [f"{gap}: {_some(names)}." for gap, names in found.items() if names]

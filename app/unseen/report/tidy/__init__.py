@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from unseen.analysis.results import Result
 from unseen.errors import InputError
-from unseen.report.sections.libraries import are_libraries
+from unseen.report.sections.libraries import are_libraries, have_duplication
 from unseen.report.tidy import samples, studies
 from unseen.report.tidy.rows import Rows
 
@@ -26,7 +26,9 @@ TABLES = {
         "One row a sampling unit, with its metadata.",
         lambda result: studies.are_units(result) and (result.metadata or result.turnover),
     ),
-    "libraries": TidyTable(samples.libraries, "Duplication now, and what the depth asked for brings.", are_libraries),
+    "libraries": TidyTable(
+        samples.libraries, "Duplication now, and what the depth asked for brings.", have_duplication
+    ),
     "forecast": TidyTable(samples.forecast, "New categories and sample coverage after more effort.", lambda _: True),
     "plan": TidyTable(samples.plan, "The planner's answer to each question."),
     "at_least": TidyTable(samples.at_least, "Categories seen at least so many times, after more effort."),

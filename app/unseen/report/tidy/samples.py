@@ -32,14 +32,21 @@ Drawn = Iterator[tuple[str, Sequence[float], Mapping[str, Band | Sequence[float 
 
 
 def forecast(result: Result) -> Rows:
-    yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage")
+    yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage", "coverage_now")
     for name, each in every_forecast(result):
         for ahead in each.predictions:
             now = name, each.effort, each.fit.n, each.fit.k
-            yield *now, ahead.additional, *all_ends(ahead.new_categories, ahead.coverage)
+            yield *now, ahead.additional, *all_ends(ahead.new_categories, ahead.coverage, each.coverage)
         if by_time := each.by_time:
             for period in by_time.predictions:
-                yield name, "days", by_time.fit.n, each.fit.k, period.days, *all_ends(period.new_categories, None)
+                yield (
+                    name,
+                    "days",
+                    by_time.fit.n,
+                    each.fit.k,
+                    period.days,
+                    *all_ends(period.new_categories, None, each.coverage),
+                )
 
 
 def plan(result: Result) -> Rows:
@@ -112,6 +119,8 @@ def models(result: Result) -> Rows:
         fitted = *_shapes(sample.shape), *_pitman_yor(sample.pitman_yor), *_assumptions(sample.forecast)
         for model, additional, numbers in fitted:
             yield from ((sample.name, model, quantity, additional, *value) for quantity, value in numbers)
+    for quantity, value in quantities(result.budget, "additional"):
+        yield whole_study(result), "budget", quantity, result.budget.additional if result.budget else None, *value
 
 
 def checks(result: Result) -> Rows:
