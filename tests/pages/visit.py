@@ -14,7 +14,8 @@ TREATMENTS = "plot,treatment,block\n" + "".join(
     f"plot {p},{'mown' if p > 6 else 'wild'},b{p % 3}\n" for p in range(1, 13)
 )
 ORDERS = "date,sku,quantity\n" + "".join(
-    f"2024-{1 + row // 28:02}-{1 + row % 28:02},sku{row * row % 47},{1 + row % 3}\n" for row in range(140)
+    f"2024-{1 + row // 28:02}-{1 + row % 28:02},sku{sku},{1 + row % 3}\n"
+    for row, sku in enumerate(np.random.default_rng(0).zipf(1.5, 140))
 )
 SHARES = "52.5\n30.0\n12.5\n2.5\n2.5\n"
 ALL_DRAWN = """() => [...document.querySelectorAll('figure')].every(

@@ -80,8 +80,9 @@ class Section:
 
     @property
     def all_blocks(self) -> list[Block]:
-        """For a page without tabs."""
-        return [*self.overview, *(block for block in self.blocks if block not in self.overview)]
+        """For its own tab. The overview leads, unless the blocks already show something of it."""
+        first, own = ({exhibit.name for exhibit in exhibits_in(blocks)} for blocks in (self.overview, self.blocks))
+        return [*self.blocks] if first & own else [*self.overview, *self.blocks]
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ SHARED_TABS = {"order": "forecast"}
 STUDY_TABS = ("groups", "comparison", "turnover")
 MANUAL_PAGES = {
     "forecast": "forecast.md",
+    "time": "logs.md",
     "planner": "forecast.md",
     "shape": "tree-model.md",
     "shapes": "tree-model.md",
