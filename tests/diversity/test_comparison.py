@@ -67,6 +67,13 @@ def test_one_sample_has_no_depth_to_be_compared_at():
         compare({"spiders": SPIDER_COUNTS}, depth=50)
 
 
+def test_libraries_need_not_reach_the_depth_that_they_are_forecast_to():
+    table = table_of([draw(900, 500), draw(900, 700)], poolable=False)
+    assert analyse(table, depth=10_000, categories_name="molecules").comparison.by_size.target == 500
+    with pytest.raises(OptionError, match="that large"):
+        analyse(table, depth=10_000)
+
+
 def test_depth_alone_makes_no_difference():
     result, _ = compare({"shallow": draw(1000, 1000), "deep": draw(1000, 15_000, seed=1)})
     for gap in (*result.by_size.differences, *result.by_coverage.differences):

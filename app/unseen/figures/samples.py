@@ -48,7 +48,10 @@ def overlay(
     if len(samples) <= len(PALETTE) and not any(sample.brief for sample in samples):
         series = _each_in_colour(samples, by_coverage)
         ahead = ", and dashed lines the forecast" if any(line.style == "dashed" for line in series) else ""
-        caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {level * 100:g}% intervals."
+        caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {level * 100:g}% intervals"
+        caption += (
+            ": of the mean over fresh samples up to a dot, and of this sample's future beyond it." if ahead else "."
+        )
     else:
         ranked = [sample.name for sample in richest_first(by_size)] if by_size and not by_coverage else []
         series = _crowd(samples, dict(zip(ranked[:1] + ranked[-1:], ("Richest", "Poorest"), strict=False)), by_coverage)
@@ -104,7 +107,7 @@ def ranking(matched: MatchedSamples, name: str, where: str, words: Words, level:
 
 def kept_by_depth(sizes: Mapping[str, Sequence[int]], depth: int, noun: str) -> Figure:
     """`sizes` are those of the samples of each group, or of all as one."""
-    series, least = [], min(size for own in sizes.values() for size in own if size)
+    series, least = [], max(1, 0.8 * min(size for own in sizes.values() for size in own if size) // 1)
     for place, (name, own) in enumerate(sizes.items()):
         ordered = np.sort(own)
         steps = np.union1d(spaced(np.unique(ordered.clip(least)).tolist(), MOST_STEPS), [least, depth])

@@ -35,8 +35,9 @@ def depth_of(table: CountTable, context: Context) -> int:
 
     For separate libraries, the depth asked for may be one to forecast to, which they do not reach.
     """
-    sizes, asked = sizes_of(table), context.options.depth
-    depth = asked if asked and (sizes >= asked).sum() > 1 else common_depth(sizes, least_size(table))
+    sizes, asked = sizes_of(table), context.options.depth or 0
+    reached = asked >= least_size(table) and (sizes >= asked).sum() > 1
+    depth = asked if reached else common_depth(sizes, least_size(table))
     if depth is None:
         least = counted(least_size(table), noun_of(table, context))
         raise NoEstimate(f"Fewer than two samples have {least} or more, which is too few to compare.")

@@ -67,6 +67,8 @@ def run(table: CountTable, context: Context) -> Comparison:
 
 def _fault(name: str, table: CountTable, context: Context) -> str | None:
     options, least, noun = context.options, matching.least_size(table), matching.noun_of(table, context)
+    if name == "depth" and options.group_by is None and _are_libraries(table, context):
+        return None
     if table.incidence:
         return "Presences have no counts to rarefy, so the sampling units are compared as they are."
     if len(table.samples) < 2:
@@ -80,7 +82,7 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
             return "Give a depth or a coverage, not both."
         if options.depth < least:
             return f"Fewer than {least} {noun} say too little to compare samples by."
-        if options.depth > most and (table.poolable or table.units or options.group_by):
+        if options.depth > most:
             return f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
     if name == "at_coverage" and options.at_coverage:
         coverages = matching.coverages_of(table.each_sample(), context)[matching.sizes_of(table) >= least]
@@ -92,6 +94,13 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
             most_complete = percent(np.floor(known[-2] * 1000) / 1000)
             return f"Fewer than two samples are that complete. Two of them reach about {most_complete}."
     return None
+
+
+def _are_libraries(table: CountTable, context: Context) -> bool:
+    """Separate sequencing libraries. For those, the depth is also the one to forecast to, so they need not reach it."""
+    unnamed = table.weights is not None and (context.items, context.categories) == ("reads", "categories")
+    separate = len(table.samples) == 1 or not table.poolable
+    return separate and not (table.incidence or table.units) and (context.categories == "molecules" or unnamed)
 
 
 def _matched(

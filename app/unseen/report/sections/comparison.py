@@ -96,6 +96,7 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
     if comparison := result.comparison:
         main = _main(result, comparison)
+        blocks += answers(result, voice)
         blocks.append(
             f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal size compares samples "
             "at the same effort, and equal coverage compares them where they are equally complete."
@@ -110,8 +111,7 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
         if not (result.groups and result.groups.depth):
             sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
             blocks.append(figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, voice)))
-    # Without groups, the first tab carries the cautions.
-    doubts = messages(result.notes, "comparison") if result.groups or not comparison else []
+    doubts = [] if comparison else messages(result.notes, "comparison")
     yield Section("comparison", "Richness", "Which sample is richer?", blocks, doubts)
 
 

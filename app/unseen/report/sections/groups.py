@@ -115,7 +115,7 @@ def next_samples_figure(result: Result, voice: Voice) -> Iterator[KeyFigure]:
             counted(_further(result.groups), f"more {_replicates(result)}"),
             about_counted(most.estimate, f"new {voice.words.categories}"),
             limits(most, voice),
-            f"For {_name(result.groups, best)}, the group that would gain most.{_if_close(gains)}",
+            f"For {_name(result.groups, best)}, whose forecast is the highest.{_if_close(gains)}",
         )
 
 

@@ -55,7 +55,7 @@ def depth_for_groups(groups: Integers, sizes: Floats, depth: int) -> int:
     for group in np.unique(groups):
         own = np.sort(sizes[groups == group])
         if (own < depth).mean() <= MOST_LOST:
-            needs.append(own[max(int(TOLERABLE_LOSS * own.size), np.searchsorted(own, lowest))])
+            needs.append(own[max(int(TOLERABLE_LOSS * own.size), int((own < lowest).sum()))])
     return int(min(needs))
 
 

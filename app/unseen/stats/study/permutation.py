@@ -97,7 +97,7 @@ class Design:
         for done in range(0, self.permutations, batch):
             shuffled = statistic(self.members(self._labels(min(batch, self.permutations - done), rng)))
             as_large += (shuffled >= observed - TIE * (1 + abs(observed))).sum(axis=0)
-        return as_large / (1 + self.permutations)
+        return np.asarray(as_large / (1 + self.permutations))
 
     def _labels(self, count: int, rng: np.random.Generator) -> Integers:
         if self.scheme == "whole_blocks":
