@@ -114,7 +114,7 @@ def on_a_slow_link(browser, address):
         session.send("Network.enable")
         session.send("Network.emulateNetworkConditions", SLOW_LINK)
         page.add_init_script(WATCH_FIGURES)
-        page.goto(address)
+        page.goto(address, wait_until="commit")
         figure = page.evaluate("window.firstFigure")
         return page.evaluate(
             "performance.getEntriesByName('first-contentful-paint')[0].startTime"
