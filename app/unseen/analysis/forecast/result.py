@@ -1,6 +1,6 @@
 """The result of the `forecast` part. Every interval is at the `level` of the options."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -36,7 +36,14 @@ class AtLeast(Model):
 Outcome = Literal["answered", "met", "out_of_reach", "beyond", "too_small", "needs_cost", "withheld"]
 
 
-class PlanAnswer(Model):
+class _Sparse(Model):
+    """Most fields are empty, and are left out where a notebook shows it."""
+
+    def __repr_args__(self) -> list[tuple[str | None, Any]]:
+        return [(name, value) for name, value in super().__repr_args__() if value not in (None, [], "")]
+
+
+class PlanAnswer(_Sparse):
     """One question's answer. A limit is null where it lies beyond the forecast's range."""
 
     message: str = Field(default="", description="The answer as a sentence or two, or the reason why there is none.")
@@ -57,7 +64,7 @@ class PlanAnswer(Model):
     worth: Interval | None = Field(default=None, description="Of the new categories, given the value of one.")
 
 
-class Plan(Model):
+class Plan(_Sparse):
     """Answers to the planner's questions; null for a question that was not asked."""
 
     effort: Effort = Field(default="items", description="What further effort is counted in.")
