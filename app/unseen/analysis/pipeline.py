@@ -15,6 +15,7 @@ from unseen.analysis.options import Options, check_limits
 from unseen.analysis.parts import PARTS, SAMPLE_PARTS, STUDY_PARTS
 from unseen.analysis.results import Result, SampleResult
 from unseen.data import CountTable, Sample
+from unseen.garbage import collecting_seldom
 from unseen.limits import Limits
 from unseen.readers.account import Account
 from unseen.readers.inputs import Inputs, Source
@@ -46,6 +47,7 @@ class Task:
     subjects: Sequence[Sample | CountTable]
     contexts: Sequence[Context]
 
+    @collecting_seldom()
     def compute(self) -> Outcome:
         contexts = [replace(context, notes=[]) for context in self.contexts]
         values = PARTS[self.part].run(self.subjects, contexts)
@@ -76,6 +78,7 @@ class Work:
     tasks: list[Task]
 
 
+@collecting_seldom()
 def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = False) -> Work:
     """Read the input, and list what remains to be done. `sequences` says that bare counts are of reads."""
     check_limits(options, limits)
@@ -136,6 +139,7 @@ def analyse_here(inputs: Inputs, options: Options, progress: OnProgress | None =
     return analyse_table(*read(inputs, options, Limits()), options, progress)
 
 
+@collecting_seldom()
 def analyse_table(table: CountTable, account: Account, options: Options, progress: OnProgress | None = None) -> Result:
     """A fault raises: whoever called can see where."""
     check_limits(options, Limits())
