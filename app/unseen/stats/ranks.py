@@ -23,7 +23,7 @@ class RankedCounts:
     def from_runs(cls, counts: Floats, widths: Floats) -> Self:
         """From runs in any order, some of them empty. One row of counts may serve every curve."""
         counts = np.where(widths > 0, counts, 0.0)
-        order = np.argsort(-counts, axis=1, kind="stable")[:, : np.count_nonzero(counts, axis=1).max()]
+        order = np.argsort(-counts, axis=1)[:, : np.count_nonzero(counts, axis=1).max()]
         counts, widths = np.take_along_axis(counts, order, axis=1), np.take_along_axis(widths, order, axis=1)
         # Short rows are padded with their last count, at no width.
         return cls(np.minimum.accumulate(np.where(counts > 0, counts, np.inf), axis=1), widths * (counts > 0))

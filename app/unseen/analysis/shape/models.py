@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.rounding import whole_if_exact
-from unseen.analysis.shape.result import ModelFit, ModelName
+from unseen.analysis.shape.result import ModelFit, ModelName, verdict
 from unseen.analysis.shape.tree import RandomTree, generator, simulate
 from unseen.stats.ranks import RankedCounts, divergences, log_median
 from unseen.stats.rivals import Lognormal, Rival, draw, fit_given_r, fit_lognormal, fit_negative_binomial
@@ -22,8 +23,10 @@ from unseen.stats.tree.splitting import Splitting
 
 # Two models tie if their medians are within this many standard errors: another seed would reverse them 1 time in 20.
 TIE_ERRORS = 1.645
-# Within this many, the realizations in hand cannot say whether they tie, so more are drawn, up to a total.
-DOUBT_ERRORS, MORE_IN_DOUBT, MOST_IN_DOUBT = 4.5, 6, 1000
+# While the verdict is in doubt, the draws are raised to each of these multiples in turn, but not past a total.
+MORE_IN_DOUBT, MOST_IN_DOUBT = (2, 3, 5, 7), 1000
+# A gap is in doubt within this many of its own standard errors of the line, less as many of the last round's.
+SURE_ERRORS = 3.5
 # Those further trees are kept at this tolerance, which is far quicker and gives the same curves (the paper's figure 8).
 LOOSE_TOLERANCE = 0.05
 
@@ -60,26 +63,33 @@ def contest(
 
     Whether two models tie should depend on the data and not on the seed, so a doubtful gap is measured on more draws.
     """
-    best, *others = sorted(fits, key=lambda name: fits[name].median_kl)
-    count = context.options.realizations
+    running = sorted(fits, key=lambda name: fits[name].median_kl)
+    best, count = running[0], context.options.realizations
     kl = {name: np.array(fit.kl) for name, fit in fits.items()}
-    others = [name for name in others if _errors_behind(kl[name], kl[best], count) <= DOUBT_ERRORS]
-    # A negative binomial at its limit shares the log-series' curves, and so its further draws too.
-    distinct = {models[name].curves: name for name in [*others[::-1], best]}
-    if len(distinct) > 1 and (further := min(MORE_IN_DOUBT * count, MOST_IN_DOUBT - count)) > 0:
-        drawn = {
-            curves: divergences(table, models[name].more(further, generator(name, context, 1)))
+    streams = {name: generator(name, context, 1) for name in fits}
+    totals = sorted({count, *(max(count, min(times * count, MOST_IN_DOUBT)) for times in MORE_IN_DOUBT)})
+    for drawn, next_total in pairwise([*totals, totals[-1]]):
+        behind = _errors_behind({name: kl[name] for name in running}, count) | {best: -math.inf}
+        doubt = SURE_ERRORS * (math.sqrt(count / drawn) - math.sqrt(count / totals[-1]))
+        running = [name for name in running if behind[name] <= TIE_ERRORS + doubt]
+        sure = [name for name in running if behind[name] <= TIE_ERRORS - doubt]
+        # A negative binomial at its limit shares the log-series' curves, and so its further draws too.
+        distinct = {models[name].curves: name for name in running[::-1]}
+        if len(distinct) == 1 or verdict(fits, sure) == verdict(fits, running):
+            break
+        further = {
+            curves: divergences(table, models[name].more(next_total - drawn, streams[name]))
             for curves, name in distinct.items()
         }
-        kl = {name: np.append(kl[name], drawn[models[name].curves]) for name in [best, *others]}
-    behind = {name: max(_errors_behind(kl[name], kl[rival], count) for rival in [best, *others]) for name in others}
-    return [best, *(name for name in others if behind[name] <= TIE_ERRORS)]
+        kl = {name: np.append(kl[name], further[models[name].curves]) for name in running}
+    return [name for name in running if behind[name] <= TIE_ERRORS]
 
 
-def _errors_behind(kl: Floats, rival: Floats, realizations: int) -> float:
-    """The gap between the two medians, in the standard errors that it has in a run of so many realizations."""
-    (own, own_error), (other, other_error) = log_median(kl), log_median(rival)
-    return (own - other) * math.sqrt(realizations) / max(math.hypot(own_error, other_error), 1e-9)
+def _errors_behind(kl: dict[ModelName, Floats], realizations: int) -> dict[ModelName, float]:
+    """Each median's widest gap to another, in the standard errors that it has in a run of so many realizations."""
+    medians, errors = np.array([log_median(each) for each in kl.values()]).T
+    gaps = (medians[:, None] - medians) / np.maximum(np.hypot(errors[:, None], errors), 1e-9)
+    return dict(zip(kl, (gaps.max(axis=1) * math.sqrt(realizations)).tolist(), strict=True))
 
 
 def _of_trees(trees: Trees, kept: Realizations, table: FrequencyTable, **settings: float) -> Contender:

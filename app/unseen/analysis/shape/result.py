@@ -125,15 +125,20 @@ class Shape(TreeSize):
     @computed_field(description="The verdict: the nearest model, or those that tie for it, in the order of `models`.")  # type: ignore[prop-decorator]
     @property
     def nearest(self) -> list[ModelName]:
-        tied = [name for name in self.models if name == self.best or name in self.close_to]
-        if "negative_binomial" not in tied:
-            return tied
-        # At its limit the negative binomial is the log-series, and no rival to it.
-        if self.models["negative_binomial"].parameters["r"] == 0 and "log_series" in tied:
-            return [name for name in tied if name != "negative_binomial"]
-        # In a tie with another family, it stands for its own special cases.
-        families: list[ModelName] = [name for name in tied if name not in ("log_series", "geometric")]
-        return families if len(families) > 1 else tied
+        return verdict(self.models, [self.best, *self.close_to] if self.best else [])
+
+
+def verdict(models: dict[ModelName, ModelFit], close: list[ModelName]) -> list[ModelName]:
+    """Of the models that tie, those worth naming."""
+    tied = [name for name in models if name in close]
+    if "negative_binomial" not in tied:
+        return tied
+    # At its limit the negative binomial is the log-series, and no rival to it.
+    if models["negative_binomial"].parameters["r"] == 0 and "log_series" in tied:
+        return [name for name in tied if name != "negative_binomial"]
+    # In a tie with another family, it stands for its own special cases.
+    families: list[ModelName] = [name for name in tied if name not in ("log_series", "geometric")]
+    return families if len(families) > 1 else tied
 
 
 class TreePrediction(TreeSize):
