@@ -25,14 +25,12 @@ def discovery_probability(table: FrequencyTable, m: ArrayLike) -> Floats:
     return _alternating_sum(table, m, derivative=True) / table.n
 
 
-def admissible(table: FrequencyTable, m: ArrayLike) -> NDArray[np.bool_]:
-    """Whether `expected_new` can be used: m is at most n, and the value lies between 0 and m."""
-    return _within(table, m, expected_new(table, m), np.asarray(m, dtype=float))
+def admissible(table: FrequencyTable, m: ArrayLike, values: Floats, *, most: ArrayLike) -> NDArray[np.bool_]:
+    """Whether these values of either sum can be used: m is at most n, and they lie between 0 and `most`.
 
-
-def probability_admissible(table: FrequencyTable, m: ArrayLike) -> NDArray[np.bool_]:
-    """Whether `discovery_probability` can be used: m is at most n, and the value lies between 0 and 1."""
-    return _within(table, m, discovery_probability(table, m), np.ones(()))
+    That is m for new categories, and 1 for a chance.
+    """
+    return np.asarray((np.asarray(m, dtype=float) <= table.n) & (values >= 0) & (values / (1 + 1e-12) <= most))
 
 
 def smoothed_new(table: FrequencyTable, m: ArrayLike) -> Floats:
@@ -64,7 +62,3 @@ def _alternating_sum(table: FrequencyTable, m: ArrayLike, *, derivative: bool) -
     with np.errstate(all="ignore"):
         total = table.sum(term)
     return np.where(np.isfinite(total), total, np.nan)
-
-
-def _within(table: FrequencyTable, m: ArrayLike, values: Floats, most: Floats) -> NDArray[np.bool_]:
-    return np.asarray((np.asarray(m, dtype=float) <= table.n) & (values >= 0) & (values <= most * (1 + 1e-12)))

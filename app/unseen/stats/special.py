@@ -14,6 +14,11 @@ from unseen.stats.table import Floats
 # ln Gamma(z) = (z - 1/2) ln z - z + ln(2 pi) / 2 + sum of coefficient / z^power, to rounding from z = 16 on.
 STIRLING_TERMS = ((1, 1 / 12), (3, -1 / 360), (5, 1 / 1260), (7, -1 / 1680), (9, 1 / 1188), (11, -691 / 360360))
 STIRLING_FROM = 16
+POWERS, COEFFICIENTS = np.array(STIRLING_TERMS).T
+# The nodes of `rising_differences`, as values of x t, and the part of their weights that never changes.
+LOG_STEP = 0.2
+NODES = 60 * np.exp(np.arange(0, -84, -LOG_STEP))
+NODE_WEIGHTS = LOG_STEP * np.exp(-NODES)
 
 
 def log_rising(x: ArrayLike, m: ArrayLike) -> Floats:
@@ -44,12 +49,10 @@ def rising_differences(x: float, s: float, m: ArrayLike, orders: int) -> Floats:
     exp(-x t) ((1 - exp(-s t)) / s)^r (1 - exp(-m t)) / (t (1 - exp(-t))). The integrand is positive, and the
     trapezoid rule in ln t is exact to rounding.
     """
-    step, span = 0.2, 84.0
-    t = np.exp(np.arange(0, -span, -step)) * (60 / x)
-    weights = -step * np.exp(-x * t) / special.expm1(-t)
-    reached = -special.expm1(-np.asarray(m, dtype=float)[..., None] * t)
+    t = NODES / x
+    terms = np.expm1(np.asarray(m, dtype=float)[..., None] * -t) * (NODE_WEIGHTS / -np.expm1(-t))
     slope = -t * special.exprel(-s * t)
-    return np.array([-(reached * (weights * slope**order)).sum(axis=-1) for order in range(1, orders + 1)])
+    return np.array([(terms := terms * slope).sum(axis=-1) for _ in range(orders)])
 
 
 def harmonic_sums(x: float, terms: float) -> tuple[float, float]:
@@ -79,4 +82,6 @@ def _log_cross_ratio(x: Floats, s: Floats, m: Floats) -> Floats:
 
 def _series_change(z: Floats, growth: Floats) -> Floats:
     """Stirling's series at z exp(growth), less the same at z."""
-    return np.asarray(sum(c * z**-power * special.expm1(-power * growth) for power, c in STIRLING_TERMS))
+    return np.asarray(
+        (COEFFICIENTS * z[..., None] ** -POWERS * special.expm1(growth[..., None] * -POWERS)).sum(axis=-1)
+    )

@@ -66,11 +66,16 @@ class FrequencyTable:
 
     def seen(self, times: int) -> int:
         """Categories seen exactly this many times."""
-        return int(self.categories[self.counts == times].sum())
+        row = self.counts.searchsorted(times)
+        return int(self.categories[row]) if row < self.counts.size and self.counts[row] == times else 0
 
     def fewer_than(self, times: ArrayLike) -> Floats:
         """Categories seen fewer than each of these numbers of times."""
-        return np.asarray(np.append(0.0, self.f.cumsum())[np.searchsorted(self.j, np.asarray(times))])
+        return np.asarray(self._running_total[self.j.searchsorted(np.asarray(times))])
+
+    @cached_property
+    def _running_total(self) -> Floats:
+        return np.append(0.0, self.f.cumsum())
 
     def sum(self, term: Callable[[Floats], Floats], first_row: int = 0) -> Floats:
         """The sum over categories of term(count). `term` may put axes before the one that it is given."""

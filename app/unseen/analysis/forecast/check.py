@@ -31,7 +31,8 @@ def _random_tree(table: FrequencyTable, additional: Floats) -> Floats:
 
 
 def _good_toulmin(table: FrequencyTable, additional: Floats) -> Floats:
-    return np.where(good_toulmin.admissible(table, additional), good_toulmin.expected_new(table, additional), np.nan)
+    new = good_toulmin.expected_new(table, additional)
+    return np.where(good_toulmin.admissible(table, additional, new, most=additional), new, np.nan)
 
 
 # Each gives the new categories at each further size, NaN where it is inadmissible, or raises NoEstimate.

@@ -76,11 +76,11 @@ def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> Pi
 
 
 def _predictions(prior: PitmanYorPrior, asked: list[NewLaw], level: float) -> list[PitmanYorPrediction]:
-    table, sizes = prior.table, [law.additional for law in asked]
+    table, sizes = prior.table, np.array([law.additional for law in asked], dtype=float)
     chances = prior.discovery_probability(sizes)
-    sums, admissible = good_toulmin.expected_new(table, sizes), good_toulmin.admissible(table, sizes)
-    plain_chances = good_toulmin.discovery_probability(table, sizes)
-    chance_admissible = good_toulmin.probability_admissible(table, sizes)
+    sums, plain_chances = good_toulmin.expected_new(table, sizes), good_toulmin.discovery_probability(table, sizes)
+    admissible = good_toulmin.admissible(table, sizes, sums, most=sizes)
+    chance_admissible = good_toulmin.admissible(table, sizes, plain_chances, most=1)
     return [
         PitmanYorPrediction(
             additional=law.additional,
@@ -132,14 +132,13 @@ def _good_toulmin(table: FrequencyTable, sizes: list[int], most_new: float, chan
     def until(admissible: NDArray[np.bool_]) -> int:
         return sizes[int(np.logical_and.accumulate(admissible).sum()) - 1]
 
+    new, chances = good_toulmin.expected_new(table, sizes), good_toulmin.discovery_probability(table, sizes)
     return GoodToulminCurve(
         additional=sizes,
-        new_categories=_while_on_scale(good_toulmin.expected_new(table, sizes), most_new),
-        discovery_probability=_while_on_scale(
-            good_toulmin.discovery_probability(table, sizes), max(chance, good_toulmin.turing(table))
-        ),
-        new_admissible_until=until(good_toulmin.admissible(table, sizes)),
-        probability_admissible_until=until(good_toulmin.probability_admissible(table, sizes)),
+        new_categories=_while_on_scale(new, most_new),
+        discovery_probability=_while_on_scale(chances, max(chance, good_toulmin.turing(table))),
+        new_admissible_until=until(good_toulmin.admissible(table, sizes, new, most=sizes)),
+        probability_admissible_until=until(good_toulmin.admissible(table, sizes, chances, most=1)),
     )
 
 
