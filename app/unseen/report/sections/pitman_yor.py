@@ -34,13 +34,17 @@ NOTES: Wordings = {
     ),
 }
 # These explain a gap and cast no doubt on a number, so they are said plainly. The figures mark Good-Toulmin's.
-EXPLANATIONS = ("not_applicable", "predictions_withheld", "no_finite_total")
+EXPLANATIONS = ("not_applicable", "no_finite_total")
 SHOWN_ELSEWHERE = ("good_toulmin_inadmissible",)
 
 
 def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
     blocks: list[Block] = []
-    if fit := sample.pitman_yor:
+    fit, notes = sample.pitman_yor, sample.notes
+    if fit and sample.withheld:
+        # An earlier release stored predictions for such samples, and notes on them.
+        fit, notes = fit.without_predictions(), []
+    if fit:
         blocks.append(_summary(fit, voice))
         if fit.curves:
             new = figures.new_categories(fit.curves, sample.n, voice.words, voice.level)
@@ -51,8 +55,10 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
             blocks.append(_largest(fit.largest_sample, voice))
         if fit.species_sampling:
             blocks += _in_full(fit.species_sampling, voice)
-    blocks += messages([note for note in sample.notes if note.code in EXPLANATIONS], "pitman_yor")
-    doubts = [note for note in sample.notes if note.code not in (*EXPLANATIONS, *SHOWN_ELSEWHERE)]
+        if sample.withheld:
+            blocks.append(NOTES["predictions_withheld"](voice))
+    blocks += messages([note for note in notes if note.code in EXPLANATIONS], "pitman_yor")
+    doubts = [note for note in notes if note.code not in (*EXPLANATIONS, *SHOWN_ELSEWHERE)]
     yield Section("pitman-yor", "Pitman-Yor", "What does Pitman-Yor predict?", blocks, messages(doubts, "pitman_yor"))
 
 
@@ -60,9 +66,9 @@ def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
     if (fit := sample.pitman_yor) is None:
         return
     beside = ", and set beside the estimator of Good and Toulmin 1956"
-    shown = fit.curves or any(each.good_toulmin_admissible for each in fit.predictions)
+    shown = not sample.withheld and (fit.curves or any(each.good_toulmin_admissible for each in fit.predictions))
     yield f"A Pitman-Yor process was fitted by empirical Bayes (De Blasi et al. 2015){beside if shown else ''}."
-    if fit.species_sampling:
+    if fit.species_sampling and not sample.withheld:
         yield "It was compared with three other Gibbs-type priors by Akaike's criterion."
 
 
@@ -79,9 +85,11 @@ def _summary(fit: PitmanYor, voice: Voice) -> str:
 
 
 def _predictions(fit: PitmanYor, voice: Voice) -> Table:
+    beside = any(each.good_toulmin is not None for each in fit.predictions)
+    dashes = " A dash marks where Good-Toulmin is inadmissible: its sum breaks down." if beside else ""
     return Table(
         "pitman-yor",
-        "Pitman-Yor and Good-Toulmin",
+        "Pitman-Yor and Good-Toulmin" if beside else "Pitman-Yor",
         [
             Column("additional", f"Further {voice.words.items}", exact),
             Column("new_categories", f"New {voice.words.categories}", about_count),
@@ -92,8 +100,7 @@ def _predictions(fit: PitmanYor, voice: Voice) -> Table:
             [each.additional, each.new_categories, each.discovery_probability, each.good_toulmin]
             for each in fit.predictions
         ],
-        f"Small print is the credible {voice.interval}. A dash marks where Good-Toulmin is inadmissible: "
-        f"its sum breaks down. The log-likelihood is {fit.log_likelihood:,.1f}.",
+        f"Small print is the credible {voice.interval}.{dashes} The log-likelihood is {fit.log_likelihood:,.1f}.",
     )
 
 

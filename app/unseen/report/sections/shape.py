@@ -63,7 +63,8 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
             blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
             blocks.append(figures.rank_abundance(shape.rank_curves, words, voice.level, shape.nearest, log_ranks=False))
         if shape.q is not None or shape.shapiro_w is not None:
-            blocks.append(summary(shape, words))
+            # An earlier release stored the empty leaves even where it withheld the coverage.
+            blocks.append(summary(shape.model_copy(update={"unseen": None}) if sample.withheld else shape, words))
         details = [figures.depth_law(shape.depth)] if shape.depth else []
         details += [figures.robustness(shape.robustness)] if shape.robustness else []
         blocks += [Pair(details)] if details else []
