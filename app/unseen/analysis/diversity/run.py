@@ -9,7 +9,7 @@ import numpy as np
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import Curves, Diversity, DiversityPrediction, HillNumbers, Indices, Richness
 from unseen.data import Sample
-from unseen.results import Band, Interval
+from unseen.results import Band, Interval, significant
 from unseen.stats.diversity.richness import fisher_alpha, richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories, rising
 from unseen.stats.diversity.survey import Survey, check_usable
@@ -51,11 +51,11 @@ def curves(survey: Survey, level: float, withheld: Sequence[bool], *, brief: boo
     """Of each sample of a batch."""
     sizes = (survey.effort * BRIEF_CURVE if brief else curve_sizes(survey.effort, CURVE_REACH)).round().clip(1)
     profile = at_sizes(survey, sizes, level)
-    bands = np.array([rising(limits, sizes) for limits in profile[1:]])
+    bands = significant([rising(limits, sizes) for limits in profile[1:]])
     results = []
     for row, hidden in enumerate(withheld):
         shown = (np.diff(sizes[row], prepend=0) > 0) & (sizes[row] <= (survey.effort[row] if hidden else np.inf))
-        coverage, q0, q1, q2 = (Band.rounded(*band) for band in bands[:, :, row, shown].tolist())
+        coverage, q0, q1, q2 = map(Band.of, bands[:, :, row, shown])
         whole = sizes[row, shown].astype(np.int64).tolist()
         results.append(Curves(sizes=whole, coverage=None if hidden else coverage, q0=q0, q1=q1, q2=q2))
     return results
