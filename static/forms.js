@@ -12,7 +12,7 @@ function refuse(form, message) {
 function showRefused(form, html) {
   const page = new DOMParser().parseFromString(html, "text/html");
   const marked = page.getElementById(form.id);
-  if (!marked) return refuse(form, (page.querySelector(".lead") ?? page.body).textContent);
+  if (!marked?.querySelector("[role=alert]")) return refuse(form, (page.querySelector("[role=alert], .lead") ?? page.body).textContent);
   for (const chosen of form.querySelectorAll("[type=file]")) marked.elements[chosen.name].files = chosen.files;
   form.replaceChildren(...marked.childNodes);
   (form.querySelector("[aria-invalid]") ?? form.querySelector("button")).focus();

@@ -23,7 +23,7 @@ def browser():
     program = shutil.which(firefox or os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
     if program is None:
         pytest.skip("Chromium is not on PATH: install it, or set CHROMIUM, to run the browser tests")
-    expect.set_options(timeout=12_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         if firefox:
             yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")

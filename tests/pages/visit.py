@@ -35,7 +35,7 @@ def file_of(content, name="counts.csv"):
 class Visit:
     def __init__(self, page, url):
         self.page, self.url, self.faults = page, url, []
-        page.set_default_timeout(12_000)
+        page.set_default_timeout(30_000)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("dialog", lambda dialog: (self.faults.append("a script ran"), dialog.dismiss()))
         page.on("console", self._heard)

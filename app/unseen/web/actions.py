@@ -67,10 +67,11 @@ async def analyse_again(id: str, request: Request, service: TheService) -> Respo
         else:
             ticket = await service.analyse_alone(id, sample, keys, changes)
         return await _show(request, service, ticket, back_to_form=has_fields)
-    except InputError as error:
-        if not has_fields:
+    except (InputError, ProblemError) as error:
+        status = problem_of(error)[0].status
+        if not has_fields or status in (403, 404):
             raise
-        return await pages.show(request, service, id, sample, 422, slip=_slip(request, error))
+        return await pages.show(request, service, id, sample, status, slip=_slip(request, error))
 
 
 @router.get("/analyses")
