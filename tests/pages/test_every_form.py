@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pages.visit import ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS
+from unseen.report.examples import EXAMPLES
 
 AWKWARD_NAME = 'it\'s a; b, "c".csv'
 PRESENCES = "quadrat,species\n" + "".join(f"q{q},s{s}\n" for q in range(1, 9) for s in range(1, 30) if q * 7 % s < 2)
@@ -102,6 +103,13 @@ def test_forms_of_a_sample_and_of_a_guest(visitor, server):
     owner, guest = visitor(java_script_enabled=False).upload(TWO_PLOTS), visitor(java_script_enabled=False)
     guest.page.goto(owner.page.url + "/samples/2")
     assert submit_every_form(guest, server) == ["Work it out", "Analyse again"]
+
+
+def test_every_example_opens(visitor):
+    visit = visitor(java_script_enabled=False)
+    for example in EXAMPLES.values():
+        visit.page.goto(visit.url)
+        assert example.categories in visit.press(example.title, exact=False).answers
 
 
 def test_commands_of_the_reference(visit, tmp_path):

@@ -221,6 +221,15 @@ def test_several_files_are_a_sample_each(visit):
     expect(names).to_have_text(["north", "south", "(pooled)"])
 
 
+def test_a_run_of_libraries_is_asked_about_a_greater_depth(visit):
+    visit.page.goto(visit.url)
+    histograms = [f"1\t{ones}\n2\t300\n3\t120\n4\t40\n5\t12\n6\t3\n" for ones in (500, 900)]
+    visit.page.set_input_files("#file", [file_of(text, f"library{row}.hist") for row, text in enumerate(histograms)])
+    assert "5,000 more" in visit.press("Analyse").fill(additional="5k").press("Forecast").answers
+    link = visit.tab("Methods and downloads").page.get_by_role("link", name="For MultiQC")
+    assert b"library1" in visit.download(link)
+
+
 def test_metadata_added_to_a_result_offers_its_groups(visit, server):
     visit.upload(TWELVE_PLOTS).press("Add their metadata", "link").fill(metadata=TREATMENTS).press("Add the metadata")
     assert "mown" in visit.press("treatment").answers

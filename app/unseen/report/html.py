@@ -1,6 +1,7 @@
 """Templates to HTML."""
 
 import hashlib
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from functools import cache
 from typing import Any, get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from unseen import __version__
 from unseen.analysis.options import Options
@@ -46,6 +48,11 @@ def _moment(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
+def _unbroken(text: str) -> Markup:
+    """Keeps 'p = 0.01' on one line. A no-break space would go with it into whatever it is pasted in."""
+    return Markup(re.sub(r"\bp (=|&lt;) [\d.]*\d", r'<span class="unbroken">\g<0></span>', str(escape(text))))
+
+
 def _assets_version() -> str:
     """Browsers keep static files for a year, so their addresses change whenever one does."""
     contents = [path.read_bytes() for path in sorted(STATIC.iterdir()) if path.is_file()]
@@ -71,6 +78,7 @@ def _environment() -> Environment:
         "kind": lambda block: type(block).__name__,
         "labelled": form.labelled,
         "moment": _moment,
+        "unbroken": _unbroken,
         "zip": zip,
     }
     environment.tests |= {
