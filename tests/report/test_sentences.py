@@ -44,7 +44,7 @@ def result_of(kind, seed):
         text = ("date,sku\n" if kind == "dated" else "") + "\n".join(lines)
         return unseen.analyze(Source(text.encode()), layout="records" if kind == "dated" else "log", **options)
     counts = rng.multinomial(n + 40, shares)
-    return unseen.analyze(counts[counts >= (2 if kind == "filtered" else 1)].tolist() + [9], **options)
+    return unseen.analyze([*counts[counts >= (2 if kind == "filtered" else 1)].tolist(), 9], **options)
 
 
 def prose(blocks):

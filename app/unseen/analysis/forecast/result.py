@@ -14,7 +14,7 @@ from unseen.results import Band, Interval, Model
 
 class ForecastCurve(Model):
     additional: list[float] = Field(
-        description="Further items or units, from 0 to 1,000 times the sample. Past 20 samples, only the predicted sizes."
+        description="Further effort, to 1,000 times the sample. Past 20 samples, only the predicted sizes."
     )
     new_categories: Band
     others: dict[Method, list[float | None]] = Field(
