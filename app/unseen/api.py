@@ -15,6 +15,7 @@ from unseen.analysis.rounding import counted
 from unseen.analysis.shape.result import TreePrediction
 from unseen.data import CountTable
 from unseen.errors import InputError
+from unseen.garbage import collecting_seldom
 from unseen.limits import Limits
 from unseen.readers import read as reader
 from unseen.readers.account import Account
@@ -49,6 +50,7 @@ class Dataset:
         return "\n".join(map(printable, lines))
 
 
+@collecting_seldom()
 def read(
     counts: object,
     *,
@@ -117,6 +119,7 @@ def read(
     return _read(given.pop("counts"), given, _options(given))
 
 
+@collecting_seldom()
 def analyze(
     counts: object,
     *,

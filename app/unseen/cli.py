@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 import unseen
 from unseen.analysis.options import Options, choices_of, describe, kinds_of, size
 from unseen.errors import InputError, Offer
+from unseen.garbage import collecting_seldom
 from unseen.readers.inputs import Source
 from unseen.settings import Settings
 
@@ -60,6 +61,7 @@ def _serve(**settings: Any) -> None:
     serve(Settings(**settings))
 
 
+@collecting_seldom()
 def _analyze(paths: list[str], json: bool, table: str | None, **given: Any) -> None:
     outputs: dict[str, str] = {name: path for name in OUTPUTS if (path := given.pop(name))}
     printed = outputs.get("csv") == STANDARD or (table is not None and "csv" not in outputs)

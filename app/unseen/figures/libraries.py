@@ -31,8 +31,7 @@ def forecasts(samples: Sequence[SampleResult], words: Words, level: float, until
         )
     curves = [(name, *_curve(fit, further)) for name, fit, further in shown]
     names = [name for name, _, _ in curves]
-    few = len(curves) <= len(PALETTE)
-    if few:
+    if len(curves) <= len(PALETTE):
         lines = [
             Series.of_band(name, x, band, colour) for (name, x, band), colour in zip(curves, PALETTE, strict=False)
         ]
@@ -42,7 +41,7 @@ def forecasts(samples: Sequence[SampleResult], words: Words, level: float, until
     drawn = set(names)
     seen = _seen([sample for sample in samples if sample.name in drawn] or samples)
     title = f"{capital(words.categories)} found as each sample grows"
-    return Figure("forecasts", title, caption, *_axes(samples, words), [*lines, seen], "right" if few else None)
+    return Figure("forecasts", title, caption, *_axes(samples, words), [*lines, seen])
 
 
 def sizes(samples: Sequence[SampleResult], words: Words) -> Figure:

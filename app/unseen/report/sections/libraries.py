@@ -11,7 +11,7 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about, about_count, about_counted, counted, percent
 from unseen.figures.figure import capital
 from unseen.figures.libraries import forecasts
-from unseen.report.page import KeyFigure, Section, Statement, Voice, joined
+from unseen.report.page import Block, KeyFigure, Section, Statement, Voice, joined
 from unseen.report.table import Column, Table, Value, exact
 from unseen.results import Interval
 
@@ -103,7 +103,8 @@ def sections(result: Result, voice: Voice) -> Iterator[Section]:
         rows, leads = libraries(result), are_libraries(result)
         figure = forecasts(result.samples, voice.words, voice.level, [row.further_reads for row in rows])
         name, title = "libraries" if leads else "forecasts", f"What would more {voice.words.items} find?"
-        yield Section(name, capital(name), title, [figure, _table(result, rows, voice)], overview=[figure] * leads)
+        blocks: list[Block] = [figure, _table(result, rows, voice)]
+        yield Section(name, capital(name), title, blocks, overview=blocks[:1] if leads else ())
     if result.budget:
         blocks = [_budget_answer(result, result.budget, voice), _budget_table(result, result.budget, voice)]
         yield Section("budget", "Budget", "Where should further effort go?", blocks)

@@ -46,9 +46,11 @@ def units(result: Result) -> Rows:
 
 def comparison(result: Result) -> Rows:
     yield "sample", "matched_by", "size", *limited("chao_jost_coverage", *ORDERS), "left_out"
+    withheld = _withheld(result)
     for basis, matched in _matchings(result):
         for each in matched.samples:
-            yield each.name, basis, each.size, *all_ends(each.coverage, each.hill.q0, each.hill.q1, each.hill.q2), ""
+            coverage = None if each.name in withheld else each.coverage
+            yield each.name, basis, each.size, *all_ends(coverage, each.hill.q0, each.hill.q1, each.hill.q2), ""
         yield from ((each.name, basis, *[None] * 13, each.reason) for each in matched.left_out)
 
 
@@ -117,6 +119,8 @@ def hierarchy(result: Result) -> Rows:
     )
     if (part := result.hierarchy) is None:
         return
+    if result.all_samples[-1].withheld:
+        part = part.without_coverage()
     whole = whole_study(result)
     for level in part.levels:
         totals = level.n, level.k, level.singletons, level.coverage, *ends(level.new_categories)
@@ -140,7 +144,13 @@ def hierarchy(result: Result) -> Rows:
 
 def _matchings(result: Result) -> Iterator[tuple[str, MatchedSamples]]:
     if part := result.comparison:
-        yield from ((basis, each) for basis, each in (("size", part.by_size), ("coverage", part.by_coverage)) if each)
+        yield "size", part.by_size
+        if part.by_coverage and _withheld(result).isdisjoint(each.name for each in part.by_coverage.samples):
+            yield "coverage", part.by_coverage
+
+
+def _withheld(result: Result) -> set[str]:
+    return {sample.name for sample in result.samples if sample.withheld}
 
 
 def _compared(result: Result) -> Columns:
