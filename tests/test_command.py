@@ -1,13 +1,16 @@
+import io
 import json
 import re
 import subprocess
 import sys
+import threading
 import zipfile
 
-import numpy as np
+import pandas as pd
 import pytest
 
 import unseen
+from tests.library.inputs import plots, write_histograms
 from tests.pages.visit import EXAMPLES, TWO_PLOTS
 from unseen.cli import main
 
@@ -52,7 +55,21 @@ def test_each_sample_has_its_plan(capsys, tmp_path):
 
 
 def test_files_are_written(capsys, tmp_path):
-    run(capsys, "analyze", AEROBIC, "--html", tmp_path / "a.html", "--csv", tmp_path / "a.zip")
+    run(
+        capsys,
+        "analyze",
+        AEROBIC,
+        "--html",
+        tmp_path / "a.html",
+        "--csv",
+        tmp_path / "a.zip",
+        "--xlsx",
+        tmp_path / "a.xlsx",
+        "--bibtex",
+        tmp_path / "a.bib",
+    )
+    assert pd.read_excel(tmp_path / "a.xlsx", "samples", engine="openpyxl")["k"][0] == 473
+    assert "@article" in (tmp_path / "a.bib").read_text()
     assert "473 categories" in (tmp_path / "a.html").read_text()
     assert b"959," in zipfile.ZipFile(tmp_path / "a.zip").read("forecast.csv")
 
@@ -60,6 +77,7 @@ def test_files_are_written(capsys, tmp_path):
 def test_the_input_is_never_overwritten(capsys, tmp_path):
     (file := tmp_path / "a.csv").write_text("3\n1\n")
     assert run(capsys, "analyze", file, "--csv", file)[0] == 2
+    assert run(capsys, "analyze", AEROBIC, "--metadata", file, "--xlsx", file)[0] == 2
     assert file.read_text() == "3\n1\n"
 
 
@@ -72,6 +90,14 @@ def test_the_input_is_never_overwritten(capsys, tmp_path):
         (["analyze", AEROBIC, "--compare-to", "nobody"], "No sample is called 'nobody'"),
         (["tree", "959", "473", "--realizations", "999999"], "max_realizations"),
         (["analyze", AEROBIC, "--cost-per-item", "1e300"], "cost_per_item"),
+        (["analyze", AEROBIC, "--csv", "-", "--json"], "not both"),
+        (["analyze", AEROBIC, "--xlsx", "-"], "--xlsx needs a file's name"),
+        (["analyze", AEROBIC, "--csv", "no/such.zip"], "no such folder"),
+        (["analyze", AEROBIC, "--csv", "same", "--html", "same"], "same name"),
+        (["analyze", AEROBIC, "--table", "chairs"], "Choose from: samples"),
+        (["analyze", AEROBIC, "--multiqc", "run.json"], "_mqc.json"),
+        (["analyze", AEROBIC, "-"], "Standard input"),
+        (["analyze", AEROBIC, "--taxonomy", "missing.tsv"], "missing.tsv: No such file"),
         (["tree", "ten", "3"], "'ten' is not a count"),
         (["serve", "--port", "high"], "port"),
     ],
@@ -94,9 +120,54 @@ def test_the_tree_from_totals(capsys):
     assert "5,760 are empty" in run(capsys, "tree", 959, 473)[1]
 
 
-def test_a_list_an_array_and_a_mapping_give_one_result():
-    counts = [9, 4, 2, 1, 1, 0]
-    forms = counts, np.array(counts), dict(zip("abcdef", counts, strict=True))
-    first, *others = (unseen.analyze(form).samples[0].model_dump(exclude={"name"}) for form in forms)
-    assert first["k"] == 5
-    assert others == [first, first]
+def test_one_row_a_library_as_text_and_as_csv(capsys, tmp_path):
+    paths = write_histograms(tmp_path, 48)
+    assert main(["analyze", *map(str, paths), "--further", "1m", "--multiqc", str(tmp_path / "run_mqc.json")]) == 0
+    out = capsys.readouterr().out
+    assert re.findall(r"^  (lib\d\d) ", out, re.M) == [path.stem for path in paths]
+    assert len(out.splitlines()) < 48 + 30
+    assert len(json.loads((tmp_path / "run_mqc.json").read_text())["data"]) == 48
+    assert main(["analyze", *map(str, paths), "--further", "1m", "--csv", "-"]) == 0
+    printed = capsys.readouterr()
+    assert printed.err == ""
+    assert printed.out.startswith('"sample","reads",')
+    assert "\r" not in printed.out
+    expected = unseen.analyze(paths, further=10**6).table("libraries")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed.out)), expected)
+
+
+def test_a_large_study_is_printed_briefly_and_written_whole(capsys, tmp_path):
+    counts, metadata = plots(60)
+    pd.DataFrame(counts).to_csv(tmp_path / "a.csv", index_label="species")
+    pd.DataFrame(metadata).T.to_csv(tmp_path / "b.csv", index_label="plot")
+    inputs = [tmp_path / "a.csv", "--metadata", tmp_path / "b.csv", "--parts", "forecast", "--further", "700"]
+    assert main(["analyze", *map(str, inputs), "--csv", str(tmp_path / "out.csv")]) == 0
+    out = capsys.readouterr().out
+    assert len(out.splitlines()) < 60
+    assert "The first 10 of 60 rows" in out
+    assert "(pooled):\n700 more" in out
+    assert list(pd.read_csv(tmp_path / "out.csv")["soil"]) == ["clay", "sand"] * 30
+    assert run(capsys, "analyze", *inputs, "--table", "plan")[1].count("700 more") == 61
+
+
+def test_a_terminal_is_shown_progress_and_then_a_clean_line(capsys, monkeypatch):
+    shown = threading.Event()
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def flush(self):
+            if "Step 1 of 2 done" in self.getvalue():
+                shown.set()
+
+    def slowly(*arguments, progress, **options):
+        return analyze(*arguments, progress=lambda *step: (progress(*step), shown.wait(30)), **options)
+
+    analyze = unseen.analyze
+    monkeypatch.setattr(unseen, "analyze", slowly)
+    monkeypatch.setattr("unseen.cli.QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    assert main(["analyze", AEROBIC, "--parts", "forecast", "diversity"]) == 0
+    assert shown.is_set()
+    assert terminal.getvalue().endswith("\r\x1b[K")
