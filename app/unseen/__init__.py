@@ -6,6 +6,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from unseen.garbage import collecting_seldom
+
 __version__ = "0.1.0"
 __all__ = ["Analysis", "Dataset", "InputError", "__version__", "analyze", "predict_tree", "read"]
 
@@ -16,7 +18,8 @@ else:
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'unseen' has no attribute {name!r}")
-        return getattr(import_module("unseen.api"), name)
+        with collecting_seldom():
+            return getattr(import_module("unseen.api"), name)
 
     def __dir__():
         return __all__

@@ -1,6 +1,8 @@
 """The `unseen` command. Its flags are the fields of the options and the settings."""
 
 import argparse
+import atexit
+import gc
 import shlex
 import sys
 import threading
@@ -37,6 +39,8 @@ OUTPUTS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # At exit Python would walk every object several times, only to free what the process gives back anyway.
+    atexit.register(gc.freeze)
     given = vars(_parser().parse_args(arguments))
     command = given.pop("command")
     try:
