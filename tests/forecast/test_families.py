@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
 
-from unseen.stats.forecast.families import COMPONENTS, Gamma, Groups, Smooth, families
+from unseen.stats.forecast.families import COMPONENTS, EvenGroups, Gamma, Smooth, families
 from unseen.stats.forecast.laplace import BIN_SIZE, Fit, climb, fits
 from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.posterior import Posterior
@@ -94,7 +94,7 @@ def test_each_family_knows_its_own_derivatives(family):
 
 
 def test_laplace_agrees_with_integration_over_a_grid():
-    window, family = Window.of([TABLE], POISSON), Groups(1)
+    window, family = Window.of([TABLE], POISSON), EvenGroups(1)
     modes = climb(family, window)
     axes = modes.z + np.linspace(-6, 6, 61)[:, None] * np.sqrt(np.diag(np.linalg.inv(modes.precision[0])))
     z = np.stack(np.meshgrid(*axes.T), axis=-1).reshape(-1, 2)

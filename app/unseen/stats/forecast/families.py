@@ -49,8 +49,8 @@ def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]
         *((regime.weight, Smooth(regime, priors.slope, extra_bend)) for regime in regimes),
         (priors.floored_weight, Floored(priors.straight, priors.slope, extra_bend)),
         (priors.zipf_weight, Floored(*ZIPF)),
-        *((priors.even_weight, family) for family in (Groups(1), Gamma(), Groups(2))),
-        (priors.even_weight / 5, Groups(3)),
+        *((priors.even_weight, family) for family in (EvenGroups(1), Gamma(), EvenGroups(2))),
+        (priors.even_weight / 5, EvenGroups(3)),
     ]
 
 
@@ -111,7 +111,7 @@ class Gamma:
         return Population(RATES, np.stack([categories * row for row in (1, SIZE_DEVIATION, by_rate, by_shape)], axis=1))
 
 
-class Groups:
+class EvenGroups:
     """Groups of categories with equal rates, the rarest first. Each has a parameter for its size and one for its rate.
 
     A typical further group is a fifth as large as the last, and six times as common.
