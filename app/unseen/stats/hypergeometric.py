@@ -3,6 +3,8 @@
 X is the number of `marked` things among `drawn`, taken without replacement from `size`. Arguments broadcast.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import gammaln
 
@@ -23,10 +25,12 @@ def log_chance_of_none(size: Numbers, marked: Numbers, drawn: Numbers) -> Floats
     It is a sum of four ln Γ, whose large terms are cancelled on paper.
     """
     s, m = np.asarray(marked, dtype=np.float64), np.asarray(drawn, dtype=np.float64)
-    spare = np.asarray(size) - s - m
+    # Terms in s or in m alone are worked out before they broadcast.
+    every = np.asarray(size) + 1.0
+    but_s, but_m, spare = np.maximum(every - s, 1), np.maximum(every - m, 1), size - s - m
     x = np.maximum(spare, 0) + 1
-    leading = m * np.log1p(s / (x + m)) + s * np.log1p(m / (x + s)) - (x - 0.5) * np.log1p(s / x * m / (x + s + m))
-    rest = (_stirling_error(x + s + m) - _stirling_error(x + m)) - (_stirling_error(x + s) - _stirling_error(x))
+    leading = m * np.log1p(s / but_s) + s * np.log1p(m / but_m) - (x - 0.5) * np.log1p(s / x * m / every)
+    rest = (_stirling_error(every) - _stirling_error(but_s)) - (_stirling_error(but_m) - _stirling_error(x))
     return np.where(spare >= 0, -leading - rest, -np.inf)
 
 
@@ -75,8 +79,14 @@ def survival(size: Floats, marked: Floats, drawn: float, least: Floats, widths: 
 def _window(size: Floats, marked: Floats, drawn: Numbers, least: Floats, width: int) -> tuple[Floats, Floats]:
     """The values after `least`, and the chance of each relative to its chance. Such ratios need no factorials."""
     x: Floats = least + np.arange(1.0, width + 1)[:, None]
-    ratios = (marked + 1 - x) * (drawn + 1 - x) / (x * (size - marked - drawn + x))
-    return x, np.asarray(np.cumprod(ratios, axis=0))
+    # In place, since these are the largest arrays of a study.
+    ratios = marked + 1 - x
+    ratios *= drawn + 1 - x
+    ratios /= x * (size - marked - drawn + x)
+    # Several times quicker than `cumprod` down the columns of a wide array.
+    for before, row in pairwise(ratios):
+        row *= before
+    return x, ratios
 
 
 def _by_moments(size: Floats, marked: Floats, drawn: Floats) -> Floats:
@@ -101,6 +111,7 @@ def _stirling_error(z: Floats) -> Floats:
         result *= inverse_square
         result += coefficient
     result /= z
-    small = z[z < STIRLING_FROM]
-    result[z < STIRLING_FROM] = gammaln(small) - (small - 0.5) * np.log(small) + small - np.log(2 * np.pi) / 2
+    if (is_small := z < STIRLING_FROM).any():
+        small = z[is_small]
+        result[is_small] = gammaln(small) - (small - 0.5) * np.log(small) + small - np.log(2 * np.pi) / 2
     return result
