@@ -3,6 +3,7 @@
 Symbols are those of `survey`: T is the effort and U the total; m is the size asked about.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from unseen.stats.diversity.chao import approach, discovery_rate, missing_share
 from unseen.stats.diversity.linearised import Linearised, nonzero, where
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.hypergeometric import log_chance_of_none, mean_log1p
+from unseen.stats.rarefaction import chance_found, items_missed
 from unseen.stats.table import Floats
 
 # Past this count, differences of logarithms cancel and their series take over.
@@ -41,14 +43,13 @@ def expected(survey: Survey, sizes: Floats) -> Expected:
 
 
 def rarefied_missing(survey: Survey, sizes: Floats) -> Floats:
-    """1 - coverage at whole sizes below T: the sum of f_j j/U C(T-j, m) / C(T-1, m)."""
-    others, m = survey.effort[..., None] - 1, sizes[..., None]
-    return survey.plain_sum(lambda j: j * np.exp(log_chance_of_none(others, j - 1, m))) / survey.total.value
+    """1 - coverage at whole sizes below T."""
+    return survey.plain_sum(partial(items_missed, survey.effort[..., None], sizes[..., None])) / survey.total.value
 
 
 def rarefied_richness(survey: Survey, sizes: Floats) -> Floats:
     """Order 0 alone, without its gradient, at whole sizes up to T."""
-    return survey.plain_sum(lambda j: -np.expm1(log_chance_of_none(survey.effort[..., None], j, sizes[..., None])))
+    return survey.plain_sum(partial(chance_found, survey.effort[..., None], sizes[..., None]))
 
 
 def _at_whole_sizes(survey: Survey, sizes: Floats) -> Expected:
