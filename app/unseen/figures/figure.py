@@ -37,6 +37,8 @@ LONGEST_NAME = 24
 LABEL_LETTERS = 17
 # In pixels: a figure, the part of it that the x axis takes, a named row, and a line and a letter of small text.
 HEIGHT, AXIS_HEIGHT, ROW_HEIGHT, LINE_HEIGHT, LETTER_WIDTH = 430, 70, 26, 16, 6.6
+# Plotly widens a narrow margin until the axis title fits, but leaves that title touching the edge.
+PRINT_LEFT_MARGIN = 84
 # A download is as wide as two columns of a journal. Its text then prints at 9 or 10 points.
 PRINT_WIDTH_MM, PRINT_DPI, SCREEN_DPI = 180, 300, 96
 
@@ -258,7 +260,7 @@ class Figure:
         named = [len(trace["name"]) for trace in spec["data"] if trace["showlegend"]]
         columns = max((letters - 12) // (max(named, default=0) + 8), 1)
         top = round(LINE_HEIGHT * (len(rows) + 1.5 + 1.4 * math.ceil(len(named) / columns)))
-        margin = {**spec["layout"]["margin"], "t": top}
+        margin = {**spec["layout"]["margin"], "l": PRINT_LEFT_MARGIN, "t": top}
         return {"title": title, "margin": margin, "width": width, "height": self.height + top}
 
     def rows(self) -> Iterator[Sequence[object]]:

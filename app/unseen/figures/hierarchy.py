@@ -34,7 +34,10 @@ def least_complete(branches: Sequence[Branch], words: Words) -> Figure:
         "The least complete main branches",
         f"A bar is the chance that the next {singular(words.items)} in that branch is new, which is 100% less its "
         f"coverage. These are estimates without intervals, and branches of under 20 {words.items} are left out.",
-        Axis("Chance of new", more={"tickformat": ".2~p", "range": [0, 1.05 * missing[0]], "nticks": 3}),
+        Axis(
+            f"Chance that the next {singular(words.items)} is new",
+            more={"tickformat": ".2~p", "range": [0, 1.05 * missing[0]], "nticks": 3},
+        ),
         _rows(branches),
         [bars],
     )
