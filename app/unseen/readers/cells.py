@@ -144,7 +144,8 @@ def rises(values: Sequence[float]) -> bool:
 def is_comment(cells: Sequence[Any]) -> bool:
     """A lone '#' before a word is not enough: '#1' and '#python' are labels. QIIME 2 has a row of '#q2:types'."""
     first = cells[0]
-    return isinstance(first, str) and (first == "#" or first.startswith(("# ", "##", "#q2:")))
+    counted = len(cells) == 2 and str(cells[1]).isdigit()
+    return isinstance(first, str) and ((first == "#" and not counted) or first.startswith(("# ", "##", "#q2:")))
 
 
 def is_index(cells: list[str]) -> bool:

@@ -222,6 +222,8 @@ class _Chooser:
                 thousands = Offer(label="One number a line, with thousands", options={"separator": "none"})
                 self.choice.question.readings.append(thousands)
             return reading
+        if table.expects_histogram and reading.layout == "frequencies":
+            return reading
         usual = list(candidates.for_a_pair(table))[:3]
         histogram = len(a) == len(b) and has_histogram_shape(a, b)
         likely = [usual[0]] * histogram + [usual[1]] * (len(set(a)) == len(a)) + [usual[2]] * (not table.grid.from_uniq)

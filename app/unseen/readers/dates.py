@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from math import inf, nan
 from typing import Literal
 
-from unseen.readers.cells import rough_number
+from unseen.readers.cells import number, rough_number
 from unseen.readers.profile import UNIX_TIME, Table
 
 TIME = re.compile(
@@ -27,9 +27,11 @@ class Clock(dict[str, float]):
         """`numbers` are the first cells of a column that holds numbers. Only some such columns are dates."""
         self.day_first = day_first
         filled = [cell for cell in numbers or [] if cell]
-        self.is_unix = bool(filled) and all(map(UNIX_TIME.fullmatch, filled))
         compact = all(re.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d", cell) for cell in filled)
-        self.is_dated = self.is_unix or compact
+        self.is_unix = bool(filled) and all(map(UNIX_TIME.fullmatch, filled))
+        # A spreadsheet counts days from the end of 1899.
+        self.is_serial = bool(filled) and all(re.fullmatch(r"[34]\d{4}(?:\.\d+)?", cell) for cell in filled)
+        self.is_dated = self.is_unix or self.is_serial or compact
         self.days: dict[str, float] = {}
 
     def __missing__(self, stamp: str) -> float:
@@ -39,10 +41,12 @@ class Clock(dict[str, float]):
         return moment
 
     def _moment(self, stamp: str) -> float:
-        if self.is_unix or not self.is_dated:
-            value = rough_number(stamp) if any(map(str.isdigit, stamp)) else nan
+        if self.is_unix or self.is_serial or not self.is_dated:
+            value = (number(stamp, ".") or rough_number(stamp)) if any(map(str.isdigit, stamp)) else nan
             if value is None or abs(value) > 1e15:
                 return inf
+            if self.is_serial:
+                return (value - 25_569) * DAY
             return value / 1000 if self.is_unix and value > 1e11 else value
         try:
             moment = datetime.fromisoformat(stamp)

@@ -153,7 +153,7 @@ def _report(tally: Tally, intake: Intake) -> None:
     intake.describe(f"{counted(len(samples), 'sample')}{f': {listing(samples)}' if len(samples) > 1 else ''}.")
     if tally.metadata:
         intake.describe(f"Metadata: {listing(tally.metadata)}.")
-    if len(samples) > 1 and not tally.poolable and not tally.units:
+    if len(samples) > 1 and not tally.poolable and not tally.units and intake.account.categories_name != "molecules":
         intake.note(
             "not_pooled",
             "The samples were not pooled: nothing says which of their categories are the same. For a pool, give "

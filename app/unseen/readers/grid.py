@@ -52,7 +52,7 @@ class Batch:
     # The rows end to end; or, where the counts have been parsed with them, the other columns by number.
     cells: Any
     counts: Any = None
-    # The lines that had fewer cells, with their number.
+    # The lines that had fewer cells, with their number. A comment has none.
     short: Mapping[int, int] = field(default_factory=dict)
 
     def texts(self, column: int) -> list[str]:
@@ -153,7 +153,10 @@ class Grid:
     ) -> tuple[list[int], list[Any], dict[int, int]]:
         kept, cells, short = list[int](), list[Any](), {}
         for line, row in _numbered(lines, rows):
-            if line < first_line or not any(map(spell, row)) or (self.origin != "values" and is_comment(row)):
+            if line < first_line or not any(map(spell, row)):
+                continue
+            if self.origin != "values" and is_comment(row):
+                short[line] = 0
                 continue
             if len(row) > width and (surplus := extent(list(map(spell, row[width:])))):
                 raise InputError(

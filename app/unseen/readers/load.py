@@ -98,7 +98,7 @@ class Body:
         # Names the first value that is not a whole number.
         self.fraction: str | None = None
         self.blanks = 0
-        self.countless, self.short = _Lines(), _Lines()
+        self.countless, self.short, self.comments = _Lines(), _Lines(), _Lines()
 
     def __iter__(self) -> Iterator[Rows]:
         reading, cells = self.reading, 0
@@ -109,6 +109,7 @@ class Body:
         counts = sorted(reading.counts)
         for batch in self.table.grid.batches(reading.first_line, width, parsed, kind):
             self.intake.check_cells(cells := cells + len(batch.lines) * batch.width)
+            self.comments.add([line for line, size in batch.short.items() if not size])
             if reading.only:
                 batch = _with_rows(batch, list(map(reading.only[1].__contains__, batch.texts(reading.only[0]))))
             if parsed and batch.counts is not None:
@@ -170,6 +171,8 @@ class Body:
                     f"{counted(self.countless.number, 'row')} had a mark such as X in place of a count, or no count, "
                     "and could not be counted. Reading the table as presence in sampling units uses those marks.",
                 )
+        if self.comments.number:
+            intake.leave_out(f"{counted(self.comments.number, 'comment line')}, from {place(self.comments.first)}")
         if self.blanks:
             intake.describe(f"{counted(self.blanks, 'empty cell')} counted as zero.")
         if self.short.number:

@@ -62,6 +62,10 @@ class Column:
         word = word_of(self.name)
         if word is Word.UNKNOWN and len(self.rows) > 3 and all(map(UNIX_TIME.fullmatch, self.values)):
             return Word.DATE
+        if word is Word.UNKNOWN and self.kind is Kind.TEXT:
+            if all(re.fullmatch(r"\d\d?:\d\d[:\d. APMapm]*", value) for value in self.values[:20]):
+                return Word.DATE
+            return Word.TAXON if self.plain.endswith((" species", " scientific name", " latin name")) else word
         if word is Word.SHARE and not re.fullmatch("%|percent(?:age)?|cum.*", self.plain):
             counts = self.whole is not None and sum(self.whole) != 100 and "%" not in self.values[0]
             return Word.UNKNOWN if counts else word
@@ -164,11 +168,15 @@ class Table:
         return [column for column in self.columns if column.kind is Kind.TEXT and column.word not in COUNT_WORDS]
 
     @cached_property
+    def worded(self) -> list[int]:
+        return [number for number, kind in enumerate(self.kinds) if kind in (Kind.TEXT, Kind.DATE)]
+
+    @cached_property
     def dates(self) -> list[Column]:
         """When each row came, likeliest first."""
         spelled = [column for column in self.columns if column.kind is Kind.DATE]
         spelled.sort(key=lambda column: bool(re.search("edit|modif|updat|identif|birth|interpret", column.plain)))
-        return spelled + [c for c in self.named(Word.DATE) if c.kind is Kind.NUMBER and c not in self.countable]
+        return spelled + [c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and c not in self.countable]
 
     def __getitem__(self, number: int) -> Column:
         return self.all[number]

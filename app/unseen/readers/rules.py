@@ -110,8 +110,26 @@ def key_before_the_labels(table: Table, column: Column) -> bool:
     label = next((other for other in table.texts if other.word in CATEGORY_WORDS), table.texts[0])
     before = [other for other in table.outer if other.number < label.number]
     few = column in before[:MAX_MEASUREMENTS] and 2 * len(before) <= len(table.outer) + 1
-    in_records = label.word in CATEGORY_WORDS and label.repeats >= REPEATING
+    in_records = (label.word in CATEGORY_WORDS or not table.has_header) and label.repeats >= REPEATING
     return few and before != table.outer and (in_records or column.numbers == sorted(column.numbers))
+
+
+@rule("numbers", -2)
+def serial_numbers(table: Table, column: Column) -> bool:
+    """In dated records, numbers that only ever rise count the receipts, and not what is on them."""
+    dated = column.word is Word.UNKNOWN and len(table.worded) > len(table.texts) > 0
+    return dated and len(column.distinct) >= 10 and column.numbers == sorted(column.numbers)
+
+
+@rule("numbers", -2)
+def cut_off_from_the_counts(table: Table, column: Column) -> bool:
+    """Where most numbers stand in one long run, those that columns of words or dates part from it describe the row."""
+    words = table.worded
+    if len(table.numeric) < 15 or len(words) < 2:
+        return False
+    start, end = max(pairwise([-1, *words, len(table.names)]), key=lambda gap: gap[1] - gap[0])
+    between = sum(column.number < word <= start or end <= word < column.number for word in words)
+    return between >= 2 and end - start > 0.6 * len(table.numeric)
 
 
 @rule("numbers", -2)
@@ -232,6 +250,8 @@ def _sides(table: Table, reading: Reading) -> tuple[Column, Column]:
 
 
 def _rows(first: Column, second: Column) -> tuple[list[int], list[int]]:
+    if first.whole is not None and second.whole is not None:
+        return first.whole, second.whole
     pairs = list(filter(None, map(whole_numbers, zip(first.values, second.values, strict=True))))
     return [a for a, _ in pairs], [b for _, b in pairs]
 
@@ -429,6 +449,13 @@ def count_seldom_given(table: Table, reading: Reading) -> bool:
     return column is not None and len(table.columns) > 8 and len(table.texts) > 3 and column.blanks > 0.5
 
 
+@rule("counts", -6)
+def counts_of_other_things(table: Table, reading: Reading) -> bool:
+    """An export that counts each record's comments, photos and likes does not say how many items the record is."""
+    column = _only(table, reading)
+    return column is not None and len(table.named(Word.COUNT)) > 2 and is_export(table)
+
+
 @rule("counts", 1)
 def each_row_is_an_item(table: Table, reading: Reading) -> bool:
     return reading.layout == "records"
@@ -455,7 +482,7 @@ def too_many_to_be_measurements(table: Table, reading: Reading) -> bool:
 def counts_named_alike(table: Table, reading: Reading) -> bool:
     """Such as 'count 2019, count 2020'. 'Count' and 'Good reads' are two counts of the same rows."""
     columns = [table[column] for column in reading.counts[:20]]
-    if not reading.is_matrix or any(column.word is not Word.COUNT for column in columns):
+    if not reading.is_matrix or is_export(table) or any(column.word is not Word.COUNT for column in columns):
         return False
     return bool(set.intersection(*({word.rstrip("s") for word in stem(column.plain).split()} for column in columns)))
 
@@ -596,6 +623,12 @@ def items_never_repeat(table: Table, reading: Reading) -> bool:
     """In records, a column in which nothing repeats identifies the row."""
     column = _label(table, reading)
     return column is not None and not reading.counts and len(table.rows) >= 10 and not column.repeats
+
+
+@rule("labels", -1)
+def always_the_same(table: Table, reading: Reading) -> bool:
+    column = _label(table, reading)
+    return column is not None and len(column.distinct) == 1 and len(table.rows) >= 10
 
 
 @rule("labels", -8)

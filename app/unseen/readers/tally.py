@@ -18,7 +18,7 @@ from unseen.stats.table import Floats, Integers
 # Joins the levels of a path that came in several columns or nested keys. No label holds it by accident.
 LEVEL = " \u203a "
 # A timeline longer than this has its steps merged into blocks, of which there are at most MAX_BLOCKS.
-MAX_ENTRIES = 5_000_000
+MAX_ENTRIES = 6_000_000
 MAX_BLOCKS = 4096
 Flags = NDArray[np.bool_]
 
@@ -145,54 +145,64 @@ class Entries:
 
     def __init__(self, intake: Intake, is_dated: bool) -> None:
         self.intake, self.is_dated = intake, is_dated
-        self.parts: list[tuple[NDArray[Any], ...]] = []
-        self.size, self.room = 0, MAX_ENTRIES
-        self.block = 0.0
+        self.rows: list[tuple[NDArray[Any], ...]] = []
+        self.size, self.room = 0, MAX_ENTRIES * 2 // 3
+        # The length of a block, and by each one's number its cells (sample and category in one) and their counts.
+        self.length = 1.0
+        self.blocks: dict[int, tuple[Integers, Floats]] = {}
 
     def add(self, moments: ArrayLike, samples: ArrayLike, categories: NDArray[np.int32], counts: ArrayLike) -> None:
         kinds = zip((moments, samples, categories, counts), (float, np.int32, np.int32, float), strict=True)
-        self.parts.append(tuple(np.broadcast_to(np.asarray(part, kind), categories.shape) for part, kind in kinds))
+        self.rows.append(tuple(np.broadcast_to(np.asarray(part, kind), categories.shape) for part, kind in kinds))
         self.size += categories.size
         if self.size > self.room:
             self._merge()
+            self.room = self.size + MAX_ENTRIES // 3
 
-    def _joined(self) -> list[NDArray[Any]]:
-        parts, self.parts = self.parts, []
-        moments, *rest = (np.concatenate(column) for column in zip(*parts, strict=True))
+    def _taken(self) -> list[NDArray[Any]]:
+        rows, self.rows = self.rows, []
+        moments, *rest = map(np.concatenate, zip(*rows, strict=True))
         # Rows above the first date take its place.
-        moments[np.isnan(moments)] = np.fmin.reduce(moments, initial=np.inf) if np.isfinite(moments).any() else 0
+        moments[np.isnan(moments)] = np.fmin.reduce(moments) if np.isfinite(moments).any() else 0
         return [moments, *rest]
 
     def _merge(self) -> None:
-        moments, samples, categories, counts = self._joined()
-        width = int(categories.max()) + 1
-        cells = samples * np.int64(width) + categories
-        del samples, categories
-        self.block = self.block or 1
-        while np.ptp(moments) / self.block > MAX_BLOCKS:
+        moments, samples, categories, counts = self._taken()
+        cells = samples.astype(np.int64) << 32 | categories
+        ends = [moments.min(), moments.max(), *(number * self.length for number in self.blocks)]
+        while max(ends) - min(ends) > MAX_BLOCKS * self.length:
             self._widen()
-        while True:
-            steps = np.floor(moments / self.block)
-            first = steps.min()
-            sums = csr_array((counts, ((steps - first).astype(np.int32), cells)))
-            moments = np.repeat((first + np.arange(sums.shape[0])) * self.block, np.diff(sums.indptr))
-            cells, counts = sums.indices.astype(np.int64), sums.data.copy()
-            if sums.nnz <= 0.6 * MAX_ENTRIES or sums.shape[0] <= 2:
-                break
+        numbers = np.floor(moments / self.length).astype(np.int64)
+        order = np.argsort(numbers, kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+            self._enter(int(numbers[rows[0]]), cells[rows], counts[rows])
+        while (held := sum(cells.size for cells, _ in self.blocks.values())) > MAX_ENTRIES and len(self.blocks) > 2:
             self._widen()
-        self.parts = [(moments, (cells // width).astype(np.int32), (cells % width).astype(np.int32), counts)]
-        self.size, self.room = counts.size, max(MAX_ENTRIES, int(1.5 * counts.size))
-        self.intake.check_held(2 * self.size, "Counting two for each sample's category, the records have")
+        self.intake.check_held(2 * held, "Counting two for each sample's category, the records have")
+
+    def _enter(self, number: int, cells: Integers, counts: Floats) -> None:
+        if known := self.blocks.get(number):
+            cells, counts = np.append(known[0], cells), np.append(known[1], counts)
+        distinct, codes = np.unique(cells, return_inverse=True)
+        self.blocks[number] = distinct, np.bincount(codes, counts).astype(float, copy=False)
 
     def _widen(self) -> None:
         """Dated blocks go from seconds to minutes, hours and days, so that none straddles midnight."""
         units = (60, 3600, DAY) if self.is_dated else ()
-        self.block = next((unit for unit in units if unit > self.block), 2 * self.block)
+        length = next((unit for unit in units if unit > self.length), 2 * self.length)
+        old, self.blocks = self.blocks, {}
+        for number in list(old):
+            self._enter(int(number * self.length // length), *old.pop(number))
+        self.length = length
 
     def finish(self, shape: tuple[int, int], in_order: bool) -> tuple[csr_array, Timeline | None]:
-        if self.block:
+        if self.blocks and self.rows:
             self._merge()
-        moments, samples, categories, counts = self._joined()
+        self.room = self.size + sum(cells.size for cells, _ in self.blocks.values())
+        for number in sorted(self.blocks):
+            cells, counts = self.blocks.pop(number)
+            self.add(number * self.length, cells >> 32, (cells & 0xFFFFFFFF).astype(np.int32), counts)
+        moments, samples, categories, counts = self._taken()
         one = np.bincount(categories, counts, shape[1])[None, :] if shape[0] == 1 else None
         matrix = csr_array((counts, (samples, categories)) if one is None else one, shape)
         matrix.eliminate_zeros()

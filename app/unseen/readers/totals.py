@@ -56,7 +56,10 @@ def without_totals(tally: Tally, intake: Intake) -> Tally:
     if keep:
         return replace(tally, labels=labels and [label or "(no label)" for label in labels])
     intake.leave_out(f"the totals in {listing(names)}")
-    rest = tally.without_samples(samples).without_categories(rows)
+    rest = tally.without_categories(rows)
+    # In a long table, the row of totals may have made a sample of its own.
+    emptied = np.flatnonzero((rest.sample_sizes() == 0) & (tally.sample_sizes() > 0)).tolist()
+    rest = rest.without_samples(samples + (emptied if rest.counts.nnz else []))
     # The only fractions may have been statistics below the table.
     return replace(rest, fraction=None) if (tally.counts.data % 1).any() and not (rest.counts.data % 1).any() else rest
 

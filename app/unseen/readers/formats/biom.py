@@ -20,7 +20,7 @@ from unseen.readers.tally import Tally
 def is_json(document: Any) -> bool:
     if not isinstance(document, dict) or not {"rows", "columns", "data"} <= document.keys():
         return False
-    return "matrix_type" in document or "shape" in document
+    return isinstance(document["rows"], list) and ("matrix_type" in document or "shape" in document)
 
 
 def read_json(document: dict[str, Any], intake: Intake) -> Tally:

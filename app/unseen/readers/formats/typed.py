@@ -23,7 +23,7 @@ _WORD = re.compile(r"[^\W\d][^\t;]*")
 _ALTERNATING = re.compile(r"([^\W\d][^,]{0,200}+), *+(\d{1,16})(?:, *+|$)")
 _SPACED = re.compile(r"([^\W\d][^,;\t]{0,200}?) (\d{1,16})(?:[,;] ++|$)")
 _MARKED = re.compile(r"([^\W\d][^=\t\n]{0,200}?)(?: \(| ?= ?| [x\u00d7] ?)(\d{1,16})\)? *+(?:\n\s*+|$)")
-_QUOTED = re.compile(r"""\(?['"]([^\n]{0,200}?)['"][:,] *+(\d{1,16})\)?(?:,\s*+|$)""")
+_QUOTED = re.compile(r"""\(?['"]([^\n]{0,200}?)['"][:,] *+(\d{1,16})\)?(?:[,\n]\s*+|$)""")
 _ASSIGNED = r"(?:[\w.]++ *+(?:<-|=) *+)?"
 _VECTOR = re.compile(rf"{_ASSIGNED}(?:c\(([^()]*+)\)|(?:(?:np\.)?array\()?\[([\d\s,.e+-]*+)\]\)?)")
 _COLLECTION = re.compile(rf"{_ASSIGNED}(?:Counter\()?[{{\[](.*)[}}\]]\)?", re.DOTALL)
@@ -43,7 +43,8 @@ def read_typed(text: Text, intake: Intake) -> Stated | Grid | None:
         if pairs := _all_matches(_PAIR, values if "=" in values else "?"):
             return _labelled(pairs, intake)
         return replace(delimited(Text.of(values), "," if "," in values else " "), names=None if "," in values else ())
-    if (collection := _COLLECTION.fullmatch(line)) and (pairs := _all_matches(_QUOTED, collection[1])):
+    collection = _COLLECTION.fullmatch(line)
+    if pairs := _all_matches(_QUOTED, collection[1] if collection else line if line[:1] == "(" else "?"):
         return _labelled(pairs, intake)
     if re.match(r"\[1\] +\d", line):
         return delimited(Text.of(" ".join(re.sub(r"\[\d+\]", "", line).split())), " ")
