@@ -38,7 +38,7 @@ class Choice:
 
 def choose(table: Table, options: ReadOptions, stated: Reading | None = None) -> Choice:
     """`stated` is the reading of a named format, or of values with a structure. Only options override it."""
-    if stated and not options.label_columns and options.layout in (None, stated.layout):
+    if stated and holds(stated, options):
         choice = Choice(_with_options(stated, table, options))
     else:
         choice = _Chooser(table, options).choose()
@@ -48,6 +48,12 @@ def choose(table: Table, options: ReadOptions, stated: Reading | None = None) ->
         choice.offers.append(Offer(label="Work out the layout afresh", options=chosen))
     _settle_spelling(choice, table, options)
     return choice
+
+
+def holds(stated: Reading, options: ReadOptions) -> bool:
+    """Whether the options leave a stated reading standing. Otherwise the table is read like any other."""
+    remade = options.label_columns or (options.count_columns and stated.layout in ("frequencies", "baskets"))
+    return not remade and options.layout in (None, stated.layout)
 
 
 def _found(table: Table, keys: Iterable[str | None], option: str) -> Columns:
@@ -60,19 +66,22 @@ def _with_options(reading: Reading, table: Table, options: ReadOptions) -> Readi
     counts = _found(table, options.count_columns, "count_columns")
     sample = _found(table, [options.sample_column], "sample_column")
     order = _found(table, [options.order_column], "order_column")
-    if twice := [column for column, uses in Counter([*labels, *counts, *sample]).items() if uses > 1]:
-        raise InputError(
-            f"{table.listed(twice)} is given twice in `label_columns`, `count_columns` and `sample_column`. "
-            "Give each column one use."
-        )
     reading = replace(
         reading,
-        layout="table" if counts and reading.layout == "records" else reading.layout,
+        layout="table" if counts and reading.layout in ("records", "counts") else reading.layout,
         labels=labels or reading.labels,
         counts=(counts if reading.layout == "frequencies" else tuple(sorted(counts))) or reading.counts,
         sample=next(iter(sample), reading.sample),
         order=next(iter(order), reading.order),
+        taxonomy=() if set(counts) & set(reading.taxonomy) else reading.taxonomy,
+        metadata=tuple(column for column in reading.metadata if column not in counts),
     )
+    uses = Counter([*reading.labels, *reading.counts, reading.sample, *{reading.order} & set(reading.counts)])
+    if twice := [column for column, number in uses.items() if number > 1 and column is not None]:
+        raise InputError(
+            f"{table.listed(twice)} has two uses among `label_columns`, `count_columns`, `sample_column` and "
+            "`order_column`. Give each column one."
+        )
     if options.orientation and reading.layout == "table" and reading.sample is None:
         return replace(reading, samples_in_rows=options.orientation == "samples_in_rows")
     return reading
@@ -85,10 +94,11 @@ class _Chooser:
         named = (*self.given.labels, *self.given.counts, self.given.sample, self.given.order)
         self.taken = {column for column in named if column is not None}
         self.choice = Choice(self.given)
-        outer = set(table.outer)
+        outer, elsewhere = set(table.outer), self.taken - set(self.given.counts)
         table.countable = [
             column
             for column in table.numeric
+            if column.number not in elsewhere
             if (column.word is Word.UNKNOWN and column not in outer) or score("numbers", table, column) >= 0
         ]
 
@@ -433,8 +443,8 @@ def _with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
             raise InputError(f"`roles` makes {table.listed(columns)} each the {role}. Give that role to one column.")
     if not labels and not counts:
         raise InputError("`roles` names nothing to count. Mark a column as the category, or as a count.")
-    if dates and not labels:
-        raise InputError("`roles` has a date but no category. Mark a column as the category, or the date as metadata.")
+    if dates and not (labels and (samples or len(counts) < 2)):
+        raise InputError("`roles` has a date, which needs a category and a row for each record. Mark it as metadata.")
     frequencies = reading.layout == "frequencies" and len(counts) > 1 and not labels
     taxonomy = tuple(column for column in reading.taxonomy if column in (*metadata, *labels) and not in_rows)
     return replace(
@@ -453,7 +463,7 @@ def _with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
 def _settle_spelling(choice: Choice, table: Table, options: ReadOptions) -> None:
     """Add to the reading where the rows start, and how numbers, marks and dates are written."""
     reading, grid = choice.reading, table.grid
-    by_rows = reading.sample is not None or reading.order is not None
+    by_rows = reading.sample is not None or (reading.order is not None and not reading.is_matrix)
     counts = [table[column] for column in reading.counts[:50]] or table.columns[:50] * (not reading.labels)
     cells = {cell for column in counts for cell in column.distinct}
     mark = {"point": ".", "comma": ",", None: None if grid.origin == "text" else "."}[options.decimal_mark]

@@ -111,13 +111,13 @@ class Head:
         if i == 0 and cells == ["", "0"]:  # pandas' name for a Series that has none.
             return True
         if list(self.typed) == [0] and kinds[0] is Kind.BLANK and set(kinds[1:]) == {Kind.TEXT}:
-            return i == self.solid[0]  # Names of text columns, beside R's numbers of the rows.
+            return [i] == self.solid[:1]  # Names of text columns, beside R's numbers of the rows.
         if kinds[self.first + 1 :].count(Kind.NUMBER) > max(1, len(self.typed), len(kinds) - 1) / 2 + 1:
             return False
         short = self.width > 1 and len(cells) == self.width - 1 and self.grid.quotes_names
         if extent(cells) < self.width - 1 or (self.filled[i] < min(2, self.width - self.first - 1) and not short):
             return False
-        if self.filled[i] == 1 < self.least_filled and cells[self.first] and not short:
+        if self.filled[i] == 1 < self.least_filled and any(cells[self.first : self.first + 1]) and not short:
             return False
         if len(cells) > self.width + (cells[0] == "#") and self.grid.separator == " ":
             return False

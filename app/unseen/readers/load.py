@@ -462,6 +462,8 @@ def _baskets(body: Body) -> Tally:
         intake.hold_labels(list(islice(reversed(categories.known), len(categories) - known)), 2 * LABEL_BYTES)
         size += len(rows.filled)
         intake.check_samples(size * as_units, as_units=True)
+    if not size:
+        raise _no_counts(body)
     names = [f"basket {row + 1}" for row in range(size)] if as_units else [ONLY_SAMPLE]
     matrix, timeline = entries.finish((len(names), len(categories)), in_order=not as_units)
     return Tally(matrix, names, categories.labels(), incidence=as_units, timeline=timeline)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from unseen.data import Taxonomy
 from unseen.errors import InputError
 from unseen.readers.account import counted, listing, quote
-from unseen.readers.cells import spell
+from unseen.readers.cells import Kind, kind_of, spell
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.load import as_metadata
@@ -31,7 +31,8 @@ class Sheet:
 
     @classmethod
     def of(cls, grid: Grid, intake: Intake) -> "Sheet":
-        table = profile(grid, ReadOptions(header=True))
+        # Whatever stands below the header is a row, however empty.
+        table = profile(grid, ReadOptions(), profile(grid, ReadOptions(header=True)).header_line)
         columns: list[list[str]] = [[] for _ in table.names]
         for batch in grid.batches(table.rows[0].line, len(table.names)):
             for number, cells in enumerate(columns):
@@ -121,11 +122,7 @@ def with_taxonomy_of(tally: Tally, sheet: Sheet, intake: Intake) -> Tally:
     if all(row is None for row in rows):
         known = f"are {listing(tally.labels, 3)}" if tally.labels else "have no labels"
         raise InputError(f"No row of the `taxonomy` names a category. The categories {known}.")
-    others = [
-        c
-        for c, cells in enumerate(sheet.columns)
-        if c != key and any(re.search(r"[^\W\d_]{3}", v) for v in cells[1:50])
-    ]
+    others = [c for c, cells in enumerate(sheet.columns) if c != key and Kind.TEXT in map(kind_of, cells[1:50])]
     strings = [c for c in others if any(mark in cell for cell in sheet.columns[c][1:50] for mark in ";|")][:1]
     levels = strings or [c for c in others if word_of(sheet.names[c]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
     if not levels:

@@ -176,7 +176,9 @@ class Table:
         """When each row came, likeliest first."""
         spelled = [column for column in self.columns if column.kind is Kind.DATE]
         spelled.sort(key=lambda column: bool(re.search("edit|modif|updat|identif|birth|interpret", column.plain)))
-        return spelled + [c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and c not in self.countable]
+        return spelled + [
+            c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and c not in self.countable
+        ]
 
     def __getitem__(self, number: int) -> Column:
         return self.all[number]

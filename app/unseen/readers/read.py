@@ -14,7 +14,7 @@ from unseen.errors import InputError, Offer
 from unseen.limits import Limits
 from unseen.readers import metadata, values
 from unseen.readers.account import Account, counted, listing, quote
-from unseen.readers.choose import Choice, choose
+from unseen.readers.choose import Choice, choose, holds
 from unseen.readers.decode import File, decode
 from unseen.readers.describe import describe, preview
 from unseen.readers.finish import combined, finish, tidied
@@ -101,7 +101,7 @@ def _as_source(value: Any) -> Any:
     if (
         isinstance(value, list | tuple)
         and value
-        and isinstance(_as_source(value[0]) if isinstance(value[0], os.PathLike) else value[0], Source)
+        and (isinstance(value[0], Source | os.PathLike) or hasattr(value[0], "read"))
     ):
         return [_as_source(each) for each in value] if len(value) > 1 else _as_source(value[0])
     return value
@@ -192,7 +192,7 @@ def _from_found(found: values.Found, intake: Intake) -> Tally:
     if isinstance(found, Tally):
         return tidied(found, intake)
     table, stated = found if isinstance(found, Stated) else (profile(found, options), None)
-    if stated and stated.is_exact and (options.label_columns or options.layout not in (None, stated.layout)):
+    if stated and stated.is_exact and not holds(stated, options):
         table = profile(table.grid, options)
     table.known_samples = intake.known_samples
     table.expects_histogram = intake.is_one_of_several or bool(_HISTOGRAM_OF_READS.search(intake.account.filename))
@@ -227,8 +227,9 @@ def _obeyed(table: Table, reading: Reading, options: ReadOptions) -> set[str]:
         "header": options.header == table.has_header or table.grid.names is None,
         "label_columns": bool(reading.labels),
         "count_columns": bool(reading.counts) or (reading.layout == "counts" and len(table.columns) == 1),
-        "sample_column": reading.sample is not None or reading.samples_in_rows,
-        "order_column": reading.order is not None and not reading.samples_in_rows and bool(reading.labels),
+        "sample_column": (reading.sample is not None and reading.layout not in ("counts", "baskets"))
+        or reading.samples_in_rows,
+        "order_column": reading.layout in ("long", "records") and bool(reading.labels),
         "orientation": reading.layout == "table"
         or (reading.layout, options.orientation) == ("counts", "samples_in_columns"),
     }

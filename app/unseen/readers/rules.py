@@ -82,12 +82,6 @@ def day_beside_night(table: Table, column: Column) -> bool:
 
 
 @rule("numbers", -2)
-def row_names(table: Table, column: Column) -> bool:
-    """R and pandas write them first, under no name."""
-    return column is table.columns[0] and table.has_header and not column.name
-
-
-@rule("numbers", -2)
 def row_numbers(table: Table, column: Column) -> bool:
     leads = column is table.columns[0] and len(table.rows) >= 3 and (len(table.rows) > 3 or bool(table.texts))
     return (leads or len(table.rows) > 8) and column.word not in COUNT_WORDS and column.is_index
@@ -98,7 +92,9 @@ def leading_codes(table: Table, column: Column) -> bool:
     """Labels such as 85123A and 71053: some have letters, or all are distinct and larger than any count."""
     if column is not table.columns[0] or len(table.numeric) < 2 or column.word in COUNT_WORDS:
         return False
-    large = len(table.rows) >= 5 and min(column.numbers) > max(99, 2 * max(table.numeric[1].numbers, default=0))
+    large = len(table.rows) >= 5 and min(column.numbers, default=0) > max(
+        99, 2 * max(table.numeric[1].numbers, default=0)
+    )
     return column.has_codes or (large and not column.repeats)
 
 
@@ -168,7 +164,7 @@ def often_negative(table: Table, column: Column) -> bool:
 
 @rule("numbers", -2)
 def nameless_in_the_margin(table: Table, column: Column) -> bool:
-    """Sums beside the table have no name. A name in a merged cell, though, stands for the columns after it."""
+    """Row names and sums beside the table have none. A name in a merged cell stands for the columns after it too."""
     named = [other.number for other in table.outer if other.name]
     if column.name or not named:
         return False
@@ -277,7 +273,7 @@ def counts_of_counts(table: Table, reading: Reading) -> bool:
 def expected_to_be_a_histogram(table: Table, reading: Reading) -> bool:
     """By its file's name, or as one of many files of one sample each."""
     times = _sides(table, reading)[0]
-    rising = times is table.columns[0] and rises(times.numbers) and times.numbers[0] <= 2
+    rising = times is table.columns[0] and rises(times.numbers) and min(times.numbers, default=0) <= 2
     return reading.layout == "frequencies" and table.expects_histogram and not table.has_header and rising
 
 
@@ -530,7 +526,9 @@ def first_of_its_kind(table: Table, reading: Reading) -> bool:
     column = _label(table, reading)
     if column is None or column.word not in (Word.FEATURE, Word.TAXON, Word.NAME):
         return False
-    return column is min(table.named(column.word), key=lambda other: (other.kind is not Kind.TEXT, other.blanks > 0.5))
+    return column is min(
+        table.named(column.word) or [column], key=lambda other: (other.kind is not Kind.TEXT, other.blanks > 0.5)
+    )
 
 
 @rule("labels", 6)
@@ -618,7 +616,7 @@ def samples_of_bare_counts(table: Table, reading: Reading) -> bool:
     return grouped and not reading.labels
 
 
-@rule("labels", -8)
+@rule("labels", -10)
 def items_never_repeat(table: Table, reading: Reading) -> bool:
     """In records, a column in which nothing repeats identifies the row."""
     column = _label(table, reading)
@@ -631,7 +629,7 @@ def always_the_same(table: Table, reading: Reading) -> bool:
     return column is not None and len(column.distinct) == 1 and len(table.rows) >= 10
 
 
-@rule("labels", -8)
+@rule("labels", -10)
 def mostly_empty(table: Table, reading: Reading) -> bool:
     column = _label(table, reading)
     return column is not None and column.values.count("") > 0.7 * len(table.rows)

@@ -73,8 +73,9 @@ def decoded(opened: Callable[[], IO[bytes]], intake: Intake) -> Text:
 
     def blocks() -> Iterator[str]:
         for block in _whole_lines(opened(), intake):
-            text = UnicodeDammit(block, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-            if "\0" in text:
+            found = UnicodeDammit(block, user_encodings=["utf-8", "windows-1252"])
+            text = found.unicode_markup or ""
+            if "\0" in text or found.contains_replacement_characters:
                 raise InputError(
                     "The file is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor a workbook or "
                     "another known format. Save it as 'CSV UTF-8'."

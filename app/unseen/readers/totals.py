@@ -162,7 +162,7 @@ def _check_grand_total(
 
 def _unclassified(labels: list[str], pattern: str) -> list[int]:
     """One search of many labels, end to end, is several times faster than one for each."""
-    rows, whole = [], re.compile(rf"\n(?=[\W_unef\n]|ca)(?:{pattern})(?=\n)")
+    rows, whole = list[int](), re.compile(rf"\n(?=[\W_unef\n]|ca)(?:{pattern})(?=\n)")
     for start in range(0, len(labels), 50_000):
         part = labels[start : start + 50_000]
         if found := {match[0][1:] for match in whole.finditer("\n".join(["", *part, ""]).lower())}:

@@ -101,7 +101,7 @@ def _all_matches(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
 def read_baskets(text: Text, intake: Intake) -> Stated | None:
     """Lines of different lengths, in which the same words turn up in different places."""
     options = intake.options
-    if options.layout not in (None, "baskets") or options.label_columns or options.header:
+    if options.layout not in (None, "baskets") or options.label_columns or options.count_columns or options.header:
         return None
     marks = [SEPARATORS[options.separator]] if options.separator else ["\t", ";", ",", " "][: 3 + bool(options.layout)]
     mark = next((mark for mark in marks if mark in text.start), marks[0])

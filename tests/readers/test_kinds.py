@@ -1,0 +1,113 @@
+"""Kinds of real files that were once misread, each in small."""
+
+import pytest
+
+from tests.readers import files
+from tests.readers.files import codes, load, offered, refusal
+from tests.readers.test_rules import ASKED, outcome
+from unseen.readers.inputs import Source
+
+CELLS = (
+    "barcode,is_cell,contig_id,chain,cdr3,reads,raw_clonotype_id\nA,True,A1,TRA,CA,900,c1\nA,True,A2,TRB,CB,800,c1\n"
+    "B,True,B1,TRA,CA,70,c1\nC,True,C1,TRA,CD,60,c2\nD,False,D1,TRA,CE,5,None"
+)
+REQUEST = '10.0.0.{} - - [04/Mar/2024:09:10:2{} +0000] "GET {} HTTP/1.1" 200 1297 "-" "Demo (a b)"\n'
+OCCURRENCES = (
+    "o1\tLagopus muta\t3\tpresent\no2\tLagopus muta\t2\tpresent\no3\tPica pica\t1\tabsent\no4\tApus apus\t1\tpresent"
+)
+TERMS = ["occurrenceID", "scientificName", "individualCount", "occurrenceStatus"]
+META = "".join(f'<field index="{i}" term="dwc/{term}"/>' for i, term in enumerate(TERMS))
+PLOTS = [("q1", "oak"), ("q1", "ash"), ("q2", "oak"), ("q3", "oak"), ("q3", "elm")]
+KINDS = {
+    "10x contigs": (CELLS, (1, 3, 2)),
+    "AIRR by cell": (
+        "cell_id,sequence_id,v_call,j_call,junction\nA,1,V,J,TG\nA,2,V,J,TC\nB,3,V,J,TC\nB,4,V,J,TG",
+        (1, 2, 1),
+    ),
+    "AIRR by UMI": (
+        "sequence_id,v_call,j_call,junction,duplicate_count,umi_count\n1,V,J,TG,54,9\n2,V,J,TC,7,1",
+        (1, 10, 2),
+    ),
+    "immunoSEQ": ("nucleotide\taminoAcid\tcount (templates/reads)\tdIndex\nTG\tC\t25\t45\nTC\tC\t1\t-1", (1, 26, 2)),
+    "Picard": (
+        "## METRICS\nLIBRARY\tPAIRS\nx\t12\n\n## HISTOGRAM\tDouble\nset_size\tall_sets\toptical\n1.0\t8\t0\n2.0\t2\t1",
+        (1, 12, 10),
+    ),
+    "mothur's simple summary": ("taxonomy\ttotal\tA\tB\nRoot\t9\t5\t4\nB;F;\t6\t4\t2\nB;P;\t3\t1\t2", (2, 9, 2)),
+    "QIIME's samples": ("#OTU ID\tlength\tyear\no1\t9.0\t0.0\no2\t5.0\t1.0", (2, 15, 2)),
+    "BIOM with no type": (files.biom_json().replace('"matrix_type": "sparse"', '"shape": [3, 2]'), (2, 11, 3)),
+    "words that BIOM uses": ('{"rows": 5, "columns": 2, "data": 1, "shape": 1}', (1, 9, 4)),
+    "presence in an artifact": (
+        files.qza("FeatureTable[PresenceAbsence]", "feature-table.biom", files.biom_hdf5([1] * 5)),
+        (2, 5, 3),
+    ),
+    "Darwin Core": ("\t".join(TERMS) + "\n" + OCCURRENCES, (1, 6, 2)),
+    "Darwin Core, named apart": (
+        files.zipped(
+            {
+                "meta.xml": f"<core x><location>occurrence.txt</location>{META}",
+                "occurrence.txt": OCCURRENCES,
+                "event.txt": "e" * 999,
+            }
+        ),
+        (1, 6, 2),
+    ),
+    "access log": ("".join(REQUEST.format(i, i, path) for i, path in enumerate(["/", "/a?x=1", "/a", "/"])), (1, 4, 2)),
+    "baskets": ("tea,milk,jam\nmilk\njam,tea\ntea\nmilk,tea,egg", (5, 10, 4)),
+    "iNEXT Online": ("north 9 4 2 1 1 1 1\nsouth 5 1 1", (2, 19, 7)),
+    "tuples": ("('tea', 9)\n('jam', 2)", (1, 11, 2)),
+    "X for present": (
+        "date,species,count,observers\n2024-03-01,coot,4,2\n2024-03-01,wren,X,2\n2024-03-02,jay,1,1",
+        (1, 5, 2),
+    ),
+    "R's row numbers": ('"","plot","species"\n"1","e","oak"\n"2","e","oak"\n"3","w","ash"\n"4","w","oak"', (2, 4, 2)),
+    "empty traps": ("date,species\n2024-03-01,vole\n2024-03-02,NA\n2024-03-03,vole\n2024-03-04,shrew", (1, 3, 2)),
+    "empty quadrats": ("quadrat,a,b\nQ1,x,\nQ2,,\nQ3,x,x\nQ4,,\nSource: me,,", (4, 3, 2)),
+    "presence by plot": ("quadrat,species\n" + "".join(f"{q},{s}\n" for q, s in PLOTS), (3, 5, 3)),
+    "presence by species": (
+        "quadrat,species\n" + "".join(f"{q},{s}\n" for q, s in sorted(PLOTS, key=lambda p: p[1])),
+        (3, 5, 3),
+    ),
+    "a stray 2": ("species,a,b,c\nu,1,1,1\nv,1,2,1\nw,1,0,1\nz,0,1,1", ASKED),
+    "summaries in any order": ("species,count\noak,5\nash,3\nelm,1\nSpecies richness,3\nTotal abundance,9", (1, 9, 3)),
+    "a total by any name": ("site,beetles,a,b,c,d,e\nA,41,30,5,3,2,1\nB,12,9,0,1,1,1", (2, 53, 5)),
+    "a total in a long table": (files.LONG + ",Total,11", (2, 11, 3)),
+    "no-break spaces": ("product\nGreen tea\nGreen\u00a0tea\nOat milk", (1, 3, 2)),
+    "a word list": ("the 90\nof 40\n# 7\nunclassified 2", (1, 139, 4)),
+    "fields, not samples": ("name,foo,kind,use,bar,form,baz\na,5,x,y,3,z,1\nb,2,x,w,1,z,2\nc,1,v,w,2,z,1", ASKED),
+    "an unexplained number": ("site,species,foo,bar\nA,oak,1,2\nA,ash,2,1\nB,oak,1,1", ASKED),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_kind(kind):
+    content, expected = KINDS[kind]
+    assert outcome(Source(content) if isinstance(content, bytes) else content) == expected
+
+
+def test_what_is_not_counts_is_refused():
+    assert (
+        "Composition" in refusal(files.qza("FeatureTable[Composition]", "feature-table.biom", files.biom_hdf5())).detail
+    )
+    assert "'#REF!'" in refusal(files.xlsx({"s": [*files.ROWS, ["fir", "#REF!", 1]]})).detail
+
+
+def test_doubts_are_pointed_out():
+    assert codes(load("oak,5\nash,3\nelm,1\nTotal,12")) == ["total_disagrees"]
+    found = load("ant,20\nbee,15\ncat,10\ndog,3\neel,2\nzebra,50")
+    assert (found.samples[0].table.k, codes(found)) == (6, ["possible_total"])
+    content = KINDS["X for present"][0]
+    assert codes(load(content)) == ["uncounted_rows"]
+    assert load(content, incidence=True).samples[0].table.k == 3
+
+
+def test_a_stray_value_can_be_read_either_way():
+    content = KINDS["a stray 2"][0]
+    assert load(content, **offered(refusal(content), "sampling units")).samples[0].units == 3
+    assert load(content, **offered(refusal(content), "counts of items")).pooled.table.n == 11
+
+
+@pytest.mark.parametrize("stamp", ["45352", "20240301", "1709251200000", "2024-03-01/2024-03-04"])
+def test_dates_that_are_numbers_or_ranges(stamp):
+    timeline = load(f"date,sku\n{stamp},a\n{stamp},a").table.timeline
+    assert str(timeline.dates[0]) == "2024-03-01T00:00:00"
