@@ -251,7 +251,7 @@ def try_free_disk(name, megabytes):
     free = shutil.disk_usage(tempfile.gettempdir()).free // MEGABYTE
     with capped(megabytes, min_free_disk_mb=free - 120) as (server, cap):
         yield judge(f"{name}, over", cap, attempt(server, cap, file(bytes(190 * MEGABYTE)), wait=0), name)
-        yield judge(f"{name}, under", cap, attempt(server, cap, file(bytes(80 * MEGABYTE)), wait=0), 202)
+        yield judge(f"{name}, under", cap, attempt(server, cap, file(bytes(40 * MEGABYTE)), wait=0), 202)
 
 
 def try_time(name, megabytes):

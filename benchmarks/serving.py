@@ -98,6 +98,21 @@ def pages(name, app_folder, most):
                 stalled.enter_context(asking(server, f"{ANALYSES}/{ids[most]}")).recv(1)
             time.sleep(2)
             print(f"{name}: {DOWNLOADS} stalled downloads of JSON, web process {before:.0f} to {megabytes(web):.0f} MB")
+        if not app_folder:
+            for path in ("report.html", "tables.zip", "tables.xlsx"):
+                download(name, server, f"/analyses/{ids[most]}/{path}")
+
+
+def download(name, server, address):
+    cap, began = Cap(server.process.pid, float("inf")), time.monotonic()
+    cap.start()
+    reply = server.client.get(address, timeout=900)
+    cap.stopped.set()
+    print(
+        f"{name}: {address.rpartition('/')[2]}, status {reply.status_code}, {len(reply.content) / 1e6:.1f} MB, "
+        f"in {time.monotonic() - began:.0f} s and {cap.peak:.0f} MB of memory",
+        flush=True,
+    )
 
 
 def asking(server, address):

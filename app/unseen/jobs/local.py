@@ -82,6 +82,7 @@ class LocalWorkers:
                 return await self._run_on(process, run, partial(task, *files), seconds)
             except WorkerLost:
                 if run.too_large:
+                    log.warning("A task was stopped at the limit on memory")
                     raise OverLimit("max_memory_mb") from None
                 if run.gives_way_to is None:
                     raise loss_after(began, seconds) from None
@@ -99,6 +100,7 @@ class LocalWorkers:
             del self._runs[process]
             run.ended.set()
         if _memory(process.pid) > LARGE_WORKER_BYTES:
+            log.info("Ending worker %d, to give its memory back", process.pid)
             self._retire(process)
         else:
             self._idle.put_nowait(process)

@@ -3,6 +3,8 @@
 import logging
 import signal
 import socket
+import sys
+from contextlib import suppress
 
 import uvicorn
 
@@ -14,6 +16,7 @@ from unseen.settings import Settings
 from unseen.web.app import create_app
 
 STOP_SECONDS = 5
+OPEN_FILES = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,7 @@ class _Server(uvicorn.Server):
 
 def serve(settings: Settings) -> None:
     configure_logging()
+    _allow_open_files()
     with _listen(settings) as listener:
         try:
             app = create_app(settings)
@@ -52,6 +56,17 @@ def serve(settings: Settings) -> None:
         log.info("Unseen %s is at http://%s:%d%s/", __version__, host, listener.getsockname()[1], settings.root_path)
         server.run([listener])
     log.info("Stopped")
+
+
+def _allow_open_files() -> None:
+    """One upload may hold a thousand files, and the usual allowance is 1,024 unless a process asks for more."""
+    if sys.platform != "win32":
+        import resource
+
+        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(now, wanted), most))
 
 
 def _listen(settings: Settings) -> socket.socket:
