@@ -1,21 +1,25 @@
-"""How often a filter is found, missed or imagined, and how far one item moves the forecast.
+"""How often a filter is found, missed or imagined; how far one item moves the forecast; and its error on real cuts.
 
-python -m benchmarks.filtering [SEED]
+python -m benchmarks.filtering [DATA_FOLDER] [--seed SEED], where the folder holds data/counts/.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Iterator, Sequence
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.forecast_cases import CUSHION, without_below
+from benchmarks.data_folder import read_table
+from benchmarks.forecast_cases import CUSHION, Case, log_ratio, without_below
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.headline import Headline, headline_outlooks, headlines
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.forecast.cutoff import find_cutoff
+from unseen.stats.forecast.thinning import thin
+from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats, FrequencyTable
 
 SPECIES, SIZES = (30, 100, 300, 1000, 5000), (200, 1000, 5000, 30_000, 200_000)
@@ -61,6 +65,50 @@ def largest_move(table: FrequencyTable) -> float:
     return float(np.exp(np.abs(np.log(new / new[:1])).max(initial=0)))
 
 
+def real_cuts(
+    folder: Path,
+    rng: np.random.Generator,
+    sizes: Sequence[int] = (1000, 5000, 50_000),
+    cuts: Sequence[int] = (2, 5, 10),
+) -> dict[tuple[int, str, int], list[Case]]:
+    """Filtered samples of each data set, by size, filter and cut-off. The truth is what as many items again found."""
+    wholes = {path.stem: read_table(path) for path in sorted((folder / "data" / "counts").glob("*.tsv"))}
+    found: dict[tuple[int, str, int], list[Case]] = {}
+    for n, (source, whole) in product(sizes, wholes.items()):
+        if 2 * n >= whole.n:
+            continue
+        target = thin(whole, 2 * n / whole.n, rng)
+        sample = thin(target, 0.5, rng)
+        tables = {("90% of singletons lost", 2): losing_singletons(sample, rng)}
+        for least in cuts:
+            cut = without_below(sample, least)
+            tables[f"cut at {least}", least] = cut
+            tables[f"cut at {least}, 3 stray singletons", least] = FrequencyTable.from_pairs([(1, 3), *cut.pairs()])
+        for (name, least), table in tables.items():
+            cases = found.setdefault((n, name, least), [])
+            if sample.k - sample.fewer_than(least) >= 15:
+                cases.append(Case(source, 2, table, target.n - sample.n, target.k - sample.k))
+    return {kind: cases for kind, cases in found.items() if cases}
+
+
+def real_scores(cases: list[Case], min_count: int | None = None) -> tuple[float, float, float]:
+    """The mean error, the share of truths held, and the median width."""
+    fitted = headlines([Sample("", case.table) for case in cases], [Context(Options(min_count=min_count))] * len(cases))
+    kept = [(each, case) for each, case in zip(fitted, cases, strict=True) if isinstance(each, Headline)]
+    outlooks = headline_outlooks([each for each, _ in kept], [[case.additional] for _, case in kept])
+    band, truths = np.hstack([each.new for each in outlooks]), np.array([case.truth for _, case in kept])
+    _, lower, upper = log_ratio(whole_limits(band), truths)
+    error, held = np.abs(log_ratio(band[0], truths)), (lower <= 0) & (upper >= 0)
+    return float(error.mean()), float(held.mean()), float(np.median(upper - lower))
+
+
+def print_real_cuts(folder: Path, rng: np.random.Generator) -> None:
+    print("\n| items | filter | samples | error | held | width | error with `min_count` |\n" + "|---" * 7 + "|")
+    for (n, name, least), cases in real_cuts(folder, rng).items():
+        (error, held, width), (told, _, _) = real_scores(cases), real_scores(cases, least)
+        print(f"| {n:,} | {name} | {len(cases)} | {error:.2f} | {held:.0%} | {width:.1f} | {told:.2f} |")
+
+
 def print_verdicts(name: str, tables: list[FrequencyTable]) -> None:
     start = time.process_time()
     cutoffs = [find_cutoff(table) for table in tables]
@@ -69,7 +117,7 @@ def print_verdicts(name: str, tables: list[FrequencyTable]) -> None:
     print(f"| {name} | {len(tables):,} | {filtered:.1%} | {withheld:.1%} | {each:.2f} ms |")
 
 
-def main(seed: int) -> None:
+def main(folder: Path | None, seed: int) -> None:
     rng = np.random.default_rng(seed)
     whole = whole_samples(10, rng)
     print("| samples | number | called filtered | given no coverage | time for each |\n" + "|---" * 5 + "|")
@@ -88,7 +136,12 @@ def main(seed: int) -> None:
     for name, tables in kinds.items():
         moves = np.array([largest_move(table) for table in tables if table.n >= 500])
         print(f"| {name} | {moves.size} | {moves.max() - 1:.0%} | {np.count_nonzero(moves > 4 / 3)} |")
+    if folder:
+        print_real_cuts(folder, np.random.default_rng(seed))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--seed", type=int, default=0)
+    main(**vars(parser.parse_args()))

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from benchmarks import filtering
 from benchmarks.data_folder import data_set
 from benchmarks.forecast_cases import without_below
-from tests.forecast.samples import draw, forecast_of, holds, log_sample, zipf_table
+from tests.forecast.samples import ZIPF, draw, forecast_of, holds, log_sample, zipf_table
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.forecast.headline import headline, headlines
@@ -150,10 +150,10 @@ def test_reads_without_singletons_are_never_called_complete():
 
 def test_a_populations_bins_are_those_of_its_poisson_mixture():
     densities, prior, _ = cutoff_module._populations()
-    bins, log_chances, _ = cutoff_module._models(2)
+    bins, log_chances, *_ = cutoff_module._models(2)
     density, rates = densities[prior.argmax()], 2 * np.exp(cutoff_module.LOG_RATES)
     by_count = stats.poisson.pmf(np.arange(1, bins[-1])[:, None], rates) @ density
-    for chances, leak in zip(np.exp(log_chances[:, prior.argmax()]), (1, *cutoff_module.LEAKS), strict=True):
+    for chances, leak in zip(np.exp(log_chances[:, prior.argmax()]), (1, *cutoff_module.LEAKS * 2), strict=True):
         binned = np.add.reduceat(np.r_[leak * by_count[0], by_count[1:]], bins[:-1].astype(int) - 1)
         assert chances == pytest.approx(binned / binned.sum(), abs=2e-5)
 
@@ -175,20 +175,45 @@ def test_over_many_shapes_few_are_accused_and_few_slip_through():
     assert np.mean([find_cutoff(table).suspect for table in thinned]) > 0.9
 
 
-def test_one_item_moves_the_forecast_by_under_a_third():
-    rng = np.random.default_rng(0)
+def test_one_item_seldom_moves_the_forecast_by_a_third_and_never_doubles_it():
+    rng, moves = np.random.default_rng(0), []
     for rates in filtering.populations(300, rng):
         whole = FrequencyTable.from_counts(draw(rates, 1000, rng))
-        for table in (whole, filtering.losing_singletons(whole, rng), without_below(whole, 2), without_below(whole, 5)):
-            assert filtering.largest_move(table) < 4 / 3
+        assert filtering.largest_move(whole) < 4 / 3
+        filtered = (filtering.losing_singletons(whole, rng), without_below(whole, 2), without_below(whole, 5))
+        moves += map(filtering.largest_move, filtered)
+    assert max(moves) < 2
+    assert np.mean(np.array(moves) > 4 / 3) < 0.15
 
 
-def test_a_stray_singleton_does_not_undo_a_cut_off():
-    cut = without_below(zipf_table(20_000), 10)
-    stray = FrequencyTable.from_pairs([(1, 1), *cut.pairs()])
-    assert find_cutoff(stray)[:2] == ("filtered", 10)
-    assert doubling(stray).estimate == pytest.approx(doubling(cut).estimate, rel=0.1)
-    assert doubling(stray).estimate > 200
+@pytest.mark.parametrize("strays", [0, 1, 3])
+def test_a_small_table_cut_at_10_gets_the_forecast_of_its_cut_off(strays):
+    cut = without_below(zipf_table(), 10)
+    known = headline(Sample("", cut), Context(Options(min_count=10))).predictions([cut.n])[0].new_categories
+    table = FrequencyTable.from_pairs([(1, strays), *cut.pairs()])
+    assert find_cutoff(table).suspect
+    assert find_cutoff(table).min_count == 10
+    assert doubling(table).estimate == pytest.approx(known.estimate, rel=0.15)
+    # What the population itself would give.
+    chances = ZIPF / ZIPF.sum()
+    truth = np.sum((1 - chances) ** 5000 * (1 - (1 - chances) ** cut.n))
+    assert truth / 4 < doubling(table).estimate < truth
+    assert holds(doubling(table), truth)
+
+
+def test_real_cuts_are_forecast_nearly_as_well_as_with_the_cut_off_given(shared):
+    cuts = filtering.real_cuts(shared, np.random.default_rng(1), sizes=[1000], cuts=[2, 5])
+    assert len(cuts) == 5
+    for (_, _, least), cases in cuts.items():
+        assert filtering.real_scores(cases)[0] < filtering.real_scores(cases, least)[0] + 0.35
+
+
+@pytest.mark.parametrize("pairs", [[(3, 1), (6, 23)], [(6, 21), (7, 2)], [(20, 100), (21, 40)]])
+def test_a_rota_is_not_a_filter(pairs):
+    table = FrequencyTable.from_pairs(pairs)
+    log = log_sample(np.repeat(np.arange(table.k), np.repeat(table.counts, table.categories)))
+    assert (cautions_for(table)[0], cautions_for(log)[0]) == (False, False)
+    assert doubling(table).estimate < 1
 
 
 def test_a_doubtful_filter_widens_the_range_more_than_it_moves_the_estimate():

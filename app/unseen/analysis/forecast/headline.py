@@ -80,7 +80,7 @@ def headlines(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[He
         timeline = trusted_timeline(samples[i], contexts[i])
         log = Log.of(timeline) if timeline else None
         if cutoff.edges:
-            weights = cutoff.weights(np.array([next(doublings).new[0, 0] for _ in own]), own[0].n)
+            weights = cutoff.weights(np.array([next(doublings).new[0, 0] for _ in own]))
             mixed = [(fit, column) for fit, column in zip(own, weights.T, strict=True) if column.any()]
             found[i] = Headline(own[weights[0].argmax()], cutoff, level, log, mixed)
         else:

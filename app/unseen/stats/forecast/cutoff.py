@@ -23,24 +23,26 @@ from unseen.stats.table import Floats, FrequencyTable
 Verdict = Literal["unfiltered", "filtered", "census", "cannot_tell"]
 
 # The log odds, before the counts are seen, that singletons were removed. Those of a cut at c fall as 1 / c^2.
-PRIOR = -1.4
+PRIOR = -1.6
 # From these log odds up the verdict is `filtered`; from 0 up it is `cannot_tell`.
 CONVINCING = 3
 # A table with no singletons is in doubt from these log odds up.
-DOUBTFUL = -1
+DOUBTFUL = -0.5
 # Bins about an edge, as multiples of it.
 BINS = np.array([0.3, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5, 3.5, 5, 8, 12])
 # Shares of the categories below an edge that may have slipped through. The least one falls as the edge rises.
-LEAKS = (0.02, 0.1, 0.2)
+LEAKS = (0.05, 0.15)
+# A blurred filter passes at least (count / edge)^BLUR of each lower count. A sharp filter gets only SHARP times
+# its weight, because its odds hang on the lowest category: one item added there would make or break the edge.
+BLUR, SHARP = 7, 0.01
 # The share of categories that may be stray singletons, with a higher edge or without.
-STRAYS = 0.02
+STRAYS = 0.04
 # No shape fits a vast table exactly, so at most this many categories are weighed.
 MOST_WEIGHED = 400
 EDGES_TRIED = 3
-# ln(forecast + CUSHION) moves by this much for a unit of log odds, which one item changes by up to about 5.
-PACE, CUSHION = 0.05, 5
-# Once a filter is convincing, a larger sample moves faster: once for each thousand items, up to this many times.
-MOST_HASTE = 6
+# A unit of log odds is worth about one category below the edge, and so about as many items as the edge is high, up to
+# MOST_ITEMS. For each such item, ln(forecast + CUSHION) moves by PACE.
+PACE, CUSHION, MOST_ITEMS = 0.1, 5, 10
 LOG_RATES = np.arange(-9, 3.2, 0.04)
 
 
@@ -63,17 +65,17 @@ class Cutoff(NamedTuple):
         """Those of the fits that the forecast needs."""
         return [1, *(edge for edge, _ in self.edges)] if self.edges else [self.min_count]
 
-    def weights(self, doublings: Floats, n: int) -> Floats:
+    def weights(self, doublings: Floats) -> Floats:
         """How to mix forecasts: a row for the estimate and each limit, a column for each of `min_counts`.
 
-        `doublings` are those forecasts for n items more. They may differ a hundredfold, so the estimate moves at a
-        set pace and no one item makes it jump. The upper limit moves as soon as a filter is likely.
+        `doublings` are those forecasts for n items more. They may differ a hundredfold, so the estimate moves by a
+        step for each item that the low end lacks. The upper limit moves as soon as a filter is likely.
         """
-        shares = np.array([share for _, share in self.edges])
+        edges, shares = np.array(self.edges).T
         shares /= shares.sum()
         trusting, allowing = doublings[0] + CUSHION, shares @ doublings[1:] + CUSHION
-        haste = (min(max(n / 1000, 1), MOST_HASTE) - 1) * max(self.log_odds - CONVINCING, 0)
-        gap, reach = math.log(allowing / trusting), PACE * (self.log_odds + haste)
+        lacking = self.log_odds * float(shares @ np.minimum(edges, MOST_ITEMS))
+        gap, reach = math.log(allowing / trusting), PACE * lacking
         moved = 1 if reach >= abs(gap) else math.expm1(math.copysign(reach, gap)) / math.expm1(gap)
         rows = np.array([[moved], [moved], [max(moved, -math.expm1(-self.log_odds))]])
         return np.hstack([1 - rows, rows * shares])
@@ -116,28 +118,37 @@ def edge_odds(table: FrequencyTable) -> dict[int, float]:
     # Any mixture of rates expects f1 >= 2 f2^2 / (3 f3).
     if f1 < max(f2 + f3 + f4, 2 * f2 * f2 / (3 * f3 + 1)):
         edges.add(2)
-    odds = {edge: _evidence(table, edge) + PRIOR - 2 * math.log(min(edge, MAX_MIN_COUNT) / 2) for edge in sorted(edges)}
+    if not edges:
+        return {}
+    tried = np.array(sorted(edges))
+    priors = PRIOR - 2 * np.log(np.minimum(tried, MAX_MIN_COUNT) / 2)
+    either, sharp = np.array([_evidence(table, edge) for edge in sorted(edges)]).T + priors
+    # A blurred filter cannot say where its edge is, so the sharp ones share out the odds.
+    each = sharp - _log_sum(sharp) + _log_sum(either)
+    # A quota or a rota piles categories on one or two counts. What a filter leaves has a tail.
+    tails = np.where(tried > 2, table.k - table.fewer_than(tried + 2), np.inf)
+    odds = dict(zip(tried.tolist(), np.minimum(each, 3 * (tails - 1)).tolist(), strict=True))
     if odds.get(2, DOUBTFUL) > DOUBTFUL / 2:
         # Items recorded in pairs make every odd count scarce, with no filter.
         odds[2] = max(DOUBTFUL / 2, odds[2] - max(float(min(f2, f4) - 2 * f3 - 5), 0) / 2)
     return odds
 
 
-def _evidence(table: FrequencyTable, edge: int) -> float:
-    """The log of the Bayes factor for a filter at this edge. A very high edge is judged on counts scaled down."""
-    bins, log_chances, log_prior = _models(min(edge, MAX_MIN_COUNT))
+def _evidence(table: FrequencyTable, edge: int) -> Floats:
+    """Log Bayes factors for any filter at this edge, and for a sharp one. Very high counts are scaled down."""
+    bins, log_chances, log_prior, log_above = _models(min(edge, MAX_MIN_COUNT))
     observed = np.diff(table.fewer_than(np.append(1, bins[1:] * max(edge, MAX_MIN_COUNT) / MAX_MIN_COUNT)))
     surplus = math.hypot(1, observed.sum() / MOST_WEIGHED)
     observed /= surplus
-    likelihoods = log_chances @ observed
-    # If not even the best model fits the counts from the edge up, they are weak evidence either way.
-    above = bins[:-1] >= min(edge, MAX_MIN_COUNT)
-    best = np.exp(log_chances.reshape(-1, above.size)[likelihoods.argmax(), above])
-    deviance = 2 * special.rel_entr(observed[above], best * observed[above].sum() / best.sum()).sum()
-    scores = likelihoods / max(1, deviance / (1.5 * observed.size)) + log_prior
-    evidence = _log_sum(scores[1:]) - _log_sum(scores[0])
+    # If no population fits the counts from the edge up, they are weak evidence either way.
+    above = observed[-log_above.shape[1] :]
+    deviance = 2 * (special.xlogy(above, above / above.sum()).sum() - (log_above @ above).max())
+    misfit = max(1, deviance / (1.5 * observed.size))
+    scores = log_chances @ observed / misfit + log_prior
+    unfiltered, sharp, blurred = map(_log_sum, (scores[0], scores[1 : 1 + len(LEAKS)], scores[1 + len(LEAKS) :]))
+    evidence = np.array([np.logaddexp(sharp + math.log(SHARP) / misfit, blurred), sharp]) - unfiltered
     # Beyond what a misfit could fake, the categories that were not weighed count too.
-    return evidence + (surplus - 1) * max(evidence - 2 * CONVINCING, 0)
+    return np.asarray(evidence + (surplus - 1) * np.maximum(evidence - 2 * CONVINCING, 0))
 
 
 def _log_sum(logs: Floats) -> float:
@@ -146,20 +157,27 @@ def _log_sum(logs: Floats) -> float:
 
 
 @cache
-def _models(edge: int) -> tuple[Floats, Floats, Floats]:
-    """The bins' limits, log chances by leak, population and bin, and the log prior. The first leak is no filter."""
+def _models(edge: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The bins' limits; log chances by filter, population and bin; the log prior; and log chances from the edge up.
+
+    The filters are none, then a sharp one for each leak, then a blurred one for each.
+    """
     densities, prior, bells = _populations()
     bins = np.unique(np.append(1, np.round(edge * BINS).clip(1)))
     chances = densities @ -np.diff(special.gammainc(bins, edge * np.exp(LOG_RATES)[:, None])) + 1e-300
-    leaks = np.array([1, LEAKS[0] * (2 / edge) ** 2, *LEAKS[1:]])
-    chances = chances * np.where(bins[:-1] < edge, leaks[:, None, None], 1)
+    below, middles = bins[:-1] < edge, (bins[:-1] + bins[1:] - 1) / 2
+    above = chances[:, ~below] / chances[:, ~below].sum(axis=1, keepdims=True)
+    sharp = np.where(below, np.array([[LEAKS[0] * (2 / edge) ** 2], [LEAKS[1]]]), 1)
+    # One item cannot move a high edge far, so the blur stops widening.
+    blurred = np.maximum(sharp, np.minimum(middles / edge, 1) ** (BLUR * max(edge / MOST_ITEMS, 1)))
+    chances = chances * np.vstack([np.ones(below.size), sharp, blurred])[:, None]
     chances /= chances.sum(axis=2, keepdims=True)
     if edge > 2:
         chances *= 1 - STRAYS
         chances[..., 0] += STRAYS
     # Nobody sets a high cut-off through the middle of a bell.
     filtered = np.where(bells & (edge > 4), 1e-300, prior) / len(LEAKS)
-    return bins, np.log(chances + 1e-5), np.log([prior, *[filtered] * len(LEAKS)])
+    return bins, np.log(chances + 1e-5), np.log([prior, *[filtered] * 2 * len(LEAKS)]), np.log(above + 1e-5)
 
 
 @cache
@@ -168,8 +186,8 @@ def _populations() -> tuple[Floats, Floats, NDArray[np.bool_]]:
     u = LOG_RATES - 0.5
     slopes, bends = np.array(list(product(np.arange(-3, 3, 0.2), (0, 0.1, 0.25, 0.6, 1.5)))).T
     curved = np.outer(slopes, u) - np.outer(bends, u * u) / 2
-    # Most real populations are near a power law in which the density falls as the root of the rate.
-    usual = (1 + (slopes + 0.5) ** 2 / 1.5) ** -2 / (1 + 4 * bends**2)
+    # Most real populations are near a power law in which the density is inverse to the rate.
+    usual = (1 + (slopes + 1) ** 2) ** -2 / (1 + 4 * bends**2)
     ending = [
         np.where(u >= floor, slope * u, -np.inf)
         for slope, floor in product((-2.2, -1.7, -1.3, -1, -0.7, -0.4, 0), np.arange(-2.11, 0.8, 0.12))
@@ -177,7 +195,7 @@ def _populations() -> tuple[Floats, Floats, NDArray[np.bool_]]:
     centres = np.r_[np.arange(-4.5, -0.9, 0.2), np.arange(-0.9, 1.9, 0.08)]
     bells = [-(((u - centre) / width) ** 2) / 2 for centre, width in product(centres, (0.03, 0.2, 0.5))]
     logs = np.vstack([curved, *ending, *bells])
-    prior = np.r_[usual / usual.sum(), np.full(len(ending), 0.1 / len(ending)), np.full(len(bells), 0.05 / len(bells))]
+    prior = np.r_[usual / usual.sum(), np.full(len(ending), 0.06 / len(ending)), np.full(len(bells), 0.04 / len(bells))]
     return np.exp(logs - logs.max(axis=1, keepdims=True)), prior, np.arange(prior.size) >= prior.size - len(bells)
 
 
