@@ -5,8 +5,9 @@ import math
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
@@ -202,6 +203,23 @@ class LineLabel(NamedTuple):
     x: float
     rows: list[str]
     colour: str
+
+
+class Deferred(Sequence[Series]):
+    """Series that are costly to work out. That waits until they are drawn, since many a page's figures never are."""
+
+    def __init__(self, make: Callable[[], list[Series]]) -> None:
+        self._made = cache(make)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._made()[index]
+
+    def __len__(self) -> int:
+        return len(self._made())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A stored page holds the series, and not all that they were made from."""
+        return list, (self._made(),)
 
 
 @dataclass(frozen=True)
