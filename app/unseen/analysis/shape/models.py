@@ -25,8 +25,8 @@ from unseen.stats.tree.splitting import Splitting
 TIE_ERRORS = 1.645
 # While the verdict is in doubt, the draws are raised to each of these multiples in turn, but not past a total.
 MORE_IN_DOUBT, MOST_IN_DOUBT = (2, 3, 5, 7), 1000
-# A gap is in doubt within this many of its own standard errors of the line, less as many of the last round's.
-SURE_ERRORS = 3.5
+# At first a gap is in doubt within about this many errors of the line. That narrows to nothing by the last round.
+DOUBT_ERRORS = 3.4
 # Those further trees are kept at this tolerance, which is far quicker and gives the same curves (the paper's figure 8).
 LOOSE_TOLERANCE = 0.05
 
@@ -70,7 +70,7 @@ def contest(
     totals = sorted({count, *(max(count, min(times * count, MOST_IN_DOUBT)) for times in MORE_IN_DOUBT)})
     for drawn, next_total in pairwise([*totals, totals[-1]]):
         behind = _errors_behind({name: kl[name] for name in running}, count) | {best: -math.inf}
-        doubt = SURE_ERRORS * (math.sqrt(count / drawn) - math.sqrt(count / totals[-1]))
+        doubt = DOUBT_ERRORS * (count / drawn - count / totals[-1])
         running = [name for name in running if behind[name] <= TIE_ERRORS + doubt]
         sure = [name for name in running if behind[name] <= TIE_ERRORS - doubt]
         # A negative binomial at its limit shares the log-series' curves, and so its further draws too.
