@@ -21,14 +21,14 @@ def test_the_aerobic_library_diverges_past_its_own_size():
     new = good_toulmin.expected_new(AEROBIC, sizes)
     assert new[:3] == pytest.approx([0, 167.0, 305], abs=0.05)
     assert new[3] == pytest.approx(4.8e10, rel=0.01)
-    assert good_toulmin.discovery_probability(AEROBIC, sizes[:3]) == pytest.approx([0.361, 0.311, 0.366], abs=5e-4)
+    assert good_toulmin.sums(AEROBIC, sizes[:3])[1] == pytest.approx([0.361, 0.311, 0.366], abs=5e-4)
     assert good_toulmin.admissible(AEROBIC, sizes, new, most=sizes).tolist() == [True, True, True, False]
 
 
 def test_a_negative_sum_is_inadmissible_even_within_the_sample():
     table = FrequencyTable.from_counts([1, 2, 2, 2, 2])
-    for estimator, most in ((good_toulmin.expected_new, [1, 9]), (good_toulmin.discovery_probability, 1)):
-        assert good_toulmin.admissible(table, [1, 9], estimator(table, [1, 9]), most=most).tolist() == [True, False]
+    for values, most in zip(good_toulmin.sums(table, [1, 9]), ([1, 9], 1), strict=True):
+        assert good_toulmin.admissible(table, [1, 9], values, most=most).tolist() == [True, False]
 
 
 def test_overflow_is_nan_and_smoothing_avoids_it():

@@ -12,17 +12,26 @@ def turing(table: FrequencyTable, times: int = 0) -> float:
     return (times + 1) * table.seen(times + 1) / table.n
 
 
-def expected_new(table: FrequencyTable, m: ArrayLike) -> Floats:
-    """New categories in m more items: -sum_j (-t)^j f_j (Good and Toulmin 1956).
+def sums(table: FrequencyTable, m: ArrayLike) -> Floats:
+    """Two rows (Good and Toulmin 1956). New categories in m more items: -sum_j (-t)^j f_j. And the chance that the item
+    after those is new: sum_j (-t)^(j-1) j f_j / n.
 
-    It diverges past t = 1, and is NaN where it overflows. See `admissible`.
+    They diverge past t = 1, and are NaN where they overflow. See `admissible`.
     """
-    return _alternating_sum(table, m, derivative=False)
+    t = np.asarray(m, dtype=float)[..., None] / table.n
+
+    def terms(j: Floats) -> Floats:
+        # Ten times faster than t**power. The floor keeps 0^0 at 1.
+        powers = np.where(j % 2, 1.0, -1.0) * np.exp(np.maximum(np.log(t), -1e4) * (j - 1))
+        return np.array([powers * t, powers * (j / table.n)])
+
+    with np.errstate(all="ignore"):
+        totals = table.sum(terms)
+    return np.where(np.isfinite(totals), totals, np.nan)
 
 
-def discovery_probability(table: FrequencyTable, m: ArrayLike) -> Floats:
-    """The chance that the item after m more is new: sum_j (-t)^(j-1) j f_j / n. NaN where it overflows."""
-    return _alternating_sum(table, m, derivative=True) / table.n
+def expected_new(table: FrequencyTable, m: ArrayLike) -> Floats:
+    return np.asarray(sums(table, m)[0])
 
 
 def admissible(table: FrequencyTable, m: ArrayLike, values: Floats, *, most: ArrayLike) -> NDArray[np.bool_]:
@@ -47,18 +56,3 @@ def smoothed_new(table: FrequencyTable, m: ArrayLike) -> Floats:
     at_least = special.betainc(j, np.maximum(trials - j + 1, 1), 2 / (t + 2)) * (j <= trials)
     smoothed = -((-t) ** np.minimum(j, trials) * at_least * f).sum(axis=-1)
     return np.clip(np.where(beyond, smoothed, expected_new(table, m)), 0, m)
-
-
-def _alternating_sum(table: FrequencyTable, m: ArrayLike, *, derivative: bool) -> Floats:
-    """sum_j (-1)^(j-1) t^j f_j, or its derivative in t."""
-    t = np.asarray(m, dtype=float)[..., None] / table.n
-
-    def term(j: Floats) -> Floats:
-        sign = 2 * (j % 2) - 1
-        power, factor = (j - 1, sign * j) if derivative else (j, sign)
-        # Ten times faster than t**power. The floor keeps 0^0 at 1.
-        return np.asarray(factor * np.exp(np.maximum(np.log(t), -1e4) * power))
-
-    with np.errstate(all="ignore"):
-        total = table.sum(term)
-    return np.where(np.isfinite(total), total, np.nan)

@@ -78,7 +78,7 @@ def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> Pi
 def _predictions(prior: PitmanYorPrior, asked: list[NewLaw], level: float) -> list[PitmanYorPrediction]:
     table, sizes = prior.table, np.array([law.additional for law in asked], dtype=float)
     chances = prior.discovery_probability(sizes)
-    sums, plain_chances = good_toulmin.expected_new(table, sizes), good_toulmin.discovery_probability(table, sizes)
+    sums, plain_chances = good_toulmin.sums(table, sizes)
     admissible = good_toulmin.admissible(table, sizes, sums, most=sizes)
     chance_admissible = good_toulmin.admissible(table, sizes, plain_chances, most=1)
     return [
@@ -132,7 +132,7 @@ def _good_toulmin(table: FrequencyTable, sizes: list[int], most_new: float, chan
     def until(admissible: NDArray[np.bool_]) -> int:
         return sizes[int(np.logical_and.accumulate(admissible).sum()) - 1]
 
-    new, chances = good_toulmin.expected_new(table, sizes), good_toulmin.discovery_probability(table, sizes)
+    new, chances = good_toulmin.sums(table, sizes)
     return GoodToulminCurve(
         additional=sizes,
         new_categories=_while_on_scale(new, most_new),
