@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 # By default it runs after every 700 new objects, and walks all the old ones again each time they grow by a quarter.
 # A study's result is a great many objects and no cycles, so those walks took a fifth of the time and freed nothing.
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @contextmanager

@@ -29,7 +29,7 @@ NEGLIGIBLE = 1e-4
 # Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
 GAP_WIDENING = 1.25
 # Enough samples to spread the cost of a call, and few enough to stay in the processor's cache.
-FITTED_AT_ONCE, PROJECTED_AT_ONCE = 128, 16
+FITTED_AT_ONCE, PROJECTED_AT_ONCE = 256, 64
 
 
 @dataclass(frozen=True, eq=False)
