@@ -10,7 +10,20 @@ from unseen.analysis.comparison.result import ComparedSample, MatchedSamples
 from unseen.analysis.diversity.run import curve_sizes
 from unseen.analysis.results import SampleResult
 from unseen.figures.diversity import COVERAGE_AXIS, FROM_ZERO, forecast_line, rarefaction, size_axis
-from unseen.figures.figure import GREY, PALETTE, TREE, Axis, Figure, Series, Values, Words, bundle, capital, shortened
+from unseen.figures.figure import (
+    GREY,
+    PALETTE,
+    TREE,
+    Axis,
+    Deferred,
+    Figure,
+    Series,
+    Values,
+    Words,
+    bundle,
+    capital,
+    shortened,
+)
 from unseen.results import plotted
 from unseen.stats.diversity.hill import rarefied_missing, rarefied_richness
 from unseen.stats.diversity.survey import Survey
@@ -45,22 +58,22 @@ def overlay(
     by_coverage: bool = False,
 ) -> Figure:
     """Of samples that have their diversity and, for `by_coverage`, a coverage."""
+    matched = None if by_coverage else by_size
+    series: Sequence[Series]
     if len(samples) <= len(PALETTE) and not any(sample.brief for sample in samples):
-        series = _each_in_colour(samples, by_coverage)
+        series = _with_size_compared(_each_in_colour(samples, by_coverage), matched)
         ahead = ", and dashed lines the forecast" if any(line.style == "dashed" for line in series) else ""
         caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {level * 100:g}% intervals"
         caption += (
             ": of the mean over fresh samples up to a dot, and of this sample's future beyond it." if ahead else "."
         )
     else:
-        ranked = [sample.name for sample in richest_first(by_size)] if by_size and not by_coverage else []
-        series = _crowd(samples, dict(zip(ranked[:1] + ranked[-1:], ("Richest", "Poorest"), strict=False)), by_coverage)
+        ranked = [sample.name for sample in richest_first(matched)] if matched else []
+        picked = dict(zip(ranked[:1] + ranked[-1:], ("Richest", "Poorest"), strict=False))
+        series = Deferred(lambda: _with_size_compared(_crowd(samples, picked, by_coverage), matched))
         caption = "Each line is one sample's rarefaction, and ends at the sample."
         if len(samples) > MOST_LINES:
             caption += f" {MOST_LINES} of the {len(samples):,} are drawn, evenly spaced by their {words.categories}."
-    if by_size and not by_coverage:
-        top = max(y for line in series for y in (*line.y, *(line.upper or ())) if y is not None)
-        series.append(Series("Size compared", [by_size.target] * 2, [0, top], GREY, "dotted"))
     footing = "coverage" if by_coverage else "size"
     return Figure(
         f"samples-by-{footing}",
@@ -146,6 +159,13 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Figure | None:
         Axis("Shapiro-Wilk W of the log counts"),
         [Series("Samples", depth, w, TREE, "points", labels=labels, in_legend=False, marker=marker)],
     )
+
+
+def _with_size_compared(series: list[Series], matched: MatchedSamples | None) -> list[Series]:
+    if matched is None:
+        return series
+    top = max(y for line in series for y in (*line.y, *(line.upper or ())) if y is not None)
+    return [*series, Series("Size compared", [matched.target] * 2, [0, top], GREY, "dotted")]
 
 
 def _each_in_colour(samples: Sequence[SampleResult], by_coverage: bool) -> list[Series]:
