@@ -140,7 +140,7 @@ def _stored_fit(sample: Sample, outlook: Outlook, shown: Floats, context: Contex
     """It holds the sizes that are shown elsewhere, unrounded, so that the planner repeats their numbers."""
     effort = sample.units or sample.table.n
     grid = size_grid(effort)
-    kept = outlook.pick(np.unique(np.r_[grid[:: 2 if context.brief else 1], grid[-1], shown]))
+    kept = outlook.pick(np.array(sorted({*grid[:: 2 if context.brief else 1].tolist(), grid[-1], *shown.tolist()})))
     exact = kept.additional.searchsorted(shown)
     bands = significant([kept.new, kept.chance])
     bands[..., exact] = kept.new[:, exact], kept.chance[:, exact]

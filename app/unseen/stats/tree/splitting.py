@@ -104,7 +104,8 @@ def _circles(rule: Splitting, length: int) -> tuple[Floats, Complexes, Complexes
 
 def _log_gamma_ratio(x: Floats, a: Complexes) -> Complexes:
     """ln Gamma(x + a) - ln Gamma(x), a row of complex a for each x. Unlike `log_rising`, it allows Re(x + a) < 0."""
-    logs = a * np.log(x) + a * (a - 1) / (2 * x) * (1 - (2 * a - 1) / (6 * x) + a * (a - 1) / (6 * x * x))
-    small = x.ravel() < SERIES_FROM
+    logs, small = np.empty((len(x), *a.shape), dtype=complex), x.ravel() < SERIES_FROM
     logs[small] = special.loggamma(x[small] + a) - special.gammaln(x[small])
+    x = x[~small]
+    logs[~small] = a * np.log(x) + a * (a - 1) / (2 * x) * (1 - (2 * a - 1) / (6 * x) + a * (a - 1) / (6 * x * x))
     return logs
