@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 NEGLIGIBLE = 1e-4
 # Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
 GAP_WIDENING = 1.25
+# However large the sample, ln(new) is in doubt by this times ln(1 + t)^2 at t times its size: no family is exact.
+LEAST_DOUBT = 0.002
 # Enough samples to spread the cost of a call, and few enough to stay in the processor's cache.
 FITTED_AT_ONCE, PROJECTED_AT_ONCE = 256, 64
 
@@ -178,8 +180,8 @@ def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[F
     news, new_variances, chances, chance_variances = projected
 
     n, widening, uneven = np.array([(each.n, each.widening, each.unevenness) for each in fitted]).T[..., None]
-    further_uneven = _with_further_units(uneven, n, additional)
-    new = mixture.band(news, new_variances * widening[mixture.sample] ** 2 + further_uneven[mixture.sample], level)
+    beyond_fits = _with_further_units(uneven, n, additional) + (LEAST_DOUBT * np.log1p(additional / n) ** 2) ** 2
+    new = mixture.band(news, new_variances * widening[mixture.sample] ** 2 + beyond_fits[mixture.sample], level)
     chance = np.where(additional > 0, mixture.slope(news, chances), mixture.average(chances))
     # As odds, so that the limits of a chance stay below 1.
     coverages = np.maximum(1 - chances, 1e-15)
