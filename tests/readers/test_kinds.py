@@ -75,6 +75,15 @@ KINDS = {
     "no-break spaces": ("product\nGreen tea\nGreen\u00a0tea\nOat milk", (1, 3, 2)),
     "a word list": ("the 90\nof 40\n# 7\nunclassified 2", (1, 139, 4)),
     "fields, not samples": ("name,foo,kind,use,bar,form,baz\na,5,x,y,3,z,1\nb,2,x,w,1,z,2\nc,1,v,w,2,z,1", ASKED),
+    "a price at the end": ("2023-01-15 Rabat Phone 3500\n2023-01-20 Rabat Desk 1200\n2023-01-25 Fes Phone 3600", ASKED),
+    "a count not taken": ("date,species,count\n2024-03-01,coot,4\n2024-03-01,wren,?\n2024-03-02,jay,1", (1, 5, 2)),
+    "numbered species": ("site,cwd,sp1,sp2,sp3\nA,1,5,0,1\nB,2,1,3,0", (2, 10, 3)),
+    "a vague name": ("who,how,what,description,n\na,b,c,d,1\na,b,e,d,2\nf,g,c,d,1\nf,g,e,h,1\na,g,c,d,1", ASKED),
+    "a name often missing": ("code,use,form,stage,species,n\nk1,a,b,c,NA,1\nk2,a,b,c,NA,2\nk3,a,b,c,oak,1", ASKED),
+    "related tables": (
+        files.zipped({"lines.csv": "order id,sku\n1,a\n1,b\n2,a", "skus.csv": "sku,use\na,x"}),
+        (1, 3, 2),
+    ),
     "an unexplained number": ("site,species,foo,bar\nA,oak,1,2\nA,ash,2,1\nB,oak,1,1", ASKED),
 }
 

@@ -323,6 +323,19 @@ class _Chooser:
                 f"{table.listed(candidates.numbers(table.columns))}. Choose one with `label_columns`."
             ),
         )
+        if (
+            len(reading.counts) == 1
+            and winner.labels
+            and not given.labels
+            and len(table.texts) > 3
+            and table[winner.labels[-1]].blanks > 0.4
+        ):
+            self.ask(
+                f"{table.listed(winner.labels[-1:])} seems to name the categories, but is empty in many rows. Choose "
+                "the `label_columns`.",
+                "labels",
+                [winner, *(each for _, each in others if len(each.labels) == 1 and not table[each.labels[0]].blanks)],
+            )
         if asks and self.choice.question and table.grid.origin == "text":
             self.choice.question.readings.append(Offer(label="Each whole line is one item", options={"layout": "log"}))
         if not reading.is_matrix:
@@ -468,7 +481,7 @@ def _settle_spelling(choice: Choice, table: Table, options: ReadOptions) -> None
     cells = {cell for column in counts for cell in column.distinct}
     mark = {"point": ".", "comma": ",", None: None if grid.origin == "text" else "."}[options.decimal_mark]
     # Records of a survey, with an X where the birds were not counted.
-    surveyed = by_rows and len(counts) == 1 and any(cell.lower() in PRESENT for cell in cells)
+    surveyed = by_rows and len(counts) == 1 and any(cell.lower() in PRESENT or cell == "?" for cell in cells)
     names = table[reading.sample].values if reading.sample is not None else []
     filled = [name for name in names if name]
     # In a long file, a label that comes again and again is added up as it comes.

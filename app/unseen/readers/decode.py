@@ -161,6 +161,14 @@ def _artifact(members: dict[str, File], intake: Intake, for_counts: bool) -> Tal
     return tally
 
 
+def _header(file: File) -> tuple[bytes, int] | None:
+    """The first name and the width of a first line of words. Related tables differ in these, and samples do not."""
+    with damaged("zip archive"):
+        cells = re.split(rb"[,;\t]", file.opened().readline(2000).strip().lower())
+    worded = len(cells) > 1 and all(re.fullmatch(rb'"?[a-z][ -~]*', cell) for cell in cells)
+    return (cells[0], len(cells)) if worded else None
+
+
 def _members(archive: zipfile.ZipFile, members: dict[str, File], intake: Intake) -> tuple[list[File], dict[str, Any]]:
     """The file to read, or several of one kind, and those that may describe the samples."""
     names = [name for name in members if not name.endswith("/") and "/." not in f"/{name}"]
@@ -173,7 +181,7 @@ def _members(archive: zipfile.ZipFile, members: dict[str, File], intake: Intake)
     largest = max(occurrences or tables, key=lambda name: archive.getinfo(name).file_size)
     alike = sorted(name for name in tables if paths[name].suffix == paths[largest].suffix)
     beside = {name: members[name] for name in names if name not in tables and "meta.xml" not in name}
-    if len(alike) > 1 and not occurrences:
+    if len(alike) > 1 and not occurrences and len(set(filter(None, (_header(members[n]) for n in alike[:20])))) < 2:
         if not intake.options.sheet:
             for name in alike[:20]:
                 intake.offer(f"Read only the file {quote(name)}", sheet=name)

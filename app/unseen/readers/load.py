@@ -66,7 +66,7 @@ class Numbers(dict[Any, float]):
             return float(text)
         if self.marks and (text in PRESENT or text in ABSENT):
             return float(text in PRESENT) if self.marks == "presence" else np.nan
-        if text in MISSING:
+        if text in MISSING or (self.marks and text == "?"):
             return np.nan
         self.percent = self.percent or (text if text.endswith("%") else None)
         values = {mark: value for mark in self.mark or ".," if (value := number(text, mark)) is not None}

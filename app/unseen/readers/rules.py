@@ -142,7 +142,8 @@ def apart_from_the_taxa(table: Table, column: Column) -> bool:
         return False
     lower = column.name[:1].islower() and all(taxon.name[0].isupper() for taxon in taxa)
     never_rare = len(table.rows) >= 10 and min(column.numbers, default=0) > 2 and not column.name.istitle()
-    return (lower or never_rare or "__" in taxa[0].name) and not column.name.lower().startswith(("un", "other"))
+    coded = "__" in taxa[0].name or len({stem(taxon.name) for taxon in taxa}) == 1
+    return (lower or never_rare or coded) and not column.name.lower().startswith(("un", "other"))
 
 
 @rule("numbers", -2)
@@ -375,13 +376,18 @@ def lists_items(table: Table) -> bool:
     return min((column.repeats for column in named[:1] or measured), default=0) >= REPEATING
 
 
+def _are_often_small(column: Column) -> bool:
+    """Counts of things are often 1 or 2."""
+    return 10 * sum(value in (1, 2) for value in column.numbers) >= sum(map(bool, column.numbers))
+
+
 def are_measurements(table: Table, columns: list[Column]) -> bool:
-    """Of columns of numbers in records. Counts of things are whole, often 1 or 2, and not all 0 or 1."""
-    keys = [other.number for other in table.texts + table.dates]
-    described = len(table.columns) > 5 or (len(table.columns) > 2 and table.repeats(keys) >= REPEATING)
-    whole = [column.numbers for column in columns if not column.fractions and max(column.numbers, default=0) > 1]
-    small = any(10 * sum(value in (1, 2) for value in numbers) >= sum(map(bool, numbers)) for numbers in whole)
-    return (lists_items(table) or is_export(table)) and (not whole or (described and not small))
+    """Of columns of numbers in records. One whole number for each distinct record could well be its count."""
+    whole = [column for column in columns if not column.fractions and max(column.numbers, default=0) > 1]
+    described = len(whole) > 1 and len(table.columns) > 5
+    repeated = len(table.columns) > 2 and table.repeats(table.worded or [0]) >= REPEATING
+    measured = not whole or ((described or repeated) and not any(map(_are_often_small, whole)))
+    return measured and (lists_items(table) or is_export(table))
 
 
 @rule("counts", 20)
@@ -411,7 +417,12 @@ def named_as_a_number(table: Table, reading: Reading) -> bool:
 
 @rule("counts", 3)
 def the_only_numbers(table: Table, reading: Reading) -> bool:
-    return table.countable == [_only(table, reading)] and not is_export(table)
+    """Unless they may as well be prices or sizes: in an export, or in dated or repeated records with none small."""
+    if table.countable != [_only(table, reading)]:
+        return False
+    records = bool(table.dates or table.repeats(table.worded or [0]) >= REPEATING) and len(table.columns) > 2
+    doubtful = records and any(column.repeats >= REPEATING for column in table.texts) and bool(_unnamed(table))
+    return not is_export(table) and not (doubtful and not _are_often_small(table.countable[0]))
 
 
 @rule("counts", 4)
@@ -458,12 +469,6 @@ def each_row_is_an_item(table: Table, reading: Reading) -> bool:
 
 
 @rule("counts", 3)
-def items_with_measurements(table: Table, reading: Reading) -> bool:
-    numbers = _unnamed(table)
-    return reading.layout == "records" and len(table.columns) > 2 and bool(numbers) and are_measurements(table, numbers)
-
-
-@rule("counts", 3)
 def several_columns_of_numbers(table: Table, reading: Reading) -> bool:
     return reading.is_matrix and not lists_items(table) and not is_export(table)
 
@@ -490,12 +495,17 @@ def _label(table: Table, reading: Reading) -> Column | None:
     return table[reading.labels[0]] if len(reading.labels) == 1 else None
 
 
+def _is_vague(table: Table, column: Column) -> bool:
+    """Among many columns of words, a 'description' or a 'file name' need not be what is counted."""
+    return len(table.texts) > 3 and bool(re.fullmatch("description|file.*|path|url|title|name|key", column.plain))
+
+
 def _is_called(table: Table, reading: Reading, *words: Word) -> bool:
     column = _label(table, reading)
     return column is not None and column.word in words
 
 
-@rule("labels", 15)
+@rule("labels", 16)
 def first_column_names_the_rows(table: Table, reading: Reading) -> bool:
     """Of a matrix, unless it only dates or numbers rows that have names of their own."""
     column = _label(table, reading)
@@ -505,30 +515,38 @@ def first_column_names_the_rows(table: Table, reading: Reading) -> bool:
     return not (incidental and any(not other.repeats for other in table.texts if other is not column))
 
 
-@rule("labels", 12)
+@rule("labels", 14)
 def named_as_features(table: Table, reading: Reading) -> bool:
     return _is_called(table, reading, Word.FEATURE)
 
 
-@rule("labels", 8)
+@rule("labels", 10)
 def named_as_taxa(table: Table, reading: Reading) -> bool:
     return _is_called(table, reading, Word.TAXON)
 
 
-@rule("labels", 4)
+@rule("labels", 5)
 def named_as_items(table: Table, reading: Reading) -> bool:
-    return _is_called(table, reading, Word.NAME, Word.LINEAGE)
+    return _is_called(table, reading, Word.NAME, Word.LINEAGE) and not _is_vague(table, table[reading.labels[0]])
+
+
+@rule("labels", 7)
+def holds_latin_names(table: Table, reading: Reading) -> bool:
+    column = _label(table, reading)
+    unnamed = column is not None and column.word is Word.UNKNOWN and not table.named(Word.TAXON, Word.FEATURE)
+    return (
+        column is not None and unnamed and mostly(CATEGORY_NAME, sorted(column.distinct)) and len(column.distinct) > 3
+    )
 
 
 @rule("labels", 1)
 def first_of_its_kind(table: Table, reading: Reading) -> bool:
     """Of several columns that name taxa, or items: the first in words that is filled in."""
     column = _label(table, reading)
-    if column is None or column.word not in (Word.FEATURE, Word.TAXON, Word.NAME):
+    if column is None or column.word not in (Word.FEATURE, Word.TAXON, Word.NAME) or _is_vague(table, column):
         return False
-    return column is min(
-        table.named(column.word) or [column], key=lambda other: (other.kind is not Kind.TEXT, other.blanks > 0.5)
-    )
+    kin = [other for other in table.named(column.word) if not _is_vague(table, other)] or [column]
+    return len(kin) > 1 and column is min(kin, key=lambda other: (other.kind is not Kind.TEXT, other.blanks > 0.5))
 
 
 @rule("labels", 6)
@@ -537,12 +555,17 @@ def path_of_ranks(table: Table, reading: Reading) -> bool:
     return list(reading.labels) == ranks != [] and len(ranks) >= min(2, len(table.texts))
 
 
-@rule("labels", 11)
+@rule("labels", 13)
 def epithet_needs_its_genus(table: Table, reading: Reading) -> bool:
     if len(reading.labels) < 2:
         return False
     last, above = table[reading.labels[-1]], table[reading.labels[-2]]
-    epithets = 10 * sum(" " in value for value in last.distinct) < len(last.distinct)
+    whole = sum(
+        len(genus) > 2 and name.startswith(genus) for genus, name in zip(above.values, last.values, strict=True)
+    )
+    epithets = 10 * whole < len(table.rows) and (
+        above.plain == "genus" or not any(" " in name for name in last.distinct)
+    )
     return last.word is Word.TAXON and above.word is Word.RANK and epithets
 
 
@@ -576,6 +599,8 @@ def words_before_counts(table: Table, reading: Reading) -> bool:
     """As few of them as tell most rows apart: later ones describe the label."""
     texts = [c.number for c in table.texts if c.word in (*CATEGORY_WORDS, Word.UNKNOWN) or reading.is_matrix][:20]
     enough = next((end for end in range(1, len(texts)) if table.repeats(texts[:end]) < REPEATING), None)
+    if not reading.is_matrix and len(texts) > 3 and enough != 1:
+        return False
     return bool(reading.counts) and list(reading.labels) == texts[:enough] != []
 
 
@@ -602,11 +627,11 @@ def crossed_with_samples(table: Table, reading: Reading) -> bool:
 
 @rule("labels", 1)
 def could_be_a_label(table: Table, reading: Reading) -> float:
-    """Words with no known meaning count twice, and for a table with counts so does anything but a sample."""
+    """Words that are not known to be something else count twice. A sample does not count."""
     column = _label(table, reading)
-    if column is None:
+    if column is None or column.word in (Word.SAMPLE, Word.GROUP):
         return 0
-    return (column.kind is Kind.TEXT and column.word is Word.UNKNOWN) + (column.word not in (Word.SAMPLE, Word.GROUP))
+    return 1 + (column.kind is Kind.TEXT and column.word in (Word.UNKNOWN, Word.ID, Word.NAME, Word.LEVEL))
 
 
 @rule("labels", 2)
@@ -623,10 +648,11 @@ def items_never_repeat(table: Table, reading: Reading) -> bool:
     return column is not None and not reading.counts and len(table.rows) >= 10 and not column.repeats
 
 
-@rule("labels", -1)
-def always_the_same(table: Table, reading: Reading) -> bool:
+@rule("labels", -2)
+def hardly_varies(table: Table, reading: Reading) -> float:
+    """A constant column loses clearly. One with two or three values only comes last among the answers to a question."""
     column = _label(table, reading)
-    return column is not None and len(column.distinct) == 1 and len(table.rows) >= 10
+    return {1: 1, 2: 0.3, 3: 0.2}.get(len(column.distinct), 0) if column is not None and len(table.rows) >= 10 else 0
 
 
 @rule("labels", -10)

@@ -296,7 +296,8 @@ def _spaced_label(start: Text) -> slice | None:
     # A row of totals may leave columns empty, which spaces cannot show.
     full = [cells for cells in _data_rows(grid) if len(cells) > 1 and cells[0].lower() != "total"]
     worded = [row for cells in full if not all(row := [kind_of(cell) is not Kind.TEXT for cell in cells])]
-    if '" ' in start.start or 2 * len(worded) <= len(full):
+    dated = len(set(map(len, full))) == 1 and kind_of(full[0][0]) is Kind.DATE and len(full[0]) > 3
+    if dated or '" ' in start.start or 2 * len(worded) <= len(full):
         return None
     if [word_of(cell) in COUNT_WORDS for cell in grid.head[0].cells] == [False, True]:
         return slice(-1)

@@ -77,12 +77,13 @@ def _totals(labels: list[str], counts: csr_array, intake: Intake) -> list[int]:
     last = max(end - 1, *named) if named else end - 1
     found = _adding_up(labels, named, sums, last) if named else []
     top = int(sums.argmax())
-    if top not in found and last >= 5 and sums[top] >= 50 and 2 * sums[top] == sums.sum():
+    if top not in found and last >= 5 and sums[top] >= 50 and abs(2 * sums[top] - sums.sum()) <= sums[top] / 50:
         # In one sample that can be chance. In each of several it cannot.
         own = counts[:, [top]].toarray()[:, 0]
-        if np.count_nonzero(own) > 1 and (2 * own == counts[:, : last + 1].sum(axis=1)).all():
+        agrees = 2 * own == counts[:, : last + 1].sum(axis=1)
+        if np.count_nonzero(own) > 1 and agrees[own > 0].mean() > 0.9:
             return [*found, top, *summaries]
-        if top in (0, last):
+        if top in (0, last) and agrees.all():
             message = f"The count of {quote(labels[top])} equals the sum of all others. If it is a total, remove it."
             intake.note("possible_total", message)
     if not intake.options.keep_totals:

@@ -31,7 +31,7 @@ class Word(Enum):
     )
     TAXON = (
         r"(?:species|taxon|taxa|sp|spp|spec|(?:scientific|sci|latin|common|vernacular) name|binomial|organism"
-        rf"|(?:baum)?art|esp[eè]ces?|esp[eé]cies?|soort|genus species){_ID}"
+        rf"|(?:baum)?art|esp[eè]ces?|esp[eé]cies?|soort|genus species|class name){_ID}"
     )
     RANK = (
         r"(?:super|sub|infra)?(?:domain|kingdom|phylum|division|class|order|family|tribe|genus)|(?:specific )?epithet"
@@ -41,7 +41,7 @@ class Word(Enum):
     )
     NAME = (
         r"(?:item|product|article|name|title|term|description|(?:representative )?sequence|path|file|page|url|query"
-        rf"|key)s?{_ID}|event(?: name| type| template)?|item description"
+        rf"|key)s?{_ID}|event(?: name| type| template)?|item description|product line"
     )
     LINEAGE = r"taxonomy|(?:consensus ?)?lineage|classification"
     SAMPLE = (
@@ -51,17 +51,20 @@ class Word(Enum):
     GROUP = r"group|treatment|habitat|region|condition"
     DATE = r"(?:.* )?(?:date|datetime|timestamp|time|datum|fecha)(?: [a-z]+)?|\w+ at|when|ts"
     TRANSACTION = rf"(?:order|invoice|transaction|receipt|basket){_ID}"
-    PERIOD = r"(?:[a-z]+ )*year|yr|month|day|week|hour|visit|season|jahr|année|año"
-    ID = r"(?:.* )?(?:id|code|key|identifier)|[pu]id|no|nr|index|row|rank|taxid|rep|replicate|block|customer|user"
+    PERIOD = r"(?:[a-z]+ )*year|yr|month|day|week|hour|visit|season|jahr|monat|année|mois|año|mes"
+    ID = (
+        r"(?:.* )?(?:id|code|key|identifier)|(?:member|customer|card|line|row|serial|tag|record) (?:number|no|nr)|[pu]id"
+        r"|no|nr|index|row|rank|taxid|rep|replicate|block|customer|user"
+    )
     MEASURE = (
         r"(?:[a-z]+ )*(?:price|cost|amount|revenue|latitude|longitude|confidence|length|weight|height|rating|score"
         r"|density|biomass|cover|temp(?:erature)?|depth|elevation|duration|distance|effort|diameter|richness)"
         rf"|(?:lat|lon|long|elev(?:ation)?|altitude|depth|length|weight|mass|height|width|dbh|temp(?:erature)?|area"
         rf"|duration|distance|density|biomass|salinity|moisture|slope|canopy){_UNIT}"
         r"|.* (?:length|weight|mass|height|width|depth) (?:[cm]?m|[km]?g)|start|end|age|ph|mean|average|sd"
-        r"|[pq] ?val(?:ue)?|p ?adj|fdr|profit|discount"
+        r"|[pq] ?val(?:ue)?|p ?adj|fdr|profit|discount|.*(?:uncertainty|accuracy|precision).*"
     )
-    OTHER = r"(?:.* )?(?:notes?|comments?|remarks?)|chr|strand|sex|observer|recorder"
+    OTHER = r"(?:.* )?(?:notes?|comments?|remarks?|address|street(?: \w+)?)|chr|strand|sex|observer|recorder"
     UNKNOWN = r".*"
 
 
@@ -85,7 +88,8 @@ CATEGORY_NAME = re.compile(
 )
 SAMPLE_NAME = re.compile(
     r"(?:[sed]rr|gsm|rel|rep|sample|site|plot|station|st|trap|quadrat|q|transect|day|week|lib|run)[ _.-]?\d+[a-z]?"
-    r"|(?:sample|site|plot|station|trap)[ _.-]?\w{1,2}|(?:19|20)\d\d(?:-\d\d){0,2}|.+[ _.-](?:s|r|rep)\d{1,2}",
+    r"|(?:sample|site|plot|station|trap)[ _.-]?\w{1,2}|(?:19|20)\d\d(?:-\d\d){0,2}|.+[ _.-](?:s|r|rep)\d{1,2}"
+    r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sep|oct|nov|dec)(?:\w*ber)?",
     re.IGNORECASE,
 )
 _CATEGORY_NOUNS = {
