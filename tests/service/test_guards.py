@@ -74,7 +74,15 @@ def test_host_names(idle, settings, answered, refused):
 
 def test_a_token_closes_everything_but_health(idle):
     client = idle(token="sésame")
-    for path in ("/", "/docs", "/openapi.json", "/static/plotly-basic.min.js", "/analyses/x", f"{ANALYSES}/x", "/healthz/"):
+    for path in (
+        "/",
+        "/docs",
+        "/openapi.json",
+        "/static/plotly-basic.min.js",
+        "/analyses/x",
+        f"{ANALYSES}/x",
+        "/healthz/",
+    ):
         reply = client.get(path)
         refusal(reply, 401)
         assert reply.headers["www-authenticate"].startswith("Basic ")
@@ -232,3 +240,19 @@ def test_expiry(idle, monkeypatch):
     address, key = failed.headers["location"], {"X-Delete-Key": failed.json()["delete_key"]}
     until(lambda: client.post(f"{address}/rerun", headers=key).status_code == 410, seconds=10)
     until(lambda: client.get(address).status_code == 404, seconds=10)
+
+
+def test_many_fields_count_together_against_the_limit_on_text(idle):
+    fields = [("text", (None, "1" * 600_000))] * 2
+    assert "max_paste_mb = 1" in refusal(idle(max_paste_mb=1).post(AT_ONCE, files=fields), 413)
+
+
+def test_a_json_request_is_held_to_what_can_be_loaded(idle):
+    assert "max_loaded_mb = 1" in refusal(idle(max_loaded_mb=1).post(AT_ONCE, json={"counts": [1] * 600_000}), 413)
+
+
+def test_a_browser_is_refused_with_a_page(idle):
+    client, accept = idle(token="secret"), {"Accept": "text/html,*/*"}
+    for status, headers in ((401, {}), (403, {"Origin": "null"}), (421, {"Host": "other.example"})):
+        reply = client.post("/analyses", headers=accept | headers)
+        assert (reply.status_code, reply.headers["content-type"]) == (status, "text/html; charset=utf-8")

@@ -32,8 +32,10 @@ WARM_UP_SECONDS = 600
 RESTART_PAUSE_SECONDS = 1
 WATCH_SECONDS = 0.03
 # The rest of the memory limit is for what a task takes between two looks.
-SHARE_OF_MEMORY = 0.88
-# A warm worker holds far less. One that holds this much after its task is replaced, to give the memory back.
+SHARE_OF_MEMORY = 0.92
+# A new worker holds less than this. An idle one that holds more is replaced when memory is short.
+WARM_WORKER_BYTES = 120 * MEGABYTE
+# One that holds this much after its task is always replaced.
 LARGE_WORKER_BYTES = 300 * MEGABYTE
 
 log = logging.getLogger(__name__)
@@ -115,16 +117,23 @@ class LocalWorkers:
         while await self._busy.wait():
             await asyncio.sleep(WATCH_SECONDS)
             sizes = {process: _memory(process.pid) for process in self._ready}
-            busy = sorted(self._runs.keys() & sizes, key=sizes.__getitem__, reverse=True)
             if not self._runs:
                 self._busy.clear()
-            elif busy and sum(sizes.values()) + _memory(os.getpid()) > self._most_bytes:
-                if len(busy) > 1 and sizes[busy[1]] > LARGE_WORKER_BYTES:
-                    self._runs[busy[1]].gives_way_to = self._runs[busy[0]]
-                    self._retire(busy[1])
-                elif sizes[busy[0]] > LARGE_WORKER_BYTES:
-                    self._runs[busy[0]].too_large = True
-                    self._retire(busy[0])
+            elif sum(sizes.values()) + _memory(os.getpid()) > self._most_bytes:
+                self._free_memory(sizes)
+
+    def _free_memory(self, sizes: dict[Process, int]) -> None:
+        """End the worker whose loss costs least."""
+        large = [process for process in self._runs if sizes.get(process, 0) > LARGE_WORKER_BYTES]
+        large.sort(key=sizes.__getitem__, reverse=True)
+        if idle := [each for each, size in sizes.items() if each not in self._runs and size > WARM_WORKER_BYTES]:
+            self._retire(idle[0])
+        elif len(large) > 1:
+            self._runs[large[1]].gives_way_to = self._runs[large[0]]
+            self._retire(large[1])
+        elif large:
+            self._runs[large[0]].too_large = True
+            self._retire(large[0])
 
     async def _keep_one(self, changed: Callable[[], None]) -> None:
         while True:

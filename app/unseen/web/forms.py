@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 
 from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
-from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException
 
 from unseen.analysis.options import Options, parse_options
 from unseen.errors import InputError
@@ -19,6 +19,7 @@ from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, U
 from unseen.limits import MEGABYTE
 from unseen.report.form import LIST_OPTIONS
 from unseen.settings import Settings
+from unseen.web.multipart import FieldsTooLong, read_multipart
 
 JSON = "application/json"
 MULTIPART = "multipart/form-data"
@@ -116,11 +117,11 @@ async def _parsed(request: Request) -> FormData:
     if media_type(request) != MULTIPART:
         raise ProblemError(415, f"Send the data as {MULTIPART} with a `file`, or as {JSON}.")
     try:
-        return await request.form(max_files=MOST_FILES, max_fields=MOST_FIELDS, max_part_size=most)
-    except HTTPException as error:
-        if "maximum size" in error.detail:
-            raise too_long from None
-        raise ProblemError(400, f"The form could not be read. {error.detail} Send `file` and options.") from None
+        return await read_multipart(request, MOST_FILES, MOST_FIELDS, most)
+    except FieldsTooLong:
+        raise too_long from None
+    except MultiPartException as error:
+        raise ProblemError(400, f"The form could not be read. {error.message} Send `file` and options.") from None
 
 
 def _files(form: FormData) -> list[Upload]:
