@@ -75,7 +75,10 @@ class Smooth:
         return np.asarray(z[..., 0])
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
-        return Population(RATES, _exp(self.mean + log_categories[:, None, None] + z[:, None] @ self.basis) * self.rows)
+        return Population(RATES, self._density(z, log_categories) * self.rows)
+
+    def _density(self, z: Floats, log_categories: Floats) -> Floats:
+        return _exp(self.mean + log_categories[:, None, None] + z[:, None] @ self.basis)
 
 
 class Floored(Smooth):
@@ -88,9 +91,10 @@ class Floored(Smooth):
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
         above = special.expit(3 * (LOG_RATES - FLOOR_MEAN - FLOOR_DEVIATION * z[:, -1:, None]) / WIDTHS)
-        rows = super().population(z[:, :-1], log_categories).categories * above
-        by_floor = rows[:, :1] * (above - 1) * (3 * FLOOR_DEVIATION / WIDTHS)
-        return Population(RATES, np.concatenate([rows, by_floor], axis=1))
+        density = self._density(z[:, :-1], log_categories) * above
+        rows = density * np.vstack([self.rows, np.zeros(RATES.size)])
+        rows[:, -1:] = density * (above - 1) * (3 * FLOOR_DEVIATION / WIDTHS)
+        return Population(RATES, rows)
 
 
 class Gamma:
