@@ -18,7 +18,7 @@ def server(tmp_path_factory):
 # Playwright holds an event loop while it is open, so it must close before other modules' tests run.
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or the Firefox whose program FIREFOX names."""
+    """Chromium, or the Firefox whose program FIREFOX names. Playwright 1.62 drives Firefox 153; 1.66 does not."""
     firefox = os.environ.get("FIREFOX")
     program = shutil.which(firefox or os.environ.get("CHROMIUM", "chromium")) or shutil.which("chromium-browser")
     if program is None:

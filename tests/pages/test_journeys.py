@@ -26,14 +26,14 @@ def test_an_upload_gives_the_first_screen_and_figures_that_stand_alone(visitor):
     assert figure.locator(".plot").bounding_box()["y"] < 900
     assert page.evaluate("document.documentElement.scrollHeight") <= 2600
 
+    rows = csv.reader(io.StringIO(visit.download(figure.get_by_label("CSV of")).decode("utf-8-sig")))
+    assert ["959", "473"] in [row[2:4] for row in rows]
     svg = visit.download(figure.get_by_text("SVG", exact=True)).decode()
     assert re.match(r'<svg[^>]* width="180mm"', svg)
     assert "naegleria_aerobic.tsv" in svg and "95%" in svg and "Your" not in svg
     png = visit.download(figure.get_by_text("PNG", exact=True))
     assert struct.unpack(">I", png[16:20])[0] == pytest.approx(180 / 25.4 * 300, abs=2)
     assert png[37:41] == b"pHYs" and round(struct.unpack(">I", png[41:45])[0] * 0.0254) == 300
-    rows = csv.reader(io.StringIO(visit.download(figure.get_by_label("CSV of")).decode("utf-8-sig")))
-    assert ["959", "473"] in [row[2:4] for row in rows]
 
     lines = figure.locator(".scatterlayer .trace").count()
     figure.get_by_text("Other methods").click()
@@ -84,7 +84,9 @@ def test_a_refusal_keeps_the_chosen_file_and_the_back_button_works(visit):
     page.get_by_role("heading", name="What have you not seen yet?").wait_for()
 
 
-def test_without_javascript_a_mistake_loses_nothing_and_the_planner_works(visitor):
+def test_without_javascript_a_mistake_loses_nothing_and_the_planner_works(visitor, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot turn JavaScript off in Firefox")
     visit = visitor(java_script_enabled=False).paste("oak,9\nash,-3\nelm,1")
     expect(visit.page.get_by_role("alert")).to_contain_text(re.compile(r"(line|row) 2", re.I))
     expect(visit.page.locator("#text")).to_have_value("oak,9\nash,-3\nelm,1")
