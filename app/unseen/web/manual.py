@@ -33,10 +33,10 @@ def contents(request: Request) -> Response:
 @router.get("/manual/{name}")
 def chapter(name: str, request: Request) -> Response:
     """A page keeps its file's name, so that the links between pages work as they are written."""
-    path = next((path for path in MANUAL.iterdir() if path.name == name and path.suffix in (".md", ".png")), None)
+    path = next((path for path in MANUAL.iterdir() if path.name == name and path.is_file()), None)
     if path is None:
         raise ProblemError(404, "The manual has no such page. Its contents are at /manual.")
-    if path.suffix == ".png":
+    if path.suffix != ".md":
         return FileResponse(path)
     return HTMLResponse(render("manual.html", site_of(request), chapter=_chapter(name)))
 
