@@ -84,6 +84,11 @@ KINDS = {
         files.zipped({"lines.csv": "order id,sku\n1,a\n1,b\n2,a", "skus.csv": "sku,use\na,x"}),
         (1, 3, 2),
     ),
+    "baskets of one size": ("tea,jam,egg\njam,egg,ham\negg,ham,tea\nham,tea,jam\n" * 3, (12, 36, 4)),
+    "a count and a mean": ("nombre,frec,edad\nAna,70,52.7\nJose,6,58.3\nLuz,1,40.5", (1, 77, 3)),
+    "counts beside rates": ("genome,p,q,r\na,0.78,443,0.51\nb,0.03,37,0.04\nc,0.01,2,0.02", ASKED),
+    "a number of words": ("name,words\nBilbo,4\nSam,5\nFrodo,4", (1, 13, 3)),
+    "a broad category": ("who,song,what,category,count\na,b,c,d,1\na,b,e,d,2\nf,g,c,d,1\nf,g,e,h,1\na,g,c,d,1", ASKED),
     "an unexplained number": ("site,species,foo,bar\nA,oak,1,2\nA,ash,2,1\nB,oak,1,1", ASKED),
 }
 

@@ -40,6 +40,11 @@ EXAMPLES = {
     ),
     "years": ("species,first,x,y\noak,2019,5,0\nash,1998,1,3\nelm,2004,1,1", (2, 11, 3)),
     "apart_from_the_taxa": ("site,litter,Abax_ater,Amara_aenea,Nebria_salina\nA,85,5,0,1\nB,40,1,3,0", (2, 10, 3)),
+    "odd_one_out": (
+        table(f"site,sta,{names('u', 6).upper()}", [[f"s{i}", 90 - i * i, 2, 0, 0, i % 2, 0, 0] for i in TEN]),
+        (10, 25, 2),
+    ),
+    "padded_with_zeros": ("product,buyer,foo\na,0172,5\nb,0955,1\nc,6097,1", (1, 7, 3)),
     "decimals_beside_whole_numbers": ("site,oxy,oak,ash\nA,6.4,5,0\nB,7.7,1,3\nC,9.1,0,1", (3, 10, 2)),
     "often_negative": ("site,gx,oak,ash\nA,-6,5,0\nB,-7,1,3\nC,9,0,1", (3, 10, 2)),
     "nameless_in_the_margin": ("species,x,y,\noak,5,0,71\nash,1,3,14\nelm,1,1,14", (2, 11, 3)),

@@ -4,19 +4,19 @@ At each step the options filter the candidates and the rules score them. A clear
 about, and the runners-up are offered.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, cast, get_args
+from typing import Any
 
-from unseen.errors import InputError, Offer, Role
+from unseen.errors import InputError, Offer
 from unseen.readers import candidates
 from unseen.readers.account import quote
 from unseen.readers.cells import PRESENT, Kind, decimal_mark
 from unseen.readers.dates import day_order
+from unseen.readers.obey import holds, with_options, with_roles
 from unseen.readers.options import COLUMN_OPTIONS, UNSET, ReadOptions
 from unseen.readers.profile import Table, has_histogram_shape, is_ranking
-from unseen.readers.reading import Columns, Reading
+from unseen.readers.reading import Reading
 from unseen.readers.rules import Step, are_measurements, score
 from unseen.readers.vocabulary import COUNT_WORDS, Word
 from unseen.results import Note
@@ -39,58 +39,21 @@ class Choice:
 def choose(table: Table, options: ReadOptions, stated: Reading | None = None) -> Choice:
     """`stated` is the reading of a named format, or of values with a structure. Only options override it."""
     if stated and holds(stated, options):
-        choice = Choice(_with_options(stated, table, options))
+        choice = Choice(with_options(stated, table, options))
     else:
         choice = _Chooser(table, options).choose()
     if options.roles:
-        choice.reading, choice.question = _with_roles(choice.reading, table, options.roles), None
+        choice.reading, choice.question = with_roles(choice.reading, table, options.roles), None
     if chosen := {name: UNSET[name] for name in options.given() if name in COLUMN_OPTIONS}:
         choice.offers.append(Offer(label="Work out the layout afresh", options=chosen))
     _settle_spelling(choice, table, options)
     return choice
 
 
-def holds(stated: Reading, options: ReadOptions) -> bool:
-    """Whether the options leave a stated reading standing. Otherwise the table is read like any other."""
-    remade = options.label_columns or (options.count_columns and stated.layout in ("frequencies", "baskets"))
-    return not remade and options.layout in (None, stated.layout)
-
-
-def _found(table: Table, keys: Iterable[str | None], option: str) -> Columns:
-    return tuple(table.find(key, option) for key in keys if key is not None)
-
-
-def _with_options(reading: Reading, table: Table, options: ReadOptions) -> Reading:
-    """With the columns that the options name, each put to one use."""
-    labels = _found(table, options.label_columns, "label_columns")
-    counts = _found(table, options.count_columns, "count_columns")
-    sample = _found(table, [options.sample_column], "sample_column")
-    order = _found(table, [options.order_column], "order_column")
-    reading = replace(
-        reading,
-        layout="table" if counts and reading.layout in ("records", "counts") else reading.layout,
-        labels=labels or reading.labels,
-        counts=(counts if reading.layout == "frequencies" else tuple(sorted(counts))) or reading.counts,
-        sample=next(iter(sample), reading.sample),
-        order=next(iter(order), reading.order),
-        taxonomy=() if set(counts) & set(reading.taxonomy) else reading.taxonomy,
-        metadata=tuple(column for column in reading.metadata if column not in counts),
-    )
-    uses = Counter([*reading.labels, *reading.counts, reading.sample, *{reading.order} & set(reading.counts)])
-    if twice := [column for column, number in uses.items() if number > 1 and column is not None]:
-        raise InputError(
-            f"{table.listed(twice)} has two uses among `label_columns`, `count_columns`, `sample_column` and "
-            "`order_column`. Give each column one."
-        )
-    if options.orientation and reading.layout == "table" and reading.sample is None:
-        return replace(reading, samples_in_rows=options.orientation == "samples_in_rows")
-    return reading
-
-
 class _Chooser:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options = table, options
-        self.given = _with_options(Reading(options.layout or "table"), table, options)
+        self.given = with_options(Reading(options.layout or "table"), table, options)
         named = (*self.given.labels, *self.given.counts, self.given.sample, self.given.order)
         self.taken = {column for column in named if column is not None}
         self.choice = Choice(self.given)
@@ -278,7 +241,7 @@ class _Chooser:
                 self.choice.notes.append(Note(code="rows_counted", message=message))
         if reading.layout == "frequencies":
             self.offer_each("counts", (each for _, each in others if each.is_matrix))
-            return _with_options(reading, table, self.options)
+            return with_options(reading, table, self.options)
         reading = self._labels(reading)
         self.offer_each("counts", (each for _, each in others if self._is_worth_offering(each, reading)))
         if reading.is_matrix and (given.sample is None or not reading.labels):
@@ -431,46 +394,6 @@ def _label(step: Step, reading: Reading, table: Table) -> str:
         each = reading.sample is not None and f"One sample for each {table.listed([reading.sample])}"
         return each or "Read all rows as one sample"
     return f"Take the counts from {table.listed(reading.counts)}" if reading.counts else "Count each row as one item"
-
-
-def _with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
-    """The reading that the roles spell out. A column that is given none keeps the role that it has."""
-    before = reading.roles(len(table.names))
-    roles = before.copy()
-    for entry in entries:
-        key, _, name = entry.rpartition("=")
-        if name.strip() not in get_args(Role):
-            raise InputError(
-                f"`roles` has {quote(entry)}. Write a column's number, '=' and one of {', '.join(get_args(Role))}."
-            )
-        roles[table.find(f"column {key}" if key.isdigit() else key, "roles")] = cast(Role, name.strip())
-    if roles == before:
-        return reading
-    labels, samples, counts, dates, metadata = (
-        tuple(column for column, role in enumerate(roles) if role == wanted)
-        for wanted in ("category", "sample", "count", "date", "metadata")
-    )
-    in_rows = bool(samples) and len(counts) > 1 and not labels and reading.layout != "frequencies"
-    for columns, role in ((dates, "date"), (() if in_rows else samples, "sample")):
-        if len(columns) > 1:
-            raise InputError(f"`roles` makes {table.listed(columns)} each the {role}. Give that role to one column.")
-    if not labels and not counts:
-        raise InputError("`roles` names nothing to count. Mark a column as the category, or as a count.")
-    if dates and not (labels and (samples or len(counts) < 2)):
-        raise InputError("`roles` has a date, which needs a category and a row for each record. Mark it as metadata.")
-    frequencies = reading.layout == "frequencies" and len(counts) > 1 and not labels
-    taxonomy = tuple(column for column in reading.taxonomy if column in (*metadata, *labels) and not in_rows)
-    return replace(
-        reading,
-        layout="frequencies" if frequencies else "table" if counts else "records",
-        counts=counts,
-        labels=samples if in_rows else labels,
-        sample=None if in_rows else next(iter(samples), None),
-        samples_in_rows=in_rows,
-        order=next(iter(dates), None),
-        taxonomy=taxonomy,
-        metadata=tuple(column for column in metadata if column not in taxonomy),
-    )
 
 
 def _settle_spelling(choice: Choice, table: Table, options: ReadOptions) -> None:

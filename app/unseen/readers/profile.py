@@ -66,6 +66,8 @@ class Column:
             if all(re.fullmatch(r"\d\d?:\d\d[:\d. APMapm]*", value) for value in self.values[:20]):
                 return Word.DATE
             return Word.TAXON if self.plain.endswith((" species", " scientific name", " latin name")) else word
+        if self.kind is Kind.NUMBER and self.number and re.fullmatch("words|tokens|items|genes|otus|pages", self.plain):
+            return Word.NUMBER
         if word is Word.SHARE and not re.fullmatch("%|percent(?:age)?|cum.*", self.plain):
             counts = self.whole is not None and sum(self.whole) != 100 and "%" not in self.values[0]
             return Word.UNKNOWN if counts else word

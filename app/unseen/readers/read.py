@@ -14,7 +14,7 @@ from unseen.errors import InputError, Offer
 from unseen.limits import Limits
 from unseen.readers import metadata, values
 from unseen.readers.account import Account, counted, listing, quote
-from unseen.readers.choose import Choice, choose, holds
+from unseen.readers.choose import Choice, choose
 from unseen.readers.decode import File, decode
 from unseen.readers.describe import describe, preview
 from unseen.readers.finish import combined, finish, tidied
@@ -23,9 +23,9 @@ from unseen.readers.grid import Grid
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.intake import Intake, afresh
 from unseen.readers.load import load
+from unseen.readers.obey import holds, obeyed
 from unseen.readers.options import UNSET, ReadOptions
 from unseen.readers.profile import Stated, Table, profile
-from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, sniffed, unframed
 
@@ -198,7 +198,7 @@ def _from_found(found: values.Found, intake: Intake) -> Tally:
     table.expects_histogram = intake.is_one_of_several or bool(_HISTOGRAM_OF_READS.search(intake.account.filename))
     choice = choose(table, options, stated)
     reading = choice.reading
-    intake.obeyed |= _obeyed(table, reading, options)
+    intake.obeyed |= obeyed(table, reading, options)
     intake.account.preview = preview(table, reading, editable=stated is None or bool(table.grid.origin == "text"))
     for offer in choice.offers:
         intake.offer(offer.label, **offer.options)
@@ -217,23 +217,6 @@ def _from_found(found: values.Found, intake: Intake) -> Tally:
     if reading.samples_in_rows and re.fullmatch("[ACGTN]{30,}", table.names[reading.counts[0]].upper()):
         intake.recognise("DADA2 sequence table", "reads", "ASVs")
     return tidied(tally, intake)
-
-
-def _obeyed(table: Table, reading: Reading, options: ReadOptions) -> set[str]:
-    """The options on columns that the reading bears out. Roles are set over the others."""
-    holds = {
-        "layout": True,
-        "roles": True,
-        "header": options.header == table.has_header or table.grid.names is None,
-        "label_columns": bool(reading.labels),
-        "count_columns": bool(reading.counts) or (reading.layout == "counts" and len(table.columns) == 1),
-        "sample_column": (reading.sample is not None and reading.layout not in ("counts", "baskets"))
-        or reading.samples_in_rows,
-        "order_column": reading.layout in ("long", "records") and bool(reading.labels),
-        "orientation": reading.layout == "table"
-        or (reading.layout, options.orientation) == ("counts", "samples_in_columns"),
-    }
-    return {name for name, obeyed in holds.items() if obeyed or options.roles}
 
 
 def _with_sizes(choice: Choice, table: Table, intake: Intake) -> InputError:

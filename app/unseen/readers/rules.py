@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from math import gcd
-from statistics import mean, median, pvariance
+from statistics import mean, median, mode, pvariance
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -71,7 +71,7 @@ def named_as_something_else(table: Table, column: Column) -> bool:
 def in_the_midst_of_counts(table: Table, column: Column) -> bool:
     """Among many categories, one may be called 'date' or 'class'."""
     unnamed = [other.number for other in table.outer if other.word is Word.UNKNOWN]
-    inside = len(unnamed) >= 10 and unnamed[2] < column.number < unnamed[-1] and len(unnamed) > 0.9 * len(table.outer)
+    inside = len(unnamed) >= 10 and unnamed[2] < column.number < unnamed[-2] and len(unnamed) > 0.9 * len(table.outer)
     return inside and column.word not in (Word.UNKNOWN, Word.SHARE)
 
 
@@ -146,6 +146,32 @@ def apart_from_the_taxa(table: Table, column: Column) -> bool:
     return (lower or never_rare or coded) and not column.name.lower().startswith(("un", "other"))
 
 
+def _style(name: str) -> tuple[bool, ...]:
+    return name.isupper(), name[:1].isupper(), any(map(str.isdigit, name))
+
+
+def _emptiness(column: Column) -> float:
+    return column.numbers.count(0) / max(1, len(column.numbers))
+
+
+@rule("numbers", -2)
+def odd_one_out(table: Table, column: Column) -> bool:
+    """At the edge of a sparse table, a column that is named in another style and is hardly ever zero."""
+    if len(table.outer) < 6 or len(table.rows) < 10 or _emptiness(column) > 0.05 or column.word in COUNT_WORDS:
+        return False
+    styles = [_style(other.name) for other in table.outer]
+    usual = mode(styles)
+    peers = [other for other, style in zip(table.outer, styles, strict=True) if style == usual]
+    outside = len(peers) > 0.7 * len(styles) and not peers[0].number <= column.number <= peers[-1].number
+    return outside and median(map(_emptiness, peers)) > 0.3
+
+
+@rule("numbers", -2)
+def padded_with_zeros(table: Table, column: Column) -> bool:
+    padded = sum(value[:1] == "0" and value[1:].isdigit() for value in column.values)
+    return column.word is Word.UNKNOWN and len(table.columns) > 2 and 5 * padded > len(table.rows)
+
+
 @rule("numbers", -2)
 def decimals_beside_whole_numbers(table: Table, column: Column) -> bool:
     if column.fractions < 0.5 or column.word in COUNT_WORDS or sum(map(bool, column.numbers)) < 3:
@@ -153,7 +179,7 @@ def decimals_beside_whole_numbers(table: Table, column: Column) -> bool:
     unnamed = [other for other in table.outer if other.word is Word.UNKNOWN]
     whole = [other.number for other in unnamed if not other.fractions]
     inside = sum(number < column.number for number in whole) > len(whole) / 10 < sum(n > column.number for n in whole)
-    return len(whole) >= max(2, len(unnamed) / 2) and not inside
+    return 2 * len(whole) >= len(unnamed) > 1 and not inside and round(sum(column.numbers)) not in (1, 100)
 
 
 @rule("numbers", -2)
@@ -470,7 +496,11 @@ def each_row_is_an_item(table: Table, reading: Reading) -> bool:
 
 @rule("counts", 3)
 def several_columns_of_numbers(table: Table, reading: Reading) -> bool:
-    return reading.is_matrix and not lists_items(table) and not is_export(table)
+    """Unless they are of different sorts: counts beside rates, in a table with few zeros."""
+    if not reading.is_matrix or lists_items(table) or is_export(table):
+        return False
+    full = [table[column] for column in reading.counts[:20] if _emptiness(table[column]) < 0.2]
+    return not (any(c.fractions > 0.5 for c in full) and any(not c.fractions and sum(c.numbers) > 101 for c in full))
 
 
 @rule("counts", 4)
@@ -577,7 +607,8 @@ def path_of_levels(table: Table, reading: Reading) -> float:
         return 0
     if words[-1] is Word.NAME:
         return 2 * (len(words) > 1 and bool(reading.counts))
-    return len(words) == sum(column.word in (Word.LEVEL, Word.RANK) for column in table.texts) and Word.LEVEL in words
+    levels = sum(column.word in (Word.LEVEL, Word.RANK) for column in table.texts)
+    return len(words) == levels > len(table.texts) - 3 and Word.LEVEL in words
 
 
 @rule("labels", 7)

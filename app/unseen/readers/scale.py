@@ -8,8 +8,8 @@ import numpy as np
 
 from unseen.errors import InputError, Offer
 from unseen.readers.account import counted, quote
+from unseen.readers.body import not_a_count
 from unseen.readers.intake import Intake
-from unseen.readers.load import not_a_count
 from unseen.readers.tally import Tally
 from unseen.stats.table import Floats
 

@@ -16,7 +16,7 @@ from unseen.stats.table import Floats
 _TOTAL = r"(?:grand[ _.]?|sub[- _]?|row[ _.]?|col(?:umn)?[ _.]?)?(?:totals?|sums?)"
 _PLAIN_TOTAL = re.compile(rf"\W*{_TOTAL}(?:[ _.](?:abundance|count|individuals|reads|number))?\W*", re.IGNORECASE)
 _OTHER_TOTALS = (
-    r"all\b.*|overall|σ|summe|(?:ins)?gesamt\w*|\w*tota+l(?:e|t|sum+a?)?(?: \w+)?|suma(?: \w+)?|somme|razem"
+    r"all\b.*|overall|σ|summe|(?:ins)?gesamt\w*|\w*tota+l(?:es?|t|sum+a?)?(?: \w+)?|suma(?: \w+)?|somme|razem"
     r"|celk\w+(?: \w+)?|.*(?:yhteensä|toplam|összeg|итого?|всего)|[総总總合][計计]|총?합계|n|abundance"
 )
 _ANY_TOTAL = re.compile(rf"(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:{_OTHER_TOTALS}|)$", re.IGNORECASE)

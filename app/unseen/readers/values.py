@@ -13,11 +13,11 @@ from scipy.sparse import csr_array, issparse
 from unseen.errors import InputError
 from unseen.limits import Limits
 from unseen.readers.account import listing, quote
+from unseen.readers.body import not_a_count
 from unseen.readers.cells import Kind, spell
 from unseen.readers.formats import biom
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
-from unseen.readers.load import not_a_count
 from unseen.readers.options import ReadOptions
 from unseen.readers.profile import Stated, Table
 from unseen.readers.reading import Reading
@@ -132,9 +132,9 @@ def from_counts(values: Any) -> Stated:
     return _stated(Grid.of_rows(lambda: zip(counts), **fields), "counts")
 
 
-def from_labelled(labels: Sequence[Any], counts: Sequence[Any], names: Sequence[str] = ("label", "count")) -> Stated:
+def from_labelled(labels: Sequence[Any], counts: Sequence[Any]) -> Stated:
     rows = Grid.of_rows(
-        lambda: zip(labels, counts, strict=True), names=names, locate=lambda row, _: quote(labels[row - 1])
+        lambda: zip(labels, counts, strict=True), names=("label", "count"), locate=lambda row, _: quote(labels[row - 1])
     )
     return _stated(rows, "table", labels=(0,), counts=(1,))
 

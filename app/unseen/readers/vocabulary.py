@@ -53,8 +53,8 @@ class Word(Enum):
     TRANSACTION = rf"(?:order|invoice|transaction|receipt|basket){_ID}"
     PERIOD = r"(?:[a-z]+ )*year|yr|month|day|week|hour|visit|season|jahr|monat|année|mois|año|mes"
     ID = (
-        r"(?:.* )?(?:id|code|key|identifier)|(?:member|customer|card|line|row|serial|tag|record) (?:number|no|nr)|[pu]id"
-        r"|no|nr|index|row|rank|taxid|rep|replicate|block|customer|user"
+        r"(?:.* )?(?:id|code|key|identifier)|(?:member|customer|card|line|row|serial|tag|record) (?:number|no|nr)"
+        r"|id .*|[pu]id|no|nr|index|row|rank|taxid|rep|replicate|block|customer|user"
     )
     MEASURE = (
         r"(?:[a-z]+ )*(?:price|cost|amount|revenue|latitude|longitude|confidence|length|weight|height|rating|score"

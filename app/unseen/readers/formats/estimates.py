@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 
 from unseen.errors import InputError
 from unseen.readers.account import quote
+from unseen.readers.body import read_columns
 from unseen.readers.cells import Kind, extent, kind_of, whole_numbers
 from unseen.readers.grid import Chunk, Grid, Row
 from unseen.readers.intake import Intake
-from unseen.readers.load import read_columns
 from unseen.readers.profile import Table
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally

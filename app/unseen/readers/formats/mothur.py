@@ -18,6 +18,7 @@ from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 
 _CUTOFF = re.compile(r"unique|\d[.,]\d+|asv|userlabel|dummy", re.IGNORECASE)
+_SHARED = ["label", "group", "numotus"]
 MAX_CUTOFFS = 1000
 
 
@@ -41,9 +42,6 @@ def read_shared(grid: Grid, intake: Intake) -> Stated | None:
     chosen = replace(grid, source=chunks, names=names)
     table = Table(chosen, names, [Kind.NUMBER] * width, chosen.head)
     return Stated(table, Reading("table", tuple(range(3, width)), (1,), samples_in_rows=True, may_hold_totals=False))
-
-
-_SHARED = ["label", "group", "numotus"]
 
 
 def read_edited_shared(grid: Grid, intake: Intake) -> Stated | None:

@@ -9,6 +9,7 @@ from unseen.readers.candidates import metadata_columns, numbers, taxonomy_column
 from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
+from unseen.readers.options import Layout
 from unseen.readers.profile import Stated, Table, has_columns, has_histogram_shape, profile
 from unseen.readers.reading import Reading
 from unseen.readers.taxonomy import RANKS
@@ -76,9 +77,9 @@ def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
         intake.recognise(name, "cells", "clonotypes")
         return _by_cell(table, cell, labels, sample, intake)
     intake.recognise(name, "sequences", "clonotypes")
-    layout = "records" if not counts else "long" if labels or sample is not None else "table"
+    layout: Layout = "records" if not counts else "long" if labels or sample is not None else "table"
     # A repertoire is listed by size or by name, never as it arrived.
-    return Stated(table, Reading(layout, counts, labels, sample, in_order=False, may_hold_totals=False))  # type: ignore[arg-type]
+    return Stated(table, Reading(layout, counts, labels, sample, in_order=False, may_hold_totals=False))
 
 
 def _by_cell(table: Table, cell: int, labels: tuple[int, ...], sample: int | None, intake: Intake) -> Stated:

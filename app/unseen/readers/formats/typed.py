@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from unseen.errors import InputError
 from unseen.readers.account import quote
-from unseen.readers.cells import Kind, extent, kind_of, stem
+from unseen.readers.cells import ABSENT, PRESENT, Kind, extent, kind_of, stem
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.profile import Stated, Table, profile
@@ -99,7 +99,7 @@ def _all_matches(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
 
 
 def read_baskets(text: Text, intake: Intake) -> Stated | None:
-    """Lines of different lengths, in which the same words turn up in different places."""
+    """Lines, mostly of different lengths, in which the same words turn up in different places."""
     options = intake.options
     if options.layout not in (None, "baskets") or options.label_columns or options.count_columns or options.header:
         return None
@@ -122,15 +122,19 @@ def read_baskets(text: Text, intake: Intake) -> Stated | None:
 
 def _are_baskets(rows: list[list[str]]) -> bool:
     widths = Counter(map(len, rows))
-    if len(widths) < 3 or widths[1] > 0.7 * len(rows) or max(widths.values()) > 0.7 * len(rows):
+    ragged = len(widths) > 2 and max(widths.values()) <= 0.7 * len(rows)
+    if not ragged and (len(rows) < 10 or min(widths) < 3):
         return False
     places = defaultdict(set)
     for row in rows:
         for place, item in enumerate(row):
             places[item].add(place)
     items = [item for row in rows for item in row]
-    moving = sum(len(places[item]) > 1 and len(item) > 1 and kind_of(item) is Kind.TEXT for item in items)
-    return 2 * moving >= len(items) and "" not in places
+    moving = sum(
+        len(places[item]) > 1 and len(item) > 1 and item.lower() not in PRESENT | ABSENT and kind_of(item) is Kind.TEXT
+        for item in items
+    )
+    return moving >= (0.5 if ragged else 0.95) * len(items) and "" not in places
 
 
 def read_access_log(text: Text, intake: Intake) -> Stated | None:
