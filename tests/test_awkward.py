@@ -34,7 +34,10 @@ def histogram(frequencies):
 
 
 def markup(result):
-    return page_html(main_page(result), outline(result), len(result.samples), View(), Site(owner=True))[0]
+    """Every tab."""
+    page = main_page(result)
+    tabs = ["", *(section.name for section in page.sections), "downloads"]
+    return "".join(page_html(page, outline(result), len(result.samples), View(tab), Site(owner=True))[0] for tab in tabs)
 
 
 def shown(result):
