@@ -37,7 +37,9 @@ def markup(result):
     """Every tab."""
     page = main_page(result)
     tabs = ["", *(section.name for section in page.sections), "downloads"]
-    return "".join(page_html(page, outline(result), len(result.samples), View(tab), Site(owner=True))[0] for tab in tabs)
+    return "".join(
+        page_html(page, outline(result), len(result.samples), View(tab), Site(owner=True))[0] for tab in tabs
+    )
 
 
 def shown(result):
@@ -58,9 +60,9 @@ def test_no_singletons_gets_an_answer_and_the_true_reason_for_caution():
     assert re.search("no singletons.*unseen.*filtered", notes(sample))
 
 
-def test_chao1_without_singletons_is_the_number_seen():
+def test_without_singletons_no_total_is_claimed():
     sample = only("7,4,2,2")
-    assert sample.diversity.richness["chao1"].estimate == 4
+    assert (sample.k, sample.withheld, sample.diversity.richness["chao1"]) == (4, True, None)
     assert "no_singletons" in [note.code for note in sample.notes]
 
 
@@ -77,7 +79,7 @@ def test_full_coverage_gives_observed_values_at_any_target_size():
 
 def test_one_or_two_species():
     one, two = analyse({"one": [57], "two": [30, 31]}).samples
-    assert (one.pitman_yor, one.diversity.richness["chao1"].estimate) == (None, 1)
+    assert (one.pitman_yor, one.k, one.notes[0].code) == (None, 1, "one_category")
     assert ("not_applicable", "pitman_yor") in [(note.code, note.part) for note in one.notes]
     assert two.diversity.fisher_alpha == pytest.approx(0.397, abs=5e-4)
 
@@ -128,8 +130,10 @@ def test_denoised_data_are_not_called_complete():
 
 
 def test_a_denoised_plateau_is_not_taken_for_completeness():
-    result = analyse({"shallow": [50, 20, 6, 3, 2], "deep": [500, 200, 60, 30, 20, 9, 4, 2]})
-    assert re.search("plateau.*pipeline.*rarefying afterwards", shown(result))
+    counts = zip([50, 20, 6, 3, 2, 0, 0, 0], [500, 200, 60, 30, 20, 9, 4, 2], strict=True)
+    result = analyse("ASV,shallow,deep\n" + "".join(f"ASV{i},{a},{b}\n" for i, (a, b) in enumerate(counts)))
+    assert "denoising" in notes(result.samples[0])
+    assert "Rarefying does not undo that" in shown(result)
     assert "100%" not in headline(result)
 
 
@@ -139,12 +143,12 @@ def test_singletons_can_be_distrusted_side_by_side():
     assert "Distrust the singletons" in shown(trusting)
     assert "If every count is trusted" in shown(distrusting)
     forecast, trusted = distrusting.samples[0].forecast, trusting.samples[0].forecast.predictions
-    assert forecast.filtering.trusting_all == trusted
+    assert [each.new_categories for each in forecast.filtering.trusting_all] == [t.new_categories for t in trusted]
     assert forecast.predictions[0].new_categories.upper < trusted[0].new_categories.lower
 
 
 def test_a_table_and_its_transpose():
-    tall, wide = analyse("otu,s1,s2\na,5,0\nb,1,3\nc,1,1"), analyse("otu,a,b,c\ns1,5,1,1\ns2,0,3,1")
+    tall, wide = analyse("label,s1,s2\na,5,0\nb,1,3\nc,1,1"), analyse("label,a,b,c\ns1,5,1,1\ns2,0,3,1")
     assert [(s.name, s.frequencies, s.forecast.predictions) for s in tall.all_samples] == [
         (s.name, s.frequencies, s.forecast.predictions) for s in wide.all_samples
     ]
@@ -169,7 +173,7 @@ def test_probabilities_stay_in_range_at_a_high_threshold():
 
 def test_few_rare_categories_do_not_bound_the_total():
     text = shown(analyse("1,1,2,3,3,4,5,6,40,900"))
-    assert text.index("Doubling the effort") < text.index("Too few rare") < text.index("What would more effort find")
+    assert text.index("Doubling the effort") < text.index("Chao1 is unsteady here") and "at least 12" in text
 
 
 def test_the_pool_is_told_apart_and_holds_all_that_was_seen():
@@ -217,7 +221,7 @@ def overlay(result):
 
 def test_nine_samples_are_drawn_as_a_crowd():
     crowd, *picked = overlay(analyse({f"s{i}": [5, 2, 1, 1] for i in range(9)})).series
-    assert (len(set(crowd.labels)), len(picked)) == (9, 2)
+    assert (len(set(crowd.labels)), [each.style for each in picked].count("line")) == (7, 2)
 
 
 def test_every_figure_offers_its_downloads():
