@@ -74,7 +74,8 @@ class Cutoff(NamedTuple):
         edges, shares = np.array(self.edges).T
         shares /= shares.sum()
         trusting, allowing = doublings[0] + CUSHION, shares @ doublings[1:] + CUSHION
-        lacking = self.log_odds * float(shares @ np.minimum(edges, MOST_ITEMS))
+        # It starts slowly, since complete samples often have odds a little over even.
+        lacking = self.log_odds * math.tanh(self.log_odds / 2) * float(shares @ np.minimum(edges, MOST_ITEMS))
         gap, reach = math.log(allowing / trusting), PACE * lacking
         moved = 1 if reach >= abs(gap) else math.expm1(math.copysign(reach, gap)) / math.expm1(gap)
         rows = np.array([[moved], [moved], [max(moved, -math.expm1(-self.log_odds))]])
