@@ -39,7 +39,9 @@ def admissible(table: FrequencyTable, m: ArrayLike, values: Floats, *, most: Arr
 
     That is m for new categories, and 1 for a chance.
     """
-    return np.asarray((np.asarray(m, dtype=float) <= table.n) & (values >= 0) & (values / (1 + 1e-12) <= most))
+    return np.asarray(
+        (np.asarray(m, dtype=float) <= table.n) & (values >= 0) & (values / (1 + 1e-12) <= np.asarray(most))
+    )
 
 
 def smoothed_new(table: FrequencyTable, m: ArrayLike) -> Floats:

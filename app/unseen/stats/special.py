@@ -82,6 +82,6 @@ def _log_cross_ratio(x: Floats, s: Floats, m: Floats) -> Floats:
 
 def _series_change(z: Floats, growth: Floats) -> Floats:
     """Stirling's series at z exp(growth), less the same at z."""
-    return np.asarray(
-        (COEFFICIENTS * z[..., None] ** -POWERS * special.expm1(growth[..., None] * -POWERS)).sum(axis=-1)
-    )
+    # NumPy's is the quicker, but only SciPy's keeps the digits of a small complex number.
+    expm1 = special.expm1 if np.iscomplexobj(growth) else np.expm1
+    return np.asarray((COEFFICIENTS * z[..., None] ** -POWERS * expm1(growth[..., None] * -POWERS)).sum(axis=-1))
