@@ -7,7 +7,7 @@ import pytest
 
 from tests.service.servers import ANALYSES, until
 from unseen.jobs import job, store
-from unseen.web import access
+from unseen.web import guard
 
 AT_ONCE = f"{ANALYSES}?wait=0"
 FILE = "/static/examples/naegleria_aerobic.tsv"
@@ -205,8 +205,8 @@ def test_requests_from_one_client(idle, monkeypatch):
     assert [client.get(FILE).status_code for _ in range(3)] == [200, 200, 429]
     assert 0 < int(client.get(FILE).headers["retry-after"]) <= 60
     assert client.get("/healthz").status_code == 503
-    later = access.time.monotonic() + 60
-    monkeypatch.setattr(access, "time", type("Clock", (), {"monotonic": lambda: later}))
+    later = guard.time.monotonic() + 60
+    monkeypatch.setattr(guard, "time", type("Clock", (), {"monotonic": lambda: later}))
     assert client.get(FILE).status_code == 200
 
 

@@ -1,22 +1,16 @@
 """A store written by any release still serves its results, and finishes its work."""
 
-import gzip
-import json
-
 import pytest
 
 from tests.service.servers import ANALYSES, Server
-from tests.service.write_store import STORES
+from tests.service.write_store import STORES, restore
 from unseen import __version__
-from unseen.jobs.schema import STORE_NAME
 from unseen.web.documents import Finished
 
 
 @pytest.mark.parametrize("release", sorted({__version__, *(path.stem for path in STORES.glob("*.gz"))}))
 def test_a_released_store_opens(tmp_path, release):
-    tickets = json.loads((STORES / f"{release}.json").read_text())
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / STORE_NAME).write_bytes(gzip.decompress((STORES / f"{release}.gz").read_bytes()))
+    tickets = restore(release, tmp_path / "data")
     with Server(tmp_path) as server:
         client = server.client
         documents = {status: client.get(f"{ANALYSES}/{id}?wait=120").json() for status, (id, _) in tickets.items()}
@@ -32,9 +26,7 @@ def test_a_released_store_opens(tmp_path, release):
 
 
 def test_the_cookie_of_an_old_browser_still_owns_its_analysis(idle, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / STORE_NAME).write_bytes(gzip.decompress((STORES / "0.1.0.gz").read_bytes()))
-    id, key = json.loads((STORES / "0.1.0.json").read_text())["failed"]
+    id, key = restore("0.1.0", tmp_path / "data")["failed"]
     browser, page = idle(failed_upload_hours=10**7), f"/analyses/{id}"
     assert browser.post(f"{page}/delete").status_code == 403
     browser.cookies.set("unseen_key", key, path=page)

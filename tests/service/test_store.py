@@ -1,6 +1,4 @@
-import gzip
 import io
-import json
 import sqlite3
 import time
 from contextlib import closing
@@ -9,7 +7,7 @@ from random import randbytes
 
 import pytest
 
-from tests.service.write_store import STORES, UPLOADS
+from tests.service.write_store import UPLOADS, restore
 from unseen.analysis.options import Options
 from unseen.jobs import schema
 from unseen.jobs import store as store_module
@@ -141,13 +139,8 @@ async def test_a_write_that_does_not_fit_is_undone(store):
     assert await store.parts(record.number) == {}
 
 
-def format_1(folder):
-    (folder / STORE_NAME).write_bytes(gzip.decompress((STORES / "0.1.0.gz").read_bytes()))
-    return json.loads((STORES / "0.1.0.json").read_text())
-
-
 async def test_the_readings_of_an_upload_in_format_1_become_a_family(tmp_path):
-    tickets = format_1(tmp_path)
+    tickets = restore("0.1.0", tmp_path)
     with closing(sqlite3.connect(tmp_path / STORE_NAME)) as db, db:
         db.execute(
             "INSERT INTO analyses (id, key_hash, submitted, upload, filename, options, result)"
@@ -184,7 +177,7 @@ def test_a_second_server_is_kept_out(store, tmp_path):
 
 
 async def test_a_migration_happens_whole_or_not_at_all(tmp_path, monkeypatch):
-    tickets = format_1(tmp_path)
+    tickets = restore("0.1.0", tmp_path)
     with monkeypatch.context() as broken:
         broken.setattr(schema, "insert_part", lambda db, *_: db.execute("nonsense"))
         with pytest.raises(StoreError, match="left as it is"):

@@ -3,15 +3,29 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
 
-from unseen.analysis.options import parse_options
+from unseen.analysis.forecast.result import Plan
+from unseen.analysis.options import Options, Questions, check_limits, parse_options
+from unseen.analysis.shape.result import TreePrediction
 from unseen.jobs.problems import RETRY_SOON, ProblemError
 from unseen.jobs.records import Keys, Ticket
 from unseen.jobs.service import Service
+from unseen.limits import MAX_ITEMS
+from unseen.prediction import predict_tree
+from unseen.report.plans import answered
 from unseen.web.dependencies import TheService, link
-from unseen.web.documents import Finished, Health, Unfinished, document_response
+from unseen.web.documents import (
+    ANY_REQUEST,
+    CHANGES_BODY,
+    SUBMISSION_BODY,
+    Finished,
+    Health,
+    Unfinished,
+    document_response,
+    problems,
+)
 from unseen.web.forms import JSON, MULTIPART, URLENCODED, media_type, read_changes, read_form, read_json
-from unseen.web.openapi import ANY_REQUEST, CHANGES_BODY, SUBMISSION_BODY, problems
 from unseen.web.problems import problem_response
 
 ANALYSES = "/api/v1/analyses"
@@ -26,6 +40,7 @@ Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for the
 Key = Annotated[str, Header(alias="X-Delete-Key", description="The `delete_key` of the reply to the POST.")]
 
 router = APIRouter(tags=["Analyses"], responses=ANY_REQUEST)
+questions_router = APIRouter(tags=["Questions"], responses=ANY_REQUEST | problems(503))
 health_router = APIRouter(tags=["Service"])
 
 
@@ -90,3 +105,32 @@ async def _accepted(request: Request, service: Service, ticket: Ticket, wait: fl
     return await document_response(
         service.results, record, 201 if record.status == "done" else 202, headers, ticket.key
     )
+
+
+class PlanQuery(Questions):
+    sample: str | None = Field(default=None, description="A sample's name. By default the pool, or the only sample.")
+
+
+class TreeQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    n: int = Field(ge=1, le=MAX_ITEMS, description="Items.")
+    k: int = Field(ge=1, le=MAX_ITEMS, description="Categories seen.")
+    realizations: Annotated[int, Options.model_fields["realizations"]]
+    tolerance: Annotated[float, Options.model_fields["tolerance"]]
+    seed: Annotated[int, Options.model_fields["seed"]]
+
+
+@questions_router.get(ANALYSES + "/{id}/plan", response_description="The answers.", responses=problems(404, 409))
+async def plan(id: str, query: Annotated[PlanQuery, Query()], service: TheService) -> Plan:
+    """How much more to sample, from the stored forecast."""
+    questions = Questions(**query.model_dump(exclude={"sample"}))
+    return await service.results.of_sample(await service.get(id), query.sample, answered, questions)
+
+
+@questions_router.get("/api/v1/tree", response_description="The prediction.")
+async def tree(query: Annotated[TreeQuery, Query()], service: TheService) -> TreePrediction:
+    """What the random tree expects of n items in k categories, with no other data."""
+    options = parse_options(query.model_dump(exclude={"n", "k"}))
+    check_limits(options, service.settings)
+    return await service.call(predict_tree, query.n, query.k, options)

@@ -10,9 +10,9 @@ from starlette.middleware.gzip import GZipMiddleware
 from unseen import __version__
 from unseen.jobs.service import Service
 from unseen.settings import Settings
-from unseen.web import actions, api, downloads, manual, pages, questions, reference
+from unseen.web import actions, api, downloads, manual, pages, reference
+from unseen.web.documents import complete_openapi
 from unseen.web.guard import Guard
-from unseen.web.openapi import complete_openapi
 from unseen.web.problems import handle_errors
 from unseen.web.static import add_static, compressed_plotly
 
@@ -39,9 +39,9 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for module in (api, questions, reference, manual, pages, actions):
+    for module in (api, reference, manual, pages, actions):
         app.include_router(module.router)
-    for router in (downloads.api_router, downloads.page_router, api.health_router):
+    for router in (api.questions_router, downloads.api_router, downloads.page_router, api.health_router):
         app.include_router(router)
     complete_openapi(app, needs_token=settings.token is not None)
     add_static(app)

@@ -18,7 +18,7 @@ from unseen.report import files, views
 from unseen.report.page import View
 from unseen.web.api import ANALYSES
 from unseen.web.dependencies import TheService
-from unseen.web.openapi import ANY_REQUEST, problems
+from unseen.web.documents import ANY_REQUEST, problems
 from unseen.web.visitor import PageRoute
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
