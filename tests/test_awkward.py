@@ -133,7 +133,7 @@ def test_a_denoised_plateau_is_not_taken_for_completeness():
     counts = zip([50, 20, 6, 3, 2, 0, 0, 0], [500, 200, 60, 30, 20, 9, 4, 2], strict=True)
     result = analyse("ASV,shallow,deep\n" + "".join(f"ASV{i},{a},{b}\n" for i, (a, b) in enumerate(counts)))
     assert "denoising" in notes(result.samples[0])
-    assert "Rarefying does not undo that" in shown(result)
+    assert "Rarefying does not undo that" in notes(result)
     assert "100%" not in headline(result)
 
 

@@ -143,6 +143,23 @@ def test_roles_are_shown_and_can_be_changed():
         assert "`roles`" in refusal(content, roles=roles).detail
 
 
+def test_a_column_of_samples_names_the_rows_of_a_matrix():
+    content = "soil,name,oak,ash,elm\nclay,north,5,1,1\nclay,south,0,3,1"
+    assert by_sample(load(content, sample_column="name")) == TWO_SAMPLES
+    assert "`orientation`" in refusal(content, sample_column="name", orientation="samples_in_columns").detail
+    stages = "site,species,young,old\nA,oak,2,3\nB,oak,1,0\nB,ash,1,1"
+    assert by_sample(load(stages, sample_column="site", count_columns=["young", "old"])) == {"A": [5], "B": [2, 1]}
+
+
+def test_baskets_and_logs_in_values():
+    assert given([["tea", "jam"], ["tea"], ["egg", "tea", "jam"]], layout="baskets").samples[0].table.pairs() == [
+        (1, 1),
+        (2, 1),
+        (3, 1),
+    ]
+    assert by_sample(given(FRAME, layout="log", label_columns=["north"])) == {"sample": [2, 1]}
+
+
 def test_a_question_shows_its_likeliest_answer():
     error = pickle.loads(pickle.dumps(refusal(",a,b\nx,5,1\ny,0,3")))
     assert (error.preview.items, [column.role for column in error.preview.columns]) == (

@@ -97,13 +97,13 @@ class Body:
         self.countless, self.short, self.comments = _Lines(), _Lines(), _Lines()
 
     def __iter__(self) -> Iterator[Rows]:
-        reading, cells = self.reading, 0
+        reading, grid, cells = self.reading, self.table.grid, 0
         ragged = not reading.counts and not reading.labels
         # Rows are left out before their counts are looked at, so those of a partly read table come as text.
         parsed, kind = () if reading.only else reading.counts, float if reading.decimal_mark == "." else int
-        width = None if ragged and self.table.grid.separator else len(self.table.names)
+        width = None if ragged and (grid.separator or grid.origin != "text") else len(self.table.names)
         counts = sorted(reading.counts)
-        for batch in self.table.grid.batches(reading.first_line, width, parsed, kind):
+        for batch in grid.batches(reading.first_line, width, parsed, kind):
             self.intake.check_cells(cells := cells + len(batch.lines) * batch.width)
             self.comments.add([line for line, size in batch.short.items() if not size])
             if reading.only:

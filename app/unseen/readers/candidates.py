@@ -88,24 +88,29 @@ def for_labels(table: Table, reading: Reading, taken: set[int]) -> Iterator[Read
     free = [column for column in table.columns if column.number not in used and column.kind is not Kind.BLANK]
     texts = [column for column in free if column.kind is Kind.TEXT and column.word not in _NOT_LABELS]
     coded = [column for column in free if column.word in (*CATEGORY_WORDS, Word.ID, Word.SAMPLE)]
-    ranks = [column for column in texts if column.word is Word.RANK]
-    levels = [column for column in texts if column.word in (Word.LEVEL, Word.RANK)]
-    names = [column for column in texts if column.word is Word.NAME][:1]
-    words = [c for c in texts if c.word in (*CATEGORY_WORDS, Word.UNKNOWN) or reading.is_matrix][:20]
-    singly = texts[:MAX_TRIED] + coded[:MAX_TRIED] + [c for c in free[:MAX_TRIED] if reading.counts or not texts]
-    sets = [
+    singly = texts[:MAX_TRIED] + coded[:MAX_TRIED] + free[:MAX_TRIED] * bool(reading.counts or not texts)
+    samples = [column for column in free if column.word is Word.SAMPLE] * reading.is_matrix
+    for columns in [
         *([column] for column in singly if column.word is not Word.SHARE),
-        ranks,
-        levels,
-        *([*ranks, taxon] for taxon in texts if taxon.word is Word.TAXON and ranks),
-        *([*(level for level in levels if level.number < name.number), name] for name in names),
-        [column for column in free if column.word is Word.SAMPLE and reading.is_matrix],
-        *(words[:end] for end in range(2, len(words) + 1) if reading.counts),
-    ]
-    for labels in dict.fromkeys(map(numbers, filter(None, sets))):
-        yield replace(reading, labels=labels)
+        *_paths(texts, reading),
+        samples,
+    ]:
+        if columns:
+            yield replace(reading, labels=numbers(columns))
     if reading.counts:
         yield replace(reading, labels=())
+
+
+def _paths(texts: list[Column], reading: Reading) -> Iterator[list[Column]]:
+    """The sets of columns that could be the levels of one label."""
+    ranks = [column for column in texts if column.word is Word.RANK]
+    levels = [column for column in texts if column.word in (Word.LEVEL, Word.RANK)]
+    yield from (ranks, levels)
+    yield from ([*ranks, taxon] for taxon in texts if taxon.word is Word.TAXON)
+    for name in [column for column in texts if column.word is Word.NAME][:1]:
+        yield [*(level for level in levels if level.number < name.number), name]
+    words = [column for column in texts if column.word in (*CATEGORY_WORDS, Word.UNKNOWN) or reading.is_matrix][:20]
+    yield from (words[:end] for end in range(2, len(words) + 1) if reading.counts)
 
 
 def for_sample(table: Table, reading: Reading, taken: set[int]) -> Iterator[Reading]:

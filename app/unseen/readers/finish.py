@@ -8,13 +8,13 @@ from dataclasses import fields, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.data import ONLY_SAMPLE, POOLED, CountTable, Taxonomy
+from unseen.data import ONLY_SAMPLE, POOLED, CountTable
 from unseen.errors import InputError, LimitError
 from unseen.limits import MAX_ITEMS
 from unseen.readers import scale
 from unseen.readers.account import counted, listing
 from unseen.readers.intake import Intake
-from unseen.readers.tally import Codes, Entries, Tally
+from unseen.readers.tally import Codes, Tally
 from unseen.readers.taxonomy import at_rank, with_taxonomy
 from unseen.readers.totals import without_totals, without_unclassified
 from unseen.readers.values import NO_COUNTS
@@ -46,57 +46,6 @@ def tidied(tally: Tally, intake: Intake) -> Tally:
     intake.offer("f1, f2, ... are the names of categories", layout="table")
     pairs = [int(label[1:]) for label in labels], tally.sums()
     return Tally.of_frequencies(tally.samples, [pairs], fraction=tally.fraction)
-
-
-def combined(names: list[str], tallies: list[Tally], intake: Intake) -> Tally:
-    """Several files as one table. A file of one sample gives it its name, and labels say which categories are one."""
-    own = [[name] if len(each.samples) == 1 else each.samples for name, each in zip(names, tallies, strict=True)]
-    if len({sample for samples in own for sample in samples}) < sum(map(len, own)):
-        own = [[f"{name}: {s}" for s in each] if len(each) > 1 else each for name, each in zip(names, own, strict=True)]
-    samples = [sample for each in own for sample in each]
-    labelled = all(each.labels for each in tallies)
-    timelines = [each.timeline for each in tallies if each.timeline]
-    in_order = labelled and len(timelines) == len(tallies)
-    entries = Entries(intake, in_order and all(timeline.dates is not None for timeline in timelines))
-    codes, paths, row, column, step = Codes(), dict[str, str](), 0, 0, 0
-    for each in tallies:
-        labels = each.labels or []
-        columns = codes.of(labels) if labelled else np.arange(column, column + each.size, dtype=np.int32)
-        paths |= dict(zip(labels, each.taxonomy.paths, strict=False)) if each.taxonomy else {}
-        if in_order and (timeline := each.timeline):
-            dated = timeline.dates is not None and entries.is_dated
-            moments = (
-                timeline.dates[timeline.step].astype(float)
-                if dated and timeline.dates is not None
-                else step + timeline.step
-            )
-            rows = row + (0 if timeline.sample is None else timeline.sample)
-            entries.add(moments, rows, columns[timeline.category], timeline.count)
-            step += int(timeline.step[-1]) + 1
-        else:
-            cells = each.counts.tocoo()
-            entries.add(0, row + cells.row, columns[cells.col], cells.data)
-        row, column = row + len(each.samples), column + each.size
-    counts, timeline = entries.finish((row, len(codes) if labelled else column), in_order)
-    first, weighted = tallies[0], any(each.weights is not None for each in tallies)
-    weights = [np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies if weighted]
-    columns_of = dict.fromkeys(name for each in tallies for name in each.metadata)
-    ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
-    return replace(
-        first,
-        counts=counts,
-        samples=samples,
-        labels=codes.labels() if labelled else None,
-        weights=np.concatenate(weights) if weighted else None,
-        poolable=labelled,
-        units=[units for each in tallies for units in each.units or []] if all(t.units for t in tallies) else None,
-        taxonomy=Taxonomy([paths.get(label, "") for label in codes.known] if paths else [], "", ranks)
-        if labelled
-        else None,
-        metadata={c: [v for t in tallies for v in t.metadata.get(c, [None] * len(t.samples))] for c in columns_of},
-        timeline=timeline,
-        fraction=next((each.fraction for each in tallies if each.fraction), None),
-    )
 
 
 def finish(tally: Tally, intake: Intake) -> CountTable:

@@ -49,10 +49,7 @@ def with_options(reading: Reading, table: Table, options: ReadOptions) -> Readin
     return reading
 
 
-def with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
-    """The reading that the roles spell out. A column that is given none keeps the role that it has."""
-    before = reading.roles(len(table.names))
-    roles = before.copy()
+def _changed(roles: list[Role], table: Table, entries: list[str]) -> list[Role]:
     for entry in entries:
         key, _, name = entry.rpartition("=")
         if name.strip() not in get_args(Role):
@@ -60,7 +57,13 @@ def with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
                 f"`roles` has {quote(entry)}. Write a column's number, '=' and one of {', '.join(get_args(Role))}."
             )
         roles[table.find(f"column {key}" if key.isdigit() else key, "roles")] = cast(Role, name.strip())
-    if roles == before:
+    return roles
+
+
+def with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
+    """The reading that the roles spell out. A column that is given none keeps the role that it has."""
+    before = reading.roles(len(table.names))
+    if (roles := _changed(before.copy(), table, entries)) == before:
         return reading
     labels, samples, counts, dates, metadata = (
         tuple(column for column, role in enumerate(roles) if role == wanted)
@@ -100,7 +103,7 @@ def obeyed(table: Table, reading: Reading, options: ReadOptions) -> set[str]:
         "sample_column": (reading.sample is not None and reading.layout not in ("counts", "baskets"))
         or reading.samples_in_rows,
         "order_column": reading.layout in ("long", "records") and bool(reading.labels),
-        "orientation": reading.layout == "table"
-        or (reading.layout, options.orientation) == ("counts", "samples_in_columns"),
+        "orientation": reading.layout in ("table", "counts")
+        and reading.samples_in_rows == (options.orientation == "samples_in_rows"),
     }
     return {name for name, held in borne_out.items() if held or options.roles}

@@ -239,7 +239,8 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
     if header_line is None and (run := _run_of_numbers(grid, options)):
         return run
     head = Head(grid)
-    header, start = head.find_header(options.header) if grid.names is None else (None, 0)
+    headless = grid.names is not None or (options.layout == "baskets" and not options.header)
+    header, start = (None, 0) if headless else head.find_header(options.header)
     if header_line is not None:
         header, start = (index := [row.line for row in grid.head].index(header_line)), index + 1
     rows = [row for row in grid.head[start:] if grid.origin == "values" or not is_comment(row.cells)]
@@ -254,8 +255,14 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
         rows,
         titles=grid.head[: start if header is None else header],
         header_line=None if header is None else grid.head[header].line,
-        may_have_header=header is None and grid.names is None and head.may_name_samples(start),
+        may_have_header=header is None and not headless and head.may_name_samples(start),
     )
+    _mark_checklist(table)
+    return table
+
+
+def _mark_checklist(table: Table) -> None:
+    """Columns of x or TRUE are then numbers."""
     filled = [column for column in table.columns if column.kind is not Kind.BLANK]
     marked = [column for column in filled if column.number and column.kind is Kind.TEXT and column.has_only_marks]
     # Records also have columns of yes and no, but nothing that names each row.
@@ -263,7 +270,6 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
         table.is_checklist = True
         for column in marked:
             column.kind = Kind.NUMBER
-    return table
 
 
 def _run_of_numbers(grid: Grid, options: ReadOptions) -> Table | None:
@@ -279,15 +285,18 @@ def _run_of_numbers(grid: Grid, options: ReadOptions) -> Table | None:
     header = any(extent(cells) > 1 and abs(extent(cells) - widths[0]) <= 1 for _, cells in titles)
     if header or any(kind_of(cells[0]) is not Kind.TEXT for _, cells in titles):
         return None
-    if len(numeric) > 1:
-        ends = [bool(row.cells[-1]) for row in numeric]
-        runs_on = grid.separator == "," and ends[-1] and not any(ends[:-1])
-        uneven = len(set(widths)) > 1 and max(widths) > 2 and 3 * widths.count(2) < 2 * len(widths)
-        short_header = len(widths) > 2 and set(widths[1:]) == {widths[0] + 1}
-        if short_header or not (uneven or runs_on) or not all(_mostly_numbers(row.cells) for row in numeric):
-            return None
+    if len(numeric) > 1 and not _is_wrapped([row.cells for row in numeric], grid.separator):
+        return None
     cells = [Row(line, [cell]) for line, cells in numeric for cell in cells[:200_000] if cell]
     return Table(grid, [""], [Kind.NUMBER], cells, titles, is_run=True)
+
+
+def _is_wrapped(rows: list[list[str]], separator: str) -> bool:
+    widths, ends = list(map(len, rows)), [bool(cells[-1]) for cells in rows]
+    runs_on = separator == "," and ends[-1] and not any(ends[:-1])
+    uneven = len(set(widths)) > 1 and max(widths) > 2 and 3 * widths.count(2) < 2 * len(widths)
+    short_header = len(widths) > 2 and set(widths[1:]) == {widths[0] + 1}
+    return (uneven or runs_on) and not short_header and all(map(_mostly_numbers, rows))
 
 
 def _mostly_numbers(cells: list[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -15,9 +14,10 @@ from unseen.limits import Limits
 from unseen.readers import metadata, values
 from unseen.readers.account import Account, counted, listing, quote
 from unseen.readers.choose import Choice, choose
+from unseen.readers.combine import combined
 from unseen.readers.decode import File, decode
 from unseen.readers.describe import describe, preview
-from unseen.readers.finish import combined, finish, tidied
+from unseen.readers.finish import finish, tidied
 from unseen.readers.formats import estimates, kraken, mothur, tables, typed
 from unseen.readers.grid import Grid
 from unseen.readers.inputs import Inputs, Source
@@ -134,9 +134,6 @@ def _several(files: list[Source] | list[File], intake: Intake) -> Tally:
     """Each file is read on its own, with the same options."""
     intake.check_samples(len(files), as_units=True)
     paths = [PurePath(file.name if isinstance(file, File) else file.filename) for file in files]
-    stems = [PurePath(re.sub(r"\.(?:gz|bz2|xz)$", "", path.name)).stem for path in paths]
-    uses = Counter(stems)
-    names = [stem if uses[stem] == 1 else str(path.parent / stem) for stem, path in zip(stems, paths, strict=True)]
     account, tallies, cells = intake.account, [], 0
     for file, path in zip(files, paths, strict=True):
         own = replace(intake, account=Account(format="", description=""), files=ExitStack(), is_one_of_several=True)
@@ -161,7 +158,7 @@ def _several(files: list[Source] | list[File], intake: Intake) -> Tally:
         account.notes += [note for note in own.account.notes if note.code not in {each.code for each in account.notes}]
     if len({tally.labels is None for tally in tallies}) > 1 and isinstance(files[0], File):
         raise InputError(f"The files of the archive are not of one kind: {listing(paths)}. Choose one as the `sheet`.")
-    return combined([name or f"file {i + 1}" for i, name in enumerate(names)], tallies, intake)
+    return combined(paths, tallies, intake)
 
 
 def _json(text: Text, name: str, intake: Intake) -> Any:

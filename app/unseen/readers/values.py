@@ -326,10 +326,14 @@ def from_python(values: Any, intake: Intake) -> Found:
         return from_counts([] if values is None else values)
     if not len(values) or not _is_list(values[0]):
         return from_counts(values) if isinstance(values, np.ndarray) else _from_list(values, intake)
+    if all(map(_is_list, values)) and any(isinstance(cell, str) for row in values[:2] for cell in row):
+        return _from_list(list(map(list, values)), intake)
+    return _from_array(values)
+
+
+def _from_array(values: Any) -> Stated:
     if not all(_is_list(row) and len(row) == len(values[0]) for row in values):
         raise InputError("The rows differ in length. Give a rectangle of counts, or a mapping of name to counts.")
-    if not isinstance(values, np.ndarray) and any(isinstance(cell, str) for row in values[:2] for cell in row):
-        return _from_list([list(row) for row in values], intake)
     array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
     if array.ndim != 2:
         raise InputError(f"The array has {array.ndim} dimensions. Give one for a sample, or two for several.")
