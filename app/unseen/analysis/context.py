@@ -27,9 +27,9 @@ class Context:
     withheld_samples: frozenset[str] = frozenset()
     notes: list[Note] = field(default_factory=list)
 
-    def note(self, code: str, message: str = "", /, **values: object) -> None:
+    def note(self, code: str, /, **values: object) -> None:
         """`values` are plain numbers and names, from which the report makes the sentence."""
-        self.notes.append(Note(code=code, message=message, values=values))
+        self.notes.append(Note(code=code, values=values))
 
     def additional(self, size: int) -> list[int]:
         """The further sizes to predict for, given the size of the sample."""

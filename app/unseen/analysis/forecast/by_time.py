@@ -57,8 +57,9 @@ def by_time(fitted: Headline, sample: Sample, context: Context) -> ByTime | None
     if pace is None or (context.brief and not asked):
         return None
     days, per_day, span = asked or _usual_horizons(pace), pace.per_day(fitted.level), max(round(pace.span), 1)
-    grid = _outlook(fitted, np.array(plotted(size_grid(span))), per_day)
-    new = _outlook(fitted, np.array(days, dtype=float), per_day).new
+    # The grid holds the days that are shown, so that the planner repeats their numbers.
+    grid = _outlook(fitted, np.union1d(plotted(size_grid(span)), days), per_day)
+    new = grid.pick(np.array(days, dtype=float)).new
     timeline = None if context.brief else trusted_timeline(sample, context)
     return ByTime(
         last=pace.date(pace.span).item(),
@@ -74,7 +75,7 @@ def by_time(fitted: Headline, sample: Sample, context: Context) -> ByTime | None
             items="days",
             categories=context.categories,
             additional=grid.additional.tolist(),
-            new_categories=Band.rounded(*grid.new),
+            new_categories=Band.of(grid.new),
             discovery_chance=Band.rounded(*grid.chance),
         ),
     )

@@ -114,7 +114,10 @@ def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: li
         )
         for size, new, chance in zip([0, *additional], whole_limits(asked.new).T.tolist(), asked.chance.T, strict=True)
     )
-    curve = outlook.pick(shown) if context.brief else fitted.outlook(np.unique(np.round(effort * CURVE)))
+    drawn = shown if context.brief else np.unique(np.round(effort * CURVE))
+    if not context.brief:
+        outlook = _refined(outlook, fitted, drawn)
+    curve = outlook.pick(drawn)
     forecast = Forecast(
         effort="samples" if sample.units else "items",
         predictions=predictions,
@@ -136,20 +139,25 @@ def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: li
     return forecast
 
 
+def _refined(outlook: Outlook, fitted: Headline, more: Floats) -> Outlook:
+    """With more sizes. Those that it had keep their numbers, so that a sample has the same ones alone as among many."""
+    finer = fitted.outlook(np.union1d(outlook.additional, more))
+    kept = finer.additional.searchsorted(outlook.additional)
+    finer.new[:, kept], finer.chance[:, kept] = outlook.new, outlook.chance
+    return finer
+
+
 def _stored_fit(sample: Sample, outlook: Outlook, shown: Floats, context: Context) -> StoredFit:
     """It holds the sizes that are shown elsewhere, unrounded, so that the planner repeats their numbers."""
-    effort = sample.units or sample.table.n
-    grid = size_grid(effort)
-    kept = outlook.pick(np.array(sorted({*grid[:: 2 if context.brief else 1].tolist(), grid[-1], *shown.tolist()})))
-    exact = kept.additional.searchsorted(shown)
-    bands = significant([kept.new, kept.chance])
-    bands[..., exact] = kept.new[:, exact], kept.chance[:, exact]
+    exact = outlook.additional.searchsorted(shown)
+    bands = significant([outlook.new, outlook.chance])
+    bands[..., exact] = outlook.new[:, exact], outlook.chance[:, exact]
     return StoredFit(
-        n=effort,
+        n=sample.units or sample.table.n,
         k=sample.table.k,
         items=context.samples if sample.units else context.items,
         categories=context.categories,
-        additional=kept.additional.tolist(),
+        additional=outlook.additional.tolist(),
         new_categories=Band.of(bands[0]),
         discovery_chance=Band.of(bands[1]),
         frequencies=sample.table.pairs() if sample.units else None,

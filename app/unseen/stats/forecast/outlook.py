@@ -9,11 +9,11 @@ from unseen.stats.table import Floats
 
 # Multiples of the sample. Past this the grid of rates runs out.
 HORIZON = 1e5
-MULTIPLES: Floats = np.r_[0, np.logspace(-2, 3, 51), np.geomspace(1e3, HORIZON, 9)[1:]]
+MULTIPLES: Floats = np.r_[0, np.logspace(-2, 3, 26), np.geomspace(1e3, HORIZON, 7)[1:]]
 
 
 def size_grid(n: int) -> Floats:
-    """0, then ten sizes a decade from n / 100 to 1,000 n, then four a decade to the horizon."""
+    """0, then five sizes a decade from n / 100 to 1,000 n, then three a decade to the horizon."""
     return n * MULTIPLES
 
 

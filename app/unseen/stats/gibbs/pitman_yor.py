@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,6 +111,7 @@ def fit(table: FrequencyTable) -> PitmanYorPrior:
     """
     require_interior(table)
 
+    @cache
     def excess(nearness: float) -> float:
         sigma = max(-math.expm1(-nearness), LEAST_SIGMA)
         repeats = table.f @ (special.digamma(table.j - sigma) - special.digamma(1 - sigma))
@@ -143,6 +144,7 @@ def _best_mass(table: FrequencyTable, sigma: float) -> float:
     """theta + sigma at the root of sum_{0<i<k} 1 / (theta + i sigma) = sum_{0<i<n} 1 / (theta + i)."""
     n, k = table.n, table.k
 
+    @cache
     def excess(log_mass: float) -> float:
         mass = math.exp(log_mass)
         first = mass + (1 - sigma)
