@@ -157,7 +157,13 @@ def _emptiness(column: Column) -> float:
 @rule("numbers", -2)
 def odd_one_out(table: Table, column: Column) -> bool:
     """At the edge of a sparse table, a column that is named in another style and is hardly ever zero."""
-    if len(table.outer) < 6 or len(table.rows) < 10 or _emptiness(column) > 0.05 or column.word in COUNT_WORDS:
+    if (
+        len(table.outer) < 6
+        or len(table.rows) < 10
+        or column in table.outer[10:-10]
+        or _emptiness(column) > 0.05
+        or column.word in COUNT_WORDS
+    ):
         return False
     styles = [_style(other.name) for other in table.outer]
     usual = mode(styles)
@@ -792,7 +798,7 @@ def fewer_samples_than_categories(table: Table, reading: Reading) -> bool:
 @rule("orientation", 2.5)
 def samples_are_alike_in_size(table: Table, reading: Reading) -> float:
     """Categories range from common to rare, far more than samples differ in size. A larger table shows it better."""
-    some = [table[column].numbers for column in reading.counts[:: 1 + len(reading.counts) // 500]]
+    some = [table[column].numbers for column in reading.counts[:: 1 + len(reading.counts) // 150]]
     cells = np.abs([numbers for numbers in some if len(numbers) == len(table.rows)] or [[0.0]]).clip(max=1e15)
     columns, rows = (np.log(totals[totals > 0]) for totals in (cells.sum(axis=1), cells.sum(axis=0)))
     # The first rows of a ranked table are alike for being first.

@@ -208,8 +208,10 @@ class Entries:
         matrix.eliminate_zeros()
         if not in_order or not counts.any():
             return matrix, None
-        order = np.flatnonzero(counts)
-        order = order[np.argsort(moments[order], kind="stable")]
+        order: slice | Integers = slice(None)
+        if not counts.all() or (moments[1:] < moments[:-1]).any():
+            order = np.flatnonzero(counts)
+            order = order[np.argsort(moments[order], kind="stable")]
         moments = moments[order]
         starts = np.append(True, moments[1:] != moments[:-1])
         return matrix, Timeline(

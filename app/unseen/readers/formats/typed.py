@@ -123,7 +123,7 @@ def read_baskets(text: Text, intake: Intake) -> Stated | None:
 def _are_baskets(rows: list[list[str]]) -> bool:
     widths = Counter(map(len, rows))
     ragged = len(widths) > 2 and max(widths.values()) <= 0.7 * len(rows)
-    if not ragged and (len(rows) < 10 or min(widths) < 3):
+    if not ragged and (len(rows) < 10 or min(widths) < 3 or kind_of(rows[-1][-1]) is not Kind.TEXT):
         return False
     places = defaultdict(set)
     for row in rows:
