@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.data_folder import read_table
 from benchmarks.forecast_cases import CUSHION, Case, log_ratio, without_below
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import Headline, headline_outlooks, headlines
+from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.forecast.cutoff import find_cutoff
@@ -60,8 +60,10 @@ def with_one_more(table: FrequencyTable) -> list[FrequencyTable]:
 def largest_move(table: FrequencyTable) -> float:
     """The factor by which one more item can change the forecast for a doubling, with the cushion added."""
     samples = [Sample("", each) for each in (table, *with_one_more(table))]
-    fitted = [each for each in headlines(samples, [Context(Options())] * len(samples)) if isinstance(each, Headline)]
-    new = np.array([each.new[0, 0] for each in headline_outlooks(fitted, [[table.n]] * len(fitted))]) + CUSHION
+    fitted = [
+        each for each in forecasters(samples, [Context(Options())] * len(samples)) if isinstance(each, Forecaster)
+    ]
+    new = np.array([each.new[0, 0] for each in project_each(fitted, [[table.n]] * len(fitted))]) + CUSHION
     return float(np.exp(np.abs(np.log(new / new[:1])).max(initial=0)))
 
 
@@ -93,10 +95,12 @@ def real_cuts(
 
 def real_scores(cases: list[Case], min_count: int | None = None) -> tuple[float, float, float]:
     """The mean error, the share of truths held, and the median width."""
-    fitted = headlines([Sample("", case.table) for case in cases], [Context(Options(min_count=min_count))] * len(cases))
-    kept = [(each, case) for each, case in zip(fitted, cases, strict=True) if isinstance(each, Headline)]
-    outlooks = headline_outlooks([each for each, _ in kept], [[case.additional] for _, case in kept])
-    band, truths = np.hstack([each.new for each in outlooks]), np.array([case.truth for _, case in kept])
+    fitted = forecasters(
+        [Sample("", case.table) for case in cases], [Context(Options(min_count=min_count))] * len(cases)
+    )
+    kept = [(each, case) for each, case in zip(fitted, cases, strict=True) if isinstance(each, Forecaster)]
+    projections = project_each([each for each, _ in kept], [[case.additional] for _, case in kept])
+    band, truths = np.hstack([each.new for each in projections]), np.array([case.truth for _, case in kept])
     _, lower, upper = log_ratio(whole_limits(band), truths)
     error, held = np.abs(log_ratio(band[0], truths)), (lower <= 0) & (upper >= 0)
     return float(error.mean()), float(held.mean()), float(np.median(upper - lower))

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.data_folder import data_set
 from benchmarks.unit_cases import UnitCase
-from unseen.stats.forecast.posterior import outlooks, posteriors
+from unseen.stats.forecast.posterior import posteriors, projections
 from unseen.stats.forecast.priors import PRIORS, Priors
 from unseen.stats.forecast.thinning import thin
 from unseen.stats.intervals import whole_limits
@@ -93,7 +93,7 @@ def without_below(table: FrequencyTable, least: int) -> FrequencyTable:
 def forecasts(cases: list[Case], priors: Priors = PRIORS, min_count: int = 1) -> Floats:
     """A band with one column a case."""
     fitted = posteriors([case.table for case in cases], [min_count] * len(cases), priors)
-    return np.hstack([each.new for each in outlooks(fitted, [np.array([case.additional]) for case in cases], 0.95)])
+    return np.hstack([each.new for each in projections(fitted, [np.array([case.additional]) for case in cases], 0.95)])
 
 
 def log_ratio(a: Floats, b: Floats) -> Floats:

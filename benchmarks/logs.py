@@ -20,11 +20,11 @@ import numpy as np
 from benchmarks.forecast_cases import log_ratio
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.by_time import by_time
-from unseen.analysis.forecast.headline import Headline, headline
+from unseen.analysis.forecast.forecaster import Forecaster, forecaster
 from unseen.analysis.options import Options
 from unseen.data import Sample, Timeline
 from unseen.stats.forecast.order import RULE, DriftRule, first_entries
-from unseen.stats.forecast.outlook import Outlook
+from unseen.stats.forecast.projection import Projection
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats, Integers
 
@@ -35,8 +35,8 @@ LIMITS_GRID = {"least_shuffled": (0.6, 0.8, 1), "least_drift": (0.05, 0.15, 0.3)
 @dataclass(frozen=True)
 class Cut:
     name: str
-    fitted: Headline
-    shuffled: Outlook
+    fitted: Forecaster
+    shuffled: Projection
     truth: int
 
     @property
@@ -67,8 +67,8 @@ def cuts(folder: Path, level: float = 0.95) -> Iterator[Cut]:
         wanted = [(name, n, factor) for name, part, factor in every if (n := logs[name].size // part // factor) >= 150]
     for name, n, factor in wanted:
         sample = Sample(name, *first_entries(Timeline.of(logs[name]), n))
-        fitted = headline(sample, Context(Options(level=level)))
-        shuffled = replace(fitted, log=None).outlook([(factor - 1) * n])
+        fitted = forecaster(sample, Context(Options(level=level)))
+        shuffled = replace(fitted, log=None).projection([(factor - 1) * n])
         yield Cut(name, fitted, shuffled, np.unique(logs[name][: factor * n]).size - sample.table.k)
 
 
@@ -84,7 +84,7 @@ def in_days(folder: Path) -> Iterator[tuple[Floats, int]]:
         for share in (0.2, 0.35, 0.5, 0.7):
             n = int(np.searchsorted(days, days[0] + share * np.ptp(days), "right"))
             sample, context = Sample(name, *first_entries(timeline, n)), Context(Options())
-            dated = by_time(headline(sample, context), sample, context) if n >= 150 else None
+            dated = by_time(forecaster(sample, context), sample, context) if n >= 150 else None
             for each in dated.predictions if dated else []:
                 if (until := days[n - 1] + each.days) <= days[-1]:
                     band = np.array(list(each.new_categories.model_dump().values()))

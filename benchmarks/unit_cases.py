@@ -78,5 +78,5 @@ def unit_forecasts(cases: list[UnitCase], priors: UnitPriors = UNIT_PRIORS, by_u
     """A band with one column a case."""
     fitted = (unit_posterior(case.table, case.units, case.by_unit if by_unit else None, priors) for case in cases)
     return np.hstack(
-        [each.outlook(np.array([case.additional]), 0.95).new for each, case in zip(fitted, cases, strict=True)]
+        [each.projection(np.array([case.additional]), 0.95).new for each, case in zip(fitted, cases, strict=True)]
     )

@@ -7,7 +7,7 @@ from unseen.analysis.shape.tree import RandomTree
 from unseen.errors import InputError
 from unseen.figures.figure import Words
 from unseen.limits import MAX_ITEMS
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.sections.shape import NOTES
 from unseen.stats.rivals import canonical_sigma
 
@@ -25,8 +25,8 @@ def predict_tree(n: int, k: int, options: Options) -> TreePrediction:
         )
     if n > MAX_ITEMS:
         raise InputError(f"The number of items n must be at most {MAX_ITEMS:,}.")
-    voice = Voice(Words(options.items_name or "items", options.categories_name or "categories"), options.level)
-    context = Context(options, *voice.words)
+    terms = Terms(Words(options.items_name or "items", options.categories_name or "categories"), options.level)
+    context = Context(options, *terms.words)
     tree = RandomTree.for_each([(n, k)], [context])[0]
     return TreePrediction(
         n=n,
@@ -38,5 +38,5 @@ def predict_tree(n: int, k: int, options: Options) -> TreePrediction:
         rank_curves=tree.rank_curves(),
         histogram=tree.histogram(),
         robustness=tree.robustness(),
-        notes=[NOTES[note.code](voice, **note.values) for note in context.notes],
+        notes=[NOTES[note.code](terms, **note.values) for note in context.notes],
     )

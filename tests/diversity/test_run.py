@@ -8,7 +8,7 @@ from unseen.analysis.diversity.result import ESTIMATORS
 from unseen.analysis.diversity.run import run, run_batch
 from unseen.analysis.options import Options
 from unseen.data import Sample
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.sections.diversity import NOTES
 from unseen.stats.table import FrequencyTable, NoEstimate
 
@@ -17,7 +17,7 @@ def analyse(counts, units=None, brief=False, **options):
     table = counts if isinstance(counts, FrequencyTable) else FrequencyTable.from_counts(counts)
     context = Context(Options(**options), brief=brief)
     return run(Sample("", table, units=units), context), {
-        note.code: NOTES[note.code](Voice(), **note.values) for note in context.notes
+        note.code: NOTES[note.code](Terms(), **note.values) for note in context.notes
     }
 
 

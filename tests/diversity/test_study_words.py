@@ -10,7 +10,7 @@ from pytest import approx
 from tests.diversity.studies import analyse, draw, table_of
 from unseen.analysis.options import OptionError, Options
 from unseen.figures.figure import Figure
-from unseen.report.page import Voice, exhibits_in
+from unseen.report.page import Terms, exhibits_in
 from unseen.report.references import ARTICLES, bibtex, references
 from unseen.report.sections import samples
 from unseen.stats.study import permutation
@@ -58,7 +58,7 @@ def results():
 
 
 def first_answer(result):
-    return next(samples.answers(result, Voice.of(result))).text
+    return next(samples.answers(result, Terms.of(result))).text
 
 
 def test_the_richer_sample_comes_first_with_a_positive_difference(results):
@@ -127,9 +127,9 @@ def test_the_methods_name_what_was_done_and_nothing_else(results):
 
 def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
     for result in results:
-        voice = Voice.of(result)
-        texts = [text for answer in samples.answers(result, voice) for text in (answer.text, *answer.doubts)]
-        texts += [f"{each.figure}. {each.meaning}" for each in samples.key_figures(result, voice)]
+        terms = Terms.of(result)
+        texts = [text for answer in samples.answers(result, terms) for text in (answer.text, *answer.doubts)]
+        texts += [f"{each.figure}. {each.meaning}" for each in samples.key_figures(result, terms)]
         text = " ".join([*texts, *samples.methods(result)])
         assert not re.search(r"(?<![\d.,])(?<!site )1 (more |other |new )?(categories|samples|items|pairs)\b", text), (
             text
@@ -142,7 +142,7 @@ def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
 
 def test_every_figure_and_table_can_be_made(results):
     for result in results:
-        for section in samples.sections(result, Voice.of(result)):
+        for section in samples.sections(result, Terms.of(result)):
             for exhibit in exhibits_in(section.all_blocks):
                 header, *rows = exhibit.rows()
                 assert {len(row) for row in rows} == {len(header)}

@@ -51,9 +51,9 @@ def test_a_straight_curve_gives_the_power_law_formulas():
     j = np.arange(1, EDGES[-1])
     by_count = np.exp(special.gammaln(j - sigma) - special.gammaln(j + 1))
     assert categories @ POISSON.binned(RATES) == pytest.approx(np.add.reduceat(by_count, EDGES[:-1] - 1), rel=5e-4)
-    outlook = known(categories).outlook(1e12 * t, 0.95)
-    assert outlook.new[0] == pytest.approx(special.gamma(1 - sigma) * ((1 + t) ** sigma - 1) / sigma, rel=2e-3)
-    assert 1e12 * outlook.chance[0] == pytest.approx(special.gamma(1 - sigma) * (1 + t) ** (sigma - 1), rel=4e-3)
+    projection = known(categories).projection(1e12 * t, 0.95)
+    assert projection.new[0] == pytest.approx(special.gamma(1 - sigma) * ((1 + t) ** sigma - 1) / sigma, rel=2e-3)
+    assert 1e12 * projection.chance[0] == pytest.approx(special.gamma(1 - sigma) * (1 + t) ** (sigma - 1), rel=4e-3)
 
 
 def test_the_prior_mean_solves_its_differential_equation():
@@ -78,9 +78,9 @@ def test_gamma_rates_give_negative_binomial_counts():
     rate, shape = np.exp([1, 0.7])
     now, later = (stats.nbinom(shape, shape / (shape + rate * effort)) for effort in (1, 1 + t))
     assert (categories @ POISSON.binned(RATES))[:15] == pytest.approx(-np.diff(now.sf(EDGES - 1))[:15], rel=1e-3)
-    outlook = known(categories).outlook(np.array([1e12 * t]), 0.95)
-    assert outlook.new[0, 0] == pytest.approx(now.pmf(0) - later.pmf(0), rel=1e-3)
-    assert 1e12 * outlook.chance[0, 0] == pytest.approx(later.pmf(1) / (1 + t), rel=1e-3)
+    projection = known(categories).projection(np.array([1e12 * t]), 0.95)
+    assert projection.new[0, 0] == pytest.approx(now.pmf(0) - later.pmf(0), rel=1e-3)
+    assert 1e12 * projection.chance[0, 0] == pytest.approx(later.pmf(1) / (1 + t), rel=1e-3)
 
 
 @pytest.mark.parametrize("family", [family for _, family in families(PRIORS)], ids=lambda family: type(family).__name__)
@@ -113,10 +113,10 @@ def test_laplace_agrees_with_integration_over_a_grid():
     fitted = Posterior(
         TABLE, POISSON, fits(family, window, modes, np.arange(1)), np.ones((2, 1)), replace(PRIORS, widening=1)
     )
-    outlook = fitted.outlook(np.array([5000.0]), 0.95)
+    projection = fitted.projection(np.array([5000.0]), 0.95)
     band = np.exp(centre + 1.96 * deviation * np.array([[0], [-1], [1]]))
-    dispersion = 1 - 5000 * outlook.chance[0] ** 2 / band[0]
-    assert outlook.new == pytest.approx(with_counting_noise(band, dispersion, 0.95), rel=0.004)
+    dispersion = 1 - 5000 * projection.chance[0] ** 2 / band[0]
+    assert projection.new == pytest.approx(with_counting_noise(band, dispersion, 0.95), rel=0.004)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.95, 0.999])

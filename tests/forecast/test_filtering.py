@@ -11,11 +11,11 @@ from benchmarks.forecast_cases import without_below
 from tests.forecast.samples import ZIPF, draw, forecast_of, holds, log_sample, zipf_table
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.cautions import caution
-from unseen.analysis.forecast.headline import headline, headlines
+from unseen.analysis.forecast.forecaster import forecaster, forecasters
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.report.notes import message
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.stats.forecast import cutoff as cutoff_module
 from unseen.stats.forecast.cutoff import find_cutoff
 from unseen.stats.table import FrequencyTable, NoEstimate
@@ -30,7 +30,7 @@ def with_singletons(table, singletons):
 def cautions_for(data, sequences=False, **options):
     context = Context(Options(**options), sequences=sequences)
     withheld = caution(data if isinstance(data, Sample) else Sample("", data), context)
-    return withheld, {note.code: message(note, Voice()) for note in context.notes}
+    return withheld, {note.code: message(note, Terms()) for note in context.notes}
 
 
 def pool_of(counts):
@@ -38,7 +38,7 @@ def pool_of(counts):
 
 
 def doubling(table):
-    return headline(Sample("", table), Context(Options())).predictions([table.n])[0].new_categories
+    return forecaster(Sample("", table), Context(Options())).predictions([table.n])[0].new_categories
 
 
 @pytest.mark.parametrize("least", [2, 5, 11, 50])
@@ -46,8 +46,8 @@ def test_a_cut_off_is_found_and_seen_through(least):
     forecast, _ = forecast_of(without_below(WHOLE, least))
     assert (forecast.filtering.verdict, forecast.filtering.min_count) == ("filtered", least)
     assert holds(forecast.filtering.unrecorded, WHOLE.f[WHOLE.j < least].sum())
-    fitted = headline(Sample("", without_below(WHOLE, least)), Context(Options()))
-    _, lower, upper = fitted.outlook([0]).chance[:, 0]
+    fitted = forecaster(Sample("", without_below(WHOLE, least)), Context(Options()))
+    _, lower, upper = fitted.projection([0]).chance[:, 0]
     assert lower < WHOLE.seen(1) / WHOLE.n < upper
     assert forecast.check is None
 
@@ -189,7 +189,7 @@ def test_one_item_seldom_moves_the_forecast_by_a_third_and_never_doubles_it():
 @pytest.mark.parametrize("strays", [0, 1, 3])
 def test_a_small_table_cut_at_10_gets_the_forecast_of_its_cut_off(strays):
     cut = without_below(zipf_table(), 10)
-    known = headline(Sample("", cut), Context(Options(min_count=10))).predictions([cut.n])[0].new_categories
+    known = forecaster(Sample("", cut), Context(Options(min_count=10))).predictions([cut.n])[0].new_categories
     table = FrequencyTable.from_pairs([(1, strays), *cut.pairs()])
     assert find_cutoff(table).suspect
     assert find_cutoff(table).min_count == 10
@@ -254,7 +254,7 @@ def test_a_batch_gives_each_sample_its_own_forecast():
         FrequencyTable.from_counts([7, 4, 2, 2]),
         without_below(WHOLE, 5),
     ]
-    batch = headlines([Sample("", table) for table in tables], [Context(Options())] * 4)
+    batch = forecasters([Sample("", table) for table in tables], [Context(Options())] * 4)
     assert isinstance(batch[1], NoEstimate)
     for row in (0, 2, 3):
         found = batch[row].predictions([tables[row].n])[0].new_categories

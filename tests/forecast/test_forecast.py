@@ -101,7 +101,9 @@ def test_simulated_futures_are_forecast_closely_and_held(rates, most_error):
     for _ in range(40):
         sample, more = draw(rates, 4000, rng), draw(rates, 16_000, rng)
         truth = np.count_nonzero(more[sample == 0])
-        estimate, lower, upper = posterior(FrequencyTable.from_counts(sample)).outlook(np.array([16e3]), 0.95).new[:, 0]
+        estimate, lower, upper = (
+            posterior(FrequencyTable.from_counts(sample)).projection(np.array([16e3]), 0.95).new[:, 0]
+        )
         errors.append(abs(np.log(estimate / truth)))
         held.append(lower <= truth <= upper)
     assert np.mean(errors) < most_error
@@ -114,7 +116,7 @@ def test_the_true_coverage_is_held(shape):
     for _ in range(60):
         shares = rng.dirichlet(np.full(500, shape))
         sample = draw(shares, 1200, rng)
-        _, lower, upper = posterior(FrequencyTable.from_counts(sample)).outlook(np.zeros(1), 0.95).chance[:, 0]
+        _, lower, upper = posterior(FrequencyTable.from_counts(sample)).projection(np.zeros(1), 0.95).chance[:, 0]
         held.append(lower <= shares[sample == 0].sum() <= upper)
     assert np.mean(held) >= 0.9
 

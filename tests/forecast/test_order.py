@@ -10,10 +10,10 @@ from benchmarks import logs
 from tests.forecast.samples import forecast_of, holds, log_sample
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.by_time import by_time
-from unseen.analysis.forecast.headline import headline
+from unseen.analysis.forecast.forecaster import forecaster
 from unseen.analysis.options import Options
 from unseen.data import Sample, Timeline
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.sections import order
 from unseen.stats.forecast.order import Log, first_entries
 from unseen.stats.forecast.pace import Pace
@@ -37,12 +37,12 @@ def in_steps(labels, steps, dated=True):
 
 
 def doubling(sample, **options):
-    return headline(sample, Context(Options(**options))).predictions([sample.table.n])[0].new_categories
+    return forecaster(sample, Context(Options(**options))).predictions([sample.table.n])[0].new_categories
 
 
 def in_time(sample, **options):
     context = Context(Options(**options))
-    return by_time(headline(sample, context), sample, context)
+    return by_time(forecaster(sample, context), sample, context)
 
 
 def test_the_shuffled_figures_are_means_over_all_orders():
@@ -134,9 +134,9 @@ def test_the_cost_does_not_follow_the_items():
 
 
 def test_the_chance_of_a_discovery_is_the_slope_of_the_curve():
-    fitted = headline(log_sample(growing(5000, np.random.default_rng(0))), Context(Options()))
-    outlook = fitted.outlook([2999, 3000, 3001])
-    assert (outlook.new[0, 2] - outlook.new[0, 0]) / 2 == pytest.approx(outlook.chance[0, 1], rel=1e-3)
+    fitted = forecaster(log_sample(growing(5000, np.random.default_rng(0))), Context(Options()))
+    projection = fitted.projection([2999, 3000, 3001])
+    assert (projection.new[0, 2] - projection.new[0, 0]) / 2 == pytest.approx(projection.chance[0, 1], rel=1e-3)
 
 
 @pytest.mark.parametrize("start", [40, 140, 900])
@@ -228,7 +228,7 @@ def test_a_past_period_is_forecast_from_the_records_before_it_alone():
 
 def test_the_page_says_what_the_coming_weeks_bring_and_how_the_past_ones_went():
     forecast, _ = forecast_of(in_steps(growing(6000, np.random.default_rng(0)), np.arange(6000) // 50))
-    in_days, by_order = order.sections(SimpleNamespace(forecast=forecast), Voice())
+    in_days, by_order = order.sections(SimpleNamespace(forecast=forecast), Terms())
     soon, _, ahead, past = in_days.blocks
     new = round(forecast.by_time.predictions[0].new_categories.estimate)
     assert soon.text.startswith(f"In the 4 weeks after 2020-04-29, expect about {new} new categories (95% interval")

@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from tests.forecast.samples import ZIPF, draw, zipf_table
-from unseen.stats.forecast.outlook import size_grid
-from unseen.stats.forecast.posterior import outlooks, posterior, posteriors, unit_posterior
+from unseen.stats.forecast.posterior import posterior, posteriors, projections, unit_posterior
+from unseen.stats.forecast.projection import size_grid
 from unseen.stats.forecast.repeats import MOST_TIMES
 from unseen.stats.forecast.units import strays, unevenness
 from unseen.stats.intervals import whole_limits
@@ -29,9 +29,9 @@ def test_a_sample_gets_the_same_numbers_in_any_batch():
     tables = [FrequencyTable.from_counts(np.r_[3, draw(each, rng.integers(5, 9000), rng)]) for each in rates]
     min_counts = rng.choice([1, 1, 2, 3], len(tables)).tolist()
     sizes = [size_grid(table.n)[: rng.choice([1, 60])] for table in tables]
-    together = outlooks(posteriors(tables, min_counts), sizes, 0.9)
+    together = projections(posteriors(tables, min_counts), sizes, 0.9)
     for table, min_count, own, batched in zip(tables, min_counts, sizes, together, strict=True):
-        alone = posterior(table, min_count).outlook(own, 0.9)
+        alone = posterior(table, min_count).projection(own, 0.9)
         assert batched.new == pytest.approx(alone.new, rel=1e-9)
         assert batched.chance == pytest.approx(alone.chance, rel=1e-9)
 
@@ -42,12 +42,12 @@ def test_limits_allow_for_a_population_that_ends_abruptly(rates):
     samples = [draw(rates, 4000, rng) for _ in range(100)]
     truths = [np.count_nonzero(draw(rates, further[0], rng)[sample == 0]) for sample in samples]
     fitted = posteriors([FrequencyTable.from_counts(sample) for sample in samples], [1] * 100)
-    assert share_held([each.new for each in outlooks(fitted, [further] * 100, 0.95)], truths) >= 0.88
+    assert share_held([each.new for each in projections(fitted, [further] * 100, 0.95)], truths) >= 0.88
 
 
 def test_one_stray_among_common_categories_promises_about_one_more():
     table = FrequencyTable.from_counts([1, *draw(np.ones(30), 1000, np.random.default_rng(0))])
-    assert posterior(table).outlook(np.array([1000]), 0.95).new[0, 0] == pytest.approx(1, abs=0.4)
+    assert posterior(table).projection(np.array([1000]), 0.95).new[0, 0] == pytest.approx(1, abs=0.4)
 
 
 @pytest.mark.parametrize("units", [4, 30, 20_000])
@@ -55,17 +55,17 @@ def test_categories_that_are_equally_likely_in_each_unit_follow_the_binomial_law
     categories, chance, counts = 10**6, 1.2 / units, np.arange(1, 15)
     table = FrequencyTable.from_pairs(np.c_[counts, np.round(categories * stats.binom.pmf(counts, units, chance))])
     further = np.array([0, 1, units, 10 * units])
-    outlook = unit_posterior(table, units).outlook(further, 0.95)
+    projection = unit_posterior(table, units).projection(further, 0.95)
     missed = (1 - chance) ** (units + further)
-    assert outlook.new[0] == pytest.approx(categories * (missed[0] - missed), rel=0.01)
-    assert outlook.chance[0, :3] == pytest.approx(missed[:3], rel=0.01)
+    assert projection.new[0] == pytest.approx(categories * (missed[0] - missed), rel=0.01)
+    assert projection.chance[0, :3] == pytest.approx(missed[:3], rel=0.01)
 
 
 def test_a_doubling_of_units_agrees_with_good_and_toulmin():
     rng = np.random.default_rng(0)
     fitted = of_units(rng.random((40, 20_000)) < rng.beta(0.3, 8, 20_000))
     unbiased = -((-1.0) ** fitted.table.j) @ fitted.table.f
-    assert fitted.outlook(np.array([40]), 0.95).new[0, 0] == pytest.approx(unbiased, rel=0.1)
+    assert fitted.projection(np.array([40]), 0.95).new[0, 0] == pytest.approx(unbiased, rel=0.1)
 
 
 def test_unevenness_is_the_spread_of_uniques_beyond_poisson():
@@ -81,7 +81,9 @@ def test_uniques_that_are_strays_promise_more_than_colonies():
     unique = present.sum(axis=0) == 1
     lone, colonies = present * np.where(unique, 1, 9), present * np.where(unique, 9, 1)
     assert strays(csr_array(present)) == 0
-    most, plain, least = (of_units(each).outlook(np.array([100]), 0.95).new[0, 0] for each in (lone, present, colonies))
+    most, plain, least = (
+        of_units(each).projection(np.array([100]), 0.95).new[0, 0] for each in (lone, present, colonies)
+    )
     assert most > plain > least
 
 
@@ -90,7 +92,7 @@ def test_limits_hold_for_units_that_differ_in_richness():
     for _ in range(120):
         present = rng.poisson(np.outer(rng.lognormal(0, 0.7, 100), rng.lognormal(-4.5, 1.7, 600))) > 0
         fitted = of_units(present[:20])
-        bands.append(fitted.outlook(np.array([80]), 0.95).new)
+        bands.append(fitted.projection(np.array([80]), 0.95).new)
         repeated.append(fitted.at_least(2, np.array([80]), 0.95))
         truths.append(np.count_nonzero(present.any(axis=0)) - fitted.table.k)
         twice.append(np.count_nonzero(present.sum(axis=0) >= 2))
@@ -116,21 +118,21 @@ def test_limits_hold_for_units_that_differ_in_richness():
 )
 def test_any_table_of_units_gives_a_discovery_curve(units, pairs):
     table, sizes = FrequencyTable.from_pairs(pairs), size_grid(units)
-    outlook = unit_posterior(table, units).outlook(sizes, 0.95)
-    estimate, lower, upper = outlook.new
+    projection = unit_posterior(table, units).projection(sizes, 0.95)
+    estimate, lower, upper = projection.new
     assert upper[0] == 0
     assert np.all((lower <= estimate) & (estimate <= upper) & np.isfinite(upper))
     slopes = np.diff(estimate) / np.diff(sizes)
     assert np.all(slopes >= 0)
     assert np.all(np.diff(slopes) <= 1e-9 * slopes[0])
-    assert np.all((outlook.chance >= 0) & (outlook.chance <= 1))
-    assert outlook.tidy().new[0] == pytest.approx(estimate)
+    assert np.all((projection.chance >= 0) & (projection.chance <= 1))
+    assert projection.tidy().new[0] == pytest.approx(estimate)
 
 
 def test_units_that_share_nothing_go_on_bringing_as_many():
-    outlook = of_units(np.repeat(np.eye(3, dtype=bool), 1000, axis=1)).outlook(np.array([0, 1]), 0.95)
-    assert outlook.new[0, 1] == pytest.approx(1000, rel=0.02)
-    assert outlook.chance[0, 0] > 0.98
+    projection = of_units(np.repeat(np.eye(3, dtype=bool), 1000, axis=1)).projection(np.array([0, 1]), 0.95)
+    assert projection.new[0, 1] == pytest.approx(1000, rel=0.02)
+    assert projection.chance[0, 0] > 0.98
 
 
 def test_one_unit_is_refused():
@@ -151,7 +153,7 @@ def test_repeats_start_at_the_observed_number_rise_with_effort_and_fall_with_r(m
 def test_seen_at_least_once_is_the_forecast_itself():
     table, sizes = zipf_table(), np.array([0, 700, 50_000])
     fitted = posterior(table)
-    assert fitted.at_least(1, sizes, 0.9) == pytest.approx(table.k + fitted.outlook(sizes, 0.9).new)
+    assert fitted.at_least(1, sizes, 0.9) == pytest.approx(table.k + fitted.projection(sizes, 0.9).new)
 
 
 @pytest.mark.parametrize(("times", "factor"), [(2, 1.5), (5, 2), (10, 10), (100, 40), (100, 70), (MOST_TIMES, 200)])

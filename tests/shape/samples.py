@@ -8,7 +8,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run_batch
 from unseen.data import Sample
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.sections.shape import NOTES
 from unseen.stats.table import FrequencyTable
 
@@ -21,7 +21,7 @@ def shape_of(table, brief=False, withheld=False, **options):
     """The result, and its notes by code."""
     context = Context(Options(**options), brief=brief, withheld=withheld)
     (shape,) = run_batch([Sample("", table)], [context])
-    return shape, {note.code: NOTES[note.code](Voice(), **note.values) for note in context.notes}
+    return shape, {note.code: NOTES[note.code](Terms(), **note.values) for note in context.notes}
 
 
 AEROBIC = read_table(ROOT / "static/examples/naegleria_aerobic.tsv")

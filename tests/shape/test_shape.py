@@ -15,7 +15,7 @@ from unseen.analysis.shape.run import outside_band, run_batch
 from unseen.data import Sample
 from unseen.errors import InputError
 from unseen.prediction import predict_tree
-from unseen.report.page import Page, Voice
+from unseen.report.page import Page, Terms
 from unseen.report.sections.shape import methods, sections, verdict
 from unseen.results import Band
 from unseen.stats.table import FrequencyTable
@@ -147,7 +147,7 @@ def test_a_batch_gives_each_sample_the_numbers_that_it_has_alone():
 def test_the_section_marks_the_nearest_model_and_keeps_back_what_is_withheld(withheld):
     shape, _ = shape_of(BUTTERFLIES, withheld=withheld)
     sample = SampleResult(name="", n=1, k=1, singletons=0, doubletons=0, frequencies=[], shape=shape, withheld=withheld)
-    page = Page("", sections=list(sections(sample, Voice())))
+    page = Page("", sections=list(sections(sample, Terms())))
     exhibits = {exhibit.name: exhibit for exhibit in page.exhibits()}
     for name in ("ranks-log", "histogram", "divergence"):
         marked = {series.name.split(" (")[0].lower() for series in exhibits[name].series if "nearest" in series.name}
@@ -170,7 +170,7 @@ def test_the_section_marks_the_nearest_model_and_keeps_back_what_is_withheld(wit
 def test_the_methods_name_only_what_was_done(pairs, options, named):
     shape, _ = shape_of(FrequencyTable.from_pairs(pairs), **options)
     sample = SampleResult(name="", n=1, k=1, singletons=0, doubletons=0, frequencies=[], shape=shape)
-    text = " ".join(methods(sample, Voice()))
+    text = " ".join(methods(sample, Terms()))
     assert {
         word for word in ("D'Amico", "100 draws", "5 draws", "lognormal", "geometric", "bootstrap") if word in text
     } == named

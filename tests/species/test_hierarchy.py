@@ -13,7 +13,7 @@ from unseen.analysis.hierarchy.run import run
 from unseen.analysis.options import Options
 from unseen.data import CountTable, Sample, Taxonomy, Timeline
 from unseen.figures.hierarchy import least_complete
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.sections.hierarchy import answers
 from unseen.stats.table import FrequencyTable
 
@@ -161,7 +161,7 @@ def test_filtered_counts_follow_the_headline_and_claim_no_completeness():
     result, _ = analyse([f"b{i % 7}/{i}" for i in range(counts.size)], counts, withheld=True, min_count=5)
     assert {row.coverage for row in [*result.levels, *result.branches, *result.discoveries]} == {None}
     assert ({node.incompleteness for node in result.nodes}, result.least_complete) == ({None}, [])
-    assert "complete" not in next(answers(result, Voice())).text
+    assert "complete" not in next(answers(result, Terms())).text
     assert_adds_up(result, counts.sum(), counts.size, headline(counts, min_count=5))
 
 
@@ -181,16 +181,16 @@ def test_the_least_complete_branch_may_be_small_but_not_tiny():
     paths = [f"large{i % 30}/{i}" for i in range(900)] + [f"small/{i}" for i in range(24)] + ["tiny/0"]
     result, _ = analyse(paths, [*rng.geometric(0.1, 900), *[1] * 22, 2, 2, 1])
     assert "small" not in [row.label for row in result.branches]
-    assert "least complete main branch is small, with 26 items" in next(answers(result, Voice())).text
+    assert "least complete main branch is small, with 26 items" in next(answers(result, Terms())).text
     coverages = [row.coverage for row in result.least_complete]
     assert coverages == sorted(coverages)
-    assert least_complete(result.least_complete, Voice().words).spec()["layout"]["yaxis"]["ticktext"][0] == "small"
+    assert least_complete(result.least_complete, Terms().words).spec()["layout"]["yaxis"]["ticktext"][0] == "small"
 
 
 def test_a_census_has_no_least_complete_branch():
     counts = np.random.default_rng(0).integers(500, 1000, 200)
     result, _ = analyse([f"b{i % 5}/{i}" for i in range(200)], counts, min_count=1)
-    assert (result.least_complete, result.discoveries, list(answers(result, Voice()))) == ([], [], [])
+    assert (result.least_complete, result.discoveries, list(answers(result, Terms()))) == ([], [], [])
 
 
 def test_branch_coverages_hold_in_simulation():

@@ -49,7 +49,7 @@ def hill_curves(sample: SampleResult, curves: Curves, words: Words, level: float
     caption = f"Dots are the sample, and solid lines its rarefaction. Bands are {level * 100:g}% intervals."
     if any(piece.style == "dashed" for piece in series):
         caption += f" Dashed is {'the forecast for order 0, and ' if forecast else ''}Chao's extrapolation for 1 and 2."
-    footing = "coverage" if by_coverage else "size"
+    basis = "coverage" if by_coverage else "size"
     x = COVERAGE_AXIS if by_coverage else size_axis(sample.units is not None, words)
     y = Axis(f"Effective number of {words.categories}", more=FROM_ZERO)
-    return Figure(f"hill-by-{footing}", f"Diversity by sample {footing}", caption, x, y, series, "right")
+    return Figure(f"hill-by-{basis}", f"Diversity by sample {basis}", caption, x, y, series, "right")

@@ -54,7 +54,7 @@ def _curve(fit: StoredFit, further: int) -> tuple[list[float], Band]:
     end = min(max(USUAL_MULTIPLE * fit.n, further), fit.additional[-1])
     # Closer together at the start, where the curve bends most.
     additional = end * np.linspace(0, 1, POINTS_A_CURVE) ** 2
-    return plotted(fit.n + additional), Band.rounded(*(fit.k + fit.outlook().at(additional).new))
+    return plotted(fit.n + additional), Band.rounded(*(fit.k + fit.projection().at(additional).new))
 
 
 def _seen(samples: Sequence[SampleResult]) -> Series:

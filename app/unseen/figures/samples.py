@@ -74,10 +74,10 @@ def overlay(
         caption = "Each line is one sample's rarefaction, and ends at the sample."
         if len(samples) > MOST_LINES:
             caption += f" {MOST_LINES} of the {len(samples):,} are drawn, evenly spaced by their {words.categories}."
-    footing = "coverage" if by_coverage else "size"
+    basis = "coverage" if by_coverage else "size"
     return Figure(
-        f"samples-by-{footing}",
-        f"{capital(words.categories)} found, by sample {footing}",
+        f"samples-by-{basis}",
+        f"{capital(words.categories)} found, by sample {basis}",
         caption,
         COVERAGE_AXIS if by_coverage else size_axis(samples[0].units is not None, words),
         Axis(f"{capital(words.categories)} found", more=FROM_ZERO),

@@ -18,7 +18,7 @@ from unseen.figures import libraries
 from unseen.figures.figure import Figure, plain
 from unseen.report import files, text, tidy
 from unseen.report.compose import main_page, sample_page
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.plans import answered, replies, stored_plan
 from unseen.report.sections.samples import pages
 from unseen.report.table import Table
@@ -170,7 +170,7 @@ class Analysis(Result):
         )
 
     def _figures(self, name: str | None) -> dict[str, Figure]:
-        voice = Voice.of(self)
+        terms = Terms.of(self)
         if name is None:
             page, shown = main_page(self), self.samples
         else:
@@ -180,8 +180,8 @@ class Analysis(Result):
         if "forecasts" in found:
             found["forecast"] = found.pop("forecasts")
         elif len(shown) > 1 or "forecast" not in found:
-            found["forecast"] = libraries.forecasts(shown, voice.words, voice.level)
-        return {"samples": libraries.sizes(shown, voice.words), **found}
+            found["forecast"] = libraries.forecasts(shown, terms.words, terms.level)
+        return {"samples": libraries.sizes(shown, terms.words), **found}
 
 
 def check_multiqc_name(path: StrPath) -> None:

@@ -8,7 +8,7 @@ from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
 from unseen.figures.figure import capital
 from unseen.report.cautions import remarks
-from unseen.report.page import KeyFigure, Statement, Voice, messages
+from unseen.report.page import KeyFigure, Statement, Terms, messages
 from unseen.report.plans import times_seen
 from unseen.report.sections import order
 from unseen.report.sections.forecast import shown_forecasts
@@ -21,21 +21,21 @@ MOST_SIZES_IN_SENTENCES = 3
 VAGUEST = 100
 
 
-def key_figures(sample: SampleResult, voice: Voice, asked: list[int]) -> list[KeyFigure]:
+def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[KeyFigure]:
     """What was seen, how complete that is, what more would add, and what may exist in all."""
-    categories, once = voice.words.categories, _seen_once(sample)
-    found_in = counted(sample.units, _units(sample)) if sample.units else counted(sample.n, voice.words.items)
+    categories, once = terms.words.categories, _seen_once(sample)
+    found_in = counted(sample.units, _units(sample)) if sample.units else counted(sample.n, terms.words.items)
     figures = [KeyFigure("Seen", counted(sample.k, categories), meaning=f"In {found_in}{once}.")]
     if sample.n == 0:
         return figures
     doubts = messages(sample.notes, None)
     if coverage := sample.headline.coverage:
-        meaning = capital(_meaning(sample, coverage, voice)) + "."
+        meaning = capital(_meaning(sample, coverage, terms)) + "."
         figures.append(
-            KeyFigure("Sample coverage", percent(coverage.estimate), _limits(coverage, voice, percent), meaning, doubts)
+            KeyFigure("Sample coverage", percent(coverage.estimate), _limits(coverage, terms, percent), meaning, doubts)
         )
     else:
-        figures.append(KeyFigure("Sample coverage", "Not known", "", _unrecorded(sample, voice), doubts))
+        figures.append(KeyFigure("Sample coverage", "Not known", "", _unrecorded(sample, terms), doubts))
     forecasts = shown_forecasts(sample)
     for forecast in forecasts:
         size, new = _efforts(forecast, asked)[0]
@@ -45,25 +45,25 @@ def key_figures(sample: SampleResult, voice: Voice, asked: list[int]) -> list[Ke
             new, meaning = soon.new_categories, f"In the next {order.period(soon.days)}, at the recent pace."
         doubts = _forecast_doubts(sample, forecast)
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
-        limits = f"upper limit of the {voice.interval}" if _is_open(new, forecast) else _limits(new, voice)
+        limits = f"upper limit of the {terms.interval}" if _is_open(new, forecast) else _limits(new, terms)
         figures.append(KeyFigure(label, _new(new, forecast), limits, meaning, doubts))
-    return [*figures, *_total_figure(sample, voice)][:4]
+    return [*figures, *_total_figure(sample, terms)][:4]
 
 
-def sample_answers(sample: SampleResult, voice: Voice, asked: list[int], subject: str) -> list[Statement]:
+def sample_answers(sample: SampleResult, terms: Terms, asked: list[int], subject: str) -> list[Statement]:
     """`asked` are the further sizes that the user gave, and `subject` is what to call the sample."""
-    return [*progress_answers(sample, voice, asked, subject), *_totals(sample, voice), *verdict(sample.shape)]
+    return [*progress_answers(sample, terms, asked, subject), *_totals(sample, terms), *verdict(sample.shape)]
 
 
-def progress_answers(sample: SampleResult, voice: Voice, asked: list[int], subject: str) -> list[Statement]:
+def progress_answers(sample: SampleResult, terms: Terms, asked: list[int], subject: str) -> list[Statement]:
     """What was seen, how complete that is, and what more would add."""
-    answers = [_seen(sample, voice, subject), *_completeness(sample, voice)]
+    answers = [_seen(sample, terms, subject), *_completeness(sample, terms)]
     answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
-    answers += [*map(Statement, remarks(sample, voice)), *order.answers(sample, voice)]
+    answers += [*map(Statement, remarks(sample, terms)), *order.answers(sample, terms)]
     for forecast in shown_forecasts(sample):
-        effort = list(_more_effort(sample, forecast, voice, asked))
+        effort = list(_more_effort(sample, forecast, terms, asked))
         effort[0] = replace(effort[0], doubts=_forecast_doubts(sample, forecast))
-        answers += [*effort, *_at_least(sample, forecast, voice)]
+        answers += [*effort, *_at_least(sample, forecast, terms)]
     return answers
 
 
@@ -85,7 +85,7 @@ def _further(sample: SampleResult, forecast: Forecast, size: int) -> str:
     return f"{more} drawn from the same {sample.more_samples.fit.items}" if sample.more_samples else more
 
 
-def _more_effort(sample: SampleResult, forecast: Forecast, voice: Voice, asked: list[int]) -> Iterator[Statement]:
+def _more_effort(sample: SampleResult, forecast: Forecast, terms: Terms, asked: list[int]) -> Iterator[Statement]:
     for size, new in _efforts(forecast, asked):
         effort = _further(sample, forecast, size)
         if size == forecast.fit.n:
@@ -101,15 +101,15 @@ def _more_effort(sample: SampleResult, forecast: Forecast, voice: Voice, asked: 
             else "would probably add"
         )
         yield Statement(
-            f"{effort} {verb} ", _new(new, forecast), "." if _is_open(new, forecast) else f"{voice.limits(new)}."
+            f"{effort} {verb} ", _new(new, forecast), "." if _is_open(new, forecast) else f"{terms.limits(new)}."
         )
 
 
-def _at_least(sample: SampleResult, forecast: Forecast, voice: Voice) -> Iterator[Statement]:
+def _at_least(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterator[Statement]:
     for each in forecast.at_least[:MOST_SIZES_IN_SENTENCES]:
         first, often = each.predictions[0], times_seen(each.times, forecast.fit.items * (forecast.effort == "samples"))
-        after = f"{voice.limits(first.categories)} would have been {often}, against {each.observed:,} now."
-        total = _whole(first.categories.estimate, voice.words.categories)
+        after = f"{terms.limits(first.categories)} would have been {often}, against {each.observed:,} now."
+        total = _whole(first.categories.estimate, terms.words.categories)
         yield Statement(f"After {_further(sample, forecast, first.additional)}, about ", total, after)
 
 
@@ -138,24 +138,24 @@ def _seen_once(sample: SampleResult) -> str:
     return f", with {f'{sample.singletons:,}' if sample.singletons else 'none'} {once}"
 
 
-def _seen(sample: SampleResult, voice: Voice, subject: str) -> Statement:
-    items, categories = voice.words
+def _seen(sample: SampleResult, terms: Terms, subject: str) -> Statement:
+    items, categories = terms.words
     holds = f"{subject} holds {counted(sample.n, items)} in "
     if sample.units is not None:
         holds = f"{counted(sample.units, _units(sample))} {'holds' if sample.units == 1 else 'hold'} "
     return Statement(holds, counted(sample.k, categories), f"{_seen_once(sample)}.")
 
 
-def _completeness(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
+def _completeness(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
     if coverage := sample.headline.coverage:
-        after = f"{voice.limits(coverage, percent)}: {_meaning(sample, coverage, voice)}."
+        after = f"{terms.limits(coverage, percent)}: {_meaning(sample, coverage, terms)}."
         yield Statement("Sample coverage is ", percent(coverage.estimate), after)
     elif sample.n:
-        yield Statement(f"How complete it is cannot be read from these counts. {_unrecorded(sample, voice)}".strip())
+        yield Statement(f"How complete it is cannot be read from these counts. {_unrecorded(sample, terms)}".strip())
 
 
-def _meaning(sample: SampleResult, coverage: Interval, voice: Voice) -> str:
-    items, categories = voice.words
+def _meaning(sample: SampleResult, coverage: Interval, terms: Terms) -> str:
+    items, categories = terms.words
     if coverage.estimate >= 1:
         return f"nothing in these counts hints at unseen {categories}, which does not rule out rare ones"
     share = chance(1 - coverage.estimate)
@@ -163,12 +163,12 @@ def _meaning(sample: SampleResult, coverage: Interval, voice: Voice) -> str:
     return f"{share}{' of' if share.endswith('%') else ''} further {items} would belong to {categories} not yet seen"
 
 
-def _unrecorded(sample: SampleResult, voice: Voice) -> str:
+def _unrecorded(sample: SampleResult, terms: Terms) -> str:
     lost = sample.forecast.filtering.unrecorded if sample.forecast else None
     if lost and 1 <= lost.estimate <= (lost.upper or 0) <= VAGUEST * max(lost.lower or 0, 1):
         return (
             "If low counts were removed, the higher ones suggest that about "
-            f"{_whole(lost.estimate, voice.words.categories)} went with them{voice.limits(lost)}."
+            f"{_whole(lost.estimate, terms.words.categories)} went with them{terms.limits(lost)}."
         )
     return ""
 
@@ -195,20 +195,20 @@ def _unsteady(sample: SampleResult) -> list[str]:
     return [note.message for note in sample.notes if note.code == "unsteady_total"]
 
 
-def _total_figure(sample: SampleResult, voice: Voice) -> Iterator[KeyFigure]:
-    categories = voice.words.categories
+def _total_figure(sample: SampleResult, terms: Terms) -> Iterator[KeyFigure]:
+    categories = terms.words.categories
     if tree := _tree(sample):
         empty, trust = tree
         meaning = f"{capital(categories)} that a model of random categorization expects to exist unseen. {trust}"
         yield KeyFigure("Empty in the random tree", _whole(empty, categories), "", meaning)
     elif bound := _lower_bound(sample):
         total = f"{about_total(bound[0].estimate, sample.k)} {categories}"
-        limits = _limits(bound[0], voice, lambda value: about_total(value, sample.k))
+        limits = _limits(bound[0], terms, lambda value: about_total(value, sample.k))
         yield KeyFigure("In all, at least", total, limits, f"By {bound[1]}, a lower bound.", _unsteady(sample))
 
 
-def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
-    categories, sentences = voice.words.categories, []
+def _totals(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
+    categories, sentences = terms.words.categories, []
     if bound := _lower_bound(sample):
         total = about_total(bound[0].estimate, sample.k)
         sentences.append(f"In all there are probably at least {total} {categories} ({bound[1]}, a lower bound).")
@@ -219,9 +219,9 @@ def _totals(sample: SampleResult, voice: Voice) -> Iterator[Statement]:
         yield Statement(" ".join(sentences), doubts=_unsteady(sample) if bound else [])
 
 
-def _limits(interval: Interval, voice: Voice, show: Format = about_count) -> str:
+def _limits(interval: Interval, terms: Terms, show: Format = about_count) -> str:
     text = span(interval, show)
-    return text and f"{voice.interval} {text}"
+    return text and f"{terms.interval} {text}"
 
 
 def _is_open(new: Interval, forecast: Forecast) -> bool:

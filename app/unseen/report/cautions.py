@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import percent, singular
-from unseen.report.page import Voice, Wordings
+from unseen.report.page import Terms, Wordings
 
 # Denoisers seldom cut higher than this.
 HIGHEST_DENOISED = 10
 
 
-def remarks(sample: SampleResult, voice: Voice) -> Iterator[str]:
+def remarks(sample: SampleResult, terms: Terms) -> Iterator[str]:
     """What the low counts show that is no cause for doubt, as plain sentences."""
     if sample.forecast and sample.forecast.filtering.verdict == "census" and sample.k >= 10 and not sample.withheld:
-        yield f"{_none_below(voice, sample.frequencies[0][0])}, and the counts thin out as those of a full census do."
+        yield f"{_none_below(terms, sample.frequencies[0][0])}, and the counts thin out as those of a full census do."
 
 
-def _none_below(voice: Voice, least: int) -> str:
-    return f"No {voice.words.categories} were seen " + ("just once" if least == 2 else f"fewer than {least:,} times")
+def _none_below(terms: Terms, least: int) -> str:
+    return f"No {terms.words.categories} were seen " + ("just once" if least == 2 else f"fewer than {least:,} times")
 
 
 def _cause(sequences: bool, edge: int) -> str:
@@ -31,28 +31,28 @@ def _consequence(sequences: bool, overruled: bool) -> str:
     return f"A flat curve is then no sign of complete sampling, so no coverage is given.{rarefying}"
 
 
-def _filtered(voice: Voice, least: int, edge: int, sequences: bool, overruled: bool) -> str:
+def _filtered(terms: Terms, least: int, edge: int, sequences: bool, overruled: bool) -> str:
     rarely = "once" if edge == 2 else f"fewer than {edge:,} times"
     found = (
-        f"{_none_below(voice, least)}, though many lie just above that"
+        f"{_none_below(terms, least)}, though many lie just above that"
         if least >= edge
-        else f"Far fewer {voice.words.categories} were seen {rarely} than the other counts imply"
+        else f"Far fewer {terms.words.categories} were seen {rarely} than the other counts imply"
     )
     removed = "Singletons" if edge == 2 else "Singletons and other low counts"
     cause = _cause(sequences, edge)
     return f"{found}. {removed} were likely filtered out by {cause}. {_consequence(sequences, overruled)}"
 
 
-def _no_singletons(voice: Voice, least: int, edge: int, sequences: bool, overruled: bool) -> str:
+def _no_singletons(terms: Terms, least: int, edge: int, sequences: bool, overruled: bool) -> str:
     return (
-        f"{_none_below(voice, least)}, so there are no singletons. Either few {voice.words.categories} are unseen, or "
+        f"{_none_below(terms, least)}, so there are no singletons. Either few {terms.words.categories} are unseen, or "
         f"low counts were filtered out by {_cause(sequences, edge)}: the data cannot tell which. {_in_doubt(overruled)}"
     )
 
 
-def _few_singletons(voice: Voice, least: int, edge: int, sequences: bool, overruled: bool) -> str:
+def _few_singletons(terms: Terms, least: int, edge: int, sequences: bool, overruled: bool) -> str:
     return (
-        f"Fewer {voice.words.categories} have low counts than the others imply. That may be chance, or they were "
+        f"Fewer {terms.words.categories} have low counts than the others imply. That may be chance, or they were "
         f"filtered out by {_cause(sequences, edge)}: the data cannot tell which. {_in_doubt(overruled)}"
     )
 
@@ -63,7 +63,7 @@ def _in_doubt(overruled: bool) -> str:
     return "So no coverage is given. If nothing was removed, set the minimum count to 1."
 
 
-def _min_count(voice: Voice, given: int, detected: int) -> str:
+def _min_count(terms: Terms, given: int, detected: int) -> str:
     higher = f" The counts look cut off higher than that, at {detected:,}." if detected > given else ""
     return (
         f"As asked, the forecast treats counts below {given:,} as not recorded, and no coverage is given. "
@@ -76,23 +76,23 @@ NOTES: Wordings = {
     "no_singletons": _no_singletons,
     "few_singletons": _few_singletons,
     "min_count": _min_count,
-    "one_category": lambda voice: (
-        f"All the {voice.words.items} are of one kind, which says little of other {voice.words.categories}."
+    "one_category": lambda terms: (
+        f"All the {terms.words.items} are of one kind, which says little of other {terms.words.categories}."
     ),
-    "nearly_all_singletons": lambda voice, every: (
-        f"{'All' if every else 'Nearly all'} {voice.words.categories} were seen only once, so nearly every further "
-        f"{singular(voice.words.items)} will be new and only a short-range forecast is firm. "
+    "nearly_all_singletons": lambda terms, every: (
+        f"{'All' if every else 'Nearly all'} {terms.words.categories} were seen only once, so nearly every further "
+        f"{singular(terms.words.items)} will be new and only a short-range forecast is firm. "
         "Were duplicates already removed? If so, use the counts from before that step."
     ),
-    "many_singletons": lambda voice, sequences: (
-        f"Far more {voice.words.categories} were seen once than the other counts imply. If these may be errors, such "
+    "many_singletons": lambda terms, sequences: (
+        f"Far more {terms.words.categories} were seen once than the other counts imply. If these may be errors, such "
         f"as {'misreads' if sequences else 'typing slips'}, set the minimum count to 2 to see the forecast with and "
         "without them."
     ),
-    "small_sample": lambda voice, n, share, no_rare: (
+    "small_sample": lambda terms, n, share, no_rare: (
         f"The sample is small (n = {n})."
-        + (f" No rare {voice.words.categories} were seen, but that proves little." if no_rare else "")
-        + f" Any one {singular(voice.words.categories)} that makes up {percent(share)} of "
-        f"all {voice.words.items} would be missed 1 time in 20."
+        + (f" No rare {terms.words.categories} were seen, but that proves little." if no_rare else "")
+        + f" Any one {singular(terms.words.categories)} that makes up {percent(share)} of "
+        f"all {terms.words.items} would be missed 1 time in 20."
     ),
 }

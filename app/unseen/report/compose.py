@@ -10,7 +10,7 @@ from unseen.figures.shape import depth_law
 from unseen.report import plans, tidy
 from unseen.report.answers import key_figures, progress_answers, sample_answers
 from unseen.report.methods import methods
-from unseen.report.page import Fold, Page, Section, Statement, Voice
+from unseen.report.page import Fold, Page, Section, Statement, Terms
 from unseen.report.references import references
 from unseen.report.sections import (
     diversity,
@@ -31,14 +31,14 @@ MOST_KEY_FIGURES = 4
 
 def main_page(result: Result) -> Page:
     """Of the only sample, or of the study."""
-    voice, title = Voice.of(result), result.input.filename or "Your counts"
+    terms, title = Terms.of(result), result.input.filename or "Your counts"
     page = _of_study(result, title)
     sections = list(page.sections)
     after_forecast = sum(section.name in BEFORE_HIERARCHY for section in sections)
-    sections[after_forecast:after_forecast] = hierarchy.sections(result, voice)
+    sections[after_forecast:after_forecast] = hierarchy.sections(result, terms)
     page = replace(
         page,
-        answers=[*page.answers, *hierarchy.answers(result.hierarchy, voice)],
+        answers=[*page.answers, *hierarchy.answers(result.hierarchy, terms)],
         sections=sections,
         subject=result.input.filename,
         metadata_columns=list(dict.fromkeys(column for row in result.metadata.values() for column in row)),
@@ -61,42 +61,42 @@ def every_page(result: Result) -> list[Page]:
 
 
 def tree_page(tree: TreePrediction) -> Page:
-    voice = Voice()
+    terms = Terms()
     given = f"{counted(tree.n, 'items')} in {counted(tree.k, 'categories')}"
     answer = Statement(f"The random tree has no finite size for {given}.", doubts=tree.notes)
     if tree.q is not None and tree.unseen is not None:
         before = f"For {given}, the random tree has about {about_total(tree.q, tree.k)} categories, of which "
         answer = Statement(before, f"{about_count(tree.unseen)} are empty", ".", tree.notes)
     details = Fold(
-        "The tree in numbers", [shape.summary(tree, voice.words), *([depth_law(tree.depth)] if tree.depth else [])]
+        "The tree in numbers", [shape.summary(tree, terms.words), *([depth_law(tree.depth)] if tree.depth else [])]
     )
-    blocks = [shape.explanation(voice.words), *shape.pictures(tree, voice.words, voice.level), details]
+    blocks = [shape.explanation(terms.words), *shape.pictures(tree, terms.words, terms.level), details]
     return Page(given, [answer], [Section("shape", "Shape", "The shape it expects", blocks)])
 
 
 def _of_sample(result: Result, sample: SampleResult, title: str, called: str) -> Page:
-    voice, asked = Voice.of(result), _asked_sizes(result)
+    terms, asked = Terms.of(result), _asked_sizes(result)
     return Page(
         title,
-        sample_answers(sample, voice, asked, called),
-        [section for module in SAMPLE_SECTIONS for section in module.sections(sample, voice)],
+        sample_answers(sample, terms, asked, called),
+        [section for module in SAMPLE_SECTIONS for section in module.sections(sample, terms)],
         sample,
-        key_figures=key_figures(sample, voice, asked),
+        key_figures=key_figures(sample, terms, asked),
         planned=sample,
     )
 
 
 def _of_study(result: Result, title: str) -> Page:
     """What concerns the samples together comes first. The sampling units of one sample may have groups too."""
-    voice, options = Voice.of(result), result.options
+    terms, options = Terms.of(result), result.options
     is_one = len(result.samples) == 1
     own = _of_sample(result, result.samples[0], title, "The sample") if is_one else _of_pool(result, title)
     run, study = (
         Page(
             title,
-            [*part.answers(result, voice)],
-            [*part.sections(result, voice)],
-            key_figures=[*part.key_figures(result, voice)],
+            [*part.answers(result, terms)],
+            [*part.sections(result, terms)],
+            key_figures=[*part.key_figures(result, terms)],
         )
         for part in (libraries, samples)
     )
@@ -115,15 +115,15 @@ def _of_study(result: Result, title: str) -> Page:
 def _of_pool(result: Result, title: str) -> Page:
     if (pool := result.pooled) is None:
         return Page(title)
-    voice, asked, count = Voice.of(result), _asked_sizes(result), len(result.samples)
+    terms, asked, count = Terms.of(result), _asked_sizes(result), len(result.samples)
     every = "both" if count == 2 else f"all {count:,}"
     # A few samples speak for themselves, unless the pool's forecast was asked for.
     leads = count > samples.FEW_SAMPLES or bool(asked)
-    sections, figures = list(forecast.sections(pool, voice)), key_figures(pool, voice, asked)
+    sections, figures = list(forecast.sections(pool, terms)), key_figures(pool, terms, asked)
     figures[:2] = [replace(figure, label=f"{figure.label}, {every} pooled") for figure in figures[:2]]
     return Page(
         title,
-        progress_answers(pool, voice, asked, f"The pool of {every} samples")[: None if leads else 1],
+        progress_answers(pool, terms, asked, f"The pool of {every} samples")[: None if leads else 1],
         sections if leads and not result.groups else _off_overview(sections),
         key_figures=figures,
         planned=pool,

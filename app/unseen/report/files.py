@@ -23,7 +23,7 @@ from unseen.report.assets import STATIC, plotly_js
 from unseen.report.compose import main_page, sample_page
 from unseen.report.methods import methods
 from unseen.report.notes import worded
-from unseen.report.page import Page, Voice
+from unseen.report.page import Page, Terms
 from unseen.report.plans import answered, stored_plan
 from unseen.report.sections import libraries, samples
 from unseen.report.table import csv_lines, span
@@ -150,8 +150,8 @@ def multiqc(result: Result) -> bytes:
     """MultiQC's custom content: a table with one row a library. It reads a file whose name ends in _mqc.json."""
     if result.samples[0].units is not None:
         raise InputError("These are presences in sampling units, which have no duplication to report to MultiQC.")
-    voice, depth = Voice.of(result), html.escape(libraries.asked_depth(result))
-    items, categories = (html.escape(word) for word in voice.words)
+    terms, depth = Terms.of(result), html.escape(libraries.asked_depth(result))
+    items, categories = (html.escape(word) for word in terms.words)
     count, share = {"format": "{:,.0f}"}, {"format": "{:,.1f}", "suffix": "%", "min": 0, "max": 100, "scale": "OrRd"}
     headers: dict[str, dict[str, object]] = {
         "reads": {"title": capital(items), **count},
@@ -159,9 +159,9 @@ def multiqc(result: Result) -> bytes:
         "duplication": {"title": "Duplication", "description": f"The share of {items} that were repeats", **share},
         "further_reads": {"title": f"Further {items}", **count},
         "new_molecules": {"title": f"New {categories}", "description": f"Forecast {depth}", **count},
-        "new_molecules_limits": {"title": f"New {categories}, {voice.interval}", "scale": False},
+        "new_molecules_limits": {"title": f"New {categories}, {terms.interval}", "scale": False},
         "duplication_then": {"title": "Duplication then", "description": f"Forecast {depth}", **share},
-        "duplication_then_limits": {"title": f"Duplication then, {voice.interval}", "scale": False},
+        "duplication_then_limits": {"title": f"Duplication then, {terms.interval}", "scale": False},
     }
     data = {}
     for each in libraries.libraries(result):

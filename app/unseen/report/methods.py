@@ -1,7 +1,7 @@
 """The methods paragraph. Each section says what it did, so nothing is named that was not done."""
 
 from unseen.analysis.results import Result, SampleResult
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.report.references import references
 from unseen.report.sections import forecast, hierarchy, order, pitman_yor, samples, shape
 
@@ -10,8 +10,8 @@ __all__ = ["references"]
 
 def methods(result: Result, sample: SampleResult | None) -> str:
     """Of one sample's page, or with None of a study's."""
-    options, voice, shown = result.options, Voice.of(result), sample or result.all_samples[-1]
-    said = [f"Data were analysed in Unseen {result.version} (seed {options.seed}, {voice.interval}s)."]
+    options, terms, shown = result.options, Terms.of(result), sample or result.all_samples[-1]
+    said = [f"Data were analysed in Unseen {result.version} (seed {options.seed}, {terms.interval}s)."]
     if sample or result.pooled:
         said += [*forecast.methods(shown), *(order.methods(sample) if sample else [])]
     elif shown.forecast:
@@ -19,7 +19,7 @@ def methods(result: Result, sample: SampleResult | None) -> str:
     if shown.diversity:
         said.append("Lower bounds on richness, and Hill numbers (Chao et al. 2014), use the estimators of iNEXT.")
     if sample is None or len(result.samples) == 1:
-        said += [*samples.methods(result), *hierarchy.methods(result.hierarchy, voice)]
+        said += [*samples.methods(result), *hierarchy.methods(result.hierarchy, terms)]
     if sample:
-        said += [*shape.methods(sample, voice), *pitman_yor.methods(sample, voice)]
+        said += [*shape.methods(sample, terms), *pitman_yor.methods(sample, terms)]
     return " ".join(said)

@@ -3,15 +3,15 @@
 from unseen.analysis.results import Result
 from unseen.report import cautions
 from unseen.report.compose import main_page
-from unseen.report.page import Voice, Wordings
+from unseen.report.page import Terms, Wordings
 from unseen.report.plans import stored_plan, worded_plan
 from unseen.report.sections import comparison, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
 from unseen.results import Note
 
 ANY_PART: Wordings = {
-    "not_applicable": lambda voice, reason: reason,
-    "part_failed": lambda voice, reason: f"This part could not be computed: {reason}. The rest stands.",
-    "empty_sample": lambda voice: f"This sample has no {voice.words.items}, so nothing can be estimated from it.",
+    "not_applicable": lambda terms, reason: reason,
+    "part_failed": lambda terms, reason: f"This part could not be computed: {reason}. The rest stands.",
+    "empty_sample": lambda terms: f"This sample has no {terms.words.items}, so nothing can be estimated from it.",
 }
 # The modules that word each part's notes. Those on the data themselves belong to no part.
 SECTIONS = {
@@ -29,19 +29,19 @@ SECTIONS = {
 
 
 def worded(result: Result) -> Result:
-    voice = Voice.of(result)
+    terms = Terms.of(result)
     for notes in (result.notes, *(sample.notes for sample in result.all_samples)):
         for note in notes:
-            note.message = note.message or message(note, voice)
+            note.message = note.message or message(note, terms)
     for sample in result.all_samples:
         if sample.forecast and (log := sample.forecast.order):
-            log.message = log.message or order.message(log, voice)
+            log.message = log.message or order.message(log, terms)
         if plan := stored_plan(sample):
-            worded_plan(plan, sample, voice)
+            worded_plan(plan, sample, terms)
     result.answers = [answer.text for answer in main_page(result).answers]
     return result
 
 
-def message(note: Note, voice: Voice) -> str:
+def message(note: Note, terms: Terms) -> str:
     tables = [ANY_PART, *(getattr(module, "NOTES", {}) for module in SECTIONS[note.part])]
-    return next(table[note.code] for table in tables if note.code in table)(voice, **note.values)
+    return next(table[note.code] for table in tables if note.code in table)(terms, **note.values)

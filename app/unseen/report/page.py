@@ -162,14 +162,14 @@ class View:
 
 
 @dataclass(frozen=True)
-class Voice:
+class Terms:
     """The user's nouns and level, for sentences."""
 
     words: Words = field(default_factory=Words)
     level: float = 0.95
 
     @classmethod
-    def of(cls, result: Result) -> "Voice":
+    def of(cls, result: Result) -> "Terms":
         return cls(Words(result.items, result.categories), result.options.level)
 
     @property
@@ -182,7 +182,7 @@ class Voice:
         return f" ({self.interval} {text})" if text else ""
 
 
-# A note's code to the function that words it, given the voice and then the note's values by name.
+# A note's code to the function that words it, given the user's terms and then the note's values by name.
 Wordings = dict[str, Callable[..., str]]
 
 

@@ -11,9 +11,9 @@ from unseen.analysis.options import Effort, Questions
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about, about_counted, about_percent, chance, counted, singular
 from unseen.figures.figure import capital
-from unseen.report.page import Voice
+from unseen.report.page import Terms
 from unseen.results import Interval
-from unseen.stats.forecast.outlook import HORIZON
+from unseen.stats.forecast.projection import HORIZON
 
 OUT_OF_RANGE = f"{HORIZON:,.0f} times the effort so far, where the forecast ends"
 WITHHELD = "Low counts look unrecorded, so these data cannot say how complete the sample is."
@@ -21,7 +21,7 @@ WITHHELD = "Low counts look unrecorded, so these data cannot say how complete th
 
 def answered(result: Result, sample: SampleResult, questions: Questions) -> Plan:
     """Raises InputError where the sample has no forecast, or a question does not suit it."""
-    return worded_plan(plan(sample, questions, result.options.level), sample, Voice.of(result))
+    return worded_plan(plan(sample, questions, result.options.level), sample, Terms.of(result))
 
 
 def stored_plan(sample: SampleResult) -> Plan | None:
@@ -57,9 +57,9 @@ def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
     return {name: label for name, label in labels.items() if name not in unsuited[effort]}
 
 
-def worded_plan(answers: Plan, sample: SampleResult, voice: Voice) -> Plan:
+def worded_plan(answers: Plan, sample: SampleResult, terms: Terms) -> Plan:
     deeper = answers.effort == "items" and sample.more_samples is not None
-    words = PlanWords(answers.effort, fits(sample)[answers.effort], voice, deeper)
+    words = PlanWords(answers.effort, fits(sample)[answers.effort], terms, deeper)
     answers.next_discovery.message = words.next_discovery(answers.next_discovery)
     for name in ("further", "target_coverage", "target_new", "population", "stop"):
         if answer := getattr(answers, name):
@@ -72,7 +72,7 @@ def worded_plan(answers: Plan, sample: SampleResult, voice: Voice) -> Plan:
 class PlanWords:
     effort: Effort
     fit: StoredFit
-    voice: Voice
+    terms: Terms
     # The items would go to the samples of a pool, and not to new ones.
     deeper: bool
 
@@ -163,10 +163,10 @@ class PlanWords:
         return " like these" if self.effort == "samples" else " from the same samples" if self.deeper else ""
 
     def _amount(self, interval: Interval, plural: str) -> str:
-        return f"about {about_counted(interval.estimate, plural)}{self.voice.limits(interval)}"
+        return f"about {about_counted(interval.estimate, plural)}{self.terms.limits(interval)}"
 
     def _more(self, size: Interval) -> str:
-        return f"about {about_counted(size.estimate, f'more {self.fit.items}')}{self._where}{self.voice.limits(size)}"
+        return f"about {about_counted(size.estimate, f'more {self.fit.items}')}{self._where}{self.terms.limits(size)}"
 
     def _ahead(self, lead: str, answer: PlanAnswer) -> str:
         if not (answer.additional and answer.new_categories):

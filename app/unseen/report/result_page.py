@@ -54,7 +54,7 @@ class Address:
 
 
 @dataclass(frozen=True)
-class Planner:
+class PlannerForm:
     """The planner's form and answers, in one kind of effort."""
 
     # The plural of each effort that can be chosen, the one chosen, and the label of each field that applies to it.
@@ -118,7 +118,7 @@ def asked(view: View, options: Options) -> tuple[Questions, Form]:
     return Questions(**given | {name: getattr(parsed, name) for name in view.typed}), form
 
 
-def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tuple[Planner | None, Form]:
+def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tuple[PlannerForm | None, Form]:
     """With its form, to which a question that does not suit the sample adds a fault."""
     if page.planned is None or not (efforts := plans.efforts(page.planned)):
         return None, form
@@ -129,10 +129,12 @@ def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tu
         plan = plans.answered(result, page.planned, questions)
     except InputError as error:
         effort = questions.effort if questions.effort in efforts else leading
-        planner = Planner(efforts, effort, plans.askable(page.planned, effort))
+        planner = PlannerForm(efforts, effort, plans.askable(page.planned, effort))
         return planner, Form.refused(form.values, error.detail, error)
     *replies, wait = plans.replies(plan)
-    return Planner(efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [wait, plan.warning]), form
+    return PlannerForm(
+        efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [wait, plan.warning]
+    ), form
 
 
 def _tab_of(section: Section) -> str:
@@ -145,7 +147,7 @@ def _tabs(page: Page, has_planner: bool, can_group: bool, has_options: bool) -> 
         if section.blocks or section.doubts:
             tabs.setdefault(_tab_of(section), section.label)
         if section.name == "forecast" and has_planner:
-            tabs["planner"] = "Planner"
+            tabs["planner"] = "PlannerForm"
     if not page.key:
         tabs["read"] = "What was read"
     if has_options:

@@ -23,7 +23,7 @@ def seen_at_least(
         return []
     sizes, in_units = np.array(additional, dtype=float), forecast.effort == "samples"
     fitted = unit_posterior(table, forecast.fit.n, None) if in_units else posterior(table, forecast.filtering.min_count)
-    new = forecast.fit.outlook().at(sizes).new
+    new = forecast.fit.projection().at(sizes).new
     recorded = forecast.filtering.min_count
     ever = fitted.at_least(1, sizes, level) if recorded == 1 else table.k + new
     found = []

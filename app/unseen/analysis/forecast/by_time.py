@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import Headline, headline, trusted_timeline
+from unseen.analysis.forecast.forecaster import Forecaster, forecaster, trusted_timeline
 from unseen.analysis.forecast.prediction import StoredFit, count_interval
 from unseen.analysis.options import Options
 from unseen.data import Sample, Timeline
 from unseen.results import Band, Interval, Model, plotted
 from unseen.stats.forecast.order import first_entries
-from unseen.stats.forecast.outlook import Outlook, size_grid
 from unseen.stats.forecast.pace import Pace, in_days
+from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.table import Floats
 
 # A day, a week, four weeks, a quarter, and one, five and ten years.
@@ -51,14 +51,14 @@ class ByTime(Model):
     fit: StoredFit = Field(description="For the planner. Its sizes are days, and its chance is new categories a day.")
 
 
-def by_time(fitted: Headline, sample: Sample, context: Context) -> ByTime | None:
+def by_time(fitted: Forecaster, sample: Sample, context: Context) -> ByTime | None:
     """None without two dates. One of many samples has it only if days were asked for."""
     asked, pace = context.options.additional_days, Pace.of(sample.timeline)
     if pace is None or (context.brief and not asked):
         return None
     days, per_day, span = asked or _usual_horizons(pace), pace.per_day(fitted.level), max(round(pace.span), 1)
     # The grid holds the days that are shown, so that the planner repeats their numbers.
-    grid = _outlook(fitted, np.union1d(plotted(size_grid(span)), days), per_day)
+    grid = _projection(fitted, np.union1d(plotted(size_grid(span)), days), per_day)
     new = grid.pick(np.array(days, dtype=float)).new
     timeline = None if context.brief else trusted_timeline(sample, context)
     return ByTime(
@@ -88,8 +88,8 @@ def _usual_horizons(pace: Pace) -> list[float]:
     return list(HORIZONS[first : first + 2])
 
 
-def _outlook(fitted: Headline, days: Floats, per_day: Floats) -> Outlook:
-    return in_days(fitted.outlook(np.outer(per_day, days).ravel()), days, per_day)
+def _projection(fitted: Forecaster, days: Floats, per_day: Floats) -> Projection:
+    return in_days(fitted.projection(np.outer(per_day, days).ravel()), days, per_day)
 
 
 def _past(timeline: Timeline, days: float, level: float) -> list[PastPeriod]:
@@ -104,8 +104,8 @@ def _past(timeline: Timeline, days: float, level: float) -> list[PastPeriod]:
         if start < max(LEAST_HISTORY * pace.span, pace.days[1]) - 1e-7:
             break
         before, known = first_entries(timeline, pace.entries_by(start))
-        fitted = headline(Sample("", before, known), context)
-        new = _outlook(fitted, np.array([days], dtype=float), pace.per_day(level, start)).new[:, 0]
+        fitted = forecaster(Sample("", before, known), context)
+        new = _projection(fitted, np.array([days], dtype=float), pace.per_day(level, start)).new[:, 0]
         truth = after.k - before.k
         periods.append(
             PastPeriod(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import Headline, detected_cutoff
+from unseen.analysis.forecast.forecaster import Forecaster, detected_cutoff
 from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval
 from unseen.data import Sample
 from unseen.results import Interval, Model
@@ -40,7 +40,7 @@ class Filtering(Model):
     )
 
 
-def filtering_of(fitted: Headline, table: FrequencyTable, context: Context) -> Filtering:
+def filtering_of(fitted: Forecaster, table: FrequencyTable, context: Context) -> Filtering:
     cutoff, given = fitted.cutoff, context.options.min_count is not None
     filtering = Filtering(verdict=cutoff.verdict, min_count=cutoff.min_count, given=given)
     if cutoff.min_count > 1:

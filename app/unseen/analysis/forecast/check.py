@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.headline import headline
+from unseen.analysis.forecast.forecaster import forecaster
 from unseen.analysis.forecast.prediction import CheckedMethod, HoldOut, Method, count_interval
 from unseen.analysis.options import Options
 from unseen.data import Sample
@@ -91,10 +91,10 @@ def hold_out(
     hidden, truth = (units or whole.n) - size, whole.k - kept.table.k
     further = np.array([float(hidden)])
     if kept.units:
-        ours = unit_posterior(kept.table, kept.units, kept.by_unit).outlook(further, options.level)
+        ours = unit_posterior(kept.table, kept.units, kept.by_unit).projection(further, options.level)
     else:
         # Nothing was cut off from the part that was kept.
-        ours = headline(kept, Context(Options(level=options.level, min_count=1))).outlook(further)
+        ours = forecaster(kept, Context(Options(level=options.level, min_count=1))).projection(further)
     interval = count_interval(ours.new[:, 0])
     forecasts: dict[Method, float | None] = {"forecast": interval.estimate}
     forecasts |= {name: value for name, (value,) in other_forecasts(kept, further).items()}

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.check import hold_out
-from unseen.analysis.forecast.headline import Headline, trusted_timeline
+from unseen.analysis.forecast.forecaster import Forecaster, trusted_timeline
 from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut
 from unseen.analysis.options import Options
 from unseen.data import Sample, Timeline
@@ -46,7 +46,7 @@ class Order(Model):
     erratic: bool = Field(default=False, description="New categories came in bursts, so the range matters more.")
 
 
-def order_of(fitted: Headline, sample: Sample, context: Context) -> Order | None:
+def order_of(fitted: Forecaster, sample: Sample, context: Context) -> Order | None:
     """Records of a single date have none."""
     log = fitted.log
     if log is None or not log.resolution:
@@ -56,7 +56,7 @@ def order_of(fitted: Headline, sample: Sample, context: Context) -> Order | None
 
     n, late, unordered = fitted.posterior.n, log.late(2), replace(fitted, log=None)
     doubled, *ignoring = unordered.predictions([n, *context.additional(n)])
-    gain = (fitted.outlook([n]).new[0, 0] + CUSHION) / (doubled.new_categories.estimate + CUSHION)
+    gain = (fitted.projection([n]).new[0, 0] + CUSHION) / (doubled.new_categories.estimate + CUSHION)
     matters = bool(log.p_value < SIGNIFICANCE or abs(np.log(gain)) > np.log(NOTICEABLE))
     order = Order(
         verdict="matters" if matters else "as_shuffled",

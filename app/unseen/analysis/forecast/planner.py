@@ -14,7 +14,7 @@ from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import SampleResult
 from unseen.errors import InputError
 from unseen.results import Interval
-from unseen.stats.forecast.outlook import HORIZON, Outlook
+from unseen.stats.forecast.projection import HORIZON, Projection
 from unseen.stats.rarefaction import missing_mass
 from unseen.stats.table import Floats, FrequencyTable
 
@@ -71,8 +71,8 @@ class Planner:
     level: float
 
     @cached_property
-    def outlook(self) -> Outlook:
-        return self.fit.outlook()
+    def projection(self) -> Projection:
+        return self.fit.projection()
 
     @property
     def reach(self) -> float:
@@ -86,7 +86,7 @@ class Planner:
     def next_discovery(self) -> PlanAnswer:
         if self.forecast.coverage is None:
             return PlanAnswer(outcome="withheld")
-        now, least, most = self.presences * self.outlook.chance[:, 0]
+        now, least, most = self.presences * self.projection.chance[:, 0]
         if now * self.reach < 1:
             return PlanAnswer(outcome="out_of_reach")
         wait = Interval.of(1 / now, 1 / most, 1 / least if least * self.reach >= 1 else None)
@@ -94,7 +94,7 @@ class Planner:
 
     def further(self, size: int, asked: int) -> PlanAnswer:
         if size > self.reach:
-            return PlanAnswer(outcome="beyond", asked=asked, at_horizon=count_interval(self.outlook.new[:, -1]))
+            return PlanAnswer(outcome="beyond", asked=asked, at_horizon=count_interval(self.projection.new[:, -1]))
         return self._after(Interval.of(size, size, size), asked)
 
     def population(self, total: int) -> PlanAnswer:
@@ -109,15 +109,17 @@ class Planner:
         if answer.outcome == "met":
             answer.sufficient = self._sufficient(1 - target)
         elif answer.outcome == "out_of_reach":
-            answer.at_horizon = coverage_interval(self.outlook.chance[:, -1])
+            answer.at_horizon = coverage_interval(self.projection.chance[:, -1])
         return answer
 
     def new(self, target: int) -> PlanAnswer:
         # The wait for a number of discoveries is at most m exactly when m items bring that many.
-        estimate, lower, upper = self.outlook.new
+        estimate, lower, upper = self.projection.new
         size = self._sizes((estimate, upper, lower), target, least=target if self.effort == "items" else 0)
         if size is None:
-            return PlanAnswer(outcome="out_of_reach", asked=target, at_horizon=count_interval(self.outlook.new[:, -1]))
+            return PlanAnswer(
+                outcome="out_of_reach", asked=target, at_horizon=count_interval(self.projection.new[:, -1])
+            )
         return self._after(size, target)
 
     def stop(self, value: float) -> PlanAnswer:
@@ -127,7 +129,7 @@ class Planner:
         return self._until_chance(cost / value / self.presences, value)
 
     def _until_chance(self, threshold: float, asked: float) -> PlanAnswer:
-        size = self._sizes(tuple(-self.outlook.chance), -threshold)
+        size = self._sizes(tuple(-self.projection.chance), -threshold)
         if size is None:
             return PlanAnswer(outcome="out_of_reach", asked=asked)
         answer = self._after(size, asked)
@@ -145,17 +147,17 @@ class Planner:
             allowed = threshold - now + missing(n - 1)
             return None if now > threshold else 1 + bisect_left(range(1, n), True, key=lambda m: missing(m) <= allowed)
 
-        estimate, lower, upper = map(least_size, self.outlook.chance[:, 0].tolist())
+        estimate, lower, upper = map(least_size, self.projection.chance[:, 0].tolist())
         return Interval.of(estimate or n, lower, upper)
 
     def _sizes(self, rising: tuple[Floats, ...], target: float, least: int = 0) -> Interval | None:
         """Where the rows for the estimate, the least size and the greatest reach the target."""
-        found = (self.outlook.size_where(row, target) for row in rising)
+        found = (self.projection.size_where(row, target) for row in rising)
         estimate, lower, upper = (None if size is None else max(math.ceil(size), least) for size in found)
         return None if estimate is None else Interval.of(estimate, lower, upper)
 
     def _after(self, size: Interval, asked: float) -> PlanAnswer:
-        there = self.outlook.at(np.array([size.estimate]))
+        there = self.projection.at(np.array([size.estimate]))
         new, has_coverage = self.fit.new_after(size.estimate), self.forecast.coverage and self.effort != "days"
         return PlanAnswer(
             asked=asked,

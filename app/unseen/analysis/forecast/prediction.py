@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from unseen.results import Band, Interval, Model
-from unseen.stats.forecast.outlook import Outlook
+from unseen.stats.forecast.projection import Projection
 from unseen.stats.intervals import enclosing, whole_limits
 from unseen.stats.table import Floats
 
@@ -61,10 +61,10 @@ class StoredFit(Model):
 
     def new_after(self, additional: float) -> Interval:
         """New categories in any further effort within the forecast's reach."""
-        return count_interval(enclosing(self.outlook().at(np.array([additional], dtype=float)).new[:, 0]))
+        return count_interval(enclosing(self.projection().at(np.array([additional], dtype=float)).new[:, 0]))
 
-    def outlook(self, in_units: bool = False) -> Outlook:
-        return Outlook(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows(), in_units)
+    def projection(self, in_units: bool = False) -> Projection:
+        return Projection(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows(), in_units)
 
 
 def count_interval(band: Floats) -> Interval:

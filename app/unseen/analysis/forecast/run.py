@@ -12,15 +12,15 @@ from unseen.analysis.forecast.at_least import seen_at_least
 from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.cautions import filtering_of
 from unseen.analysis.forecast.check import other_forecasts, random_check
-from unseen.analysis.forecast.headline import Headline, headline_outlooks, headlines
+from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
 from unseen.analysis.forecast.order import order_of
 from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
 from unseen.analysis.forecast.result import Forecast, ForecastCurve
 from unseen.data import Sample
 from unseen.results import Band, Interval, significant
 from unseen.stats.forecast.cutoff import Cutoff
-from unseen.stats.forecast.outlook import Outlook, size_grid
 from unseen.stats.forecast.posterior import unit_posterior
+from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
@@ -64,13 +64,13 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
     """The samples are all of items, or all of sampling units."""
     if samples[0].units:
         return list(map(_of_incidence, samples, contexts))
-    found: list[Any] = headlines(samples, contexts)
-    fitted = {i: each for i, each in enumerate(found) if isinstance(each, Headline)}
+    found: list[Any] = forecasters(samples, contexts)
+    fitted = {i: each for i, each in enumerate(found) if isinstance(each, Forecaster)}
     asked = {i: contexts[i].additional(samples[i].table.n) for i in fitted}
     sizes = [_sizes(samples[i].table.n, asked[i]) for i in fitted]
-    for (i, fit), outlook in zip(fitted.items(), headline_outlooks(list(fitted.values()), sizes), strict=True):
+    for (i, fit), projection in zip(fitted.items(), project_each(list(fitted.values()), sizes), strict=True):
         sample, context = samples[i], contexts[i]
-        forecast = found[i] = _forecast(sample, fit, outlook, asked[i], context)
+        forecast = found[i] = _forecast(sample, fit, projection, asked[i], context)
         forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(fit, sample, context)
         if context.withheld:
             for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
@@ -87,10 +87,10 @@ def _of_incidence(sample: Sample, context: Context) -> Forecast | NoEstimate:
 
 def _in_units(sample: Sample, units: int, asked: list[int], context: Context) -> Forecast:
     additional = asked or sorted({max(1, round(multiple * units)) for multiple in FURTHER_UNITS})
-    fitted = Headline(
+    fitted = Forecaster(
         unit_posterior(sample.table, units, sample.by_unit), Cutoff("unfiltered", 1), context.options.level
     )
-    return _forecast(sample, fitted, fitted.outlook(_sizes(units, additional)), additional, context)
+    return _forecast(sample, fitted, fitted.projection(_sizes(units, additional)), additional, context)
 
 
 def _shown(effort: int, additional: list[int]) -> Floats:
@@ -101,11 +101,13 @@ def _sizes(effort: int, additional: list[int]) -> Floats:
     return np.union1d(size_grid(effort), _shown(effort, additional))
 
 
-def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: list[int], context: Context) -> Forecast:
-    """`outlook` is at the sizes that `_sizes` gives."""
+def _forecast(
+    sample: Sample, fitted: Forecaster, projection: Projection, additional: list[int], context: Context
+) -> Forecast:
+    """`projection` is at the sizes that `_sizes` gives."""
     table, options, effort = sample.table, context.options, sample.units or sample.table.n
     shown = _shown(effort, additional)
-    asked = outlook.pick(np.array([0, *additional], dtype=float))
+    asked = projection.pick(np.array([0, *additional], dtype=float))
     now, *predictions = (
         ForecastPrediction(
             additional=size,
@@ -116,8 +118,8 @@ def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: li
     )
     drawn = shown if context.brief else np.unique(np.round(effort * CURVE))
     if not context.brief:
-        outlook = _refined(outlook, fitted, drawn)
-    curve = outlook.pick(drawn)
+        projection = _refined(projection, fitted, drawn)
+    curve = projection.pick(drawn)
     forecast = Forecast(
         effort="samples" if sample.units else "items",
         predictions=predictions,
@@ -129,7 +131,7 @@ def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: li
             others={} if context.brief else other_forecasts(sample, curve.additional),
         ),
         filtering=filtering_of(fitted, table, context),
-        fit=_stored_fit(sample, outlook, shown, context),
+        fit=_stored_fit(sample, projection, shown, context),
     )
     forecast.at_least = seen_at_least(forecast, table, options.at_least, additional, options.level)
     if max(additional) > (tested := TESTED_MULTIPLE[forecast.effort]) * effort:
@@ -139,25 +141,25 @@ def _forecast(sample: Sample, fitted: Headline, outlook: Outlook, additional: li
     return forecast
 
 
-def _refined(outlook: Outlook, fitted: Headline, more: Floats) -> Outlook:
+def _refined(projection: Projection, fitted: Forecaster, more: Floats) -> Projection:
     """With more sizes. Those that it had keep their numbers, so that a sample has the same ones alone as among many."""
-    finer = fitted.outlook(np.union1d(outlook.additional, more))
-    kept = finer.additional.searchsorted(outlook.additional)
-    finer.new[:, kept], finer.chance[:, kept] = outlook.new, outlook.chance
+    finer = fitted.projection(np.union1d(projection.additional, more))
+    kept = finer.additional.searchsorted(projection.additional)
+    finer.new[:, kept], finer.chance[:, kept] = projection.new, projection.chance
     return finer
 
 
-def _stored_fit(sample: Sample, outlook: Outlook, shown: Floats, context: Context) -> StoredFit:
+def _stored_fit(sample: Sample, projection: Projection, shown: Floats, context: Context) -> StoredFit:
     """It holds the sizes that are shown elsewhere, unrounded, so that the planner repeats their numbers."""
-    exact = outlook.additional.searchsorted(shown)
-    bands = significant([outlook.new, outlook.chance])
-    bands[..., exact] = outlook.new[:, exact], outlook.chance[:, exact]
+    exact = projection.additional.searchsorted(shown)
+    bands = significant([projection.new, projection.chance])
+    bands[..., exact] = projection.new[:, exact], projection.chance[:, exact]
     return StoredFit(
         n=sample.units or sample.table.n,
         k=sample.table.k,
         items=context.samples if sample.units else context.items,
         categories=context.categories,
-        additional=outlook.additional.tolist(),
+        additional=projection.additional.tolist(),
         new_categories=Band.of(bands[0]),
         discovery_chance=Band.of(bands[1]),
         frequencies=sample.table.pairs() if sample.units else None,

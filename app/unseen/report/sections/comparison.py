@@ -8,7 +8,7 @@ from unseen.analysis.rounding import about_count, about_counted, counted, percen
 from unseen.figures import samples as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Voice, Wordings, joined, messages
+from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, Wordings, joined, messages
 from unseen.report.table import Column, Format, Table, Value, exact, span
 from unseen.results import Interval
 
@@ -30,30 +30,30 @@ def named(names: Sequence[str], count: int) -> str:
 
 
 NOTES: Wordings = {
-    "left_out": lambda voice, names, count, by_size: (
+    "left_out": lambda terms, names, count, by_size: (
         f"{counted(count, 'samples')} {'was' if count == 1 else 'were'} set aside as too "
         f"{'small' if by_size else 'small or incomplete'} to compare: {named(names, count)}."
     ),
-    "reference_left_out": lambda voice, name: f"The others are not compared with {called(name)}, which was set aside.",
-    "filtered_samples": lambda voice, names, count: (
-        f"Rare {voice.words.categories} may have been removed from "
+    "reference_left_out": lambda terms, name: f"The others are not compared with {called(name)}, which was set aside.",
+    "filtered_samples": lambda terms, names, count: (
+        f"Rare {terms.words.categories} may have been removed from "
         f"{named(names, count) if count == len(names) else counted(count, 'samples')}. Rarefying does not undo that, "
         "so trust Hill numbers 1 and 2 more than richness."
     ),
 }
 
 
-def answers(result: Result, voice: Voice) -> Iterator[Statement]:
+def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (comparison := result.comparison) is None:
         return
-    matched, categories = _main(result, comparison), voice.words.categories
-    where, doubts = _where(comparison, matched, voice), _doubts(result)
+    matched, categories = _main(result, comparison), terms.words.categories
+    where, doubts = _where(comparison, matched, terms), _doubts(result)
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
         clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
         pairs = f"comparisons with {called(matched.reference)}" if matched.reference else "pairs"
         figure = f"{about_counted(low, categories)} in {called(poorest)} to {about_count(high)} in {called(richest)}"
-        after = f". The {voice.interval} shows a difference in {clear:,} of the {count:,} {pairs}."
+        after = f". The {terms.interval} shows a difference in {clear:,} of the {count:,} {pairs}."
         yield Statement(f"{where}, richness runs from ", figure, after, doubts)
         return
     gap = _richer_first(matched.differences[0])
@@ -65,16 +65,16 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
     relation = "is richer than" if ranked and _is_clear(gap.q0) else "is not clearly richer than"
     after = (
         f": {about_counted(richness[gap.sample], categories)} against {about_count(richness[gap.reference])}, "
-        f"a difference of {about_count(gap.q0.estimate)}{voice.limits(gap.q0, signed)}."
+        f"a difference of {about_count(gap.q0.estimate)}{terms.limits(gap.q0, signed)}."
     )
     yield Statement(f"{where}, ", f"{called(gap.sample)} {relation} {called(gap.reference)}", after, doubts)
 
 
-def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
+def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     if (comparison := result.comparison) is None:
         return
-    matched, categories = _main(result, comparison), voice.words.categories
-    where, doubts = _where(comparison, matched, voice), _doubts(result)
+    matched, categories = _main(result, comparison), terms.words.categories
+    where, doubts = _where(comparison, matched, terms), _doubts(result)
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
         meaning = f"{where}. It is lowest in {called(poorest)}, and highest in {called(richest)}."
@@ -84,33 +84,33 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
     meaning = f"In {called(gap.sample)} than in {called(gap.reference)}, a{where[1:]}."
     meaning += "" if _is_clear(gap.q0) else " That is no clear difference."
     figure = about_counted(gap.q0.estimate, f"more {categories}")
-    yield KeyFigure("Difference in richness", figure, limits(gap.q0, voice), meaning, doubts)
+    yield KeyFigure("Difference in richness", figure, limits(gap.q0, terms), meaning, doubts)
 
 
-def limits(interval: Interval, voice: Voice, show: Format = signed) -> str:
+def limits(interval: Interval, terms: Terms, show: Format = signed) -> str:
     text = span(interval, show)
-    return text and f"{voice.interval} {text}"
+    return text and f"{terms.interval} {text}"
 
 
-def sections(result: Result, voice: Voice) -> Iterator[Section]:
+def sections(result: Result, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if comparison := result.comparison:
         main = _main(result, comparison)
-        blocks += answers(result, voice)
+        blocks += answers(result, terms)
         blocks.append(
-            f"A larger sample finds more {voice.words.categories}, so raw totals mislead. Equal size compares samples "
+            f"A larger sample finds more {terms.words.categories}, so raw totals mislead. Equal size compares samples "
             "at the same effort, and equal coverage compares them where they are equally complete."
         )
-        blocks += _tables(comparison, main, voice)
+        blocks += _tables(comparison, main, terms)
         if comparison.by_coverage is main:
             blocks.append(
-                Fold(_where(comparison, comparison.by_size, voice), [*_tables(comparison, comparison.by_size, voice)])
+                Fold(_where(comparison, comparison.by_size, terms), [*_tables(comparison, comparison.by_size, terms)])
             )
         elif other := _shown_by_coverage(result, comparison):
-            blocks.append(Fold(_where(comparison, other, voice), [*_tables(comparison, other, voice)]))
+            blocks.append(Fold(_where(comparison, other, terms), [*_tables(comparison, other, terms)]))
         if not (result.groups and result.groups.depth):
             sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
-            blocks.append(figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, voice)))
+            blocks.append(figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, terms)))
     doubts = [] if comparison else messages(result.notes, "comparison")
     yield Section("comparison", "Richness", "Which sample is richer?", blocks, doubts)
 
@@ -119,8 +119,8 @@ def methods(result: Result) -> Iterator[str]:
     """Where there are groups, their methods stand in place of these."""
     if (comparison := result.comparison) is None or result.groups:
         return
-    voice, by_coverage = Voice.of(result), _shown_by_coverage(result, comparison)
-    size = f"{exact(comparison.by_size.target)} {noun(result, voice)} (Hurlbert 1971)"
+    terms, by_coverage = Terms.of(result), _shown_by_coverage(result, comparison)
+    size = f"{exact(comparison.by_size.target)} {noun(result, terms)} (Hurlbert 1971)"
     coverage = (
         f", and to a sample coverage of {percent(by_coverage.target)} (Chao and Jost 2012)" if by_coverage else ""
     )
@@ -131,9 +131,9 @@ def methods(result: Result) -> Iterator[str]:
     yield "Intervals of differences are by the delta method, and take the samples as independent."
 
 
-def noun(result: Result, voice: Voice) -> str:
+def noun(result: Result, terms: Terms) -> str:
     """What a sample's size counts."""
-    return "sampling units" if result.samples[0].units else voice.words.items
+    return "sampling units" if result.samples[0].units else terms.words.items
 
 
 def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
@@ -159,10 +159,10 @@ def _shown_by_coverage(result: Result, comparison: Comparison) -> MatchedSamples
     return matched if matched and matched.target < 1 and withheld.isdisjoint(s.name for s in matched.samples) else None
 
 
-def _where(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> str:
+def _where(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> str:
     if matched is not comparison.by_size:
         return f"At equal sample coverage ({percent(matched.target)})"
-    size = counted(int(matched.target), "sampling units" if comparison.incidence else voice.words.items)
+    size = counted(int(matched.target), "sampling units" if comparison.incidence else terms.words.items)
     return f"At equal size ({size})"
 
 
@@ -171,17 +171,17 @@ def _extremes(matched: MatchedSamples) -> tuple[tuple[float, str], tuple[float, 
     return richness[-1], richness[0]
 
 
-def _tables(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> Iterator[Block]:
-    by_size, where = matched is comparison.by_size, _where(comparison, matched, voice)
+def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> Iterator[Block]:
+    by_size, where = matched is comparison.by_size, _where(comparison, matched, terms)
     name = "equal-size" if by_size else "equal-coverage"
-    yield figures.ranking(matched, f"richness-at-{name}", where, voice.words, voice.level)
+    yield figures.ranking(matched, f"richness-at-{name}", where, terms.words, terms.level)
     gaps = matched.differences if matched.reference else list(map(_richer_first, matched.differences))
     differences = Table(
         f"differences-at-{name}",
-        f"Differences, in effective {voice.words.categories}",
+        f"Differences, in effective {terms.words.categories}",
         [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *HILL_COLUMNS],
         [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in gaps],
-        f"{where}. Small print is the {voice.interval}; where it holds 0, there is no clear difference."
+        f"{where}. Small print is the {terms.interval}; where it holds 0, there is no clear difference."
         + (" Among many pairs, some will differ by chance." if len(gaps) > 1 else ""),
         sortable=True,
     )
@@ -191,7 +191,7 @@ def _tables(comparison: Comparison, matched: MatchedSamples, voice: Voice) -> It
         where,
         [Column("sample", "Sample", None), Column("size", "Size", about_count), *HILL_COLUMNS],
         [[each.name, each.size, each.hill.q0, each.hill.q1, each.hill.q2] for each in matched.samples],
-        f"Small print is the {voice.interval}." + ("" if by_size else " Coverage is by Chao and Jost's estimator."),
+        f"Small print is the {terms.interval}." + ("" if by_size else " Coverage is by Chao and Jost's estimator."),
         sortable=True,
     )
     yield Fold("Each sample's Hill numbers", [values])

@@ -8,7 +8,7 @@ from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about_total, percent
 from unseen.figures.diversity import hill_curves
 from unseen.figures.figure import capital
-from unseen.report.page import Block, Fold, Pair, Section, Voice, Wordings, messages
+from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
 from unseen.report.table import Column, Table, Value
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.table import FrequencyTable
@@ -23,35 +23,35 @@ INDICES = (
 
 
 NOTES: Wordings = {
-    "no_repeats": lambda voice: (
-        f"None of the {voice.words.categories} was seen twice, so Fisher's alpha and the population's Hill number 2 "
+    "no_repeats": lambda terms: (
+        f"None of the {terms.words.categories} was seen twice, so Fisher's alpha and the population's Hill number 2 "
         "have no finite estimate."
     ),
-    "no_singletons": lambda voice, seen, incidence: (
-        f"None of the {voice.words.categories} was seen {'in just one sampling unit' if incidence else 'just once'}, "
+    "no_singletons": lambda terms, seen, incidence: (
+        f"None of the {terms.words.categories} was seen {'in just one sampling unit' if incidence else 'just once'}, "
         f"so {'Chao2' if incidence else 'Chao1'} and the other totals only repeat the {seen:,} seen, and the classical "
         "formulas for coverage find nothing missing. They cannot see past such counts."
     ),
-    "unsteady_total": lambda voice, once, twice, incidence: (
-        f"{'Chao2' if incidence else 'Chao1'} is unsteady here: it rests on the {voice.words.categories} seen "
+    "unsteady_total": lambda terms, once, twice, incidence: (
+        f"{'Chao2' if incidence else 'Chao1'} is unsteady here: it rests on the {terms.words.categories} seen "
         f"{'in one sampling unit' if incidence else 'once'} ({once:,}) and {'in two' if incidence else 'twice'} "
         f"({twice}). Trust the forecast more."
     ),
 }
 
 
-def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
+def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if diversity := sample.diversity:
-        categories, drawn = voice.words.categories, _curves(sample, diversity, voice)
+        categories, drawn = terms.words.categories, _curves(sample, diversity, terms)
         by_size, by_coverage = (
-            hill_curves(sample, drawn, voice.words, voice.level, by_coverage=by) for by in (False, True)
+            hill_curves(sample, drawn, terms.words, terms.level, by_coverage=by) for by in (False, True)
         )
         blocks = [
             f"A Hill number is how many equally common {categories} would be as diverse as yours. Order 0 counts "
             "them all, order 1 weighs them by abundance, and order 2 heeds mainly the dominant ones.",
             by_size if sample.withheld else Pair([by_size, by_coverage]),
-            _indices(diversity, voice, sample.withheld),
+            _indices(diversity, terms, sample.withheld),
         ]
         if sample.withheld:
             blocks.append(
@@ -60,21 +60,21 @@ def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
         else:
             estimators = "Chao2, ICE" if diversity.incidence else "Chao1, ACE"
             blocks += [
-                Fold(f"How many {categories} in all: {estimators}, jackknife", [_richness(sample, diversity, voice)]),
-                Fold("Classical coverage, and sequencing saturation", [_coverage(diversity, voice)]),
+                Fold(f"How many {categories} in all: {estimators}, jackknife", [_richness(sample, diversity, terms)]),
+                Fold("Classical coverage, and sequencing saturation", [_coverage(diversity, terms)]),
             ]
     yield Section("diversity", "Diversity", "How diverse is it?", blocks, messages(sample.notes, "diversity"))
 
 
-def _curves(sample: SampleResult, diversity: Diversity, voice: Voice) -> Curves:
+def _curves(sample: SampleResult, diversity: Diversity, terms: Terms) -> Curves:
     """A brief sample keeps too few points of its curves to draw them."""
     if not sample.brief and not (sample.withheld and diversity.curves.coverage):
         return diversity.curves
     survey = Survey([FrequencyTable.from_pairs(sample.frequencies)], [sample.units] if sample.units else None)
-    return curves(survey, voice.level, [sample.withheld])[0]
+    return curves(survey, terms.level, [sample.withheld])[0]
 
 
-def _richness(sample: SampleResult, diversity: Diversity, voice: Voice) -> Table:
+def _richness(sample: SampleResult, diversity: Diversity, terms: Terms) -> Table:
     rows: list[list[Value]] = [["Seen", sample.k, "k"]]
     rows += [[ESTIMATORS[key].label, value, ESTIMATORS[key].formula] for key, value in diversity.richness.items()]
     if sample.shape and sample.shape.q:
@@ -84,16 +84,16 @@ def _richness(sample: SampleResult, diversity: Diversity, voice: Voice) -> Table
         "Lower bounds on the total",
         [
             Column("estimator", "Estimator", None),
-            Column("categories", capital(voice.words.categories), lambda total: about_total(total, sample.k)),
+            Column("categories", capital(terms.words.categories), lambda total: about_total(total, sample.k)),
             Column("formula", "Formula", None),
         ],
         rows,
-        f"Quote the first estimator unless asked for another. f1 and f2 are the {voice.words.categories} seen once and "
-        f"twice. Small print is the {voice.interval}, which is log-normal and never below the number seen.",
+        f"Quote the first estimator unless asked for another. f1 and f2 are the {terms.words.categories} seen once and "
+        f"twice. Small print is the {terms.interval}, which is log-normal and never below the number seen.",
     )
 
 
-def _indices(diversity: Diversity, voice: Voice, withheld: bool) -> Table:
+def _indices(diversity: Diversity, terms: Terms, withheld: bool) -> Table:
     def values(of: Indices) -> list[Value]:
         return [of.hill.q0, of.hill.q1, of.hill.q2, of.shannon_entropy, of.simpson]
 
@@ -111,12 +111,12 @@ def _indices(diversity: Diversity, voice: Voice, withheld: bool) -> Table:
             Column("asymptotic", "In the population"),
         ],
         [*rows, ["Fisher's alpha", diversity.fisher_alpha, None]],
-        f"Hill numbers are effective numbers of {voice.words.categories}. Small print is the {voice.interval}.",
+        f"Hill numbers are effective numbers of {terms.words.categories}. Small print is the {terms.interval}.",
     )
 
 
-def _coverage(diversity: Diversity, voice: Voice) -> Table:
-    items, categories = voice.words
+def _coverage(diversity: Diversity, terms: Terms) -> Table:
+    items, categories = terms.words
     effort = "T" if diversity.incidence else "n"
     formula = f"1 − f1/n · ({effort}−1) f1 / (({effort}−1) f1 + 2 f2)"
     return Table(

@@ -9,12 +9,12 @@ from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, counted, percent
 from unseen.figures.discovery import discovery
 from unseen.figures.figure import Words, capital
-from unseen.report.page import Block, Fold, Pair, Section, Voice, Wordings, messages
+from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
 from unseen.report.plans import times_seen
 from unseen.report.table import Column, Table, Value, exact
 
 NOTES: Wordings = {
-    "far_forecast": lambda voice, multiple: (
+    "far_forecast": lambda terms, multiple: (
         f"Past {multiple} times the effort so far, the forecast is untested on real data. Take it as a rough guide."
     ),
 }
@@ -27,11 +27,11 @@ METHODS = {
 }
 
 
-def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
+def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     """A pool has two forecasts, which stand side by side."""
     title, forecasts = "What would more effort find?", shown_forecasts(sample)
-    curves = [discovery(sample, forecast, voice.level) for forecast in forecasts]
-    blocks = [block for forecast in forecasts for block in _details(sample, forecast, voice)]
+    curves = [discovery(sample, forecast, terms.level) for forecast in forecasts]
+    blocks = [block for forecast in forecasts for block in _details(sample, forecast, terms)]
     overview: list[Block] = [Pair(curves)] if len(curves) > 1 else [*curves]
     doubts = [] if sample.forecast else messages(sample.notes, "forecast")
     yield Section("forecast", "Forecast", title, [*overview, *blocks], doubts, overview)
@@ -59,21 +59,21 @@ def methods(sample: SampleResult) -> Iterator[str]:
             yield f"The forecast allows for the chance that {low} not recorded."
 
 
-def _details(sample: SampleResult, forecast: Forecast, voice: Voice) -> Iterator[Block]:
+def _details(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterator[Block]:
     part, prefix = ("more_samples", "more-samples-") if forecast is sample.more_samples else ("forecast", "")
-    yield _predictions(sample, forecast, prefix, voice)
+    yield _predictions(sample, forecast, prefix, terms)
     yield from (note.message for note in sample.notes if (note.part, note.code) == (part, "far_forecast"))
     if forecast.at_least:
-        yield _at_least(forecast, prefix, voice)
+        yield _at_least(forecast, prefix, terms)
     made = {f"{prefix}check": forecast.check, f"{prefix}check-far": forecast.far_check}
     yield from checks(
-        f"your own {forecast.fit.items}", made, replace(voice, words=Words(forecast.fit.items, forecast.fit.categories))
+        f"your own {forecast.fit.items}", made, replace(terms, words=Words(forecast.fit.items, forecast.fit.categories))
     )
     if forecast.effort == "items":
-        yield Fold("Much further out", [discovery(sample, forecast, voice.level, far=True)])
+        yield Fold("Much further out", [discovery(sample, forecast, terms.level, far=True)])
 
 
-def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, voice: Voice) -> Table:
+def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: Terms) -> Table:
     items, categories = forecast.fit.items, forecast.fit.categories
     beside: list[tuple[Column, Sequence[ForecastPrediction]]] = [
         (Column("trusting_all", "If every count is trusted", about_count), forecast.filtering.trusting_all),
@@ -106,11 +106,11 @@ def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, voice: V
             ]
             for row, each in enumerate(forecast.predictions)
         ],
-        f"Small print is the {voice.interval}, which includes doubt about the model.",
+        f"Small print is the {terms.interval}, which includes doubt about the model.",
     )
 
 
-def _at_least(forecast: Forecast, prefix: str, voice: Voice) -> Table:
+def _at_least(forecast: Forecast, prefix: str, terms: Terms) -> Table:
     items, asked = forecast.fit.items, forecast.at_least
     units = items if forecast.effort == "samples" else ""
     columns = [Column(f"at_least_{each.times}", capital(times_seen(each.times, units)), about_count) for each in asked]
@@ -124,27 +124,27 @@ def _at_least(forecast: Forecast, prefix: str, voice: Voice) -> Table:
         f"{capital(forecast.fit.categories)} seen often enough",
         [Column("additional", f"Further {items}", exact), *columns],
         rows,
-        f"The first row is as observed. Small print is the {voice.interval}.",
+        f"The first row is as observed. Small print is the {terms.interval}.",
     )
 
 
-def checks(what: str, given: dict[str, HoldOut | None], voice: Voice) -> list[Block]:
+def checks(what: str, given: dict[str, HoldOut | None], terms: Terms) -> list[Block]:
     made = {name: check for name, check in given.items() if check}
     held = [check.held for check in made.values()]
     outcome = (
         "the interval held" if all(held) else "one interval held, one missed" if any(held) else "the interval missed"
     )
-    blocks = [block for name, check in made.items() for block in _check(name, check, voice)]
+    blocks = [block for name, check in made.items() for block in _check(name, check, terms)]
     return [Fold(f"Checked on {what}: {outcome}", blocks)] if made else []
 
 
-def _check(name: str, check: HoldOut, voice: Voice) -> list[Block]:
-    items, categories = voice.words
+def _check(name: str, check: HoldOut, terms: Terms) -> list[Block]:
+    items, categories = terms.words
     hidden = counted(check.hidden, items)
     story = (
         f"We hid {f'the last {hidden}' if check.split == 'time' else f'{hidden} at random'} and forecast them from the "
         f"other {check.kept:,}. They held {counted(check.truth, f'new {categories}')}; "
-        f"the forecast was {about_count(check.interval.estimate)}{voice.limits(check.interval)}."
+        f"the forecast was {about_count(check.interval.estimate)}{terms.limits(check.interval)}."
     )
     table = Table(
         name,

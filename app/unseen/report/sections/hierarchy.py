@@ -8,50 +8,50 @@ from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import hierarchy as figures
 from unseen.figures.figure import capital
 from unseen.figures.hierarchy import branch_name
-from unseen.report.page import Block, Fold, Section, Statement, Voice, Wordings, joined, messages
+from unseen.report.page import Block, Fold, Section, Statement, Terms, Wordings, joined, messages
 from unseen.report.table import Column, Table, Value, exact
 
 NAMED_BRANCHES = 3
 LEVELS_IN_SENTENCES = 2
 
 NOTES: Wordings = {
-    "no_branch_forecast": lambda voice, reason: f"The levels and branches have counts but no forecast. {reason}",
+    "no_branch_forecast": lambda terms, reason: f"The levels and branches have counts but no forecast. {reason}",
 }
 
 
-def sections(result: Result, voice: Voice) -> Iterator[Section]:
+def sections(result: Result, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if tree := result.hierarchy:
         # An earlier release stored these coverages even where it withheld the sample's own.
         if result.all_samples[-1].withheld:
             tree = tree.without_coverage()
-        blocks += [statement.text for statement in answers(tree, voice)]
+        blocks += [statement.text for statement in answers(tree, terms)]
         if not blocks and tree.levels[-1].new_categories:
-            blocks.append(f"No single branch is likely to gain new {voice.words.categories} if the sample is doubled.")
+            blocks.append(f"No single branch is likely to gain new {terms.words.categories} if the sample is doubled.")
         if len(tree.least_complete) > 1:
-            blocks.append(figures.least_complete(tree.least_complete, voice.words))
+            blocks.append(figures.least_complete(tree.least_complete, terms.words))
         if len(tree.discoveries) > 1:
-            blocks.append(figures.discoveries(tree.discoveries, tree.additional, voice.words, voice.level))
+            blocks.append(figures.discoveries(tree.discoveries, tree.additional, terms.words, terms.level))
         levels = Table(
             "levels",
             "Each level",
-            [Column("level", "Level", None), *_columns(voice, "Groups")],
+            [Column("level", "Level", None), *_columns(terms, "Groups")],
             [[level.name, *_values(level)] for level in tree.levels],
-            f"Every level holds all the {voice.words.items}. Small print is the {voice.interval}.",
+            f"Every level holds all the {terms.words.items}. Small print is the {terms.interval}.",
         )
         lists = [
             ("branches", "The largest main branches", tree.branches),
             ("least-complete", "The least complete main branches", tree.least_complete),
-            ("discoveries", f"Where the next {voice.words.categories} are likeliest", tree.discoveries),
+            ("discoveries", f"Where the next {terms.words.categories} are likeliest", tree.discoveries),
         ]
-        tables = [_branches(name, title, branches, voice) for name, title, branches in lists if branches]
+        tables = [_branches(name, title, branches, terms) for name, title, branches in lists if branches]
         blocks += [levels, Fold("Branch by branch", tables)]
     yield Section(
         "hierarchy", "Hierarchy", "Which branches are incomplete?", blocks, messages(result.notes, "hierarchy")
     )
 
 
-def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
+def answers(tree: Hierarchy | None, terms: Terms) -> Iterator[Statement]:
     if tree is None:
         return
     shares = ""
@@ -61,26 +61,26 @@ def answers(tree: Hierarchy | None, voice: Voice) -> Iterator[Statement]:
             for branch in tree.discoveries[:NAMED_BRANCHES]
         ]
         noun, verb = ("shares", "are") if len(names) > 1 else ("share", "is")
-        shares = f"The largest {noun} of the new {voice.words.categories} {verb} expected in {joined(names)}."
+        shares = f"The largest {noun} of the new {terms.words.categories} {verb} expected in {joined(names)}."
     if len(tree.least_complete) > 1:
         least = tree.least_complete[0]
-        after = f", with {counted(least.n, voice.words.items)} and a coverage of {percent(least.coverage or 0)}."
+        after = f", with {counted(least.n, terms.words.items)} and a coverage of {percent(least.coverage or 0)}."
         yield Statement(f"{shares} The least complete main branch is ".lstrip(), branch_name(least), after)
     elif shares:
         yield Statement(shares)
 
 
-def methods(tree: Hierarchy | None, voice: Voice) -> Iterator[str]:
+def methods(tree: Hierarchy | None, terms: Terms) -> Iterator[str]:
     if tree and tree.levels[-1].new_categories:
         yield (
             "Each level of the hierarchy was forecast in the same way, and the whole sample's forecast was shared "
-            f"among branches according to their rare {voice.words.categories}."
+            f"among branches according to their rare {terms.words.categories}."
         )
 
 
-def _columns(voice: Voice, heading: str) -> list[Column]:
+def _columns(terms: Terms, heading: str) -> list[Column]:
     return [
-        Column("n", capital(voice.words.items), exact),
+        Column("n", capital(terms.words.items), exact),
         Column("k", heading, exact),
         Column("singletons", "Seen once", exact),
         Column("coverage", "Coverage", percent),
@@ -92,16 +92,16 @@ def _values(tally: BranchTotals) -> list[Value]:
     return [tally.n, tally.k, tally.singletons, tally.coverage, tally.new_categories]
 
 
-def _branches(name: str, title: str, branches: Sequence[Branch], voice: Voice) -> Table:
+def _branches(name: str, title: str, branches: Sequence[Branch], terms: Terms) -> Table:
     return Table(
         name,
         title,
         [
             Column("branch", "Branch", None),
-            *_columns(voice, capital(voice.words.categories)),
+            *_columns(terms, capital(terms.words.categories)),
             Column("share_of_new", "Share of the new", percent),
         ],
         [[branch_name(branch), *_values(branch), branch.share_of_new] for branch in branches],
-        f"Doubling is of the whole sample. Small print is the {voice.interval}.",
+        f"Doubling is of the whole sample. Small print is the {terms.interval}.",
         sortable=True,
     )

@@ -11,7 +11,7 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about, about_count, about_counted, counted, percent
 from unseen.figures.figure import capital
 from unseen.figures.libraries import forecasts
-from unseen.report.page import Block, KeyFigure, Section, Statement, Voice, joined
+from unseen.report.page import Block, KeyFigure, Section, Statement, Terms, joined
 from unseen.report.table import Column, Table, Value, exact
 from unseen.results import Interval
 
@@ -55,11 +55,11 @@ def asked_depth(result: Result) -> str:
     return f"at twice the {result.items}" if further is None else f"with {about(further, 4)} more {result.items}{each}"
 
 
-def answers(result: Result, voice: Voice) -> Iterator[Statement]:
+def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if len(result.samples) == 1 and are_libraries(result):
-        yield from _of_one(result, voice)
+        yield from _of_one(result, terms)
     if rows := _of_a_run(result):
-        items, categories = voice.words
+        items, categories = terms.words
         now = _range({row.sample: row.duplication for row in rows if row.duplication is not None})
         before = f"In {len(rows):,} {_noun(result)}, duplication (the share of {items} that were repeats) is "
         gaps = _gaps(result, rows)
@@ -75,10 +75,10 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
                 gaps,
             )
     if result.budget:
-        yield _budget_answer(result, result.budget, voice)
+        yield _budget_answer(result, result.budget, terms)
 
 
-def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
+def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     rows = _of_a_run(result)
     for label, values, show in (
         ("Duplication now", [row.duplication for row in rows if row.duplication is not None], percent),
@@ -88,7 +88,7 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
             percent,
         ),
         (
-            f"New {voice.words.categories} by then",
+            f"New {terms.words.categories} by then",
             [row.new_molecules.estimate for row in rows if row.new_molecules],
             about_count,
         ),
@@ -98,20 +98,20 @@ def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
             yield KeyFigure(label, show(median(values)), "", meaning)
 
 
-def sections(result: Result, voice: Voice) -> Iterator[Section]:
+def sections(result: Result, terms: Terms) -> Iterator[Section]:
     if len(result.samples) > 1 and have_duplication(result):
         rows, leads = libraries(result), are_libraries(result)
-        figure = forecasts(result.samples, voice.words, voice.level, [row.further_reads for row in rows])
-        name, title = "libraries" if leads else "forecasts", f"What would more {voice.words.items} find?"
-        blocks: list[Block] = [figure, _table(result, rows, voice)]
+        figure = forecasts(result.samples, terms.words, terms.level, [row.further_reads for row in rows])
+        name, title = "libraries" if leads else "forecasts", f"What would more {terms.words.items} find?"
+        blocks: list[Block] = [figure, _table(result, rows, terms)]
         yield Section(name, capital(name), title, blocks, overview=blocks[:1] if leads else ())
     if result.budget:
-        blocks = [_budget_answer(result, result.budget, voice), _budget_table(result, result.budget, voice)]
+        blocks = [_budget_answer(result, result.budget, terms), _budget_table(result, result.budget, terms)]
         yield Section("budget", "Budget", "Where should further effort go?", blocks)
 
 
-def _table(result: Result, rows: list[Library], voice: Voice) -> Table:
-    items, categories = voice.words
+def _table(result: Result, rows: list[Library], terms: Terms) -> Table:
+    items, categories = terms.words
     columns = [
         Column("sample", "Library" if are_libraries(result) else "Sample", None),
         Column("reads", capital(items), exact),
@@ -127,7 +127,7 @@ def _table(result: Result, rows: list[Library], voice: Voice) -> Table:
         f"Now, and {asked_depth(result)}",
         columns,
         [[*row, cautions(sample)] for row, sample in zip(rows, result.samples, strict=True)],
-        f"Duplication is 1 − {categories} / {items}. Small print is the {voice.interval}.",
+        f"Duplication is 1 − {categories} / {items}. Small print is the {terms.interval}.",
         sortable=True,
         pages=[str(number) for number in range(1, len(rows) + 1)],
     )
@@ -150,16 +150,16 @@ def _are_histograms(result: Result) -> bool:
     return len(result.samples) > 1 and result.pooled is None and result.samples[0].units is None
 
 
-def _of_one(result: Result, voice: Voice) -> Iterator[Statement]:
+def _of_one(result: Result, terms: Terms) -> Iterator[Statement]:
     (row,) = libraries(result)
     if row.duplication is None:
         return
     after = "."
     if (new := row.new_molecules) and (then := row.duplication_then) and row.further_reads:
-        found = about_counted(new.estimate, f"new {voice.words.categories}")
-        after += f" {capital(asked_depth(result))} it would be {percent(then.estimate)}{voice.limits(then, percent)},"
-        after += f" for a gain of about {found}{voice.limits(new)}."
-    before = f"Duplication, the share of {voice.words.items} that were repeats, is "
+        found = about_counted(new.estimate, f"new {terms.words.categories}")
+        after += f" {capital(asked_depth(result))} it would be {percent(then.estimate)}{terms.limits(then, percent)},"
+        after += f" for a gain of about {found}{terms.limits(new)}."
+    before = f"Duplication, the share of {terms.words.items} that were repeats, is "
     yield Statement(before, percent(row.duplication), after, _gaps(result, [row]))
 
 
@@ -212,11 +212,11 @@ def _some(names: list[str]) -> str:
     return joined(names if others < 2 else [*names[:MOST_NAMED], f"{others:,} others"])
 
 
-def _budget_answer(result: Result, budget: Budget, voice: Voice) -> Statement:
-    effort = result.units if result.samples[0].units else voice.words.items
+def _budget_answer(result: Result, budget: Budget, terms: Terms) -> Statement:
+    effort = result.units if result.samples[0].units else terms.words.items
     funded = sorted((each for each in budget.samples if each.additional), key=lambda each: -each.additional)
     found, equal = about_count(budget.new_categories.estimate), about_count(budget.if_equal.estimate)
-    after = f"{voice.limits(budget.new_categories)}, " + (
+    after = f"{terms.limits(budget.new_categories)}, " + (
         "as would equal parts." if found == equal else f"against {equal} in equal parts."
     )
     if funded:
@@ -225,14 +225,14 @@ def _budget_answer(result: Result, budget: Budget, voice: Voice) -> Statement:
     short = budget.additional < (result.options.budget or 0)
     return Statement(
         f"Shared for the most discoveries, {counted(budget.additional, f'more {effort}')} would find ",
-        f"about {about_counted(budget.new_categories.estimate, f'new {voice.words.categories}')}",
+        f"about {about_counted(budget.new_categories.estimate, f'new {terms.words.categories}')}",
         after + (" Each is new to its own sample, though another may have it." if result.pooled else ""),
         ["The rest of the budget lies beyond what can be forecast."] * short,
     )
 
 
-def _budget_table(result: Result, budget: Budget, voice: Voice) -> Table:
-    effort = result.units if result.samples[0].units else voice.words.items
+def _budget_table(result: Result, budget: Budget, terms: Terms) -> Table:
+    effort = result.units if result.samples[0].units else terms.words.items
     rows: list[list[Value]] = [
         [each.name, each.additional, each.additional / (budget.additional or 1), each.new_categories]
         for each in budget.samples
@@ -241,10 +241,10 @@ def _budget_table(result: Result, budget: Budget, voice: Voice) -> Table:
         Column("sample", "Sample", None),
         Column("additional", f"Further {effort}", exact),
         Column("share", "Share of the budget", percent),
-        Column("new_categories", f"New {voice.words.categories}", about_count),
+        Column("new_categories", f"New {terms.words.categories}", about_count),
     ]
     caption = (
         "Effort goes wherever a discovery is likeliest, until that chance is the same in every sample that gets any. "
-        f"Small print is the {voice.interval}."
+        f"Small print is the {terms.interval}."
     )
     return Table("budget", "The budget, sample by sample", columns, rows, caption, sortable=True)

@@ -8,7 +8,7 @@ from unseen.analysis.forecast.order import DiscoveryCurve, Order
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, counted
 from unseen.figures.figure import DATA, GREY, Axis, Figure, Series, Words, capital
-from unseen.report.page import Block, Section, Statement, Voice, Wordings
+from unseen.report.page import Block, Section, Statement, Terms, Wordings
 from unseen.report.sections.forecast import checks
 from unseen.report.table import Column, Table, exact
 
@@ -24,44 +24,44 @@ ROUND_PERIODS: dict[float, str] = {
 }
 
 NOTES: Wordings = {
-    "order_matters": lambda voice, higher: (
-        f"New {voice.words.categories} {'keep coming faster' if higher else 'have dried up sooner'} than in a "
+    "order_matters": lambda terms, higher: (
+        f"New {terms.words.categories} {'keep coming faster' if higher else 'have dried up sooner'} than in a "
         "shuffled log. The forecast assumes that this goes on."
     ),
-    "erratic_log": lambda voice, higher: (
-        f"This log cannot be forecast closely: new {voice.words.categories} came in bursts or at a changing pace. "
+    "erratic_log": lambda terms, higher: (
+        f"This log cannot be forecast closely: new {terms.words.categories} came in bursts or at a changing pace. "
         "Go by the range, not the estimate."
     ),
 }
 
 
-def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
+def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if sample.forecast is None:
         return
     if dated := sample.forecast.by_time:
-        blocks: list[Block] = [*answers(sample, voice), _ahead(dated, voice), *_past(dated, voice)]
+        blocks: list[Block] = [*answers(sample, terms), _ahead(dated, terms), *_past(dated, terms)]
         yield Section("time", "Days ahead", "What will the coming days bring?", blocks)
     if order := sample.forecast.order:
-        blocks = [order.message or message(order, voice)]
+        blocks = [order.message or message(order, terms)]
         if order.curve:
-            blocks.append(arrival_order(order.curve, voice.words))
-        blocks += checks("the end of your log", {"check-in-time": order.check}, voice)
+            blocks.append(arrival_order(order.curve, terms.words))
+        blocks += checks("the end of your log", {"check-in-time": order.check}, terms)
         yield Section("order", "Order", "Does the order of the log matter?", blocks)
 
 
-def answers(sample: SampleResult, voice: Voice, most: int = MOST_PERIODS_IN_SENTENCES) -> Iterator[Statement]:
+def answers(sample: SampleResult, terms: Terms, most: int = MOST_PERIODS_IN_SENTENCES) -> Iterator[Statement]:
     """Of dated records: what the coming days will bring."""
     if sample.forecast is None or (dated := sample.forecast.by_time) is None:
         return
-    categories = voice.words.categories
+    categories = terms.words.categories
     for each in dated.predictions[:most]:
         new, when = each.new_categories, f"In the {period(each.days)} after {_moment(dated.last, False)},"
         if new.estimate < 0.5:
-            yield Statement(f"{when} there will probably be ", f"no new {categories}", f"{voice.limits(new)}.")
+            yield Statement(f"{when} there will probably be ", f"no new {categories}", f"{terms.limits(new)}.")
         else:
             one, whole = counted(1, f"new {categories}"), about_count(round(new.estimate))
             amount = one if new.estimate < 1.5 else f"{whole} new {categories}"
-            yield Statement(f"{when} expect about ", amount, f"{voice.limits(new)}.")
+            yield Statement(f"{when} expect about ", amount, f"{terms.limits(new)}.")
 
 
 def methods(sample: SampleResult) -> Iterator[str]:
@@ -76,8 +76,8 @@ def methods(sample: SampleResult) -> Iterator[str]:
         yield "Days were converted to sample sizes at an exponentially weighted mean of the past rate of records."
 
 
-def message(order: Order, voice: Voice) -> str:
-    items, categories = voice.words
+def message(order: Order, terms: Terms) -> str:
+    items, categories = terms.words
     if order.verdict == "grouped":
         return f"The list is sorted or grouped by label, so its order says nothing about when {categories} came."
     if order.late_discoveries is None or order.late_expected is None:
@@ -114,8 +114,8 @@ def arrival_order(curve: DiscoveryCurve, words: Words) -> Figure:
     )
 
 
-def _ahead(dated: ByTime, voice: Voice) -> Table:
-    items, categories = voice.words
+def _ahead(dated: ByTime, terms: Terms) -> Table:
+    items, categories = terms.words
     return Table(
         "by-time",
         "The forecast in days",
@@ -126,15 +126,15 @@ def _ahead(dated: ByTime, voice: Voice) -> Table:
         ],
         [[each.days, each.additional, each.new_categories] for each in dated.predictions],
         f"At the recent pace of {about(dated.items_per_day, 2)} {items} a day, with no allowance for seasons. "
-        f"Small print is the {voice.interval}, which allows for a change of pace.",
+        f"Small print is the {terms.interval}, which allows for a change of pace.",
     )
 
 
-def _past(dated: ByTime, voice: Voice) -> Iterator[Block]:
+def _past(dated: ByTime, terms: Terms) -> Iterator[Block]:
     if not dated.past:
         yield "The records do not reach back far enough to try this forecast on a past period as long."
         return
-    items, categories = voice.words
+    items, categories = terms.words
     with_time = dated.last.time() != time()
     held = f"{sum(each.held for each in dated.past)} of {counted(len(dated.past), 'periods')}"
     yield Table(
@@ -151,7 +151,7 @@ def _past(dated: ByTime, voice: Voice) -> Iterator[Block]:
             [_moment(each.until, with_time), each.items, each.interval, each.truth, "held" if each.held else "missed"]
             for each in dated.past
         ],
-        f"Each period was forecast from the records before it alone. The {voice.interval} held in {held}.",
+        f"Each period was forecast from the records before it alone. The {terms.interval} held in {held}.",
     )
 
 

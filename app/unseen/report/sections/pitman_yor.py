@@ -6,7 +6,7 @@ from unseen.analysis.pitman_yor.result import LargestSample, PitmanYor, PriorNam
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, chance, counted, percent, singular
 from unseen.figures import pitman_yor as figures
-from unseen.report.page import Block, Fold, Pair, Section, Voice, Wordings, messages
+from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
 from unseen.report.table import Column, Table, exact
 
 PRIORS: dict[PriorName, str] = {
@@ -17,19 +17,19 @@ PRIORS: dict[PriorName, str] = {
 }
 
 NOTES: Wordings = {
-    "predictions_withheld": lambda voice: (
+    "predictions_withheld": lambda terms: (
         "Pitman-Yor, Turing and Good-Toulmin predict from the lowest counts. Those look unrecorded here, so their "
         "predictions are left out."
     ),
-    "good_toulmin_inadmissible": lambda voice: (
-        f"Good-Toulmin is left out where it is inadmissible: for more further {voice.words.items} than the sample "
+    "good_toulmin_inadmissible": lambda terms: (
+        f"Good-Toulmin is left out where it is inadmissible: for more further {terms.words.items} than the sample "
         "holds, and wherever its sum is not a possible count."
     ),
-    "min_count_not_used": lambda voice: (
+    "min_count_not_used": lambda terms: (
         "Pitman-Yor and Good-Toulmin take the low counts as they stand. The forecast allows for the cut-off."
     ),
-    "no_finite_total": lambda voice, least: (
-        f"With negative sigma, the more {voice.words.categories} there are in all the better the fit, so that prior "
+    "no_finite_total": lambda terms, least: (
+        f"With negative sigma, the more {terms.words.categories} there are in all the better the fit, so that prior "
         f"becomes the Dirichlet process and gives no total. It needs at least {about(least)}."
     ),
 }
@@ -38,31 +38,31 @@ EXPLANATIONS = ("not_applicable", "no_finite_total")
 SHOWN_ELSEWHERE = ("good_toulmin_inadmissible",)
 
 
-def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
+def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     fit, notes = sample.pitman_yor, sample.notes
     if fit and sample.withheld:
         # An earlier release stored predictions for such samples, and notes on them.
         fit, notes = fit.without_predictions(), []
     if fit:
-        blocks.append(_summary(fit, voice))
+        blocks.append(_summary(fit, terms))
         if fit.curves:
-            new = figures.new_categories(fit.curves, sample.n, voice.words, voice.level)
-            blocks.append(Pair([new, figures.discovery_chance(fit.curves, sample.n, voice.words)]))
+            new = figures.new_categories(fit.curves, sample.n, terms.words, terms.level)
+            blocks.append(Pair([new, figures.discovery_chance(fit.curves, sample.n, terms.words)]))
         if fit.predictions:
-            blocks.append(_predictions(fit, voice))
+            blocks.append(_predictions(fit, terms))
         if fit.largest_sample:
-            blocks.append(_largest(fit.largest_sample, voice))
+            blocks.append(_largest(fit.largest_sample, terms))
         if fit.species_sampling:
-            blocks += _in_full(fit.species_sampling, voice)
+            blocks += _in_full(fit.species_sampling, terms)
         if sample.withheld:
-            blocks.append(NOTES["predictions_withheld"](voice))
+            blocks.append(NOTES["predictions_withheld"](terms))
     blocks += messages([note for note in notes if note.code in EXPLANATIONS], "pitman_yor")
     doubts = [note for note in notes if note.code not in (*EXPLANATIONS, *SHOWN_ELSEWHERE)]
     yield Section("pitman-yor", "Pitman-Yor", "What does Pitman-Yor predict?", blocks, messages(doubts, "pitman_yor"))
 
 
-def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
+def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
     if (fit := sample.pitman_yor) is None:
         return
     beside = ", and set beside the estimator of Good and Toulmin 1956"
@@ -72,27 +72,27 @@ def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
         yield "It was compared with three other Gibbs-type priors by Akaike's criterion."
 
 
-def _summary(fit: PitmanYor, voice: Voice) -> str:
+def _summary(fit: PitmanYor, terms: Terms) -> str:
     parameters = f"σ = {about(fit.sigma)} and θ = {about(fit.theta)}"
     if fit.discovery_probability is None or fit.turing is None:
         return f"Fitted to the counts as they stand, the Pitman-Yor model has {parameters}."
     return (
-        f"The Pitman-Yor model, with {parameters}, puts the chance that the next {singular(voice.words.items)} is new "
+        f"The Pitman-Yor model, with {parameters}, puts the chance that the next {singular(terms.words.items)} is new "
         f"at {chance(fit.discovery_probability)}, and Turing's rule puts it at {chance(fit.turing)}. The model's "
         "intervals take it as true and often miss on real data, so where these differ from the forecast, trust the "
         "forecast."
     )
 
 
-def _predictions(fit: PitmanYor, voice: Voice) -> Table:
+def _predictions(fit: PitmanYor, terms: Terms) -> Table:
     beside = any(each.good_toulmin is not None for each in fit.predictions)
     dashes = " A dash marks where Good-Toulmin is inadmissible: its sum breaks down." if beside else ""
     return Table(
         "pitman-yor",
         "Pitman-Yor and Good-Toulmin" if beside else "Pitman-Yor",
         [
-            Column("additional", f"Further {voice.words.items}", exact),
-            Column("new_categories", f"New {voice.words.categories}", about_count),
+            Column("additional", f"Further {terms.words.items}", exact),
+            Column("new_categories", f"New {terms.words.categories}", about_count),
             Column("discovery_probability", "Chance that the next is new", percent),
             Column("good_toulmin", "Good-Toulmin", about_count),
         ],
@@ -100,25 +100,25 @@ def _predictions(fit: PitmanYor, voice: Voice) -> Table:
             [each.additional, each.new_categories, each.discovery_probability, each.good_toulmin]
             for each in fit.predictions
         ],
-        f"Small print is the credible {voice.interval}.{dashes} The log-likelihood is {fit.log_likelihood:,.1f}.",
+        f"Small print is the credible {terms.interval}.{dashes} The log-likelihood is {fit.log_likelihood:,.1f}.",
     )
 
 
-def _largest(largest: LargestSample, voice: Voice) -> str:
+def _largest(largest: LargestSample, terms: Terms) -> str:
     lead = "Under Pitman-Yor, the chance of a new one"
     if largest.additional is None:
         state = "is already below" if largest.status == "already_below" else "never, within reach, falls to"
         return f"{lead} {state} {percent(largest.threshold)}."
-    further = counted(largest.additional, f"more {voice.words.items}")
+    further = counted(largest.additional, f"more {terms.words.items}")
     return f"{lead} stays above {percent(largest.threshold)} for {further}."
 
 
-def _in_full(full: SpeciesSampling, voice: Voice) -> Iterator[Block]:
-    items, categories = voice.words
+def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
+    items, categories = terms.words
     further = Column("additional", f"Further {items}", exact)
-    laws = [figures.distribution(law, voice.words) for law in full.distributions]
+    laws = [figures.distribution(law, terms.words) for law in full.distributions]
     if full.limit.grid:
-        laws.append(figures.limit(full.limit, voice.words))
+        laws.append(figures.limit(full.limit, terms.words))
     yield Pair(laws[:2])
     if laws[2:]:
         yield Fold("Larger further samples, and the limit", [Pair(laws[2:])])

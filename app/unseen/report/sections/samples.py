@@ -11,7 +11,7 @@ from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import samples as figures
 from unseen.figures.figure import Figure, capital
 from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Voice, messages
+from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, messages
 from unseen.report.sections import comparison, groups, turnover
 from unseen.report.sections.turnover import group_columns
 from unseen.report.table import Column, Table, Value, exact
@@ -28,15 +28,15 @@ def pages(result: Result) -> dict[str, SampleResult]:
     return numbered | ({"pool": result.pooled} if result.pooled else {})
 
 
-def answers(result: Result, voice: Voice) -> Iterator[Statement]:
-    yield from groups.answers(result, voice) if result.groups else comparison.answers(result, voice)
-    yield from turnover.answers(result, voice)
-    yield from groups.next_samples(result, voice)
+def answers(result: Result, terms: Terms) -> Iterator[Statement]:
+    yield from groups.answers(result, terms) if result.groups else comparison.answers(result, terms)
+    yield from turnover.answers(result, terms)
+    yield from groups.next_samples(result, terms)
     if len(result.samples) == 1:
         return
-    meaning = f"the share of further {voice.words.items} that would belong to {voice.words.categories} already seen"
+    meaning = f"the share of further {terms.words.items} that would belong to {terms.words.categories} already seen"
     if len(result.samples) <= FEW_SAMPLES:
-        yield from (_in_a_line(sample, voice) for sample in result.samples)
+        yield from (_in_a_line(sample, terms) for sample in result.samples)
         if any(sample.headline.coverage for sample in result.samples):
             yield Statement(f"Sample coverage is {meaning}.")
     elif coverage := _coverage_range(result):
@@ -45,10 +45,10 @@ def answers(result: Result, voice: Voice) -> Iterator[Statement]:
         yield Statement(f"Sample coverage, {meaning}, runs from ", figure, f".{unknown}")
 
 
-def key_figures(result: Result, voice: Voice) -> list[KeyFigure]:
+def key_figures(result: Result, terms: Terms) -> list[KeyFigure]:
     """Up to three. The pool's follow them."""
-    shown = [*(groups.key_figures(result, voice) if result.groups else comparison.key_figures(result, voice))]
-    shown += [*turnover.key_figures(result, voice), *groups.next_samples_figure(result, voice)]
+    shown = [*(groups.key_figures(result, terms) if result.groups else comparison.key_figures(result, terms))]
+    shown += [*turnover.key_figures(result, terms), *groups.next_samples_figure(result, terms)]
     if result.pooled is None and len(shown) < 3 and (coverage := _coverage_range(result)):
         (low, least), (high, most), unknown = coverage
         meaning = f"It is lowest in {least}, and highest in {most}.{unknown}"
@@ -56,14 +56,14 @@ def key_figures(result: Result, voice: Voice) -> list[KeyFigure]:
     return shown
 
 
-def sections(result: Result, voice: Voice) -> Iterator[Section]:
-    ordination = turnover.main_figure(result, voice)
+def sections(result: Result, terms: Terms) -> Iterator[Section]:
+    ordination = turnover.main_figure(result, terms)
     if result.options.group_by:
-        yield from groups.sections(result, voice, ordination)
+        yield from groups.sections(result, terms, ordination)
     if len(result.samples) > 1:
-        yield _side_by_side(result, voice, ordination)
-        yield from comparison.sections(result, voice)
-    yield from turnover.sections(result, voice)
+        yield _side_by_side(result, terms, ordination)
+        yield from comparison.sections(result, terms)
+    yield from turnover.sections(result, terms)
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -71,27 +71,27 @@ def methods(result: Result) -> Iterator[str]:
         yield from module.methods(result)
 
 
-def _side_by_side(result: Result, voice: Voice, ordination: Figure | None) -> Section:
-    drawn, table = [sample for sample in result.samples if sample.diversity], _table(result, voice)
+def _side_by_side(result: Result, terms: Terms, ordination: Figure | None) -> Section:
+    drawn, table = [sample for sample in result.samples if sample.diversity], _table(result, terms)
     matched = result.comparison.by_size if result.comparison else None
-    by_size = [figures.overlay(drawn, matched, voice.words, voice.level)] if drawn else []
+    by_size = [figures.overlay(drawn, matched, terms.words, terms.level)] if drawn else []
     blocks: list[Block] = [*by_size, table]
     if covered := [sample for sample in drawn if not sample.withheld]:
-        by_coverage = figures.overlay(covered, None, voice.words, voice.level, by_coverage=True)
+        by_coverage = figures.overlay(covered, None, terms.words, terms.level, by_coverage=True)
         blocks.append(Fold("The same curves against sample coverage", [by_coverage]))
-    if normality := figures.normality(result.samples, voice.words):
+    if normality := figures.normality(result.samples, terms.words):
         blocks.append(Fold("What shapes do they have?", [normality]))
 
     overview: list[Block] = []
     if not result.groups:
         # The key figure carries the cautions on the first tab.
-        overview += [replace(answer, doubts=()) for answer in comparison.answers(result, voice)]
+        overview += [replace(answer, doubts=()) for answer in comparison.answers(result, terms)]
         overview += [Pair([*by_size, ordination])] if by_size and ordination and group_columns(result) else by_size
         overview += [table] if len(result.samples) <= MOST_SAMPLES_IN_OVERVIEW else []
     return Section("samples", "Samples", "The samples", blocks, overview=overview)
 
 
-def _table(result: Result, voice: Voice) -> Table:
+def _table(result: Result, terms: Terms) -> Table:
     by = result.options.group_by
 
     def row(sample: SampleResult) -> list[Value]:
@@ -115,8 +115,8 @@ def _table(result: Result, voice: Voice) -> Table:
         [
             Column("sample", "Sample", None),
             *([Column("group", by, None)] if by else []),
-            Column("n", capital(voice.words.items), exact),
-            Column("k", capital(voice.words.categories), exact),
+            Column("n", capital(terms.words.items), exact),
+            Column("k", capital(terms.words.categories), exact),
             Column("singletons", "Seen once", exact),
             Column("coverage", "Sample coverage", percent),
             Column("new_on_doubling", "New on doubling", about_count),
@@ -125,7 +125,7 @@ def _table(result: Result, voice: Voice) -> Table:
             Column("notes", "Notes", None),
         ],
         [row(sample) for sample in result.all_samples],
-        f"Open a sample for its forecast, figures and notes. Small print is the {voice.interval}.",
+        f"Open a sample for its forecast, figures and notes. Small print is the {terms.interval}.",
         sortable=True,
         pages=list(pages(result)),
         pinned=int(result.pooled is not None),
@@ -142,12 +142,12 @@ def _coverage_range(result: Result) -> tuple[tuple[str, str], tuple[str, str], s
     return (percent(low), called(least)), (percent(high), called(most)), unknown
 
 
-def _in_a_line(sample: SampleResult, voice: Voice) -> Statement:
-    items, categories = voice.words
+def _in_a_line(sample: SampleResult, terms: Terms) -> Statement:
+    items, categories = terms.words
     text = f" has {counted(sample.k, categories)} among {counted(sample.n, items)}"
     if coverage := sample.headline.coverage:
         text += f", and a sample coverage of {percent(coverage.estimate)}"
     if new := sample.headline.doubling:
-        text += f". Doubling its effort would add about {about_count(new.estimate)}{voice.limits(new)}"
+        text += f". Doubling its effort would add about {about_count(new.estimate)}{terms.limits(new)}"
     name = called(sample.name, "Sample")
     return Statement("", name, text + ".", messages(sample.notes, None))

@@ -8,36 +8,36 @@ from unseen.analysis.rounding import about, counted, percent
 from unseen.analysis.shape.result import MODEL_LABELS, NullTest, Shape, TreeSize
 from unseen.figures import shape as figures
 from unseen.figures.figure import Words, capital
-from unseen.report.page import Block, Pair, Section, Statement, Voice, Wordings, joined, messages
+from unseen.report.page import Block, Pair, Section, Statement, Terms, Wordings, joined, messages
 from unseen.report.table import Column, Table, Value, exact
 
 MOST_RANGES_NAMED = 4
 
 NOTES: Wordings = {
-    "no_tree": lambda voice, repeats: (
+    "no_tree": lambda terms, repeats: (
         "So little was seen twice that no tree of a workable size fits."
         if repeats
         else "Nothing was seen twice, so no tree of finite size fits."
     ),
-    "no_shape": lambda voice, one_category: (
+    "no_shape": lambda terms, one_category: (
         "There is no shape to compare the models with, because "
-        + (f"all the {voice.words.items} are of one kind." if one_category else "every count is 1.")
+        + (f"all the {terms.words.items} are of one kind." if one_category else "every count is 1.")
     ),
-    "few_categories": lambda voice, k: (
-        f"With only {counted(k, voice.words.categories)}, the comparison of models says little about which is right."
+    "few_categories": lambda terms, k: (
+        f"With only {counted(k, terms.words.categories)}, the comparison of models says little about which is right."
     ),
-    "no_shapiro_w": lambda voice, reason: (
+    "no_shapiro_w": lambda terms, reason: (
         f"There is no Shapiro-Wilk W, the measure of likeness to a lognormal. {reason}"
     ),
-    "model_not_applicable": lambda voice, model, reason: (
+    "model_not_applicable": lambda terms, model, reason: (
         f"The {MODEL_LABELS[model]} is left out of the comparison. {reason}"
     ),
-    "no_realizations": lambda voice, model, reason: f"The {MODEL_LABELS[model]} was not simulated. {reason}",
-    "tolerance_widened": lambda voice, model, asked, met: (
-        f"Too few realizations of the {MODEL_LABELS[model]} had a number of {voice.words.categories} within "
+    "no_realizations": lambda terms, model, reason: f"The {MODEL_LABELS[model]} was not simulated. {reason}",
+    "tolerance_widened": lambda terms, model, asked, met: (
+        f"Too few realizations of the {MODEL_LABELS[model]} had a number of {terms.words.categories} within "
         f"{about(100 * asked)}% of yours. The nearest were kept, all within {about(100 * met)}%."
     ),
-    "no_null_test": lambda voice, level, needed: (
+    "no_null_test": lambda terms, level, needed: (
         f"Testing the random tree at a level of {percent(level)} takes at least {needed:,} realizations."
     ),
 }
@@ -45,23 +45,23 @@ NOTES: Wordings = {
 DOUBTS = ("few_categories", "part_failed")
 
 
-def sections(sample: SampleResult, voice: Voice) -> Iterator[Section]:
+def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     doubts = messages([note for note in sample.notes if note.code in DOUBTS], "shape")
     remarks = messages([note for note in sample.notes if note.code not in DOUBTS], "shape")
     overview: list[Block] = []
     blocks: list[Block] = [" ".join(remarks)] if remarks else []
     if shape := sample.shape:
-        words = voice.words
+        words = terms.words
         if shape.rank_curves and shape.histogram and shape.models:
             histogram = figures.histogram(shape.histogram, words, shape.nearest, withheld=sample.withheld)
             overview = [
                 *(replace(statement, doubts=doubts) for statement in verdict(shape)),
-                figures.rank_abundance(shape.rank_curves, words, voice.level, shape.nearest),
+                figures.rank_abundance(shape.rank_curves, words, terms.level, shape.nearest),
                 Pair([histogram, figures.divergences(shape, words)]),
             ]
             doubts = []
             blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
-            blocks.append(figures.rank_abundance(shape.rank_curves, words, voice.level, shape.nearest, log_ranks=False))
+            blocks.append(figures.rank_abundance(shape.rank_curves, words, terms.level, shape.nearest, log_ranks=False))
         if shape.q is not None or shape.shapiro_w is not None:
             # An earlier release stored the empty leaves even where it withheld the coverage.
             blocks.append(summary(shape.model_copy(update={"unseen": None}) if sample.withheld else shape, words))
@@ -91,7 +91,7 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
     )
 
 
-def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
+def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
     if (shape := sample.shape) is None:
         return
     model = "the random categorization model (D'Amico et al. 2017)"
@@ -99,10 +99,10 @@ def methods(sample: SampleResult, voice: Voice) -> Iterator[str]:
         margin = about(100 * tree.parameters["tolerance"])
         yield (
             f"Ranked counts were compared, by their median Kullback-Leibler divergence, with {len(tree.kl):,} draws of "
-            f"{model}, each within {margin}% of the {voice.words.categories} seen."
+            f"{model}, each within {margin}% of the {terms.words.categories} seen."
         )
     elif shape.q is not None:
-        yield f"The size of {model} was solved from the numbers of {joined(voice.words)}."
+        yield f"The size of {model} was solved from the numbers of {joined(terms.words)}."
     if rivals := [MODEL_LABELS[name] for name in shape.models if not name.endswith("_tree")]:
         way = "in the same way" if tree else "with the ranked counts by median Kullback-Leibler divergence"
         yield f"Maximum-likelihood fits of the {joined(rivals)} distributions were compared {way}."

@@ -9,7 +9,7 @@ from unseen.analysis.turnover.result import Dispersion, Overlap, Permanova, Shar
 from unseen.figures.figure import Figure, capital
 from unseen.figures.groups import ordination
 from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Voice, messages
+from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, messages
 from unseen.report.sections.comparison import left_out
 from unseen.report.sections.groups import explained, is_clear, p_equals, p_value
 from unseen.report.table import Column, Table, Value
@@ -30,59 +30,59 @@ def group_columns(result: Result) -> list[str]:
     return replicates.group_columns({name: [row.get(name) for row in result.metadata.values()] for name in columns})
 
 
-def answers(result: Result, voice: Voice) -> Iterator[Statement]:
+def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (turnover := result.turnover) is None:
         return
     if (test := turnover.permanova) and turnover.dispersion:
         after = (
-            f" (PERMANOVA on {_measure(turnover, voice)}: pseudo-F = {test.pseudo_f:.3g}, {p_equals(test.p_value)})"
-            f"{'' if is_clear(test.p_value, voice) else ', as chance could'}. "
-            f"{_spread(test, turnover.dispersion, voice)}"
+            f" (PERMANOVA on {_measure(turnover, terms)}: pseudo-F = {test.pseudo_f:.3g}, {p_equals(test.p_value)})"
+            f"{'' if is_clear(test.p_value, terms) else ', as chance could'}. "
+            f"{_spread(test, turnover.dispersion, terms)}"
         )
         figure = f"{explained(test.r2)} of the variation in composition"
         yield Statement(f"{capital(result.options.group_by or '')} explained ", figure, after)
     elif len(turnover.overlaps) == 1:
-        yield _shared(turnover.overlaps[0], result.options.group_by or "sample", voice)
+        yield _shared(turnover.overlaps[0], result.options.group_by or "sample", terms)
 
 
-def key_figures(result: Result, voice: Voice) -> Iterator[KeyFigure]:
+def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     if result.turnover and (test := result.turnover.permanova) and (spread := result.turnover.dispersion):
-        clear = is_clear(test.p_value, voice)
+        clear = is_clear(test.p_value, terms)
         meaning = (
             f"The share of the variation between samples that {result.options.group_by} explains. "
             f"{'A clear difference' if clear else 'No clear difference'} ({p_equals(test.p_value)})."
         )
-        doubts = [_spread(test, spread, voice)] if clear and is_clear(spread.p_value, voice) else []
+        doubts = [_spread(test, spread, terms)] if clear and is_clear(spread.p_value, terms) else []
         yield KeyFigure("Composition", f"{explained(test.r2)} explained", "", meaning, doubts)
 
 
-def main_figure(result: Result, voice: Voice) -> Figure | None:
+def main_figure(result: Result, terms: Terms) -> Figure | None:
     """Coloured by the groups, or by the first column that could be groups."""
     column = result.options.group_by or next(iter(group_columns(result)), None)
-    return _ordination(result, column, voice)
+    return _ordination(result, column, terms)
 
 
-def sections(result: Result, voice: Voice) -> Iterator[Section]:
+def sections(result: Result, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if turnover := result.turnover:
-        blocks += answers(result, voice)
+        blocks += answers(result, terms)
         if len(turnover.samples) > 2:
             blocks.append(
-                f"The mean {_measure(turnover, voice)} is {turnover.mean:.2f}, where 0 is alike and 1 unlike."
+                f"The mean {_measure(turnover, terms)} is {turnover.mean:.2f}, where 0 is alike and 1 unlike."
             )
-        if figure := main_figure(result, voice):
+        if figure := main_figure(result, terms):
             blocks.append(figure)
             others = [column for column in group_columns(result) if column != result.options.group_by]
             others = others[result.options.group_by is None :][:MOST_OTHER_COLOURINGS]
             for place, column in enumerate(others, 2):
-                other = _ordination(result, column, voice, f"ordination-{place}")
+                other = _ordination(result, column, terms, f"ordination-{place}")
                 blocks += [Fold(f"Coloured by {column}", [other])] if other else []
         if turnover.permanova and turnover.dispersion:
-            blocks += _tests(turnover.permanova, turnover.dispersion, _measure(turnover, voice))
+            blocks += _tests(turnover.permanova, turnover.dispersion, _measure(turnover, terms))
         if turnover.overlaps:
-            blocks += _overlaps(turnover, voice)
+            blocks += _overlaps(turnover, terms)
         blocks += [Fold("Each sample's coordinates", [_coordinates(turnover)])] if turnover.ordination.axes else []
-        blocks += [_matrix(turnover, voice)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
+        blocks += [_matrix(turnover, terms)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
         blocks += left_out(turnover.left_out, "left-out-of-turnover")
     yield Section("turnover", "Turnover", "Do they hold the same?", blocks, messages(result.notes, "turnover"))
 
@@ -112,43 +112,43 @@ def methods(result: Result) -> Iterator[str]:
         yield f"Shared {result.categories} were estimated by the lower bound of Pan et al. 2009."
 
 
-def _matrix(turnover: Turnover, voice: Voice) -> Table:
+def _matrix(turnover: Turnover, terms: Terms) -> Table:
     columns = [Column(f"sample_{place}", name, share) for place, name in enumerate(turnover.samples, 1)]
     rows = [[name, *row] for name, row in zip(turnover.samples, turnover.matrix.square().tolist(), strict=True)]
-    caption = f"{capital(_measure(turnover, voice))}, from 0 (alike) to 1."
+    caption = f"{capital(_measure(turnover, terms))}, from 0 (alike) to 1."
     return Table("dissimilarity", "Dissimilarities", [Column("sample", "Sample", None), *columns], rows, caption)
 
 
-def _measure(turnover: Turnover, voice: Voice) -> str:
+def _measure(turnover: Turnover, terms: Terms) -> str:
     index = f"{INDICES[turnover.dissimilarity]} dissimilarity"
     if turnover.depth is None:
         return f"{index} of presences"
-    return index if turnover.dissimilarity == "morisita" else f"{index} at {counted(turnover.depth, voice.words.items)}"
+    return index if turnover.dissimilarity == "morisita" else f"{index} at {counted(turnover.depth, terms.words.items)}"
 
 
-def _spread(test: Permanova, spread: Dispersion, voice: Voice) -> str:
-    if not is_clear(spread.p_value, voice):
+def _spread(test: Permanova, spread: Dispersion, terms: Terms) -> str:
+    if not is_clear(spread.p_value, terms):
         return f"The groups did not differ clearly in spread ({p_equals(spread.p_value)})."
-    part = ", which may be part of that difference" if is_clear(test.p_value, voice) else ""
+    part = ", which may be part of that difference" if is_clear(test.p_value, terms) else ""
     return f"The groups differed in spread ({p_equals(spread.p_value)}){part}."
 
 
-def _shared(pair: Overlap, kind: str, voice: Voice) -> Statement:
+def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
     seen = pair.seen
     shared, either = round(seen.shared.estimate), round(seen.shared.estimate + seen.only_first + seen.only_second)
     after = "."
     if (whole := pair.estimated) and whole.shared.estimate >= shared + 0.5:
         after = f", and with the unseen ones they probably share at least {about_count(whole.shared.estimate)}."
     names = f"{called(pair.first, kind)} or {called(pair.second, kind)}"
-    before = f"Of the {counted(either, voice.words.categories)} seen in {names}, "
+    before = f"Of the {counted(either, terms.words.categories)} seen in {names}, "
     return Statement(before, f"{shared:,} {'is' if shared == 1 else 'are'} in both", after)
 
 
-def _ordination(result: Result, column: str | None, voice: Voice, name: str = "ordination") -> Figure | None:
+def _ordination(result: Result, column: str | None, terms: Terms, name: str = "ordination") -> Figure | None:
     if (turnover := result.turnover) is None or len(turnover.ordination.axes) < 2:
         return None
     values = {sample: row[column] for sample, row in result.metadata.items() if column and column in row}
-    return ordination(name, turnover, column, values, _measure(turnover, voice))
+    return ordination(name, turnover, column, values, _measure(turnover, terms))
 
 
 def _tests(test: Permanova, spread: Dispersion, measure: str) -> Iterator[Block]:
@@ -177,7 +177,7 @@ def _tests(test: Permanova, spread: Dispersion, measure: str) -> Iterator[Block]
     )
 
 
-def _overlaps(turnover: Turnover, voice: Voice) -> Iterator[Block]:
+def _overlaps(turnover: Turnover, terms: Terms) -> Iterator[Block]:
     def row(pair: Overlap, basis: str, of: Sharing) -> list[Value]:
         return [pair.first, pair.second, basis, of.shared, of.only_first, of.only_second, *dict(of.similarity).values()]
 
@@ -190,10 +190,10 @@ def _overlaps(turnover: Turnover, voice: Voice) -> Iterator[Block]:
     caption = "From presences in each group's samples." if turnover.overlap_of_groups else "From all of the counts."
     caption += " The three similarities, of orders 0, 1 and 2, run from 0 (nothing shared) to 1."
     if any(pair.estimated for pair in turnover.overlaps):
-        caption += f" Estimates allow for unseen {voice.words.categories}; small print is the {voice.interval}."
+        caption += f" Estimates allow for unseen {terms.words.categories}; small print is the {terms.interval}."
     yield Table(
         "shared",
-        f"{capital(voice.words.categories)} shared and unique",
+        f"{capital(terms.words.categories)} shared and unique",
         [
             Column("first", "First", None),
             Column("second", "Second", None),

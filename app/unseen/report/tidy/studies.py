@@ -154,12 +154,12 @@ def _withheld(result: Result) -> set[str]:
 
 
 def _compared(result: Result) -> Columns:
-    """Each sample's Hill numbers on the footing of the comparison, and its place in the ordination."""
+    """Each sample's Hill numbers on the basis of the comparison, and its place in the ordination."""
     columns: dict[str, Mapping[str, Entry]] = {}
     if result.groups:
-        footing = "_at_depth" if result.groups.depth else "_at_coverage" if result.groups.coverage else ""
-        for order in ORDERS if footing else ORDERS[:1]:
-            columns[order + footing] = {each.name: getattr(each, order) for each in result.groups.samples}
+        basis = "_at_depth" if result.groups.depth else "_at_coverage" if result.groups.coverage else ""
+        for order in ORDERS if basis else ORDERS[:1]:
+            columns[order + basis] = {each.name: getattr(each, order) for each in result.groups.samples}
     for basis, matched in _matchings(result):
         for order in ORDERS:
             values = {each.name: ends(getattr(each.hill, order))[0] for each in matched.samples}

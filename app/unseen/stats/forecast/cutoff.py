@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from unseen.stats.forecast.outlook import Outlook
+from unseen.stats.forecast.projection import Projection
 from unseen.stats.forecast.window import MAX_MIN_COUNT
 from unseen.stats.table import Floats, FrequencyTable
 
@@ -82,7 +82,7 @@ class Cutoff(NamedTuple):
         return np.hstack([1 - rows, rows * shares])
 
 
-def mix(parts: Sequence[tuple[Outlook, Floats]]) -> Outlook:
+def mix(parts: Sequence[tuple[Projection, Floats]]) -> Projection:
     """Forecasts at the same sizes, each with its column of `Cutoff.weights`."""
     new, chance = np.sum([weights[:, None] * [each.new, each.chance] for each, weights in parts], axis=0)
     return replace(parts[0][0], new=new, chance=chance)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from unseen.data import Timeline
-from unseen.stats.forecast.outlook import Outlook
+from unseen.stats.forecast.projection import Projection
 from unseen.stats.hypergeometric import log_chance_of_none
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, FrequencyTable, Integers
@@ -180,7 +180,7 @@ class Log:
         excess = rule.turnover * max(self.turnover.firm, 0) + rule.recent * 4 * max(self.late(4).firm, 0)
         return float(self.trust * excess * np.sqrt((self.turnover.real + 1) / (self.table.k + 1)))
 
-    def follow(self, shuffled: Outlook, level: float, rule: DriftRule = RULE) -> Outlook:
+    def follow(self, shuffled: Projection, level: float, rule: DriftRule = RULE) -> Projection:
         """The forecast for the rest of this log, given that for further random draws."""
         n, k, drift, second, last = self.table.n, self.table.k, self.drift(rule), self.late(2), self.late(8)
         # A slight shortfall of late discoveries says nothing, and a log that has dried up stays dry.

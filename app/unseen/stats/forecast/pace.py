@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from unseen.data import Timeline
-from unseen.stats.forecast.outlook import Outlook
+from unseen.stats.forecast.projection import Projection
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, Integers
 
@@ -62,9 +62,9 @@ class Pace:
         return np.asarray(mean * PERIODS / until * np.exp([0, -doubt, doubt]))
 
 
-def in_days(by_items: Outlook, days: Floats, per_day: Floats) -> Outlook:
+def in_days(by_items: Projection, days: Floats, per_day: Floats) -> Projection:
     """From a forecast at the sizes `np.outer(per_day, days)`. The chance becomes new categories a day."""
     rows = np.arange(3)
     new, chance = (band.reshape(3, 3, -1)[rows, rows] for band in (by_items.new, by_items.chance))
     rate = chance * per_day[:, None]
-    return Outlook(days, new, np.array([rate[0], rate.min(axis=0), rate.max(axis=0)]))
+    return Projection(days, new, np.array([rate[0], rate.min(axis=0), rate.max(axis=0)]))

@@ -1,6 +1,6 @@
 """The forecast: every family of populations fitted, then averaged by how well each explains the sample.
 
-`posteriors` and `outlooks` take many samples at once, and give each the numbers that it would get alone.
+`posteriors` and `projections` take many samples at once, and give each the numbers that it would get alone.
 """
 
 from collections import defaultdict
@@ -14,8 +14,8 @@ from scipy import special
 from unseen.stats.forecast.families import families
 from unseen.stats.forecast.laplace import Fit, climb, fits, spread
 from unseen.stats.forecast.mixture import Mixture
-from unseen.stats.forecast.outlook import HORIZON, Outlook, most_new
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
+from unseen.stats.forecast.projection import HORIZON, Projection, most_new
 from unseen.stats.forecast.repeats import MOST_TIMES, reaching
 from unseen.stats.forecast.units import discount, extra_bend, unevenness
 from unseen.stats.forecast.window import MAX_MIN_COUNT, Kernel, Window
@@ -55,8 +55,8 @@ class Posterior:
     def widening(self) -> float:
         return self.priors.widening * (GAP_WIDENING if self.kernel.min_count > 1 else 1)
 
-    def outlook(self, additional: Floats, level: float) -> Outlook:
-        return outlooks([self], [additional], level)[0]
+    def projection(self, additional: Floats, level: float) -> Projection:
+        return projections([self], [additional], level)[0]
 
     def at_least(self, times: int, additional: Floats, level: float) -> Floats:
         """The band for the categories seen `times` times or more, or in that many units, after each further size."""
@@ -69,7 +69,7 @@ class Posterior:
             )
         already = self.table.k - self.table.fewer_than(times)
         if times == 1:
-            return np.asarray(already + self.outlook(additional, level).new)
+            return np.asarray(already + self.projection(additional, level).new)
         each = [reaching(fit, self.kernel, self.table, times, additional) for fit in self.fits]
         values, variances, noises = np.stack(each, axis=1)
         mixture, most = Mixture([self.weights]), most_new(additional, bool(self.kernel.units))
@@ -126,14 +126,14 @@ def require_counts(table: FrequencyTable, min_count: int) -> None:
         raise NoEstimate(f"No count reaches the minimum of {min_count:,}, so there is nothing to forecast from.")
 
 
-def outlooks(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: float) -> list[Outlook]:
+def projections(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: float) -> list[Projection]:
     """The forecast of each posterior at its own further sizes."""
     kinds = [(each.kernel.units, additional.size) for each, additional in zip(fitted, sizes, strict=True)]
-    found: dict[int, Outlook] = {}
+    found: dict[int, Projection] = {}
     for batch in _batches(kinds, PROJECTED_AT_ONCE):
         new, chance = _bands([fitted[i] for i in batch], np.array([sizes[i] for i in batch], dtype=float), level)
         for row, i in enumerate(batch):
-            found[i] = Outlook(sizes[i], new[:, row], chance[:, row], in_units=bool(fitted[i].kernel.units))
+            found[i] = Projection(sizes[i], new[:, row], chance[:, row], in_units=bool(fitted[i].kernel.units))
     return [found[i] for i in range(len(fitted))]
 
 

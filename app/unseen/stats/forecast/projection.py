@@ -23,7 +23,7 @@ def most_new(additional: Floats, in_units: bool) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class Projection:
     additional: Floats
     # The realised number of new categories.
     new: Floats
@@ -32,17 +32,17 @@ class Outlook:
     # Sizes count sampling units, and the chance is the share of the next unit's presences that are new.
     in_units: bool = False
 
-    def tidy(self) -> "Outlook":
+    def tidy(self) -> "Projection":
         """With what is true of every discovery curve enforced on the limits. Sizes must ascend."""
         new, chance = enclosing(self.new, most_new(self.additional, self.in_units)), enclosing(self.chance, 1)
         return replace(self, new=np.maximum.accumulate(new, axis=1), chance=np.minimum.accumulate(chance, axis=1))
 
-    def pick(self, additional: Floats) -> "Outlook":
+    def pick(self, additional: Floats) -> "Projection":
         """At some of this one's own sizes, in any order."""
         columns = np.searchsorted(self.additional, additional)
-        return Outlook(additional, self.new[:, columns], self.chance[:, columns], self.in_units)
+        return Projection(additional, self.new[:, columns], self.chance[:, columns], self.in_units)
 
-    def at(self, additional: Floats) -> "Outlook":
+    def at(self, additional: Floats) -> "Projection":
         """At other sizes within this one's range: exact at its own, and on power laws in between."""
         position = np.interp(self._scaled(additional), self._scaled(self.additional), np.arange(self.additional.size))
         left = np.minimum(position.astype(int), self.additional.size - 2)
@@ -53,7 +53,7 @@ class Outlook:
             curved, straight = low ** (1 - share) * high**share, low + share * (high - low)
             return np.asarray(np.where((low > 0) & (high > 0), curved, straight))
 
-        return Outlook(additional, between(self.new), between(self.chance), self.in_units)
+        return Projection(additional, between(self.new), between(self.chance), self.in_units)
 
     def size_where(self, rising: Floats, target: float) -> float | None:
         """The least size at which a rising row, joined as in `at`, reaches the target; None if it never does."""

@@ -12,8 +12,8 @@ from unseen.analysis.forecast.prediction import ForecastPrediction, count_interv
 from unseen.data import Sample, Timeline
 from unseen.stats.forecast.cutoff import Cutoff, edge_odds, judge, mix
 from unseen.stats.forecast.order import Log, category_totals
-from unseen.stats.forecast.outlook import Outlook, size_grid
-from unseen.stats.forecast.posterior import Posterior, outlooks, posteriors, require_counts
+from unseen.stats.forecast.posterior import Posterior, posteriors, projections, require_counts
+from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.forecast.window import MAX_MIN_COUNT
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
@@ -22,7 +22,7 @@ SEQUENCES_LEAN, RAW_LEAN = 1.5, -2
 
 
 @dataclass(frozen=True, eq=False)
-class Headline:
+class Forecaster:
     # The fit that has most say in the estimate.
     posterior: Posterior
     cutoff: Cutoff
@@ -36,14 +36,14 @@ class Headline:
     def parts(self) -> Sequence[tuple[Posterior, Floats]]:
         return self.mixed or [(self.posterior, np.ones(3))]
 
-    def outlook(self, additional: ArrayLike) -> Outlook:
-        return headline_outlooks([self], [additional])[0]
+    def projection(self, additional: ArrayLike) -> Projection:
+        return project_each([self], [additional])[0]
 
     def predictions(self, additional: list[int]) -> list[ForecastPrediction]:
-        outlook = self.outlook(additional)
+        projection = self.projection(additional)
         return [
             ForecastPrediction(additional=size, new_categories=count_interval(new), coverage=coverage_interval(chance))
-            for size, new, chance in zip(additional, outlook.new.T, outlook.chance.T, strict=True)
+            for size, new, chance in zip(additional, projection.new.T, projection.chance.T, strict=True)
         ]
 
     def unrecorded(self) -> Floats:
@@ -53,17 +53,17 @@ class Headline:
         return band * (1, self.cutoff.verdict != "cannot_tell" or not self.mixed, 1)
 
 
-def headline(sample: Sample, context: Context) -> Headline:
+def forecaster(sample: Sample, context: Context) -> Forecaster:
     """Raises NoEstimate where the cut-off leaves nothing to forecast from."""
-    (found,) = headlines([sample], [context])
+    (found,) = forecasters([sample], [context])
     if isinstance(found, NoEstimate):
         raise found
     return found
 
 
-def headlines(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Headline | NoEstimate]:
+def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecaster | NoEstimate]:
     """Many samples fitted at once, each with the numbers that it would get alone, or the reason why it has none."""
-    found: dict[int, Headline | NoEstimate] = {}
+    found: dict[int, Forecaster | NoEstimate] = {}
     cutoffs = {}
     for i, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
         try:
@@ -73,7 +73,7 @@ def headlines(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[He
     wanted = [(i, least) for i, cutoff in cutoffs.items() for least in cutoff.min_counts]
     fits = posteriors([samples[i].table for i, _ in wanted], [least for _, least in wanted])
     rivals = [fit for fit, (i, _) in zip(fits, wanted, strict=True) if cutoffs[i].edges]
-    doublings = iter(outlooks(rivals, [np.array([float(fit.n)]) for fit in rivals], 0.95))
+    doublings = iter(projections(rivals, [np.array([float(fit.n)]) for fit in rivals], 0.95))
     each_fit = iter(fits)
     for i, cutoff in cutoffs.items():
         own, level = list(islice(each_fit, len(cutoff.min_counts))), contexts[i].options.level
@@ -82,13 +82,13 @@ def headlines(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[He
         if cutoff.edges:
             weights = cutoff.weights(np.array([next(doublings).new[0, 0] for _ in own]))
             mixed = [(fit, column) for fit, column in zip(own, weights.T, strict=True) if column.any()]
-            found[i] = Headline(own[weights[0].argmax()], cutoff, level, log, mixed)
+            found[i] = Forecaster(own[weights[0].argmax()], cutoff, level, log, mixed)
         else:
-            found[i] = Headline(own[0], cutoff, level, log)
+            found[i] = Forecaster(own[0], cutoff, level, log)
     return [found[i] for i in range(len(samples))]
 
 
-def headline_outlooks(fitted: Sequence[Headline], additional: Sequence[ArrayLike]) -> list[Outlook]:
+def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) -> list[Projection]:
     """Each at its own sizes, and all at one level.
 
     They are worked out beside the fixed grid, so that limits asked for apart still never fall.
@@ -98,13 +98,13 @@ def headline_outlooks(fitted: Sequence[Headline], additional: Sequence[ArrayLike
     asked = [np.asarray(sizes, dtype=float) for sizes in additional]
     grids = [np.union1d(size_grid(each.posterior.n), sizes) for each, sizes in zip(fitted, asked, strict=True)]
     wanted = [(fit, grid) for each, grid in zip(fitted, grids, strict=True) for fit, _ in each.parts]
-    projected = iter(outlooks([fit for fit, _ in wanted], [grid for _, grid in wanted], fitted[0].level))
+    projected = iter(projections([fit for fit, _ in wanted], [grid for _, grid in wanted], fitted[0].level))
     found = []
     for each, sizes in zip(fitted, asked, strict=True):
-        outlook = mix([(next(projected), weights) for _, weights in each.mixed]) if each.mixed else next(projected)
+        projection = mix([(next(projected), weights) for _, weights in each.mixed]) if each.mixed else next(projected)
         if each.log and each.log.trust:
-            outlook = each.log.follow(outlook, each.level)
-        found.append(outlook.tidy().pick(sizes))
+            projection = each.log.follow(projection, each.level)
+        found.append(projection.tidy().pick(sizes))
     return found
 
 
