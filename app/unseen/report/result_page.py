@@ -147,7 +147,7 @@ def _tabs(page: Page, has_planner: bool, can_group: bool, has_options: bool) -> 
         if section.blocks or section.doubts:
             tabs.setdefault(_tab_of(section), section.label)
         if section.name == "forecast" and has_planner:
-            tabs["planner"] = "PlannerForm"
+            tabs["planner"] = "Planner"
     if not page.key:
         tabs["read"] = "What was read"
     if has_options:
