@@ -4,8 +4,8 @@ import pytest
 
 from tests.readers.files import ORDERS, UNIQ, load, read_values
 from unseen.errors import InputError
-from unseen.readers import rules
 from unseen.readers.inputs import Source
+from unseen.readers.rules import scoring
 
 ASKED = "asked"
 
@@ -144,12 +144,12 @@ def outcome(example):
 
 
 def test_every_rule_has_an_example():
-    assert list(EXAMPLES) == [rule.name for rule in rules.RULES]
+    assert sorted(EXAMPLES) == sorted(rule.name for rule in scoring.RULES)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_rule_is_needed(name, monkeypatch):
     example, expected = EXAMPLES[name]
     assert outcome(example) == expected
-    monkeypatch.setattr(rules, "RULES", [rule for rule in rules.RULES if rule.name != name])
+    monkeypatch.setattr(scoring, "RULES", [rule for rule in scoring.RULES if rule.name != name])
     assert outcome(example) != expected

@@ -13,7 +13,7 @@ from unseen.readers.account import counted, quote
 from unseen.readers.cells import ABSENT, MISSING, PRESENT, number, spell, unclear_mark
 from unseen.readers.grid import Batch
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Table
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Flags, join_levels
 from unseen.stats.table import Floats
@@ -88,7 +88,7 @@ class Rows:
 class Body:
     """The rows of a table, with every count checked. It keeps what the account must say of them."""
 
-    def __init__(self, table: Table, reading: Reading, intake: Intake) -> None:
+    def __init__(self, table: TableProfile, reading: Reading, intake: Intake) -> None:
         self.table, self.reading, self.intake = table, reading, intake
         self.numbers = Numbers(reading, table.grid.separator)
         # Names the first value that is not a whole number.
@@ -196,7 +196,7 @@ def _with_rows(batch: Batch, keep: list[bool]) -> Batch:
 
 
 def read_columns(
-    table: Table, reading: Reading, texts: Sequence[int], intake: Intake
+    table: TableProfile, reading: Reading, texts: Sequence[int], intake: Intake
 ) -> tuple[list[list[str]], Floats]:
     """Some columns of text, and the counts, of a table that is small enough to hold whole. Blanks are zeros."""
     body, columns, parts = Body(table, reading, intake), [list[str]() for _ in texts], []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from unseen.readers.cells import Kind, is_spoilt_number, rises
-from unseen.readers.profile import Column, Table, has_histogram_shape
+from unseen.readers.profile import ColumnProfile, TableProfile, has_histogram_shape
 from unseen.readers.reading import Columns, Reading
 from unseen.readers.vocabulary import CATEGORY_WORDS, COUNT_WORDS, HOW_MANY, TIMES, Word
 
@@ -14,18 +14,18 @@ MAX_METADATA_COLUMNS = 200
 _NOT_LABELS = (Word.DATE, Word.TRANSACTION, Word.SHARE, Word.MEASURE, Word.EFFORT, Word.OTHER, *COUNT_WORDS)
 
 
-def numbers(columns: list[Column]) -> Columns:
+def numbers(columns: list[ColumnProfile]) -> Columns:
     return tuple(column.number for column in columns)
 
 
-def for_a_list(table: Table) -> Iterator[Reading]:
+def for_a_list(table: TableProfile) -> Iterator[Reading]:
     yield Reading("counts")
     yield Reading("frequencies")
     if not table.is_run:
         yield Reading("log", labels=numbers(table.columns))
 
 
-def for_a_pair(table: Table) -> Iterator[Reading]:
+def for_a_pair(table: TableProfile) -> Iterator[Reading]:
     left, right = numbers(table.columns)
     yield Reading("frequencies", (left, right))
     yield Reading("table", (right,), (left,))
@@ -34,7 +34,7 @@ def for_a_pair(table: Table) -> Iterator[Reading]:
     yield Reading("table", (left,), (right,))
 
 
-def for_counts(table: Table, taken: set[int]) -> Iterator[Reading]:
+def for_counts(table: TableProfile, taken: set[int]) -> Iterator[Reading]:
     """`taken` are the columns that options have put to another use."""
     yield from _frequency_tables(table)
     countable = [column for column in table.countable if column.number not in taken]
@@ -51,7 +51,7 @@ def for_counts(table: Table, taken: set[int]) -> Iterator[Reading]:
         yield Reading("table", numbers(alike))
 
 
-def _with_gaps(table: Table, countable: list[Column], taken: set[int]) -> Columns:
+def _with_gaps(table: TableProfile, countable: list[ColumnProfile], taken: set[int]) -> Columns:
     """With the samples or categories that are empty so far, and those whose counts are mistyped."""
     if not any(column.word not in COUNT_WORDS for column in countable):
         return numbers(countable)
@@ -67,7 +67,7 @@ def _with_gaps(table: Table, countable: list[Column], taken: set[int]) -> Column
     return tuple(sorted({*numbers(countable + empty + mistyped)} - taken))
 
 
-def _frequency_tables(table: Table) -> Iterator[Reading]:
+def _frequency_tables(table: TableProfile) -> Iterator[Reading]:
     """One with other columns beside it, several stacked under their samples' names, or several side by side."""
     first, second, *rest = table.columns
     for times, many in ((first, second), (second, rest[0])) if 0 < len(rest) <= 4 else ():
@@ -83,7 +83,7 @@ def _frequency_tables(table: Table) -> Iterator[Reading]:
         yield Reading("frequencies", numbers(table.columns))
 
 
-def for_labels(table: Table, reading: Reading, taken: set[int]) -> Iterator[Reading]:
+def for_labels(table: TableProfile, reading: Reading, taken: set[int]) -> Iterator[Reading]:
     used = {*taken, *reading.counts}
     free = [column for column in table.columns if column.number not in used and column.kind is not Kind.BLANK]
     texts = [column for column in free if column.kind is Kind.TEXT and column.word not in _NOT_LABELS]
@@ -101,7 +101,7 @@ def for_labels(table: Table, reading: Reading, taken: set[int]) -> Iterator[Read
         yield replace(reading, labels=())
 
 
-def _paths(texts: list[Column], reading: Reading) -> Iterator[list[Column]]:
+def _paths(texts: list[ColumnProfile], reading: Reading) -> Iterator[list[ColumnProfile]]:
     """The sets of columns that could be the levels of one label."""
     ranks = [column for column in texts if column.word is Word.RANK]
     levels = [column for column in texts if column.word in (Word.LEVEL, Word.RANK)]
@@ -113,7 +113,7 @@ def _paths(texts: list[Column], reading: Reading) -> Iterator[list[Column]]:
     yield from (words[:end] for end in range(2, len(words) + 1) if reading.counts)
 
 
-def for_sample(table: Table, reading: Reading, taken: set[int]) -> Iterator[Reading]:
+def for_sample(table: TableProfile, reading: Reading, taken: set[int]) -> Iterator[Reading]:
     yield reading
     if reading.counts and reading.labels and not table.repeats(reading.labels):
         yield replace(reading, samples_in_rows=True)
@@ -127,7 +127,7 @@ def for_sample(table: Table, reading: Reading, taken: set[int]) -> Iterator[Read
             yield replace(reading, sample=column.number)
 
 
-def taxonomy_columns(table: Table, reading: Reading) -> Columns:
+def taxonomy_columns(table: TableProfile, reading: Reading) -> Columns:
     """The columns that make each category's path, where its label does not."""
     texts = [column for column in table.texts if column.number not in (*reading.labels, reading.sample)]
     strings = [c for c in texts if c.word is Word.LINEAGE or any("__" in v and ";" in v for v in c.values[:5])]
@@ -141,7 +141,7 @@ def taxonomy_columns(table: Table, reading: Reading) -> Columns:
     return numbers([*above, label]) if above else ()
 
 
-def metadata_columns(table: Table, reading: Reading) -> Columns:
+def metadata_columns(table: TableProfile, reading: Reading) -> Columns:
     """The other columns that have one value for each sample."""
     used = {*reading.counts, *reading.labels, *reading.taxonomy, reading.sample, reading.order}
     named = [c.number for c in table.columns if c.name and c.kind is not Kind.BLANK and c.number not in used]

@@ -16,10 +16,11 @@ from unseen.readers.cells import PRESENT, Kind, decimal_mark
 from unseen.readers.dates import day_order
 from unseen.readers.obey import holds, with_options, with_roles
 from unseen.readers.options import COLUMN_OPTIONS, UNSET, ReadOptions
-from unseen.readers.profile import Table, has_histogram_shape, is_ranking
+from unseen.readers.profile import TableProfile, has_histogram_shape, is_ranking
 from unseen.readers.questions import as_offer, question
 from unseen.readers.reading import Reading
-from unseen.readers.rules import Step, are_measurements, lists_items, score
+from unseen.readers.rules import Step, score
+from unseen.readers.rules.counts import are_measurements, lists_items
 from unseen.readers.vocabulary import COUNT_WORDS, Word
 from unseen.results import Note
 
@@ -38,7 +39,7 @@ class Choice:
     question: InputError | None = None
 
 
-def choose(table: Table, options: ReadOptions, stated: Reading | None = None) -> Choice:
+def choose(table: TableProfile, options: ReadOptions, stated: Reading | None = None) -> Choice:
     """`stated` is the reading of a named format, or of values with a structure. Only options override it."""
     if stated and holds(stated, options):
         choice = Choice(with_options(stated, table, options))
@@ -54,7 +55,7 @@ def choose(table: Table, options: ReadOptions, stated: Reading | None = None) ->
 
 
 class _Chooser:
-    def __init__(self, table: Table, options: ReadOptions) -> None:
+    def __init__(self, table: TableProfile, options: ReadOptions) -> None:
         self.table, self.options = table, options
         # The columns that the options name.
         self.given = with_options(Reading(options.layout or "table"), table, options)
@@ -315,7 +316,7 @@ class _Chooser:
         return replace(reading, metadata=candidates.metadata_columns(table, reading))
 
 
-def _with_rows(reading: Reading, table: Table) -> Reading:
+def _with_rows(reading: Reading, table: TableProfile) -> Reading:
     """With where the rows start, and whether a category comes in many of them."""
     one_count = len(reading.counts) == 1 and bool(reading.labels) and not reading.samples_in_rows
     # In a long file, a label that comes again and again is added up as it comes.
@@ -334,7 +335,7 @@ def _with_rows(reading: Reading, table: Table) -> Reading:
     )
 
 
-def _with_numbers(reading: Reading, table: Table, options: ReadOptions) -> Reading:
+def _with_numbers(reading: Reading, table: TableProfile, options: ReadOptions) -> Reading:
     """With the decimal mark, and what a mark such as X means among the counts."""
     counts = [table[column] for column in reading.counts[:50]] or table.columns[:50] * (not reading.labels)
     cells = sorted({cell for column in counts for cell in column.distinct})
@@ -347,7 +348,7 @@ def _with_numbers(reading: Reading, table: Table, options: ReadOptions) -> Readi
     return replace(reading, marks="uncounted") if surveyed else reading
 
 
-def _settle_dates(choice: Choice, table: Table, options: ReadOptions) -> None:
+def _settle_dates(choice: Choice, table: TableProfile, options: ReadOptions) -> None:
     column = choice.reading.order
     day_first, doubt = options.date_order == "day_first", "settled"
     if column is None or table[column].kind is Kind.NUMBER:

@@ -7,7 +7,7 @@ from math import inf, nan
 from typing import Literal
 
 from unseen.readers.cells import number, rough_number
-from unseen.readers.profile import UNIX_TIME, Table
+from unseen.readers.profile import UNIX_TIME, TableProfile
 
 TIME = re.compile(
     r"(?:^|[t ,]+)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap])?\.?m?\.?"
@@ -82,7 +82,7 @@ class Clock(dict[str, float]):
         return self.days[text]
 
 
-def day_order(table: Table, column: int, first_line: int) -> tuple[bool, Literal["settled", "likely", "open"]]:
+def day_order(table: TableProfile, column: int, first_line: int) -> tuple[bool, Literal["settled", "likely", "open"]]:
     """Whether 01/02/2024 has the day first. The column is read only as far as the first date that settles it."""
     if not any(map(_BOTH_WAYS.match, table[column].distinct)):
         return False, "settled"

@@ -5,7 +5,7 @@ import re
 from unseen.errors import Preview, PreviewColumn
 from unseen.readers.account import counted, quote, shorten
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Table
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.vocabulary import nouns
 
@@ -15,7 +15,7 @@ _SAMPLES = r"(?:site|plot|station|trap|quadrat|transect|store|shop|subject|patie
 FIRST_COLUMNS, LAST_COLUMNS, MAX_COLUMNS = 20, 4, 60
 
 
-def preview(table: Table, reading: Reading, editable: bool) -> Preview:
+def preview(table: TableProfile, reading: Reading, editable: bool) -> Preview:
     roles, columns = reading.roles(len(table.names)), table.columns
     usual = "count" if len(reading.counts) > 1 else "ignored"
     special = [column for column in columns if roles[column.number] != usual][:MAX_COLUMNS]
@@ -35,7 +35,7 @@ def preview(table: Table, reading: Reading, editable: bool) -> Preview:
     )
 
 
-def describe(table: Table, reading: Reading, intake: Intake) -> None:
+def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
     account = intake.account
     account.reading = str(reading)
     intake.describe(_sentence(table, reading))
@@ -62,7 +62,7 @@ def describe(table: Table, reading: Reading, intake: Intake) -> None:
         intake.recognise(account.format, account.items_name or items, account.categories_name or categories)
 
 
-def _sentence(table: Table, reading: Reading) -> str:
+def _sentence(table: TableProfile, reading: Reading) -> str:
     labels, counts = table.listed(reading.labels), table.listed(reading.counts)
     named = f", named by {labels}" if reading.labels else ""
     sample = "" if reading.sample is None else table.listed([reading.sample])

@@ -15,14 +15,14 @@ from unseen.readers.body import Body, Rows, not_a_count
 from unseen.readers.cells import Kind, spell, stem
 from unseen.readers.dates import TIME, Clock
 from unseen.readers.intake import LABEL_BYTES, Intake
-from unseen.readers.profile import Table
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Codes, Entries, Tally
 from unseen.readers.vocabulary import Word, nouns
 from unseen.stats.table import Floats
 
 
-def load(table: Table, reading: Reading, intake: Intake) -> Tally:
+def load(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
     body = Body(table, reading, intake)
     if not reading.counts and reading.layout in ("counts", "frequencies"):
         tally = _run(body)

@@ -8,7 +8,7 @@ from typing import cast, get_args
 from unseen.errors import InputError, Role
 from unseen.readers.account import quote
 from unseen.readers.options import ReadOptions
-from unseen.readers.profile import Table
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Columns, Reading
 
 
@@ -18,11 +18,11 @@ def holds(stated: Reading, options: ReadOptions) -> bool:
     return not remade and options.layout in (None, stated.layout)
 
 
-def _found(table: Table, keys: Iterable[str | None], option: str) -> Columns:
+def _found(table: TableProfile, keys: Iterable[str | None], option: str) -> Columns:
     return tuple(table.find(key, option) for key in keys if key is not None)
 
 
-def with_options(reading: Reading, table: Table, options: ReadOptions) -> Reading:
+def with_options(reading: Reading, table: TableProfile, options: ReadOptions) -> Reading:
     """With the columns that the options name, each put to one use."""
     labels = _found(table, options.label_columns, "label_columns")
     counts = _found(table, options.count_columns, "count_columns")
@@ -49,7 +49,7 @@ def with_options(reading: Reading, table: Table, options: ReadOptions) -> Readin
     return reading
 
 
-def _changed(roles: list[Role], table: Table, entries: list[str]) -> list[Role]:
+def _changed(roles: list[Role], table: TableProfile, entries: list[str]) -> list[Role]:
     for entry in entries:
         key, _, name = entry.rpartition("=")
         if name.strip() not in get_args(Role):
@@ -60,7 +60,7 @@ def _changed(roles: list[Role], table: Table, entries: list[str]) -> list[Role]:
     return roles
 
 
-def with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
+def with_roles(reading: Reading, table: TableProfile, entries: list[str]) -> Reading:
     """The reading that the roles spell out. A column that is given none keeps the role that it has."""
     before = reading.roles(len(table.names))
     if (roles := _changed(before.copy(), table, entries)) == before:
@@ -92,7 +92,7 @@ def with_roles(reading: Reading, table: Table, entries: list[str]) -> Reading:
     )
 
 
-def obeyed(table: Table, reading: Reading, options: ReadOptions) -> set[str]:
+def obeyed(table: TableProfile, reading: Reading, options: ReadOptions) -> set[str]:
     """The options on columns that the reading bears out. Roles are set over the others."""
     borne_out = {
         "layout": True,

@@ -42,7 +42,7 @@ _MARKS = PRESENT | ABSENT | MISSING | {"0", "1"}
 
 
 @dataclass(eq=False)
-class Column:
+class ColumnProfile:
     number: int
     name: str
     kind: Kind
@@ -89,6 +89,10 @@ class Column:
         """The share of its numbers above zero that are not whole."""
         return sum(value % 1 > 0 for value in self.numbers) / max(1, sum(map(bool, self.numbers)))
 
+    @property
+    def zeros(self) -> float:
+        return self.numbers.count(0) / max(1, len(self.numbers))
+
     @cached_property
     def distinct(self) -> set[str]:
         return set(self.values)
@@ -121,7 +125,7 @@ class Column:
 
 
 @dataclass(eq=False)
-class Table:
+class TableProfile:
     grid: Grid
     # One for each column; all empty if there is no header.
     names: list[str]
@@ -140,14 +144,14 @@ class Table:
     known_samples: frozenset[str] = frozenset()
     expects_histogram: bool = False
     # The columns of numbers that no rule explains as anything but counts.
-    countable: list[Column] = field(default_factory=list)
+    countable: list[ColumnProfile] = field(default_factory=list)
 
     @cached_property
-    def all(self) -> list[Column]:
-        return [Column(i, name, self.kinds[i], self.rows) for i, name in enumerate(self.names)]
+    def all(self) -> list[ColumnProfile]:
+        return [ColumnProfile(i, name, self.kinds[i], self.rows) for i, name in enumerate(self.names)]
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[ColumnProfile]:
         """Those with a name or a value."""
         return [column for column in self.all if column.name or column.kind is not Kind.BLANK] or self.all[:1]
 
@@ -156,17 +160,17 @@ class Table:
         return any(self.names)
 
     @cached_property
-    def numeric(self) -> list[Column]:
+    def numeric(self) -> list[ColumnProfile]:
         """A column that is called a count is one, whatever has been typed in it."""
         return [c for c in self.columns if c.kind is Kind.NUMBER or (c.word is Word.COUNT and c.kind is Kind.TEXT)]
 
     @cached_property
-    def outer(self) -> list[Column]:
+    def outer(self) -> list[ColumnProfile]:
         """The columns of numbers near either edge. Deep in a wide table, a column is like its neighbours."""
         return self.numeric if len(self.numeric) <= 2 * EDGE else self.numeric[:EDGE] + self.numeric[-EDGE:]
 
     @cached_property
-    def texts(self) -> list[Column]:
+    def texts(self) -> list[ColumnProfile]:
         return [column for column in self.columns if column.kind is Kind.TEXT and column.word not in COUNT_WORDS]
 
     @cached_property
@@ -174,7 +178,7 @@ class Table:
         return [number for number, kind in enumerate(self.kinds) if kind in (Kind.TEXT, Kind.DATE)]
 
     @cached_property
-    def dates(self) -> list[Column]:
+    def dates(self) -> list[ColumnProfile]:
         """When each row came, likeliest first."""
         spelled = [column for column in self.columns if column.kind is Kind.DATE]
         spelled.sort(key=lambda column: bool(re.search("edit|modif|updat|identif|birth|interpret", column.plain)))
@@ -182,10 +186,10 @@ class Table:
             c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and c not in self.countable
         ]
 
-    def __getitem__(self, number: int) -> Column:
+    def __getitem__(self, number: int) -> ColumnProfile:
         return self.all[number]
 
-    def named(self, *words: Word) -> list[Column]:
+    def named(self, *words: Word) -> list[ColumnProfile]:
         return [column for column in self.columns if column.word in words and column.kind is not Kind.BLANK]
 
     def called(self, *names: str) -> int | None:
@@ -223,7 +227,7 @@ class Table:
 class Stated(NamedTuple):
     """A table whose reading its format, or its structure, states."""
 
-    table: Table
+    table: TableProfile
     reading: Reading
 
 
@@ -232,7 +236,7 @@ def has_columns(grid: Grid, *names: str) -> bool:
     return any(all(not words.isdisjoint(name.split("|")) for name in names) for words in grid.first_words)
 
 
-def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) -> Table:
+def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) -> TableProfile:
     """`header_line` is for a format that says where its header is."""
     if not grid.head or (grid.names is None and all(is_comment(row.cells) for row in grid.head)):
         raise InputError("The file has no data. Give one count a line, or labels with their counts.")
@@ -248,7 +252,7 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
         raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
     width = max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
     names = head.names(header) if header is not None else list(grid.names or [""] * width)
-    table = Table(
+    table = TableProfile(
         grid,
         [re.sub(r"^Unnamed: \d+$", "", name) for name in names],  # As pandas calls a column that had no name.
         (head.kinds_below(start) + [Kind.BLANK] * len(names))[: len(names)],
@@ -261,7 +265,7 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
     return table
 
 
-def _mark_checklist(table: Table) -> None:
+def _mark_checklist(table: TableProfile) -> None:
     """Columns of x or TRUE are then numbers."""
     filled = [column for column in table.columns if column.kind is not Kind.BLANK]
     marked = [column for column in filled if column.number and column.kind is Kind.TEXT and column.has_only_marks]
@@ -272,7 +276,7 @@ def _mark_checklist(table: Table) -> None:
             column.kind = Kind.NUMBER
 
 
-def _run_of_numbers(grid: Grid, options: ReadOptions) -> Table | None:
+def _run_of_numbers(grid: Grid, options: ReadOptions) -> TableProfile | None:
     """Numbers on one line, or wrapped unevenly over several."""
     if not grid.separator or options.layout not in (None, "counts", "frequencies") or options.header:
         return None
@@ -288,7 +292,7 @@ def _run_of_numbers(grid: Grid, options: ReadOptions) -> Table | None:
     if len(numeric) > 1 and not _is_wrapped([row.cells for row in numeric], grid.separator):
         return None
     cells = [Row(line, [cell]) for line, cells in numeric for cell in cells[:200_000] if cell]
-    return Table(grid, [""], [Kind.NUMBER], cells, titles, is_run=True)
+    return TableProfile(grid, [""], [Kind.NUMBER], cells, titles, is_run=True)
 
 
 def _is_wrapped(rows: list[list[str]], separator: str) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from unseen.errors import Offer
 from unseen.readers.account import listing, quote
-from unseen.readers.profile import Table
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.rules import Step
 
@@ -30,14 +30,14 @@ _LISTS = {
 }
 
 
-def question(step: Step, table: Table) -> str:
+def question(step: Step, table: TableProfile) -> str:
     numbers, columns = (
         listing(each.title for each in some) for some in (table.countable or table.numeric, table.columns)
     )
     return _QUESTIONS[step].format(numbers=numbers, columns=columns)
 
 
-def as_offer(step: Step, reading: Reading, table: Table) -> Offer | None:
+def as_offer(step: Step, reading: Reading, table: TableProfile) -> Offer | None:
     if step == "orientation":
         side = "rows" if reading.samples_in_rows else "columns"
         return Offer(label=f"Samples are in {side}", options={"orientation": f"samples_in_{side}"})
@@ -56,7 +56,7 @@ def as_offer(step: Step, reading: Reading, table: Table) -> Offer | None:
     return Offer(label=_label(step, reading, table), options=options)
 
 
-def _label(step: Step, reading: Reading, table: Table) -> str:
+def _label(step: Step, reading: Reading, table: TableProfile) -> str:
     if reading.layout == "frequencies":
         times, many = (quote(table[column].title) for column in reading.counts[:2])
         return f"A frequency table: counts in {times}, categories in {many}"

@@ -25,7 +25,7 @@ from unseen.readers.intake import Intake, afresh
 from unseen.readers.load import load
 from unseen.readers.obey import holds, obeyed
 from unseen.readers.options import UNSET, ReadOptions
-from unseen.readers.profile import Stated, Table, profile
+from unseen.readers.profile import Stated, TableProfile, profile
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, sniffed, unframed
 
@@ -216,7 +216,7 @@ def _from_found(found: values.Found, intake: Intake) -> Tally:
     return tidied(tally, intake)
 
 
-def _with_sizes(choice: Choice, table: Table, intake: Intake) -> InputError:
+def _with_sizes(choice: Choice, table: TableProfile, intake: Intake) -> InputError:
     """The question, with what its likeliest answer would give, if the table is short."""
     assert choice.question
     trial = Intake(intake.options, intake.limits)

@@ -19,7 +19,7 @@ from unseen.readers.formats import biom
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.options import ReadOptions
-from unseen.readers.profile import Stated, Table
+from unseen.readers.profile import Stated, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally
 
@@ -81,7 +81,7 @@ def _stated(grid: Grid, layout: Any, **columns: Any) -> Stated:
         raise InputError(NO_COUNTS)
     names = list(grid.names or [""] * len(grid.head[0].cells))
     kinds = [Kind.NUMBER] * len(names)
-    return Stated(Table(grid, names, kinds, grid.head), Reading(layout, is_exact=True, **columns))
+    return Stated(TableProfile(grid, names, kinds, grid.head), Reading(layout, is_exact=True, **columns))
 
 
 def _numbers(values: Iterable[Any], place: Callable[[int], str]) -> Any:

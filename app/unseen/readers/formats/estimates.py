@@ -12,7 +12,7 @@ from unseen.readers.body import read_columns
 from unseen.readers.cells import Kind, extent, kind_of, whole_numbers
 from unseen.readers.grid import Chunk, Grid, Row
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Table
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 
@@ -68,7 +68,7 @@ def _is_title(row: Row) -> bool:
 
 
 def _body(grid: Grid, rows: list[Row], skipped: int, width: int, intake: Intake) -> tuple[list[list[str]], np.ndarray]:
-    table = Table(grid, [""] * width, [Kind.NUMBER] * width, rows)
+    table = TableProfile(grid, [""] * width, [Kind.NUMBER] * width, rows)
     reading = Reading("table", tuple(range(skipped, width)), first_line=rows[0].line)
     return read_columns(table, reading, range(min(1, skipped)), intake)
 

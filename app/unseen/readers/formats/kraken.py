@@ -17,7 +17,7 @@ from unseen.readers.cells import Kind, extent, kind_of
 from unseen.readers.grid import Chunk, Grid
 from unseen.readers.intake import Intake
 from unseen.readers.load import load
-from unseen.readers.profile import Table, has_columns
+from unseen.readers.profile import TableProfile, has_columns
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally
 from unseen.readers.taxonomy import EVERY_TAXON, RANKS, plural
@@ -84,7 +84,7 @@ def _told_apart(names: list[str]) -> list[str]:
     return [name if uses[name] == 1 else f"{name} #{row + 1}" for row, name in enumerate(names)]
 
 
-def _find_table(grid: Grid, samples: int) -> tuple[Table, int, int] | None:
+def _find_table(grid: Grid, samples: int) -> tuple[TableProfile, int, int] | None:
     """Kraken's rows end in rank, taxon and name, after three numbers or more. KrakenUniq has nine columns."""
     if grid.separator == " ":
         grid = replace(grid, source=partial(_with_every_word, grid))
@@ -105,7 +105,7 @@ def _find_table(grid: Grid, samples: int) -> tuple[Table, int, int] | None:
         mostly = not in_words and len(rows) > max(2, 0.8 * len(head))
         if headed or mostly or (rooted and len(rows) >= len(head) - 10):
             columns = max(len(row.cells) for row in rows) + 20 * (grid.separator == " ")
-            return Table(grid, [""] * columns, [Kind.TEXT] * columns, rows), rank, width - 1
+            return TableProfile(grid, [""] * columns, [Kind.TEXT] * columns, rows), rank, width - 1
     return None
 
 
@@ -131,7 +131,9 @@ def read_assignments(grid: Grid, intake: Intake) -> Tally | None:
     intake.recognise("Kraken output", "reads", "taxa")
     intake.describe("Each row is one read, counted under the taxon that it was assigned to, whatever its rank.")
     tally = load(
-        Table(grid, [""] * 5, [Kind.TEXT] * 5, grid.head), Reading("records", labels=(2,), in_order=False), intake
+        TableProfile(grid, [""] * 5, [Kind.TEXT] * 5, grid.head),
+        Reading("records", labels=(2,), in_order=False),
+        intake,
     )
     return replace(tally, labels=[re.sub(r"^0$|.*\(taxid 0\)$", "unclassified", name) for name in tally.labels or []])
 

@@ -13,7 +13,7 @@ from unseen.readers.candidates import numbers
 from unseen.readers.cells import Kind, extent, is_comment, whole_numbers
 from unseen.readers.grid import Grid, Row
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, Table, has_columns, profile
+from unseen.readers.profile import Stated, TableProfile, has_columns, profile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 
@@ -40,7 +40,7 @@ def read_shared(grid: Grid, intake: Intake) -> Stated | None:
         return (([line], [cells]) for line, cells in _rows(grid, first) if cells[0].lower() == cutoff)
 
     chosen = replace(grid, source=chunks, names=names)
-    table = Table(chosen, names, [Kind.NUMBER] * width, chosen.head)
+    table = TableProfile(chosen, names, [Kind.NUMBER] * width, chosen.head)
     return Stated(table, Reading("table", tuple(range(3, width)), (1,), samples_in_rows=True, may_hold_totals=False))
 
 
@@ -58,7 +58,7 @@ def read_edited_shared(grid: Grid, intake: Intake) -> Stated | None:
     return Stated(table, Reading("table", numbers(otus), (group,), samples_in_rows=True, only=only))
 
 
-def _distinct(table: Table, column: int) -> list[str]:
+def _distinct(table: TableProfile, column: int) -> list[str]:
     values: dict[str, None] = {}
     for batch in table.grid.batches(table.rows[0].line, len(table.names)):
         values |= dict.fromkeys(batch.texts(column)) if len(values) < MAX_CUTOFFS else {}

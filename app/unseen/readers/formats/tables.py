@@ -10,7 +10,7 @@ from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.options import Layout
-from unseen.readers.profile import Stated, Table, has_columns, has_histogram_shape, profile
+from unseen.readers.profile import Stated, TableProfile, has_columns, has_histogram_shape, profile
 from unseen.readers.reading import Reading
 from unseen.readers.taxonomy import RANKS
 from unseen.readers.values import from_pairs
@@ -82,7 +82,7 @@ def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
     return Stated(table, Reading(layout, counts, labels, sample, in_order=False, may_hold_totals=False))
 
 
-def _by_cell(table: Table, cell: int, labels: tuple[int, ...], sample: int | None, intake: Intake) -> Stated:
+def _by_cell(table: TableProfile, cell: int, labels: tuple[int, ...], sample: int | None, intake: Intake) -> Stated:
     """A cell has a row for each chain. It is one item, and its chains together are its clonotype."""
     chains: dict[tuple[str, str], set[str]] = defaultdict(set)
     is_cell = table.called("is cell")

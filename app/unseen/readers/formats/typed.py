@@ -10,7 +10,7 @@ from unseen.readers.account import quote
 from unseen.readers.cells import ABSENT, PRESENT, Kind, extent, kind_of, stem
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, Table, profile
+from unseen.readers.profile import Stated, TableProfile, profile
 from unseen.readers.reading import Reading
 from unseen.readers.text import SEPARATORS, Text, delimited
 from unseen.readers.values import from_labelled, from_pairs, from_samples
@@ -117,7 +117,7 @@ def read_baskets(text: Text, intake: Intake) -> Stated | None:
     intake.offer("Each whole line is one item", layout="log")
     intake.obeyed.add("separator")
     width = min(100, max(len(row.cells) for row in head))
-    return Stated(Table(grid, [""] * width, [Kind.TEXT] * width, head), Reading("baskets"))
+    return Stated(TableProfile(grid, [""] * width, [Kind.TEXT] * width, head), Reading("baskets"))
 
 
 def _are_baskets(rows: list[list[str]]) -> bool:
