@@ -51,7 +51,8 @@ def filtered(cases: list[Case]) -> None:
 
 def units(folder: Path, more: Path | None, rng: np.random.Generator) -> None:
     stored, tables = stored_unit_cases(folder), unit_tables(folder)
-    beside_peers("cases in units", stored, unit_forecasts(stored), UNIT_FACTORS)
+    presences = [replace(case, by_unit=case.by_unit.sign()) for case in stored]
+    beside_peers("cases in units", stored, unit_forecasts(presences), UNIT_FACTORS)
     print_row("Unseen, from frequencies alone", stored, unit_forecasts(stored, by_unit=False), UNIT_FACTORS)
     rows = {
         "those that have counts": [case for case in stored if tables[case.source].max() > 1],

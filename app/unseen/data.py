@@ -1,43 +1,15 @@
 """The count table: what every reader makes, and every analysis starts from."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from unseen.stats.table import FrequencyTable, Integers
+from unseen.stats.timeline import Timeline as Timeline
 
 ONLY_SAMPLE = "sample"
 POOLED = "(pooled)"
-
-
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """When the items came: `count[i]` items of `category[i]` at `step[i]`.
-
-    Steps never fall, and items that share a step have no order. A step is a line of a log, a block of its lines,
-    or a date.
-    """
-
-    step: Integers
-    category: Integers
-    count: Integers
-    # Of dated records: the moment of each step, so that `dates[step]` is that of each entry.
-    dates: NDArray[np.datetime64] | None = None
-    # Where there are several samples: the sample of each entry.
-    sample: Integers | None = None
-
-    @classmethod
-    def of(cls, categories: Integers, sample: Integers | None = None) -> Self:
-        """From the category of each item, in order of arrival."""
-        return cls(np.arange(categories.size), categories, np.ones(categories.size, dtype=np.int64), sample=sample)
-
-    def select(self, entries: Integers | NDArray[np.bool_] | slice) -> Self:
-        """Some of the entries, as one sample's."""
-        step, category, count = self.step[entries], self.category[entries], self.count[entries]
-        return replace(self, step=step, category=category, count=count, sample=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,8 +32,8 @@ def test_incidence_gets_the_whole_forecast_in_units():
 
 
 def test_a_pool_forecasts_further_samples_as_its_presences_do():
-    table = plots(survey(30))
-    pooled = unseen.analyze(table, parts=["forecast"], additional_samples=[15]).pooled
+    table = plots(survey(30) > 0)
+    pooled = unseen.analyze(table, parts=["forecast"], incidence=False, additional_samples=[15]).pooled
     presences = unseen.analyze(table, parts=["forecast"], incidence=True, additional=[15]).samples[0]
     assert pooled.more_samples.predictions == presences.forecast.predictions
 

@@ -259,3 +259,14 @@ def test_a_batch_gives_each_sample_its_own_forecast():
     for row in (0, 2, 3):
         found = batch[row].predictions([tables[row].n])[0].new_categories
         assert found.estimate == pytest.approx(doubling(tables[row]).estimate)
+
+
+@pytest.mark.parametrize("pairs", [[[1, 120], [2, 40]], [[1, 346], [2, 57]], [[1, 1200], [2, 400]]])
+def test_a_table_of_mostly_singletons_has_not_lost_them(pairs):
+    forecast, _ = forecast_of(FrequencyTable.from_pairs(pairs))
+    assert forecast.filtering.verdict == "unfiltered"
+    assert forecast.doubling.estimate < pairs[0][1]
+
+
+def test_a_small_plot_with_singletons_keeps_its_coverage():
+    assert find_cutoff(FrequencyTable.from_counts([26, 6, 5, 4, 4, 4, 3, 3, 1, 1])).verdict == "unfiltered"

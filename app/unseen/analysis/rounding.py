@@ -51,7 +51,7 @@ def percent(share: float) -> str:
 
 def chance(probability: float) -> str:
     """'36%', or '1 in 540'."""
-    return f"1 in {about(1 / probability, 2)}" if 0 < probability <= 0.1 else percent(probability)
+    return f"1 in {about_count(1 / probability)}" if 0 < probability <= 0.1 else percent(probability)
 
 
 def singular(plural: str) -> str:

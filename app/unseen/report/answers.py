@@ -181,6 +181,8 @@ def _tree(sample: SampleResult) -> tuple[float, str] | None:
         return None
     if shape.null_test and shape.null_test.rejected:
         return shape.unseen, "These counts do not fit that model, so do not rely on its figure."
+    if (bound := sample.headline.richness) and sample.k + shape.unseen + 0.5 < bound.estimate:
+        return shape.unseen, "That is one model's guess, and probably too few: it is below Chao1's lower bound."
     return shape.unseen, "That is one model's guess, far less certain than the forecast."
 
 

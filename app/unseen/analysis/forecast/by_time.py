@@ -46,6 +46,8 @@ class PastPeriod(Model):
 class ByTime(Model):
     last: datetime = Field(description="The moment of the last record, from which days are counted.")
     items_per_day: float = Field(description="The recent pace, which is taken to go on.")
+    slowest_pace: float | None = Field(default=None, description="The lower limit of the pace to come, in items a day.")
+    fastest_pace: float | None = Field(default=None, description="Its upper limit.")
     predictions: list[TimePrediction]
     past: list[PastPeriod] = Field(default=[], description="Periods as long as the first prediction's, oldest first.")
     fit: StoredFit = Field(description="For the planner. Its sizes are days, and its chance is new categories a day.")
@@ -64,6 +66,8 @@ def by_time(fitted: Forecaster, sample: Sample, context: Context) -> ByTime | No
     return ByTime(
         last=pace.date(pace.span).item(),
         items_per_day=per_day[0],
+        slowest_pace=per_day[1],
+        fastest_pace=per_day[2],
         predictions=[
             TimePrediction(days=ahead, additional=ahead * per_day[0], new_categories=count_interval(band))
             for ahead, band in zip(days, new.T, strict=True)

@@ -6,7 +6,7 @@ from datetime import datetime, time
 from unseen.analysis.forecast.by_time import ByTime
 from unseen.analysis.forecast.order import DiscoveryCurve, Order
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, counted
+from unseen.analysis.rounding import about, about_count, about_counted, counted
 from unseen.figures.figure import DATA, GREY, Axis, Figure, Series, Words, capital
 from unseen.report.page import Block, Section, Statement, Terms, Wordings
 from unseen.report.sections.forecast import checks
@@ -59,8 +59,7 @@ def answers(sample: SampleResult, terms: Terms, most: int = MOST_PERIODS_IN_SENT
         if new.estimate < 0.5:
             yield Statement(f"{when} there will probably be ", f"no new {categories}", f"{terms.limits(new)}.")
         else:
-            one, whole = counted(1, f"new {categories}"), about_count(round(new.estimate))
-            amount = one if new.estimate < 1.5 else f"{whole} new {categories}"
+            amount = about_counted(new.estimate, f"new {categories}")
             yield Statement(f"{when} expect about ", amount, f"{terms.limits(new)}.")
 
 

@@ -28,6 +28,8 @@ PRIOR = -1.6
 CONVINCING = 3
 # A table with no singletons is in doubt from these log odds up.
 DOUBTFUL = -0.5
+# As the ratio of singletons to doubletons rises through these, the evidence that singletons were removed fades out.
+PLENTIFUL = (1.5, 3)
 # Bins about an edge, as multiples of it.
 BINS = np.array([0.3, 0.6, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 2.5, 3.5, 5, 8, 12])
 # Shares of the categories below an edge that may have slipped through. The least one falls as the edge rises.
@@ -36,7 +38,7 @@ LEAKS = (0.05, 0.15)
 # its weight, because its odds hang on the lowest category: one item added there would make or break the edge.
 BLUR, SHARP = 7, 0.01
 # The share of categories that may be stray singletons, with a higher edge or without.
-STRAYS = 0.04
+STRAYS, SINGLETONS_LEAN = 0.04, 6
 # No shape fits a vast table exactly, so at most this many categories are weighed.
 MOST_WEIGHED = 400
 EDGES_TRIED = 3
@@ -126,9 +128,15 @@ def edge_odds(table: FrequencyTable) -> dict[int, float]:
     either, sharp = np.array([_evidence(table, edge) for edge in sorted(edges)]).T + priors
     # A blurred filter cannot say where its edge is, so the sharp ones share out the odds.
     each = sharp - _log_sum(sharp) + _log_sum(either)
+    # A high cut-off does not leave a fair share of the categories as singletons.
+    each -= (tried > 2) * SINGLETONS_LEAN * f1 / table.k
     # A quota or a rota piles categories on one or two counts. What a filter leaves has a tail.
     tails = np.where(tried > 2, table.k - table.fewer_than(tried + 2), np.inf)
     odds = dict(zip(tried.tolist(), np.minimum(each, 3 * (tails - 1)).tolist(), strict=True))
+    if 2 in odds:
+        # Singletons that far outnumber doubletons were not removed, however oddly the next few counts fall.
+        scarce = float(np.interp(f1 / max(f2, 1), PLENTIFUL, (1, 0)))
+        odds[2] = min(odds[2], scarce * odds[2] + (1 - scarce) * PRIOR)
     if odds.get(2, DOUBTFUL) > DOUBTFUL / 2:
         # Items recorded in pairs make every odd count scarce, with no filter.
         odds[2] = max(DOUBTFUL / 2, odds[2] - max(float(min(f2, f4) - 2 * f3 - 5), 0) / 2)

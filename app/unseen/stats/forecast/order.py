@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from unseen.data import Timeline
 from unseen.stats.forecast.projection import Projection
 from unseen.stats.hypergeometric import log_chance_of_none
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, FrequencyTable, Integers
+from unseen.stats.timeline import Timeline
 
 BLOCKS = 16
 # The order counts for nothing at the first of each pair, and in full from the second.

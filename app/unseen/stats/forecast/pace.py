@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from unseen.data import Timeline
 from unseen.stats.forecast.projection import Projection
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, Integers
+from unseen.stats.timeline import Timeline
 
 PERIODS = 8
 # Each period has this share of the say of the one after it.
