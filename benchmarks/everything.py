@@ -20,15 +20,16 @@ from tests.service.servers import Server
 FEATURES = {
     "default analysis": (inputs.counts, {}),
     **{
-        f"{part} alone": (inputs.counts, {"parts": [part]}) for part in ("forecast", "shape", "diversity", "pitman_yor")
-    },
-    **{
         f"with {extra}": (inputs.counts, {"extras": [extra]})
         for extra in ("variants", "robustness", "species_sampling")
     },
+    "seen at least 5 times": (inputs.counts, {"at_least": ["5"]}),
     "hierarchy": (inputs.paths, {}),
     "log": (inputs.log, {}),
+    "dated records": (inputs.dated, {}),
     "several samples": (inputs.table, {}),
+    "with a budget": (inputs.table, {"budget": ["100000"]}),
+    "groups": (inputs.study, {"group_by": ["treatment"]}),
     "incidence": (inputs.table, {"incidence": ["true"]}),
 }
 R_COUNTS = "rows <- read.delim(commandArgs(TRUE)[1]); x <- as.numeric(rep(rows[[1]], rows[[2]]))"
@@ -77,6 +78,7 @@ def small_things(ways, scratch):
         "tree from n and k, API": lambda: get("/api/v1/tree?n=10000000&k=100000").raise_for_status(),
         "tree from n and k, page": lambda: get("/tree?n=1e7&k=1e5").raise_for_status(),
         "offline HTML file": lambda: get(f"/analyses/{id}/report.html").raise_for_status(),
+        "the workbook": lambda: get(f"/analyses/{id}/tables.xlsx").raise_for_status(),
         "all CSV files": lambda: get(f"/analyses/{id}/tables.zip").raise_for_status(),
     }.items():
         row(name, seconds(action))

@@ -42,3 +42,19 @@ def table(size, samples=None, categories=3_000):
     header = ",".join(["otu", *(f"sample{number}" for number in range(len(columns)))])
     rows = (f"otu{i}," + ",".join(map(str, row)) for i, row in enumerate(np.transpose(columns).tolist()))
     return "\n".join([header, *rows]).encode()
+
+
+def dated(size):
+    """The log's items, spread over two years."""
+    items = log(size).decode().split()
+    days = np.datetime64("2024-01-01") + np.arange(len(items)) * 730 // len(items)
+    return (
+        "date,sku\n" + "\n".join(f"{day},{item}" for day, item in zip(days.astype(str), items, strict=True))
+    ).encode()
+
+
+def study(size):
+    """Twice the table's samples, in rows, with a column of three treatments."""
+    header, *rows = zip(*(line.split(",") for line in table(size, 2 * SAMPLES[size]).decode().split()), strict=True)
+    lines = [",".join([row[0], "ABC"[number % 3], *row[1:]]) for number, row in enumerate(rows)]
+    return "\n".join([",".join(["sample", "treatment", *header[1:]]), *lines]).encode()

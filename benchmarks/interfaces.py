@@ -58,10 +58,12 @@ class Interfaces:
     browser: Browser
 
     def function(self, path, options):
-        unseen.analyze(path, **{name: True if values == ["true"] else values for name, values in options.items()})
+        keywords = {name: values if name in ("parts", "extras") else values[0] for name, values in options.items()}
+        unseen.analyze(path, **keywords)
 
     def command(self, path, options):
-        flags = [word for name, values in options.items() for word in (f"--{name}", *values) if word != "true"]
+        words = (word for name, values in options.items() for word in (f"--{name.replace('_', '-')}", *values))
+        flags = [word for word in words if word != "true"]
         command("analyze", path, *flags)
 
     def api(self, path, options):

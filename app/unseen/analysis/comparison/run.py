@@ -83,7 +83,9 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
         if options.depth < least:
             return f"Fewer than {least} {noun} say too little to compare samples by."
         if options.depth > most:
-            return f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
+            fault = f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
+            hint = " If these are libraries to forecast to that depth, set the name for categories to molecules."
+            return fault if table.poolable else fault + hint
     if name == "at_coverage" and options.at_coverage:
         coverages = matching.coverages_of(table.each_sample(), context)[matching.sizes_of(table) >= least]
         known = np.sort(coverages[~np.isnan(coverages)])
