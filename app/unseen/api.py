@@ -9,7 +9,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from unseen import prediction
-from unseen.analysis.options import Dissimilarity, Effort, Extra, Options, Part, check_limits, parse_options
+from unseen.analysis.options import (
+    Dissimilarity,
+    Effort,
+    Extra,
+    Options,
+    Part,
+    check_limits,
+    known_keywords,
+    parse_options,
+)
 from unseen.analysis.pipeline import OnProgress, analyse_table
 from unseen.analysis.rounding import counted
 from unseen.analysis.shape.result import TreePrediction
@@ -30,6 +39,8 @@ __all__ = ["Analysis", "Dataset", "InputError", "analyze", "predict_tree", "read
 # Text is read as people type it: "200 million", "5k", "95%".
 Size = int | str
 Number = float | str
+# Of a column or a sample. A column may also be given by its number, from 1.
+Name = str | int
 SIDE_INPUTS = ("metadata", "taxonomy")
 
 
@@ -50,6 +61,7 @@ class Dataset:
         return "\n".join(map(printable, lines))
 
 
+@known_keywords
 @collecting_seldom()
 def read(
     counts: object,
@@ -62,11 +74,11 @@ def read(
     decimal_mark: Literal["point", "comma"] | None = None,
     header: bool | None = None,
     orientation: Orientation | None = None,
-    label_columns: Sequence[str] | None = None,
-    count_columns: Sequence[str] | None = None,
+    label_columns: Sequence[Name] | Name | None = None,
+    count_columns: Sequence[Name] | Name | None = None,
     roles: Sequence[str] | None = None,
-    sample_column: str | None = None,
-    order_column: str | None = None,
+    sample_column: Name | None = None,
+    order_column: Name | None = None,
     date_order: Literal["day_first", "month_first"] | None = None,
     cutoff: str | None = None,
     rank: str | None = None,
@@ -74,7 +86,7 @@ def read(
     keep_totals: bool = False,
     keep_unclassified: bool = False,
     total: Size | None = None,
-    totals: Sequence[Size] | None = None,
+    totals: Sequence[Size] | Size | None = None,
     divide_by: Size | None = None,
     incidence: bool | None = None,
     units: Size | None = None,
@@ -119,6 +131,7 @@ def read(
     return _read(given.pop("counts"), given, _options(given))
 
 
+@known_keywords
 @collecting_seldom()
 def analyze(
     counts: object,
@@ -138,18 +151,18 @@ def analyze(
     at_least: Sequence[Size] | Size | None = None,
     effort: Effort | None = None,
     budget: Size | None = None,
-    parts: Sequence[Part] | None = None,
-    extras: Sequence[Extra] | None = None,
+    parts: Sequence[Part] | Part | None = None,
+    extras: Sequence[Extra] | Extra | None = None,
     level: Number = 0.95,
     seed: int = 0,
     min_count: Size | None = None,
     items_name: str | None = None,
     categories_name: str | None = None,
     samples_name: str | None = None,
-    shape_for: Sequence[str] | None = None,
-    compare_to: str | None = None,
-    group_by: str | None = None,
-    within: str | None = None,
+    shape_for: Sequence[Name] | Name | None = None,
+    compare_to: Name | None = None,
+    group_by: Name | None = None,
+    within: Name | None = None,
     depth: Size | None = None,
     at_coverage: Number | None = None,
     dissimilarity: Dissimilarity | None = None,
@@ -166,11 +179,11 @@ def analyze(
     decimal_mark: Literal["point", "comma"] | None = None,
     header: bool | None = None,
     orientation: Orientation | None = None,
-    label_columns: Sequence[str] | None = None,
-    count_columns: Sequence[str] | None = None,
+    label_columns: Sequence[Name] | Name | None = None,
+    count_columns: Sequence[Name] | Name | None = None,
     roles: Sequence[str] | None = None,
-    sample_column: str | None = None,
-    order_column: str | None = None,
+    sample_column: Name | None = None,
+    order_column: Name | None = None,
     date_order: Literal["day_first", "month_first"] | None = None,
     cutoff: str | None = None,
     rank: str | None = None,
@@ -178,7 +191,7 @@ def analyze(
     keep_totals: bool = False,
     keep_unclassified: bool = False,
     total: Size | None = None,
-    totals: Sequence[Size] | None = None,
+    totals: Sequence[Size] | Size | None = None,
     divide_by: Size | None = None,
     incidence: bool | None = None,
     units: Size | None = None,
@@ -247,6 +260,7 @@ def analyze(
     return Analysis.model_construct(**dict(worded(result)))
 
 
+@known_keywords
 def predict_tree(
     n: int,
     k: int,

@@ -1,10 +1,12 @@
 """The one options type of the page, the API, the command and the function. It loads no numerical library."""
 
 import difflib
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, get_args, get_origin
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from typing import Annotated, Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 from pydantic.fields import FieldInfo
 
 from unseen.errors import InputError, LimitError
@@ -23,6 +25,8 @@ Price = Annotated[float, Field(ge=1e-30, le=1e30), BeforeValidator(price)]
 Days = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(days)]
 Times = Annotated[int, Field(ge=1, le=100), WHOLE]
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
+P = ParamSpec("P")
+R = TypeVar("R")
 MOST_FAULTS_NAMED = 5
 SHARES = ("target_coverage", "at_coverage", "level", "tolerance", "discovery_threshold")
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -138,6 +142,19 @@ class Options(ReadOptions, Questions):
         "Least chance of a discovery", "Species sampling: the least chance of a new category worth drawing for."
     )
 
+    @field_validator("label_columns", "count_columns", "roles", "shape_for", mode="before")
+    @classmethod
+    def _names(cls, value: object) -> object:
+        """One name stands for a list of one. It is never split, since a name may hold a comma."""
+        names = [value] if isinstance(value, str | int) else value
+        return [cls._name(name) for name in names] if isinstance(names, list | tuple) else names
+
+    @field_validator("sample_column", "order_column", "compare_to", "group_by", "within", mode="before")
+    @classmethod
+    def _name(cls, value: object) -> object:
+        """Columns have numbers, and samples are often named by them."""
+        return str(value) if type(value) is int else value
+
     def changes(self, name: str) -> bool:
         """Whether an option is other than its default."""
         return bool(getattr(self, name) != Options.model_fields[name].default)
@@ -149,6 +166,19 @@ def parse_options(given: Mapping[str, Any]) -> Options:
         return Options.model_validate({name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         raise OptionError(_faults(error.errors())) from None
+
+
+def known_keywords(function: Callable[P, R]) -> Callable[P, R]:
+    """An unknown keyword is refused as any bad option is. Editors and type checkers still see the signature."""
+    known = inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*args: P.args, **keywords: P.kwargs) -> R:
+        if unknown := next((name for name in keywords if name not in known), None):
+            raise InputError(f"{function.__name__}() has no option {unknown!r}. {_remedy(unknown, known)}")
+        return function(*args, **keywords)
+
+    return checked
 
 
 def kinds_of(field: FieldInfo) -> list[Any]:
@@ -189,10 +219,14 @@ def _faults(faults: Iterable[Mapping[str, Any]]) -> dict[str, str]:
 def _fault(name: str, fault: Mapping[str, Any]) -> str:
     kind, given, known = fault["type"], str(fault.get("input"))[:40], fault.get("ctx", {})
     if kind == "extra_forbidden":
-        near = difflib.get_close_matches(name, Options.model_fields, n=1)
-        return f"There is no option {name!r}. " + (f"Did you mean {near[0]!r}?" if near else "Remove it.")
+        return f"There is no option {name!r}. {_remedy(name, Options.model_fields)}"
     words = _complaint(kind, given, known, name in SHARES) or fault["msg"]
     return f"{words}." if name in Options.model_fields else f"{name}: {words}."
+
+
+def _remedy(unknown: str, known: Iterable[str]) -> str:
+    near = difflib.get_close_matches(unknown, list(known), n=1)
+    return f"Did you mean {near[0]!r}?" if near else "Remove it."
 
 
 def _complaint(kind: str, given: str, known: Mapping[str, Any], is_share: bool) -> str | None:
