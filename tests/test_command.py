@@ -48,9 +48,9 @@ def test_the_summary_is_in_the_users_words(capsys):
 def test_each_sample_has_its_plan(capsys, tmp_path):
     (file := tmp_path / "a.csv").write_text(TWO_PLOTS)
     assert re.findall(r"(\S+): 700 more individuals", run(capsys, "analyze", file, "--further", 700)[1]) == [
+        "(pooled)",
         "north",
         "south",
-        "(pooled)",
     ]
 
 

@@ -62,9 +62,12 @@ def test_reads_are_never_said_to_have_bare_coverage(run_of_libraries, histograms
 
 
 def test_one_figure_overlays_the_forecasts(run_of_libraries, monkeypatch):
-    curves, dots = run_of_libraries.figure("forecast").data
+    curves, dots, rings = run_of_libraries.figure("forecast").data
     assert set(curves.hovertext) == set(dots.hovertext) == {sample.name for sample in run_of_libraries.samples}
     assert (curves.x[0], curves.y[0]) == (dots.x[0], dots.y[0])
+    table = run_of_libraries.table("libraries")
+    assert list(rings.x) == list(table.reads + table.further_reads)
+    assert list(rings.y) == pytest.approx(list(table.molecules + table.new_molecules))
     monkeypatch.setattr(figures, "MOST_CURVES", 10)
     assert len(set(figures.forecasts(run_of_libraries.samples, Words(), 0.95).series[0].labels)) == 10
 

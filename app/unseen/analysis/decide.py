@@ -3,6 +3,7 @@
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.budget import share_budget
 from unseen.analysis.forecast.planner import NO_SUCH_EFFORT, fits, plan
+from unseen.analysis.libraries import are_libraries, extend_at_least
 from unseen.analysis.options import Extra, OptionError, Options, Part, Questions
 from unseen.analysis.parts import STUDY_PARTS
 from unseen.analysis.results import Result, SampleResult, Summary
@@ -85,6 +86,10 @@ def decide(result: Result) -> None:
     if options.budget is not None:
         forecasts = {sample.name: sample.forecast.fit for sample in result.samples if sample.forecast}
         result.budget = share_budget(forecasts, options.budget)
+    extend_at_least(result)
+    if are_libraries(result):
+        # Nobody pools libraries, and the reader did not know the options that say they are.
+        result.input.notes = [note for note in result.input.notes if note.code != "not_pooled"]
     if (pool := result.pooled) and pool.more_samples:
         many = len(result.samples) >= SAMPLES_TO_LEAD
         pool.headline.effort = "samples" if many or options.additional_samples else "items"

@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.analysis.forecast.prediction import StoredFit
 from unseen.analysis.results import SampleResult
-from unseen.figures.figure import DATA, FORECAST, PALETTE, Axis, Figure, Series, Words, bundle, capital
+from unseen.figures.figure import DATA, FORECAST, INK, PALETTE, Axis, Figure, Series, Words, bundle, capital
 from unseen.results import Band, plotted
 
 MOST_CURVES, MOST_POINTS = 100, 2000
@@ -14,8 +14,10 @@ POINTS_A_CURVE = 16
 USUAL_MULTIPLE = 4
 
 
-def forecasts(samples: Sequence[SampleResult], words: Words, level: float, until: Sequence[int] = ()) -> Figure:
-    """`until` is the further effort that was asked of each sample, to which its curve is drawn at least."""
+def forecasts(
+    samples: Sequence[SampleResult], words: Words, level: float, until: Sequence[int] = (), asked: str = ""
+) -> Figure:
+    """`until` is the further effort that was asked of each sample, which a ring marks. `asked` names the rings."""
     fitted = [
         (sample.name, sample.forecast.fit, further)
         for sample, further in zip(samples, until or [0] * len(samples), strict=True)
@@ -41,7 +43,7 @@ def forecasts(samples: Sequence[SampleResult], words: Words, level: float, until
     drawn = set(names)
     seen = _seen([sample for sample in samples if sample.name in drawn] or samples)
     title = f"{capital(words.categories)} found as each sample grows"
-    return Figure("forecasts", title, caption, *_axes(samples, words), [*lines, seen])
+    return Figure("forecasts", title, caption, *_axes(samples, words), [*lines, seen, *_rings(shown, asked)])
 
 
 def sizes(samples: Sequence[SampleResult], words: Words) -> Figure:
@@ -55,6 +57,18 @@ def _curve(fit: StoredFit, further: int) -> tuple[list[float], Band]:
     # Closer together at the start, where the curve bends most.
     additional = end * np.linspace(0, 1, POINTS_A_CURVE) ** 2
     return plotted(fit.n + additional), Band.rounded(*(fit.k + fit.projection().at(additional).new))
+
+
+def _rings(fitted: Sequence[tuple[str, StoredFit, int]], label: str) -> list[Series]:
+    points = [
+        (name, fit.n + further, fit.k + fit.new_after(further).estimate)
+        for name, fit, further in fitted
+        if 0 < further <= fit.additional[-1]
+    ]
+    if not points:
+        return []
+    names, efforts, found = map(list, zip(*points, strict=True))
+    return [Series(label, efforts, found, INK, "points", labels=names, marker={"symbol": "circle-open", "size": 8})]
 
 
 def _seen(samples: Sequence[SampleResult]) -> Series:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from markupsafe import Markup
 
 from unseen.analysis.forecast.result import Plan
-from unseen.analysis.options import Effort, Questions, parse_options
+from unseen.analysis.options import Effort, Questions, known_keywords, parse_options
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import counted
 from unseen.errors import InputError
@@ -19,7 +19,7 @@ from unseen.figures.figure import Figure, plain
 from unseen.report import files, text, tidy
 from unseen.report.compose import main_page, sample_page
 from unseen.report.page import Terms
-from unseen.report.plans import answered, replies, stored_plan
+from unseen.report.plans import answered, asked_replies
 from unseen.report.sections.samples import pages
 from unseen.report.table import Table
 from unseen.report.tidy.rows import Entry
@@ -83,6 +83,7 @@ class Analysis(Result):
         figure.update_xaxes(fixedrange=False).update_yaxes(fixedrange=False)
         return figure.update_layout(title=title, dragmode="zoom", template="none")
 
+    @known_keywords
     def plan(
         self,
         *,
@@ -144,7 +145,9 @@ class Analysis(Result):
     def __repr__(self) -> str:
         name = f"{self.input.filename}, " if self.input.filename else ""
         size = f"{counted(len(self.samples), 'samples')}, {counted(sum(each.n for each in self.samples), self.items)}"
-        answers = textwrap.wrap(textwrap.shorten(" ".join(self.answers), LONGEST_ANSWERS), text.WIDTH)
+        # What was asked must survive the cut.
+        sentences = dict.fromkeys([*asked_replies(self), *self.answers])
+        answers = textwrap.wrap(textwrap.shorten(" ".join(sentences), LONGEST_ANSWERS), text.WIDTH)
         return "\n".join(map(text.printable, [f"<unseen.Analysis: {name}{size}>", *answers]))
 
     def _repr_html_(self) -> str:
@@ -153,8 +156,7 @@ class Analysis(Result):
         for answer in page.answers:
             parts.append(Markup("<p>{}<b>{}</b>{}</p>").format(answer.before, answer.figure, answer.after))
             parts += [Markup("<blockquote>{}</blockquote>").format(doubt) for doubt in answer.doubts]
-        if (len(self.samples) == 1 or self.pooled) and (plan := stored_plan(self.all_samples[-1])):
-            parts += [Markup("<p>{}</p>").format(reply) for reply in replies(plan)]
+        parts += [Markup("<p>{}</p>").format(reply) for reply in asked_replies(self)]
         parts += map(_table_html, text.main_tables(page)[:1])
         read = f"Read as {self.input.format}. {self.input.description}"
         parts.append(Markup("<p><small>{}<br>Tables: {}.</small></p>").format(read, ", ".join(self.tables)))

@@ -14,6 +14,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from markupsafe import Markup
 
 from unseen.analysis.decide import keep_plan
+from unseen.analysis.libraries import extend_at_least
 from unseen.analysis.options import Questions
 from unseen.analysis.results import Result, SampleResult
 from unseen.errors import InputError
@@ -26,8 +27,9 @@ from unseen.report.notes import worded
 from unseen.report.page import Page, Terms
 from unseen.report.plans import answered, stored_plan
 from unseen.report.sections import libraries, samples
-from unseen.report.table import csv_lines, span
+from unseen.report.table import csv_lines, exact, span
 from unseen.report.tidy.rows import Rows
+from unseen.results import Interval
 
 # The offline file may run its own scripts, and reach nothing.
 OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
@@ -57,6 +59,7 @@ def asking(result: Result, questions: Questions) -> Result:
 
     changes = {"samples": list(map(planned, result.samples)), "pooled": result.pooled and planned(result.pooled)}
     asked = result.model_copy(update={"options": options, **changes})
+    extend_at_least(asked)
     if not any(map(stored_plan, asked.all_samples)):
         # This raises, with the reason why there is none.
         answered(result, result.all_samples[-1], questions)
@@ -163,14 +166,27 @@ def multiqc(result: Result) -> bytes:
         "duplication_then": {"title": "Duplication then", "description": f"Forecast {depth}", **share},
         "duplication_then_limits": {"title": f"Duplication then, {terms.interval}", "scale": False},
     }
+    asked = libraries.asked_columns(result)
+    for column, _ in asked:
+        headers[column.key] = {"title": html.escape(column.label), **count}
+        if column.show is not exact:
+            headers[f"{column.key}_limits"] = {
+                "title": f"{html.escape(column.label)}, {terms.interval}",
+                "scale": False,
+            }
     data = {}
-    for each in libraries.libraries(result):
+    for at, each in enumerate(libraries.libraries(result)):
         row: dict[str, object] = {"reads": each.reads, "molecules": each.molecules, "further_reads": each.further_reads}
         if each.duplication is not None:
             row["duplication"] = 100 * each.duplication
         if (new := each.new_molecules) and (then := each.duplication_then):
             row |= {"new_molecules": new.estimate, "new_molecules_limits": span(new, "{:,.0f}".format)}
             row |= {"duplication_then": 100 * then.estimate, "duplication_then_limits": span(then, "{:.1%}".format)}
+        for column, values in asked:
+            if isinstance(value := values[at], Interval):
+                row |= {column.key: value.estimate, f"{column.key}_limits": span(value, exact)}
+            elif value is not None:
+                row[column.key] = value
         # MultiQC sets a sample's name in its page as it stands.
         data[html.escape(each.sample)] = row
     content = {

@@ -4,7 +4,7 @@ from unseen.analysis.results import Result
 from unseen.report import cautions
 from unseen.report.compose import main_page
 from unseen.report.page import Terms, Wordings
-from unseen.report.plans import stored_plan, worded_plan
+from unseen.report.plans import asked_replies, stored_plan, worded_plan
 from unseen.report.sections import comparison, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
 from unseen.results import Note
 
@@ -38,7 +38,7 @@ def worded(result: Result) -> Result:
             log.message = log.message or order.message(log, terms)
         if plan := stored_plan(sample):
             worded_plan(plan, sample, terms)
-    result.answers = [answer.text for answer in main_page(result).answers]
+    result.answers = [*(answer.text for answer in main_page(result).answers), *asked_replies(result)]
     return result
 
 

@@ -9,13 +9,15 @@ from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.options import Effort, Questions
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about, about_counted, about_percent, chance, counted, singular
+from unseen.analysis.rounding import about, about_count, about_counted, about_percent, chance, counted, singular
 from unseen.figures.figure import capital
 from unseen.report.page import Terms
 from unseen.results import Interval
 from unseen.stats.forecast.projection import HORIZON
 
 OUT_OF_RANGE = f"{HORIZON:,.0f} times the effort so far, where the forecast ends"
+MOST_PLANS = 20
+SEE_THE_TABLE = "The tidy table 'plan' has the planner's answers for each sample."
 WITHHELD = "Low counts look unrecorded, so these data cannot say how complete the sample is."
 
 
@@ -33,6 +35,20 @@ def replies(answers: Plan) -> list[str]:
     """The answers to what was asked, then the wait for the next discovery."""
     asked = answers.further, answers.target_coverage, answers.target_new, answers.population, answers.stop
     return list(dict.fromkeys(answer.message for answer in (*asked, answers.next_discovery) if answer))
+
+
+def asked_replies(result: Result) -> list[str]:
+    """The answers to the options' questions: for the only sample or the pool, or else for each of a few samples."""
+    if len(result.samples) == 1 or result.pooled:
+        whole = stored_plan(result.all_samples[-1])
+        return replies(whole)[:-1] if whole else []
+    each = [
+        f"{sample.name}: {reply}"
+        for sample in result.samples
+        if (own := stored_plan(sample))
+        for reply in replies(own)[:-1]
+    ]
+    return [SEE_THE_TABLE] if each and len(result.samples) > MOST_PLANS else each
 
 
 def efforts(sample: SampleResult) -> dict[Effort, str]:
@@ -53,8 +69,9 @@ def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
         "value_per_discovery": f"Value per new {singular(fit.categories)}",
         "at_least": f"Found in at least so many {fit.items}" if effort == "samples" else "Seen at least so many times",
     }
-    unsuited = {"days": ["target_coverage", "at_least"], "items": ["target_coverage"] * sample.withheld, "samples": []}
-    return {name: label for name, label in labels.items() if name not in unsuited[effort]}
+    if sample.withheld and effort != "samples":
+        del labels["target_coverage"]
+    return labels
 
 
 def worded_plan(answers: Plan, sample: SampleResult, terms: Terms) -> Plan:
@@ -89,11 +106,11 @@ class PlanWords:
             return WITHHELD if answer.outcome == "withheld" else f"No discovery is expected within {OUT_OF_RANGE}."
         if self.effort == "items":
             return (
-                f"The next {one} has a {chance(1 / wait.estimate)} chance of being a discovery, "
+                f"The chance that the next {one} is a discovery is {chance(1 / wait.estimate)}, "
                 f"so the expected wait for one is {self._amount(wait, self.fit.items)}."
             )
         if wait.estimate < 1:
-            return f"At today's rate, a {one} brings about {about_counted(1 / wait.estimate, self._new)}."
+            return f"At today's rate, each {one} brings about {about_counted(1 / wait.estimate, self._new)}."
         return f"At today's rate, the expected wait for a discovery is {self._amount(wait, self.fit.items)}."
 
     def further(self, answer: PlanAnswer) -> str:
@@ -124,10 +141,11 @@ class PlanWords:
         goal = f"A sample coverage of {100 * (answer.asked or 0):.10g}%"
         if answer.at_horizon:
             return f"{goal} is out of reach: it is {about_percent(answer.at_horizon.estimate)} at {OUT_OF_RANGE}."
-        if answer.sufficient and answer.coverage:
-            enough = capital(self._amount(answer.sufficient, self.fit.items))
-            now = about_percent(answer.coverage.estimate)
-            return f"{goal} is already met: it is {now}. {enough} would have been enough.{self._doubt(answer)}"
+        if answer.outcome == "met" and answer.coverage:
+            met = f"{goal} is already met: it is {about_percent(answer.coverage.estimate)}."
+            if answer.sufficient:
+                met += f" {capital(self._amount(answer.sufficient, self.fit.items))} would have been enough."
+            return met + self._doubt(answer)
         return self._ahead(f"{goal} needs", answer) or WITHHELD
 
     def stop(self, answer: PlanAnswer) -> str:
@@ -163,7 +181,7 @@ class PlanWords:
         return " like these" if self.effort == "samples" else " from the same samples" if self.deeper else ""
 
     def _amount(self, interval: Interval, plural: str) -> str:
-        return f"about {about_counted(interval.estimate, plural)}{self.terms.limits(interval)}"
+        return f"{roughly(interval.estimate, plural)}{self.terms.limits(interval)}"
 
     def _more(self, size: Interval) -> str:
         return f"about {about_counted(size.estimate, f'more {self.fit.items}')}{self._where}{self.terms.limits(size)}"
@@ -171,8 +189,8 @@ class PlanWords:
     def _ahead(self, lead: str, answer: PlanAnswer) -> str:
         if not (answer.additional and answer.new_categories):
             return ""
-        found = about_counted(answer.new_categories.estimate, self._new)
-        return f"{lead} {self._more(answer.additional)}, which would find about {found}."
+        found = roughly(answer.new_categories.estimate, self._new)
+        return f"{lead} {self._more(answer.additional)}, which would find {found}."
 
     def _beyond(self, answer: PlanAnswer) -> str:
         return f"That is further than can be forecast. {self._at_the_end(answer)}"
@@ -187,6 +205,13 @@ class PlanWords:
             return ""
         needed = f"up to {about_counted(most, f'more {self.fit.items}')}" if most else f"many more {self.fit.items}"
         return f" Within the forecast's range of doubt, {needed} could still be called for."
+
+
+def roughly(count: float, plural: str) -> str:
+    """'about 1,240 OTUs', but never 'about 0'."""
+    if about_count(count) == "0":
+        return f"{'almost no' if count else 'no'} {plural}"
+    return f"about {about_counted(count, plural)}"
 
 
 def times_seen(times: int, units: str = "") -> str:

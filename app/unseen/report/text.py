@@ -6,22 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from unseen.analysis.results import Result
+from unseen.data import POOLED
 from unseen.report.compose import main_page
 from unseen.report.page import Page
-from unseen.report.plans import replies, stored_plan
+from unseen.report.plans import MOST_PLANS, SEE_THE_TABLE, replies, stored_plan
 from unseen.report.table import Table
 
 WIDTH = 100
 # Of the tables on a page, those that are printed.
 MAIN_TABLES = (
-    *("libraries", "budget", "groups-means", "groups-differences", "permanova", "samples", "further"),
+    *("libraries", "libraries-at-least", "budget"),
+    *("groups-means", "groups-differences", "permanova", "samples", "further"),
     *("predictions", "more-samples-predictions", "by-time", "at-least", "more-samples-at-least"),
     *("discoveries", "models", "tree", "priors", "rare-variety"),
 )
 MOST_ROWS, ROWS_OF_A_LONG_TABLE = 40, 10
 # A plate of libraries is printed whole.
-MOST_LIBRARIES = 384
-MOST_PLANS = 20
+MOST_LIBRARIES, OF_A_RUN = 384, ("libraries", "libraries-at-least", "budget")
 # A label must not be able to send commands to the terminal.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -43,8 +44,10 @@ def page_text(page: Page, after_answers: Sequence[str] = ()) -> str:
         lines += _wrapped(answer.text)
         lines += [line for doubt in answer.doubts for line in _wrapped(doubt, "  ! ")]
     lines += after_answers
-    for table in main_tables(page):
-        shown, rest = first_rows(table, MOST_LIBRARIES if table.name == "libraries" else MOST_ROWS)
+    tables = main_tables(page)
+    is_a_run = any(table.name == "libraries" for table in tables)
+    for table in tables:
+        shown, rest = first_rows(table, MOST_LIBRARIES if is_a_run and table.name in OF_A_RUN else MOST_ROWS)
         lines += ["", table.title, *_aligned(shown), *([f"  {rest}"] if rest else [])]
     said = {doubt for answer in page.answers for doubt in answer.doubts}
     others = {doubt: section.label for section in page.sections for doubt in section.doubts if doubt not in said}
@@ -75,13 +78,14 @@ def printable(line: str) -> str:
 
 def _plans(result: Result) -> Iterator[str]:
     plans = {sample.name: plan for sample in result.all_samples if (plan := stored_plan(sample))}
-    names = list(plans)
-    shown = names if len(names) <= MOST_PLANS + 1 else [name for name in names[-1:] if result.pooled]
+    # The pool's answer is the study's, so it comes first.
+    names = sorted(plans, key=lambda name: name != POOLED)
+    shown = names if len(result.samples) <= MOST_PLANS else [name for name in names[:1] if name == POOLED]
     for name in shown:
         yield from ["", *([f"{name}:"] if len(result.samples) > 1 else [])]
         yield from (line for reply in replies(plans[name]) for line in _wrapped(reply))
     if len(shown) < len(names):
-        yield from ["", "The tidy table 'plan' has the planner's answers for each sample."]
+        yield from ["", SEE_THE_TABLE]
     if shown:
         yield from _wrapped(plans[shown[-1]].warning)
 

@@ -2,14 +2,16 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from unseen.analysis.forecast.at_least import seen_at_least
+from unseen.analysis.forecast.by_time import ByTime
 from unseen.analysis.forecast.prediction import StoredFit, count_interval, coverage_interval
-from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
+from unseen.analysis.forecast.result import AtLeast, AtLeastPrediction, Forecast, Plan, PlanAnswer
 from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import SampleResult
 from unseen.errors import InputError
@@ -40,10 +42,6 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     effort = questions.effort or sample.forecast.effort
     if (fit := fits(sample).get(effort)) is None:
         raise OptionError({"effort": NO_SUCH_EFFORT[effort]})
-    if effort == "days":
-        for name in ("target_coverage", "at_least"):
-            if getattr(questions, name):
-                raise OptionError({name: f"This is planned in {sample.forecast.fit.items}, not in days."})
     forecast = sample.more_samples if effort == "samples" and sample.more_samples else sample.forecast
     table = FrequencyTable.from_pairs(forecast.fit.frequencies or sample.frequencies)
     planner = Planner(effort, fit, forecast, table, questions, level)
@@ -59,6 +57,33 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
         population=None if questions.population is None else planner.population(questions.population),
         stop=None if questions.value_per_discovery is None else planner.stop(questions.value_per_discovery),
     )
+
+
+def coverage_in_days(forecast: Forecast, days: float) -> Interval | None:
+    """At the recent pace. The lower limit is read at the slowest pace, and the upper at the fastest."""
+    if forecast.coverage is None or forecast.by_time is None:
+        return None
+    usual, slow, fast = forecast.fit.projection().at(days * _paces(forecast.by_time)).chance.T
+    return coverage_interval(np.array([usual[0], fast[1], slow[2]]))
+
+
+def at_least_in_days(
+    forecast: Forecast, table: FrequencyTable, times: Sequence[int], days: float, level: float
+) -> list[AtLeast]:
+    """With the limits read as in `coverage_in_days`. Its sizes are days, rounded."""
+    assert forecast.by_time is not None
+    sizes = np.minimum(days * _paces(forecast.by_time), forecast.fit.additional[-1])
+    found = seen_at_least(forecast, table, times, [round(size) for size in sizes], level)
+    for each in found:
+        usual, slow, fast = (ahead.categories for ahead in each.predictions)
+        seen = Interval.of(usual.estimate, slow.lower, fast.upper)
+        each.predictions = [AtLeastPrediction(additional=round(days), categories=seen)]
+    return found
+
+
+def _paces(by_time: ByTime) -> Floats:
+    usual = by_time.items_per_day
+    return np.array([usual, by_time.slowest_pace or usual, by_time.fastest_pace or usual])
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +130,11 @@ class Planner:
     def coverage(self, target: float) -> PlanAnswer:
         if self.forecast.coverage is None:
             return PlanAnswer(outcome="withheld", asked=target)
-        answer = self._until_chance(1 - target, target)
-        if answer.outcome == "met":
+        answer = self._until(self._size_for_coverage(target), target)
+        if answer.outcome == "met" and self.effort != "days":
             answer.sufficient = self._sufficient(1 - target)
         elif answer.outcome == "out_of_reach":
-            answer.at_horizon = coverage_interval(self.projection.chance[:, -1])
+            answer.at_horizon = self._coverage_after(self.reach)
         return answer
 
     def new(self, target: int) -> PlanAnswer:
@@ -126,10 +151,32 @@ class Planner:
         """Sampling pays while the rate of discovery, times the value of one, is above the cost."""
         if (cost := self.questions.cost_per_item) is None:
             return PlanAnswer(outcome="needs_cost", asked=value)
-        return self._until_chance(cost / value / self.presences, value)
+        return self._until(self._sizes(tuple(-self.projection.chance), -cost / value / self.presences), value)
 
-    def _until_chance(self, threshold: float, asked: float) -> PlanAnswer:
-        size = self._sizes(tuple(-self.projection.chance), -threshold)
+    def _size_for_coverage(self, target: float) -> Interval | None:
+        if self.effort != "days":
+            return self._sizes(tuple(-self.projection.chance), target - 1)
+        # The fit in days holds new categories a day, so coverage is read from the one in items.
+        assert self.forecast.by_time is not None
+        by_items, (usual, slow, fast) = self.forecast.fit.projection(), _paces(self.forecast.by_time)
+        items = (by_items.size_where(-row, target - 1) for row in by_items.chance)
+        estimate, lower, upper = (
+            None if size is None or size / pace > self.reach else math.ceil(size / pace)
+            for size, pace in zip(items, (usual, fast, slow), strict=True)
+        )
+        return None if estimate is None else Interval.of(estimate, lower, upper)
+
+    def _coverage_after(self, size: float) -> Interval | None:
+        if self.effort == "days":
+            return coverage_in_days(self.forecast, size)
+        return self.forecast.coverage and coverage_interval(self.projection.at(np.array([size])).chance[:, 0])
+
+    def _at_least_after(self, size: int) -> list[AtLeast]:
+        if self.effort == "days":
+            return at_least_in_days(self.forecast, self.table, self.questions.at_least, size, self.level)
+        return seen_at_least(self.forecast, self.table, self.questions.at_least, [size], self.level)
+
+    def _until(self, size: Interval | None, asked: float) -> PlanAnswer:
         if size is None:
             return PlanAnswer(outcome="out_of_reach", asked=asked)
         answer = self._after(size, asked)
@@ -157,17 +204,14 @@ class Planner:
         return None if estimate is None else Interval.of(estimate, lower, upper)
 
     def _after(self, size: Interval, asked: float) -> PlanAnswer:
-        there = self.projection.at(np.array([size.estimate]))
-        new, has_coverage = self.fit.new_after(size.estimate), self.forecast.coverage and self.effort != "days"
+        new = self.fit.new_after(size.estimate)
         return PlanAnswer(
             asked=asked,
             additional=size,
             new_categories=new,
             total_categories=Interval(**{end: value + self.fit.k for end, value in new}),
-            coverage=coverage_interval(there.chance[:, 0]) if has_coverage else None,
-            at_least=seen_at_least(
-                self.forecast, self.table, self.questions.at_least, [int(size.estimate)], self.level
-            ),
+            coverage=self._coverage_after(size.estimate),
+            at_least=self._at_least_after(int(size.estimate)),
             cost=_times(size, self.questions.cost_per_item),
             worth=_times(new, self.questions.value_per_discovery),
         )

@@ -1,21 +1,26 @@
 """Sequencing libraries side by side, and a budget shared among samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
 from unseen.analysis.forecast.budget import Budget
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
-from unseen.analysis.options import Options
+from unseen.analysis.libraries import are_libraries as are_libraries
+from unseen.analysis.libraries import budget_parts, follow_budget, further_reads, have_duplication, target
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about, about_count, about_counted, counted, percent
+from unseen.analysis.rounding import about, about_count, counted, percent
 from unseen.figures.figure import capital
 from unseen.figures.libraries import forecasts
 from unseen.report.page import Block, KeyFigure, Section, Statement, Terms, joined
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.plans import replies, roughly, stored_plan, times_seen
+from unseen.report.table import Column, Table, Value, exact, span
 from unseen.results import Interval
 
 MOST_NAMED = 3
+# Each with a value for every sample.
+Columns = list[tuple[Column, list[int | Interval | None]]]
 
 
 class Library(NamedTuple):
@@ -31,55 +36,63 @@ class Library(NamedTuple):
     duplication_then: Interval | None
 
 
-def are_libraries(result: Result) -> bool:
-    """Whether the categories are molecules, as in preseq's histograms, or are unnamed in histograms of reads."""
-    unnamed = _are_histograms(result) and (result.items, result.categories) == ("reads", "categories")
-    return result.samples[0].units is None and (result.categories == "molecules" or unnamed)
-
-
-def have_duplication(result: Result) -> bool:
-    """Libraries, and any several histograms, which may be libraries though nothing says so."""
-    return are_libraries(result) or _are_histograms(result)
-
-
 def libraries(result: Result) -> list[Library]:
-    return [_library(sample, result.options) for sample in result.samples]
+    return list(map(_library, result.samples, further_reads(result)))
 
 
 def asked_depth(result: Result) -> str:
     """Such as 'at 50 million reads each'."""
-    total, further = _target(result.options)
+    if follow_budget(result):
+        return "with the budget shared out"
+    total, further = target(result.options)
     each = " each" if len(result.samples) > 1 else ""
     if total is not None:
         return f"at {about(total, 4)} {result.items}{each}"
     return f"at twice the {result.items}" if further is None else f"with {about(further, 4)} more {result.items}{each}"
 
 
+def seen_often(sample: SampleResult, times: int, further: int | None) -> tuple[int, Interval | None]:
+    """The categories seen at least so many times: now, and after the further items if the forecast reaches them."""
+    forecasts = (each for each in (sample.forecast.at_least if sample.forecast else ()) if each.times == times)
+    then = next((at.categories for each in forecasts for at in each.predictions if at.additional == further), None)
+    return sum(categories for count, categories in sample.frequencies if count >= times), then
+
+
+def asked_columns(result: Result) -> Columns:
+    """For a file with one row a library: what `at_least` adds, and a budget that stands beside another question."""
+    columns = _often_columns(result, further_reads(result))
+    if result.budget and not follow_budget(result):
+        parts = {each.name: each for each in result.budget.samples}
+        own = [parts.get(sample.name) for sample in result.samples]
+        sizes = [each.additional if each else 0 for each in own]
+        new = Column("budget_new_molecules", f"New {result.categories} from the budget", about_count)
+        columns += [
+            (Column("budget_reads", f"{capital(result.items)} from the budget", exact), [*sizes]),
+            (new, [each.new_categories if each else None for each in own]),
+            *_often_columns(result, sizes, "budget_", "with the budget")[1::2],
+        ]
+    return columns
+
+
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if len(result.samples) == 1 and are_libraries(result):
         yield from _of_one(result, terms)
-    if rows := _of_a_run(result):
-        items, categories = terms.words
+    rows = _of_a_run(result)
+    if rows:
         now = _range({row.sample: row.duplication for row in rows if row.duplication is not None})
-        before = f"In {len(rows):,} {_noun(result)}, duplication (the share of {items} that were repeats) is "
-        gaps = _gaps(result, rows)
-        new = sorted((row.new_molecules.estimate, row.sample) for row in rows if row.new_molecules)
-        yield Statement(before, now, ".", [] if new else gaps)
-        ahead = {row.sample: row.duplication_then.estimate for row in rows if row.duplication_then}
-        if new:
-            (fewest, poorest), (most, richest) = new[0], new[-1]
-            yield Statement(
-                f"{capital(asked_depth(result))}, they would gain ",
-                f"from about {about_count(fewest)} new {categories} ({poorest}) to {about_count(most)} ({richest})",
-                f", and duplication would be {_range(ahead)}.",
-                gaps,
-            )
+        before = f"In {len(rows):,} {_noun(result)}, duplication (the share of {result.items} that were repeats) is "
+        yield Statement(before, now, ".", [] if any(row.new_molecules for row in rows) else _gaps(result, rows))
     if result.budget:
         yield _budget_answer(result, result.budget, terms)
+    if any(row.new_molecules for row in rows):
+        yield replace(_gain(result, rows, asked_depth(result)), doubts=_gaps(result, rows))
+    yield from _other_gains(result) if rows else ()
+    if have_duplication(result):
+        yield from _often_answers(result, terms)
 
 
 def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
-    rows = _of_a_run(result)
+    rows, shared = _of_a_run(result), result.budget if follow_budget(result) else None
     for label, values, show in (
         ("Duplication now", [row.duplication for row in rows if row.duplication is not None], percent),
         (
@@ -89,22 +102,29 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
         ),
         (
             f"New {terms.words.categories} by then",
-            [row.new_molecules.estimate for row in rows if row.new_molecules],
+            [row.new_molecules.estimate for row in rows if row.new_molecules and not shared],
             about_count,
         ),
     ):
         if values:
             meaning = f"The median of {len(values):,} {_noun(result)}, from {show(min(values))} to {show(max(values))}."
             yield KeyFigure(label, show(median(values)), "", meaning)
+    if rows and result.budget:
+        new, limits = result.budget.new_categories, span(result.budget.new_categories, about_count)
+        meaning = f"In all, from {counted(result.budget.additional, f'more {result.items}')}."
+        label = f"New {result.categories} from the budget"
+        yield KeyFigure(label, about_count(new.estimate), limits and f"{terms.interval} {limits}", meaning)
 
 
 def sections(result: Result, terms: Terms) -> Iterator[Section]:
     if len(result.samples) > 1 and have_duplication(result):
         rows, leads = libraries(result), are_libraries(result)
-        figure = forecasts(result.samples, terms.words, terms.level, [row.further_reads for row in rows])
+        until, asked = [row.further_reads for row in rows], capital(asked_depth(result))
+        figure = forecasts(result.samples, terms.words, terms.level, until, asked)
         name, title = "libraries" if leads else "forecasts", f"What would more {terms.words.items} find?"
-        blocks: list[Block] = [figure, _table(result, rows, terms)]
-        yield Section(name, capital(name), title, blocks, overview=blocks[:1] if leads else ())
+        first: list[Block] = [*_other_gains(result), figure]
+        blocks = [*first, _table(result, rows, terms), *_often_table(result, rows, terms), *_plans(result)]
+        yield Section(name, capital(name), title, blocks, overview=first if leads else ())
     if result.budget:
         blocks = [_budget_answer(result, result.budget, terms), _budget_table(result, result.budget, terms)]
         yield Section("budget", "Budget", "Where should further effort go?", blocks)
@@ -113,7 +133,7 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
 def _table(result: Result, rows: list[Library], terms: Terms) -> Table:
     items, categories = terms.words
     columns = [
-        Column("sample", "Library" if are_libraries(result) else "Sample", None),
+        _name_column(result),
         Column("reads", capital(items), exact),
         Column("molecules", capital(categories), exact),
         Column("duplication", "Duplication", percent),
@@ -133,6 +153,103 @@ def _table(result: Result, rows: list[Library], terms: Terms) -> Table:
     )
 
 
+def _often_columns(result: Result, sizes: Sequence[int], prefix: str = "", when: str = "then") -> Columns:
+    """Two for each number of times: now, and after each sample's further size."""
+    units = result.units if result.samples[0].units else ""
+    columns: Columns = []
+    for times in dict.fromkeys(result.options.at_least):
+        seen = [seen_often(sample, times, size) for sample, size in zip(result.samples, sizes, strict=True)]
+        key, label = f"{prefix}at_least_{times}", capital(times_seen(times, units))
+        columns.append((Column(key, f"{label} now", exact), [now for now, _ in seen]))
+        columns.append((Column(f"{key}_then", f"{label} {when}", _count), [then for _, then in seen]))
+    return columns
+
+
+def _settled(value: int | Interval | None) -> Value:
+    """With no further reads a count stays what it is, and must not be rounded to less."""
+    if isinstance(value, Interval) and value.lower == value.estimate == value.upper:
+        return int(value.estimate)
+    return value
+
+
+def _count(value: float) -> str:
+    return exact(value) if isinstance(value, int) else about_count(value)
+
+
+def _often_table(result: Result, rows: list[Library], terms: Terms) -> Iterator[Table]:
+    if often := _often_columns(result, [row.further_reads for row in rows]):
+        yield Table(
+            "libraries-at-least",
+            f"{capital(result.categories)} seen often enough: now, and {asked_depth(result)}",
+            [_name_column(result), *(column for column, _ in often)],
+            [[row.sample, *(_settled(values[at]) for _, values in often)] for at, row in enumerate(rows)],
+            f"Small print is the {terms.interval}.",
+            sortable=True,
+            pages=[str(number) for number in range(1, len(rows) + 1)],
+        )
+
+
+def _often_answers(result: Result, terms: Terms) -> Iterator[Statement]:
+    sizes, lead = further_reads(result), capital(asked_depth(result))
+    if len(sizes) == 1 and (own := result.samples[0].forecast) and sizes[0] == own.predictions[0].additional:
+        # The sample's own answers say it.
+        return
+    growing = [(each, size) for each, size in zip(result.samples, sizes, strict=True) if size]
+    among = f" in the {len(growing):,} that get more {result.items}" if len(growing) < len(sizes) else ""
+    for times in list(dict.fromkeys(result.options.at_least))[:MOST_NAMED]:
+        seen = {each.name: seen_often(each, times, size) for each, size in growing}
+        ahead = sorted(((then.estimate, name, now, then) for name, (now, then) in seen.items() if then))
+        often = f" would have been {times_seen(times)}"
+        if len(ahead) > 1:
+            (fewest, poorest, *_), (most, richest, *_) = ahead[0], ahead[-1]
+            figure = f"from {roughly(fewest, result.categories)} ({poorest}) to {about_count(most)} ({richest})"
+            yield Statement(f"{lead}, ", figure, f"{often}{among}.")
+        elif ahead:
+            _, name, now, then = ahead[0]
+            after = f"{terms.limits(then)}{f' of {name}' if len(sizes) > 1 else ''}{often}, against {now:,} now."
+            yield Statement(f"{lead}, ", roughly(then.estimate, result.categories), after)
+
+
+def _plans(result: Result) -> Iterator[Table]:
+    """Without a pool the page has no planner, so the answers to the options' questions stand here."""
+    asked = [(sample.name, replies(plan)[:-1]) for sample in result.samples if (plan := stored_plan(sample))]
+    if rows := [[name, " ".join(said)] for name, said in asked if said]:
+        yield Table("plans", "The planner's answers", [_name_column(result), Column("message", "Answer", None)], rows)
+
+
+def _name_column(result: Result) -> Column:
+    return Column("sample", "Library" if are_libraries(result) else "Sample", None)
+
+
+def _other_gains(result: Result) -> Iterator[Statement]:
+    """For the sizes in `additional` that the table of libraries does not show."""
+    shown = set(further_reads(result))
+    for size in [size for size in result.options.additional if {size} != shown][:MOST_NAMED]:
+        rows = [_library(sample, size) for sample in result.samples]
+        if any(row.new_molecules for row in rows):
+            yield _gain(result, rows, f"with {about(size, 4)} more {result.items} each")
+
+
+def _gain(result: Result, rows: list[Library], depth: str) -> Statement:
+    # A library that gets no reads gains nothing, which says nothing about it.
+    known = [row for row in rows if row.new_molecules]
+    growing = [row for row in known if row.further_reads] or known
+    new = sorted((row.new_molecules.estimate, row.sample) for row in growing if row.new_molecules)
+    (fewest, poorest), (most, richest) = new[0], new[-1]
+    who = "they" if len(growing) == len(known) else f"the {len(growing):,} that get more {result.items}"
+    figure = roughly(fewest, f"new {result.categories}")
+    if about_count(fewest) != about_count(most):
+        figure = f"from {figure} ({poorest}) to {about_count(most)} ({richest})"
+    elif len(growing) > 1:
+        figure += " each"
+    ahead = {row.sample: row.duplication_then.estimate for row in growing if row.duplication_then}
+    whose, then = "their", _range(ahead)
+    if len(growing) == 1:
+        who, whose, then = poorest, "its", percent(ahead[poorest])
+    before = f"{capital(depth)}, {who} would gain "
+    return Statement(before, figure, f", and {whose} duplication would be {then}.")
+
+
 def cautions(sample: SampleResult) -> str:
     """The notes on a sample's data, in a few words."""
     return ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None))
@@ -146,19 +263,15 @@ def duplication(reads: int, seen: int, new: Interval) -> Interval | None:
     return Interval.of(estimate, lower, upper)
 
 
-def _are_histograms(result: Result) -> bool:
-    return len(result.samples) > 1 and result.pooled is None and result.samples[0].units is None
-
-
 def _of_one(result: Result, terms: Terms) -> Iterator[Statement]:
     (row,) = libraries(result)
     if row.duplication is None:
         return
     after = "."
     if (new := row.new_molecules) and (then := row.duplication_then) and row.further_reads:
-        found = about_counted(new.estimate, f"new {terms.words.categories}")
+        found = roughly(new.estimate, f"new {terms.words.categories}")
         after += f" {capital(asked_depth(result))} it would be {percent(then.estimate)}{terms.limits(then, percent)},"
-        after += f" for a gain of about {found}{terms.limits(new)}."
+        after += f" with {found}{terms.limits(new)}."
     before = f"Duplication, the share of {terms.words.items} that were repeats, is "
     yield Statement(before, percent(row.duplication), after, _gaps(result, [row]))
 
@@ -167,16 +280,7 @@ def _of_a_run(result: Result) -> list[Library]:
     return libraries(result) if len(result.samples) > 1 and are_libraries(result) else []
 
 
-def _target(options: Options) -> tuple[int | None, int | None]:
-    """The items that each sample is to have in all, or else its further items. Neither means a doubling."""
-    if options.further is not None:
-        return None, options.further
-    return options.depth or options.population, next(iter(options.additional), None)
-
-
-def _library(sample: SampleResult, options: Options) -> Library:
-    total, further = _target(options)
-    size = max(total - sample.n, 0) if total is not None else sample.n if further is None else further
+def _library(sample: SampleResult, size: int) -> Library:
     new = None
     if sample.forecast and size <= sample.forecast.fit.additional[-1]:
         new = sample.forecast.fit.new_after(size)
@@ -195,7 +299,7 @@ def _range(shares: dict[str, float]) -> str:
 
 
 def _gaps(result: Result, rows: list[Library]) -> list[str]:
-    total, asked = _target(result.options)[0], "forecast" in result.options.parts
+    total, asked = target(result.options)[0], "forecast" in result.options.parts
     tested = TESTED_MULTIPLE["items"]
     found = {
         "Already that deep, so nothing is added": [row.sample for row in rows if total and row.reads >= total],
@@ -225,7 +329,7 @@ def _budget_answer(result: Result, budget: Budget, terms: Terms) -> Statement:
     short = budget.additional < (result.options.budget or 0)
     return Statement(
         f"Shared for the most discoveries, {counted(budget.additional, f'more {effort}')} would find ",
-        f"about {about_counted(budget.new_categories.estimate, f'new {terms.words.categories}')}",
+        roughly(budget.new_categories.estimate, f"new {terms.words.categories}"),
         after + (" Each is new to its own sample, though another may have it." if result.pooled else ""),
         ["The rest of the budget lies beyond what can be forecast."] * short,
     )
@@ -233,18 +337,27 @@ def _budget_answer(result: Result, budget: Budget, terms: Terms) -> Statement:
 
 def _budget_table(result: Result, budget: Budget, terms: Terms) -> Table:
     effort = result.units if result.samples[0].units else terms.words.items
+    parts = budget_parts(result)
+    often = _often_columns(result, [parts.get(each.name, 0) for each in result.samples], when="with the budget")[1::2]
+    places = {sample.name: at for at, sample in enumerate(result.samples)}
+    ranked = sorted(budget.samples, key=lambda each: -each.additional)
     rows: list[list[Value]] = [
-        [each.name, each.additional, each.additional / (budget.additional or 1), each.new_categories]
-        for each in budget.samples
+        [
+            *(each.name, each.additional, each.additional / (budget.additional or 1), each.new_categories),
+            *(_settled(values[places[each.name]]) for _, values in often),
+        ]
+        for each in ranked
     ]
     columns = [
-        Column("sample", "Sample", None),
-        Column("additional", f"Further {effort}", exact),
-        Column("share", "Share of the budget", percent),
+        _name_column(result),
+        Column("additional", f"{capital(effort)} from the budget", exact),
+        Column("share", "Share", percent),
         Column("new_categories", f"New {terms.words.categories}", about_count),
+        *(column for column, _ in often),
     ]
     caption = (
         "Effort goes wherever a discovery is likeliest, until that chance is the same in every sample that gets any. "
         f"Small print is the {terms.interval}."
     )
-    return Table("budget", "The budget, sample by sample", columns, rows, caption, sortable=True)
+    pages = [str(places[each.name] + 1) for each in ranked]
+    return Table("budget", "How to share the budget", columns, rows, caption, sortable=True, pages=pages)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
+from unseen.analysis.libraries import are_libraries, have_duplication
 from unseen.analysis.results import Result
 from unseen.errors import InputError
-from unseen.report.sections.libraries import are_libraries, have_duplication
 from unseen.report.tidy import samples, studies
 from unseen.report.tidy.rows import Rows
 
@@ -61,7 +61,9 @@ def rows_of(result: Result, name: str) -> Rows:
 
 
 def main_table(result: Result) -> str:
-    return "libraries" if are_libraries(result) else "samples" if len(result.samples) > 1 else "forecast"
+    if are_libraries(result):
+        return "libraries"
+    return "budget" if result.budget else "samples" if len(result.samples) > 1 else "forecast"
 
 
 def _has(result: Result, table: TidyTable) -> bool:

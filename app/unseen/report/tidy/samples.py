@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from unseen.analysis.forecast.result import AtLeast, Forecast, Plan, PlanAnswer
+from unseen.analysis.forecast.planner import at_least_in_days, coverage_in_days
+from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
 from unseen.report.methods import methods
 from unseen.report.sections import libraries as run
+from unseen.report.table import exact
 from unseen.report.tidy.rows import (
     ESTIMATE,
     Ends,
@@ -23,7 +25,8 @@ from unseen.report.tidy.rows import (
     quantities,
     whole_study,
 )
-from unseen.results import Band
+from unseen.results import Band, Interval
+from unseen.stats.table import FrequencyTable
 
 PLANNED = ("additional", "new_categories", "total_categories", "coverage", "cost", "worth", "sufficient", "at_horizon")
 # A model's name, the further effort that a number is for, and the numbers.
@@ -46,7 +49,7 @@ def forecast(result: Result) -> Rows:
                     by_time.fit.n,
                     each.fit.k,
                     period.days,
-                    *all_ends(period.new_categories, None, each.coverage),
+                    *all_ends(period.new_categories, coverage_in_days(each, period.days), each.coverage),
                 )
 
 
@@ -61,23 +64,32 @@ def plan(result: Result) -> Rows:
 
 def at_least(result: Result) -> Rows:
     yield "sample", "effort", "times", "observed", "additional", *limited("categories")
+    options, samples = result.options, {sample.name: sample for sample in result.all_samples}
     for name, each in every_forecast(result):
-        found: list[AtLeast] = [
-            *each.at_least,
-            *(seen for _, answer in _answers(each.plan) for seen in answer.at_least),
+        planned = [
+            (each.plan.effort, seen) for _, answer in _answers(each.plan) if each.plan for seen in answer.at_least
         ]
-        rows = {
-            (seen.times, seen.observed, ahead.additional): ahead.categories
-            for seen in found
+        rows: dict[tuple[str, int, int, float], Interval] = {
+            (effort, seen.times, seen.observed, ahead.additional): ahead.categories
+            for effort, seen in (*((each.effort, seen) for seen in each.at_least), *planned)
             for ahead in seen.predictions
         }
-        yield from ((name, each.effort, *key, *ends(rows[key])) for key in sorted(rows))
+        for days in options.additional_days if each.by_time and options.at_least else ():
+            table = FrequencyTable.from_pairs(samples[name].frequencies)
+            for seen in at_least_in_days(each, table, options.at_least, days, options.level):
+                rows["days", seen.times, seen.observed, days] = seen.predictions[0].categories
+        yield from ((name, *key, *ends(rows[key])) for key in sorted(rows))
 
 
 def libraries(result: Result) -> Rows:
-    yield *run.Library._fields[:-2], *limited(*run.Library._fields[-2:])
-    for library in run.libraries(result):
-        yield *library[:-2], *all_ends(*library[-2:])
+    asked = run.asked_columns(result)
+    # A count is exact, and anything else is a forecast with limits.
+    widths = [1 if column.show is exact else 3 for column, _ in asked]
+    more = [name for (column, _), width in zip(asked, widths, strict=True) for name in limited(column.key)[:width]]
+    yield *run.Library._fields[:-2], *limited(*run.Library._fields[-2:]), *more
+    for at, library in enumerate(run.libraries(result)):
+        numbers = [end for (_, values), width in zip(asked, widths, strict=True) for end in ends(values[at])[:width]]
+        yield *library[:-2], *all_ends(*library[-2:]), *numbers
 
 
 def budget(result: Result) -> Rows:
