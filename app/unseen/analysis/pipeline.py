@@ -11,6 +11,7 @@ from unseen import __version__
 from unseen.analysis.context import Context
 from unseen.analysis.decide import check_options, check_study, decide, with_implied
 from unseen.analysis.forecast.cautions import caution
+from unseen.analysis.forecast.forecaster import detected_cutoff
 from unseen.analysis.options import Options, check_limits
 from unseen.analysis.parts import PARTS, SAMPLE_PARTS, STUDY_PARTS
 from unseen.analysis.results import Result, SampleResult
@@ -87,7 +88,8 @@ def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = 
 
 
 def _divide(table: CountTable, account: Account, options: Options) -> Work:
-    samples, pool = table.each_sample(), table.pooled()
+    samples = [_judged(sample, table) for sample in table.each_sample()]
+    pool = (pooled := table.pooled()) and _judged(pooled, table)
     check_options(table, samples, options)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
     result.sequences, options = table.sequences, with_implied(options)
@@ -158,6 +160,13 @@ def warm_up() -> Result:
     rows = "".join(f"{index % 3}/{index % 2}/c{index},{60 // index},{index % 4}\n" for index in range(1, 41))
     source = Source(f"species,north,south\n{rows}".encode(), "warm.csv")
     return analyse_here(Inputs(source), Options(realizations=4))
+
+
+def _judged(sample: Sample, table: CountTable) -> Sample:
+    """Its notes and its forecast both need the cut-off, so that is looked for once."""
+    if sample.units or not sample.table.n:
+        return sample
+    return replace(sample, cutoff=detected_cutoff(sample, table.sequences))
 
 
 def _batches(positions: list[int], contexts: list[Context]) -> Iterator[list[int]]:

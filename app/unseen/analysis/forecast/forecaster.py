@@ -116,6 +116,8 @@ def chosen_cutoff(sample: Sample, context: Context) -> Cutoff:
 
 def detected_cutoff(sample: Sample, sequences: bool) -> Cutoff:
     """From the low counts, and from the kind of data that they came in."""
+    if sample.cutoff:
+        return sample.cutoff
     table = sample.table
     odds = edge_odds(table)
     if sample.by_unit is not None and sample.units is None:
