@@ -3,7 +3,7 @@
 import pytest
 
 from tests.readers import files
-from tests.readers.files import codes, load, offered, refusal
+from tests.readers.files import codes, load, offered, read_values, refusal
 from tests.readers.test_rules import ASKED, outcome
 from unseen.readers.inputs import Source
 
@@ -125,3 +125,49 @@ def test_a_stray_value_can_be_read_either_way():
 def test_dates_that_are_numbers_or_ranges(stamp):
     timeline = load(f"date,sku\n{stamp},a\n{stamp},a").table.timeline
     assert str(timeline.dates[0]) == "2024-03-01T00:00:00"
+
+
+def picard(library, histogram="## HISTOGRAM\tjava.lang.Double\nBIN\tCoverageMult\tall_sets\n1.0\t1\t90\n2.0\t1.7\t5\n"):
+    metrics = f"## METRICS CLASS\tpicard.sam.DuplicationMetrics\nLIBRARY\tREAD_PAIRS\tDUPLICATES\n{library}\t100\t5\n\n"
+    return Source((metrics + histogram).encode(), f"{library}.markdup.metrics.txt")
+
+
+def test_picard_reports_are_named_by_their_libraries():
+    found = read_values([picard("A"), picard("B")])
+    assert {sample.name: sample.table.n for sample in found.samples} == {"A": 100, "B": 100}
+    assert len(found.account.left_out) == 1
+
+
+def test_a_picard_report_without_its_histogram_is_refused():
+    assert "no histogram of duplicate sets" in refusal(picard("A", "").content).detail
+
+
+def test_a_histogram_of_one_row():
+    found = read_values([Source(b"1\t40\n2\t5\n", "a.txt"), Source(b"1\t50000\n", "b.txt")])
+    assert [sample.table.k for sample in found.samples] == [45, 50000]
+    assert offered(refusal("1\t50000\n"), "Pairs") == {"layout": "frequencies"}
+
+
+def test_files_that_are_read_in_different_ways_are_pointed_out():
+    assert "files_differ" in codes(read_values([Source(b"1\t40\n2\t5\n", "a.txt"), Source(b"7\n3\n1\n", "b.txt")]))
+
+
+def test_a_histogram_of_k_mers_is_not_one_of_reads():
+    assert load("1 40\n2 5\n3 1\n", "inputk21.hist").account.items_name == "k-mers"
+    assert load("1\t40\n2\t5\n3\t1\n", "tank21.hist").account.items_name == "reads"
+
+
+def test_a_headed_frequency_table_has_no_other_reading():
+    assert load("count\tcategories\n1\t40\n2\t5\n3\t1\n").account.readings == []
+
+
+def test_an_account_of_json_names_no_columns():
+    found = load('{"samples": {"a": {"oak": 2}, "b": {"ash": 1}}}', kind="request")
+    assert found.account.description.startswith("One count for each label of each sample.")
+
+
+@pytest.mark.parametrize(("first", "units"), [("plot.no,25,20,25", [25, 20, 25]), ("effort,25,25,25", [25, 25, 25])])
+def test_a_first_row_of_sampling_units_is_asked_about(first, units):
+    text = f"species,FT,LJ,WJ\n{first}\noak,9,0,1\nash,1,20,2\nelm,1,1,0"
+    table = load(text, **offered(refusal(text), "number of sampling units")).table
+    assert (table.units, table.labels) == (units, ["oak", "ash", "elm"])

@@ -56,6 +56,7 @@ EXAMPLES = {
     "large_numbers_that_repeat": ("10023\n10045\n10023\n20011\n10023\n10045\n30000\n10023", (1, 8, 4)),
     "codes_handed_out_in_turn": ("".join(f"{i}\n1\n" for i in range(1, 26)), (1, 50, 25)),
     "alternating_pairs": ("1 10 2 4 3 0 4 0 5 0 7 1", (1, 25, 15)),
+    "histogram_of_one_row": (Source(b"1\t50000\n", "library.hist"), (1, 50000, 50000)),
     "headed_as_frequencies": ("j,nj\n1,2\n2,9\n3,5", (1, 35, 16)),
     "counts_of_counts": ("count,species\n1,10\n2,4\n7,1", (1, 25, 15)),
     "expected_to_be_a_histogram": (Source(b"1\t40\n2\t12\n3\t5\n4\t1\n5\t1", "library.hist"), (1, 88, 59)),
@@ -122,7 +123,8 @@ EXAMPLES = {
     "fewer_samples_than_categories": (",x,y\na,5,0\nb,1,3\nc,1,1", (2, 11, 3)),
     "samples_are_alike_in_size": (
         table(
-            f",{names('u', 6)}", [[f"r{'abcdefghijkl'[i]}", 300, 40, 9, 1, int(i < 3), int(i < 1)] for i in range(6)]
+            f",{names('u', 6)}",
+            [[f"r{'abcdefghijkl'[i]}", 300 + (-1) ** i, 40, 9, 1, int(i < 3), int(i < 1)] for i in range(6)],
         ),
         (6, 2104, 6),
     ),

@@ -21,6 +21,7 @@ from unseen.readers.questions import as_offer, question
 from unseen.readers.reading import Reading
 from unseen.readers.rules import Step, score
 from unseen.readers.rules.counts import are_measurements, lists_items
+from unseen.readers.rules.lists import headed_as_frequencies, large_numbers_that_repeat
 from unseen.readers.vocabulary import COUNT_WORDS, Word
 from unseen.results import Note
 
@@ -43,6 +44,8 @@ def choose(table: TableProfile, options: ReadOptions, stated: Reading | None = N
     """`stated` is the reading of a named format, or of values with a structure. Only options override it."""
     if stated and holds(stated, options):
         choice = Choice(with_options(stated, table, options))
+        if stated.is_exact and not options.layout:
+            _doubt_structure(choice, table)
     else:
         choice = _Chooser(table, options).choose()
     if options.roles:
@@ -52,6 +55,24 @@ def choose(table: TableProfile, options: ReadOptions, stated: Reading | None = N
     choice.reading = _with_numbers(_with_rows(choice.reading, table), table, options)
     _settle_dates(choice, table, options)
     return choice
+
+
+def _doubt_structure(choice: Choice, table: TableProfile) -> None:
+    """A list or a mapping holds counts by definition, but its values may look like something else."""
+    layout, first, last = choice.reading.layout, table.all[0], table.all[-1]
+    if layout == "counts" and large_numbers_that_repeat(table, Reading("log")):
+        like, offer = "codes, one for each item", Offer(label="Each value is one item", options={"layout": "log"})
+    elif choice.reading.labels == (0,) and layout == "table" and _is_histogram(first.whole, last.whole):
+        like, offer = "a frequency table", Offer(label="Each label is a count", options={"layout": "frequencies"})
+    else:
+        return
+    choice.offers.append(offer)
+    message = f"The values were read as one count for each category, but look like {like}. If so, set `layout`."
+    choice.notes.append(Note(code="counts_assumed", message=message))
+
+
+def _is_histogram(counts: list[int] | None, categories: list[int] | None) -> bool:
+    return bool(counts and categories and min(counts) == 1 and has_histogram_shape(counts, categories))
 
 
 class _Chooser:
@@ -153,7 +174,8 @@ class _Chooser:
             return not (chosen or self.taken) or (fits and given.counts in ((), counts))
 
         reading, others = self._decide("pair", candidates.for_a_pair(self.table), allowed, asks=not chosen)
-        if not (self.table.expects_histogram and reading.layout == "frequencies"):
+        announced = self.table.expects_histogram or headed_as_frequencies(self.table, reading)
+        if not (announced and reading.layout == "frequencies"):
             self._offer_other_pairs(reading, others)
         return self._orientation(reading) if reading.is_matrix else reading
 
@@ -254,7 +276,8 @@ class _Chooser:
 
     def _offer_first_column(self, reading: Reading) -> None:
         first = self.table[(reading.labels or reading.counts)[0]]
-        if reading.labels and first.kind is Kind.NUMBER and not self.table.has_header:
+        unexplained = first.name and first.word is Word.UNKNOWN and not (first.is_index or first.has_codes)
+        if reading.labels and first.kind is Kind.NUMBER and (unexplained or not self.table.has_header):
             self._offer("The first column holds counts too", roles=[f"{first.number + 1}=count"])
         elif not reading.labels and not first.repeats and len(first.values) > 1:
             self._offer("The first column holds labels", label_columns=[self.table.key(first.number)], count_columns=[])

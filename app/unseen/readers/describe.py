@@ -7,7 +7,7 @@ from unseen.readers.account import counted, quote, shorten
 from unseen.readers.intake import Intake
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
-from unseen.readers.vocabulary import nouns
+from unseen.readers.vocabulary import Word, nouns
 
 PREVIEW_ROWS = 6
 _SAMPLES = r"(?:site|plot|station|trap|quadrat|transect|store|shop|subject|patient|night|day|visit|location)(?=s?\b)"
@@ -43,6 +43,13 @@ def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
         intake.describe(f"Rows are ordered by {table.listed([reading.order])}.")
     if reading.fill_down:
         intake.describe("A row that names no sample belongs to the one above it.")
+    if _sums_order_lines(table, reading):
+        intake.note(
+            "quantities_summed",
+            f"{table.listed(reading.counts)} was summed, but the units on one order line are not separate draws. "
+            "Intervals are then too narrow, and drift or differences may appear where there are none. To forecast new "
+            "categories, count each row as one item.",
+        )
     if table.titles:
         first = quote(" ".join(filter(None, table.titles[0].cells)))
         intake.leave_out(f"{counted(len(table.titles), 'title or comment line')} above the table, from {first}")
@@ -62,7 +69,19 @@ def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
         intake.recognise(account.format, account.items_name or items, account.categories_name or categories)
 
 
+def _sums_order_lines(table: TableProfile, reading: Reading) -> bool:
+    """Whether the counts are quantities in records, and not each category's total."""
+    if len(reading.counts) != 1 or not reading.labels or table[reading.counts[0]].word is not Word.QUANTITY:
+        return False
+    keys = [column for column in (*reading.labels, reading.sample) if column is not None]
+    return bool(table.dates or table.named(Word.TRANSACTION) or table.repeats(keys))
+
+
 def _sentence(table: TableProfile, reading: Reading) -> str:
+    # The columns of JSON and of Python's mappings have no names that their owner would know.
+    if reading.is_exact and table.names[-2:] == ["label", "count"]:
+        each = "label" if reading.labels else "category"
+        return f"One count for each {each}{'' if reading.sample is None else ' of each sample'}."
     labels, counts = table.listed(reading.labels), table.listed(reading.counts)
     named = f", named by {labels}" if reading.labels else ""
     sample = "" if reading.sample is None else table.listed([reading.sample])

@@ -31,6 +31,8 @@ class Intake:
     # What is known from outside the table: the samples that its metadata name, and whether other files came with it.
     known_samples: frozenset[str] = frozenset()
     is_one_of_several: bool = False
+    # What a file calls its only sample, which among several files names it better than the file's name does.
+    sample_name: str = ""
 
     def describe(self, sentence: str) -> None:
         self.account.description = f"{self.account.description} {sentence}".strip()

@@ -8,6 +8,10 @@ from unseen.limits import MAX_ITEMS
 from unseen.typed import listed, whole_number
 
 Count = Annotated[int, Field(ge=1, le=MAX_ITEMS), BeforeValidator(whole_number)]
+# One name is not split at its commas, since a column's name may have them.
+ColumnNames = Annotated[
+    list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) and value else value)
+]
 Layout = Literal["counts", "frequencies", "table", "long", "records", "log", "baskets"]
 Orientation = Literal["samples_in_columns", "samples_in_rows"]
 Separator = Literal["tab", "comma", "semicolon", "pipe", "colon", "space", "none"]
@@ -39,13 +43,13 @@ class ReadOptions(BaseModel):
     orientation: Orientation | None = Field(
         default=None, title="Orientation", description="Whether a sample is a column or a row."
     )
-    label_columns: list[str] = Field(
+    label_columns: ColumnNames = Field(
         default=[], title="Category columns", description="The columns that name a category, by name or number."
     )
-    count_columns: list[str] = Field(
+    count_columns: ColumnNames = Field(
         default=[], title="Count columns", description="The columns that hold counts, by name or number."
     )
-    roles: list[str] = Field(
+    roles: ColumnNames = Field(
         default=[],
         title="Roles of the columns",
         description="What columns hold, each as NUMBER=ROLE, such as 3=count. "

@@ -11,7 +11,7 @@ from typing import Any
 from unseen.data import CountTable
 from unseen.errors import InputError, Offer
 from unseen.limits import Limits
-from unseen.readers import metadata, values
+from unseen.readers import frames, metadata, values
 from unseen.readers.account import Account, counted, listing, quote
 from unseen.readers.choose import Choice, choose
 from unseen.readers.combine import combined
@@ -50,6 +50,7 @@ TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
 # These say what to do with something if it is there, so an input without it obeys them too.
 _CONDITIONAL = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark"}
 _HISTOGRAM_OF_READS = re.compile(r"[._]hist(?:\.|$)|preseq", re.IGNORECASE)
+_K_MERS = re.compile(r"k\d\d|\dmer|k-?mer|jellyfish", re.IGNORECASE)
 Beside = dict[str, Grid | File]
 
 
@@ -113,7 +114,7 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
         intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other file')}"
         return _several(data, intake), {}
     if not isinstance(data, Source | File):
-        return _from_found(values.from_python(data, intake), intake), {}
+        return _from_found(frames.from_python(data, intake), intake), {}
     file = data if isinstance(data, File) else File.of(data, intake)
     intake.account.filename = file.name
     if isinstance(data, Source) and data.kind == "request":
@@ -126,7 +127,9 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
     found = _from_text(content, decoded.name, intake) if isinstance(content, Text) else content
     tally = _from_found(found, intake)
     if tally.weights is not None and _HISTOGRAM_OF_READS.search(decoded.name):
-        intake.recognise(intake.account.format, "reads", "molecules")
+        # Jellyfish parts its columns with a space, and preseq with a tab.
+        k_mers = isinstance(found, Grid) and found.separator == " " and _K_MERS.search(decoded.name)
+        intake.recognise(intake.account.format, *(("k-mers", "distinct k-mers") if k_mers else ("reads", "molecules")))
     return tally, decoded.beside
 
 
@@ -135,6 +138,8 @@ def _several(files: list[Source] | list[File], intake: Intake) -> Tally:
     intake.check_samples(len(files), as_units=True)
     paths = [PurePath(file.name if isinstance(file, File) else file.filename) for file in files]
     account, tallies, cells = intake.account, [], 0
+    left_out: dict[str, list[str]] = {}
+    stated_names = []
     for file, path in zip(files, paths, strict=True):
         own = replace(intake, account=Account(format="", description=""), files=ExitStack(), is_one_of_several=True)
         try:
@@ -152,13 +157,28 @@ def _several(files: list[Source] | list[File], intake: Intake) -> Tally:
             intake.describe(f"{counted(len(files), 'file')}. In the first: {own.account.description}")
             account.preview, account.reading = own.account.preview, own.account.reading
             account.readings += [offer for offer in own.account.readings if "sheet" not in offer.options]
-        account.left_out += [f"{what}, in {quote(path.name)}" for what in own.account.left_out][
-            : 20 - len(account.left_out)
-        ]
+        stated_names.append(own.sample_name)
+        for what in own.account.left_out:
+            left_out.setdefault(what, []).append(path.name)
         account.notes += [note for note in own.account.notes if note.code not in {each.code for each in account.notes}]
     if len({tally.labels is None for tally in tallies}) > 1 and isinstance(files[0], File):
         raise InputError(f"The files of the archive are not of one kind: {listing(paths)}. Choose one as the `sheet`.")
+    account.left_out += [f"{what}, in {listing(names, 3)}" for what, names in left_out.items()][:20]
+    _note_other_layouts(paths, tallies, intake)
+    if all(stated_names) and len(set(stated_names)) == len(paths):
+        return replace(combined(paths, tallies, intake), samples=stated_names)
     return combined(paths, tallies, intake)
+
+
+def _note_other_layouts(paths: list[PurePath], tallies: list[Tally], intake: Intake) -> None:
+    """The account describes only the first file."""
+    kinds = ["counts" if tally.weights is None else "a frequency table" for tally in tallies]
+    if unlike := {path.name: kind for path, kind in zip(paths, kinds, strict=True) if kind != kinds[0]}:
+        intake.note(
+            "files_differ",
+            f"The first file was read as {kinds[0]}, but {listing(unlike)} as {next(iter(unlike.values()))}. If they "
+            "are of one kind, set `layout`.",
+        )
 
 
 def _json(text: Text, name: str, intake: Intake) -> Any:
@@ -238,12 +258,14 @@ def _sheets(value: Any, option: str, intake: Intake) -> list[metadata.Sheet]:
             value, others = decoded.content, decoded.beside
             if isinstance(value, Text):
                 value = next(iter(_json(value, decoded.name, own)), None) or sniffed(unframed(value, own), own)
+        if frames.is_series(value):
+            value = value.to_frame(value.name or ("group" if option == "metadata" else option))
         if isinstance(value, Mapping):
             value = metadata.grid_of_mapping(value, option)
         elif isinstance(value, list) and all(isinstance(row, dict) for row in value):
             value = values.from_json(value, own)
-        if not isinstance(grid := value if isinstance(value, Grid) else values.from_frame(value), Grid):
-            raise InputError("It is not a table. Give a CSV or TSV file, a workbook, a frame or a mapping.")
+        if not isinstance(grid := value if isinstance(value, Grid) else frames.from_frame(value), Grid):
+            raise InputError("It is not a table. Give a CSV or TSV file, a workbook, a frame, a series or a mapping.")
         sheets = [metadata.Sheet.of(grid, own)]
     except InputError as error:
         raise type(error)(f"The `{option}` cannot be read. {error.detail}") from None

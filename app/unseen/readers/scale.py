@@ -11,6 +11,7 @@ from unseen.readers.account import counted, quote
 from unseen.readers.body import not_a_count
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Tally
+from unseen.readers.vocabulary import plain
 from unseen.stats.table import Floats
 
 # Rounded shares miss their whole by up to this much.
@@ -20,9 +21,13 @@ MAX_TOTALS_TRIED = 2000
 # k counts share a factor g by chance about once in g**k times.
 FACTOR_ODDS = 50
 MIN_UNITS = 3
+# A smaller count may well be the same in every sample by chance.
+MIN_CONSTANT_UNITS = 5
 # More unlabelled columns than this are sampling units, whatever their first row holds.
 MAX_FREQUENCY_LISTS = 10
-_UNITS_LABEL = re.compile(r"(?:(?:n|no\.?|number of|#) ?)?(?:t|(?:sampling )?units|plots|traps|samples|quadrats)", re.I)
+_UNITS_LABEL = re.compile(
+    r"t|(?:(?:n|no|num|number)(?: of)? ?)?(?:(?:sampling )?unit|plot|trap|sample|quadrat)s?(?: (?:n|no|num|number))?"
+)
 _AS_ABUNDANCE = Offer(label="Read the values as counts of items", options={"incidence": False, "units": None})
 
 
@@ -171,6 +176,8 @@ def with_units(tally: Tally, intake: Intake) -> Tally:
         tally = replace(tally, units=[options.units] * len(tally.samples))
     elif options.incidence and not tally.units and not tally.is_exact:
         tally = _with_leading_units(tally)
+    elif not (tally.units or tally.is_exact or tally.incidence):
+        _ask_about_leading_units(tally)
     several = len(tally.samples) > 1 and tally.poolable
     if tally.incidence or (
         several and (options.units == len(tally.samples) or (options.incidence and not tally.units))
@@ -188,19 +195,36 @@ def _presence(tally: Tally) -> Tally:
     return replace(tally.with_values(np.ones(tally.counts.nnz)), incidence=True, units=None)
 
 
+def _starts_with_units(tally: Tally) -> bool:
+    """Whether the first category is called as a number of units is, or has one value in three samples or more."""
+    if not tally.labels:
+        return False
+    firsts = tally.counts.data[tally.counts.indptr[:-1][np.diff(tally.counts.indptr) > 0]]
+    constant = firsts.size >= MIN_UNITS and firsts.min() == firsts.max() >= MIN_CONSTANT_UNITS
+    return bool(constant or _UNITS_LABEL.fullmatch(plain(tally.labels[0])))
+
+
+def _ask_about_leading_units(tally: Tally) -> None:
+    if tally.labels and tally.timeline is None and _starts_with_units(tally) and _with_leading_units(tally).units:
+        raise InputError(
+            f"No count exceeds that of {quote(tally.labels[0])}, which comes first. It may be the number of sampling "
+            "units, as iNEXT and SpadeR write incidence frequencies, or a category. Set `incidence`.",
+            [Offer(label="It is the number of sampling units", options={"incidence": True}), _AS_ABUNDANCE],
+        )
+
+
 def _with_leading_units(tally: Tally) -> Tally:
     """iNEXT and SpadeR put the number of units before the frequencies."""
     counts, labels = tally.counts, tally.labels
     if tally.weights is not None or (np.diff(counts.indptr) < 2).any():
         return tally
     firsts = counts.indices[counts.indptr[:-1]]
-    named = labels is not None and _UNITS_LABEL.fullmatch(labels[0])
     unlabelled = (labels is None or labels[0] in ("0", "1")) and len(tally.samples) <= MAX_FREQUENCY_LISTS
     units = counts.data[counts.indptr[:-1]]
     leading = (
         not (tally.poolable and firsts.any()) and (units == counts.max(axis=1).toarray()).all() and units.min() > 1
     )
-    if not ((named or unlabelled) and leading):
+    if not ((unlabelled or _starts_with_units(tally)) and leading):
         return tally
     return replace(tally.without_categories(firsts.tolist()), units=units.astype(int).tolist())
 

@@ -1,14 +1,12 @@
-"""JSON and Python values as tables. Where their structure says what they hold, the reading is stated with them."""
+"""JSON, lists and mappings as tables. Where their structure says what they hold, the reading is stated with them."""
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
 
 from unseen.errors import InputError
 from unseen.limits import Limits
@@ -76,7 +74,7 @@ def _adding_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return merged
 
 
-def _stated(grid: Grid, layout: Any, **columns: Any) -> Stated:
+def stated(grid: Grid, layout: Any, **columns: Any) -> Stated:
     if not grid.head:
         raise InputError(NO_COUNTS)
     names = list(grid.names or [""] * len(grid.head[0].cells))
@@ -84,7 +82,7 @@ def _stated(grid: Grid, layout: Any, **columns: Any) -> Stated:
     return Stated(TableProfile(grid, names, kinds, grid.head), Reading(layout, is_exact=True, **columns))
 
 
-def _numbers(values: Iterable[Any], place: Callable[[int], str]) -> Any:
+def only_numbers(values: Iterable[Any], place: Callable[[int], str]) -> Any:
     """The values, if each is a number. In a request, '2' and true are mistakes."""
     kinds = {float} if getattr(values, "dtype", np.dtype(object)).kind in "biuf" else set(map(type, values))
     if kinds - {int} and not (isinstance(values, np.ndarray) and kinds == {float} and not np.isnan(values).any()):
@@ -94,17 +92,17 @@ def _numbers(values: Iterable[Any], place: Callable[[int], str]) -> Any:
     return values
 
 
-def _is_list(values: Any) -> bool:
+def is_list(values: Any) -> bool:
     return isinstance(values, list | tuple | range) or (isinstance(values, np.ndarray) and values.ndim > 0)
 
 
 def _counts(values: Any, name: str) -> Any:
     """The counts of a list or a mapping."""
-    if not (_is_list(values) or isinstance(values, Mapping)) or getattr(values, "ndim", 1) != 1:
+    if not (is_list(values) or isinstance(values, Mapping)) or getattr(values, "ndim", 1) != 1:
         raise InputError(f"{name} must be a list of counts, or an object of label to count, but it is {quote(values)}.")
     if isinstance(values, Mapping):
-        return _numbers(list(values.values()), lambda i: f"{quote(list(values)[i])} in {name}")
-    return _numbers(values, lambda i: f"value {i + 1} of {name}")
+        return only_numbers(list(values.values()), lambda i: f"{quote(list(values)[i])} in {name}")
+    return only_numbers(values, lambda i: f"value {i + 1} of {name}")
 
 
 def from_request(body: Any, intake: Intake) -> Stated:
@@ -128,28 +126,28 @@ def from_counts(values: Any) -> Stated:
         return from_labelled(list(values), counts)
     fields: dict[str, Any] = {"names": (), "locate": lambda row, _: f"value {row} of `counts`"}
     if isinstance(counts, np.ndarray) and counts.dtype != object:
-        return _stated(Grid.of_array(counts[:, None], **fields), "counts")
-    return _stated(Grid.of_rows(lambda: zip(counts), **fields), "counts")
+        return stated(Grid.of_array(counts[:, None], **fields), "counts")
+    return stated(Grid.of_rows(lambda: zip(counts), **fields), "counts")
 
 
 def from_labelled(labels: Sequence[Any], counts: Sequence[Any]) -> Stated:
     rows = Grid.of_rows(
         lambda: zip(labels, counts, strict=True), names=("label", "count"), locate=lambda row, _: quote(labels[row - 1])
     )
-    return _stated(rows, "table", labels=(0,), counts=(1,))
+    return stated(rows, "table", labels=(0,), counts=(1,))
 
 
 def from_pairs(pairs: Any) -> Stated:
-    if not _is_list(pairs):
+    if not is_list(pairs):
         raise InputError(f"`frequencies` must be a list of [count, categories] pairs, but it is {quote(pairs)}.")
     for number, pair in enumerate(pairs, 1):
-        if not _is_list(pair) or len(pair) != 2:
+        if not is_list(pair) or len(pair) != 2:
             raise InputError(f"Entry {number} of `frequencies` is {quote(pair)}. Write it as [count, categories].")
-    _numbers([value for pair in pairs for value in pair], lambda i: f"entry {i // 2 + 1} of `frequencies`")
+    only_numbers([value for pair in pairs for value in pair], lambda i: f"entry {i // 2 + 1} of `frequencies`")
     grid = Grid.of_rows(
         lambda: pairs, names=("count", "categories"), locate=lambda row, _: f"entry {row} of `frequencies`"
     )
-    return _stated(grid, "frequencies", counts=(0, 1))
+    return stated(grid, "frequencies", counts=(0, 1))
 
 
 def from_samples(samples: Any, intake: Intake) -> Stated:
@@ -168,7 +166,7 @@ def from_samples(samples: Any, intake: Intake) -> Stated:
             names=names,
             locate=lambda row, column: f"value {row} of sample {quote(names[column])}",
         )
-        return _stated(grid, "table", counts=tuple(range(len(names))), may_hold_totals=False)
+        return stated(grid, "table", counts=tuple(range(len(names))), may_hold_totals=False)
     ends = np.cumsum(np.maximum(sizes, 1))
 
     def rows() -> Iterator[tuple[Any, ...]]:
@@ -181,7 +179,7 @@ def from_samples(samples: Any, intake: Intake) -> Stated:
         return f"a value of sample {quote(names[int(np.searchsorted(ends, row))])}"
 
     grid = Grid.of_rows(rows, names=("sample", "label", "count"), locate=locate)
-    return _stated(grid, "long", sample=0, labels=(1,) if labelled == {True} else (), counts=(2,))
+    return stated(grid, "long", sample=0, labels=(1,) if labelled == {True} else (), counts=(2,))
 
 
 def _table(rows: Callable[[], Iterable[Iterable[Any]]], names: Iterable[Any] | None) -> Grid:
@@ -206,7 +204,7 @@ def from_json(document: Any, intake: Intake) -> Found:
                 return _table(lambda: ([name, *row] for name, row in zip(index, rows, strict=True)), ["", *columns])
             return _table(lambda: rows, columns)
     document = _unwrapped(document, intake)
-    return _from_object(document, intake) if isinstance(document, dict) else _from_list(document, intake)
+    return _from_object(document, intake) if isinstance(document, dict) else from_list(document, intake)
 
 
 def _unwrapped(document: Any, intake: Intake) -> Any:
@@ -227,7 +225,7 @@ def _unwrapped(document: Any, intake: Intake) -> Any:
     return document if isinstance(document, list | dict) else [document]
 
 
-def _from_list(items: Sequence[Any], intake: Intake) -> Found:
+def from_list(items: Sequence[Any], intake: Intake) -> Found:
     kinds = set(map(type, items))
     if kinds == {dict}:
         if any("children" in item for item in items):
@@ -237,7 +235,7 @@ def _from_list(items: Sequence[Any], intake: Intake) -> Found:
     if kinds and kinds <= {list, tuple}:
         return _table(lambda: items, None)
     if any(issubclass(kind, str) for kind in kinds) and not any(issubclass(kind, Real) for kind in kinds - {float}):
-        return _stated(_table(lambda: zip(items), ()), "log", labels=(0,))
+        return stated(_table(lambda: zip(items), ()), "log", labels=(0,))
     return from_counts(items)
 
 
@@ -249,7 +247,7 @@ def _from_object(document: Mapping[Any, Any], intake: Intake) -> Found:
             return _table(lambda: zip(*(value.values() for value in values), strict=True), document)
         return _table(lambda: ([key, *value.values()] for key, value in document.items()), ["", *values[0]])
     if kinds == {list} and not any(isinstance(item, dict | list) for value in values for item in value[:1]):
-        return _from_columns(document, intake)
+        return from_columns(document, intake)
     if not kinds & {dict, list}:
         return from_counts({key: _number(value) for key, value in document.items()})
     flat = kinds == {dict} and all(isinstance(count, Real) for value in values for count in value.values())
@@ -265,9 +263,9 @@ def _from_object(document: Mapping[Any, Any], intake: Intake) -> Found:
     return _from_leaves(document, intake)
 
 
-def _from_columns(columns: Mapping[Any, Any], intake: Intake) -> Found:
+def from_columns(columns: Mapping[Any, Any], intake: Intake) -> Found:
     """Lists by name: the samples' counts, the samples' items, or the columns of a table."""
-    worded = [isinstance(next(iter(values), 0), str) and _is_list(values) for values in columns.values()]
+    worded = [isinstance(next(iter(values), 0), str) and is_list(values) for values in columns.values()]
     if not any(worded):
         return from_samples(columns, intake)
     if len(set(map(len, columns.values()))) == 1:
@@ -275,7 +273,7 @@ def _from_columns(columns: Mapping[Any, Any], intake: Intake) -> Found:
     if not all(worded):
         raise InputError("The lists differ in length, and some hold words. Give each column a value for every row.")
     grid = _table(lambda: ((name, item) for name, items in columns.items() for item in items), ("sample", "item"))
-    return _stated(grid, "records", sample=0, labels=(1,))
+    return stated(grid, "records", sample=0, labels=(1,))
 
 
 def _number(value: Any) -> Any:
@@ -289,7 +287,7 @@ def _from_leaves(document: Any, intake: Intake) -> Stated:
         counts.append(_number(value))
         intake.hold_labels(paths[-1:], overhead=0)
     intake.describe("Nested counts: each leaf is a category.")
-    return from_labelled(paths, _numbers(counts, lambda i: f"the key {quote(paths[i].rpartition(LEVEL)[2])}"))
+    return from_labelled(paths, only_numbers(counts, lambda i: f"the key {quote(paths[i].rpartition(LEVEL)[2])}"))
 
 
 def _leaves(node: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -305,91 +303,3 @@ def _leaves(node: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...],
             yield from _leaves(child, path if isinstance(child, dict) else (*path, str(number)))
     else:
         yield path, node
-
-
-def from_python(values: Any, intake: Intake) -> Found:
-    intake.recognise("Python values")
-    if (grid := from_frame(values)) is not None:
-        intake.recognise("Data frame")
-        return grid
-    if issparse(values):
-        return _from_sparse(values, intake)
-    values = _plain(values)
-    if isinstance(values, Mapping):
-        several = any(hasattr(value, "__len__") and not isinstance(value, str) for value in values.values())
-        return (
-            _from_columns({name: _plain(each) for name, each in values.items()}, intake)
-            if several
-            else from_counts(values)
-        )
-    if not _is_list(values):
-        return from_counts([] if values is None else values)
-    if not len(values) or not _is_list(values[0]):
-        return from_counts(values) if isinstance(values, np.ndarray) else _from_list(values, intake)
-    if all(map(_is_list, values)) and any(isinstance(cell, str) for row in values[:2] for cell in row):
-        return _from_list(list(map(list, values)), intake)
-    return _from_array(values)
-
-
-def _from_array(values: Any) -> Stated:
-    if not all(_is_list(row) and len(row) == len(values[0]) for row in values):
-        raise InputError("The rows differ in length. Give a rectangle of counts, or a mapping of name to counts.")
-    array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
-    if array.ndim != 2:
-        raise InputError(f"The array has {array.ndim} dimensions. Give one for a sample, or two for several.")
-    _numbers(array.ravel(), lambda i: f"row {i // array.shape[1] + 1}, column {i % array.shape[1] + 1}")
-    grid = Grid.of_rows(array.tolist, names=()) if array.dtype == object else Grid.of_array(array, names=())
-    return _stated(grid, "table", counts=tuple(range(array.shape[1])))
-
-
-def _plain(values: Any) -> Any:
-    """A pandas series of counts with labels as a mapping, and any other collection as a list or an array."""
-    if hasattr(values, "index") and hasattr(values, "groupby"):
-        if values.dtype.kind not in "iuf":
-            return values.dropna().tolist()
-        if type(values.index).__name__ != "RangeIndex" and (values.index.name or values.index.dtype.kind != "i"):
-            sums = values.groupby(level=list(range(values.index.nlevels)), sort=False, dropna=False).sum()
-            return {LEVEL.join(map(spell, key)) if isinstance(key, tuple) else key: n for key, n in sums.items()}
-    if hasattr(values, "__array__"):
-        array = np.asarray(values)
-        return array if array.dtype.kind in "biuf" else array.tolist()
-    iterable = hasattr(values, "__iter__") and not isinstance(values, str | bytes | Mapping)
-    return list(values) if iterable and not _is_list(values) else values
-
-
-def from_frame(frame: Any) -> Grid | None:
-    """A pandas, Polars or Arrow table, with the columns that it would have as a CSV file."""
-    if not hasattr(frame, "columns"):
-        return None
-    import narwhals
-
-    names = None
-    if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
-        index, numbered = frame.index, type(frame.columns).__name__ == "RangeIndex"
-        # An index with no name only numbers the rows, unless it holds words or nothing else does.
-        has_words = any(dtype.kind == "O" for dtype in frame.dtypes)
-        counts_rows = index.dtype.kind == "i" and (has_words or index.tolist() == list(range(len(index))))
-        names = ["" if numbered else " ".join(map(spell, n if isinstance(n, tuple) else [n])) for n in frame.columns]
-        if any(index.names) or not counts_rows:
-            names = [*map(spell, index.names), *names]
-            frame = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(allow_duplicates=True)
-        frame = frame.set_axis([str(column) for column in range(len(names))], axis=1)
-    table = narwhals.from_native(frame, pass_through=True)
-    table = table.collect() if isinstance(table, narwhals.LazyFrame) else table
-    if not isinstance(table, narwhals.DataFrame):
-        return None
-    names = names or list(map(spell, table.columns))
-    return Grid.of_rows(lambda: table.iter_rows(named=False), names=names)
-
-
-def _from_sparse(matrix: Any, intake: Intake) -> Tally:
-    """As with any array, its columns are the samples unless `orientation` says otherwise."""
-    intake.obeyed.add("orientation")
-    in_rows = intake.options.orientation == "samples_in_rows"
-    cells = csr_array(matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix).tocoo()
-    rows, columns = (
-        [f"{axis} {i + 1}" for i in range(size)] for axis, size in zip(("row", "column"), cells.shape, strict=True)
-    )
-    intake.describe(f"Samples are in {'rows' if in_rows else 'columns'}.")
-    entries = (cells.col, cells.row, cells.data) if in_rows else (cells.row, cells.col, cells.data)
-    return biom.from_entries(*((columns, rows) if in_rows else (rows, columns)), entries, intake, is_exact=True)

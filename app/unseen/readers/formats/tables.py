@@ -207,17 +207,21 @@ def read_clades(grid: Grid, intake: Intake) -> Stated | None:
 
 def read_duplicate_sets(grid: Grid, intake: Intake) -> Stated | None:
     """Picard's MarkDuplicates ends with a histogram of how many molecules were read once, twice and so on."""
-    start = next((i for i, row in enumerate(grid.head[:40]) if row.cells[0].startswith("## HISTOGRAM")), None)
-    if start is None or len(grid.head) < start + 3:
+    firsts = [row.cells[0] for row in grid.head[:200]]
+    start = next((i for i, cell in enumerate(firsts[:-2]) if cell.startswith("## HISTOGRAM")), None)
+    if start is None and not any(cell.startswith("## METRICS CLASS") for cell in firsts):
         return None
-    table = profile(grid, intake.options, header_line=grid.head[start + 1].line)
-    sets = table.called("all sets", "duplicate sets")
-    if sets is None:
+    table = None if start is None else profile(grid, intake.options, header_line=grid.head[start + 1].line)
+    if table is None or (sets := table.called("all sets", "duplicate sets")) is None:
         raise InputError(
             "This Picard report has no histogram of duplicate sets ('all_sets'), so it does not say how many molecules "
-            "were read once or twice. Run a recent MarkDuplicates."
+            "were read once or twice. Run a recent MarkDuplicates, on one library at a time."
         )
     intake.recognise("Picard duplicate sets", "reads", "molecules")
+    if "LIBRARY" in firsts[:start]:
+        intake.sample_name = firsts[firsts.index("LIBRARY") + 1].removeprefix("Unknown Library")
+    # The metrics above it are part of every report.
+    table.titles = []
     return Stated(table, Reading("frequencies", (0, sets)))
 
 

@@ -87,6 +87,15 @@ def alternating_pairs(table: TableProfile, reading: Reading) -> float:
     return 12 if len(counts) >= 6 else 2 if len(counts) >= 4 else 1
 
 
+@rule("list", 2)
+def histogram_of_one_row(table: TableProfile, reading: Reading) -> float:
+    """Such as '1 50000', where nothing was seen twice. Unless a histogram is expected, it could be two counts."""
+    values = table.columns[0].whole or []
+    if reading.layout != "frequencies" or not table.is_run or len(values) != 2 or values[0] != 1:
+        return 0
+    return 2 if table.expects_histogram else values[1] >= 100
+
+
 # A pair of columns of numbers: a frequency table, labels with their counts, or two samples.
 
 
@@ -151,8 +160,10 @@ def only_the_second_is_named_as_counts(table: TableProfile, reading: Reading) ->
 @rule("pair", 12)
 def twin_names(table: TableProfile, reading: Reading) -> bool:
     """Such as 'site1, site2'."""
-    first, second = (re.sub(r"\w$|\d+", "", column.plain) for column in _sides(table, reading))
-    return reading.is_matrix and len(first) > 0 and first == second
+    names = {column.plain for column in _sides(table, reading)}
+    stems = {re.sub(r"\w$|\d+", "", name) for name in names}
+    # pandas heads the counts of counts 'count, count'.
+    return reading.is_matrix and len(stems) == 1 and all(stems) and names != {"count"}
 
 
 @rule("pair", 4)

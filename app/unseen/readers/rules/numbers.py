@@ -1,5 +1,6 @@
 """Which columns of numbers are explained as something other than counts: those that score below zero."""
 
+import re
 from itertools import pairwise
 from statistics import median, mode
 
@@ -10,7 +11,9 @@ from unseen.readers.vocabulary import (
     CATEGORY_NAME,
     CATEGORY_WORDS,
     COUNT_WORDS,
+    SAMPLE_NAME,
     Word,
+    mostly,
 )
 
 
@@ -47,7 +50,15 @@ def leading_codes(table: TableProfile, column: ColumnProfile) -> bool:
     large = len(table.rows) >= 5 and min(column.numbers, default=0) > max(
         99, 2 * max(table.numeric[1].numbers, default=0)
     )
-    return column.has_codes or (large and not column.repeats)
+    return column.has_codes or (large and not column.repeats and not _is_named_like_the_rest(table, column))
+
+
+def _is_named_like_the_rest(table: TableProfile, column: ColumnProfile) -> bool:
+    """In a table that is sorted by abundance, the first category's counts are large and distinct too."""
+    others = [other.name for other in table.outer if other is not column]
+    numbered = re.compile(re.sub(r"\d+", r"\\d+", re.escape(column.name)))
+    patterns = (CATEGORY_NAME, SAMPLE_NAME, numbered)
+    return bool(column.name) and any(each.fullmatch(column.name) and mostly(each, others) for each in patterns)
 
 
 @rule("numbers", -2)
