@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -63,6 +64,35 @@ def test_samples_of_one_size_give_the_plain_index_however_the_work_is_split(monk
     monkeypatch.setattr(dissimilarity, "LEAST_TERMS_AT_ONCE", 300)
     assert squareform(bray_curtis(rows, 500)) == approx(pdist(rows, "braycurtis"), abs=1e-12)
     assert squareform(dissimilarity.jaccard(sparse.csr_array(rows), None)) == approx(pdist(rows > 0, "jaccard"))
+
+
+@pytest.mark.parametrize("costs", [(0, 1), (1, 0)], ids=["alone", "together"])
+def test_categories_give_the_full_sum_alone_or_together(monkeypatch, costs):
+    monkeypatch.setattr(dissimilarity, "_costs", lambda _, bounds, __: np.outer(costs, np.ones(bounds.size - 1)))
+    monkeypatch.setattr(dissimilarity, "PANEL", 16)
+    monkeypatch.setattr(dissimilarity, "ROWS_AT_ONCE", 2)
+    rng = np.random.default_rng(8)
+    rows = random_counts(rng, 5, 9, 15)
+    depth = int(rows.sum(axis=1).min())
+    expected = [by_definition(a, b, depth) for a, b in combinations(rows, 2)]
+    assert squareform(bray_curtis(rows, depth)) == approx(expected, abs=1e-7)
+    rows = rng.multinomial(900, rng.dirichlet(np.ones(6), 7))
+    assert squareform(bray_curtis(rows, 900)) == approx(pdist(rows, "braycurtis"), abs=1e-12)
+
+
+@pytest.mark.parametrize(("index", "depth"), [("bray_curtis", [100]), ("jaccard", [100]), ("morisita", [])])
+def test_blocks_of_categories_bound_the_memory_and_change_no_number(monkeypatch, index, depth):
+    counts, rows = sparse.csr_array(np.random.default_rng(9).poisson(0.5, (40, 20_000))), np.arange(1, 40)
+    expected = getattr(dissimilarity, index)(counts[rows], *depth)
+    monkeypatch.setattr(dissimilarity, "CELLS_AT_ONCE", 4000)
+    tracemalloc.start()
+    try:
+        matrix = getattr(dissimilarity, index)(counts, *depth, rows)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert matrix == approx(expected, abs=1e-12)
+    assert peak < counts.data.nbytes
 
 
 @pytest.mark.parametrize("depth", [4000, 50_000, 9_000_000])
@@ -173,3 +203,17 @@ def test_what_turnover_cannot_do_is_said(monkeypatch):
         analyse(table_of(rows[:1]), dissimilarity="jaccard")
     monkeypatch.setattr(turnover, "MOST_SAMPLES", 3)
     assert "at most 3 samples" in notes(analyse(table_of(rows)))["not_applicable"]
+
+
+def test_a_study_too_deep_is_declined_before_any_work_and_told_what_would_do(monkeypatch):
+    table = table_of([draw(40, 300_000 + 50_000 * seed, seed) for seed in range(8)])
+    monkeypatch.setattr(turnover, "MOST_SECONDS", dissimilarity.bray_curtis_seconds(table.counts, 3000))
+    with monkeypatch.context() as patch:
+        patch.delattr(dissimilarity, "bray_curtis")
+        result = analyse(table)
+        with pytest.raises(OptionError, match="lower depth would do"):
+            analyse(table, dissimilarity="bray_curtis")
+    assert result.turnover is None
+    assert "at 300,000 items each. A lower depth would do, such as 1,000." in notes(result)["not_applicable"]
+    assert analyse(table, depth=1000).turnover.depth == 1000
+    assert analyse(table, dissimilarity="jaccard").turnover.depth == 300_000

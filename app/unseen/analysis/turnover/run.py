@@ -1,5 +1,6 @@
 """Dissimilarities between samples at one depth, their ordination and tests, and the categories that are shared."""
 
+from bisect import bisect_left
 from itertools import combinations
 
 import numpy as np
@@ -39,6 +40,8 @@ from unseen.stats.table import Floats, Integers, NoEstimate
 # Memory and time grow as the square of the samples.
 MOST_SAMPLES = 5000
 MOST_OVERLAPS = 100
+# Of estimated work on the dissimilarities. It leaves the tests, and a slower machine, room in a server's task.
+MOST_SECONDS = 150
 
 
 def check(table: CountTable, context: Context) -> None:
@@ -52,6 +55,8 @@ def check(table: CountTable, context: Context) -> None:
         fault = "Morisita's index needs counts. For presences, choose Bray-Curtis or Jaccard."
     elif len(table.samples) > MOST_SAMPLES:
         fault = _too_many(table)
+    elif context.options.dissimilarity == "bray_curtis" and (too_deep := _asked_too_deep(table, context)):
+        fault = too_deep
     else:
         return
     raise OptionError({"dissimilarity": fault})
@@ -60,13 +65,11 @@ def check(table: CountTable, context: Context) -> None:
 def run(table: CountTable, context: Context) -> Turnover:
     if len(table.samples) > MOST_SAMPLES:
         raise NoEstimate(_too_many(table))
-    options, depth = context.options, None if table.incidence else study_depth(table, context)
-    left_out = matching.too_small(table, depth or 0, context)
-    rows = np.setdiff1d(np.arange(len(table.samples)), list(left_out))
-    if rows.size < 2:
-        raise NoEstimate("Fewer than two samples hold enough data to be compared.")
-
+    options, (depth, rows, left_out) = context.options, _compared(table, context)
     index = options.dissimilarity or "bray_curtis"
+    if index == "bray_curtis" and (fault := _too_deep(table, depth, rows, context)):
+        raise NoEstimate(fault)
+
     matrix = _dissimilarities(table, rows, index, depth)
     packed, mean = PackedMatrix.of(matrix), matrix.sum() / (rows.size * (rows.size - 1))
     squares = np.square(matrix, out=matrix)
@@ -105,13 +108,47 @@ def _too_many(table: CountTable) -> str:
     )
 
 
+def _compared(table: CountTable, context: Context) -> tuple[int | None, Integers, dict[int, str]]:
+    """The depth, the rows that reach it, and why each other row is set aside."""
+    depth = None if table.incidence else study_depth(table, context)
+    left_out = matching.too_small(table, depth or 0, context)
+    rows = np.setdiff1d(np.arange(len(table.samples)), list(left_out))
+    if rows.size < 2:
+        raise NoEstimate("Fewer than two samples hold enough data to be compared.")
+    return depth, rows, left_out
+
+
+def _too_deep(table: CountTable, depth: int | None, rows: Integers, context: Context) -> str | None:
+    """Where mean Bray-Curtis would take too long: a message, with a round depth that would do."""
+    if depth is None or dissimilarity.bray_curtis_seconds(table.counts, depth, rows) <= MOST_SECONDS:
+        return None
+    sizes, remedy = matching.sizes_of(table), "Jaccard's or Morisita's index would do"
+
+    def is_too_deep(lower: int) -> bool:
+        return dissimilarity.bray_curtis_seconds(table.counts, lower, np.flatnonzero(sizes >= lower)) > MOST_SECONDS
+
+    depths = [10**power for power in range(1, len(str(depth - 1)))]
+    if quick := bisect_left(depths, True, key=is_too_deep):
+        remedy = f"A lower depth would do, such as {depths[quick - 1]:,}. So would Jaccard's or Morisita's index"
+    return f"Bray-Curtis would take too long for {rows.size:,} samples at {depth:,} {context.items} each. {remedy}."
+
+
+def _asked_too_deep(table: CountTable, context: Context) -> str | None:
+    try:
+        depth, rows, _ = _compared(table, context)
+    except NoEstimate:
+        return None
+    return _too_deep(table, depth, rows, context)
+
+
 def _dissimilarities(table: CountTable, rows: Integers, index: Dissimilarity, depth: int | None) -> Floats:
-    counts = table.counts[rows]
     if index == "jaccard":
-        return dissimilarity.jaccard(counts, depth)
+        return dissimilarity.jaccard(table.counts, depth, rows)
     if index == "morisita":
-        return dissimilarity.morisita(counts)
-    return dissimilarity.sorensen(counts, None) if depth is None else dissimilarity.bray_curtis(counts, depth)
+        return dissimilarity.morisita(table.counts, rows)
+    if depth is None:
+        return dissimilarity.sorensen(table.counts, None, rows)
+    return dissimilarity.bray_curtis(table.counts, depth, rows)
 
 
 def _tests(squares: Floats, chosen: Replicates, context: Context) -> tuple[Permanova, Dispersion]:
@@ -145,9 +182,11 @@ def _group_overlaps(table: CountTable, context: Context) -> list[Overlap]:
     values = table.metadata[context.options.group_by or ""]
     names, groups = in_order(values), {}
     for name in names if len(names) <= MOST_GROUPS_FOR_PAIRS else []:
-        own = table.counts[[row for row, value in enumerate(values) if value == name]]
-        if own.nnz:
-            groups[name] = Community(np.bincount(own.indices, minlength=own.shape[1]).astype(np.float64), own.shape[0])
+        rows, presences = [row for row, value in enumerate(values) if value == name], np.zeros(table.counts.shape[1])
+        for row in rows:
+            presences[table.counts.indices[slice(*table.counts.indptr[row : row + 2])]] += 1
+        if presences.any():
+            groups[name] = Community(presences, len(rows))
     return [_overlap((a, b), groups[a], groups[b], context.withheld, context) for a, b in combinations(groups, 2)]
 
 
