@@ -39,6 +39,7 @@ class GroupDifference(Interval):
 class GroupTest(Model):
     p_value: float = Field(description="By permutation of Welch's F.")
     welch_f: float = Field(description="For two groups, the square of Welch's t.")
+    freedom: float | None = Field(default=None, description="The denominator's degrees of freedom of Welch's F.")
     r2: float = Field(description="The share of the variance between samples that lies between groups.")
     differences: list[GroupDifference] = Field(description="Of each pair, for up to 10 groups.")
 

@@ -127,8 +127,8 @@ def _hill_numbers(table: CountTable, rows: Integers, depth: int | None, coverage
 def _tests(values: Floats, design: Design, names: list[str], context: Context) -> dict[str, GroupTest]:
     overall = means.mean_test(values, design, np.random.default_rng(context.options.seed))
     tests = {
-        order: GroupTest(welch_f=f, r2=r2, p_value=p_value, differences=[])
-        for order, f, r2, p_value in zip(ORDERS, *overall, strict=False)
+        order: GroupTest(welch_f=f, r2=r2, p_value=p_value, freedom=freedom, differences=[])
+        for order, f, r2, p_value, freedom in zip(ORDERS, *overall, strict=False)
     }
     pairs = [pair for pair in design.pairs() if pair.design.varies] if len(names) <= MOST_GROUPS_FOR_PAIRS else []
     for pair in pairs:

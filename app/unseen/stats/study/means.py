@@ -22,6 +22,8 @@ class MeanTest(NamedTuple):
     # The share of the variance, within blocks if there are any, that lies between groups.
     r2: Floats
     p_value: Floats
+    # The denominator's degrees of freedom of Welch's F.
+    freedom: Floats
 
 
 def replicates(values: Floats, design: Design) -> tuple[Floats, Design]:
@@ -55,13 +57,13 @@ def mean_test(values: Floats, design: Design, rng: np.random.Generator) -> MeanT
     centred = values - _means(values, design.blocks)[design.blocks]
     spread = centred.std(axis=0)
     scores = centred / np.where(spread > NO_SPREAD * abs(values).max(axis=0), spread, np.inf)
-    observed = _welch(scores, design.members())[0]
+    observed, freedom = (each[0] for each in _welch(scores, design.members()))
     r2 = np.bincount(design.groups) @ _means(scores, design.groups) ** 2 / len(scores)
-    return MeanTest(observed, r2, design.p_values(lambda members: _welch(scores, members), rng))
+    return MeanTest(observed, r2, design.p_values(lambda members: _welch(scores, members)[0], rng), freedom)
 
 
-def _welch(scores: Floats, members: Floats) -> Floats:
-    """Welch's (1951) F of each labelling and measure, from scores of variance 1. For two groups it is t²."""
+def _welch(scores: Floats, members: Floats) -> tuple[Floats, Floats]:
+    """Welch's (1951) F and its degrees of freedom, by labelling and measure, from scores of variance 1."""
     labellings, groups, samples = members.shape
     terms = np.hstack([scores, scores**2, np.ones((samples, 1))])
     sums = (members.reshape(-1, samples) @ terms).reshape(labellings, groups, -1)
@@ -71,9 +73,8 @@ def _welch(scores: Floats, members: Floats) -> Floats:
     weights = (sizes - 1) / np.maximum(squares - means**2, NO_SPREAD)
     shares = weights / weights.sum(axis=1, keepdims=True)
     between = (weights * (means - (shares * means).sum(axis=1, keepdims=True)) ** 2).sum(axis=1) / (groups - 1)
-    return np.asarray(
-        between / (1 + 2 * (groups - 2) / (groups**2 - 1) * ((1 - shares) ** 2 / (sizes - 1)).sum(axis=1))
-    )
+    freedom = (groups**2 - 1) / (3 * ((1 - shares) ** 2 / (sizes - 1)).sum(axis=1))
+    return between / (1 + 2 * (groups - 2) / (3 * freedom)), freedom
 
 
 def _unpaired(values: Floats, pair: Design) -> tuple[Floats, Floats, Floats | int]:

@@ -62,7 +62,7 @@ class Design:
 
     @property
     def least_p_value(self) -> float:
-        """The share of relabellings that split the samples as the real labels do. No p-value can be much below it."""
+        """The share of relabellings that split the samples as the real labels do. No p-value can be below it."""
         if self.scheme == "whole_blocks":
             return Design.of(self.block_groups).least_p_value
         cells = np.zeros((self.group_count, self.blocks.max() + 1))
@@ -97,7 +97,8 @@ class Design:
         for done in range(0, self.permutations, batch):
             shuffled = statistic(self.members(self._labels(min(batch, self.permutations - done), rng)))
             as_large += (shuffled >= observed - TIE * (1 + abs(observed))).sum(axis=0)
-        return np.asarray(as_large / (1 + self.permutations))
+        # Chance may draw too few of the relabellings that tie with the real one.
+        return np.maximum(as_large / (1 + self.permutations), self.least_p_value)
 
     def _labels(self, count: int, rng: np.random.Generator) -> Integers:
         if self.scheme == "whole_blocks":
