@@ -2,6 +2,7 @@
 
 python -m benchmarks.studies DATA_FOLDER reference
 python -m benchmarks.studies DATA_FOLDER size [--groupings 1000] [--permutations 199]
+python -m benchmarks.studies DATA_FOLDER pairs [--groupings 1000] [--permutations 199] [--groups 3] [--studies NAME ...]
 python -m benchmarks.studies DATA_FOLDER speed [--samples 1000] [--skbio PYTHON]
 
 The folder holds data/studies/, with its reference.json and synthetic.py.
@@ -208,38 +209,42 @@ def _pair(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
             yield Check("similarities (SpadeR)", value, theirs[f"{basis}_{block}"][name], rounding=rounding)
 
 
-def rejections(table: CountTable, groupings: int, thinning: str | None, seed: int = 0) -> dict[str, float]:
-    """The share of random halvings in which each default test has p <= 0.05.
+def rejections(
+    table: CountTable, groupings: int, thinning: str | None, group_count: int = 2, seed: int = 0
+) -> dict[str, float]:
+    """The share of random groupings in which each default test has p <= 0.05: among several groups, for any pair.
 
-    One half is thinned by keeping each item "by chance", one time in five, or to "a fifth" of each sample exactly.
+    One group is thinned by keeping each item "by chance", one time in five, or to "a fifth" of each sample exactly.
     """
-    rng, p_values = np.random.default_rng(seed), defaultdict(list)
+    rng, outcomes = np.random.default_rng(seed), defaultdict(list)
     for index in range(groupings):
-        second, counts = rng.permutation(len(table.samples)) % 2 == 1, table.counts.copy()
-        for row in np.flatnonzero(second) if thinning else ():
+        labels, counts = rng.permutation(len(table.samples)) % group_count, table.counts.copy()
+        for row in np.flatnonzero(labels == 1) if thinning else ():
             own = counts.data[counts.indptr[row] : counts.indptr[row + 1]]
             kept = rng.binomial(own.sum(), 0.2) if thinning == "by chance" else round(own.sum() / 5)
             own[:] = rng.multivariate_hypergeometric(own, kept)
         counts.eliminate_zeros()
         # Samples that cannot be pooled get no forecast by group, which would take most of the time.
-        split = CountTable(counts, table.samples, poolable=False, metadata={"half": second.astype(str).tolist()})
-        context = Context(Options(group_by="half", seed=index))
+        split = CountTable(counts, table.samples, poolable=False, metadata={"group": labels.astype(str).tolist()})
+        context = Context(Options(group_by="group", seed=index))
         diversity, composition = groups.run(split, context), turnover.run(split, context)
-        for name, test in (
-            *diversity.tests.items(),
-            ("PERMANOVA", composition.permanova),
-            ("spread", composition.dispersion),
-        ):
-            p_values[name].append(test.p_value <= 0.05)
-        p_values["kept"].append(len(diversity.samples) / len(table.samples))
-    return {name: float(np.mean(values)) for name, values in p_values.items()}
+        if group_count == 2:
+            families = {name: [test] for name, test in diversity.tests.items()}
+            families |= {"PERMANOVA": [composition.permanova], "spread": [composition.dispersion]}
+        else:
+            families = {name: test.differences for name, test in diversity.tests.items()}
+            families["PERMANOVA"] = composition.permanova.pairs or [composition.permanova]
+        for name, tests in families.items():
+            outcomes[name].append(min(test.p_value for test in tests) <= 0.05)
+        outcomes["kept"].append(len(diversity.samples) / len(table.samples))
+    return {name: float(np.mean(values)) for name, values in outcomes.items()}
 
 
-def size(folder: Path, groupings: int) -> None:
+def size(folder: Path, names: list[str], groupings: int, group_count: int) -> None:
     cases = json.loads((folder / "reference.json").read_text())["studies"]
-    for name in STUDIES_OF_COUNTS:
+    for name in names:
         for thinning in (None, "by chance", "a fifth"):
-            rates = rejections(study(folder, cases[name]["files"]), groupings, thinning)
+            rates = rejections(study(folder, cases[name]["files"]), groupings, thinning, group_count)
             cells = "  ".join(f"{test} {rate:5.1%}" for test, rate in rates.items())
             print(f"{name:16} {f'thinned {thinning}' if thinning else 'as sampled':18} {cells}", flush=True)
 
@@ -266,9 +271,11 @@ def speed(folder: Path, samples: int, skbio: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("what", choices=("reference", "size", "speed"))
+    parser.add_argument("what", choices=("reference", "size", "pairs", "speed"))
     parser.add_argument("--groupings", type=int, default=1000)
     parser.add_argument("--permutations", type=int, default=199, help="of each test, when measuring size")
+    parser.add_argument("--groups", type=int, default=3, help="when measuring the size of tests between pairs")
+    parser.add_argument("--studies", nargs="+", choices=STUDIES_OF_COUNTS, default=STUDIES_OF_COUNTS)
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--skbio", help="a Python that has scikit-bio")
     arguments = parser.parse_args()
@@ -276,9 +283,9 @@ def main() -> None:
     with threadpool_limits(1):
         if arguments.what == "reference":
             sys.exit(report(checks(folder)))
-        elif arguments.what == "size":
+        elif arguments.what in ("size", "pairs"):
             permutation.PERMUTATIONS = arguments.permutations
-            size(folder, arguments.groupings)
+            size(folder, arguments.studies, arguments.groupings, arguments.groups if arguments.what == "pairs" else 2)
         else:
             speed(folder, arguments.samples, arguments.skbio)
 

@@ -10,6 +10,7 @@ from tests.diversity.studies import analyse, draw, notes, table_of
 from unseen.analysis.groups.replicates import group_columns
 from unseen.analysis.options import OptionError
 from unseen.stats.study import means, permutation
+from unseen.stats.study.depth import differ_in_size
 from unseen.stats.study.permutation import Design, holm
 
 HALVES = {"side": ["left"] * 6 + ["right"] * 6}
@@ -180,3 +181,20 @@ def test_what_cannot_be_obeyed_is_refused_by_name(options, name, words):
     with pytest.raises(OptionError, match=words) as refusal:
         analyse(two_sides(metadata={**HALVES, "id": list("abcdefghijkl")}), **options)
     assert list(refusal.value.faults) == [name]
+
+
+def test_one_shallow_group_among_five_is_noticed():
+    rng, groups = np.random.default_rng(0), np.arange(100) % 5
+    sizes = rng.lognormal(5, 1.7, (300, 100))
+    assert np.mean([differ_in_size(groups, each) for each in sizes]) < 0.08
+    sizes[:, groups == 1] /= 5
+    overall = np.mean(stats.kruskal(*(sizes[:, groups == group] for group in range(5)), axis=1).pvalue < 0.01)
+    assert np.mean([differ_in_size(groups, each) for each in sizes]) > overall + 0.1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_three_against_three_is_never_below_a_tenth(seed):
+    values = np.array([[1.0], [2], [4], [20], [25], [33]])
+    test = means.mean_test(values, Design.of(np.repeat([0, 1], 3)), np.random.default_rng(seed))
+    assert 0.1 - 1e-12 < test.p_value[0] < 0.11
+    assert test.freedom == approx(stats.ttest_ind(values[:3], values[3:], equal_var=False).df)

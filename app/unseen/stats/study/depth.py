@@ -17,6 +17,8 @@ BLANK_SHARE = 1 / 100
 MOST_LOST = 3 / 4
 # The p-value below which groups count as differing in the size of their samples.
 CLEARLY = 0.01
+# Of the tests of each group against the rest, however many: the chance that any finds a difference where none is.
+ANY_BY_CHANCE = 0.05
 # For a test of groups, the depth is lowered by up to this factor to hold each group's loss to this share.
 MOST_LOWERING = 5
 TOLERABLE_LOSS = 1 / 4
@@ -38,13 +40,18 @@ def common_depth(sizes: Floats, least: int) -> int | None:
 
 
 def differ_in_size(groups: Integers, sizes: Floats) -> bool:
-    """Whether some groups' samples are clearly larger than others', by Kruskal and Wallis's test."""
+    """Whether some groups' samples are clearly larger than others', by Kruskal and Wallis's test.
+
+    That test often misses one shallow group among several, so each group is also set against all the rest.
+    """
     _, place, ties = np.unique(sizes, return_inverse=True, return_counts=True)
     ranks, counts = (np.cumsum(ties) - ties / 2)[place] - sizes.size / 2, np.bincount(groups)
     if ties.size < 2 or np.count_nonzero(counts) < 2:
         return False
-    statistic = (sizes.size - 1) * (np.bincount(groups, ranks) ** 2 / np.maximum(counts, 1)).sum() / (ranks @ ranks)
-    return bool(chdtrc(np.count_nonzero(counts) - 1, statistic) < CLEARLY)
+    sums, counts = np.bincount(groups, ranks)[counts > 0], counts[counts > 0]
+    terms = (sizes.size - 1) * sums**2 / counts / (ranks @ ranks)
+    together, singly = chdtrc(counts.size - 1, terms.sum()), chdtrc(1, terms / (1 - counts / sizes.size))
+    return bool(together < CLEARLY or singly.min() < min(CLEARLY, ANY_BY_CHANCE / counts.size))
 
 
 def depth_for_groups(groups: Integers, sizes: Floats, depth: int) -> int:
