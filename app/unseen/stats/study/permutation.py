@@ -98,7 +98,7 @@ class Design:
             shuffled = statistic(self.members(self._labels(min(batch, self.permutations - done), rng)))
             as_large += (shuffled >= observed - TIE * (1 + abs(observed))).sum(axis=0)
         # Chance may draw too few of the relabellings that tie with the real one.
-        return np.maximum(as_large / (1 + self.permutations), self.least_p_value)
+        return np.asarray(np.maximum(as_large / (1 + self.permutations), self.least_p_value))
 
     def _labels(self, count: int, rng: np.random.Generator) -> Integers:
         if self.scheme == "whole_blocks":
