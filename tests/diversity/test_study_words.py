@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ from pytest import approx
 from tests.diversity.studies import analyse, draw, table_of
 from unseen.analysis.options import OptionError, Options
 from unseen.figures.figure import Figure
+from unseen.report.compose import main_page
 from unseen.report.page import Terms, exhibits_in
 from unseen.report.references import ARTICLES, bibtex, references
-from unseen.report.sections import samples
+from unseen.report.sections import next_samples, samples
 from unseen.stats.study import permutation
 
 NUMBER = r"([-−]?[\d,]*\.?\d+)"
@@ -64,7 +66,7 @@ def first_answer(result):
 def test_the_richer_sample_comes_first_with_a_positive_difference(results):
     checked = 0
     for result in results:
-        if not result.comparison or result.groups:
+        if not result.comparison or result.options.group_by:
             continue
         matched = result.comparison.by_coverage if result.options.at_coverage else result.comparison.by_size
         text, richness = first_answer(result), {each.name: each.hill.q0.estimate for each in matched.samples}
@@ -147,6 +149,108 @@ def test_every_figure_and_table_can_be_made(results):
                 header, *rows = exhibit.rows()
                 assert {len(row) for row in rows} == {len(header)}
                 json.dumps(exhibit.spec() if isinstance(exhibit, Figure) else exhibit.cells(), allow_nan=False)
+
+
+def treatments(kinds=(60, 200, 25), size=300, replicates=4):
+    """Each treatment once in each block, with sizes that rise from row to row."""
+    count = len(kinds) * replicates
+    rows = [draw(kinds[row % len(kinds)], size + 10 * row, row, max(kinds)) for row in range(count)]
+    metadata = {
+        "site": ["abc"[row % len(kinds)] for row in range(count)],
+        "block": [f"b{row // len(kinds)}" for row in range(count)],
+        "barcode": [f"x{row}" for row in range(count)],
+        "year": ["2020"] * count,
+    }
+    return table_of(rows, metadata=metadata)
+
+
+@pytest.fixture(scope="module")
+def planned():
+    return analyse(treatments(), group_by="site", within="block", parts=["forecast", "diversity", "turnover"])
+
+
+def exhibit(result, name):
+    return next(each for each in main_page(result).exhibits() if each.name == name)
+
+
+@pytest.mark.parametrize("kinds", [(2000, 2600), (2000, 2600, 2300)])
+@pytest.mark.parametrize("grouped", [True, False])
+def test_a_reader_can_subtract_the_numbers_of_a_sentence(kinds, grouped):
+    table = treatments(kinds, 9000, 2) if grouped else table_of([draw(size, 9000) for size in kinds[:2]])
+    result = analyse(table, group_by="site" if grouped else None)
+    text = first_answer(result)
+    found = re.search(rf"{NUMBER} categories.*?(?:to|and|against) {NUMBER}.*?difference of {NUMBER}", text)
+    first, second, gap = map(number, found.groups())
+    assert min(first, second) > 1000
+    assert abs(first - second) == approx(gap, abs=1) and gap == round(gap)
+    if grouped:
+        shown = [number(row[2].text) for row in exhibit(result, "groups-means").cells()]
+        assert shown == [round(level.q0.estimate) for level in result.groups.levels]
+        assert {first, second} <= set(shown)
+
+
+@pytest.mark.parametrize("further", [1, 3, 10, 25])
+def test_no_other_split_of_further_samples_gains_much_more(planned, further):
+    fits = next_samples.group_fits(planned)
+    gains = [[fit.new_after(size).estimate for size in range(further + 1)] for fit in fits.values()]
+    splits = [sizes for sizes in product(range(further + 1), repeat=3) if sum(sizes) == further]
+    best = max(sum(own[size] for own, size in zip(gains, sizes, strict=True)) for sizes in splits)
+    found = next_samples.split(fits, further)
+    assert sum(each.additional for each in found.samples) == further
+    assert found.new_categories.estimate == approx(best, rel=0.02)
+
+
+def test_new_to_a_group_is_told_from_new_to_the_study(planned):
+    (answer,) = next_samples.answers(planned, Terms.of(planned))
+    given = {name: int(size) for size, name in re.findall(r"(\d+) to (\w+)", answer.figure)}
+    assert sum(given.values()) == 10 and max(given, key=given.get) == "b"
+    assert "each group's own list" in answer.before
+    whole = re.search(rf"{NUMBER} categories new to the whole study", answer.after)[1]
+    assert number(whole) == near(planned.pooled.more_samples.fit.new_after(10).estimate)
+
+
+def test_choosing_groups_keeps_the_answer_to_whether_that_was_enough(planned):
+    grouped, plain = main_page(planned), main_page(analyse(treatments(), parts=planned.options.parts))
+    kept, before = (
+        [(key.label, key.figure, key.doubts) for key in keys]
+        for keys in (grouped.key_figures[2:], plain.key_figures[2:])
+    )
+    assert kept == before and kept[0][0].startswith("Sample coverage")
+    assert "New to the whole study" in grouped.key_figures[3].meaning
+    assert "forecast" in [section.name for section in grouped.sections if section.overview]
+    assert "Sample coverage" not in [column.label for column in exhibit(planned, "groups-completeness").columns]
+
+
+def test_each_number_says_what_it_does_with_blocks(planned):
+    page = main_page(planned)
+    text = " ".join(answer.text for answer in page.answers)
+    assert "of the variance within block (Welch's F" in text and "adjusted for 3 pairs" in text
+    assert "of the total variation" in text and "restricted by block: pseudo-F(2, 9)" in text
+    assert all("difference within block" in key.meaning for key in page.key_figures[:2])
+    assert page.block_columns == ["site", "block"]
+
+
+def test_a_depth_that_leaves_no_groups_says_so_first_and_offers_depths_that_work():
+    page = main_page(analyse(treatments(), group_by="site", depth=390))
+    first = page.key_figures[0]
+    assert (first.label, first.figure) == ("Richness by site", "Not compared")
+    assert not [each for section in page.sections for each in exhibits_in(section.overview)]
+    every, two = map(int, re.findall(r"(\d+) keeps", first.doubts[-1]))
+    compared = [
+        [level.compared for level in analyse(treatments(), group_by="site", depth=depth).groups.levels]
+        for depth in (every, two, two + 1)
+    ]
+    assert compared[0] == [4, 4, 4] and min(compared[1]) == 2 and min(compared[2]) < 2
+
+
+@pytest.mark.parametrize("nouns", [{}, {"items_name": "reads", "categories_name": "ASVs"}])
+def test_two_denoised_samples_are_not_called_comparable(nouns):
+    rows = [draw(size, 6000, size) for size in (900, 1500)]
+    result = analyse(table_of([row * (row > 1) for row in rows]), parts=["forecast", "diversity"], **nouns)
+    page, (note,) = main_page(result), [note for note in result.notes if note.code == "filtered_samples"]
+    richness = next(section for section in page.sections if section.name == "comparison")
+    assert note.message in richness.blocks[0].doubts and note.message in page.answers[0].doubts
+    assert sum("such samples comparable" in doubt for key in page.key_figures for doubt in key.doubts) == 1
 
 
 def test_a_reference_reads_as_one():

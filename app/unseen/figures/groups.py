@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from unseen.analysis.groups.replicates import in_order
 from unseen.analysis.groups.result import Groups
+from unseen.analysis.rounding import counted, singular
 from unseen.analysis.turnover.result import Turnover
 from unseen.figures.diversity import FROM_ZERO, forecast_line, rarefaction
 from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Words, capital, shortened
@@ -13,11 +15,13 @@ from unseen.results import plotted
 
 # So that groups can be told apart without colour, and past the end of the palette.
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
+# More bands than this merge into grey.
+MOST_BANDS = 2
 # Multiples of this, less their whole parts, spread evenly and never repeat.
 GOLDEN_RATIO = 0.618034
 
 
-def by_group(groups: Groups, order: str, measure: str, where: str, level: float) -> Figure:
+def by_group(groups: Groups, order: str, measure: str, where: str, units: str, level: float) -> Figure:
     """Every sample as a point, beside its group's mean."""
     levels, drawn = [each for each in groups.levels if each.compared], _drawn(len(groups.samples))
     colours, members = _colours([each.name for each in groups.levels]), defaultdict(list)
@@ -50,7 +54,7 @@ def by_group(groups: Groups, order: str, measure: str, where: str, level: float)
     return Figure(
         "groups" if order == "q0" else f"groups-hill-{order[1]}",
         f"{measure} by {groups.by}",
-        f"{where}. Each dot is a sample{_of_all(len(groups.samples))}. "
+        f"{where}. Each dot is one {singular(units)}{_of_all(len(groups.samples))}. "
         f"Black squares are means, with their {level * 100:g}% intervals.",
         Axis.named(groups.by, [group.name for group in levels]),
         Axis(measure),
@@ -58,23 +62,26 @@ def by_group(groups: Groups, order: str, measure: str, where: str, level: float)
     )
 
 
-def accumulation(groups: Groups, further: int, words: Words, level: float) -> Figure:
+def accumulation(groups: Groups, further: int, words: Words, units: str, level: float) -> Figure:
     series: list[Series] = []
+    banded = len(groups.levels) <= MOST_BANDS
     colours = _colours([group.name for group in groups.levels])
     names = shortened([called(group.name, groups.by) for group in groups.levels])
     for group, name in zip(groups.levels, names, strict=True):
         if group.curves:
             colour, size = colours[group.name], group.samples
-            series += rarefaction(name, group.curves, group.curves.q0, size, colour, by_coverage=False)
+            lines = [*rarefaction(name, group.curves, group.curves.q0, size, colour, by_coverage=False)]
             if group.forecast:
-                furthest = size + max(size, further)
-                series.append(forecast_line(name, group.forecast, size, group.categories or 0, furthest, colour))
+                lines.append(
+                    forecast_line(name, group.forecast, size, group.categories or 0, size + max(size, further), colour)
+                )
+            series += lines if banded else [replace(line, lower=None, upper=None) for line in lines]
     return Figure(
         "groups-by-samples",
-        f"{capital(words.categories)} found in each group, by its number of samples",
-        "Dots are the groups with all their samples, solid lines the mean over fewer, and dashed lines the forecast. "
-        f"Bands are {level * 100:g}% intervals.",
-        Axis("Samples"),
+        f"{capital(words.categories)} found in each group, by its number of {units}",
+        f"Dots are the groups with all their {units}, solid lines the mean over fewer, and dashed lines the forecast. "
+        + (f"Bands are {level * 100:g}% intervals." if banded else "The table of groups has the forecasts' intervals."),
+        Axis(capital(units)),
         Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
         series,
     )
@@ -111,7 +118,8 @@ def ordination(name: str, turnover: Turnover, column: str | None, values: Mappin
         name,
         "Composition" + (f" by {column}" if column else " of the samples"),
         f"Principal coordinates of {measure}. Each point is a sample{_of_all(len(turnover.samples))}, and near points "
-        "hold much the same. Percentages are of the total sum of squares.",
+        "hold much the same. Percentages are of the total sum of squares."
+        + (f" It leaves out {counted(len(turnover.left_out), 'samples')}." if turnover.left_out else ""),
         Axis(first, more={"constrain": "domain"}),
         Axis(second, more={"scaleanchor": "x", "constrain": "domain"}),
         series,

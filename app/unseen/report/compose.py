@@ -10,13 +10,14 @@ from unseen.figures.shape import depth_law
 from unseen.report import plans, tidy
 from unseen.report.answers import key_figures, progress_answers, sample_answers
 from unseen.report.methods import methods
-from unseen.report.page import Fold, Page, Section, Statement, Terms
+from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Terms
 from unseen.report.references import references
 from unseen.report.sections import (
     diversity,
     forecast,
     hierarchy,
     libraries,
+    next_samples,
     order,
     pitman_yor,
     samples,
@@ -25,7 +26,10 @@ from unseen.report.sections import (
 )
 
 SAMPLE_SECTIONS = (forecast, order, shape, diversity, pitman_yor)
-BEFORE_HIERARCHY = ("libraries", "budget", "groups", "samples", "comparison", "turnover", "forecast", "order")
+BEFORE_HIERARCHY = (
+    *("libraries", "budget", "groups", "next-samples", "groups-depth"),
+    *("samples", "comparison", "comparison-depth", "turnover", "forecast", "order"),
+)
 MOST_KEY_FIGURES = 4
 
 
@@ -36,13 +40,16 @@ def main_page(result: Result) -> Page:
     sections = list(page.sections)
     after_forecast = sum(section.name in BEFORE_HIERARCHY for section in sections)
     sections[after_forecast:after_forecast] = hierarchy.sections(result, terms)
+    columns = list(dict.fromkeys(column for row in result.metadata.values() for column in row))
     page = replace(
         page,
         answers=[*page.answers, *hierarchy.answers(result.hierarchy, terms)],
         sections=sections,
         subject=result.input.filename,
-        metadata_columns=list(dict.fromkeys(column for row in result.metadata.values() for column in row)),
+        metadata_columns=columns,
+        block_columns=[column for column in columns if _could_be_blocks(result, column)],
         group_columns=turnover.group_columns(result),
+        group_fits=next_samples.group_fits(result),
         tidy_tables=tidy.available(result),
     )
     return _finished(result, page)
@@ -74,6 +81,12 @@ def tree_page(tree: TreePrediction) -> Page:
     return Page(given, [answer], [Section("shape", "Shape", "The shape it expects", blocks)])
 
 
+def _could_be_blocks(result: Result, column: str) -> bool:
+    """Not if every sample has the same value, or each its own."""
+    values = [row[column] for row in result.metadata.values() if column in row]
+    return 1 < len(set(values)) < len(values) or column == result.options.within
+
+
 def _of_sample(result: Result, sample: SampleResult, title: str, called: str) -> Page:
     terms, asked = Terms.of(result), _asked_sizes(result)
     return Page(
@@ -103,6 +116,11 @@ def _of_study(result: Result, title: str) -> Page:
     if not is_one and libraries.are_libraries(result) and not (options.group_by or options.compare_to):
         # Which library is richest is beside the point of a sequencing run.
         study = Page(title, sections=_off_overview(study.sections))
+    if len(study.key_figures) > 1:
+        # With room for two more, how complete the study is and what more would add matter more than what was seen.
+        own = replace(own, key_figures=own.key_figures[1:])
+    if options.group_by:
+        own = replace(own, key_figures=[*map(_of_all_groups, own.key_figures)])
     parts = run, study, own
     return replace(
         own,
@@ -110,6 +128,11 @@ def _of_study(result: Result, title: str) -> Page:
         sections=[section for part in parts for section in part.sections],
         key_figures=[figure for part in parts for figure in part.key_figures][:MOST_KEY_FIGURES],
     )
+
+
+def _of_all_groups(figure: KeyFigure) -> KeyFigure:
+    is_gain = figure.label.endswith("would add")
+    return replace(figure, meaning=f"New to the whole study. {figure.meaning}") if is_gain else figure
 
 
 def _of_pool(result: Result, title: str) -> Page:
@@ -123,8 +146,10 @@ def _of_pool(result: Result, title: str) -> Page:
     figures[:2] = [replace(figure, label=f"{figure.label}, {every} pooled") for figure in figures[:2]]
     return Page(
         title,
-        progress_answers(pool, terms, asked, f"The pool of {every} samples")[: None if leads else 1],
-        sections if leads and not result.groups else _off_overview(sections),
+        progress_answers(
+            pool, terms, asked, f"The pool of {every} {'samples' if result.samples[0].units else result.units}"
+        )[: None if leads else 1],
+        sections if leads else _off_overview(sections),
         key_figures=figures,
         planned=pool,
     )
@@ -149,7 +174,7 @@ def _finished(result: Result, page: Page) -> Page:
         page,
         answers=answers,
         sections=[section for section in page.sections if section.blocks or section.doubts or section.overview],
-        replies=plans.replies(plan)[:-1] if plan else (),
+        replies=next_samples.replies(page.group_fits, result.options.group_by, plan)[:-1] if plan else (),
         methods=paragraph,
         references=references(paragraph),
     )

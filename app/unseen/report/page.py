@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from unseen.analysis.forecast.prediction import StoredFit
 from unseen.analysis.options import Questions
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count
@@ -82,7 +83,8 @@ class Section:
     def all_blocks(self) -> list[Block]:
         """For its own tab. The overview leads, unless the blocks already show something of it."""
         first, own = ({exhibit.name for exhibit in exhibits_in(blocks)} for blocks in (self.overview, self.blocks))
-        return [*self.blocks] if first & own else [*self.overview, *self.blocks]
+        lead = [] if first & own else [block for block in self.overview if block not in self.blocks]
+        return [*lead, *self.blocks]
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,12 @@ class Page:
     # The sample or pool that the planner plans for, and its replies to the questions in the options.
     planned: SampleResult | None = None
     replies: Sequence[str] = ()
-    # Of a study: the metadata's columns, and those that could name groups.
+    # The forecast of each group, among which the planner shares further samples.
+    group_fits: Mapping[str, StoredFit] = field(default_factory=dict)
+    # Of a study: the metadata's columns, and those that could name groups, or blocks.
     metadata_columns: Sequence[str] = ()
     group_columns: Sequence[str] = ()
+    block_columns: Sequence[str] = ()
     # The tidy tables that can be downloaded, each with its description.
     tidy_tables: Mapping[str, str] = field(default_factory=dict)
 

@@ -12,9 +12,15 @@ from unseen.report import plans
 from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, Section, View
+from unseen.report.sections import next_samples
 
 # Sections that stand on another's tab.
-SHARED_TABS = {"order": "forecast"}
+SHARED_TABS = {
+    "order": "forecast",
+    "next-samples": "groups",
+    "groups-depth": "groups",
+    "comparison-depth": "comparison",
+}
 # The tabs that show the form which says how samples are compared.
 STUDY_TABS = ("groups", "comparison", "turnover")
 MANUAL_PAGES = {
@@ -131,7 +137,7 @@ def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tu
         effort = questions.effort if questions.effort in efforts else leading
         planner = PlannerForm(efforts, effort, plans.askable(page.planned, effort))
         return planner, Form.refused(form.values, error.detail, error)
-    *replies, wait = plans.replies(plan)
+    *replies, wait = next_samples.replies(page.group_fits, result.options.group_by, plan)
     return PlannerForm(
         efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [wait, plan.warning]
     ), form

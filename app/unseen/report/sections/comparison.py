@@ -1,10 +1,10 @@
 """Which of several samples is richer, once they are brought to one size or one coverage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from unseen.analysis.comparison.result import Comparison, Difference, LeftOut, MatchedSamples
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, about_counted, counted, percent
+from unseen.analysis.rounding import about_count, counted, percent, singular
 from unseen.figures import samples as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.samples import called
@@ -17,11 +17,16 @@ FEW_DIFFERENCES = 10
 TOO_SMALL_TO_RANK = 4
 
 
-def signed(value: float) -> str:
-    return about_count(value).replace("-", "−")
+def fixed(values: Iterable[float]) -> Format:
+    """One rounding for values that a reader will subtract, and for their differences."""
+    # Close values keep a decimal, and so do small ones.
+    ordered = sorted(values) or [0]
+    decimals = int(ordered[-1] - ordered[0] < 10 or (ordered[0] < 100 and ordered[-1] < 1000))
+    return lambda value: f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
 
 
-HILL_COLUMNS = [Column(order, label, signed) for order, label in ORDERS.items()]
+def amount(number: str, plural: str) -> str:
+    return f"{number} {singular(plural) if number == '1' else plural}"
 
 
 def named(names: Sequence[str], count: int) -> str:
@@ -38,7 +43,7 @@ NOTES: Wordings = {
     "filtered_samples": lambda terms, names, count: (
         f"Rare {terms.words.categories} may have been removed from "
         f"{named(names, count) if count == len(names) else counted(count, 'samples')}. Rarefying does not undo that, "
-        "so trust Hill numbers 1 and 2 more than richness."
+        "and does not make such samples comparable in richness. Trust Hill numbers 1 and 2 more."
     ),
 }
 
@@ -47,13 +52,17 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (comparison := result.comparison) is None:
         return
     matched, categories = _main(result, comparison), terms.words.categories
-    where, doubts = _where(comparison, matched, terms), _doubts(result)
+    where, doubts, show = _where(comparison, matched, terms), messages(result.notes, "comparison"), _format(matched)
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
+        figure = f"{amount(show(low), categories)} in {called(poorest)} to {show(high)} in {called(richest)}"
         clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
-        pairs = f"comparisons with {called(matched.reference)}" if matched.reference else "pairs"
-        figure = f"{about_counted(low, categories)} in {called(poorest)} to {about_count(high)} in {called(richest)}"
-        after = f". The {terms.interval} shows a difference in {clear:,} of the {count:,} {pairs}."
+        after = f". The {terms.interval} shows a difference in {clear:,} of the {count:,} pairs."
+        if matched.reference:
+            role = "" if matched.reference == result.options.compare_to else ", the median"
+            some = f"{clear:,}" if clear else "none"
+            after = f". By the {terms.interval}, {some} of the other {count:,} differ{'s' * (clear < 2)} from "
+            after += f"{called(matched.reference)}{role}."
         yield Statement(f"{where}, richness runs from ", figure, after, doubts)
         return
     gap = _richer_first(matched.differences[0])
@@ -64,8 +73,8 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     )
     relation = "is richer than" if ranked and _is_clear(gap.q0) else "is not clearly richer than"
     after = (
-        f": {about_counted(richness[gap.sample], categories)} against {about_count(richness[gap.reference])}, "
-        f"a difference of {about_count(gap.q0.estimate)}{terms.limits(gap.q0, signed)}."
+        f": {show(richness[gap.sample])} {categories} against {show(richness[gap.reference])}, "
+        f"a difference of {show(gap.q0.estimate)}{terms.limits(gap.q0, show)}."
     )
     yield Statement(f"{where}, ", f"{called(gap.sample)} {relation} {called(gap.reference)}", after, doubts)
 
@@ -74,20 +83,21 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     if (comparison := result.comparison) is None:
         return
     matched, categories = _main(result, comparison), terms.words.categories
-    where, doubts = _where(comparison, matched, terms), _doubts(result)
+    where, show = _where(comparison, matched, terms), _format(matched)
+    doubts = beside_the_pool(result, messages(result.notes, "comparison"))
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
         meaning = f"{where}. It is lowest in {called(poorest)}, and highest in {called(richest)}."
-        yield KeyFigure("Richness", f"{about_count(low)} to {about_counted(high, categories)}", "", meaning, doubts)
+        yield KeyFigure("Richness", f"{show(low)} to {show(high)} {categories}", "", meaning, doubts)
         return
     gap = _richer_first(matched.differences[0])
     meaning = f"In {called(gap.sample)} than in {called(gap.reference)}, a{where[1:]}."
     meaning += "" if _is_clear(gap.q0) else " That is no clear difference."
-    figure = about_counted(gap.q0.estimate, f"more {categories}")
-    yield KeyFigure("Difference in richness", figure, limits(gap.q0, terms), meaning, doubts)
+    figure = f"{show(gap.q0.estimate)} more {categories}"
+    yield KeyFigure("Difference in richness", figure, limits(gap.q0, terms, show), meaning, doubts)
 
 
-def limits(interval: Interval, terms: Terms, show: Format = signed) -> str:
+def limits(interval: Interval, terms: Terms, show: Format) -> str:
     text = span(interval, show)
     return text and f"{terms.interval} {text}"
 
@@ -108,11 +118,12 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
             )
         elif other := _shown_by_coverage(result, comparison):
             blocks.append(Fold(_where(comparison, other, terms), [*_tables(comparison, other, terms)]))
-        if not (result.groups and result.groups.depth):
-            sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
-            blocks.append(figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, terms)))
     doubts = [] if comparison else messages(result.notes, "comparison")
     yield Section("comparison", "Richness", "Which sample is richer?", blocks, doubts)
+    if comparison and not result.options.group_by:
+        sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
+        kept = figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, terms))
+        yield Section("comparison-depth", "Richness", "Choosing a depth", [kept])
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -143,10 +154,16 @@ def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
         yield Fold(f"Set aside: {counted(len(rows), 'samples')}", [Table(name, "Set aside", columns, rows)])
 
 
-def _doubts(result: Result) -> list[str]:
-    """Where the whole table looks filtered, the pool's caution says so."""
-    said = "filtered_samples" if result.pooled and result.pooled.withheld else None
-    return messages([note for note in result.notes if note.code != said], "comparison")
+def beside_the_pool(result: Result, doubts: list[str]) -> list[str]:
+    """For the first tab, less the caution on rarefying where the pool's own caution there already gives it."""
+    pool = result.pooled.notes if result.pooled else []
+    given = any(note.code == "filtered" and note.values["sequences"] and not note.values["overruled"] for note in pool)
+    said = [note.message for note in result.notes if given and note.code == "filtered_samples"]
+    return [doubt for doubt in doubts if doubt not in said]
+
+
+def _format(matched: MatchedSamples, order: str = "q0") -> Format:
+    return fixed(value.estimate for sample in matched.samples if (value := getattr(sample.hill, order)))
 
 
 def _main(result: Result, comparison: Comparison) -> MatchedSamples:
@@ -176,10 +193,11 @@ def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> It
     name = "equal-size" if by_size else "equal-coverage"
     yield figures.ranking(matched, f"richness-at-{name}", where, terms.words, terms.level)
     gaps = matched.differences if matched.reference else list(map(_richer_first, matched.differences))
+    columns = [Column(order, label, _format(matched, order)) for order, label in ORDERS.items()]
     differences = Table(
         f"differences-at-{name}",
         f"Differences, in effective {terms.words.categories}",
-        [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *HILL_COLUMNS],
+        [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *columns],
         [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in gaps],
         f"{where}. Small print is the {terms.interval}; where it holds 0, there is no clear difference."
         + (" Among many pairs, some will differ by chance." if len(gaps) > 1 else ""),
@@ -189,7 +207,7 @@ def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> It
     values = Table(
         name,
         where,
-        [Column("sample", "Sample", None), Column("size", "Size", about_count), *HILL_COLUMNS],
+        [Column("sample", "Sample", None), Column("size", "Size", about_count), *columns],
         [[each.name, each.size, each.hill.q0, each.hill.q1, each.hill.q2] for each in matched.samples],
         f"Small print is the {terms.interval}." + ("" if by_size else " Coverage is by Chao and Jost's estimator."),
         sortable=True,

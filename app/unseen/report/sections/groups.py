@@ -1,31 +1,26 @@
-"""Whether groups of samples differ in diversity, and where further samples would find most."""
+"""Whether groups of samples differ in diversity."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from unseen.analysis.groups.result import Group, GroupDifference, Groups
+from unseen.analysis.groups.replicates import in_order
+from unseen.analysis.groups.result import Group, GroupDifference, Groups, GroupTest
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, about_counted, counted, percent, singular
+from unseen.analysis.rounding import counted, percent, singular
 from unseen.figures import groups as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.figure import Figure, capital
 from unseen.figures.samples import called, kept_by_depth
 from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, Wordings, messages
 from unseen.report.sections import comparison
-from unseen.report.sections.comparison import limits, named, negative, signed
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.sections.comparison import amount, fixed, limits, named, negative
+from unseen.report.table import Column, Format, Table, Value, exact
 from unseen.results import Interval
 
 MOST_GROUPS_IN_OVERVIEW = 12
+BY_CHANCE = ", which chance could account for"
+FEW_PAIRS = 6
 MEASURES = {"q0": "Richness", "q1": "Hill number 1", "q2": "Hill number 2"}
-
-
-def precise(value: float) -> str:
-    """Means keep a decimal up to 100, so that their difference can be seen in them."""
-    return f"{round(value, 1) + 0.0:.1f}".replace("-", "−") if abs(value) < 99.95 else signed(value)
-
-
-MEAN_COLUMNS = [Column(order, label, precise) for order, label in ORDERS.items()]
 
 
 def p_value(p: float) -> str:
@@ -66,76 +61,57 @@ NOTES: Wordings = {
 
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (groups := result.groups) is None:
+        if doubts := _why_not(result, terms):
+            yield Statement("The groups were not compared.", doubts=doubts)
         return
     two, doubts = len(_compared(groups)) == 2, _doubts(result)
     before, figure, after = _of_two(result, groups, terms) if two else _of_several(result, groups, terms)
     yield Statement(before, figure, after, doubts)
     if "q1" in groups.tests:
         common, dominant = (_effect(groups, order, terms) for order in ("q1", "q2"))
-        lead = "the difference was" if two else "the share of the variance explained was"
+        lead = "the difference was" if two else f"the explained share of {_variance(groups)} was"
         yield Statement(
             f"For the common {terms.words.categories} (Hill number 1) {lead} {common}, and for the dominant ones "
             f"(Hill number 2) it was {dominant}."
         )
 
 
-def next_samples(result: Result, terms: Terms) -> Iterator[Statement]:
-    if result.groups and len(gains := _gains(result.groups)) > 1:
-        (best, most), (worst, least) = gains[0], gains[-1]
-        more = counted(_further(result.groups), f"more {_replicates(result)}")
-        yield Statement(
-            f"{more} would add most to {_name(result.groups, best)}: ",
-            f"about {about_counted(most.estimate, terms.words.categories)} new to that group",
-            f"{terms.limits(most)}, against {about_count(least.estimate)} for {_name(result.groups, worst)}"
-            f"{terms.limits(least)}.{_if_close(gains)}",
-        )
-
-
 def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
+    label, categories = f"Richness by {result.options.group_by}", terms.words.categories
     if (groups := result.groups) is None:
+        if doubts := _why_not(result, terms):
+            yield KeyFigure(label, "Not compared", doubts=doubts)
         return
     test, (low, high), where = groups.tests["q0"], _extremes(groups), _where(result, groups, terms)
-    where = where[0].lower() + where[1:]
-    verdict = f"{'A clear difference' if is_clear(test.p_value, terms) else 'No clear difference'}"
-    verdict += f" ({p_equals(test.p_value)})."
+    where, show = where[0].lower() + where[1:], _format(groups)
     if len(_compared(groups)) == 2:
         gap = _gap(groups, "q0")
-        figure, span = _counted(gap.estimate, f"more {terms.words.categories}"), limits(gap, terms, precise)
-        meaning = f"In {_name(groups, gap.group)} than in {_name(groups, gap.reference)}, {where}. {verdict}"
+        figure, span = f"{show(gap.estimate)} more {categories}", limits(gap, terms, show)
+        meaning = f"In {_name(groups, gap.group)} than in {_name(groups, gap.reference)}, {where}."
     else:
-        figure, span = f"{precise(_mean(low))} to {_counted(_mean(high), terms.words.categories)}", ""
-        meaning = f"Lowest in {_name(groups, low.name)} and highest in {_name(groups, high.name)}, {where}. {verdict}"
-    yield KeyFigure(f"Richness by {groups.by}", figure, span, meaning, _doubts(result))
+        figure, span = f"{show(_mean(low))} to {show(_mean(high))} {categories}", ""
+        meaning = f"Lowest in {_name(groups, low.name)} and highest in {_name(groups, high.name)}, {where}."
+    meaning += f" {verdict(test.p_value, groups, terms)}"
+    yield KeyFigure(label, figure, span, meaning, comparison.beside_the_pool(result, _doubts(result)))
 
 
-def next_samples_figure(result: Result, terms: Terms) -> Iterator[KeyFigure]:
-    if result.groups and len(gains := _gains(result.groups)) > 1:
-        best, most = gains[0]
-        yield KeyFigure(
-            counted(_further(result.groups), f"more {_replicates(result)}"),
-            about_counted(most.estimate, f"new {terms.words.categories}"),
-            limits(most, terms),
-            f"For {_name(result.groups, best)}, whose forecast is the highest.{_if_close(gains)}",
-        )
+def verdict(p: float, groups: Groups | None, terms: Terms) -> str:
+    blocks = _within(groups) if groups else ""
+    if groups and groups.scheme == "whole_blocks":
+        blocks = f", with each {groups.within} as one replicate"
+    return f"{'A' if is_clear(p, terms) else 'No'} clear difference{blocks} ({p_equals(p)})."
 
 
 def main_figure(result: Result, groups: Groups, terms: Terms, order: str = "q0") -> Figure:
     measure = f"{MEASURES[order]} ({terms.words.categories})"
-    return figures.by_group(groups, order, measure, _where(result, groups, terms), terms.level)
+    return figures.by_group(groups, order, measure, _where(result, groups, terms), _replicates(result), terms.level)
 
 
 def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Section]:
     """`beside` is the figure to set next to that of the groups on the first tab."""
     title = f"Does diversity differ by {result.options.group_by}?"
     if (groups := result.groups) is None:
-        doubts = messages(result.notes, "groups")
-        yield Section(
-            "groups",
-            "Groups",
-            title,
-            [],
-            overview=[Statement("The groups were not compared.", doubts=doubts)] if doubts else [],
-        )
+        yield Section("groups", "Groups", title, list(answers(result, terms)))
         return
     figure, means = main_figure(result, groups, terms), _means(result, groups, terms)
     statements = list(answers(result, terms))
@@ -143,12 +119,8 @@ def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Se
     if "q1" in groups.tests:
         blocks.append(Pair([main_figure(result, groups, terms, order) for order in ("q1", "q2")]))
     if groups.tests["q0"].differences:
-        blocks.append(_differences(groups, terms))
-    if any(group.curves for group in groups.levels):
-        curves = figures.accumulation(groups, _further(groups), terms.words, terms.level)
-        blocks += [*next_samples(result, terms), curves, _completeness(groups, terms)]
-    if groups.depth:
-        blocks.append(Fold("Samples kept at each depth", [_kept(result, groups, groups.depth, terms)]))
+        differences = _differences(groups, terms)
+        blocks.append(differences if len(differences.values) <= FEW_PAIRS else Fold(differences.title, [differences]))
     blocks += [
         Fold("Each sample's values", [_values(groups)]),
         *comparison.left_out(groups.left_out, "left-out-of-groups"),
@@ -158,6 +130,14 @@ def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Se
     overview.append(Pair([figure, beside]) if beside else figure)
     overview += [means] if len(groups.levels) <= MOST_GROUPS_IN_OVERVIEW else []
     yield Section("groups", "Groups", title, blocks, overview=overview)
+
+
+def depth_section(result: Result, terms: Terms) -> Iterator[Section]:
+    """What each depth would cost each group."""
+    size = result.comparison and int(result.comparison.by_size.target)
+    if (depth := (result.groups and result.groups.depth) or result.options.depth or size) and (sizes := _sizes(result)):
+        kept = kept_by_depth(sizes, depth, comparison.noun(result, terms))
+        yield Section("groups-depth", "Groups", "Choosing a depth", [kept])
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -191,8 +171,45 @@ def methods(result: Result) -> Iterator[str]:
         yield f"Differences have {intervals}."
 
 
-def _counted(value: float, plural: str) -> str:
-    return f"{precise(value)} {plural}"
+def _format(groups: Groups, order: str = "q0") -> Format:
+    return fixed(getattr(group, order).estimate for group in _compared(groups))
+
+
+def _columns(groups: Groups) -> list[Column]:
+    labels = ORDERS if "q1" in groups.tests else MEASURES
+    return [Column(order, labels[order], _format(groups, order)) for order in groups.tests]
+
+
+def _within(groups: Groups) -> str:
+    return f" within {groups.within}" if groups.scheme == "within_blocks" else ""
+
+
+def _variance(groups: Groups) -> str:
+    """What the share explained is a share of."""
+    if groups.scheme == "whole_blocks":
+        return f"the variance between {groups.within} means"
+    return f"the variance{_within(groups)}"
+
+
+def _welch(test: GroupTest, groups: Groups) -> str:
+    return f"Welch's F = {test.welch_f:,.2f}, permutation {p_equals(test.p_value)}"
+
+
+def _why_not(result: Result, terms: Terms) -> list[str]:
+    """Why no groups were compared, and where the depth was the cause, depths that would do."""
+    doubts, depth = messages(result.notes, "groups"), result.options.depth
+    sizes = [sorted(filter(None, own)) for own in _sizes(result).values()] if doubts and depth else []
+    seconds = sorted(own[-2] for own in sizes if len(own) > 1)
+    if depth and len(seconds) > 1 and seconds[-2] < depth:
+        least = min(own[0] for own in sizes if own)
+        most = f", and {seconds[0]:,} keeps two of each group" if seconds[0] > least else ""
+        doubts[-1] += (
+            f" Too few reach {counted(depth, comparison.noun(result, terms))}. A depth of {least:,} keeps every "
+            f"sample{most}. Or leave the depth blank, and one is chosen."
+        )
+    elif doubts and result.options.at_coverage:
+        doubts[-1] += " Try a lower coverage, or leave it blank to compare at a depth."
+    return doubts
 
 
 def _doubts(result: Result) -> list[str]:
@@ -236,42 +253,43 @@ def _effect(groups: Groups, order: str, terms: Terms) -> str:
     """Its size first, and then the test."""
     test = groups.tests[order]
     if len(_compared(groups)) > 2:
-        return f"{explained(test.r2)} ({p_equals(test.p_value)})"
-    gap = _gap(groups, order)
-    return f"{precise(gap.estimate)} ({'; '.join(filter(None, [limits(gap, terms, precise), p_equals(test.p_value)]))})"
+        return f"{explained(test.r2)} ({_welch(test, groups)})"
+    gap, show = _gap(groups, order), _format(groups, order)
+    return f"{show(gap.estimate)} ({'; '.join(filter(None, [limits(gap, terms, show), _welch(test, groups)]))})"
 
 
 def _of_two(result: Result, groups: Groups, terms: Terms) -> tuple[str, str, str]:
-    gap, levels = _gap(groups, "q0"), {group.name: group for group in groups.levels}
+    gap, levels, show = _gap(groups, "q0"), {group.name: group for group in groups.levels}, _format(groups)
     first, second = levels[gap.group], levels[gap.reference]
-    within = f" within {groups.within}" if groups.scheme == "within_blocks" else ""
     before = (
         f"{_where(result, groups, terms)}, mean richness by {groups.by} was "
-        f"{_counted(_mean(first), terms.words.categories)} for {_name(groups, first.name)} "
-        f"({first.compared:,} {_replicates(result)}) and {precise(_mean(second))} for {_name(groups, second.name)} "
+        f"{show(_mean(first))} {terms.words.categories} for {_name(groups, first.name)} "
+        f"({first.compared:,} {_replicates(result)}) and {show(_mean(second))} for {_name(groups, second.name)} "
         f"({second.compared:,} {_replicates(result)}): "
     )
     size, _, test = _effect(groups, "q0", terms).partition(" (")
-    verdict = "." if is_clear(gap.p_value, terms) else ", which chance could explain."
-    return before, f"a difference{within} of {size}", f" ({test}{verdict}"
+    end = "." if is_clear(gap.p_value, terms) else f"{BY_CHANCE}."
+    return before, f"a difference{_within(groups)} of {size}", f" ({test}{end}"
 
 
 def _of_several(result: Result, groups: Groups, terms: Terms) -> tuple[str, str, str]:
-    test, (low, high) = groups.tests["q0"], _extremes(groups)
+    test, (low, high), show = groups.tests["q0"], _extremes(groups), _format(groups)
     figure = (
-        f"{_counted(_mean(low), terms.words.categories)} for {_name(groups, low.name)} to {precise(_mean(high))} "
-        f"for {_name(groups, high.name)}"
+        f"{amount(show(_mean(low)), terms.words.categories)} for {_name(groups, low.name)} to "
+        f"{show(_mean(high))} for {_name(groups, high.name)}"
     )
-    within, after = f" within {groups.within}" if groups.scheme == "within_blocks" else "", ""
+    pairs, after = len(test.differences), ""
     for pair in test.differences:
         if {pair.group, pair.reference} == {low.name, high.name}:
             gap = pair if pair.group == high.name else negative(pair)
-            after = f": a difference{within} of {precise(gap.estimate)}{terms.limits(gap, precise)}"
-    after += f". The {len(_compared(groups))} groups explained {explained(test.r2)} of the variance"
-    after += f" ({p_equals(test.p_value)})"
+            after = f": a difference{_within(groups)} of {show(gap.estimate)}"
+            if span := limits(gap, terms, show):
+                after += f" ({span}{f', adjusted for {pairs} pairs' if pairs > 1 else ''})"
+    after += f". The {len(_compared(groups))} groups explained {explained(test.r2)} of {_variance(groups)}"
+    after += f" ({_welch(test, groups)})"
     if not is_clear(test.p_value, terms):
-        after += ", as chance could"
-    elif (pairs := len(test.differences)) > 1:
+        after += BY_CHANCE
+    elif pairs > 1:
         clear = sum(is_clear(pair.p_value, terms) for pair in test.differences)
         some = "all" if clear == pairs else f"{clear or 'none'} of the"
         after += f", and {some} {pairs} pairs differed clearly"
@@ -283,25 +301,6 @@ def _replicates(result: Result) -> str:
     return "samples" if len(result.samples) > 1 and result.samples[0].units else result.units
 
 
-def _further(groups: Groups) -> int:
-    return next((group.forecast.predictions[0].additional for group in groups.levels if group.forecast), 0)
-
-
-def _gain(group: Group) -> Interval | None:
-    return group.forecast.predictions[0].new_categories if group.forecast else None
-
-
-def _gains(groups: Groups) -> list[tuple[str, Interval]]:
-    """Largest first."""
-    gains = [(group.name, gain) for group in groups.levels if (gain := _gain(group))]
-    return sorted(gains, key=lambda each: -each[1].estimate)
-
-
-def _if_close(gains: list[tuple[str, Interval]]) -> str:
-    (_, best), (_, second) = gains[:2]
-    return " Another group could well gain more." if second.estimate >= (best.lower or 0) else ""
-
-
 def _means(result: Result, groups: Groups, terms: Terms) -> Table:
     rows: list[list[Value]] = [
         [group.name, group.compared, *(getattr(group, order) for order in groups.tests)] for group in groups.levels
@@ -309,74 +308,59 @@ def _means(result: Result, groups: Groups, terms: Terms) -> Table:
     tests = "; ".join(f"{p_equals(test.p_value)} for {MEASURES[order]}" for order, test in groups.tests.items())
     return Table(
         "groups-means",
-        f"Mean diversity by {groups.by}, in effective {terms.words.categories}",
-        [Column("group", groups.by, None), Column("samples", "Samples", exact), *MEAN_COLUMNS[: len(groups.tests)]],
+        f"Mean {'diversity' if 'q1' in groups.tests else 'richness'} by {groups.by}, in {_unit(groups, terms)}",
+        [Column("group", groups.by, None), Column("samples", capital(_replicates(result)), exact), *_columns(groups)],
         rows,
-        f"{_where(result, groups, terms)}. Small print is the {terms.interval} of the mean. "
-        f"Permutation tests: {tests.replace('Richness', 'richness')}.",
+        f"{_where(result, groups, terms)}. Small print is the {terms.interval} of the mean"
+        f"{f', which takes no account of {groups.within}' if _within(groups) else ''}. "
+        f"Permutation tests{_within(groups)}: {tests.replace('Richness', 'richness')}.",
     )
 
 
+def _unit(groups: Groups, terms: Terms) -> str:
+    return f"effective {terms.words.categories}" if "q1" in groups.tests else terms.words.categories
+
+
 def _differences(groups: Groups, terms: Terms) -> Table:
-    pairs = len(groups.tests["q0"].differences)
+    """A row for each pair."""
+    two = len(_compared(groups)) == 2
+    by_order = [[_gap(groups, order)] if two else test.differences for order, test in groups.tests.items()]
+    rows: list[list[Value]] = [
+        [
+            gaps[0].group,
+            gaps[0].reference,
+            *(value for gap in gaps for value in (Interval.of(gap.estimate, gap.lower, gap.upper), gap.p_value)),
+        ]
+        for gaps in zip(*by_order, strict=True)
+    ]
     return Table(
         "groups-differences",
-        f"Differences between groups, in effective {terms.words.categories}",
+        f"Differences between groups{_within(groups)}, in {_unit(groups, terms)}",
         [
-            Column("measure", "Measure", None),
             Column("group", "Group", None),
             Column("reference", "Minus this one", None),
-            Column("difference", "Difference", precise),
-            Column("p_value", "p", p_value),
+            *(each for column in _columns(groups) for each in (column, Column(f"{column.key}_p_value", "p", p_value))),
         ],
-        [
-            [ORDERS[order], gap.group, gap.reference, Interval.of(gap.estimate, gap.lower, gap.upper), gap.p_value]
-            for order, test in groups.tests.items()
-            for gap in (test.differences if len(_compared(groups)) > 2 else [_gap(groups, order)])
-        ],
+        rows,
         f"Small print is the {terms.interval}."
-        + (f" Intervals and p-values allow for the {pairs} pairs of each measure." if pairs > 1 else ""),
+        + (f" Intervals and p-values are adjusted for the {len(rows)} pairs of each measure." if len(rows) > 1 else ""),
         sortable=True,
     )
 
 
-def _completeness(groups: Groups, terms: Terms) -> Table:
-    further = [each.additional for group in groups.levels if group.forecast for each in group.forecast.predictions]
-    further, categories = list(dict.fromkeys(further)), terms.words.categories
-
-    def gains(group: Group) -> list[Value]:
-        return [each.new_categories for each in group.forecast.predictions] if group.forecast else [None] * len(further)
-
-    return Table(
-        "groups-completeness",
-        "How complete each group is, and what more samples would find",
-        [
-            Column("group", groups.by, None),
-            Column("samples", "Samples", exact),
-            Column("k", f"{capital(categories)} seen", exact),
-            Column("coverage", "Sample coverage", percent),
-            Column("chao2", "At least (Chao2)", exact),
-            *(Column(f"new_in_{more}", f"New in {more:,} more", about_count) for more in further),
-        ],
-        [[g.name, g.samples, g.categories, g.coverage, g.richness, *gains(g)] for g in groups.levels],
-        f"From presences in all of a group's samples. New {categories} are new to that group, and may be known from "
-        f"another. Small print is the {terms.interval}.",
-    )
-
-
-def _kept(result: Result, groups: Groups, depth: int, terms: Terms) -> Figure:
-    sizes: dict[str, list[int]] = defaultdict(list, {_name(groups, group.name): [] for group in groups.levels})
+def _sizes(result: Result) -> dict[str, list[int]]:
+    """Of each group's samples, in the order that gives the groups their colours."""
+    by, sizes = result.options.group_by or "", defaultdict(list)
     for sample in result.samples:
-        if (group := result.metadata.get(sample.name, {}).get(groups.by)) is not None:
-            sizes[_name(groups, group)].append(sample.units or sample.n)
-    return kept_by_depth(sizes, depth, comparison.noun(result, terms))
+        sizes[result.metadata.get(sample.name, {}).get(by)].append(sample.units or sample.n)
+    return {called(name, by): sizes[name] for name in in_order(sizes)}
 
 
 def _values(groups: Groups) -> Table:
     return Table(
         "groups-samples",
         "The values that were compared",
-        [Column("sample", "Sample", None), Column("group", groups.by, None), *MEAN_COLUMNS[: len(groups.tests)]],
+        [Column("sample", "Sample", None), Column("group", groups.by, None), *_columns(groups)],
         [[each.name, each.group, *(getattr(each, order) for order in groups.tests)] for each in groups.samples],
         sortable=True,
     )

@@ -12,7 +12,7 @@ from unseen.figures import samples as figures
 from unseen.figures.figure import Figure, capital
 from unseen.figures.samples import called
 from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, messages
-from unseen.report.sections import comparison, groups, turnover
+from unseen.report.sections import comparison, groups, next_samples, turnover
 from unseen.report.sections.turnover import group_columns
 from unseen.report.table import Column, Table, Value, exact
 
@@ -29,9 +29,9 @@ def pages(result: Result) -> dict[str, SampleResult]:
 
 
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
-    yield from groups.answers(result, terms) if result.groups else comparison.answers(result, terms)
+    yield from groups.answers(result, terms) if result.options.group_by else comparison.answers(result, terms)
     yield from turnover.answers(result, terms)
-    yield from groups.next_samples(result, terms)
+    yield from next_samples.answers(result, terms)
     if len(result.samples) == 1:
         return
     meaning = f"the share of further {terms.words.items} that would belong to {terms.words.categories} already seen"
@@ -47,8 +47,8 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
 
 def key_figures(result: Result, terms: Terms) -> list[KeyFigure]:
     """Up to three. The pool's follow them."""
-    shown = [*(groups.key_figures(result, terms) if result.groups else comparison.key_figures(result, terms))]
-    shown += [*turnover.key_figures(result, terms), *groups.next_samples_figure(result, terms)]
+    shown = [*(groups.key_figures(result, terms) if result.options.group_by else comparison.key_figures(result, terms))]
+    shown += turnover.key_figures(result, terms)
     if result.pooled is None and len(shown) < 3 and (coverage := _coverage_range(result)):
         (low, least), (high, most), unknown = coverage
         meaning = f"It is lowest in {least}, and highest in {most}.{unknown}"
@@ -60,6 +60,8 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
     ordination = turnover.main_figure(result, terms)
     if result.options.group_by:
         yield from groups.sections(result, terms, ordination)
+        yield from next_samples.sections(result, terms)
+        yield from groups.depth_section(result, terms)
     if len(result.samples) > 1:
         yield _side_by_side(result, terms, ordination)
         yield from comparison.sections(result, terms)
@@ -83,7 +85,7 @@ def _side_by_side(result: Result, terms: Terms, ordination: Figure | None) -> Se
         blocks.append(Fold("What shapes do they have?", [normality]))
 
     overview: list[Block] = []
-    if not result.groups:
+    if not result.options.group_by:
         # The key figure carries the cautions on the first tab.
         overview += [replace(answer, doubts=()) for answer in comparison.answers(result, terms)]
         overview += [Pair([*by_size, ordination])] if by_size and ordination and group_columns(result) else by_size

@@ -114,8 +114,9 @@ def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
 
 def explanation(words: Words) -> str:
     return (
-        f"The random tree makes {words.categories} by splitting groups in half at random, then drops {words.items} "
-        "into them. It is given only how many there are of each, and has nothing to tune."
+        f"The random tree (D'Amico, Rabadan and Kleban 2017) makes {words.categories} by splitting groups in half at "
+        f"random, then drops {words.items} into them. "
+        "It is given only how many there are of each, and has nothing to tune."
     )
 
 
@@ -168,11 +169,11 @@ def _models(shape: Shape) -> Table:
 def _departures(test: NullTest | None) -> Iterator[str]:
     if test is None or not test.rejected or not test.outside:
         return
-    places = [
-        f"{each.side} it at "
-        + (f"rank {each.first:,}" if each.first == each.last else f"ranks {each.first:,} to {each.last:,}")
-        for each in test.outside
-    ]
-    if (more := len(places) - MOST_RANGES_NAMED) > 0:
-        places[MOST_RANGES_NAMED:] = [f"in {counted(more, 'more places')}"]
-    yield f"The data leave the trees' band: {joined(places)}."
+    sides = []
+    for side in dict.fromkeys(each.side for each in test.outside):
+        runs = [each for each in test.outside if each.side == side]
+        places = [f"{each.first:,}" + f" to {each.last:,}" * (each.first != each.last) for each in runs]
+        if (more := len(places) - MOST_RANGES_NAMED) > 0:
+            places[MOST_RANGES_NAMED:] = [f"in {counted(more, 'more places')}"]
+        sides.append(f"{side} it at {'rank' if runs[0].first == runs[-1].last else 'ranks'} {joined(places)}")
+    yield f"The data leave the trees' band: {'; '.join(sides)}."

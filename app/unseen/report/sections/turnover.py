@@ -11,7 +11,7 @@ from unseen.figures.groups import ordination
 from unseen.figures.samples import called
 from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, messages
 from unseen.report.sections.comparison import left_out
-from unseen.report.sections.groups import explained, is_clear, p_equals, p_value
+from unseen.report.sections.groups import BY_CHANCE, explained, is_clear, p_equals, p_value, verdict
 from unseen.report.table import Column, Table, Value
 
 INDICES = {"bray_curtis": "Bray-Curtis", "jaccard": "Jaccard", "morisita": "Morisita"}
@@ -34,12 +34,15 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (turnover := result.turnover) is None:
         return
     if (test := turnover.permanova) and turnover.dispersion:
+        within = result.options.within
+        restricted = f", with permutations restricted by {within}" if within else ""
         after = (
-            f" (PERMANOVA on {_measure(turnover, terms)}: pseudo-F = {test.pseudo_f:.3g}, {p_equals(test.p_value)})"
-            f"{'' if is_clear(test.p_value, terms) else ', as chance could'}. "
-            f"{_spread(test, turnover.dispersion, terms)}"
+            f" (PERMANOVA on {_measure(turnover, terms)}{restricted}: "
+            f"pseudo-F({test.groups - 1}, {test.samples - test.groups}) = {test.pseudo_f:,.2f}, "
+            f"{p_equals(test.p_value)})"
+            f"{'' if is_clear(test.p_value, terms) else BY_CHANCE}. {_spread(test, turnover.dispersion, terms)}"
         )
-        figure = f"{explained(test.r2)} of the variation in composition"
+        figure = f"{explained(test.r2)} of the {'total ' if within else ''}variation in composition"
         yield Statement(f"{capital(result.options.group_by or '')} explained ", figure, after)
     elif len(turnover.overlaps) == 1:
         yield _shared(turnover.overlaps[0], result.options.group_by or "sample", terms)
@@ -49,8 +52,8 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     if result.turnover and (test := result.turnover.permanova) and (spread := result.turnover.dispersion):
         clear = is_clear(test.p_value, terms)
         meaning = (
-            f"The share of the variation between samples that {result.options.group_by} explains. "
-            f"{'A clear difference' if clear else 'No clear difference'} ({p_equals(test.p_value)})."
+            f"The share of all the variation between samples that {result.options.group_by} explains. "
+            f"{verdict(test.p_value, result.groups, terms)}"
         )
         doubts = [_spread(test, spread, terms)] if clear and is_clear(spread.p_value, terms) else []
         yield KeyFigure("Composition", f"{explained(test.r2)} explained", "", meaning, doubts)
@@ -78,7 +81,7 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
                 other = _ordination(result, column, terms, f"ordination-{place}")
                 blocks += [Fold(f"Coloured by {column}", [other])] if other else []
         if turnover.permanova and turnover.dispersion:
-            blocks += _tests(turnover.permanova, turnover.dispersion, _measure(turnover, terms))
+            blocks += _tests(turnover.permanova, turnover.dispersion, _measure(turnover, terms), result.options.within)
         if turnover.overlaps:
             blocks += _overlaps(turnover, terms)
         blocks += [Fold("Each sample's coordinates", [_coordinates(turnover)])] if turnover.ordination.axes else []
@@ -151,7 +154,8 @@ def _ordination(result: Result, column: str | None, terms: Terms, name: str = "o
     return ordination(name, turnover, column, values, _measure(turnover, terms))
 
 
-def _tests(test: Permanova, spread: Dispersion, measure: str) -> Iterator[Block]:
+def _tests(test: Permanova, spread: Dispersion, measure: str, within: str | None) -> Iterator[Block]:
+    blocks = f" restricted by {within}. R² is of the total variation, with that due to {within}" if within else ""
     rows: list[list[Value]] = [["All groups", test.r2, test.pseudo_f, test.p_value]]
     rows += [[f"{pair.group} and {pair.reference}", pair.r2, pair.pseudo_f, pair.p_value] for pair in test.pairs]
     adjusted = f" The p-values of pairs allow for there being {len(test.pairs)}." if len(test.pairs) > 1 else ""
@@ -161,12 +165,12 @@ def _tests(test: Permanova, spread: Dispersion, measure: str) -> Iterator[Block]
         [
             Column("groups", "Between", None),
             Column("r2", "R²", lambda r2: f"{r2:.3f}"),
-            Column("pseudo_f", "Pseudo-F"),
+            Column("pseudo_f", "Pseudo-F", lambda f: f"{f:,.2f}"),
             Column("p_value", "p", p_value),
         ],
         rows,
         f"On {measure}, with {test.samples:,} samples in {test.groups} groups and {test.permutations:,} "
-        f"permutations.{adjusted}",
+        f"permutations{blocks}.{adjusted}",
     )
     yield Table(
         "dispersion",

@@ -1,0 +1,150 @@
+"""Where further samples should go among the groups, and how that differs from what the whole study would gain."""
+
+from collections.abc import Iterator, Mapping
+
+from unseen.analysis.forecast.budget import Budget, share_budget
+from unseen.analysis.forecast.planner import fits
+from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.forecast.result import Plan
+from unseen.analysis.forecast.run import TESTED_MULTIPLE
+from unseen.analysis.groups.result import Group, Groups
+from unseen.analysis.results import Result
+from unseen.analysis.rounding import about_count, about_counted, counted, percent, singular
+from unseen.figures.figure import capital
+from unseen.figures.groups import accumulation
+from unseen.figures.samples import called
+from unseen.report import plans
+from unseen.report.page import Block, Section, Statement, Terms, joined
+from unseen.report.table import Column, Table, Value, exact
+
+MOST_GROUPS_NAMED = 6
+# A gain below this rounds to nothing.
+LEAST_GAIN = 0.5
+# An even split with this share of the best gain is worth a mention, since it keeps a design balanced.
+NEARLY = 0.85
+
+
+def group_fits(result: Result) -> dict[str, StoredFit]:
+    """Each group's forecast for further samples, if there are two to choose between."""
+    found = {g.name: g.forecast.fit for g in result.groups.levels if g.forecast} if result.groups else {}
+    return found if len(found) > 1 else {}
+
+
+def split(by_group: Mapping[str, StoredFit], further: int) -> Budget:
+    """The split that adds most to the groups' own lists. A sample brings a chance of a discovery with each presence."""
+
+    def per_sample(fit: StoredFit) -> StoredFit:
+        presences = sum(units * categories for units, categories in fit.frequencies or ()) / fit.n
+        rate = [presences * chance for chance in fit.discovery_chance.estimate]
+        return fit.model_copy(update={"discovery_chance": fit.discovery_chance.model_copy(update={"estimate": rate})})
+
+    budget = share_budget({name: per_sample(fit) for name, fit in by_group.items()}, further)
+    assert budget is not None
+    return budget
+
+
+def answers(result: Result, terms: Terms) -> Iterator[Statement]:
+    if not (result.groups and (by_group := group_fits(result))):
+        return
+    further, whole = _further(result.groups), ""
+    if (fit := fits(result.pooled or result.samples[0]).get("samples")) and further <= fit.additional[-1]:
+        new = fit.new_after(further)
+        whole = (
+            f" In the present mix, {counted(further, f'more {fit.items}')} would find about "
+            f"{about_counted(new.estimate, fit.categories)} new to the whole study{terms.limits(new)}."
+        )
+    advice = _advice(by_group, result.groups.by, further)
+    yield Statement(advice.before, advice.figure, advice.after + whole)
+
+
+def replies(by_group: Mapping[str, StoredFit], by: str | None, plan: Plan) -> list[str]:
+    """The planner's replies, which are for the whole study. That on further samples is followed by their split."""
+    said = plans.replies(plan)
+    if by_group and plan.effort == "samples" and plan.further and (size := plan.further.additional) and size.estimate:
+        said[0] += " That counts only what is new to the whole study."
+        said.insert(1, _advice(by_group, by or "", int(size.estimate)).text)
+    return said
+
+
+def sections(result: Result, terms: Terms) -> Iterator[Section]:
+    if (groups := result.groups) is None or not any(group.curves for group in groups.levels):
+        return
+    further, units, advice = _further(groups), result.units, list(answers(result, terms))
+    blocks: list[Block] = [*advice]
+    if by_group := group_fits(result):
+        units = next(iter(by_group.values())).items
+        blocks.append(_split_table(split(by_group, further), groups.by, units, terms))
+    blocks += [accumulation(groups, further, terms.words, units, terms.level), _completeness(groups, units, terms)]
+    title = f"Where should {_next(further, units)} go?" if advice else "How complete is each group?"
+    yield Section("next-samples", "Groups", title, blocks, overview=advice)
+
+
+def _next(further: int, units: str) -> str:
+    return f"the next {singular(units) if further == 1 else counted(further, units)}"
+
+
+def _advice(by_group: Mapping[str, StoredFit], by: str, further: int) -> Statement:
+    budget, fit = split(by_group, further), next(iter(by_group.values()))
+    samples = _next(budget.additional, fit.items)
+    if budget.new_categories.estimate < LEAST_GAIN:
+        return Statement(f"No group's own list of {fit.categories} is likely to grow, wherever {samples} may go.")
+    funded = sorted((each for each in budget.samples if each.additional), key=lambda each: -each.additional)
+    parts = [f"{each.additional:,} to {called(each.name, by)}" for each in funded[:MOST_GROUPS_NAMED]]
+    if rest := funded[MOST_GROUPS_NAMED:]:
+        parts.append(f"{sum(each.additional for each in rest):,} to {counted(len(rest), 'other groups')}")
+    best, even = about_count(budget.new_categories.estimate), about_count(budget.if_equal.estimate)
+    against = "as would an even split" if best == even else f"against {even} for an even split"
+    after = f". The lists would grow by about {best} in all, {against}"
+    if best != even and budget.if_equal.estimate >= NEARLY * budget.new_categories.estimate:
+        after += ", which does nearly as well"
+    after += ". What is new to one group may be known from another."
+    if any(each.additional > TESTED_MULTIPLE["samples"] * by_group[each.name].n for each in funded):
+        after += " That is far past a group's effort so far, so the split is only a rough guide."
+    return Statement(
+        f"To add most to each group's own list of {fit.categories}, share out {samples} like this: ",
+        joined(parts),
+        after,
+    )
+
+
+def _further(groups: Groups) -> int:
+    return next((group.forecast.predictions[0].additional for group in groups.levels if group.forecast), 0)
+
+
+def _split_table(budget: Budget, by: str, units: str, terms: Terms) -> Table:
+    funded = sorted((each for each in budget.samples if each.additional), key=lambda each: -each.additional)
+    return Table(
+        "groups-next-samples",
+        f"The best split of {counted(budget.additional, f'more {units}')}",
+        [
+            Column("group", by, None),
+            Column("additional", f"Further {units}", exact),
+            Column("new_to_group", f"{capital(terms.words.categories)} new to that group", about_count),
+        ],
+        [[each.name, each.additional, each.new_categories] for each in funded],
+        f"Small print is the {terms.interval}. The wider those are, the less certain is the split.",
+    )
+
+
+def _completeness(groups: Groups, units: str, terms: Terms) -> Table:
+    further = [each.additional for group in groups.levels if group.forecast for each in group.forecast.predictions]
+    further, categories = list(dict.fromkeys(further)), terms.words.categories
+
+    def gains(group: Group) -> list[Value]:
+        return [each.new_categories for each in group.forecast.predictions] if group.forecast else [None] * len(further)
+
+    return Table(
+        "groups-completeness",
+        "How complete each group is",
+        [
+            Column("group", groups.by, None),
+            Column("samples", capital(units), exact),
+            Column("k", f"{capital(categories)} seen", exact),
+            Column("coverage", "Coverage of presences", percent),
+            Column("chao2", "At least (Chao2)", exact),
+            *(Column(f"new_in_{more}", f"New to it, if it got {more:,} more", about_count) for more in further),
+        ],
+        [[g.name, g.samples, g.categories, g.coverage, g.richness, *gains(g)] for g in groups.levels],
+        f"Coverage of presences is the share of a further {singular(units)}'s {categories} that the group has already "
+        f"shown, each counted once however abundant. Small print is the {terms.interval}.",
+    )
