@@ -11,11 +11,11 @@ const PRINTED_HEIGHT = 340;
 
 const specOf = (figure) => JSON.parse(figure.querySelector("script").textContent);
 
-// The figure as it is on show, with its title, subject and caption, and with its size on paper.
-async function standalone(figure, format) {
-  const { layout, print } = specOf(figure);
-  const { width, height } = print;
-  const drawing = { data: figure.querySelector(".plot").data, layout: { ...layout, ...print } };
+// The figure as it is on show, at its size on paper. A journal sets its own title and caption, so they can be left off.
+async function standalone(figure, format, captioned) {
+  const { layout, print, height: bareHeight } = specOf(figure);
+  const { width, height } = captioned ? print : { ...print, height: bareHeight };
+  const drawing = { data: figure.querySelector(".plot").data, layout: { ...layout, ...(captioned ? print : { width, height }) } };
   const image = await Plotly.toImage(drawing, { format, width, height, scale: format === "png" ? PNG_SCALE : 1, imageDataOnly: true });
   if (format === "png") {
     const bytes = Uint8Array.from(atob(image), (letter) => letter.charCodeAt(0));
@@ -26,8 +26,9 @@ async function standalone(figure, format) {
 }
 
 async function download(figure, format) {
-  const name = `${figure.dataset.subject.slice(0, 60)} ${figure.dataset.name}`.replace(/[^\p{L}\p{N}]+/gu, "-");
-  const href = URL.createObjectURL(await standalone(figure, format));
+  const captioned = figure.querySelector("[data-captioned]").checked;
+  const name = `${figure.dataset.subject.slice(0, 60)} ${figure.dataset.name}${captioned ? "" : " bare"}`.replace(/[^\p{L}\p{N}]+/gu, "-");
+  const href = URL.createObjectURL(await standalone(figure, format, captioned));
   Object.assign(document.createElement("a"), { href, download: `${name}.${format}` }).click();
 }
 
@@ -43,7 +44,7 @@ async function draw(figure) {
     reveal.ariaPressed = visible;
     Plotly.restyle(plot, { visible }, data.flatMap((trace, index) => (trace.meta === "optional" ? [index] : [])));
   });
-  for (const button of figure.querySelectorAll("button")) button.hidden = false;
+  for (const tool of figure.querySelectorAll("button, label")) tool.hidden = false;
 }
 
 // A figure in a closed fold has no size, so it waits until the fold opens.

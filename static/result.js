@@ -12,6 +12,48 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
+// A cell on one line, with its interval in brackets. As in the CSV, a label must not run as a formula.
+function cellText(cell) {
+  const text = [...cell.childNodes].map((node) => (node.nodeName === "SMALL" ? `(${node.textContent})` : node.textContent)).join("");
+  const line = text.replace(/\s+/g, " ").trim();
+  return cell.matches("td.number") ? line : asText(line);
+}
+const asText = (label) => label.replace(/^"?[=+\-@＝＋－＠]/, "'$&");
+
+// The rows on show, with their title and caption: as a table for a word processor, and with tabs for anything else.
+function tableToPaste(card) {
+  const title = asText(card.querySelector("h3").textContent);
+  const caption = asText(card.querySelector(".caption span").textContent.replace(/([Ss])mall print is/, (_, s) => `${s === "S" ? "In" : "in"} brackets is`));
+  const table = card.querySelector("table");
+  const rows = [...table.rows].map((row) => [...row.cells].map(cellText));
+  const element = (name, ...children) => {
+    const made = document.createElement(name);
+    made.append(...children);
+    return made;
+  };
+  const body = rows.map((row, place) => element("tr", ...row.map((text) => element(place ? "td" : "th", text))));
+  const field = (text) => (text.includes('"') ? `"${text.replaceAll('"', '""')}"` : text);
+  return {
+    "text/html": element("div", element("p", element("b", title)), element("table", ...body), element("p", caption)).innerHTML,
+    "text/plain": [[title], ...rows, [caption]].map((row) => row.map(field).join("\t")).join("\n").trimEnd(),
+  };
+}
+
+for (const button of document.querySelectorAll("[data-copy-table]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    // Unlike navigator.clipboard, the copy event is there over plain HTTP too.
+    const fill = (event) => {
+      event.preventDefault();
+      for (const [type, content] of Object.entries(tableToPaste(button.closest(".table")))) event.clipboardData.setData(type, content);
+      button.textContent = "Copied";
+    };
+    document.addEventListener("copy", fill);
+    document.execCommand("copy");
+    document.removeEventListener("copy", fill);
+  });
+}
+
 // The server answers, and every part of the page that depends on the question is brought up to date.
 document.addEventListener("submit", async (event) => {
   const form = event.target;

@@ -35,6 +35,11 @@ def test_an_upload_gives_the_first_screen_and_figures_that_stand_alone(visitor):
     assert struct.unpack(">I", png[16:20])[0] == pytest.approx(180 / 25.4 * 300, abs=2)
     assert png[37:41] == b"pHYs" and round(struct.unpack(">I", png[41:45])[0] * 0.0254) == 300
 
+    figure.get_by_label("With caption").uncheck()
+    bare = visit.download(figure.get_by_text("SVG", exact=True)).decode()
+    assert re.match(r'<svg[^>]* width="180mm"', bare) and "xtitle" in bare
+    assert "naegleria_aerobic.tsv" not in bare and 'class="gtitle"' in svg and 'class="gtitle"' not in bare
+
     lines = figure.locator(".scatterlayer .trace").count()
     figure.get_by_text("Other methods").click()
     expect(figure.locator(".scatterlayer .trace")).to_have_count(lines + 5)
@@ -240,6 +245,38 @@ def test_metadata_added_to_a_result_offers_its_groups(visit, server):
     result = server.client.get(visit.page.url.replace("/analyses/", "/api/v1/analyses/").partition("?")[0]).json()
     assert (result["groups"]["by"], result["groups"]["depth"]) == ("treatment", 150)
     assert (result["options"]["within"], result["turnover"]["dissimilarity"]) == ("block", "jaccard")
+
+
+def test_a_study_ends_in_a_table_to_paste_and_a_place_for_the_next_plots(visit):
+    page = visit.upload(TWELVE_PLOTS, metadata=TREATMENTS.replace("mown", "=<b>mown")).press("treatment").page
+    card = page.locator("#table-groups-means")
+    card.get_by_text("Copy table").click()
+    page.evaluate(
+        """() => addEventListener('paste', (event) => {
+            window.pasted = ['text/plain', 'text/html'].map((type) => event.clipboardData.getData(type));
+            event.preventDefault();
+        })"""
+    )
+    page.locator("#field-further").press("ControlOrMeta+V")
+    text, html = page.wait_for_function("window.pasted").json_value()
+    title, header, mown, _, caption = (line.split("\t") for line in text.splitlines())
+    assert title == [card.locator("h3").inner_text()] and header == card.locator("th").all_inner_texts()
+    assert mown[:2] == ["'=<b>mown", "6"] and re.fullmatch(r"\d+\.\d \(\d+\.\d to \d+\.\d\)", mown[2])
+    assert re.sub("[()]", "", mown[2]) == card.locator("td").nth(2).text_content()
+    assert re.match(r"At \d+ .* In brackets is the 95% interval.* p [=<]", caption[0])
+    assert f"<td>{mown[2]}</td>" in html and "&lt;b&gt;mown" in html
+
+    page.fill("#field-further", "7")
+    page.get_by_role("button", name="Forecast").click()
+    for _ in ("Overview", "Planner"):
+        whole, split = page.locator(".reply").nth(0), page.locator(".reply").nth(1)
+        expect(whole).to_contain_text("new to the whole study")
+        assert sum(map(int, re.findall(r"(\d+) to [w=]", split.inner_text()))) == 7
+        visit.tab("Planner")
+
+    visit.tab("Groups").fill(within="block").press("Compare").tab("Groups").unfold()
+    expect(page.locator("details:has(#field-depth) figure")).to_have_attribute("data-name", "samples-kept")
+    expect(visit.tab("Overview").page.get_by_role("button", name="block", exact=True)).to_have_count(0)
 
 
 def test_a_taxonomy_added_to_a_result_gives_its_branches(visit):
