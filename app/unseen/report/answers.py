@@ -9,7 +9,7 @@ from unseen.analysis.rounding import about_count, about_counted, about_total, ch
 from unseen.figures.figure import capital
 from unseen.report.cautions import remarks
 from unseen.report.page import KeyFigure, Statement, Terms, messages
-from unseen.report.plans import times_seen
+from unseen.report.plans import roughly, times_seen
 from unseen.report.sections import order
 from unseen.report.sections.forecast import shown_forecasts
 from unseen.report.sections.shape import verdict
@@ -109,8 +109,8 @@ def _at_least(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterato
     for each in forecast.at_least[:MOST_SIZES_IN_SENTENCES]:
         first, often = each.predictions[0], times_seen(each.times, forecast.fit.items * (forecast.effort == "samples"))
         after = f"{terms.limits(first.categories)} would have been {often}, against {each.observed:,} now."
-        total = _whole(first.categories.estimate, terms.words.categories)
-        yield Statement(f"After {_further(sample, forecast, first.additional)}, about ", total, after)
+        total = roughly(first.categories.estimate, terms.words.categories)
+        yield Statement(f"After {_further(sample, forecast, first.additional)}, ", total, after)
 
 
 def _forecast_doubts(sample: SampleResult, forecast: Forecast) -> list[str]:
