@@ -224,7 +224,8 @@ def test_choosing_groups_keeps_the_answer_to_whether_that_was_enough(planned):
 def test_each_number_says_what_it_does_with_blocks(planned):
     page = main_page(planned)
     text = " ".join(answer.text for answer in page.answers)
-    assert "of the variance within block (Welch's F" in text and "adjusted for 3 pairs" in text
+    freedom = planned.groups.tests["q0"].freedom
+    assert f"of the variance within block (Welch's F(2, {freedom:.1f}) = " in text and "adjusted for 3 pairs" in text
     assert "of the total variation" in text and "restricted by block: pseudo-F(2, 9)" in text
     assert all("difference within block" in key.meaning for key in page.key_figures[:2])
     assert page.block_columns == ["site", "block"]
@@ -251,6 +252,14 @@ def test_two_denoised_samples_are_not_called_comparable(nouns):
     richness = next(section for section in page.sections if section.name == "comparison")
     assert note.message in richness.blocks[0].doubts and note.message in page.answers[0].doubts
     assert sum("such samples comparable" in doubt for key in page.key_figures for doubt in key.doubts) == 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_p_value_is_shown_below_the_least_that_the_caution_names(seed):
+    page = main_page(analyse(treatments((25, 200), replicates=3), group_by="site", seed=seed))
+    assert "below about 0.10," in page.key_figures[0].doubts[0]
+    shown = re.findall(rf"\bp = {NUMBER}", " ".join(answer.text for answer in page.answers))
+    assert len(shown) == 5 and min(shown, key=float) in ("0.10", "0.11")
 
 
 def test_a_reference_reads_as_one():

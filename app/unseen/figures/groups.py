@@ -84,6 +84,7 @@ def accumulation(groups: Groups, further: int, words: Words, units: str, level: 
         Axis(capital(units)),
         Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
         series,
+        direct_labels="right" if len(groups.levels) <= len(PALETTE) else None,
     )
 
 

@@ -128,13 +128,14 @@ def kept_by_depth(sizes: Mapping[str, Sequence[int]], depth: int, noun: str) -> 
         kept = np.column_stack([reaching, beyond]).ravel().tolist()
         colour = PALETTE[place % len(PALETTE)]
         series.append(Series(name, np.repeat(steps, 2).tolist(), kept, colour, in_legend=len(sizes) > 1))
-    series.append(Series(f"Depth used: {depth:,}", [depth, depth], [0, max(map(len, sizes.values()))], GREY, "dotted"))
+    most, deepest = max(map(len, sizes.values())), max(map(max, sizes.values()))
+    series.append(Series(f"Depth used: {depth:,}", [depth, depth], [0, most], GREY, "dotted"))
     return Figure(
         "samples-kept",
         "Samples kept at each depth",
         f"A sample is kept if it has at least that many {noun}. A greater depth uses more of each, and keeps fewer.",
-        Axis(f"Depth, in {noun}", log=True),
-        Axis("Samples kept", more=FROM_ZERO),
+        Axis(f"Depth, in {noun}", log=deepest > 10 * least),
+        Axis("Samples kept", more={**FROM_ZERO, **({"dtick": 1} if most < 10 else {})}),
         series,
     )
 

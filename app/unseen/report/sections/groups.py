@@ -24,7 +24,7 @@ MEASURES = {"q0": "Richness", "q1": "Hill number 1", "q2": "Hill number 2"}
 
 
 def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if round(p, 3) < 0.1 else f"{p:.2f}"
 
 
 def p_equals(p: float) -> str:
@@ -54,7 +54,8 @@ NOTES: Wordings = {
         "make a difference by itself. Check the result at a lower depth."
     ),
     "too_few_replicates": lambda terms, least_p_value: (
-        f"With so few replicates, no p-value can be below about {least_p_value:.2g}, however much the groups differ."
+        f"With so few replicates, no permutation p-value can be below about {p_value(least_p_value)}, "
+        "however much the groups differ."
     ),
 }
 
@@ -192,7 +193,8 @@ def _variance(groups: Groups) -> str:
 
 
 def _welch(test: GroupTest, groups: Groups) -> str:
-    return f"Welch's F = {test.welch_f:,.2f}, permutation {p_equals(test.p_value)}"
+    freedom = f"({len(_compared(groups)) - 1}, {test.freedom:.1f})" if test.freedom else ""
+    return f"Welch's F{freedom} = {test.welch_f:,.2f}, permutation {p_equals(test.p_value)}"
 
 
 def _why_not(result: Result, terms: Terms) -> list[str]:
