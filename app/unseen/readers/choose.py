@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from unseen.errors import InputError, Offer
-from unseen.readers import candidates
+from unseen.readers import candidates, doubts
 from unseen.readers.account import quote
 from unseen.readers.candidates import numbers
 from unseen.readers.cells import PRESENT, Kind, decimal_mark
@@ -105,6 +105,7 @@ class _Chooser:
             reading = self._pair()
         else:
             reading = self._completed(self._counts())
+            self._ask_about_unknown_names(reading)
         self.choice.reading = reading
         if self.choice.question:
             self.choice.offers.clear()
@@ -144,6 +145,17 @@ class _Chooser:
         if step == "pair" and table.grid.separator in (",", " ") and set(map(len, table.columns[1].values)) == {3}:
             offers.append(Offer(label="One number a line, with thousands", options={"separator": "none"}))
         self.choice.question = InputError(words or question(step, table), offers)
+
+    def _ask_about_unknown_names(self, reading: Reading) -> None:
+        if self.taken or self.options.layout or self.options.roles:
+            return
+        if offers := doubts.answers(self.table, reading, is_asked=bool(self.choice.question)):
+            self.choice.question = InputError(
+                "The names of the columns do not tell which hold counts and which name the categories: there are "
+                f"{self.table.listed(numbers(self.table.columns))}. Choose a reading, or set `label_columns` and "
+                "`count_columns`.",
+                offers,
+            )
 
     def _offer(self, label: str, **options: Any) -> None:
         self.choice.offers.append(Offer(label=label, options=options))

@@ -69,7 +69,9 @@ def with_roles(reading: Reading, table: TableProfile, entries: list[str]) -> Rea
         tuple(column for column, role in enumerate(roles) if role == wanted)
         for wanted in ("category", "sample", "count", "date", "metadata")
     )
-    in_rows = bool(samples) and len(counts) > 1 and not labels and reading.layout != "frequencies"
+    # A matrix with no names for its rows has no role that says where its samples are.
+    nameless_rows = reading.samples_in_rows and not reading.labels
+    in_rows = (bool(samples) or nameless_rows) and len(counts) > 1 and not labels and reading.layout != "frequencies"
     for columns, role in ((dates, "date"), (() if in_rows else samples, "sample")):
         if len(columns) > 1:
             raise InputError(f"`roles` makes {table.listed(columns)} each the {role}. Give that role to one column.")

@@ -56,6 +56,20 @@ def as_offer(step: Step, reading: Reading, table: TableProfile) -> Offer | None:
     return Offer(label=_label(step, reading, table), options=options)
 
 
+def as_whole_offer(reading: Reading, table: TableProfile) -> Offer:
+    """An offer that leaves no further question on what holds the counts and what names a row."""
+    counts = f"the counts in {table.listed(reading.counts)}" if reading.counts else "each row as one item"
+    each = "" if reading.sample is None else f", for each {table.listed([reading.sample])}"
+    options = {
+        "layout": None if reading.counts else "records",
+        "count_columns": list(map(table.key, reading.counts)),
+        "label_columns": list(map(table.key, reading.labels)),
+        "sample_column": None if reading.sample is None else table.key(reading.sample),
+    }
+    named = f" by {table.listed(reading.labels)}" if reading.labels else ""
+    return Offer(label=f"Count{named}, with {counts}{each}", options=options)
+
+
 def _label(step: Step, reading: Reading, table: TableProfile) -> str:
     if reading.layout == "frequencies":
         times, many = (quote(table[column].title) for column in reading.counts[:2])

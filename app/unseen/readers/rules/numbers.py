@@ -50,10 +50,10 @@ def leading_codes(table: TableProfile, column: ColumnProfile) -> bool:
     large = len(table.rows) >= 5 and min(column.numbers, default=0) > max(
         99, 2 * max(table.numeric[1].numbers, default=0)
     )
-    return column.has_codes or (large and not column.repeats and not _is_named_like_the_rest(table, column))
+    return column.has_codes or (large and not column.repeats and not is_named_like_the_rest(table, column))
 
 
-def _is_named_like_the_rest(table: TableProfile, column: ColumnProfile) -> bool:
+def is_named_like_the_rest(table: TableProfile, column: ColumnProfile) -> bool:
     """In a table that is sorted by abundance, the first category's counts are large and distinct too."""
     others = [other.name for other in table.outer if other is not column]
     numbered = re.compile(re.sub(r"\d+", r"\\d+", re.escape(column.name)))
