@@ -122,3 +122,7 @@ def test_a_frame_built_a_column_at_a_time_gives_no_warning():
 
 def test_a_lazy_frame_gives_no_warning():
     assert sizes(read(pl.LazyFrame({"species": ["oak", "ash"], "count": [5, 1]}))) == (1, 6, 2)
+
+
+def test_a_series_read_as_a_log_leaves_its_index_out():
+    assert sizes(read(SALES.set_index("date").sku, layout="log")) == (1, 3000, SKUS)

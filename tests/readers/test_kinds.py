@@ -171,3 +171,11 @@ def test_a_first_row_of_sampling_units_is_asked_about(first, units):
     text = f"species,FT,LJ,WJ\n{first}\noak,9,0,1\nash,1,20,2\nelm,1,1,0"
     table = load(text, **offered(refusal(text), "number of sampling units")).table
     assert (table.units, table.labels) == (units, ["oak", "ash", "elm"])
+
+
+def test_counts_that_all_end_in_three_zero_decimals_are_not_thousands():
+    assert outcome("species;count\noak;12.000\nash;1.000\nelm;2.000") == (1, 15, 3)
+
+
+def test_plots_numbered_afresh_under_merged_cells():
+    assert outcome(",wood,,field,\nspecies,1,2,1,2\noak,5,0,1,0\nash,1,3,0,2\nelm,0,1,1,7") == (4, 21, 3)

@@ -28,7 +28,7 @@ def from_python(values: Any, intake: Intake) -> Found:
         return grid
     if issparse(values):
         return _from_sparse(values, intake)
-    if is_series(values) and len(values) and (found := _from_series(values, intake)):
+    if is_series(values) and (found := _from_series(values, intake)):
         return found
     values = _plain(values)
     if isinstance(values, Mapping):
@@ -76,6 +76,7 @@ def _from_items(series: Any, name: str, intake: Intake) -> Stated | None:
     if not len(series):
         return None
     levels = [series.index.get_level_values(level) for level in range(series.index.nlevels)]
+    levels = levels if intake.options.layout in (None, "records") else []
     dates = [level for level in levels if kind_of(spell(level[0])) is Kind.DATE][:1]
     samples = [level for level in levels if word_of(str(level.name)) is Word.SAMPLE and not level.is_unique][:1]
     columns = [*dates, *samples, series]

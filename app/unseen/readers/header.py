@@ -134,18 +134,9 @@ class Head:
             return best
         for i in range(start + 1, min(start + MAX_PREAMBLE, len(self.rows) - 1)):
             wider = self.filled[i] > max(self.filled[start:i])
-            apart = self.grid.head[i].line > self.grid.head[i - 1].line + 1 and 2 * (i - start) < len(self.rows) - i
-            if (
-                self._is_header(i)
-                and i in self.solid
-                and (wider or (best is None and apart) or self._known_words(i) > 1)
-            ):
+            if self._is_header(i) and i in self.solid and (wider or self._known_words(i) > 1):
                 return i
-        if self._is_numeric_header(start) and (
-            best is None
-            or self.filled[best]
-            < self.filled[start] - (not self.rows[best][0] and self.filled[best] > 1 and all(self.rows[best][1:]))
-        ):
+        if self._is_numeric_header(start) and (best is None or self.filled[best] < self.filled[start]):
             return start
         return best
 
@@ -196,8 +187,6 @@ class Head:
         names = list(self.rows[header])
         if self._has_corner_below(header):
             names[0] = self.rows[header + 1][0]
-        if names[0] == "#" and len(names) > self.width:
-            del names[0]
         names[0] = names[0].removeprefix("#").strip() or names[0]
         # R leaves out the name of the column of row names.
         unnamed_last = extent(names) == self.width - 1 and all(len(self.rows[i]) >= self.width for i in self.lower)

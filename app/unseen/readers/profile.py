@@ -69,7 +69,7 @@ class ColumnProfile:
         if self.kind is Kind.NUMBER and self.number and re.fullmatch("words|tokens|items|genes|otus|pages", self.plain):
             return Word.NUMBER
         if word is Word.SHARE and not re.fullmatch("%|percent(?:age)?|cum.*", self.plain):
-            counts = self.whole is not None and sum(self.whole) != 100 and "%" not in self.values[0]
+            counts = self.whole is not None and sum(self.whole) != 100
             return Word.UNKNOWN if counts else word
         return Word.UNKNOWN if self.kind is Kind.NUMBER and re.fullmatch(r"l ?\d", self.plain) else word
 

@@ -71,7 +71,7 @@ def first_of_its_kind(table: TableProfile, reading: Reading) -> bool:
     column = _label(table, reading)
     if column is None or column.word not in (Word.FEATURE, Word.TAXON, Word.NAME) or _is_vague(table, column):
         return False
-    kin = [other for other in table.named(column.word) if not _is_vague(table, other)] or [column]
+    kin = [other for other in table.named(column.word) if not _is_vague(table, other)]
     return len(kin) > 1 and column is min(kin, key=lambda other: (other.kind is not Kind.TEXT, other.blanks > 0.5))
 
 
@@ -220,4 +220,4 @@ def one_category_in_many_units(table: TableProfile, reading: Reading) -> bool:
     if not reading.samples_in_rows or not _is_called(table, reading, Word.SAMPLE):
         return False
     column = table[reading.counts[0]]
-    return column.word is Word.UNKNOWN and (column.has_only_marks or bool(CATEGORY_NAME.fullmatch(column.name)))
+    return column.word is Word.UNKNOWN and column.has_only_marks

@@ -139,8 +139,8 @@ def expected_to_be_a_histogram(table: TableProfile, reading: Reading) -> bool:
 
 @rule("pair", 8)
 def one_is_named_as_labels(table: TableProfile, reading: Reading) -> bool:
-    labels, counts = _sides(table, reading)
-    return bool(reading.labels) and labels not in table.countable and counts in table.countable and table.has_header
+    labels = _sides(table, reading)[0]
+    return bool(reading.labels) and labels not in table.countable and table.has_header
 
 
 @rule("pair", 3)
