@@ -22,11 +22,12 @@ from unseen.analysis.context import Context
 from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.forecaster import Forecaster, forecaster
 from unseen.analysis.options import Options
-from unseen.data import Sample, Timeline
+from unseen.data import Sample
 from unseen.stats.forecast.order import RULE, DriftRule, first_entries
 from unseen.stats.forecast.projection import Projection
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats, Integers
+from unseen.stats.timeline import Timeline
 
 ESTIMATE_GRID = {"turnover": (1, 1.5, 2, 2.5), "recent": (0, 0.25, 0.5, 1), "power": (0.8, 0.9, 1)}
 LIMITS_GRID = {"least_shuffled": (0.6, 0.8, 1), "least_drift": (0.05, 0.15, 0.3), "surprise": (50, 75, 100, 150)}

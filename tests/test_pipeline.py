@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import unseen
+from tests.report.pages import every_page
 from unseen.analysis.options import Options
 from unseen.analysis.pipeline import Failure, analyse_here, assemble, prepare
 from unseen.analysis.results import Result
 from unseen.limits import Limits
 from unseen.readers.inputs import Inputs
-from unseen.report.compose import every_page
 from unseen.report.examples import EXAMPLES, load
 from unseen.report.html import Site
 from unseen.report.notes import worded

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.stats.table import FrequencyTable, Integers
-from unseen.stats.timeline import Timeline as Timeline
+from unseen.stats.timeline import Timeline
 
 if TYPE_CHECKING:
     from unseen.stats.forecast.cutoff import Cutoff

@@ -5,8 +5,9 @@ import numpy as np
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run
 from unseen.analysis.options import Options
-from unseen.data import Sample, Timeline
+from unseen.data import Sample
 from unseen.stats.table import FrequencyTable
+from unseen.stats.timeline import Timeline
 
 ZIPF = 1 / np.arange(3, 200_000) ** 1.1
 

@@ -12,11 +12,12 @@ from unseen.analysis.context import Context
 from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.forecaster import forecaster
 from unseen.analysis.options import Options
-from unseen.data import Sample, Timeline
+from unseen.data import Sample
 from unseen.report.page import Terms
 from unseen.report.sections import order
 from unseen.stats.forecast.order import Log, first_entries
 from unseen.stats.forecast.pace import Pace
+from unseen.stats.timeline import Timeline
 
 
 def steady(n, rng):

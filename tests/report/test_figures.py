@@ -9,9 +9,10 @@ import pytest
 
 import unseen
 from tests.pages.visit import EXAMPLES, TWO_PLOTS
+from tests.report.pages import every_page
 from unseen.figures.figure import Axis, Deferred, Figure, Series, shortened
 from unseen.readers.inputs import Source
-from unseen.report.compose import every_page, tree_page
+from unseen.report.compose import tree_page
 from unseen.report.table import Column, Table, exact, to_csv
 from unseen.results import Interval
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import unseen
+from tests.report.pages import every_page
 from unseen.analysis.options import Options, Questions
 from unseen.analysis.rounding import about_count, percent
 from unseen.readers.inputs import Source
-from unseen.report.compose import every_page
 from unseen.report.page import Fold, Statement
 from unseen.report.plans import answered, efforts, replies
 

@@ -11,11 +11,12 @@ from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run as run_forecast
 from unseen.analysis.hierarchy.run import run
 from unseen.analysis.options import Options
-from unseen.data import CountTable, Sample, Taxonomy, Timeline
+from unseen.data import CountTable, Sample, Taxonomy
 from unseen.figures.hierarchy import least_complete
 from unseen.report.page import Terms
 from unseen.report.sections.hierarchy import answers
 from unseen.stats.table import FrequencyTable
+from unseen.stats.timeline import Timeline
 
 
 def analyse(paths, counts=None, separator="/", level_names=(), arrivals=None, withheld=False, **options):

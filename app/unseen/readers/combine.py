@@ -8,9 +8,10 @@ from pathlib import PurePath
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from unseen.data import Taxonomy, Timeline
+from unseen.data import Taxonomy
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Codes, Entries, Tally
+from unseen.stats.timeline import Timeline
 
 
 def combined(paths: list[PurePath], tallies: list[Tally], intake: Intake) -> Tally:

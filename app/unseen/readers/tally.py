@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from unseen.data import CountTable, Timeline
+from unseen.data import CountTable
 from unseen.readers.dates import DAY
 from unseen.readers.intake import Intake
 from unseen.stats.table import Floats, Integers
+from unseen.stats.timeline import Timeline
 
 # Joins the levels of a path that came in several columns or nested keys. No label holds it by accident.
 LEVEL = " \u203a "

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from unseen.analysis.libraries import are_libraries
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count, about_total, counted
 from unseen.analysis.shape.result import TreePrediction
@@ -62,11 +63,6 @@ def sample_page(result: Result, key: str, sample: SampleResult) -> Page:
     return _finished(result, replace(_of_sample(result, sample, title, called), key=key, subject=subject))
 
 
-def every_page(result: Result) -> list[Page]:
-    keyed = samples.pages(result) if len(result.samples) > 1 else {}
-    return [main_page(result), *(sample_page(result, key, sample) for key, sample in keyed.items())]
-
-
 def tree_page(tree: TreePrediction) -> Page:
     terms = Terms()
     given = f"{counted(tree.n, 'items')} in {counted(tree.k, 'categories')}"
@@ -113,7 +109,7 @@ def _of_study(result: Result, title: str) -> Page:
         )
         for part in (libraries, samples)
     )
-    if not is_one and libraries.are_libraries(result) and not (options.group_by or options.compare_to):
+    if not is_one and are_libraries(result) and not (options.group_by or options.compare_to):
         # Which library is richest is beside the point of a sequencing run.
         study = Page(title, sections=_off_overview(study.sections))
     if len(study.key_figures) > 1:

@@ -2,10 +2,7 @@
 
 from unseen.analysis.results import Result, SampleResult
 from unseen.report.page import Terms
-from unseen.report.references import references
 from unseen.report.sections import forecast, hierarchy, order, pitman_yor, samples, shape
-
-__all__ = ["references"]
 
 
 def methods(result: Result, sample: SampleResult | None) -> str:

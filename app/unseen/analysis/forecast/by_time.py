@@ -10,12 +10,13 @@ from unseen.analysis.context import Context
 from unseen.analysis.forecast.forecaster import Forecaster, forecaster, trusted_timeline
 from unseen.analysis.forecast.prediction import StoredFit, count_interval
 from unseen.analysis.options import Options
-from unseen.data import Sample, Timeline
+from unseen.data import Sample
 from unseen.results import Band, Interval, Model, plotted
 from unseen.stats.forecast.order import first_entries
 from unseen.stats.forecast.pace import Pace, in_days
 from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.table import Floats
+from unseen.stats.timeline import Timeline
 
 # A day, a week, four weeks, a quarter, and one, five and ten years.
 HORIZONS = (1, 7, 28, 91, 365, 1826, 3652)

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval, coverage_interval
-from unseen.data import Sample, Timeline
+from unseen.data import Sample
 from unseen.stats.forecast.cutoff import Cutoff, edge_odds, judge, mix
 from unseen.stats.forecast.order import Log, category_totals
 from unseen.stats.forecast.posterior import Posterior, posteriors, projections, require_counts
 from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.forecast.window import MAX_MIN_COUNT
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.timeline import Timeline
 
 # Added to the log odds of a filter: for sequence reads; for a log, or a pool whose samples all have singletons.
 SEQUENCES_LEAN, RAW_LEAN = 1.5, -2

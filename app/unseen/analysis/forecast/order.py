@@ -11,10 +11,11 @@ from unseen.analysis.forecast.check import hold_out
 from unseen.analysis.forecast.forecaster import Forecaster, trusted_timeline
 from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut
 from unseen.analysis.options import Options
-from unseen.data import Sample, Timeline
+from unseen.data import Sample
 from unseen.results import Model
 from unseen.stats.forecast.cutoff import CUSHION
 from unseen.stats.forecast.order import Log, first_entries
+from unseen.stats.timeline import Timeline
 
 CURVE_POINTS = 100
 # These choose the words. The forecast does not depend on them.

@@ -13,9 +13,10 @@ from unseen.analysis.hierarchy.branches import Branching
 from unseen.analysis.hierarchy.result import Hierarchy, HierarchyLevel
 from unseen.analysis.hierarchy.tree import Flags, Indices, PathTree, hierarchy_of
 from unseen.analysis.options import Questions
-from unseen.data import CountTable, Sample, Timeline
+from unseen.data import CountTable, Sample
 from unseen.results import Interval
 from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.timeline import Timeline
 
 
 def run(table: CountTable, context: Context) -> Hierarchy | None:

@@ -7,8 +7,14 @@ from typing import NamedTuple
 
 from unseen.analysis.forecast.budget import Budget
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
-from unseen.analysis.libraries import are_libraries as are_libraries
-from unseen.analysis.libraries import budget_parts, follow_budget, further_reads, have_duplication, target
+from unseen.analysis.libraries import (
+    are_libraries,
+    budget_parts,
+    follow_budget,
+    further_reads,
+    have_duplication,
+    target,
+)
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about, about_count, counted, percent
 from unseen.figures.figure import capital
