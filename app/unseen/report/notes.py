@@ -36,7 +36,7 @@ def worded(result: Result) -> Result:
     for sample in result.all_samples:
         if sample.forecast and (log := sample.forecast.order):
             log.message = log.message or order.message(log, terms)
-        if plan := stored_plan(sample):
+        if (plan := stored_plan(sample)) and not plan.warning:
             worded_plan(plan, sample, terms)
     result.answers = [*(answer.text for answer in main_page(result).answers), *asked_replies(result)]
     return result

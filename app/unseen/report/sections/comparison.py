@@ -157,7 +157,9 @@ def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
 def beside_the_pool(result: Result, doubts: list[str]) -> list[str]:
     """For the first tab, less the caution on rarefying where the pool's own caution there already gives it."""
     pool = result.pooled.notes if result.pooled else []
-    given = any(note.code == "filtered" and note.values["sequences"] and not note.values["overruled"] for note in pool)
+    given = any(
+        note.code == "filtered" and note.values.get("sequences") and not note.values["overruled"] for note in pool
+    )
     said = [note.message for note in result.notes if given and note.code == "filtered_samples"]
     return [doubt for doubt in doubts if doubt not in said]
 
