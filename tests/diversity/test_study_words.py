@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import unseen
 from tests.diversity.studies import analyse, draw, table_of
 from unseen.analysis.options import OptionError, Options
 from unseen.figures.figure import Figure
@@ -265,3 +266,13 @@ def test_no_p_value_is_shown_below_the_least_that_the_caution_names(seed):
 def test_a_reference_reads_as_one():
     assert references("(D'Amico et al. 2017)")[0].startswith("D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random")
     assert bibtex("(Holm 1979)").startswith("@article{holm1979,\n  author = {Holm, S.},")
+
+
+@pytest.mark.parametrize(("thinned", "said"), [(1, False), (8, True)])
+def test_groups_of_very_unequal_size_are_also_given_as_sampled(thinned, said):
+    rng, shares = np.random.default_rng(0), np.full(30, 1 / 30)
+    rows = {f"p{i}": rng.multinomial(160 // (thinned if i % 2 else 1), shares) for i in range(12)}
+    table = {name: {f"c{c}": int(n) for c, n in enumerate(row) if n} for name, row in rows.items()}
+    metadata = {name: {"site": "ab"[i % 2]} for i, name in enumerate(rows)}
+    answer = unseen.analyze(table, metadata=metadata, group_by="site", parts=["diversity"]).answers[0]
+    assert bool(re.search(r"among 20 items in .*b, against .* among 160 items in .*a\.", answer)) == said

@@ -5,6 +5,7 @@ import pytest
 
 import unseen
 from tests.forecast.samples import holds
+from unseen.readers.inputs import Source
 
 CHANCES = 0.6 / np.arange(1, 1500) ** 0.9
 
@@ -56,3 +57,28 @@ def test_five_samples_lead_with_more_samples(units, effort):
     text = " ".join(result.answers)
     assert result.pooled.headline.effort == effort
     assert (0 <= text.find("more samples like these") < text.find("drawn from the same samples")) == (units == 5)
+
+
+def orders(stray=None, stores=("",)):
+    rng = np.random.default_rng(0)
+    days = [str(day) for day in np.datetime64("2024-01-01") + np.sort(rng.integers(0, 120, 3000))]
+    days[5] = stray or days[5]
+    skus = rng.choice(CHANCES.size, 3000, p=CHANCES / CHANCES.sum())
+    rows = [f"{day},k{sku},{stores[i % len(stores)]}" for i, (day, sku) in enumerate(zip(days, skus, strict=True))]
+    text = "\n".join(row.rstrip(",") for row in ["date,sku," + "store" * (len(stores) > 1), *rows])
+    return unseen.analyze(Source(text.encode()), parts=["forecast"], additional_days=[30])
+
+
+@pytest.mark.parametrize("stray", ["1970-01-01", "2042-01-01"])
+def test_a_stray_date_does_not_set_the_pace(stray):
+    clean, (sample,) = orders().samples[0].forecast.by_time, orders(stray).samples
+    dated = sample.forecast.by_time
+    assert dated.last == clean.last
+    assert dated.predictions[0].new_categories.estimate == pytest.approx(
+        clean.predictions[0].new_categories.estimate, 0.03
+    )
+    assert "stray_dates" in [note.code for note in sample.notes]
+
+
+def test_days_asked_of_a_few_stores_are_answered():
+    assert any("30 days after" in answer for answer in orders(stores=("N", "S", "E")).answers)

@@ -146,3 +146,8 @@ def test_other_kraken_files():
     rows = [line.split("\t") for line in files.KRAKEN.splitlines()]
     for separator in ("\t", "  "):
         assert counts("\n".join(separator.join([*row[:3], "900", "80", *row[3:]]) for row in rows)) == [9, 4, 1]
+
+
+def test_thousands_in_a_list_with_spaces_after_its_commas():
+    assert files.counts("1,204, 860, 312, 95, 2, 1") == [1204, 860, 312, 95, 2, 1]
+    assert files.counts("1,204,860,312,95,2,1") == [860, 312, 204, 95, 2, 1, 1]

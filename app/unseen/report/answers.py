@@ -117,6 +117,9 @@ def _forecast_doubts(sample: SampleResult, forecast: Forecast) -> list[str]:
     """A doubt about a far size stands with the table that shows it."""
     part = "more_samples" if forecast is sample.more_samples else "forecast"
     doubts = messages([note for note in sample.notes if note.code != "far_forecast"], part)
+    if forecast is sample.more_samples and sample.withheld:
+        kept = f"the {forecast.fit.categories} that would pass the same filter"
+        doubts.append(f"If low counts were removed, this counts only {kept}.")
     checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
     missed = next((check for check in checks if check and not check.held), None)
     if missed and not (forecast.order and forecast.order.erratic):
@@ -216,7 +219,9 @@ def _totals(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
         sentences.append(f"In all there are probably at least {total} {categories} ({bound[1]}, a lower bound).")
     if tree := _tree(sample):
         empty = _whole(tree[0], f"more {categories}") if tree[0] else f"no more {categories}"
-        sentences.append(f"The random tree, a model of random categorization, expects {empty} to exist. {tree[1]}")
+        sentences.append(
+            f"The random tree, a model of random categorization, expects {empty} to exist than were seen. {tree[1]}"
+        )
     if sentences:
         yield Statement(" ".join(sentences), doubts=_unsteady(sample) if bound else [])
 

@@ -137,7 +137,7 @@ def _of_pool(result: Result, title: str) -> Page:
     terms, asked, count = Terms.of(result), _asked_sizes(result), len(result.samples)
     every = "both" if count == 2 else f"all {count:,}"
     # A few samples speak for themselves, unless the pool's forecast was asked for.
-    leads = count > samples.FEW_SAMPLES or bool(asked or result.options.at_least)
+    leads = count > samples.FEW_SAMPLES or bool(asked or result.options.at_least or result.options.additional_days)
     sections, figures = list(forecast.sections(pool, terms)), key_figures(pool, terms, asked)
     figures[:2] = [replace(figure, label=f"{figure.label}, {every} pooled") for figure in figures[:2]]
     return Page(

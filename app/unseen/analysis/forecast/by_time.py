@@ -59,6 +59,13 @@ def by_time(fitted: Forecaster, sample: Sample, context: Context) -> ByTime | No
     asked, pace = context.options.additional_days, Pace.of(sample.timeline)
     if pace is None or (context.brief and not asked):
         return None
+    if pace.strays:
+        context.note(
+            "stray_dates",
+            count=pace.strays,
+            first=str(pace.first.astype("M8[D]")),
+            last=str(pace.date(pace.span).astype("M8[D]")),
+        )
     days, per_day, span = asked or _usual_horizons(pace), pace.per_day(fitted.level), max(round(pace.span), 1)
     # The grid holds the days that are shown, so that the planner repeats their numbers.
     grid = _projection(fitted, np.union1d(plotted(size_grid(span)), days), per_day)
@@ -103,7 +110,7 @@ def _past(timeline: Timeline, days: float, level: float) -> list[PastPeriod]:
         return []
     # The start of a log has singletons, whatever was later cut from the whole.
     context, periods = Context(Options(level=level, min_count=1)), []
-    after, _ = first_entries(timeline, timeline.step.size)
+    after, _ = first_entries(timeline, int(pace.entries[-1]))
     for back in range(1, MOST_PERIODS + 1):
         start = pace.span - back * days
         if start < max(LEAST_HISTORY * pace.span, pace.days[1]) - 1e-7:

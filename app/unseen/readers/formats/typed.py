@@ -16,6 +16,8 @@ from unseen.readers.text import SEPARATORS, Text, delimited
 from unseen.readers.values import from_labelled, from_pairs, from_samples
 
 _NUMBERS = r"\d{1,16}(?:[ ,]++\d{1,16})*+"
+_GROUPED = r"(?:[1-9]\d{0,2}(?:,\d{3})++|\d++)"
+_GROUPED_LIST = re.compile(rf"{_GROUPED}(?:, ++{_GROUPED})++")
 _PAIR = re.compile(r"([^:=,;\n]{1,200}+)[:=] *+(\d{1,16}) *+(?:[,;] *+|$)")
 _NAMED_LIST = re.compile(rf"([^:,;\n]{{1,200}}+): *+({_NUMBERS}) *+(?:[;\n]\s*+|$)")
 _NAMED_LINE = re.compile(r"([^\W\d][^\s,;]{0,200}+)((?:[ \t]++\d{1,16}+){2,}+)[ \t]*+(?:\n\s*+|$)")
@@ -48,6 +50,9 @@ def read_typed(text: Text, intake: Intake) -> Stated | Grid | None:
         return _labelled(pairs, intake)
     if re.match(r"\[1\] +\d", line):
         return delimited(Text.of(" ".join(re.sub(r"\[\d+\]", "", line).split())), " ")
+    if _GROUPED_LIST.fullmatch(line) and re.search(r"\d,\d", line):
+        intake.describe("A comma with no space after it separates thousands.")
+        return delimited(Text.of(re.sub(r",(?=\d)", "", line)), ",")
     if "\n" not in line and (found := _read_line(line, intake)):
         return found
     # Where a name repeats, as in 'Apollo (11)' or 'sp 1, sp 2', the number is part of an item's name.

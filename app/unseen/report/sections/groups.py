@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from unseen.analysis.groups.replicates import in_order
 from unseen.analysis.groups.result import Group, GroupDifference, Groups, GroupTest
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import counted, percent, singular
+from unseen.analysis.rounding import about_counted, counted, percent, singular
 from unseen.figures import groups as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.figure import Figure, capital
@@ -21,6 +23,8 @@ MOST_GROUPS_IN_OVERVIEW = 12
 BY_CHANCE = ", which chance could account for"
 FEW_PAIRS = 6
 MEASURES = {"q0": "Richness", "q1": "Hill number 1", "q2": "Hill number 2"}
+# From this ratio of the groups' mean sizes, the answer also gives richness as sampled.
+UNEQUAL_SIZES = 2
 
 
 def p_value(p: float) -> str:
@@ -67,7 +71,7 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
         return
     two, doubts = len(_compared(groups)) == 2, _doubts(result)
     before, figure, after = _of_two(result, groups, terms) if two else _of_several(result, groups, terms)
-    yield Statement(before, figure, after, doubts)
+    yield Statement(before, figure, after + _as_sampled(result, groups, terms), doubts)
     if "q1" in groups.tests:
         common, dominant = (_effect(groups, order, terms) for order in ("q1", "q2"))
         lead = "the difference was" if two else f"the explained share of {_variance(groups)} was"
@@ -231,6 +235,24 @@ def _mean(group: Group) -> float:
 def _extremes(groups: Groups) -> tuple[Group, Group]:
     ordered = sorted(_compared(groups), key=_mean)
     return ordered[0], ordered[-1]
+
+
+def _as_sampled(result: Result, groups: Groups, terms: Terms) -> str:
+    """Where samples are plots, a gap in their sizes is a finding in itself, which equal depth takes away."""
+    members = defaultdict(list)
+    for sample in result.samples:
+        members[result.metadata.get(sample.name, {}).get(groups.by)].append((sample.n, sample.k))
+    means = sorted(
+        (*np.mean(members[each.name], axis=0), each.name) for each in _compared(groups) if members[each.name]
+    )
+    if len(means) < 2 or means[-1][0] < UNEQUAL_SIZES * means[0][0]:
+        return ""
+    items, categories = terms.words
+    small, large = (
+        f"{about_counted(k, categories)} among {about_counted(n, items)} in {_name(groups, name)}"
+        for n, k, name in (means[0], means[-1])
+    )
+    return f" As sampled, the {_replicates(result)} differ much in size: on average {small}, against {large}."
 
 
 def _name(groups: Groups, name: str) -> str:

@@ -24,6 +24,10 @@ ROUND_PERIODS: dict[float, str] = {
 }
 
 NOTES: Wordings = {
+    "stray_dates": lambda terms, count, first, last: (
+        f"The records run from {first} to {last}, but for {counted(count, 'dates')} far outside that. "
+        f"Those {terms.words.items} are counted, but do not set the pace or the last day."
+    ),
     "order_matters": lambda terms, higher: (
         f"New {terms.words.categories} {'keep coming faster' if higher else 'have dried up sooner'} than in a "
         "shuffled log. The forecast assumes that this goes on."

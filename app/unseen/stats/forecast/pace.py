@@ -15,6 +15,8 @@ PERIODS = 8
 MEMORY = 0.5
 # The pace to come is in doubt by this much on the log scale, however steady it has been.
 LEAST_DOUBT = 0.2
+# Up to this share of the items at each end are strays, if they lie this many times the others' span away from them.
+STRAY_SHARE, STRAY_DISTANCE, LEAST_FOR_STRAYS = 0.01, 3, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Pace:
     entries: Integers
     first: np.datetime64
     gap: float
+    # Moments so far from the rest, such as 1970 for a missing date, that they are left out of the span.
+    strays: int
 
     @classmethod
     def of(cls, timeline: Timeline | None) -> Self | None:
@@ -34,9 +38,11 @@ class Pace:
             return None
         last_of_step = np.flatnonzero(np.diff(timeline.step, append=timeline.step[-1] + 1))
         dates = timeline.dates[timeline.step[last_of_step]]
-        days = (dates - dates[0]) / np.timedelta64(1, "D")
+        items = timeline.count.cumsum(dtype=float)[last_of_step]
+        kept = _without_strays((dates - dates[0]) / np.timedelta64(1, "D"), items)
+        days = (dates[kept] - dates[kept][0]) / np.timedelta64(1, "D")
         gap = float(np.median(np.diff(days)))
-        return cls(days + gap, timeline.count.cumsum(dtype=float)[last_of_step], last_of_step + 1, dates[0], gap)
+        return cls(days + gap, items[kept], last_of_step[kept] + 1, dates[kept][0], gap, dates.size - days.size)
 
     @property
     def span(self) -> float:
@@ -60,6 +66,15 @@ class Pace:
         variation = np.average((periods / mean - 1) ** 2, weights=weights)
         doubt = normal_quantile(level) * np.sqrt(np.log1p(variation) + LEAST_DOUBT**2)
         return np.asarray(mean * PERIODS / until * np.exp([0, -doubt, doubt]))
+
+
+def _without_strays(days: Floats, items: Floats) -> slice:
+    few = max(STRAY_SHARE * items[-1], 1)
+    early, late = days[np.searchsorted(items, [few + 0.5, items[-1] - few]).clip(max=days.size - 1)]
+    if items[-1] < LEAST_FOR_STRAYS or early >= late:
+        return slice(None)
+    reach = STRAY_DISTANCE * (late - early)
+    return slice(int(np.searchsorted(days, early - reach)), int(np.searchsorted(days, late + reach, "right")))
 
 
 def in_days(by_items: Projection, days: Floats, per_day: Floats) -> Projection:
