@@ -242,16 +242,17 @@ def _as_sampled(result: Result, groups: Groups, terms: Terms) -> str:
     members = defaultdict(list)
     for sample in result.samples:
         members[result.metadata.get(sample.name, {}).get(groups.by)].append((sample.n, sample.k))
-    means = sorted(
-        (*np.mean(members[each.name], axis=0), each.name) for each in _compared(groups) if members[each.name]
-    )
-    if len(means) < 2 or means[-1][0] < UNEQUAL_SIZES * means[0][0]:
+    means = {each.name: np.mean(members[each.name], axis=0) for each in _compared(groups) if members[each.name]}
+    names = sorted(means, key=lambda name: means[name][0])
+    if len(names) < 2 or means[names[-1]][0] < UNEQUAL_SIZES * means[names[0]][0]:
         return ""
     items, categories = terms.words
-    small, large = (
-        f"{about_counted(k, categories)} among {about_counted(n, items)} in {_name(groups, name)}"
-        for n, k, name in (means[0], means[-1])
-    )
+
+    def average(name: str) -> str:
+        n, k = means[name]
+        return f"{about_counted(k, categories)} among {about_counted(n, items)} in {_name(groups, name)}"
+
+    small, large = average(names[0]), average(names[-1])
     return f" As sampled, the {_replicates(result)} differ much in size: on average {small}, against {large}."
 
 

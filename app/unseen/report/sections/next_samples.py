@@ -9,7 +9,7 @@ from unseen.analysis.forecast.result import Plan
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.groups.result import Group, Groups
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, about_counted, counted, percent, singular
+from unseen.analysis.rounding import about_count, counted, percent, singular
 from unseen.figures.figure import capital
 from unseen.figures.groups import accumulation
 from unseen.figures.samples import called
@@ -50,8 +50,8 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (fit := fits(result.pooled or result.samples[0]).get("samples")) and further <= fit.additional[-1]:
         new = fit.new_after(further)
         whole = (
-            f" In the present mix, {counted(further, f'more {fit.items}')} would find about "
-            f"{about_counted(new.estimate, fit.categories)} new to the whole study{terms.limits(new)}."
+            f" In the present mix, {counted(further, f'more {fit.items}')} would find "
+            f"{plans.roughly(new.estimate, fit.categories)} new to the whole study{terms.limits(new)}."
         )
     advice = _advice(by_group, result.groups.by, further)
     yield Statement(advice.before, advice.figure, advice.after + whole)
