@@ -30,7 +30,10 @@ OF_PARTS: dict[Part, tuple[str, ...]] = {
 
 def check_options(table: CountTable, samples: list[Sample], options: Options) -> None:
     """Refuse by name what could not be obeyed."""
-    incidence, dated = samples[0].units is not None, not table.incidence and Pace.of(table.timeline) is not None
+    incidence = samples[0].units is not None
+    # Finding the dates is a pass over the whole log, so it waits for a question in days.
+    in_days = bool(options.additional_days) or options.effort == "days"
+    dated = in_days and not table.incidence and Pace.of(table.timeline) is not None
     pooled = len(samples) > 1 and table.poolable and not incidence
     reasons = {
         "additional_samples": not pooled
@@ -97,8 +100,8 @@ def decide(result: Result) -> None:
 
 def keep_plan(sample: SampleResult, questions: Questions, level: float) -> None:
     """Store the answers in the forecast that they come from, unless this sample has none in that kind of effort."""
-    if sample.forecast and (questions.effort or sample.forecast.effort) in fits(sample):
-        holder = sample.more_samples if questions.effort == "samples" and sample.more_samples else sample.forecast
+    holder = sample.forecast_in(questions.effort)
+    if sample.forecast and holder and (questions.effort or holder.effort) in fits(sample):
         holder.plan = plan(sample, questions, level)
 
 

@@ -3,7 +3,6 @@
 from unseen.analysis.forecast.at_least import seen_at_least
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
-from unseen.stats.table import FrequencyTable
 
 
 def are_libraries(result: Result) -> bool:
@@ -60,7 +59,7 @@ def extend_at_least(result: Result) -> None:
         sizes += sorted(size for size in asked - {*sizes} if size is not None and size <= forecast.fit.additional[-1])
         known = [(each.times, [ahead.additional for ahead in each.predictions]) for each in forecast.at_least]
         if known != [(times, sizes) for times in options.at_least]:
-            table = FrequencyTable.from_pairs(forecast.fit.frequencies or sample.frequencies)
+            table = sample.table_behind(forecast)
             forecast.at_least = seen_at_least(forecast, table, options.at_least, sizes, options.level)
 
 

@@ -10,12 +10,13 @@ from unseen.analysis.forecast.budget import Budget
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.groups.result import Groups
 from unseen.analysis.hierarchy.result import Hierarchy
-from unseen.analysis.options import Options
+from unseen.analysis.options import Effort, Options
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.shape.result import Shape
 from unseen.analysis.turnover.result import Turnover
 from unseen.readers.account import Account
 from unseen.results import Interval, Model, Note
+from unseen.stats.table import FrequencyTable
 
 
 class Summary(Model):
@@ -59,6 +60,14 @@ class SampleResult(Model):
 
     def __repr_args__(self) -> list[tuple[str | None, Any]]:
         return [(name, getattr(self, name)) for name in ("name", "n", "k", "units", "coverage")]
+
+    def forecast_in(self, effort: Effort | None) -> Forecast | None:
+        """The forecast that answers questions in this kind of effort."""
+        return self.more_samples if effort == "samples" and self.more_samples else self.forecast
+
+    def table_behind(self, forecast: Forecast) -> FrequencyTable:
+        """What one of its forecasts was fitted to: the counts, or the presences in its units."""
+        return FrequencyTable.from_pairs(forecast.fit.frequencies or self.frequencies)
 
     @property
     def rests_on_frequencies(self) -> bool:

@@ -9,7 +9,6 @@ from unseen.analysis.rounding import counted
 from unseen.figures.figure import DATA, FORECAST, PALETTE, TREE, Axis, Figure, Series, between, capital
 from unseen.results import plotted
 from unseen.stats.rarefaction import expected_categories
-from unseen.stats.table import FrequencyTable
 
 METHOD_COLOURS: dict[Method, str] = {
     "random_tree": TREE,
@@ -70,6 +69,6 @@ def discovery(sample: SampleResult, forecast: Forecast, level: float, *, far: bo
 def _so_far(sample: SampleResult, forecast: Forecast) -> list[Series]:
     if forecast.order and forecast.order.used and forecast.order.curve:
         return [Series("As they came", forecast.order.curve.items, forecast.order.curve.real, DATA)]
-    table, effort = FrequencyTable.from_pairs(forecast.fit.frequencies or sample.frequencies), forecast.fit.n
+    table, effort = sample.table_behind(forecast), forecast.fit.n
     sizes = np.union1d(*(space(1, effort, RAREFIED_POINTS).round() for space in (np.linspace, np.geomspace)))
     return [Series("With less effort", sizes.tolist(), plotted(expected_categories(table, effort, sizes)), DATA)]

@@ -41,7 +41,7 @@ HEIGHT, AXIS_HEIGHT, ROW_HEIGHT, LINE_HEIGHT, LETTER_WIDTH = 430, 70, 26, 16, 6.
 # Plotly widens a narrow margin until the axis title fits, but leaves that title touching the edge.
 PRINT_LEFT_MARGIN = 84
 # A download is as wide as two columns of a journal. Its text then prints at 9 or 10 points.
-PRINT_WIDTH_MM, PRINT_DPI, SCREEN_DPI = 180, 300, 96
+PRINT_WIDTH_MM, SCREEN_DPI = 180, 96
 
 
 class Words(NamedTuple):

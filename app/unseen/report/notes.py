@@ -13,18 +13,17 @@ ANY_PART: Wordings = {
     "part_failed": lambda terms, reason: f"This part could not be computed: {reason}. The rest stands.",
     "empty_sample": lambda terms: f"This sample has no {terms.words.items}, so nothing can be estimated from it.",
 }
-# The modules that word each part's notes. Those on the data themselves belong to no part.
-SECTIONS = {
-    None: [cautions],
-    "forecast": [forecast, order, cautions],
-    "more_samples": [forecast],
-    "diversity": [diversity],
-    "shape": [shape],
-    "pitman_yor": [pitman_yor],
-    "hierarchy": [hierarchy],
-    "comparison": [comparison],
-    "groups": [groups],
-    "turnover": [],
+# The words of each part's own notes. Those on the data themselves belong to no part.
+OF_PART: dict[str | None, Wordings] = {
+    None: cautions.NOTES,
+    "forecast": cautions.NOTES | order.NOTES | forecast.NOTES,
+    "more_samples": forecast.NOTES,
+    "diversity": diversity.NOTES,
+    "shape": shape.NOTES,
+    "pitman_yor": pitman_yor.NOTES,
+    "hierarchy": hierarchy.NOTES,
+    "comparison": comparison.NOTES,
+    "groups": groups.NOTES,
 }
 
 
@@ -43,5 +42,4 @@ def worded(result: Result) -> Result:
 
 
 def message(note: Note, terms: Terms) -> str:
-    tables = [ANY_PART, *(getattr(module, "NOTES", {}) for module in SECTIONS[note.part])]
-    return next(table[note.code] for table in tables if note.code in table)(terms, **note.values)
+    return (ANY_PART.get(note.code) or OF_PART[note.part][note.code])(terms, **note.values)

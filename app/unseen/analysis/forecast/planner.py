@@ -42,8 +42,8 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     effort = questions.effort or sample.forecast.effort
     if (fit := fits(sample).get(effort)) is None:
         raise OptionError({"effort": NO_SUCH_EFFORT[effort]})
-    forecast = sample.more_samples if effort == "samples" and sample.more_samples else sample.forecast
-    table = FrequencyTable.from_pairs(forecast.fit.frequencies or sample.frequencies)
+    forecast = sample.forecast_in(effort) or sample.forecast
+    table = sample.table_behind(forecast)
     planner = Planner(effort, fit, forecast, table, questions, level)
     further = questions.further
     if further is None and questions.at_least and not (questions.target_new or questions.target_coverage):

@@ -63,8 +63,8 @@ class StoredFit(Model):
         """New categories in any further effort within the forecast's reach."""
         return count_interval(enclosing(self.projection().at(np.array([additional], dtype=float)).new[:, 0]))
 
-    def projection(self, in_units: bool = False) -> Projection:
-        return Projection(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows(), in_units)
+    def projection(self) -> Projection:
+        return Projection(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows())
 
 
 def count_interval(band: Floats) -> Interval:
