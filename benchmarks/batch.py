@@ -20,7 +20,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[1]
 # Turnover is new, so it is left out.
-SHARED_PARTS = ("shape", "pitman_yor", "forecast", "diversity", "hierarchy")
+SHARED_PARTS = ("shape", "pitman_yor", "forecast", "diversity")
 SAMPLES = ("naegleria_aerobic", "mta_lost_found_2014", "brown_corpus_words")
 FUNCTION = "import pathlib, sys, unseen; unseen.analyze(pathlib.Path(sys.argv[1]))"
 # Of the older release's time.

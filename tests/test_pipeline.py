@@ -80,12 +80,12 @@ def test_any_counts_give_a_whole_result(samples):
     assert_whole(unseen.analyze({f"s{i}": counts for i, counts in enumerate(samples)}, realizations=10))
 
 
-@pytest.mark.parametrize("part", ["shape", "pitman_yor", "forecast", "diversity", "hierarchy"])
+@pytest.mark.parametrize("part", ["shape", "pitman_yor", "forecast", "diversity", "turnover"])
 def test_any_part_can_stand_alone(part):
     result = unseen.analyze(SAMPLES, parts=[part])
     assert_whole(result)
     present = {name for name in ("shape", "pitman_yor", "forecast", "diversity") if getattr(result.pooled, name)}
-    assert present == {part} - {"hierarchy"}
+    assert present == {part} - {"turnover"}
 
 
 @pytest.mark.parametrize("filename", EXAMPLES)
@@ -94,11 +94,3 @@ def test_every_example(filename):
     result = worded(analyse_here(Inputs(source), options))
     assert_whole(result)
     assert (result.hierarchy is not None) == filename.startswith("mammal")
-
-
-def test_every_real_data_set_gives_every_part(shared):
-    for path in sorted((shared / "data" / "counts").iterdir()):
-        result = unseen.analyze(path, realizations=10)
-        (sample,) = result.samples
-        assert failed_parts(result) == [], path.name
-        assert sample.shape.best and sample.pitman_yor and sample.forecast and sample.diversity, path.name

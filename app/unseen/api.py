@@ -9,20 +9,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from unseen import prediction
-from unseen.analysis.options import (
-    Dissimilarity,
-    Effort,
-    Extra,
-    Options,
-    Part,
-    check_limits,
-    known_keywords,
-    parse_options,
-)
+from unseen.analysis.options import Dissimilarity, Effort, Options, check_limits, known_keywords, parse_options
 from unseen.analysis.pipeline import OnProgress, analyse_table
 from unseen.analysis.rounding import counted
 from unseen.analysis.shape.result import TreePrediction
 from unseen.data import CountTable
+from unseen.declared import Extra, PartName
 from unseen.errors import InputError
 from unseen.garbage import collecting_seldom
 from unseen.limits import Limits
@@ -90,6 +82,9 @@ def read(
     divide_by: Size | None = None,
     incidence: bool | None = None,
     units: Size | None = None,
+    metadata_key: Name | None = None,
+    where: Sequence[str] | str | None = None,
+    pool_by: Sequence[Name] | Name | None = None,
 ) -> Dataset:
     """Read counts without analysing them. Whatever is left unset is worked out from the input.
 
@@ -98,31 +93,6 @@ def read(
             a mapping of labels to counts; or a mapping of sample names to either of the last two.
         metadata: A row for each sample: a path, a frame, or a mapping of sample to column to value.
         taxonomy: A lineage for each category: a path or a frame.
-        layout: What the file holds: bare counts, a frequency table, a table of labels and counts, a long table
-            (sample, label, count), records (one item a row), a log (one item a line) or baskets (one list of items a
-            line).
-        sheet: The sheet of a workbook, or the file in a zip archive.
-        separator: What separates the columns.
-        decimal_mark: The decimal mark. The other mark then separates thousands.
-        header: Whether the first row of the table names its columns.
-        orientation: Whether a sample is a column or a row.
-        label_columns: The columns that name a category, by name or number.
-        count_columns: The columns that hold counts, by name or number.
-        roles: What columns hold, each as NUMBER=ROLE, such as 3=count. The roles are category, sample, count, date,
-            metadata and ignored.
-        sample_column: The column that names each row's sample.
-        order_column: The column of dates or numbers that orders records.
-        date_order: How to read a date such as 01/02/2024.
-        cutoff: mothur: the cut-off to read, such as 0.03.
-        rank: The rank of the taxonomy to count, such as genus, or 'all' for every taxon.
-        clonotype: AIRR, immunarch: what makes two rows one clonotype.
-        keep_totals: Count rows and columns that look like totals.
-        keep_unclassified: Count 'unclassified' rows as a category.
-        total: Items in each sample, to rebuild counts from proportions.
-        totals: In place of `total`: the items in each sample, in their order.
-        divide_by: Divide every count by this factor.
-        incidence: Read the data as presence in sampling units, such as traps, plots or days.
-        units: Incidence frequencies: the number of sampling units.
 
     Raises:
         InputError: The input or an option cannot be used. The message names the cause. It is a `ValueError`.
@@ -151,7 +121,7 @@ def analyze(
     at_least: Sequence[Size] | Size | None = None,
     effort: Effort | None = None,
     budget: Size | None = None,
-    parts: Sequence[Part] | Part | None = None,
+    parts: Sequence[PartName] | PartName | None = None,
     extras: Sequence[Extra] | Extra | None = None,
     level: Number = 0.95,
     seed: int = 0,
@@ -161,10 +131,13 @@ def analyze(
     samples_name: str | None = None,
     shape_for: Sequence[Name] | Name | None = None,
     compare_to: Name | None = None,
-    group_by: Name | None = None,
+    group_by: Sequence[Name] | Name | None = None,
+    along: Name | None = None,
+    adjust_for: Sequence[Name] | Name | None = None,
     within: Name | None = None,
     depth: Size | None = None,
     at_coverage: Number | None = None,
+    rarefy: bool = True,
     dissimilarity: Dissimilarity | None = None,
     realizations: Size = 100,
     tolerance: Number = 0.01,
@@ -195,10 +168,11 @@ def analyze(
     divide_by: Size | None = None,
     incidence: bool | None = None,
     units: Size | None = None,
+    metadata_key: Name | None = None,
+    where: Sequence[str] | str | None = None,
+    pool_by: Sequence[Name] | Name | None = None,
 ) -> Analysis:
     """What these counts have not shown yet, and what more effort would find.
-
-    The keywords from `layout` on say how to read the input, and are described at `unseen.read`.
 
     Args:
         counts: A path; a list of paths, one a sample; a pandas or Polars frame or series; a list or array of counts;
@@ -206,42 +180,6 @@ def analyze(
         metadata: A row for each sample: a path, a frame, or a mapping of sample to column to value.
         taxonomy: A lineage for each category: a path or a frame.
         progress: Called after each step, with the number of steps done and the number in all.
-        additional: Further items, or units of incidence data, to predict for. By default 1, 4, 9 and 99 times the
-            sample.
-        additional_samples: Several samples: numbers of further samples like them to predict for.
-        additional_days: Dated records: numbers of days ahead to predict for.
-        further: Plan for this much further effort.
-        target_coverage: Plan to reach this coverage.
-        target_new: Plan to find this many new categories.
-        population: Items known to exist, those sampled included.
-        cost_per_item: What one more item, sampling unit or day costs.
-        value_per_discovery: What one new category is worth.
-        at_least: Also forecast the categories that will have been seen at least this many times.
-        effort: What the plan counts: items; samples, for a pool or sampling units; or days, for dated records. By
-            default items, or the units of incidence data.
-        budget: Several samples: further items to share among them for most discoveries.
-        parts: The parts to compute.
-        extras: Slower additions: the tree's variants, its robustness check, and species sampling in full.
-        level: The level of every interval.
-        seed: Seed of every simulation.
-        min_count: Treat lower counts as not recorded. By default, detected.
-        items_name: Your plural for items, such as 'reads'.
-        categories_name: Your plural for categories, such as 'OTUs'.
-        samples_name: Your plural for samples or sampling units, such as 'plots'.
-        shape_for: Past 20 samples: those to analyse in full, by name.
-        compare_to: The sample that the others are compared with.
-        group_by: The metadata column that names each sample's group.
-        within: The metadata column of blocks or subjects, within which groups are compared.
-        depth: Compare samples at this many items each.
-        at_coverage: Compare samples at this coverage.
-        dissimilarity: The measure of turnover between samples. By default Bray-Curtis.
-        realizations: Realizations of each model of shape.
-        tolerance: How far a kept tree's categories may be from k.
-        split_beta: Variants: splits follow Beta(a, a), with this a.
-        split_ways: Variants: children of a split in the j-way tree.
-        split_bias: Variants: a leaf splits with chance proportional to its share to this power.
-        rare_threshold: Species sampling: a category seen at most this often is rare.
-        discovery_threshold: Species sampling: the least chance of a new category worth drawing for.
 
     Raises:
         InputError: The input or an option cannot be used. The message names the cause. It is a `ValueError`.
@@ -273,7 +211,7 @@ def predict_tree(
     items_name: str | None = None,
     categories_name: str | None = None,
 ) -> TreePrediction:
-    """What the random tree expects of n items in k categories, with no other data. The keywords are `analyze`'s."""
+    """What the random tree expects of n items in k categories, with no other data."""
     options = _options(locals())
     check_limits(options, Limits())
     return prediction.predict_tree(n, k, options)

@@ -10,12 +10,13 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 import unseen
-from unseen.analysis.options import Options, choices_of, describe, kinds_of, parse_options, size
+from unseen.analysis.options import Options, describe, parse_options, size
+from unseen.declared import choices_of, kinds_of, takes_several
 from unseen.errors import InputError, Offer
 from unseen.garbage import collecting_seldom
 from unseen.readers.inputs import Source
@@ -195,7 +196,7 @@ def _add_fields(parser: argparse.ArgumentParser, model: type[BaseModel], only: C
         how: dict[str, Any] = {"metavar": "VALUE"}
         if bool in kinds:
             how = {"action": argparse.BooleanOptionalAction}
-        elif any(get_origin(kind) is list for kind in kinds):
+        elif takes_several(field):
             how |= {"action": "extend", "nargs": "+"}
         parser.add_argument(_flag(name), default=argparse.SUPPRESS, help=words.replace("%", "%%"), **how)
 

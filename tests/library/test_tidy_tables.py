@@ -119,9 +119,7 @@ def test_what_is_withheld_is_in_no_table(results, stored_earlier):
     result = results["filtered"]
     if stored_earlier:
         # Release 0.1.0 kept every part's numbers beside a withheld coverage.
-        result = unseen.analyze(
-            plots(2)[0], realizations=5, parts=["forecast", "diversity", "shape", "pitman_yor", "hierarchy"]
-        )
+        result = unseen.analyze(plots(2)[0], realizations=5, parts=["forecast", "diversity", "shape", "pitman_yor"])
         for sample in result.all_samples:
             sample.withheld, sample.headline, sample.more_samples = True, Summary(), None
     assert result.samples[0].withheld

@@ -1,6 +1,7 @@
 """A result that an earlier release stored, in today's type. Its numbers stay as they were computed."""
 
 from unseen.analysis.results import Result, SampleResult, Summary
+from unseen.declared import Need
 from unseen.results import Interval
 
 
@@ -10,7 +11,24 @@ def upgrade(stored: bytes) -> Result:
         if "headline" not in sample.model_fields_set:
             sample.withheld = sample.n > 0 and sample.coverage is None
             sample.headline = _summary_of_0_1(sample)
+    if "input_has" not in result.model_fields_set:
+        result.input_has = _input_had(result)
     return result
+
+
+def _input_had(result: Result) -> list[Need]:
+    """As far as the parts that were made show it."""
+    counts, several, last = result.samples[0].units is None, len(result.samples) > 1, result.all_samples[-1]
+    had: dict[Need, object] = {
+        "counts": counts,
+        "samples": several,
+        "rows": several or not counts,
+        "pool": result.pooled,
+        "matched": result.turnover,
+        "dates": last.forecast and last.forecast.by_time,
+        "paths": result.hierarchy,
+    }
+    return [need for need, is_met in had.items() if is_met]
 
 
 def _summary_of_0_1(sample: SampleResult) -> Summary:

@@ -2,20 +2,19 @@
 
 import difflib
 import inspect
+import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, ParamSpec, Self, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
-from pydantic.fields import FieldInfo
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
+from unseen.declared import Extra, Name, Names, PartName, choices_of, names, option, use_of
 from unseen.errors import InputError, LimitError
 from unseen.limits import MAX_ADDITIONAL, Limits
 from unseen.readers.options import Count, ReadOptions
 from unseen.typed import days, listed, number, price, share, whole_number
 
-Part = Literal["shape", "pitman_yor", "forecast", "diversity", "hierarchy", "turnover"]
-Extra = Literal["variants", "robustness", "species_sampling"]
 Effort = Literal["items", "samples", "days"]
 Dissimilarity = Literal["bray_curtis", "jaccard", "morisita"]
 WHOLE, NUMBER, SHARE, LISTED = map(BeforeValidator, (whole_number, number, share, listed))
@@ -27,6 +26,7 @@ Times = Annotated[int, Field(ge=1, le=100), WHOLE]
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
 P = ParamSpec("P")
 R = TypeVar("R")
+PART_OF_EXTRA: dict[Extra, PartName] = {"variants": "shape", "robustness": "shape", "species_sampling": "pitman_yor"}
 MOST_FAULTS_NAMED = 5
 SHARES = ("target_coverage", "at_coverage", "level", "tolerance", "discovery_threshold")
 BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -54,9 +54,17 @@ def size(text: str) -> int:
         raise InputError(f"{text[:40]!r} is not a count. Give a whole number, such as 2500 or 3 million.") from None
 
 
-def option(title: str, description: str, default: Any = None, **bounds: Any) -> Any:
-    """`title` is its label in a form."""
-    return Field(default=default, title=title, description=description, **bounds)
+def _one_or_two(value: object) -> object:
+    if not isinstance(columns := names(value), list):
+        return value
+    if len(columns) > 2 or (len(columns) == 2 and columns[0] == columns[1]):
+        raise ValueError("Give one column, or two different ones to cross. Others can be adjusted for")
+    return columns if len(columns) == 2 else next(iter(columns), None)
+
+
+def _tuning(model: PartName | Extra, title: str, description: str, default: Any = None, **bounds: Any) -> Any:
+    """A setting of one model of the counts."""
+    return option(title, description, default, needs=("counts",), turns_on=model, form="more", **bounds)
 
 
 class Questions(BaseModel):
@@ -64,100 +72,170 @@ class Questions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    further: Size | None = option("Further effort", "Plan for this much further effort.")
-    target_coverage: Share | None = option("Coverage to reach", "Plan to reach this coverage.")
-    target_new: Size | None = option("New categories to find", "Plan to find this many new categories.")
-    population: Size | None = option("Size of the population", "Items known to exist, those sampled included.")
-    cost_per_item: Price | None = option("Cost of one more", "What one more item, sampling unit or day costs.")
-    value_per_discovery: Price | None = option("Value of a discovery", "What one new category is worth.")
+    further: Size | None = option("Further effort", "Plan for this much further effort.", turns_on="forecast")
+    target_coverage: Share | None = option("Coverage to reach", "Plan to reach this coverage.", turns_on="forecast")
+    target_new: Size | None = option(
+        "New categories to find", "Plan to find this many new categories.", turns_on="forecast"
+    )
+    population: Size | None = option(
+        "Size of the population", "Items known to exist, those sampled included.", turns_on="forecast"
+    )
+    cost_per_item: Price | None = option(
+        "Cost of one more", "What one more item, sampling unit or day costs.", turns_on="forecast"
+    )
+    value_per_discovery: Price | None = option(
+        "Value of a discovery", "What one new category is worth.", turns_on="forecast"
+    )
     at_least: Annotated[list[Times], LISTED] = option(
-        "Seen at least", "Also forecast the categories that will have been seen at least this many times.", []
+        "Seen at least",
+        "Also forecast the categories that will have been seen at least this many times, such as 2; 10.",
+        [],
+        turns_on="forecast",
+        form="main",
     )
     effort: Effort | None = option(
         "Effort counted in",
         "What the plan counts: items; samples, for a pool or sampling units; or days, for dated records. "
         "By default items, or the units of incidence data.",
+        turns_on="forecast",
     )
 
 
 class Options(ReadOptions, Questions):
-    additional: Annotated[list[Size], LISTED] = option(
-        "Further sizes",
-        "Further items, or units of incidence data, to predict for. By default 1, 4, 9 and 99 times the sample.",
-        [],
+    items_name: Noun | None = option("Name for items", "Your plural for items, such as 'reads'.", form="main")
+    categories_name: Noun | None = option(
+        "Name for categories", "Your plural for categories, such as 'OTUs'.", form="main"
     )
-    additional_samples: Annotated[list[Size], LISTED] = option(
-        "Further samples", "Several samples: numbers of further samples like them to predict for.", []
-    )
-    additional_days: Annotated[list[Days], LISTED] = option(
-        "Further days", "Dated records: numbers of days ahead to predict for.", []
-    )
-    budget: Size | None = option("Budget", "Several samples: further items to share among them for most discoveries.")
-    parts: Annotated[list[Part], LISTED] = option("Parts", "The parts to compute.", list(get_args(Part)))
-    extras: Annotated[list[Extra], LISTED] = option(
-        "Extras", "Slower additions: the tree's variants, its robustness check, and species sampling in full.", []
+    samples_name: Noun | None = option(
+        "Name for samples", "Your plural for samples or sampling units, such as 'plots'.", needs=("rows",), form="main"
     )
     level: Annotated[float, SHARE] = option(
-        "Level of intervals", "The level of every interval.", 0.95, ge=0.5, le=0.999
+        "Level of intervals", "The level of every interval.", 0.95, form="main", ge=0.5, le=0.999
     )
-    seed: int = option("Seed", "Seed of every simulation.", 0, ge=0, lt=2**63)
-    min_count: Count | None = option("Minimum count", "Treat lower counts as not recorded. By default, detected.")
-    items_name: Noun | None = option("Name for items", "Your plural for items, such as 'reads'.")
-    categories_name: Noun | None = option("Name for categories", "Your plural for categories, such as 'OTUs'.")
-    samples_name: Noun | None = option(
-        "Name for samples", "Your plural for samples or sampling units, such as 'plots'."
+    additional: Annotated[list[Size], LISTED] = option(
+        "Further sizes",
+        "Further items, or units of presence data, to forecast for, such as 500; 2 million. "
+        "By default 1, 4, 9 and 99 times the sample.",
+        [],
+        form="main",
     )
+    additional_samples: Annotated[list[Size], LISTED] = option(
+        "Further samples",
+        "Numbers of further samples like these to forecast for, such as 10; 50.",
+        [],
+        needs=("pool",),
+        turns_on="forecast",
+        form="main",
+    )
+    additional_days: Annotated[list[Days], LISTED] = option(
+        "Further days",
+        "Times ahead to forecast dated records for, such as 28; 1 year.",
+        [],
+        needs=("dates",),
+        turns_on="forecast",
+        form="main",
+    )
+    budget: Size | None = option(
+        "Budget",
+        "Further items to share among the samples for most discoveries.",
+        needs=("samples",),
+        turns_on="forecast",
+        form="main",
+    )
+    min_count: Count | None = option(
+        "Minimum count",
+        "The lowest count that was kept: 1 if nothing was removed. Lower counts are treated as not recorded.",
+        needs=("counts",),
+        form="main",
+    )
+    parts: Annotated[list[PartName], LISTED] = option(
+        "Parts", "The parts to compute. By default, all that the input allows.", list(get_args(PartName))
+    )
+    extras: Annotated[list[Extra], LISTED] = option(
+        "Slower additions",
+        "Other trees, the tree's robustness check, and species sampling in full.",
+        [],
+        needs=("counts",),
+        form="main",
+    )
+    seed: int = option("Seed", "Seed of every simulation.", 0, form="more", ge=0, lt=2**63)
 
-    shape_for: list[str] = option("Samples in full", "Past 20 samples: those to analyse in full, by name.", [])
-    compare_to: str | None = option("Compare with", "The sample that the others are compared with.")
-    group_by: str | None = option("Group by", "The metadata column that names each sample's group.")
-    within: str | None = option(
-        "Within", "The metadata column of blocks or subjects, within which groups are compared."
+    shape_for: Names = option(
+        "Samples in full", "Past 20 samples: those to analyse in full, by name.", [], needs=("samples",)
+    )
+    compare_to: Name = option(
+        "Compare with", "The sample that the others are compared with.", needs=("samples",), turns_on="diversity"
+    )
+    group_by: Annotated[str | list[str] | None, BeforeValidator(_one_or_two)] = option(
+        "Group by", "The metadata column that names each sample's group, or two columns to cross.", needs=("rows",)
+    )
+    along: Name = option("Along", "A metadata column of numbers, tested as a gradient.", needs=("rows",))
+    adjust_for: Names = option(
+        "Adjust for", "Metadata columns, of groups or numbers, whose effect is taken out first.", [], needs=("rows",)
+    )
+    within: Name = option(
+        "Within",
+        "The metadata column of blocks or subjects, or 'none' if the samples are independent.",
+        needs=("rows",),
     )
     depth: Count | None = option("Depth", "Compare samples at this many items each.")
-    at_coverage: Share | None = option("At coverage", "Compare samples at this coverage.")
+    at_coverage: Share | None = option("At coverage", "Compare samples at this coverage.", needs=("samples",))
+    rarefy: bool = option(
+        "Bring to one depth",
+        "Set it to false to compare samples as they stand, as for traps of equal effort.",
+        True,
+        needs=("samples",),
+    )
     dissimilarity: Dissimilarity | None = option(
-        "Dissimilarity", "The measure of turnover between samples. By default Bray-Curtis."
+        "Dissimilarity",
+        "The measure of turnover between samples. By default Bray-Curtis.",
+        needs=("matched",),
+        turns_on="turnover",
     )
 
-    realizations: Annotated[int, WHOLE] = option("Realizations", "Realizations of each model of shape.", 100, ge=2)
-    tolerance: Annotated[float, SHARE] = option(
-        "Tolerance", "How far a kept tree's categories may be from k.", 0.01, ge=0, le=1
+    realizations: Annotated[int, WHOLE] = _tuning(
+        "shape", "Realizations", "Realizations of each model of shape.", 100, ge=2
     )
-    split_beta: Annotated[float, NUMBER] = option(
-        "Evenness of splits", "Variants: splits follow Beta(a, a), with this a.", 2.0, ge=0.1, le=1e6
+    tolerance: Annotated[float, SHARE] = _tuning(
+        "shape", "Tolerance", "How far a kept tree's categories may be from k.", 0.01, ge=0, le=1
     )
-    split_ways: int = option("Children of a split", "Variants: children of a split in the j-way tree.", 3, ge=2, le=16)
-    split_bias: Annotated[float, NUMBER] = option(
+    split_beta: Annotated[float, NUMBER] = _tuning(
+        "variants", "Evenness of splits", "Other trees: splits follow Beta(a, a), with this a.", 2.0, ge=0.1, le=1e6
+    )
+    split_ways: int = _tuning(
+        "variants", "Children of a split", "Other trees: children of a split in the j-way tree.", 3, ge=2, le=16
+    )
+    split_bias: Annotated[float, NUMBER] = _tuning(
+        "variants",
         "Bias of splits",
-        "Variants: a leaf splits with chance proportional to its share to this power.",
+        "Other trees: a leaf splits with chance proportional to its share to this power.",
         0.5,
         ge=0,
         le=2,
     )
-    rare_threshold: Annotated[int, WHOLE] = option(
-        "Rare up to", "Species sampling: a category seen at most this often is rare.", 3, ge=1, le=1000
+    rare_threshold: Annotated[int, WHOLE] = _tuning(
+        "species_sampling", "Rare up to", "A category seen at most this often is rare.", 3, ge=1, le=1000
     )
-    discovery_threshold: Share | None = option(
-        "Least chance of a discovery", "Species sampling: the least chance of a new category worth drawing for."
+    discovery_threshold: Share | None = _tuning(
+        "species_sampling", "Least chance of a discovery", "The least chance of a new category worth drawing for."
     )
 
-    @field_validator("label_columns", "count_columns", "roles", "shape_for", mode="before")
-    @classmethod
-    def _names(cls, value: object) -> object:
-        """One name stands for a list of one. It is never split, since a name may hold a comma."""
-        names = [value] if isinstance(value, str | int) else value
-        return [cls._name(name) for name in names] if isinstance(names, list | tuple) else names
-
-    @field_validator("sample_column", "order_column", "compare_to", "group_by", "within", mode="before")
-    @classmethod
-    def _name(cls, value: object) -> object:
-        """Columns have numbers, and samples are often named by them."""
-        return str(value) if type(value) is int else value
+    @property
+    def factors(self) -> list[str]:
+        """The columns of `group_by`: none, one or two."""
+        return [self.group_by] if isinstance(self.group_by, str) else self.group_by or []
 
     def changes(self, name: str) -> bool:
         """Whether an option is other than its default."""
         return bool(getattr(self, name) != Options.model_fields[name].default)
+
+    def with_implied(self) -> Self:
+        """With the extras and the parts that its other options turn on."""
+        turned_on = {use_of(field).turns_on for name, field in Options.model_fields.items() if self.changes(name)}
+        extras = [extra for extra in PART_OF_EXTRA if extra in self.extras or extra in turned_on]
+        wanted = {*self.parts, *turned_on, *(PART_OF_EXTRA[extra] for extra in extras)}
+        parts = [part for part in get_args(PartName) if part in wanted]
+        return self.model_copy(update={"extras": extras, "parts": parts})
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:
@@ -169,8 +247,11 @@ def parse_options(given: Mapping[str, Any]) -> Options:
 
 
 def known_keywords(function: Callable[P, R]) -> Callable[P, R]:
-    """An unknown keyword is refused as any bad option is. Editors and type checkers still see the signature."""
+    """Documents the keywords that are options, and refuses an unknown one as any bad option is."""
     known = inspect.signature(function).parameters
+    words = [f"{name}: {Options.model_fields[name].description}" for name in known if name in Options.model_fields]
+    lines = (textwrap.fill(text, 116, initial_indent=" " * 4, subsequent_indent=" " * 8) for text in words)
+    function.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions:", *lines])
 
     @wraps(function)
     def checked(*args: P.args, **keywords: P.kwargs) -> R:
@@ -181,26 +262,16 @@ def known_keywords(function: Callable[P, R]) -> Callable[P, R]:
     return checked
 
 
-def kinds_of(field: FieldInfo) -> list[Any]:
-    """A field's type, and the types that it is a union or a list of."""
-    return [field.annotation, *get_args(field.annotation)]
-
-
-def choices_of(field: FieldInfo) -> list[str]:
-    """The words that a field takes, where it takes only a few."""
-    return [choice for kind in kinds_of(field) if get_origin(kind) is Literal for choice in get_args(kind)]
-
-
 def check_limits(options: Options, limits: Limits) -> None:
-    for what, asked, setting in (
-        ("realizations", options.realizations, "max_realizations"),
-        ("further sizes", len(options.additional), "max_additional_sizes"),
-        ("numbers of further samples", len(options.additional_samples), "max_additional_sizes"),
-        ("numbers of days", len(options.additional_days), "max_additional_sizes"),
-        ("numbers of times seen", len(options.at_least), "max_additional_sizes"),
-    ):
-        if asked > (limit := getattr(limits, setting)):
-            raise LimitError(f"{asked:,} {what} are more than the limit of {limit:,} ({setting}). Ask for fewer.")
+    asked = {"realizations": (options.realizations, "max_realizations")}
+    for name, field in Options.model_fields.items():
+        if LISTED in field.metadata and not choices_of(field):
+            asked[f"values of `{name}`"] = len(getattr(options, name)), "max_additional_sizes"
+    for what, (number_asked, setting) in asked.items():
+        if number_asked > (limit := getattr(limits, setting)):
+            raise LimitError(
+                f"{number_asked:,} {what} are more than the limit of {limit:,} ({setting}). Ask for fewer."
+            )
 
 
 def describe(faults: Iterable[Mapping[str, Any]]) -> str:

@@ -1,93 +1,105 @@
-"""The parts of an analysis: what input each needs, and where it is computed."""
+"""The parts of an analysis: when each is made, and by which function."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from importlib import import_module
-from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from unseen.analysis.context import Context
+from unseen.analysis.diversity import run as diversity
+from unseen.analysis.forecast import run as forecast
+from unseen.analysis.needs import can_match
 from unseen.analysis.options import Options
+from unseen.analysis.pitman_yor import run as pitman_yor
+from unseen.analysis.shape import run as shape
 from unseen.data import CountTable, Sample
 from unseen.results import Model
 from unseen.stats.table import NoEstimate
 
+BULKY = ("timeline", "by_unit", "labels", "taxonomy")
 Subject = TypeVar("Subject", Sample, CountTable)
+Batch = Callable[[Sequence[Subject], Sequence[Context]], Sequence[Model | None]]
 
 
 @dataclass(frozen=True)
 class Part(Generic[Subject]):
-    """Computed by a function in `unseen.analysis.<package>.run`, into the result's field `name`."""
-
+    # The result's field that it fills.
     name: str
+    run: Batch[Subject]
     # Whether it is wanted, and can be made from this input.
     applies: Callable[[Subject, Options], object]
     # The bulky fields of the input that it reads. The others are not sent to its worker.
-    needs: tuple[str, ...] = ()
-    package: str = ""
-    function: str = "run"
-
-    @cached_property
-    def module(self) -> ModuleType:
-        return import_module(f"unseen.analysis.{self.package or self.name}.run")
+    reads: tuple[str, ...] = ()
+    # Refuses the values of its options that do not suit the data, before any work is done.
+    check: Callable[[Subject, Context], None] | None = None
 
     def slimmed(self, subject: Subject) -> Subject:
-        unread: dict[str, Any] = {name: None for name in BULKY if name not in self.needs and hasattr(subject, name)}
+        unread: dict[str, Any] = {name: None for name in BULKY if name not in self.reads and hasattr(subject, name)}
         return replace(subject, **unread)
 
-    def run(self, subjects: Sequence[Subject], contexts: Sequence[Context]) -> list[Model | None]:
-        if self.function == "run" and hasattr(self.module, "run_batch"):
-            return list(self.module.run_batch(subjects, contexts))
-        return [self._one(subject, context) for subject, context in zip(subjects, contexts, strict=True)]
 
-    def _one(self, subject: Subject, context: Context) -> Model | None:
+def singly(run: Callable[[Subject, Context], Model | None]) -> Batch[Subject]:
+    def one(subject: Subject, context: Context) -> Model | None:
         try:
-            value: Model | None = getattr(self.module, self.function)(subject, context)
+            return run(subject, context)
         except NoEstimate as reason:
             context.note("not_applicable", reason=str(reason))
             return None
-        return value
+
+    return lambda subjects, contexts: list(map(one, subjects, contexts))
 
 
-def can_match(table: CountTable) -> bool:
-    """Whether the rows are samples or sampling units whose categories can be matched."""
-    return len(table.samples) > 1 and table.poolable and table.weights is None and table.units is None
+def sample_parts() -> list[Part[Sample]]:
+    """The slowest comes first, so that workers finish together."""
+    return [
+        Part("shape", shape.run_batch, lambda sample, options: "shape" in options.parts and not sample.units),
+        # Always made, since the sample's coverage is the forecast's.
+        Part("forecast", forecast.run_batch, lambda sample, options: True, reads=("timeline", "by_unit")),
+        Part(
+            "more_samples",
+            singly(forecast.more_of_pool),
+            lambda sample, options: "forecast" in options.parts and sample.by_unit is not None and not sample.units,
+            reads=("by_unit",),
+        ),
+        Part("diversity", diversity.run_batch, lambda sample, options: "diversity" in options.parts),
+        Part(
+            "pitman_yor",
+            pitman_yor.run_batch,
+            lambda sample, options: "pitman_yor" in options.parts and not sample.units,
+        ),
+    ]
+
+
+def table_parts() -> list[Part[CountTable]]:
+    # One plain sample needs none of these, and should not wait for their imports.
+    from unseen.analysis.comparison import run as comparison
+    from unseen.analysis.groups import run as groups
+    from unseen.analysis.hierarchy import run as hierarchy
+    from unseen.analysis.turnover import run as turnover
+
+    return [
+        Part("turnover", singly(turnover.run), _has_turnover, check=turnover.check),
+        Part("groups", singly(groups.run), lambda table, options: options.factors or options.along, check=groups.check),
+        Part(
+            "comparison",
+            singly(comparison.run),
+            lambda table, options: "diversity" in options.parts and len(table.samples) > 1 and not table.incidence,
+            check=comparison.check,
+        ),
+        Part(
+            "hierarchy",
+            singly(hierarchy.run),
+            lambda table, options: "hierarchy" in options.parts and table.taxonomy,
+            reads=("timeline", "taxonomy"),
+        ),
+    ]
+
+
+def part_named(name: str) -> Part[Any]:
+    own = [part for part in sample_parts() if part.name == name]
+    return own[0] if own else next(part for part in table_parts() if part.name == name)
 
 
 def _has_turnover(table: CountTable, options: Options) -> bool:
     """Sampling units make one sample, so their turnover is given only with metadata, or on request."""
-    asked = not table.incidence or bool(table.metadata) or options.dissimilarity is not None
+    asked = not table.incidence or bool(table.metadata) or options.dissimilarity is not None or options.changes("parts")
     return asked and "turnover" in options.parts and can_match(table)
-
-
-BULKY = ("timeline", "by_unit", "labels", "taxonomy")
-# The slowest comes first, so that workers finish together.
-SAMPLE_PARTS: list[Part[Sample]] = [
-    Part("shape", lambda sample, options: "shape" in options.parts and not sample.units),
-    # Always made, since the sample's coverage is the forecast's.
-    Part("forecast", lambda sample, options: True, needs=("timeline", "by_unit")),
-    Part(
-        "more_samples",
-        lambda sample, options: "forecast" in options.parts and sample.by_unit is not None and not sample.units,
-        needs=("by_unit",),
-        package="forecast",
-        function="more_of_pool",
-    ),
-    Part("diversity", lambda sample, options: "diversity" in options.parts),
-    Part("pitman_yor", lambda sample, options: "pitman_yor" in options.parts and not sample.units),
-]
-STUDY_PARTS: list[Part[CountTable]] = [
-    Part("turnover", _has_turnover),
-    Part("groups", lambda table, options: options.group_by is not None),
-    Part(
-        "comparison",
-        lambda table, options: "diversity" in options.parts and len(table.samples) > 1 and not table.incidence,
-    ),
-    Part(
-        "hierarchy",
-        lambda table, options: "hierarchy" in options.parts and table.taxonomy,
-        needs=("timeline", "taxonomy"),
-    ),
-]
-PARTS: dict[str, Part[Any]] = {part.name: part for parts in (SAMPLE_PARTS, STUDY_PARTS) for part in parts}

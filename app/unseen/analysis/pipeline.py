@@ -9,11 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from unseen import __version__
 from unseen.analysis.context import Context
-from unseen.analysis.decide import check_options, check_study, decide, with_implied
+from unseen.analysis.decide import check_options, decide
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.forecast.forecaster import detected_cutoff
+from unseen.analysis.needs import met_by
 from unseen.analysis.options import Options, check_limits
-from unseen.analysis.parts import PARTS, SAMPLE_PARTS, STUDY_PARTS
+from unseen.analysis.parts import part_named, sample_parts, table_parts
 from unseen.analysis.results import Result, SampleResult
 from unseen.data import CountTable, Sample
 from unseen.garbage import collecting_seldom
@@ -51,7 +52,7 @@ class Task:
     @collecting_seldom()
     def compute(self) -> Outcome:
         contexts = [replace(context, notes=[]) for context in self.contexts]
-        values = PARTS[self.part].run(self.subjects, contexts)
+        values = part_named(self.part).run(self.subjects, contexts)
         return [(value, context.notes) for value, context in zip(values, contexts, strict=True)]
 
     def __call__(self) -> Outcome | Failure:
@@ -90,9 +91,10 @@ def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = 
 def _divide(table: CountTable, account: Account, options: Options) -> Work:
     samples = [_judged(sample, table) for sample in table.each_sample()]
     pool = (pooled := table.pooled()) and _judged(pooled, table)
-    check_options(table, samples, options)
+    met = met_by(table)
+    check_options(options, met, samples)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
-    result.sequences, options = table.sequences, with_implied(options)
+    result.sequences, result.input_has, options = table.sequences, met, options.with_implied()
     shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
     many = len(samples) > MOST_SAMPLES_IN_FULL
     contexts = [replace(shared, brief=many and sample.name not in options.shape_for, notes=[]) for sample in samples]
@@ -104,14 +106,15 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
 
     withheld = frozenset(sample.name for sample in result.samples if sample.withheld)
     of_study = replace(contexts[-1], withheld_samples=withheld)
-    check_study(table, of_study)
 
     work = Work(Draft(result, []), [])
-    for whole in STUDY_PARTS:
+    for whole in table_parts() if "rows" in met or "paths" in met or options.depth else ():
+        if whole.check:
+            whole.check(table, of_study)
         if whole.applies(table, options):
             work.tasks.append(Task(whole.name, [whole.slimmed(table)], [of_study]))
             work.draft.places.append((whole.name, [None]))
-    for part in SAMPLE_PARTS:
+    for part in sample_parts():
         wanted = [at for at, sample in enumerate(samples) if sample.table.n and part.applies(sample, options)]
         for batch in _batches(wanted, contexts):
             work.tasks.append(

@@ -14,6 +14,7 @@ from unseen.analysis.options import Effort, Options
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.shape.result import Shape
 from unseen.analysis.turnover.result import Turnover
+from unseen.declared import Need
 from unseen.readers.account import Account
 from unseen.results import Interval, Model, Note
 from unseen.stats.table import FrequencyTable
@@ -81,6 +82,7 @@ class Result(Model):
     input: Account
     answers: list[str] = Field(default=[], description="The main answers, as sentences.")
     sequences: bool = Field(default=False, description="Whether the items are sequence reads.")
+    input_has: list[Need] = Field(default=[], description="What the input has of the things that options need.")
     samples: list[SampleResult]
     metadata: dict[str, dict[str, str]] = Field(default={}, description="Sample, or sampling unit, to column to value.")
     pooled: SampleResult | None = Field(default=None, description="All samples as one, where there are several.")

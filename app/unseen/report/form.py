@@ -4,13 +4,14 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, Self, get_origin
+from typing import Protocol, Self
 
-from unseen.analysis.options import OptionError, Options, choices_of, kinds_of
+from unseen.analysis.options import OptionError, Options
+from unseen.declared import choices_of, kinds_of, takes_several, use_of
 
 # An option as a message names it: `like_this`, or bare where it cannot be an ordinary word.
 NAMED_OPTION = re.compile(r"`(\w+)`|(?<!['\w])([a-z]+(?:_[a-z]+)+)(?!['\w])")
-LIST_OPTIONS = {name for name, option in Options.model_fields.items() if get_origin(option.annotation) is list}
+LIST_OPTIONS = {name for name, option in Options.model_fields.items() if takes_several(option)}
 # What a role on each column replaces.
 COLUMN_OPTIONS = ["label_columns", "count_columns", "sample_column", "order_column"]
 FILE_LABELS = {"metadata": "Metadata file", "taxonomy": "Taxonomy file"}
@@ -25,6 +26,9 @@ CHOICE_LABELS = {
     "records": "One item a row",
     "baskets": "Several labels a row",
     "log": "One label a line",
+    "variants": "Other trees: unequal splits, more than two ways, and large categories split more often",
+    "robustness": "The tree's robustness check, at tolerances of 5%, 2% and 1%",
+    "species_sampling": "Species sampling in full: whole distributions, rare variety, and Gibbs-type priors",
 }
 
 
@@ -74,6 +78,12 @@ class Form:
     def text(self, name: str) -> str:
         return "; ".join(self.values.get(name, ()))
 
+    def entries(self, name: str) -> list[str]:
+        """What each of an option's fields holds. A name is never split, so each has a field, and one more is free."""
+        if name not in Options.model_fields or list[str] not in kinds_of(Options.model_fields[name]):
+            return [self.text(name)]
+        return [*filter(None, self.values.get(name, ())), ""]
+
 
 def field_values(value: object) -> list[str]:
     """An option's value as a form sends it: a field for each entry of a list, and a blank one for the default."""
@@ -102,6 +112,11 @@ def labelled(message: str) -> str:
         return f"“{label(name)}”" if label(name) != name else match[0]
 
     return NAMED_OPTION.sub(replace, message)
+
+
+def offered(names: Iterable[str], place: str) -> list[str]:
+    """Those of the options that the Options tab shows in this place."""
+    return [name for name in names if use_of(Options.model_fields[name]).form == place]
 
 
 def choices(name: str) -> list[tuple[str, str]]:

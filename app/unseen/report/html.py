@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from unseen import __version__
+from unseen.analysis.needs import served
 from unseen.analysis.options import Options
 from unseen.analysis.rounding import counted
 from unseen.errors import Role
@@ -94,6 +95,9 @@ def _environment() -> Environment:
         "column_options": form.COLUMN_OPTIONS,
         "roles": get_args(Role),
         "choices": form.choices,
+        "list_options": form.LIST_OPTIONS,
+        "offered": form.offered,
+        "served": served,
         "curl_line": form.curl_line,
         "form_of": form.Form.of,
         "csv_address": _csv_address,

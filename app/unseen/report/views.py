@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from unseen.analysis.needs import passed_on
 from unseen.analysis.options import Options, Questions
 from unseen.analysis.results import Result
 from unseen.prediction import predict_tree
@@ -23,11 +24,6 @@ OUTLINE_ENTRIES = 5
 # The matrix of dissimilarities is one string.
 OUTLINE_CHARACTERS = 2000
 WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata")
-# These need several samples, or dates, so they do not pass to one frequency table.
-STUDY_OPTIONS = {
-    *("shape_for", "compare_to", "group_by", "within", "depth", "at_coverage", "dissimilarity"),
-    *("additional_samples", "additional_days", "effort", "budget"),
-}
 
 
 def outline(result: Result) -> Result:
@@ -84,7 +80,8 @@ def input_of_sample(page: Page, result: Result) -> SampleInput | None:
     sample = page.sample
     if sample is None or not sample.rests_on_frequencies:
         return None
-    options = result.options.model_dump(exclude={*ReadOptions.model_fields, *STUDY_OPTIONS}, exclude_defaults=True)
+    spent = {*ReadOptions.model_fields, "depth", "effort"}
+    options = {name: value for name, value in passed_on(result.options, ["counts"]).items() if name not in spent}
     if result.options.effort not in (None, "items"):
         options = {name: value for name, value in options.items() if name not in Questions.model_fields}
     options |= {"items_name": result.items, "categories_name": result.categories}

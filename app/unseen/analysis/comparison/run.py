@@ -10,8 +10,8 @@ from unseen.analysis.comparison.result import ComparedSample, Comparison, Differ
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import HillNumbers
 from unseen.analysis.diversity.run import intervals
+from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError
-from unseen.analysis.parts import can_match
 from unseen.analysis.rounding import counted, percent
 from unseen.data import CountTable, Sample
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes

@@ -16,8 +16,8 @@ from unseen.analysis.groups.replicates import (
     replicates,
     study_depth,
 )
+from unseen.analysis.needs import can_match
 from unseen.analysis.options import Dissimilarity, OptionError
-from unseen.analysis.parts import can_match
 from unseen.analysis.turnover.result import (
     Dispersion,
     Ordination,
