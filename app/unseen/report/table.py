@@ -1,16 +1,22 @@
-"""A table of results: rounded for reading, and in full for CSV."""
+"""Tables. Each is declared once, as a row type and the function that makes its rows.
+
+`flat` gives those rows in full, for files and frames. A `Table` is a page's view of them: some columns, rounded.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from operator import attrgetter
+from typing import Any, NamedTuple, Self, get_args
 
 from unseen.analysis.rounding import about
 from unseen.results import Interval
 
 Value = str | float | Interval | None
+# A header, then rows of text and numbers. A missing number is None, and missing text is empty.
+Rows = Iterator[Sequence[str | float | None]]
 Format = Callable[[Any], str]
 PAGE_ROWS = 50
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
@@ -40,6 +46,8 @@ class Column(NamedTuple):
     label: str
     # None for text.
     show: Format | None = about
+    # Takes its value from a row. By default that is the row's field `key`.
+    of: Callable[[Any], Value] | None = None
 
 
 class Cell(NamedTuple):
@@ -63,6 +71,13 @@ class Table:
     # Where only one page of it is held: the rows of the whole, without the pinned ones, and where this page starts.
     total_rows: int | None = None
     first_row: int = 0
+
+    @classmethod
+    def of(
+        cls, name: str, title: str, rows: Iterable[object], columns: Sequence[Column], caption: str = "", **more: Any
+    ) -> Self:
+        takers = [column.of or attrgetter(column.key) for column in columns]
+        return cls(name, title, columns, [[take(row) for take in takers] for row in rows], caption, **more)
 
     def shortened(self) -> Self:
         """Its first page. A table that fits on one stays whole."""
@@ -103,15 +118,32 @@ class Table:
     def cells(self) -> list[list[Cell]]:
         return [[_cell(value, column) for value, column in zip(row, self.columns, strict=True)] for row in self.values]
 
-    def rows(self) -> Iterator[Sequence[object]]:
-        """A header, then the values, with an interval's limits in columns of their own."""
-        ends = [
-            ("", "_lower", "_upper") if any(isinstance(row[index], Interval) for row in self.values) else ("",)
-            for index in range(len(self.columns))
-        ]
-        yield [column.key + end for column, own in zip(self.columns, ends, strict=True) for end in own]
-        for row in self.values:
-            yield [part for value, own in zip(row, ends, strict=True) for part in _parts(value)[: len(own)]]
+    def rows(self) -> Rows:
+        limited = {at for row in self.values for at, value in enumerate(row) if isinstance(value, Interval)}
+        return spread([column.key for column in self.columns], limited, self.values)
+
+
+def flat(row_type: type[tuple[Any, ...]], rows: Iterable[Sequence[Value]]) -> Rows:
+    """The rows of a named tuple, whose fields are the columns. A field that may be an interval gets its limits."""
+    kinds = row_type.__annotations__
+    limited = {at for at, kind in enumerate(kinds.values()) if Interval in (kind, *get_args(kind))}
+    return spread(list(kinds), limited, rows)
+
+
+def spread(keys: Sequence[str], limited: Collection[int], rows: Iterable[Sequence[Value]]) -> Rows:
+    """A header, then the rows. The columns at `limited` are each followed by their lower and upper limits."""
+    header, places = list(keys), sorted(limited, reverse=True)
+    for at in places:
+        stem = "" if keys[at] == "estimate" else f"{keys[at]}_"
+        header[at + 1 : at + 1] = f"{stem}lower", f"{stem}upper"
+    yield header
+    for row in rows:
+        cells: list[Any] = list(row)
+        for at in places:
+            value = cells[at]
+            is_interval = isinstance(value, Interval)
+            cells[at : at + 1] = (value.estimate, value.lower, value.upper) if is_interval else (value, None, None)
+        yield cells
 
 
 class _Blank(float):
@@ -149,10 +181,6 @@ def _rank(value: Value) -> tuple[float, str]:
     if isinstance(value, str):
         return float("inf"), re.sub(r"\d+", lambda digits: digits[0].zfill(20), value.casefold())
     return (value.estimate if isinstance(value, Interval) else value or 0), ""
-
-
-def _parts(value: Value) -> tuple[object, ...]:
-    return (value.estimate, value.lower, value.upper) if isinstance(value, Interval) else (value, None, None)
 
 
 def _cell(value: Value, column: Column) -> Cell:
