@@ -20,7 +20,7 @@ function cellText(cell) {
 }
 const asText = (label) => label.replace(/^"?[=+\-@＝＋－＠]/, "'$&");
 
-// The rows on show, with their title and caption: as a table for a word processor, and with tabs for anything else.
+// A card's rows, with their title and caption: as a table for a word processor, and with tabs for anything else.
 function tableToPaste(card) {
   const title = asText(card.querySelector("h3").textContent);
   const caption = asText(card.querySelector(".caption span").textContent.replace(/([Ss])mall print is/, (_, s) => `${s === "S" ? "In" : "in"} brackets is`));
@@ -41,17 +41,29 @@ function tableToPaste(card) {
 
 for (const button of document.querySelectorAll("[data-copy-table]")) {
   button.hidden = false;
-  button.addEventListener("click", () => {
+  let card = button.closest(".table");
+  button.addEventListener("click", async () => {
+    // A page shows only the start of a long table.
+    if (button.dataset.copyTable) {
+      button.textContent = "Fetching all rows";
+      const whole = await fetched(button.dataset.copyTable).then((page) => page.getElementById(card.id), () => null);
+      if (!whole) return (button.textContent = "Not copied. Try again");
+      [card, button.dataset.copyTable] = [whole, ""];
+    }
     // Unlike navigator.clipboard, the copy event is there over plain HTTP too.
     const fill = (event) => {
       event.preventDefault();
-      for (const [type, content] of Object.entries(tableToPaste(button.closest(".table")))) event.clipboardData.setData(type, content);
-      button.textContent = "Copied";
+      for (const [type, content] of Object.entries(tableToPaste(card))) event.clipboardData.setData(type, content);
     };
     document.addEventListener("copy", fill);
-    document.execCommand("copy");
+    // A browser lets a page copy only just after a click.
+    button.textContent = document.execCommand("copy") ? "Copied" : "Ready. Press to copy";
     document.removeEventListener("copy", fill);
   });
+}
+
+async function fetched(address) {
+  return new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
 }
 
 // The server answers, and every part of the page that depends on the question is brought up to date.
@@ -63,7 +75,7 @@ document.addEventListener("submit", async (event) => {
   address.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
   const focused = document.activeElement.id;
   try {
-    const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+    const page = await fetched(address);
     for (const part of document.querySelectorAll("[data-asked]")) part.replaceChildren(...page.getElementById(part.id).childNodes);
     history.replaceState(null, "", address);
     (document.querySelector("[aria-invalid]") ?? document.getElementById(focused))?.focus();

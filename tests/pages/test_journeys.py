@@ -5,6 +5,7 @@ import io
 import re
 import struct
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -247,18 +248,20 @@ def test_metadata_added_to_a_result_offers_its_groups(visit, server):
     assert (result["options"]["within"], result["turnover"]["dissimilarity"]) == ("block", "jaccard")
 
 
+def test_a_long_table_is_copied_whole_in_the_order_on_show(visit):
+    counts = np.random.default_rng(0).poisson(40 / np.arange(1, 41)[:, None], (40, 70))
+    lines = [["species", *(f"plot {p}" for p in range(70))], *([f"s{at}", *row] for at, row in enumerate(counts))]
+    page = visit.upload("\n".join(",".join(map(str, line)) for line in lines)).tab("Samples").page
+    visit.follow(page.locator("#table-samples th a").nth(1))
+    assert page.locator("#table-samples tbody tr:not(.pinned)").count() == 50
+    rows = [line.split("\t") for line in visit.copied(page.locator("#table-samples"))[0].splitlines()]
+    assert [int(row[1]) for row in rows if row[0].startswith("plot ")] == sorted(counts.sum(axis=0), reverse=True)
+
+
 def test_a_study_ends_in_a_table_to_paste_and_a_place_for_the_next_plots(visit):
     page = visit.upload(TWELVE_PLOTS, metadata=TREATMENTS.replace("mown", "=<b>mown")).press("treatment").page
     card = page.locator("#table-groups-means")
-    card.get_by_text("Copy table").click()
-    page.evaluate(
-        """() => addEventListener('paste', (event) => {
-            window.pasted = ['text/plain', 'text/html'].map((type) => event.clipboardData.getData(type));
-            event.preventDefault();
-        })"""
-    )
-    page.locator("#field-further").press("ControlOrMeta+V")
-    text, html = page.wait_for_function("window.pasted").json_value()
+    text, html = visit.copied(card)
     title, header, mown, _, caption = (line.split("\t") for line in text.splitlines())
     assert title == [card.locator("h3").inner_text()] and header == card.locator("th").all_inner_texts()
     assert mown[:2] == ["'=<b>mown", "6"] and re.fullmatch(r"\d+\.\d \(\d+\.\d to \d+\.\d\)", mown[2])

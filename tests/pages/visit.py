@@ -103,6 +103,19 @@ class Visit:
         self.page.wait_for_function(ALL_DRAWN)
         return self.page.locator("figure:has(.main-svg)").evaluate_all("all => all.map(figure => figure.dataset.name)")
 
+    def copied(self, card):
+        """What pasting gives, as text and as HTML, once a table's button has been pressed."""
+        card.get_by_text("Copy table").click()
+        card.get_by_text("Copied").wait_for()
+        self.page.evaluate(
+            """() => addEventListener('paste', (event) => {
+                window.pasted = ['text/plain', 'text/html'].map((type) => event.clipboardData.getData(type));
+                event.preventDefault();
+            })"""
+        )
+        self.page.locator("input:visible").first.press("ControlOrMeta+V")
+        return self.page.wait_for_function("window.pasted").json_value()
+
     def download(self, locator):
         with self.page.expect_download() as started:
             locator.click()

@@ -146,6 +146,7 @@ class View:
 
     tab: str = ""
     # One table may be sorted, by a column's key with '-' before it for descending, paged and searched.
+    # Page 0 has all its rows.
     table: str = ""
     sort: str = ""
     page: int = 1

@@ -55,7 +55,9 @@ class Address:
         return self.asking(self.path, tab=name)
 
     def rows(self, table: str, sort: str, page: int = 1, find: str = "") -> str:
-        address = self.asking(self.path, tab=self.view.tab, table=table, sort=sort, page=page > 1 and page, find=find)
+        address = self.asking(
+            self.path, tab=self.view.tab, table=table, sort=sort, page=page != 1 and str(page), find=find
+        )
         return f"{address}#table-{table}"
 
 

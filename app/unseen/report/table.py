@@ -84,13 +84,16 @@ class Table:
         return self if len(self.values) - self.pinned <= PAGE_ROWS else self.paged()
 
     def paged(self, sort: str = "", page: int = 1, find: str = "") -> Self:
-        """One page of the rows whose first cell holds `find`. `sort` is a column's key, after '-' for descending."""
+        """One page of the rows whose first cell holds `find`, or all of them for page 0.
+
+        `sort` is a column's key, after '-' for descending.
+        """
         if self.total_rows is not None:
             return self
         unpinned = len(self.values) - self.pinned
         found = [row for row in self._order(sort, unpinned) if find.casefold() in str(self.values[row][0]).casefold()]
         first = PAGE_ROWS * max(0, min(page - 1, (len(found) - 1) // PAGE_ROWS))
-        rows = [*found[first : first + PAGE_ROWS], *range(unpinned, len(self.values))]
+        rows = [*found[first : first + PAGE_ROWS if page else None], *range(unpinned, len(self.values))]
         whole = self.without_empty_columns()
         values, pages = [whole.values[row] for row in rows], [self.pages[row] for row in rows] if self.pages else ()
         return replace(whole, values=values, pages=pages, total_rows=len(found), first_row=first)
