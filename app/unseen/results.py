@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 class Model(BaseModel):
     """A piece of a result. A value that does not exist is None, so NaN and infinity are refused."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
+    # Most types are never used in a short run, so each is built when it first is.
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
 class Interval(Model):

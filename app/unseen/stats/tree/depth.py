@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import special
-from scipy.optimize.elementwise import find_root
 
-from unseen.stats.table import Floats, NoEstimate
+from unseen.stats.roots import rising_roots
+from unseen.stats.table import Floats, Integers, NoEstimate
 from unseen.stats.tree.splitting import EQUAL_HALVES, Splitting
 
 LOG_MOST_LEAVES = math.log(1e70)
@@ -47,23 +47,18 @@ def expected_occupied(q: float, n: float) -> float:
 def leaves_for_each(n: Floats, k: Floats, rule: Splitting = EQUAL_HALVES) -> Floats:
     """The root q of equation 6 for each sample of n items in k categories. It is infinite where k is n, or too near."""
 
-    def excess(log_q: Floats, n: Floats, k: Floats) -> Floats:
-        # As odds against repeats, which keep their digits when k is near n.
-        found = _occupied_and_repeats(rule.mean_profiles(np.expm1(log_q) / (rule.ways - 1)), n, rule)
-        seen, repeated = np.log(np.maximum(found / [k, n - k], 1e-300))
-        return np.asarray(seen - repeated)
+    repeating = np.flatnonzero(k < n)
 
-    # Steps that double from q = k bracket each root. Where the first excess is not negative, k is the root.
-    low, high, step = np.log(k), np.log(k), 0.5
-    below = k < n
-    while (rows := np.flatnonzero(below & (low < LOG_MOST_LEAVES))).size:
-        below[rows] = excess(high[rows], n[rows], k[rows]) < 0
-        rows = rows[below[rows]]
-        low[rows], high[rows], step = high[rows], np.minimum(high[rows] + step, LOG_MOST_LEAVES), 2 * step
-    q = np.where(below | (k >= n), np.inf, k)
-    if (rows := np.flatnonzero(~below & (low < high))).size:
-        root = find_root(excess, (low[rows], high[rows]), args=(n[rows], k[rows]), tolerances={"xatol": 1e-11}).x
-        q[rows] = np.maximum(k[rows], np.exp(root))
+    def excess(log_q: Floats, rows: Integers) -> Floats:
+        # As odds against repeats, which keep their digits when k is near n.
+        items, seen = n[repeating[rows]], k[repeating[rows]]
+        found = _occupied_and_repeats(rule.mean_profiles(np.expm1(log_q) / (rule.ways - 1)), items, rule)
+        occupied, repeated = np.log(np.maximum(found / [seen, items - seen], 1e-300))
+        return np.asarray(occupied - repeated)
+
+    least, q = np.log(k[repeating]), np.full(k.size, np.inf)
+    roots = rising_roots(excess, least, LOG_MOST_LEAVES)
+    q[repeating] = np.where(roots < LOG_MOST_LEAVES, k[repeating] * np.exp(roots - least), np.inf)
     return q
 
 
