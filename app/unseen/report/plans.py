@@ -1,15 +1,16 @@
 """The planner's answers as sentences, and the questions that it can be asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from unseen.analysis.forecast.planner import fits, plan
+from unseen.analysis.forecast.planner import fits, plan, plurals
 from unseen.analysis.forecast.prediction import StoredFit
 from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
-from unseen.analysis.options import Effort, Questions
+from unseen.analysis.options import Effort, Questions, parse_options
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about, about_count, about_counted, about_percent, chance, counted, singular
+from unseen.analysis.units import laid_over
 from unseen.figures.figure import capital
 from unseen.report.page import Terms
 from unseen.results import Interval
@@ -24,6 +25,13 @@ WITHHELD = "Low counts look unrecorded, so these data cannot say how complete th
 def answered(result: Result, sample: SampleResult, questions: Questions) -> Plan:
     """Raises InputError where the sample has no forecast, or a question does not suit it."""
     return worded_plan(plan(sample, questions, result.options.level), sample, Terms.of(result))
+
+
+def later_questions(result: Result, sample: SampleResult | None, typed: Mapping[str, object]) -> Questions:
+    """What an address asks, over the questions of the analysis."""
+    nouns = (sample and plurals(sample)) or {"items": result.items}
+    asked = Questions(**{name: value for name, value in parse_options(typed) if name in typed})
+    return laid_over(result.options, asked, nouns, result.categories)
 
 
 def stored_plan(sample: SampleResult) -> Plan | None:
@@ -53,8 +61,7 @@ def asked_replies(result: Result) -> list[str]:
 
 def efforts(sample: SampleResult) -> dict[Effort, str]:
     """What a plan for this sample can count in, with its plural. The one that the answers lead with comes first."""
-    nouns = {effort: fit.items for effort, fit in fits(sample).items()}
-    return dict(sorted(nouns.items(), key=lambda entry: entry[0] != sample.headline.effort))
+    return dict(sorted(plurals(sample).items(), key=lambda entry: entry[0] != sample.headline.effort))
 
 
 def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
@@ -76,9 +83,8 @@ def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
 
 def worded_plan(answers: Plan, sample: SampleResult, terms: Terms) -> Plan:
     deeper = answers.effort == "items" and sample.more_samples is not None
-    words = PlanWords(answers.effort, fits(sample)[answers.effort], terms, deeper)
-    answers.next_discovery.message = words.next_discovery(answers.next_discovery)
-    for name in ("further", "target_coverage", "target_new", "population", "stop"):
+    words = PlanWords(answers.effort, fits(sample)[answers.effort], terms, deeper, answers)
+    for name in ("next_discovery", "further", "target_coverage", "target_new", "population", "stop"):
         if answer := getattr(answers, name):
             answer.message = " ".join([getattr(words, name)(answer), *words.consequences(answer, name)])
     answers.warning = words.assumption()
@@ -92,6 +98,7 @@ class PlanWords:
     terms: Terms
     # The items would go to the samples of a pool, and not to new ones.
     deeper: bool
+    plan: Plan
 
     def assumption(self) -> str:
         alike = "drawn as these were" if self.effort == "items" else "like those so far"
@@ -151,7 +158,7 @@ class PlanWords:
     def stop(self, answer: PlanAnswer) -> str:
         items = self.fit.items
         if answer.outcome == "needs_cost":
-            return f"To say where to stop, give also what one {singular(items)} costs."
+            return f"To say where to stop at {self._value}, give also what one {singular(items)} costs."
         if answer.outcome == "met":
             return f"Stop now: further {items} cost more than their discoveries are worth.{self._doubt(answer)}"
         return self._ahead("It pays to stop after", answer) or f"Further {items} still pay at {OUT_OF_RANGE}."
@@ -161,16 +168,26 @@ class PlanWords:
             total = self._amount(each.predictions[0].categories, self.fit.categories)
             often = times_seen(each.times, self.fit.items if self.effort == "samples" else "")
             yield f"By then {total} would have been {often}, against {each.observed:,} now."
-        if answer.additional and answer.additional.estimate > (tested := TESTED_MULTIPLE[self.effort]) * self.fit.n:
+        if answer.new_categories and answer.additional and answer.additional.estimate > (tested := TESTED_MULTIPLE[self.effort]) * self.fit.n:
             yield f"That is over {tested} times the effort so far, so it is only a rough guide."
+        if question == "stop" and answer.outcome != "needs_cost":
+            yield f"That is at a cost of {self._cost}, and a value of {self._value}."
         if (cost := answer.cost) and cost.estimate:
-            yield f"The cost is about {about(cost.estimate)}."
+            yield f"{'The' if question == 'stop' else f'At {self._cost}, the'} cost is about {about(cost.estimate)}."
             if question == "further" and (worth := answer.worth):
                 certain = (worth.lower or 0) >= cost.estimate or (worth.upper or 0) < cost.estimate
                 verdict = ("" if certain else "probably ") + (
                     "pays" if worth.estimate >= cost.estimate else "does not pay"
                 )
-                yield f"The discoveries are worth about {about(worth.estimate)}, so the effort {verdict}."
+                yield f"At {self._value}, the finds are worth about {about(worth.estimate)}, so the effort {verdict}."
+
+    @property
+    def _cost(self) -> str:
+        return f"{about(self.plan.cost_per_item or 0, 9)} for each {singular(self.fit.items)}"
+
+    @property
+    def _value(self) -> str:
+        return f"{about(self.plan.value_per_discovery or 0, 9)} for each {singular(self._new)}"
 
     @property
     def _new(self) -> str:
@@ -193,7 +210,7 @@ class PlanWords:
         return f"{lead} {self._more(answer.additional)}, which would find {found}."
 
     def _beyond(self, answer: PlanAnswer) -> str:
-        return f"That is further than can be forecast. {self._at_the_end(answer)}"
+        return f"{counted(int(answer.asked or 0), self.fit.items)} is further than can be forecast. {self._at_the_end(answer)}"
 
     def _at_the_end(self, answer: PlanAnswer) -> str:
         assert answer.at_horizon is not None

@@ -89,6 +89,7 @@ def by_time(fitted: Forecaster, sample: Sample, context: Context) -> ByTime | No
             additional=grid.additional.tolist(),
             new_categories=Band.of(grid.new),
             discovery_chance=Band.rounded(*grid.chance),
+            level=fitted.level,
         ),
     )
 

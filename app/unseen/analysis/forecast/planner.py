@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from unseen.analysis.forecast.prediction import StoredFit, count_interval, cover
 from unseen.analysis.forecast.result import AtLeast, AtLeastPrediction, Forecast, Plan, PlanAnswer
 from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import SampleResult
+from unseen.analysis.units import understood
 from unseen.errors import InputError
 from unseen.results import Interval
 from unseen.stats.forecast.projection import HORIZON, Projection
@@ -35,10 +36,15 @@ def fits(sample: SampleResult) -> dict[Effort, StoredFit]:
     return found
 
 
+def plurals(sample: SampleResult) -> dict[Effort, str]:
+    return {effort: fit.items for effort, fit in fits(sample).items()}
+
+
 def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     """The numbers, which the report puts into words."""
     if sample.forecast is None:
         raise InputError("This sample has no forecast to plan from. Its notes say why, unless that part was left out.")
+    questions = understood(questions, plurals(sample), sample.forecast.fit.categories)
     effort = questions.effort or sample.forecast.effort
     if (fit := fits(sample).get(effort)) is None:
         raise OptionError({"effort": NO_SUCH_EFFORT[effort]})
@@ -50,6 +56,8 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
         further = fit.n
     return Plan(
         effort=effort,
+        cost_per_item=questions.cost_per_item,
+        value_per_discovery=questions.value_per_discovery,
         next_discovery=planner.next_discovery(),
         further=None if further is None else planner.further(further, further),
         target_coverage=None if questions.target_coverage is None else planner.coverage(questions.target_coverage),
@@ -139,8 +147,7 @@ class Planner:
 
     def new(self, target: int) -> PlanAnswer:
         # The wait for a number of discoveries is at most m exactly when m items bring that many.
-        estimate, lower, upper = self.projection.new
-        size = self._sizes((estimate, upper, lower), target, least=target if self.effort == "items" else 0)
+        size = self._sizes(lambda at: at.new[[0, 2, 1]], target, least=target if self.effort == "items" else 0)
         if size is None:
             return PlanAnswer(
                 outcome="out_of_reach", asked=target, at_horizon=count_interval(self.projection.new[:, -1])
@@ -151,15 +158,15 @@ class Planner:
         """Sampling pays while the rate of discovery, times the value of one, is above the cost."""
         if (cost := self.questions.cost_per_item) is None:
             return PlanAnswer(outcome="needs_cost", asked=value)
-        return self._until(self._sizes(tuple(-self.projection.chance), -cost / value / self.presences), value)
+        return self._until(self._sizes(_rarity, -cost / value / self.presences), value)
 
     def _size_for_coverage(self, target: float) -> Interval | None:
         if self.effort != "days":
-            return self._sizes(tuple(-self.projection.chance), target - 1)
+            return self._sizes(_rarity, target - 1)
         # The fit in days holds new categories a day, so coverage is read from the one in items.
         assert self.forecast.by_time is not None
         by_items, (usual, slow, fast) = self.forecast.fit.projection(), _paces(self.forecast.by_time)
-        items = (by_items.size_where(-row, target - 1) for row in by_items.chance)
+        items = by_items.sizes_where(_rarity, target - 1)
         estimate, lower, upper = (
             None if size is None or size / pace > self.reach else math.ceil(size / pace)
             for size, pace in zip(items, (usual, fast, slow), strict=True)
@@ -197,9 +204,9 @@ class Planner:
         estimate, lower, upper = map(least_size, self.projection.chance[:, 0].tolist())
         return Interval.of(estimate or n, lower, upper)
 
-    def _sizes(self, rising: tuple[Floats, ...], target: float, least: int = 0) -> Interval | None:
+    def _sizes(self, rising: Callable[[Projection], Floats], target: float, least: int = 0) -> Interval | None:
         """Where the rows for the estimate, the least size and the greatest reach the target."""
-        found = (self.projection.size_where(row, target) for row in rising)
+        found = self.projection.sizes_where(rising, target)
         estimate, lower, upper = (None if size is None else max(math.ceil(size), least) for size in found)
         return None if estimate is None else Interval.of(estimate, lower, upper)
 
@@ -215,6 +222,10 @@ class Planner:
             cost=_times(size, self.questions.cost_per_item),
             worth=_times(new, self.questions.value_per_discovery),
         )
+
+
+def _rarity(projection: Projection) -> Floats:
+    return -projection.chance
 
 
 def _times(interval: Interval, price: float | None) -> Interval | None:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from unseen.results import Band, Interval, Model
 from unseen.stats.forecast.projection import Projection
-from unseen.stats.intervals import enclosing, whole_limits
+from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 
 Method = Literal["forecast", "random_tree", "pitman_yor", "chao", "good_toulmin", "smoothed_good_toulmin"]
@@ -46,7 +46,7 @@ class HoldOut(Model):
 
 
 class StoredFit(Model):
-    """All that the planner needs, on a logarithmic grid of further sizes."""
+    """The forecast on a logarithmic grid of further sizes. Its number for any size is read off this."""
 
     n: int = Field(description="The effort so far: items, sampling units or days.")
     k: int = Field(description="Categories in the sample.")
@@ -58,13 +58,16 @@ class StoredFit(Model):
     frequencies: list[tuple[int, int]] | None = Field(
         default=None, description="Where the effort is in units: [units, categories found in that many] rows."
     )
+    level: float = Field(default=0.95, description="The level of the limits.")
+    one_at_most: bool = Field(default=False, description="One more of the effort brings one new category at most.")
 
     def new_after(self, additional: float) -> Interval:
         """New categories in any further effort within the forecast's reach."""
-        return count_interval(enclosing(self.projection().at(np.array([additional], dtype=float)).new[:, 0]))
+        return count_interval(self.projection().at(np.array([additional], dtype=float)).new[:, 0])
 
     def projection(self) -> Projection:
-        return Projection(np.array(self.additional), self.new_categories.rows(), self.discovery_chance.rows())
+        new, chance = self.new_categories.rows(), self.discovery_chance.rows()
+        return Projection(np.array(self.additional), new, chance, not self.one_at_most, self.level)
 
 
 def count_interval(band: Floats) -> Interval:

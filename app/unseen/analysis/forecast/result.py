@@ -68,6 +68,8 @@ class Plan(_Sparse):
     """Answers to the planner's questions; null for a question that was not asked."""
 
     effort: Effort = Field(default="items", description="What further effort is counted in.")
+    cost_per_item: float | None = Field(default=None, description="What one more of that was taken to cost.")
+    value_per_discovery: float | None = Field(default=None, description="What a discovery was taken to be worth.")
     next_discovery: PlanAnswer = Field(description="The expected wait, at today's rate of discovery.")
     further: PlanAnswer | None = None
     target_coverage: PlanAnswer | None = None

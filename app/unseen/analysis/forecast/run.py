@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.analysis.context import Context
+from unseen.analysis.context import DEFAULT_MULTIPLES, Context
 from unseen.analysis.forecast.at_least import seen_at_least
 from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.cautions import filtering_of
@@ -20,9 +20,9 @@ from unseen.data import Sample
 from unseen.results import Band, Interval, significant
 from unseen.stats.forecast.cutoff import Cutoff
 from unseen.stats.forecast.posterior import unit_posterior
-from unseen.stats.forecast.projection import Projection, size_grid
+from unseen.stats.forecast.projection import MULTIPLES, Projection, size_grid
 from unseen.stats.intervals import whole_limits
-from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.table import FrequencyTable, NoEstimate
 
 # The accuracy benchmarks reach this many times the effort.
 TESTED_MULTIPLE = {"items": 100, "samples": 10, "days": 10}
@@ -66,11 +66,10 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
         return list(map(_of_incidence, samples, contexts))
     found: list[Any] = forecasters(samples, contexts)
     fitted = {i: each for i, each in enumerate(found) if isinstance(each, Forecaster)}
-    asked = {i: contexts[i].additional(samples[i].table.n) for i in fitted}
-    sizes = [_sizes(samples[i].table.n, asked[i]) for i in fitted]
+    sizes = [size_grid(samples[i].table.n) for i in fitted]
     for (i, fit), projection in zip(fitted.items(), project_each(list(fitted.values()), sizes), strict=True):
         sample, context = samples[i], contexts[i]
-        forecast = found[i] = _forecast(sample, fit, projection, asked[i], context)
+        forecast = found[i] = _forecast(sample, fit, projection, context.additional(sample.table.n), context)
         forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(fit, sample, context)
         if context.withheld:
             for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
@@ -90,24 +89,17 @@ def _in_units(sample: Sample, units: int, asked: list[int], context: Context) ->
     fitted = Forecaster(
         unit_posterior(sample.table, units, sample.by_unit), Cutoff("unfiltered", 1), context.options.level
     )
-    return _forecast(sample, fitted, fitted.projection(_sizes(units, additional)), additional, context)
-
-
-def _shown(effort: int, additional: list[int]) -> Floats:
-    return np.array(sorted({0, effort, *additional}), dtype=float)
-
-
-def _sizes(effort: int, additional: list[int]) -> Floats:
-    return np.union1d(size_grid(effort), _shown(effort, additional))
+    return _forecast(sample, fitted, fitted.projection(size_grid(units)), additional, context)
 
 
 def _forecast(
     sample: Sample, fitted: Forecaster, projection: Projection, additional: list[int], context: Context
 ) -> Forecast:
-    """`projection` is at the sizes that `_sizes` gives."""
+    """`projection` is on the grid of sizes. Every number is read off its stored form, as the planner's are."""
     table, options, effort = sample.table, context.options, sample.units or sample.table.n
-    shown = _shown(effort, additional)
-    asked = projection.pick(np.array([0, *additional], dtype=float))
+    fit = _stored_fit(sample, projection, context)
+    projection = fit.projection()
+    asked = projection.at(np.array([0, *additional], dtype=float))
     now, *predictions = (
         ForecastPrediction(
             additional=size,
@@ -116,10 +108,7 @@ def _forecast(
         )
         for size, new, chance in zip([0, *additional], whole_limits(asked.new).T.tolist(), asked.chance.T, strict=True)
     )
-    drawn = shown if context.brief else np.unique(np.round(effort * CURVE))
-    if not context.brief:
-        projection = _refined(projection, fitted, drawn)
-    curve = projection.pick(drawn)
+    curve = projection.at(np.unique(np.r_[0.0, effort, additional] if context.brief else np.round(effort * CURVE)))
     forecast = Forecast(
         effort="samples" if sample.units else "items",
         predictions=predictions,
@@ -131,7 +120,7 @@ def _forecast(
             others={} if context.brief else other_forecasts(sample, curve.additional),
         ),
         filtering=filtering_of(fitted, table, context),
-        fit=_stored_fit(sample, projection, shown, context),
+        fit=fit,
     )
     forecast.at_least = seen_at_least(forecast, table, options.at_least, additional, options.level)
     if max(additional) > (tested := TESTED_MULTIPLE[forecast.effort]) * effort:
@@ -141,19 +130,10 @@ def _forecast(
     return forecast
 
 
-def _refined(projection: Projection, fitted: Forecaster, more: Floats) -> Projection:
-    """With more sizes. Those that it had keep their numbers, so that a sample has the same ones alone as among many."""
-    finer = fitted.projection(np.union1d(projection.additional, more))
-    kept = finer.additional.searchsorted(projection.additional)
-    finer.new[:, kept], finer.chance[:, kept] = projection.new, projection.chance
-    return finer
-
-
-def _stored_fit(sample: Sample, projection: Projection, shown: Floats, context: Context) -> StoredFit:
-    """It holds the sizes that are shown elsewhere, unrounded, so that the planner repeats their numbers."""
-    exact = projection.additional.searchsorted(shown)
-    bands = significant([projection.new, projection.chance])
-    bands[..., exact] = projection.new[:, exact], projection.chance[:, exact]
+def _stored_fit(sample: Sample, projection: Projection, context: Context) -> StoredFit:
+    """Rounded, but for the sizes at which a result is most read: a chance near 1 needs all its digits."""
+    exact = np.isin(MULTIPLES, (0, *DEFAULT_MULTIPLES))
+    bands = np.where(exact, [projection.new, projection.chance], significant([projection.new, projection.chance]))
     return StoredFit(
         n=sample.units or sample.table.n,
         k=sample.table.k,
@@ -163,4 +143,6 @@ def _stored_fit(sample: Sample, projection: Projection, shown: Floats, context: 
         new_categories=Band.of(bands[0]),
         discovery_chance=Band.of(bands[1]),
         frequencies=sample.table.pairs() if sample.units else None,
+        level=context.options.level,
+        one_at_most=not sample.units,
     )

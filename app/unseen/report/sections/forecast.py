@@ -37,6 +37,16 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     yield Section("forecast", "Forecast", title, [*overview, *blocks], doubts, overview)
 
 
+def asked_row(forecast: Forecast) -> list[ForecastPrediction]:
+    """The further effort that the planner was asked about, unless the predictions have it."""
+    plan = forecast.plan
+    answer = plan.further if plan and plan.effort == forecast.effort else None
+    if not (answer and answer.new_categories) or any(each.additional == answer.asked for each in forecast.predictions):
+        return []
+    size = int(answer.asked or 0)
+    return [ForecastPrediction(additional=size, new_categories=answer.new_categories, coverage=answer.coverage)]
+
+
 def shown_forecasts(sample: SampleResult) -> list[Forecast]:
     """The leading one first."""
     further_samples = sample.more_samples if sample.headline.effort == "samples" else None
@@ -83,7 +93,7 @@ def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: T
         ),
     ]
     beside = [(column, predictions) for column, predictions in beside if predictions]
-    title = "The forecast in numbers"
+    title, asked = "The forecast in numbers", asked_row(forecast)
     if sample.more_samples:
         title = f"More {items} like these" if prefix else f"Deeper sampling of the same {sample.more_samples.fit.items}"
     return Table(
@@ -101,10 +111,10 @@ def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: T
                 each.additional,
                 1 + each.additional / forecast.fit.n,
                 each.new_categories,
-                *(predictions[row].new_categories for _, predictions in beside),
+                *(None if row < 0 else predictions[row].new_categories for _, predictions in beside),
                 None if sample.withheld else each.coverage,
             ]
-            for row, each in enumerate(forecast.predictions)
+            for row, each in enumerate([*asked, *forecast.predictions], -len(asked))
         ],
         f"Small print is the {terms.interval}, which includes doubt about the model.",
     )

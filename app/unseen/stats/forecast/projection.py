@@ -1,19 +1,24 @@
 """A forecast at a list of further sizes. Its bands are those of `stats.intervals`."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unseen.stats.intervals import enclosing
-from unseen.stats.table import Floats
+from unseen.stats.intervals import enclosing, normal_quantile
+from unseen.stats.table import Floats, Integers
 
 # Multiples of the sample. Past this the grid of rates runs out.
 HORIZON = 1e5
-MULTIPLES: Floats = np.r_[0, np.logspace(-2, 3, 26), np.geomspace(1e3, HORIZON, 7)[1:]]
+# The sizes that are forecast by default are among them.
+MULTIPLES: Floats = np.r_[
+    0, np.logspace(-2, 0, 11), 1.4, 2, 2.8, 4, 6, 9, 15, 25, 40, 63, 99, np.geomspace(160, HORIZON, 10)
+]
+STEPS_OF_SEARCH = 200
 
 
 def size_grid(n: int) -> Floats:
-    """0, then five sizes a decade from n / 100 to 1,000 n, then three a decade to the horizon."""
+    """0, then about five sizes a decade from n / 100 to 100 n, then three a decade to the horizon."""
     return n * MULTIPLES
 
 
@@ -31,6 +36,8 @@ class Projection:
     chance: Floats
     # Sizes count sampling units, and the chance is the share of the next unit's presences that are new.
     in_units: bool = False
+    # Of the limits. Only `at` needs it.
+    level: float = 0.95
 
     def tidy(self) -> "Projection":
         """With what is true of every discovery curve enforced on the limits. Sizes must ascend."""
@@ -40,32 +47,55 @@ class Projection:
     def pick(self, additional: Floats) -> "Projection":
         """At some of this one's own sizes, in any order."""
         columns = np.searchsorted(self.additional, additional)
-        return Projection(additional, self.new[:, columns], self.chance[:, columns], self.in_units)
+        return replace(self, additional=additional, new=self.new[:, columns], chance=self.chance[:, columns])
 
     def at(self, additional: Floats) -> "Projection":
-        """At other sizes within this one's range: exact at its own, and on power laws in between."""
-        position = np.interp(self._scaled(additional), self._scaled(self.additional), np.arange(self.additional.size))
-        left = np.minimum(position.astype(int), self.additional.size - 2)
-        share = position - left
+        """At other sizes within this one's range: exact at its own, and on smooth curves that never turn back."""
+        own, wanted = self._scaled(self.additional), self._scaled(additional)
+        left = np.clip(own.searchsorted(wanted, "right") - 1, 0, own.size - 2)
+        share = np.minimum((wanted - own[left]) / np.diff(own)[left], 1)
+        rows = np.vstack([self.new, self.chance])
+        low, high = rows[:, left], rows[:, left + 1]
+        curved = low * np.exp(_monotone_rise(own, np.log(np.maximum(rows, 1e-300)), left, share))
+        values = np.where((low > 0) & (high > 0) & (left > 0) & (share < 1), curved, (1 - share) * low + share * high)
+        if (first := (left == 0) & (additional > 0)).any():
+            values[:3, first] = self._below_first(share[first])
+        new, chance = enclosing(values[:3], most_new(additional, self.in_units)), enclosing(values[3:])
+        return replace(self, additional=additional, new=new, chance=chance)
 
-        def between(band: Floats) -> Floats:
-            low, high = band[:, left], band[:, left + 1]
-            curved, straight = low ** (1 - share) * high**share, low + share * (high - low)
-            return np.asarray(np.where((low > 0) & (high > 0), curved, straight))
+    def sizes_where(self, rising: Callable[["Projection"], Floats], target: float) -> Iterator[float | None]:
+        """For each of some rising rows, the least size at which it reaches the target; None if it never does."""
+        for row, values in enumerate(rising(self)):
+            right = int(np.searchsorted(values, target))
+            if right in (0, values.size):
+                yield None if right else 0.0
+                continue
+            low, high = self.additional[right - 1 : right + 1]
+            sizes = np.geomspace(low or min(high / 2, 0.5), high, STEPS_OF_SEARCH)
+            yield float(np.interp(target, rising(self.at(sizes))[row], sizes))
 
-        return Projection(additional, between(self.new), between(self.chance), self.in_units)
-
-    def size_where(self, rising: Floats, target: float) -> float | None:
-        """The least size at which a rising row, joined as in `at`, reaches the target; None if it never does."""
-        right = int(np.searchsorted(rising, target))
-        if right in (0, rising.size):
-            return None if right else 0.0
-        ends = np.array([rising[right - 1], rising[right], target])
-        low, high, goal = np.log(np.abs(ends)) if ends.all() else ends
-        scaled = np.interp((goal - low) / (high - low), [0, 1], self._scaled(self.additional[right - 1 : right + 1]))
-        return float(self.additional[1] * (scaled if scaled < 1 else np.exp(scaled - 1)))
+    def _below_first(self, share: Floats) -> Floats:
+        """The mean and the doubt about it shrink with the size. On the square-root scale the counting noise stays."""
+        first = self.new[0, 1]
+        estimate = first * share
+        gaps = (np.sqrt(self.new[1:, 1:2]) - np.sqrt(first)) ** 2
+        noise = normal_quantile(self.level) ** 2 / 4 * (1 if self.in_units else 1 - self.chance[0, 0])
+        reach = np.sqrt(share * gaps + (1 - share) * np.minimum(noise, gaps[1]))
+        root = np.sqrt(estimate)
+        return np.array([estimate, np.maximum(root - reach[0], 0) ** 2, (root + reach[1]) ** 2])
 
     def _scaled(self, additional: Floats) -> Floats:
         """Linear up to the first positive size, and logarithmic from there."""
         steps = additional / self.additional[1]
         return np.asarray(np.minimum(steps, 1) + np.log(np.maximum(steps, 1)))
+
+
+def _monotone_rise(x: Floats, rows: Floats, left: Integers, share: Floats) -> Floats:
+    """How far each row has risen since the point on the left, by cubics with Hyman's (1983) limit on their slopes."""
+    widths = np.diff(x)
+    chords = np.diff(rows) / widths
+    # The first point is the size 0, which has no place on a logarithmic scale.
+    slopes = np.gradient(rows[:, 1:], x[1:], axis=1, edge_order=2)
+    chord = chords[:, left]
+    start, end = (np.clip(slopes[:, at] / np.where(chord, chord, 1), 0, 3) for at in (left - 1, left))
+    return np.asarray(chord * widths[left] * share * (1 + (1 - share) * ((start - 1) * (1 - share) - (end - 1) * share)))
