@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from datetime import datetime, time
 
-from unseen.analysis.forecast.by_time import ByTime
+from unseen.analysis.forecast.by_time import ByTime, TimePrediction
 from unseen.analysis.forecast.order import DiscoveryCurve, Order
+from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, about_count, about_counted, counted
 from unseen.figures.figure import DATA, GREY, Axis, Figure, Series, Words, capital
@@ -17,7 +18,7 @@ ROUND_PERIODS: dict[float, str] = {
     1: "day",
     7: "week",
     91: "3 months",
-    182: "6 months",
+    183: "6 months",
     365: "year",
     1826: "5 years",
     3652: "10 years",
@@ -43,7 +44,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if sample.forecast is None:
         return
     if dated := sample.forecast.by_time:
-        blocks: list[Block] = [*answers(sample, terms), _ahead(dated, terms), *_past(dated, terms)]
+        blocks: list[Block] = [*answers(sample, terms), _ahead(dated, asked_periods(sample.forecast), terms), *_past(dated, terms)]
         yield Section("time", "Days ahead", "What will the coming days bring?", blocks)
     if order := sample.forecast.order:
         blocks = [order.message or message(order, terms)]
@@ -65,6 +66,16 @@ def answers(sample: SampleResult, terms: Terms, most: int = MOST_PERIODS_IN_SENT
         else:
             amount = about_counted(new.estimate, f"new {categories}")
             yield Statement(f"{when} expect about ", amount, f"{terms.limits(new)}.")
+
+
+def asked_periods(forecast: Forecast) -> list[TimePrediction]:
+    """The days that the planner was asked about, unless the predictions have them."""
+    answer = forecast.plan.further if forecast.plan and forecast.plan.effort == "days" else None
+    if not (answer and answer.asked and answer.new_categories and (dated := forecast.by_time)):
+        return []
+    days, new = answer.asked, answer.new_categories
+    asked = TimePrediction(days=days, additional=days * dated.items_per_day, new_categories=new)
+    return [] if any(each.days == days for each in dated.predictions) else [asked]
 
 
 def methods(sample: SampleResult) -> Iterator[str]:
@@ -117,7 +128,7 @@ def arrival_order(curve: DiscoveryCurve, words: Words) -> Figure:
     )
 
 
-def _ahead(dated: ByTime, terms: Terms) -> Table:
+def _ahead(dated: ByTime, asked: list[TimePrediction], terms: Terms) -> Table:
     items, categories = terms.words
     return Table(
         "by-time",
@@ -127,7 +138,7 @@ def _ahead(dated: ByTime, terms: Terms) -> Table:
             Column("additional", f"Expected {items}", about_count),
             Column("new_categories", f"New {categories}", about_count),
         ],
-        [[each.days, each.additional, each.new_categories] for each in dated.predictions],
+        [[each.days, each.additional, each.new_categories] for each in (*asked, *dated.predictions)],
         f"At the recent pace of {about(dated.items_per_day, 2)} {items} a day, with no allowance for seasons. "
         f"Small print is the {terms.interval}, which allows for a change of pace.",
     )
