@@ -23,7 +23,9 @@ NUMBER_WORD = re.compile(
 POINTED = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 SIGNS = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "£", "pound": "£", "pence": "£", "p": "£"}
 MONEY = r"[a-z]{0,2}[$€£¥₹]|usd|euros?|eur|gbp|chf|dollars?|pounds?"
-PRICE = re.compile(rf"({MONEY})? ?(.*?) ?({MONEY})? ?(cents?|ct|c|¢|pence|p)?(?: each|(?: ?/ ?| (?:per|an?|for) )(.+))?")
+PRICE = re.compile(
+    rf"({MONEY})? ?(.*?) ?({MONEY})? ?(cents?|ct|c|¢|pence|p)?(?: each|(?: ?/ ?| (?:per|an?|for) )(.+))?"
+)
 DECIMAL_POINT = re.compile(r"[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d+)?")
 DECIMAL_COMMA = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+),\d+")
 

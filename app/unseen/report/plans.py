@@ -168,7 +168,11 @@ class PlanWords:
             total = self._amount(each.predictions[0].categories, self.fit.categories)
             often = times_seen(each.times, self.fit.items if self.effort == "samples" else "")
             yield f"By then {total} would have been {often}, against {each.observed:,} now."
-        if answer.new_categories and answer.additional and answer.additional.estimate > (tested := TESTED_MULTIPLE[self.effort]) * self.fit.n:
+        if (
+            answer.new_categories
+            and answer.additional
+            and answer.additional.estimate > (tested := TESTED_MULTIPLE[self.effort]) * self.fit.n
+        ):
             yield f"That is over {tested} times the effort so far, so it is only a rough guide."
         if question == "stop" and answer.outcome != "needs_cost":
             yield f"That is at a cost of {self._cost}, and a value of {self._value}."
@@ -210,7 +214,8 @@ class PlanWords:
         return f"{lead} {self._more(answer.additional)}, which would find {found}."
 
     def _beyond(self, answer: PlanAnswer) -> str:
-        return f"{counted(int(answer.asked or 0), self.fit.items)} is further than can be forecast. {self._at_the_end(answer)}"
+        asked = counted(int(answer.asked or 0), self.fit.items)
+        return f"{asked} is further than can be forecast. {self._at_the_end(answer)}"
 
     def _at_the_end(self, answer: PlanAnswer) -> str:
         assert answer.at_horizon is not None

@@ -44,7 +44,11 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if sample.forecast is None:
         return
     if dated := sample.forecast.by_time:
-        blocks: list[Block] = [*answers(sample, terms), _ahead(dated, asked_periods(sample.forecast), terms), *_past(dated, terms)]
+        blocks: list[Block] = [
+            *answers(sample, terms),
+            _ahead(dated, asked_periods(sample.forecast), terms),
+            *_past(dated, terms),
+        ]
         yield Section("time", "Days ahead", "What will the coming days bring?", blocks)
     if order := sample.forecast.order:
         blocks = [order.message or message(order, terms)]

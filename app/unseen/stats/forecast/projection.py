@@ -98,4 +98,6 @@ def _monotone_rise(x: Floats, rows: Floats, left: Integers, share: Floats) -> Fl
     slopes = np.gradient(rows[:, 1:], x[1:], axis=1, edge_order=2)
     chord = chords[:, left]
     start, end = (np.clip(slopes[:, at] / np.where(chord, chord, 1), 0, 3) for at in (left - 1, left))
-    return np.asarray(chord * widths[left] * share * (1 + (1 - share) * ((start - 1) * (1 - share) - (end - 1) * share)))
+    return np.asarray(
+        chord * widths[left] * share * (1 + (1 - share) * ((start - 1) * (1 - share) - (end - 1) * share))
+    )
