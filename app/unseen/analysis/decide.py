@@ -4,8 +4,9 @@ from unseen.analysis.forecast.budget import share_budget
 from unseen.analysis.forecast.planner import NO_SUCH_EFFORT, fits, plan
 from unseen.analysis.libraries import are_libraries, extend_at_least
 from unseen.analysis.needs import check_needs
-from unseen.analysis.options import OptionError, Options, Questions
+from unseen.analysis.options import Effort, OptionError, Options, Questions
 from unseen.analysis.results import Result, SampleResult, Summary
+from unseen.analysis.units import understood
 from unseen.data import Sample
 from unseen.declared import Need
 from unseen.results import Interval
@@ -14,18 +15,21 @@ from unseen.results import Interval
 SAMPLES_TO_LEAD = 5
 
 
-def check_options(options: Options, met: list[Need], samples: list[Sample]) -> None:
-    """Refuse by name what could not be obeyed."""
+def checked_options(result: Result, met: list[Need], samples: list[Sample]) -> Options:
+    """With their units understood. What could not be obeyed is refused by name."""
+    options = result.options
     check_needs(options, met)
-    efforts = {"items": "counts" in met, "samples": "pool" in met or "counts" not in met, "days": "dates" in met}
-    if options.effort and not efforts[options.effort]:
+    has = {"items": "counts" in met, "samples": "pool" in met or "counts" not in met, "days": "dates" in met}
+    if options.effort and not has[options.effort]:
         raise OptionError({"effort": NO_SUCH_EFFORT[options.effort]})
+    plurals: dict[Effort, str] = {"items": result.items, "samples": result.units, "days": "days"}
     names = {sample.name for sample in samples}
     for option, given in (("shape_for", options.shape_for), ("compare_to", [options.compare_to])):
         if unknown := [name for name in given if name is not None and name not in names]:
             known = ", ".join(repr(sample.name) for sample in samples[:5])
             fault = f"No sample is called {unknown[0]!r}. Give a name as it stands in the input, such as {known}."
             raise OptionError({option: fault})
+    return understood(options, {effort: noun for effort, noun in plurals.items() if has[effort]}, result.categories)
 
 
 def decide(result: Result) -> None:
@@ -56,6 +60,16 @@ def keep_plan(sample: SampleResult, questions: Questions, level: float) -> None:
     holder = sample.forecast_in(questions.effort)
     if sample.forecast and holder and (questions.effort or holder.effort) in fits(sample):
         holder.plan = plan(sample, questions, level)
+
+
+def replanned(sample: SampleResult, questions: Questions, level: float) -> SampleResult:
+    """A copy that answers these questions in place of its own."""
+    parts = {name: getattr(sample, name) for name in ("forecast", "more_samples")}
+    own = sample.model_copy(
+        update={name: part and part.model_copy(update={"plan": None}) for name, part in parts.items()}
+    )
+    keep_plan(own, questions, level)
+    return own
 
 
 def _summary(sample: SampleResult) -> Summary:

@@ -7,20 +7,31 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Annotated, Any, Literal, ParamSpec, Self, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    TypeAdapter,
+    ValidationError,
+    WrapValidator,
+)
 
 from unseen.declared import Extra, Name, Names, PartName, choices_of, names, option, use_of
 from unseen.errors import InputError, LimitError
 from unseen.limits import MAX_ADDITIONAL, Limits
 from unseen.readers.options import Count, ReadOptions
-from unseen.typed import days, listed, number, price, share, whole_number
+from unseen.typed import as_typed, count_with_unit, days, listed, number, price_with_unit, share, whole_number
 
 Effort = Literal["items", "samples", "days"]
 Dissimilarity = Literal["bray_curtis", "jaccard", "morisita"]
 WHOLE, NUMBER, SHARE, LISTED = map(BeforeValidator, (whole_number, number, share, listed))
-Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), WHOLE]
+# These keep a unit that was typed, until `units.understood` has held it against the data.
+WITH_UNIT, AS_TYPED = WrapValidator(count_with_unit), PlainSerializer(as_typed)
+Size = Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), WITH_UNIT, AS_TYPED]
 Share = Annotated[float, Field(gt=0, lt=1), SHARE]
-Price = Annotated[float, Field(ge=1e-30, le=1e30), BeforeValidator(price)]
+Price = Annotated[float, Field(ge=1e-30, le=1e30), WrapValidator(price_with_unit), AS_TYPED]
 Days = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(days)]
 Times = Annotated[int, Field(ge=1, le=100), WHOLE]
 Noun = Annotated[str, Field(min_length=1, max_length=40)]
@@ -49,7 +60,7 @@ class OptionError(InputError):
 def size(text: str) -> int:
     """A number of things as someone typed it."""
     try:
-        return TypeAdapter(Size).validate_python(text)
+        return TypeAdapter(Annotated[int, Field(ge=0, le=MAX_ADDITIONAL), WHOLE]).validate_python(text)
     except ValidationError:
         raise InputError(f"{text[:40]!r} is not a count. Give a whole number, such as 2500 or 3 million.") from None
 
@@ -178,7 +189,7 @@ class Options(ReadOptions, Questions):
         "The metadata column of blocks or subjects, or 'none' if the samples are independent.",
         needs=("rows",),
     )
-    depth: Count | None = option("Depth", "Compare samples at this many items each.")
+    depth: Annotated[Count, WITH_UNIT, AS_TYPED] | None = option("Depth", "Compare samples at this many items each.")
     at_coverage: Share | None = option("At coverage", "Compare samples at this coverage.", needs=("samples",))
     rarefy: bool = option(
         "Bring to one depth",

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from unseen import __version__
 from unseen.analysis.context import Context
-from unseen.analysis.decide import check_options, decide
+from unseen.analysis.decide import checked_options, decide
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.forecast.forecaster import detected_cutoff
 from unseen.analysis.needs import met_by
@@ -92,9 +92,10 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     samples = [_judged(sample, table) for sample in table.each_sample()]
     pool = (pooled := table.pooled()) and _judged(pooled, table)
     met = met_by(table)
-    check_options(options, met, samples)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
-    result.sequences, result.input_has, options = table.sequences, met, options.with_implied()
+    result.input_has = met
+    result.options = options = checked_options(result, met, samples)
+    result.sequences, options = table.sequences, options.with_implied()
     shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
     many = len(samples) > MOST_SAMPLES_IN_FULL
     contexts = [replace(shared, brief=many and sample.name not in options.shape_for, notes=[]) for sample in samples]

@@ -110,7 +110,8 @@ class Result(Model):
     @property
     def units(self) -> str:
         """The user's plural for samples, or for the sampling units of incidence data."""
-        plain = "sampling units" if self.samples and self.samples[0].units is not None else "samples"
+        presences = self.samples[0].units is not None if self.samples else "counts" not in self.input_has
+        plain = "sampling units" if presences else "samples"
         return self.options.samples_name or self.input.samples_name or plain
 
     @property

@@ -13,10 +13,10 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from markupsafe import Markup
 
-from unseen.analysis.decide import keep_plan
+from unseen.analysis.decide import replanned
 from unseen.analysis.libraries import extend_at_least
 from unseen.analysis.options import Questions
-from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.results import Result
 from unseen.errors import InputError
 from unseen.figures.figure import capital
 from unseen.report import references, tidy
@@ -49,15 +49,8 @@ def asking(result: Result, questions: Questions) -> Result:
     if options == result.options:
         return result
 
-    def planned(sample: SampleResult) -> SampleResult:
-        parts = {name: getattr(sample, name) for name in ("forecast", "more_samples")}
-        own = sample.model_copy(
-            update={name: part and part.model_copy(update={"plan": None}) for name, part in parts.items()}
-        )
-        keep_plan(own, questions, options.level)
-        return own
-
-    changes = {"samples": list(map(planned, result.samples)), "pooled": result.pooled and planned(result.pooled)}
+    planned = [replanned(sample, questions, options.level) for sample in result.all_samples]
+    changes = {"samples": planned[: len(result.samples)], "pooled": result.pooled and planned[-1]}
     asked = result.model_copy(update={"options": options, **changes})
     extend_at_least(asked)
     if not any(map(stored_plan, asked.all_samples)):

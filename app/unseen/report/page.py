@@ -119,15 +119,13 @@ class Page:
 
     def shortened(self, keep: str = "") -> Self:
         """With every table, but the one named, cut to its first page."""
-        return self._with_tables(lambda table: table if table.name == keep else table.shortened())
+        return self.with_tables(lambda table: table if table.name == keep else table.shortened())
 
     def linking_to(self, keys: Container[str]) -> Self:
         """With tables whose rows lead only to these pages."""
-        return self._with_tables(
-            lambda table: replace(table, pages=[key if key in keys else "" for key in table.pages])
-        )
+        return self.with_tables(lambda table: replace(table, pages=[key if key in keys else "" for key in table.pages]))
 
-    def _with_tables(self, change: Callable[[Table], Table]) -> Self:
+    def with_tables(self, change: Callable[[Table], Table]) -> Self:
         def changed(block: Block) -> Block:
             if isinstance(block, Fold):
                 return replace(block, blocks=[*map(changed, block.blocks)])

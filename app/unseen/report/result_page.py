@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
-from unseen.analysis.options import Effort, OptionError, Options, Questions, parse_options
+from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import Result
 from unseen.errors import InputError
 from unseen.report import plans
+from unseen.report.asked import with_asked
 from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, Section, View
@@ -82,14 +83,16 @@ def page_html(
     alone = bool(sample and sample.rests_on_frequencies and (page.key or not site.owner))
     own_upload = site.owner and not page.key
     can_group = own_upload and (bool(sample.units) if sample else sample_count > 2)
-    questions, asking = asked(view, outline.options)
+    questions, asking = asked(view, outline, page)
+    page = with_asked(page, outline, view.typed)
     planner, asking = _planner(page, outline, questions, asking)
     tabs = _tabs(page, planner is not None, can_group, has_options=alone or own_upload)
     if view.tab not in tabs:
         message = "This result has no such tab."
         return render("message.html", site, title="Not found", message=message, back=site.analysis), 404
 
-    form = (slip or asking).over(Form.of(outline.options))
+    repeated = Form.of(outline.options.model_copy(update={} if asking.is_refused else dict(questions)))
+    form = (slip or asking).over(repeated)
     html = render(
         "result.html",
         site,
@@ -103,7 +106,7 @@ def page_html(
         tabs=tabs,
         sections=[section for section in page.sections if _tab_of(section) == view.tab],
         form=form,
-        repeated=Form.of(outline.options.model_copy(update={} if asking.is_refused else dict(questions))),
+        repeated=repeated,
         planner=planner,
         alone=alone,
         own_upload=own_upload,
@@ -115,15 +118,15 @@ def page_html(
     return html, 422 if form.is_refused else 200
 
 
-def asked(view: View, options: Options) -> tuple[Questions, Form]:
+def asked(view: View, result: Result, page: Page) -> tuple[Questions, Form]:
     """The questions of an address over those in the options, and the planner's form as it was filled in."""
-    given = {name: getattr(options, name) for name in Questions.model_fields}
     form = Form({name: [text] for name, text in view.typed.items()})
     try:
-        parsed = parse_options(view.typed)
+        return plans.later_questions(result, page.planned, view.typed), form
     except OptionError as error:
-        return Questions(**given), Form.refused(form.values, error.detail, error)
-    return Questions(**given | {name: getattr(parsed, name) for name in view.typed}), form
+        # The form stays in the effort that it was filled in for.
+        effort = {name: text for name, text in view.typed.items() if name == "effort" and name not in error.faults}
+        return plans.later_questions(result, page.planned, effort), Form.refused(form.values, error.detail, error)
 
 
 def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tuple[PlannerForm | None, Form]:

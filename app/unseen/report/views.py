@@ -12,11 +12,13 @@ from unseen.analysis.results import Result
 from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
+from unseen.report.asked import with_asked
 from unseen.report.compose import tree_page
 from unseen.report.files import asking
 from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, View
+from unseen.report.plans import later_questions
 from unseen.report.result_page import page_html
 from unseen.report.table import to_csv
 
@@ -52,14 +54,15 @@ def warm_up(page: Page, result: Result) -> None:
     page_html(page, result, 1, View(), Site())
 
 
-def exhibit_csv(page: Page, _: Result, name: str) -> bytes | None:
+def exhibit_csv(page: Page, result: Result, name: str, view: View) -> bytes | None:
+    page = with_asked(page, result, view.typed)
     return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None)
 
 
 def file_of(result: Result, asked: dict[str, Any], make: Callable[..., str | bytes | None], *args: str) -> bytes | None:
     """A download, in which the planner also answers what was `asked`."""
     if asked:
-        result = asking(result, Questions(**result.options.model_dump(include=set(Questions.model_fields)) | asked))
+        result = asking(result, later_questions(result, result.all_samples[-1], asked))
     content = make(result, *args)
     return content.encode() if isinstance(content, str) else content
 

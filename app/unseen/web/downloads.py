@@ -52,8 +52,8 @@ WHOLE_FILES = (
 @page_router.get("/analyses/{id}/samples/{sample}/csv/{name}.csv")
 async def exhibit_csv(id: str, name: str, request: Request, service: TheService) -> Response:
     """The numbers of one figure or table of a page."""
-    sample = request.path_params.get("sample", "")
-    content = await service.results.of_page(await service.get(id), sample, name, views.exhibit_csv, name)
+    sample, view = request.path_params.get("sample", ""), View.of(request.query_params)
+    content = await service.results.of_page(await service.get(id), sample, name, views.exhibit_csv, name, view)
     return await _attachment(content, TABLE, name, service)
 
 

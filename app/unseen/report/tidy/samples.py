@@ -9,6 +9,8 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
 from unseen.report.methods import methods
 from unseen.report.sections import libraries as run
+from unseen.report.sections.forecast import asked_row
+from unseen.report.sections.order import asked_periods
 from unseen.report.table import exact
 from unseen.report.tidy.rows import (
     ESTIMATE,
@@ -38,11 +40,11 @@ Drawn = Iterator[tuple[str, Sequence[float], Mapping[str, Band | Sequence[float 
 def forecast(result: Result) -> Rows:
     yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage", "coverage_now")
     for name, each in every_forecast(result):
-        for ahead in each.predictions:
+        for ahead in (*each.predictions, *asked_row(each)):
             now = name, each.effort, each.fit.n, each.fit.k
             yield *now, ahead.additional, *all_ends(ahead.new_categories, ahead.coverage, each.coverage)
         if by_time := each.by_time:
-            for period in by_time.predictions:
+            for period in (*by_time.predictions, *asked_periods(each)):
                 yield (
                     name,
                     "days",
