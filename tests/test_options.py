@@ -52,6 +52,13 @@ def test_coverage_in_percent():
         *(("cost_per_item", typed, 1000) for typed in ("1,000", "£1,000.00", "1.000,00", "$1k", "1 000")),
         *(("target_coverage", typed, 0.95) for typed in ("0,95", "0.95", ".95", "95", "95 %")),
         ("target_coverage", "0,95%", 0.0095),
+        *(
+            ("cost_per_item", typed, 0.5)
+            for typed in ("50 cents", "50c", "50p", "50 euro cents", "0.500", "$0.50 each")
+        ),
+        ("cost_per_item", "1.125", 1.125),
+        ("target_coverage", "about 89%", 0.89),
+        ("additional_days", "1 month; 3 months; a fortnight; 1,5 weeks; 12 hours; 6w", [30, 91, 14, 10.5, 0.5, 42]),
         ("level", "90%", 0.9),
         ("realizations", "1,000", 1000),
         ("split_bias", "1,5", 1.5),

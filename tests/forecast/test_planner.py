@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import unseen
 from tests.forecast.samples import ZIPF, draw, forecast_of, holds, zipf_table
@@ -9,6 +10,7 @@ from unseen.analysis.options import OptionError, Questions
 from unseen.analysis.results import Result
 from unseen.readers.inputs import Source
 from unseen.report.plans import answered
+from unseen.stats.forecast.posterior import posterior
 from unseen.stats.table import FrequencyTable
 
 TABLE = zipf_table()
@@ -40,6 +42,25 @@ def test_the_stored_fit_agrees_with_a_fresh_forecast(ask, size):
     assert answer.coverage.model_dump() == pytest.approx(fresh.coverage.model_dump(), abs=3e-4)
     assert answer.total_categories.estimate == pytest.approx(TABLE.k + answer.new_categories.estimate)
     assert ask(population=TABLE.n + size).population.new_categories == answer.new_categories
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_planners_interval_is_the_forecasts_from_one_item_upwards(seed):
+    rng = np.random.default_rng(seed)
+    rates = (ZIPF, np.ones(3000), rng.lognormal(0, 2, 900))[seed % 3]
+    table = FrequencyTable.from_counts(draw(rates, int(10 ** rng.uniform(2, 6)), rng))
+    sizes, level = np.unique(np.geomspace(1, 50 * table.n, 30).astype(int)).tolist(), rng.choice([0.8, 0.95])
+    ask, forecast = planner_of(table, level=level), forecast_of(table, brief=True, additional=sizes, level=level)[0]
+    planned = [ask(further=size).further.new_categories for size in sizes]
+    assert planned == [each.new_categories for each in forecast.predictions]
+    # Both are read off the stored curve, which must in turn be the model's.
+    own = posterior(table).projection(np.array(sizes, dtype=float), level).tidy().new
+    assert forecast.fit.projection().at(np.array(sizes)).new == pytest.approx(own, rel=5e-3, abs=0.2)
+
+
+def test_a_few_more_items_have_the_limits_of_a_poisson_count():
+    new = planner_of(zipf_table(10**6))(further=400).further.new_categories
+    assert (new.lower, new.upper) == pytest.approx(stats.poisson.ppf([0.025, 0.975], new.estimate), abs=1)
 
 
 def test_a_coverage_target_inverts_the_forecast_and_its_limits(ask):

@@ -133,15 +133,16 @@ def _forecast(
 def _stored_fit(sample: Sample, projection: Projection, context: Context) -> StoredFit:
     """Rounded, but for the sizes at which a result is most read: a chance near 1 needs all its digits."""
     exact = np.isin(MULTIPLES, (0, *DEFAULT_MULTIPLES))
-    bands = np.where(exact, [projection.new, projection.chance], significant([projection.new, projection.chance]))
+    new, chance = (np.where(exact, band, significant(band)) for band in (projection.new, projection.chance))
+    rounded = replace(projection, new=new, chance=chance).tidy()
     return StoredFit(
         n=sample.units or sample.table.n,
         k=sample.table.k,
         items=context.samples if sample.units else context.items,
         categories=context.categories,
         additional=projection.additional.tolist(),
-        new_categories=Band.of(bands[0]),
-        discovery_chance=Band.of(bands[1]),
+        new_categories=Band.of(rounded.new),
+        discovery_chance=Band.of(rounded.chance),
         frequencies=sample.table.pairs() if sample.units else None,
         level=context.options.level,
         one_at_most=not sample.units,

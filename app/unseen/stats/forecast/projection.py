@@ -76,8 +76,9 @@ class Projection:
 
     def _below_first(self, share: Floats) -> Floats:
         """The mean and the doubt about it shrink with the size. On the square-root scale the counting noise stays."""
-        first = self.new[0, 1]
-        estimate = first * share
+        first, (near, far) = self.new[0, 1], self.additional[1:3]
+        rate = self.new[0, 1:3] / (near, far)
+        estimate = share * near * (rate[0] + max(rate[0] - rate[1], 0) * (1 - share) * near / (far - near))
         gaps = (np.sqrt(self.new[1:, 1:2]) - np.sqrt(first)) ** 2
         noise = normal_quantile(self.level) ** 2 / 4 * (1 if self.in_units else 1 - self.chance[0, 0])
         reach = np.sqrt(share * gaps + (1 - share) * np.minimum(noise, gaps[1]))
