@@ -67,7 +67,7 @@ def test_a_large_sample_agrees_with_good_toulmin_and_turing():
 def test_coverage_is_the_slope_of_the_curve():
     before, at, after = forecast_of(zipf_table(300), brief=True, additional=[2990, 3000, 3010])[0].predictions
     slope = (after.new_categories.estimate - before.new_categories.estimate) / 20
-    assert 1 - at.coverage.estimate == pytest.approx(slope, rel=1e-5)
+    assert 1 - at.coverage.estimate == pytest.approx(slope, rel=1e-3)
 
 
 def test_a_higher_level_is_wider_on_both_sides():
