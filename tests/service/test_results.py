@@ -93,7 +93,7 @@ def test_pages_from_parts_are_those_of_the_whole_result(result, split):
 async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_its_rows(split, tmp_path):
     async with holding(split, tmp_path) as (service, record, ran):
         assert await service.results.of_sample(record, "sample36", lambda _, sample: sample.name) == "sample36"
-        csv = await service.results.of_page(record, "", "samples", views.exhibit_csv, "samples")
+        csv = await service.results.of_page(record, "", "samples", views.exhibit_csv, "samples", View())
         await service.results.of_page(record, "37", "", views.input_of_sample)
     assert all(b'"sample%d"' % number in csv for number in range(SAMPLES))
     loaded = [[name for name in task.args[0] if name.startswith("sample/")] for task in ran]
