@@ -23,6 +23,7 @@ from unseen.jobs.store import Submission
 from unseen.readers.inputs import Source
 from unseen.report import views
 from unseen.report.compose import main_page, sample_page
+from unseen.report.page import View
 from unseen.report.table import PAGE_ROWS, to_csv
 from unseen.settings import Settings
 from unseen.web.downloads import WHOLE_FILES
