@@ -1,13 +1,12 @@
 """What every tidy table is made of: a header, then rows of text and numbers."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from pydantic import BaseModel
 
 from unseen.analysis.diversity.result import Curves
 from unseen.analysis.forecast.result import Forecast
-from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.results import Result
 from unseen.data import POOLED
 from unseen.results import Band, Interval
 
@@ -15,7 +14,6 @@ from unseen.results import Band, Interval
 Entry = str | float | None
 Rows = Iterator[Sequence[Entry]]
 Ends = tuple[float | None, float | None, float | None]
-Part = TypeVar("Part", bound=BaseModel)
 ESTIMATE = ("estimate", "lower", "upper")
 
 
@@ -41,14 +39,8 @@ def group_name(name: str) -> str:
     return f"(group {name})"
 
 
-def every_sample(result: Result) -> Iterator[SampleResult]:
-    """Release 0.1.0 stored measures of completeness even where it withheld them. They stay out of the tables."""
-    for sample in result.all_samples:
-        yield _without_completeness(sample) if sample.withheld else sample
-
-
 def every_forecast(result: Result) -> Iterator[tuple[str, Forecast]]:
-    for sample in every_sample(result):
+    for sample in result.all_samples:
         yield from ((sample.name, forecast) for forecast in (sample.forecast, sample.more_samples) if forecast)
     for group in result.groups.levels if result.groups else ():
         if group.forecast:
@@ -82,23 +74,3 @@ def points(x: Sequence[float], y: Band | Sequence[float | None] | None) -> Itera
 
 def hill_curves(curves: Curves) -> dict[str, Band | None]:
     return {"coverage": curves.coverage, "q0": curves.q0, "q1": curves.q1, "q2": curves.q2}
-
-
-def _without_completeness(sample: SampleResult) -> SampleResult:
-    def blank(part: Part, *names: str, **changes: object) -> Part:
-        return part.model_copy(update=dict.fromkeys(names) | changes)
-
-    own = blank(sample, shape=sample.shape and blank(sample.shape, "unseen"))
-    own.pitman_yor = sample.pitman_yor and sample.pitman_yor.without_predictions()
-    if (forecast := sample.forecast) and forecast.coverage:
-        ahead, trusting = (
-            [blank(each, "coverage") for each in made]
-            for made in (forecast.predictions, forecast.filtering.trusting_all)
-        )
-        filtering = blank(forecast.filtering, trusting_all=trusting)
-        own.forecast = blank(forecast, "coverage", predictions=ahead, filtering=filtering)
-    if (diversity := sample.diversity) and diversity.coverage:
-        asymptotic = blank(diversity.asymptotic, hill=blank(diversity.asymptotic.hill, "q0"))
-        changes = {"asymptotic": asymptotic, "curves": blank(diversity.curves, "coverage")}
-        own.diversity = blank(diversity, "coverage", "goods_coverage", richness={}, predictions=[], **changes)
-    return own

@@ -19,7 +19,6 @@ from unseen.report.tidy.rows import (
     all_ends,
     ends,
     every_forecast,
-    every_sample,
     group_name,
     hill_curves,
     limited,
@@ -102,7 +101,7 @@ def budget(result: Result) -> Rows:
 
 def diversity(result: Result) -> Rows:
     yield "sample", "measure", "basis", "size", *ESTIMATE, "standard_error"
-    for sample in every_sample(result):
+    for sample in result.all_samples:
         if (part := sample.diversity) is None:
             continue
         name, size = sample.name, part.size
@@ -130,7 +129,7 @@ def diversity(result: Result) -> Rows:
 
 def models(result: Result) -> Rows:
     yield "sample", "model", "quantity", "additional", *ESTIMATE
-    for sample in every_sample(result):
+    for sample in result.all_samples:
         fitted = *_shapes(sample.shape), *_pitman_yor(sample.pitman_yor), *_assumptions(sample.forecast)
         for model, additional, numbers in fitted:
             yield from ((sample.name, model, quantity, additional, *value) for quantity, value in numbers)
@@ -234,7 +233,7 @@ def _assumptions(part: Forecast | None) -> Fitted:
 def _every_curve(result: Result) -> Iterator[tuple[str, Drawn]]:
     for name, each in every_forecast(result):
         yield name, _forecast_curves(each)
-    for sample in every_sample(result):
+    for sample in result.all_samples:
         yield sample.name, _sample_curves(sample)
     for group in result.groups.levels if result.groups else ():
         if group.curves:
