@@ -20,7 +20,7 @@ STORED = json.loads(gzip.decompress(Path(__file__).with_name("results-0.1.0.json
 
 
 def opened(name):
-    return worded(upgrade(json.dumps(STORED[name]).encode()))
+    return worded(upgrade(STORED[name]))
 
 
 def as_far_as(old, new):
@@ -33,8 +33,13 @@ def as_far_as(old, new):
 
 
 @pytest.mark.parametrize("name", STORED)
-def test_every_value_and_message_is_kept(name):
-    assert as_far_as(STORED[name], json.loads(opened(name).model_dump_json())) == STORED[name]
+def test_every_value_and_message_is_kept_unless_completeness_was_withheld(name):
+    result = opened(name)
+    old, new = STORED[name], json.loads(result.model_dump_json())
+    if any(sample.withheld for sample in result.all_samples):
+        old, new = ([sample["forecast"]["curve"] for sample in each["samples"]] for each in (old, new))
+        assert not any(each.forecast.coverage or each.diversity.richness for each in result.samples if each.withheld)
+    assert as_far_as(old, new) == old
 
 
 @pytest.mark.parametrize("name", STORED)

@@ -14,18 +14,19 @@ import unseen
 from benchmarks.inputs import table
 from tests.service.servers import ANALYSES, until
 from unseen.analysis.options import Options
+from unseen.analysis.sharing import shared
 from unseen.jobs import parts, tasks
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Keys, Upload
-from unseen.jobs.results import with_split
 from unseen.jobs.service import Service
 from unseen.jobs.store import Submission
 from unseen.readers.inputs import Source
-from unseen.report import views
+from unseen.report import tidy, views
 from unseen.report.compose import main_page, sample_page
 from unseen.report.page import View
 from unseen.report.table import PAGE_ROWS, to_csv
 from unseen.settings import Settings
+from unseen.web import downloads
 from unseen.web.downloads import WHOLE_FILES
 
 pytestmark = pytest.mark.anyio
@@ -41,7 +42,7 @@ def result():
 
 @pytest.fixture(scope="module")
 def split(result):
-    return parts.split(result)
+    return tasks.split(result)
 
 
 @asynccontextmanager
@@ -55,7 +56,8 @@ async def holding(split, tmp_path, **changes):
 
     service._pool.run, service._pool.queue._capacity = run, lambda: 1
     ticket, record = await service._store.add(Submission(Options(), [Upload.of(Source(STUDY))], "owner"))
-    await service.results.save(replace(with_split(record, split), **changes), split.parts)
+    await service.results.save_result(record, split, {})
+    await service.results.save(replace(await service.get(ticket.id), **changes), split.parts)
     try:
         yield service, await service.get(ticket.id), ran
     finally:
@@ -67,28 +69,56 @@ def shown(page):
     return page.title, page.answers, page.key_figures, page.methods, exhibits
 
 
-def test_the_parts_make_up_the_result(result, split, monkeypatch):
-    assert parts.whole(split.parts).model_dump() == result.model_dump()
-    monkeypatch.setattr(parts, "UPGRADE_BATCH", 25)
-    assert parts.upgraded(split.parts).model_dump() == result.model_dump()
+def test_the_parts_make_up_the_result_and_are_all_json(result, split):
+    owned = {name.removeprefix(parts.OWN): part for name, part in split.parts.items()}
+    assert parts.whole(owned).model_dump() == result.model_dump()
+    for part in split.parts.values():
+        json.loads(parts.unpack(part))
 
 
 @pytest.mark.parametrize("block_bytes", [100, 50_000, 10**7])
 async def test_the_json_is_streamed_whole(result, split, tmp_path, monkeypatch, block_bytes):
     monkeypatch.setattr(parts, "BLOCK_BYTES", block_bytes)
     async with holding(split, tmp_path) as (service, record, _):
-        blocks = [block async for block in service.results.json_members(record)]
-    assert json.loads(b"".join([b"{", *blocks])) == json.loads(result.model_dump_json())
+        blocks = [block async for block in service.results.document(replace(record, for_owner=True), {})]
+    assert json.loads(b"".join(blocks)) == json.loads(result.model_dump_json())
     assert max(map(len, blocks)) <= 2 * max(block_bytes, len(result.pooled.model_dump_json()))
 
 
-def test_pages_from_parts_are_those_of_the_whole_result(result, split):
+@pytest.mark.parametrize("restarted", [False, True])
+async def test_pages_from_parts_are_those_of_the_whole_result(result, split, tmp_path, restarted):
     pages = {"": main_page(result), "pool": sample_page(result, "pool", result.pooled)}
     pages["37"] = sample_page(result, "37", result.samples[36])
-    for key, expected in pages.items():
-        needed = {name: split.parts[name] for name in parts.for_page(key, "") if name in split.parts}
-        assert shown(parts.page(needed, key, "")[0]) == shown(expected.shortened())
-    assert parts.page(split.parts, str(SAMPLES + 1), "") is None
+    async with holding(split, tmp_path) as (service, record, ran):
+        if restarted:
+            service.results.forget(record.id)
+        for key, expected in pages.items():
+            assert await service.results.of_page(record, key, "", lambda page, _: shown(page)) == shown(
+                expected.shortened()
+            )
+        with pytest.raises(ProblemError, match="no such sample"):
+            await service.results.of_page(record, str(SAMPLES + 1), "", shown)
+    assert [task.func for task in ran].count(tasks.with_result) == restarted
+
+
+async def test_the_downloads_of_a_large_result_are_stored_for_the_link_and_the_owner(tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "STORED_FILES_BYTES", 0)
+    metadata = {f"sample{number}": {"soil": "ab"[number % 2], "record": f"private{number}"} for number in range(6)}
+    result = unseen.analyze(Source(table("small", 6, 40)), metadata=metadata, group_by="soil", parts=["forecast"])
+    async with holding(tasks.split(result), tmp_path) as (service, record, ran):
+        for for_owner, expected in ((True, result), (False, shared(result))):
+            own = replace(record, for_owner=for_owner)
+            stored = {
+                path: b"".join(downloads._stored(service.results, own, path)) for path in ("tables.zip", "report.html")
+            }
+            archive = ZipFile(BytesIO(stored["tables.zip"]))
+            tables = {name: archive.read(name) for name in archive.namelist()}
+            assert tables == {
+                f"{name}.csv": views.file_of(expected, f"tables/{name}.csv", {}) for name in tidy.available(result)
+            }
+            assert (b"private3" in tables["samples.csv"]) == for_owner
+            assert stored["report.html"] == views.file_of(expected, "report.html", {})
+    assert ran == []
 
 
 async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_its_rows(split, tmp_path):
@@ -101,13 +131,13 @@ async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_i
     assert loaded == [["sample/37"], [], ["sample/37"]]
 
 
-async def test_what_other_code_stored_is_split_again_once(split, tmp_path):
-    stale = split._replace(parts=split.parts | {parts.OUTLINE: b"stale", parts.page_part(""): b"stale"})
-    async with holding(stale, tmp_path, split_by="other code") as (service, record, ran):
+async def test_what_another_release_stored_is_stored_anew_once(split, tmp_path):
+    stale = split._replace(parts=split.parts | {parts.OUTLINE: b"stale"})
+    async with holding(stale, tmp_path, split_by="another release") as (service, record, ran):
         asking = [service.results.of_page(record, "", "", lambda page, _: page.title) for _ in range(3)]
         assert await asyncio.gather(*asking) == ["study.csv"] * 3
         await service.results.current(await service.get(record.id))
-    assert [task.func for task in ran].count(tasks.split_again) == 1
+    assert [task.func for task in ran].count(tasks.with_result) == 1
 
 
 async def test_a_rerun_that_loses_a_race_with_a_delete_finds_nothing(split, tmp_path):
@@ -126,7 +156,7 @@ async def test_a_rerun_that_loses_a_race_with_a_delete_finds_nothing(split, tmp_
 async def test_a_sample_in_full_says_where_it_is_from_and_goes_with_its_study(result, split, tmp_path):
     async with holding(split, tmp_path) as (service, record, _):
         ticket = await service.analyse_alone(record.id, "37", Keys("guest"), {})
-        alone = await service.wait(ticket.id, 120)
+        alone = await service.wait(ticket.id, 120, Keys("guest"))
         own = await service.results.of_whole(alone, lambda whole: whole)
         assert alone.origin[:3] == (record.id, "37", "sample36")
         assert "'sample36'" in own.input.description
@@ -144,10 +174,10 @@ async def test_the_preview_is_stored_apart_from_the_result(split, tmp_path):
     options = Options(parts=[], label_columns=["species"])
     async with holding(split, tmp_path) as (service, _, _):
         ticket = await service.submit([Upload.of(Source(content, "trees.csv"))], options, "owner")
-        record = await service.wait(ticket.id, 120)
+        record = await service.wait(ticket.id, 120, Keys("owner"))
         assert "confidential" in (await service.results.preview(record)).model_dump_json()
-        stored = await service._store.parts(record.number)
-    assert [name for name, part in stored.items() if b"confidential" in parts.unpack(part)] == [parts.PREVIEW]
+        assert await service.results.preview(await service.get(ticket.id)) is None
+        assert b"confidential" not in b"".join([block async for block in service.results.document(record, {})])
 
 
 def test_a_download_that_nobody_waits_for_gives_up_its_place(server):

@@ -136,7 +136,7 @@ async def test_a_write_that_does_not_fit_is_undone(store):
     with pytest.raises(StoreFull):
         await add(store, parts={"small": b"1", "large": bytes(1_000_000)})
     (record,) = await store.unfinished()
-    assert await store.parts(record.number) == {}
+    assert await store.parts(record.number, ["small", "large"]) == {}
 
 
 async def test_the_readings_of_an_upload_in_format_1_become_a_family(tmp_path):

@@ -1,34 +1,37 @@
-"""A result that an earlier release stored, in today's type. Its numbers stay as they were computed."""
+"""A result that any release stored, in today's type. Every step leaves alone what is already up to date."""
 
+from collections.abc import Callable
+from typing import Any
+
+from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult, Summary
-from unseen.declared import Need
-from unseen.results import Interval
+from unseen.results import Band, Interval, Note
+
+Document = dict[str, Any]
 
 
-def upgrade(stored: bytes) -> Result:
-    result = Result.model_validate_json(stored)
-    for sample in result.all_samples:
-        if "headline" not in sample.model_fields_set:
-            sample.withheld = sample.n > 0 and sample.coverage is None
-            sample.headline = _summary_of_0_1(sample)
-    if "input_has" not in result.model_fields_set:
-        result.input_has = _input_had(result)
+def upgrade(stored: Document, compact: Callable[[SampleResult], SampleResult] = lambda sample: sample) -> Result:
+    """The samples may be an iterator. Each passes through `compact` before the next is read."""
+    version, pool = stored["version"], stored.get("pooled")
+    samples = [compact(_sample(sample, version)) for sample in stored["samples"]]
+    result = Result.model_validate({**stored, "samples": samples, "pooled": pool and _sample(pool, version)})
+    if version == "0.1.0":
+        _withhold_in_study(result)
     return result
 
 
-def _input_had(result: Result) -> list[Need]:
-    """As far as the parts that were made show it."""
-    counts, several, last = result.samples[0].units is None, len(result.samples) > 1, result.all_samples[-1]
-    had: dict[Need, object] = {
-        "counts": counts,
-        "samples": several,
-        "rows": several or not counts,
-        "pool": result.pooled,
-        "matched": result.turnover,
-        "dates": last.forecast and last.forecast.by_time,
-        "paths": result.hierarchy,
-    }
-    return [need for need, is_met in had.items() if is_met]
+def _sample(stored: Document, version: str) -> SampleResult:
+    sample = SampleResult.model_validate(stored)
+    if "headline" not in stored:
+        sample.withheld = sample.n > 0 and sample.coverage is None
+        sample.headline = _summary_of_0_1(sample)
+    if sample.withheld and (shape := sample.shape):
+        shape.q = shape.unseen = None
+        for fit in shape.models.values():
+            fit.parameters.pop("q", None)
+    if sample.withheld and version == "0.1.0":
+        _withhold(sample)
+    return sample
 
 
 def _summary_of_0_1(sample: SampleResult) -> Summary:
@@ -48,3 +51,35 @@ def _summary_of_0_1(sample: SampleResult) -> Summary:
     if diversity and (chao := next(iter(diversity.richness.values()))) and not (forecast and forecast.uses_order):
         summary.richness = Interval.of(chao.estimate, chao.lower, chao.upper)
     return summary
+
+
+def _withhold(sample: SampleResult) -> None:
+    """Release 0.1.0 stored measures of completeness even where it withheld the coverage."""
+    if fit := sample.pitman_yor:
+        sample.pitman_yor = PitmanYor(sigma=fit.sigma, theta=fit.theta, log_likelihood=fit.log_likelihood)
+        sample.notes = [note for note in sample.notes if note.part != "pitman_yor"]
+        sample.notes.append(Note(code="predictions_withheld", part="pitman_yor"))
+    if forecast := sample.forecast:
+        forecast.coverage = None
+        for ahead in (*forecast.predictions, *forecast.filtering.trusting_all):
+            ahead.coverage = None
+    if diversity := sample.diversity:
+        diversity.coverage = diversity.goods_coverage = diversity.asymptotic.hill.q0 = None
+        diversity.richness, diversity.predictions = {}, []
+        drawn = diversity.curves
+        seen = sum(size <= diversity.size for size in drawn.sizes)
+        drawn.sizes, drawn.coverage = drawn.sizes[:seen], None
+        drawn.q0, drawn.q1, drawn.q2 = (
+            band and Band.of(band.rows()[:, :seen]) for band in (drawn.q0, drawn.q1, drawn.q2)
+        )
+
+
+def _withhold_in_study(result: Result) -> None:
+    withheld = {sample.name for sample in result.samples if sample.withheld}
+    if (tree := result.hierarchy) and result.all_samples[-1].withheld:
+        result.hierarchy = tree.without_coverage()
+    if comparison := result.comparison:
+        for each in comparison.by_size.samples:
+            each.coverage = None if each.name in withheld else each.coverage
+        if comparison.by_coverage and any(each.name in withheld for each in comparison.by_coverage.samples):
+            comparison.by_coverage = None

@@ -14,7 +14,7 @@ from unseen.jobs.fair_queue import Usage
 from unseen.jobs.pool import Pool
 from unseen.jobs.problems import UPLOAD_GONE, Problem
 from unseen.jobs.records import Progress, Record
-from unseen.jobs.results import Results, with_split
+from unseen.jobs.results import Results
 from unseen.jobs.store import Store
 from unseen.jobs.worker import TaskFailed
 from unseen.limits import MEGABYTE, Limits
@@ -37,35 +37,34 @@ class Job:
         self._pool = pool
         self._limits = limits
         self._usage = Usage()
-        self._parts: dict[str, bytes] = {}
+        self._preview: dict[str, bytes] = {}
 
     async def run(self) -> None:
         """`record` shows no end: whoever sees one must find the result, so it is read from where that is saved."""
         try:
-            split = await self._compute()
-            self._parts |= split.parts
-            outcome = with_split(self.record, split)
+            split, problem = await self._compute(), None
         except InputError as error:
-            self._parts |= parts.pack_preview(error.preview)
-            outcome = self._failed(Problem.of_input(error))
+            self._preview |= parts.pack_preview(error.preview)
+            problem = Problem.of_input(error)
         except FileNotFoundError:
-            outcome = self._failed(Problem.of(410, UPLOAD_GONE))
+            problem = Problem.of(410, UPLOAD_GONE)
         except TaskFailed as reason:
-            detail = f"The input could not be analysed: {reason}. Try a smaller or plainer file."
-            outcome = self._failed(Problem.of(422, detail))
+            problem = Problem.of(422, f"The input could not be analysed: {reason}. Try a smaller or plainer file.")
         except Exception:
             log.exception("Analysis %d met a fault", self.record.number)
-            detail = "The analysis met a fault in Unseen, which has been logged. Submit it again."
-            outcome = self._failed(Problem.of(500, detail))
-        await self._results.save(outcome, self._parts)
+            problem = Problem.of(500, "The analysis met a fault in Unseen, which has been logged. Submit it again.")
+        if problem:
+            await self._results.save(replace(self.record, status="failed", problem=problem), self._preview)
+        else:
+            await self._results.save_result(self.record, split, self._preview)
         seconds = time.monotonic() - self._usage.arrived
-        log.info("Analysis %d %s after %.2f s", outcome.number, outcome.status, seconds)
+        log.info("Analysis %d %s after %.2f s", self.record.number, "failed" if problem else "done", seconds)
 
-    async def _compute(self) -> parts.Split:
+    async def _compute(self) -> tasks.Split:
         if self.record.starts >= MOST_STARTS:
             raise TaskFailed(f"the server stopped {MOST_STARTS} times while it was running")
         async with AsyncExitStack() as held:
-            draft, waiting, self._parts = await self._read()
+            draft, waiting, self._preview = await self._read()
             if len(draft) + sum(map(len, waiting)) > LARGE_ANALYSIS_BYTES:
                 if self._pool.large_analysis.locked():
                     # Reading twice is better than a queue of large analyses that all hold their memory.
@@ -108,6 +107,3 @@ class Job:
     def _advance(self, added: int = 0) -> None:
         now = self.record.progress
         self.record = replace(self.record, progress=Progress(done=now.done + 1, total=now.total + added))
-
-    def _failed(self, problem: Problem) -> Record:
-        return replace(self.record, status="failed", problem=problem)

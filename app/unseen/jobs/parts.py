@@ -1,171 +1,107 @@
-"""A result as it is stored: in compressed parts, so that a page loads only what it shows.
+"""A result as it is stored: in named, compressed parts of plain data, so that a request loads only what it shows.
 
-The parts in JSON are the record. The pickled ones are made from them, and are read only by the code that made them:
-other code splits the result again.
+A part holds what a link may show. Where the owner sees more, a second part has the same name after `OWN`.
 """
 
-import hashlib
-import json
-import logging
-import pickle
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from itertools import count, takewhile
+from typing import Any, TypeVar
 
-import cloudpickle
+from pydantic_core import from_json, to_json
 
-import unseen
 from unseen.analysis.migration import upgrade
 from unseen.analysis.results import Result, SampleResult
-from unseen.errors import Preview
 from unseen.report import views
-from unseen.report.compose import main_page, sample_page
-from unseen.report.page import Page
-from unseen.report.table import Table
 from unseen.results import Model
 
 T = TypeVar("T")
 Parts = Mapping[str, bytes]
 
-# In JSON. A store of format 1 had only the whole.
-WHOLE = "whole"
-HEAD = "head"
+OWN = "own/"
 NAMES = "names"
-PREVIEW = "preview"
-# Pickled.
 OUTLINE = "outline"
+PREVIEW = "preview"
 POOL = "pool"
+# The part of each of a result's fields, apart from its samples.
+FIELDS = {name: f"field/{name}" for name in Result.model_fields if name != "samples"}
 BLOCK_BYTES = 2**18
-UPGRADE_BATCH = 500
 PLAIN = frozenset({float, int, str, bool, type(None)})
-
-log = logging.getLogger(__name__)
-
-
-class Split(NamedTuple):
-    parts: dict[str, bytes]
-    result_bytes: int
-    sample_count: int
-
-
-@cache
-def code_version() -> str:
-    """It changes with any line of the package, so a checkout between two releases is safe too."""
-    sources = sorted(Path(unseen.__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
 def sample_part(key: str | int) -> str:
     """`key` is the sample's number from 1, or 'pool'."""
-    return f"sample/{key}"
+    return FIELDS["pooled"] if key == POOL else f"sample/{key}"
 
 
-def page_part(key: str, table: str = "") -> str:
-    """A composed page, in which the named table alone has all its rows."""
-    return f"page/{key}/{table}"
+def file_part(path: str) -> str:
+    return f"file/{path}"
 
 
-def for_page(key: str, table: str) -> list[str]:
-    """The parts that `page` may need."""
-    return [OUTLINE, page_part(key), page_part(key, table), *([] if key == POOL else [sample_part(key)])]
-
-
-def split(result: Result) -> Split:
-    parts, size = {}, 0
-    for name, text in _json_parts(result):
-        parts[name], size = pack(text.encode()), size + len(text)
-    parts[NAMES] = pack(json.dumps([sample.name for sample in result.all_samples]).encode())
-    parts[OUTLINE] = pack(pickle.dumps(views.outline(result)))
-    try:
-        parts |= {name: pack(cloudpickle.dumps(value)) for name, value in _composed_parts(result)}
-    except Exception:
-        # The API can still give the numbers.
-        log.exception("A result's page could not be composed")
-    return Split(parts, size, len(result.samples))
-
-
-def _json_parts(result: Result) -> Iterator[tuple[str, str]]:
-    yield HEAD, result.model_dump_json(exclude={"samples", "pooled"})
-    for number, sample in enumerate(result.samples, 1):
-        yield sample_part(number), sample.model_dump_json()
-    if result.pooled:
-        yield sample_part(POOL), result.pooled.model_dump_json()
-
-
-def _composed_parts(result: Result) -> Iterator[tuple[str, object]]:
-    """The pages that depend on every sample."""
-    for page in [main_page(result), *([sample_page(result, POOL, result.pooled)] if result.pooled else [])]:
-        yield page_part(page.key), page.shortened()
-        for table in page.exhibits():
-            if isinstance(table, Table) and table.shortened() is not table:
-                yield page_part(page.key, table.name), page.shortened(keep=table.name)
+def values(result: Result, link: Result) -> Iterator[tuple[str, object]]:
+    """What each part in JSON holds. `link` is the result as it is shared."""
+    yield from ((sample_part(number), sample) for number, sample in enumerate(result.samples, 1))
+    for name, part in FIELDS.items():
+        yield part, getattr(link, name)
+        if getattr(link, name) is not getattr(result, name):
+            yield OWN + part, getattr(result, name)
+    yield NAMES, [sample.name for sample in result.all_samples]
+    yield OUTLINE, views.outline(link)
+    yield OWN + OUTLINE, views.outline(result)
 
 
 def pack(content: bytes) -> bytes:
     return zlib.compress(content, 1)
 
 
-def pack_preview(preview: Preview | None) -> dict[str, bytes]:
-    return {PREVIEW: pack(preview.model_dump_json().encode())} if preview else {}
+def pack_blocks(blocks: Iterable[bytes]) -> bytes:
+    packer = zlib.compressobj(1)
+    return b"".join([*map(packer.compress, blocks), packer.flush()])
+
+
+def pack_preview(preview: object) -> dict[str, bytes]:
+    return {PREVIEW: pack(to_json(preview))} if preview else {}
 
 
 def unpack(part: bytes) -> bytes:
     return zlib.decompress(part)
 
 
-def unpack_in_blocks(part: bytes) -> Iterator[bytes]:
+def unpack_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
     unpacker = zlib.decompressobj()
-    while block := unpacker.decompress(part, BLOCK_BYTES):
-        yield block
-        part = unpacker.unconsumed_tail
+    for piece in pieces:
+        while block := unpacker.decompress(piece, BLOCK_BYTES):
+            yield block
+            piece = unpacker.unconsumed_tail
+    if not unpacker.eof:
+        raise EOFError("The part was erased while it was read.")
+
+
+def value(parts: Parts, name: str) -> Any:
+    return from_json(unpack(parts[name])) if name in parts else None
 
 
 def outline(parts: Parts) -> Result:
-    result: Result = pickle.loads(unpack(parts[OUTLINE]))
-    return result
+    return Result.model_validate(value(parts, OUTLINE))
 
 
 def sample(parts: Parts, key: str | int) -> SampleResult | None:
-    part = parts.get(sample_part(key))
-    return SampleResult.model_validate_json(unpack(part)) if part else None
-
-
-def page(parts: Parts, key: str, table: str) -> tuple[Page, Result] | None:
-    """The page of that key, where the named table is whole, and the result's outline."""
-    result = outline(parts)
-    if part := parts.get(page_part(key, table)) or parts.get(page_part(key)):
-        return pickle.loads(unpack(part)), result
-    own = sample(parts, key)
-    return (sample_page(result, key, own).shortened(keep=table), result) if own else None
+    stored = value(parts, sample_part(key))
+    return SampleResult.model_validate(stored) if stored else None
 
 
 def whole(parts: Parts) -> Result:
     """Sample by sample, since parsing takes several times the memory of what it gives."""
-    result = lighten(Result.model_validate_json(b'{"samples":[],' + unpack(parts[HEAD])[1:]))
-    while own := sample(parts, len(result.samples) + 1):
-        result.samples.append(lighten(own))
-    result.pooled = sample(parts, POOL)
-    return result
-
-
-def upgraded(parts: Parts) -> Result:
-    """The whole of a result that other code stored, in today's type. Its samples go in batches, to save memory."""
-    if WHOLE in parts:
-        return lighten(upgrade(unpack(parts[WHOLE])))
-    head = json.loads(unpack(parts[HEAD]))
-    samples = [parts[name] for number in range(len(parts)) if (name := sample_part(number)) in parts]
-
-    def batch(start: int, fields: dict[str, Any], pool: bytes = b"null") -> Result:
-        own = b",".join(map(unpack, samples[start : start + UPGRADE_BATCH]))
-        return lighten(upgrade(b'{"samples":[%b],"pooled":%b,%b' % (own, pool, json.dumps(fields).encode()[1:])))
-
-    result = batch(0, head, *([unpack(parts[sample_part(POOL)])] if sample_part(POOL) in parts else []))
-    head = {name: head[name] for name in ("version", "options", "input")}
-    for start in range(UPGRADE_BATCH, len(samples), UPGRADE_BATCH):
-        result.samples += batch(start, head).samples
-    return result
+    document = {"samples": takewhile(bool, (value(parts, sample_part(number)) for number in count(1)))}
+    # Format 1 had one part for it all. Format 2 had the samples, the pool, and one part for the rest.
+    if "whole" in parts:
+        document = value(parts, "whole")
+    elif "head" in parts:
+        document |= {**value(parts, "head"), "pooled": value(parts, "sample/pool")}
+    else:
+        document |= {name: value(parts, part) for name, part in FIELDS.items() if part in parts}
+    return upgrade(document, lighten)
 
 
 def lighten(value: T) -> T:

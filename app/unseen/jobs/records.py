@@ -96,9 +96,11 @@ class Record:
     origin: Origin | None = None
     # Times that it was begun since the server last stopped cleanly.
     starts: int = 0
-    # When done: the size of the result's JSON, its samples, and the code that split it into parts.
+    # When done: the size of the result's JSON, its samples, and the release that split it into parts.
     result_bytes: int = 0
     sample_count: int = 0
     split_by: str = ""
     # Why not, when failed.
     problem: Problem | None = None
+    # Whether it was asked for with its key. Otherwise it shows only what a link may.
+    for_owner: bool = False

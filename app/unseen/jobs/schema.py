@@ -111,8 +111,13 @@ def _to_format_2(db: sqlite3.Connection, folder: Folder) -> None:
     )
 
 
+def _to_format_3(db: sqlite3.Connection, _: Folder) -> None:
+    """The pickled parts go unread. A worker stores each result anew, from its JSON, when it is first asked for."""
+    _execute(db, "DELETE FROM parts WHERE name = 'outline' OR name LIKE 'page/%'; UPDATE analyses SET split_by = ''")
+
+
 # Step i takes a store from format i to format i + 1. Append to this list; never change what a released step does.
-MIGRATIONS: list[Callable[[sqlite3.Connection, Folder], None]] = [_to_format_1, _to_format_2]
+MIGRATIONS: list[Callable[[sqlite3.Connection, Folder], None]] = [_to_format_1, _to_format_2, _to_format_3]
 
 
 def insert_part(db: sqlite3.Connection, analysis: int, name: str, content: bytes) -> None:

@@ -6,15 +6,17 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, get_args
 
 from unseen.analysis.options import Options, check_limits, parse_options
+from unseen.analysis.sharing import columns_used
 from unseen.jobs import tasks
 from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
 from unseen.jobs.pool import Pool
-from unseen.jobs.problems import RETRY_SOON, UPLOAD_GONE, ProblemError, no_such_analysis
+from unseen.jobs.problems import RETRY_SOON, UPLOAD_GONE, Problem, ProblemError, no_such_analysis
 from unseen.jobs.records import FileRole, Keys, Origin, Record, Ticket, Upload
 from unseen.jobs.results import Results
 from unseen.jobs.store import AnalysisGone, Store, StoreFull, Submission, UploadGone
@@ -27,8 +29,11 @@ T = TypeVar("T")
 SWEEP_SECONDS = 60.0
 SAVE_PAUSE_SECONDS = 2.0
 HOUR = 3600
+NO_KEYS = Keys()
 # JSON up to this size takes a few milliseconds to parse.
 INLINE_JSON_BYTES = 100_000
+NEEDS_KEY = "This needs the delete key that was given out when the analysis was submitted."
+REASON_WITHHELD = "The reason may quote the metadata, so it is given only to the uploader's browser, or with the key."
 
 log = logging.getLogger(__name__)
 
@@ -127,11 +132,10 @@ class Service:
 
     async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:
         """One sample in full. This needs no key: it starts from the frequency table, which the link already shows."""
-        record = await self.get(id)
+        record = await self.get(id, keys)
         source, name, sequences, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
         origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename, sequences)
-        by_guest = not await self.owns(id, keys)
-        chosen = parse_options({**options, **changes})
+        chosen, by_guest = parse_options({**options, **changes}), not record.for_owner
         return await self._accept(Submission(chosen, [Upload.of(source)], keys.browser, id, (), origin, by_guest))
 
     async def _accept(self, submission: Submission) -> Ticket:
@@ -169,15 +173,25 @@ class Service:
 
     # Reading one
 
-    async def get(self, id: str) -> Record:
-        return self._jobs[id][0].record if id in self._jobs else await self.results.get(id)
+    async def get(self, id: str, keys: Keys = NO_KEYS) -> Record:
+        """As someone with these keys may see it."""
+        record = self._jobs[id][0].record if id in self._jobs else await self.results.get(id)
+        if any(keys) and await self.owns(id, keys):
+            return replace(record, for_owner=True)
+        if keys.analysis and not keys.browser:
+            raise ProblemError(403, NEEDS_KEY)
+        problem = record.problem
+        if problem and _concerns_metadata(record, problem):
+            problem = Problem.of(problem.status, REASON_WITHHELD)
+        # That id would open the whole study to someone who was given one sample of it.
+        return replace(record, problem=problem, origin=record.origin and record.origin._replace(id=""))
 
-    async def wait(self, id: str, seconds: float) -> Record:
+    async def wait(self, id: str, seconds: float, keys: Keys = NO_KEYS) -> Record:
         """The record as soon as the analysis ends, or as it stands after this long."""
         if id in self._jobs and not self._stopping:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._jobs[id][0].ended.wait(), seconds)
-        return await self.get(id)
+        return await self.get(id, keys)
 
     async def owns(self, id: str, keys: Keys) -> bool:
         """An analysis that a browser holds by its own key joins that browser's list."""
@@ -197,7 +211,7 @@ class Service:
 
     async def _require_owner(self, id: str, keys: Keys) -> None:
         if not await self.owns(id, keys):
-            raise ProblemError(403, "This needs the delete key that was given out when the analysis was submitted.")
+            raise ProblemError(403, NEEDS_KEY)
 
     # Erasing
 
@@ -243,6 +257,11 @@ class Service:
         while True:
             await asyncio.sleep(SAVE_PAUSE_SECONDS)
             await self.results.save_waiting()
+
+
+def _concerns_metadata(record: Record, problem: Problem) -> bool:
+    has_sheet = any(file.role == "metadata" for file in record.files)
+    return has_sheet or bool(columns_used(record.options)) or "metadata" in problem.model_dump_json()
 
 
 def _no_room(cause: str) -> ProblemError:

@@ -121,15 +121,20 @@ class Store:
         return list(families.values())
 
     @_reads
-    def parts(self, number: int, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        """Those that exist of the named parts. By default, all."""
-        where, values = ("", ()) if names is None else (f"AND name {AMONG}", (json.dumps(names),))
+    def parts(self, number: int, names: Sequence[str]) -> dict[str, bytes]:
+        """Those that exist of the named parts."""
         pieces: dict[str, list[bytes]] = {}
         with self._reader() as db:
-            query = f"SELECT name, content FROM parts WHERE analysis = ? {where} ORDER BY name, piece"
-            for name, content in db.execute(query, (number, *values)):
+            query = f"SELECT name, content FROM parts WHERE analysis = ? AND name {AMONG} ORDER BY name, piece"
+            for name, content in db.execute(query, (number, json.dumps(names))):
                 pieces.setdefault(name, []).append(content)
         return {name: b"".join(own) for name, own in pieces.items()}
+
+    def piece(self, number: int, name: str, piece: int) -> bytes:
+        """Of one part, or nothing past its end. This one blocks."""
+        with self._reader() as db:
+            query = "SELECT content FROM parts WHERE analysis = ? AND name = ? AND piece = ?"
+            return b"".join(row[0] for row in db.execute(query, (number, name, piece)))
 
     @_reads
     def keys_fit(self, id: str, keys: Keys) -> tuple[bool, bool] | None:

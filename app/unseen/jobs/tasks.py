@@ -1,29 +1,53 @@
 """What workers run: the steps of an analysis, and answers from the parts of a stored result.
 
-Tasks, drafts and outcomes pass through the server as compressed pickles, which it forwards unopened.
+Tasks, drafts, outcomes and composed pages pass through the server as compressed pickles. It forwards them unopened,
+and never stores one.
 """
 
 import json
+import logging
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import cloudpickle
+from pydantic_core import to_json
+
 from unseen.analysis import pipeline
 from unseen.analysis.options import Options
+from unseen.analysis.results import Result
+from unseen.analysis.sharing import shared, shows_less
 from unseen.errors import InputError
+from unseen.garbage import collecting_seldom
 from unseen.jobs import parts
-from unseen.jobs.parts import Parts, Split
+from unseen.jobs.parts import OWN, POOL, Parts
 from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Origin, StoredFile
-from unseen.limits import Limits
+from unseen.limits import MEGABYTE, Limits
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.values import KEYS, parse
-from unseen.report import views
+from unseen.report import files, views
+from unseen.report.compose import main_page, sample_page
+from unseen.report.html import Site
 from unseen.report.notes import worded
+from unseen.report.page import View
+from unseen.report.result_page import page_html
+from unseen.report.table import Table
 
 T = TypeVar("T")
 
 EXAMPLE = '{"counts": [5, 3, 1, 1]}'
+# A result with more JSON than this is slow to load, so its downloads are made while it is at hand, and stored.
+STORED_FILES_BYTES = 50 * MEGABYTE
+
+log = logging.getLogger(__name__)
+
+
+class Split(NamedTuple):
+    parts: dict[str, bytes]
+    composed: Parts
+    result_bytes: int
+    sample_count: int
 
 
 class Prepared(NamedTuple):
@@ -63,10 +87,10 @@ def read_request(limits: Limits, with_data: bool, body: bytes | Path) -> Request
 
 
 def read(
-    files: Sequence[StoredFile], origin: Origin | None, options: Options, limits: Limits, *paths: Path
+    uploads: Sequence[StoredFile], origin: Origin | None, options: Options, limits: Limits, *paths: Path
 ) -> Prepared:
     sources: dict[FileRole, list[object]] = {"data": [], "metadata": [], "taxonomy": []}
-    for file, path in zip(files, paths, strict=True):
+    for file, path in zip(uploads, paths, strict=True):
         is_value = file.kind == "request" and file.role != "data"
         sources[file.role].append(json.loads(path.read_bytes()) if is_value else Source(path, file.filename, file.kind))
     inputs = Inputs(**{role: given if len(given) > 1 else given[0] for role, given in sources.items() if given})
@@ -74,8 +98,6 @@ def read(
     if origin:
         views.name_origin(work.draft.result, origin.sample, origin.filename)
     preview = parts.pack_preview(work.draft.result.input.preview)
-    # The outline of a result reaches everyone who has its link.
-    work.draft.result.input.preview = None
     return Prepared(_packed(work.draft), [_packed(task) for task in work.tasks], preview)
 
 
@@ -88,39 +110,77 @@ def failure(reason: str) -> bytes:
     return _packed(pipeline.Failure(reason))
 
 
+@collecting_seldom()
 def finish(draft: bytes, outcomes: list[Any]) -> Split:
     """This is where a study takes the most memory, so each packed outcome goes as soon as it is opened."""
     opened = _unpacked(draft)
     parts.lighten(opened.result)
     for index in range(len(outcomes)):
         outcomes[index] = parts.lighten(_unpacked(outcomes[index]))
-    return parts.split(worded(pipeline.assemble(opened, outcomes)))
+    return split(pipeline.assemble(opened, outcomes))
 
 
-def split_again(stored: Parts) -> Split:
-    """Bring up to date a result that another release stored."""
-    split = parts.split(worded(parts.upgraded(stored)))
-    split.parts.update({name: part for name, part in stored.items() if name == parts.PREVIEW})
-    return split
+def split(result: Result) -> Split:
+    """A result, new or just loaded from another release's parts, as this release stores it."""
+    link = shared(worded(result))
+    stored, size = {}, 0
+    for name, value in parts.values(result, link):
+        stored[name], size = parts.pack(text := to_json(value)), size + len(text)
+    composed: Parts = {}
+    try:
+        composed = compose(result)
+        if size > STORED_FILES_BYTES:
+            stored |= dict(_files(result, link))
+    except Exception:
+        # The API can still give the numbers.
+        log.exception("A result's pages or files could not be made")
+    return Split(stored, composed, size, len(result.samples))
 
 
-def with_page(stored: Parts, key: str, table: str, function: Callable[..., T], *args: object) -> T | None:
-    found = parts.page(stored, key, table)
-    return function(*found, *args) if found else None
+def _files(result: Result, link: Result) -> Iterator[tuple[str, bytes]]:
+    for path in files.paths(link):
+        yield parts.file_part(path), parts.pack_blocks(files.blocks(link, path))
+    for path in files.paths(result, with_input=True) if shows_less(result, link) else ():
+        yield OWN + parts.file_part(path), parts.pack_blocks(files.blocks(result, path))
 
 
-def with_sample(stored: Parts, key: str, function: Callable[..., T], *args: object) -> T:
-    return function(parts.outline(stored), parts.sample(stored, key), *args)
+def page_part(key: str, table: str = "") -> str:
+    """A composed page, in which the named table alone has all its rows."""
+    return f"page/{key}/{table}"
 
 
+def compose(result: Result) -> Parts:
+    """The pages that depend on every sample, for a link and for the owner."""
+    link, composed = shared(result), {}
+    for whose, shown in {"": link, **({OWN: result} if shows_less(result, link) else {})}.items():
+        for page in [main_page(shown), *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
+            long = [each.name for each in page.exhibits() if isinstance(each, Table) and each.shortened() is not each]
+            for table in ["", *long]:
+                composed[whose + page_part(page.key, table)] = parts.pack(cloudpickle.dumps(page.shortened(table)))
+    return composed
+
+
+def with_page(
+    stored: Parts, composed: bytes | None, key: str, table: str, function: Callable[..., T], *args: object
+) -> T | None:
+    outline, sample = parts.outline(stored), parts.sample(stored, key)
+    page = _unpacked(composed) if composed else sample and sample_page(outline, key, sample).shortened(table)
+    return function(page, outline, *args) if page else None
+
+
+def with_sample(stored: Parts, keys: Sequence[str], function: Callable[..., T], *args: object) -> T:
+    """For the first of these samples that there is."""
+    return function(parts.outline(stored), next(filter(None, (parts.sample(stored, key) for key in keys))), *args)
+
+
+@collecting_seldom()
 def with_result(stored: Parts, function: Callable[..., T], *args: object) -> T:
     return function(parts.whole(stored), *args)
 
 
 def warm_up() -> None:
     """Run, store and render an analysis, so that a worker's first user waits for no import and no template."""
-    split = parts.split(worded(pipeline.warm_up()))
-    with_page(split.parts, "1", "", views.warm_up)
+    with_page(split(pipeline.warm_up()).parts, None, "1", "", page_html, 1, View(), Site())
 
 
 def _packed(value: object) -> bytes:

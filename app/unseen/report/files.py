@@ -6,8 +6,10 @@ import html
 import io
 import json
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import PurePosixPath
+from types import SimpleNamespace
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -96,19 +98,22 @@ def csv_blocks(rows: Rows) -> Iterator[bytes]:
     return codecs.iterencode(csv_text(rows), "utf-8-sig")
 
 
-def table_csv(result: Result, name: str) -> bytes | None:
-    """None if the result has no such tidy table."""
-    return b"".join(csv_blocks(tidy.rows_of(result, name))) if name in tidy.available(result) else None
+def zipped(tables: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    """A zip of these tables' CSV, in blocks as it is written."""
+    out = io.BytesIO()
+    # Given no way to seek, ZipFile never goes back to what it has written.
+    with ZipFile(SimpleNamespace(write=out.write, flush=out.flush), "w", ZIP_DEFLATED, compresslevel=1) as archive:  # type: ignore[call-overload]
+        for name, content in tables:
+            with archive.open(f"{name}.csv", "w") as file:
+                for block in content:
+                    file.write(block)
+                    yield out.getvalue()
+                    out.truncate(out.seek(0))
+    yield out.getvalue()
 
 
 def csv_archive(result: Result) -> bytes:
-    """A zip of the tidy tables."""
-    out = io.BytesIO()
-    with ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for name in tidy.available(result):
-            with archive.open(f"{name}.csv", "w") as file:
-                file.writelines(csv_blocks(tidy.rows_of(result, name)))
-    return out.getvalue()
+    return b"".join(zipped((name, csv_blocks(tidy.rows_of(result, name))) for name in tidy.available(result)))
 
 
 def workbook(result: Result) -> bytes:
@@ -192,6 +197,31 @@ def multiqc(result: Result) -> bytes:
         "data": data,
     }
     return json.dumps(content, indent=1).encode()
+
+
+# Each file by the end of its address. A tidy table's is tables/NAME.csv.
+WHOLE: dict[str, Callable[[Result], str | bytes]] = {
+    "report.html": offline_result,
+    "tables.zip": csv_archive,
+    "tables.xlsx": workbook,
+    "references.bib": bibtex,
+    "unseen_mqc.json": multiqc,
+    "result.json": Result.model_dump_json,
+}
+
+
+def paths(result: Result, with_input: bool = False) -> list[str]:
+    """The files that a page offers and that no others make up, or only those that show metadata or the account."""
+    tables = [name for name in tidy.available(result) if not with_input or name in ("samples", "units", "notes")]
+    others = [] if with_input else ["references.bib", *["unseen_mqc.json"] * ("libraries" in tables)]
+    return [*(f"tables/{name}.csv" for name in tables), "report.html", "tables.xlsx", *others]
+
+
+def blocks(result: Result, path: str) -> Iterable[bytes]:
+    if path not in WHOLE:
+        return csv_blocks(tidy.rows_of(result, PurePosixPath(path).stem))
+    content = WHOLE[path](result)
+    return [content.encode() if isinstance(content, str) else content]
 
 
 def _fill(sheet: Any, rows: Sequence[Sequence[object]], heading: object) -> None:

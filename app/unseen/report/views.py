@@ -1,7 +1,6 @@
 """What a worker makes of a stored result when a page or a download is asked for. None means no such thing."""
 
 import json
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -12,20 +11,19 @@ from unseen.analysis.results import Result
 from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
+from unseen.report import files
 from unseen.report.asked import with_asked
 from unseen.report.compose import tree_page
-from unseen.report.files import asking
 from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, View
 from unseen.report.plans import later_questions
-from unseen.report.result_page import page_html
 from unseen.report.table import to_csv
 
 OUTLINE_ENTRIES = 5
 # The matrix of dissimilarities is one string.
 OUTLINE_CHARACTERS = 2000
-WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata")
+WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata", "input_has")
 
 
 def outline(result: Result) -> Result:
@@ -50,25 +48,16 @@ def _cut(value: Any) -> Any:
     return value
 
 
-def warm_up(page: Page, result: Result) -> None:
-    page_html(page, result, 1, View(), Site())
-
-
 def exhibit_csv(page: Page, result: Result, name: str, view: View) -> bytes | None:
     page = with_asked(page, result, view.typed)
     return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None)
 
 
-def file_of(result: Result, asked: dict[str, Any], make: Callable[..., str | bytes | None], *args: str) -> bytes | None:
+def file_of(result: Result, path: str, asked: dict[str, Any]) -> bytes | None:
     """A download, in which the planner also answers what was `asked`."""
     if asked:
-        result = asking(result, later_questions(result, result.all_samples[-1], asked))
-    content = make(result, *args)
-    return content.encode() if isinstance(content, str) else content
-
-
-def result_json(result: Result) -> str:
-    return result.model_dump_json()
+        result = files.asking(result, later_questions(result, result.all_samples[-1], asked))
+    return b"".join(files.blocks(result, path)) if path in files.WHOLE or path in files.paths(result) else None
 
 
 class SampleInput(NamedTuple):
@@ -81,7 +70,7 @@ class SampleInput(NamedTuple):
 def input_of_sample(page: Page, result: Result) -> SampleInput | None:
     """One sample's frequency table as a new input, with the options that still apply to it."""
     sample = page.sample
-    if sample is None or not sample.rests_on_frequencies:
+    if sample is None or not sample.rests_on_frequencies or (result.hierarchy and not page.key):
         return None
     spent = {*ReadOptions.model_fields, "depth", "effort"}
     options = {name: value for name, value in passed_on(result.options, ["counts"]).items() if name not in spent}

@@ -115,7 +115,7 @@ def _first_page(request: Request, service: Service, form: Form, status: int = 20
 
 async def _show(request: Request, service: Service, ticket: Ticket, back_to_form: bool = False) -> Response:
     """With `back_to_form`, an analysis that is refused at once, and has nothing to ask, is dropped and raised."""
-    problem = (await service.wait(ticket.id, BRIEF_WAIT_SECONDS)).problem
+    problem = (await service.wait(ticket.id, BRIEF_WAIT_SECONDS, keys_of(request))).problem
     if back_to_form and problem and not (problem.readings or problem.needs):
         await service.discard(ticket.id, keys_of(request))
         raise InputError(problem.detail)

@@ -63,9 +63,9 @@ async def submit(request: Request, service: TheService, wait: Wait = 30) -> Resp
     response_description="The analysis.",
     responses=problems(404),
 )
-async def read(id: str, service: TheService, wait: Wait = 0) -> Response:
-    """The result, the progress so far, or the reason for a failure."""
-    return await document_response(service.results, await service.wait(id, wait))
+async def read(id: str, service: TheService, key: Key = "", wait: Wait = 0) -> Response:
+    """The result, the progress so far, or the reason for a failure. Without the key, only what the analysis used."""
+    return await document_response(service.results, await service.wait(id, wait, Keys(analysis=key)))
 
 
 @router.delete(ANALYSES + "/{id}", status_code=204, response_description="Erased.", responses=problems(404, 507))
@@ -98,7 +98,7 @@ async def health(service: TheService) -> Health:
 
 
 async def _accepted(request: Request, service: Service, ticket: Ticket, wait: float) -> Response:
-    record = await service.wait(ticket.id, wait)
+    record = await service.wait(ticket.id, wait, Keys(analysis=ticket.key))
     headers = {"Location": link(request, f"{ANALYSES}/{ticket.id}")}
     if record.problem:
         return problem_response(record.problem.model_copy(update={"id": ticket.id, "delete_key": ticket.key}), headers)

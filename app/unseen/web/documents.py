@@ -1,6 +1,5 @@
 """The bodies of the API's requests and replies, and what FastAPI cannot work out about them for OpenAPI."""
 
-from collections.abc import AsyncIterator
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -8,6 +7,7 @@ from fastapi import FastAPI, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, JsonValue
 from pydantic.json_schema import models_json_schema
+from pydantic_core import to_json
 
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
@@ -75,11 +75,12 @@ class FormRequest(Options, _Additions, _Data):
 
 
 class _Envelope(BaseModel):
-    id: str = Field(description="Anyone who has it can read the result.")
+    id: str = Field(description="Anyone who has it can read the result, with only the metadata that it used.")
     status: Status
     progress: Progress
     delete_key: str | None = Field(
-        default=None, description="Needed to delete or rerun. Only the reply to the POST carries it."
+        default=None,
+        description="Needed to delete, to rerun and to see all the metadata. Only the reply to the POST carries it.",
     )
 
 
@@ -105,22 +106,18 @@ class Health(BaseModel):
 async def document_response(
     results: Results, record: Record, status: int = 200, headers: dict[str, str] | None = None, key: str | None = None
 ) -> Response:
-    """A Finished or an Unfinished. A stored result is spliced in as it is read, and never parsed."""
-    fields = {"id": record.id, "status": record.status, "progress": record.progress, "delete_key": key}
-    absent = set() if key else {"delete_key"}
+    """A Finished or an Unfinished."""
+    envelope: dict[str, object] = {"id": record.id, "status": record.status, "progress": record.progress}
+    envelope |= {"delete_key": key} if key else {}
     if record.status != "done":
-        unfinished = Unfinished.model_validate({**fields, "options": record.options, "problem": record.problem})
-        return Response(unfinished.model_dump_json(exclude=absent), status, headers, JSON)
+        return Response(
+            to_json({**envelope, "options": record.options, "problem": record.problem}), status, headers, JSON
+        )
     record = await results.current(record)
-
-    async def blocks() -> AsyncIterator[bytes]:
-        yield _Envelope.model_validate(fields).model_dump_json(exclude=absent).encode()[:-1] + b","
-        async for block in results.json_members(record):
-            yield block
-
+    blocks = results.document(record, envelope)
     if record.result_bytes > MEGABYTE:
-        return StreamingResponse(blocks(), status, headers, JSON)
-    return Response(b"".join([block async for block in blocks()]), status, headers, JSON)
+        return StreamingResponse(blocks, status, headers, JSON)
+    return Response(b"".join([block async for block in blocks]), status, headers, JSON)
 
 
 def _content(model: type, *media_types: str, **more: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A result as files, for a browser and for the API alike."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,38 +13,40 @@ from fastapi.responses import StreamingResponse
 from unseen.analysis.options import Questions, parse_options
 from unseen.jobs.parts import BLOCK_BYTES
 from unseen.jobs.problems import no_such_part
+from unseen.jobs.records import Keys, Record
+from unseen.jobs.results import Results
 from unseen.jobs.service import Service
-from unseen.report import files, views
+from unseen.report import files, tidy, views
 from unseen.report.page import View
-from unseen.web.api import ANALYSES
+from unseen.web.api import ANALYSES, Key
 from unseen.web.dependencies import TheService
 from unseen.web.documents import ANY_REQUEST, problems
-from unseen.web.visitor import PageRoute
+from unseen.web.visitor import PageRoute, keys_of
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 page_router = APIRouter(include_in_schema=False, route_class=PageRoute)
 api_router = APIRouter(tags=["Downloads"], responses=ANY_REQUEST | problems(404, 409, 503))
+Asked = Annotated[Questions, Query()]
 
 
 class Download(NamedTuple):
-    """`path` follows the analysis's address. `make` is given the result, and the `name` in the path if it has one."""
-
+    # It follows the analysis's address.
     path: str
-    make: Callable[..., str | bytes | None]
+    operation: str
     filename: str
     media_type: str
     description: str
 
 
-TABLE = Download("tables/{name}.csv", files.table_csv, "{name}.csv", "text/csv", "One tidy table, such as `samples`.")
+TABLE = Download("tables/{name}.csv", "table_csv", "{name}.csv", "text/csv", "One tidy table, such as `samples`.")
 WHOLE_FILES = (
-    Download("report.html", files.offline_result, "unseen-report.html", "text/html", "One page that opens offline."),
-    Download("tables.zip", files.csv_archive, "unseen-tables.zip", "application/zip", "Every tidy table, as CSV."),
-    Download("tables.xlsx", files.workbook, "unseen-tables.xlsx", XLSX, "The tidy tables as a workbook."),
-    Download("references.bib", files.bibtex, "references.bib", "application/x-bibtex", "What the methods cite."),
-    Download("unseen_mqc.json", files.multiqc, "unseen_mqc.json", "application/json", "A section for MultiQC."),
-    Download("result.json", views.result_json, "unseen-result.json", "application/json", "The result alone."),
+    Download("report.html", "offline_result", "unseen-report.html", "text/html", "One page that opens offline."),
+    Download("tables.zip", "csv_archive", "unseen-tables.zip", "application/zip", "Every tidy table, as CSV."),
+    Download("tables.xlsx", "workbook", "unseen-tables.xlsx", XLSX, "The tidy tables as a workbook."),
+    Download("references.bib", "bibtex", "references.bib", "application/x-bibtex", "What the methods cite."),
+    Download("unseen_mqc.json", "multiqc", "unseen_mqc.json", "application/json", "A section for MultiQC."),
+    Download("result.json", "result_json", "unseen-result.json", "application/json", "The result alone."),
 )
 
 
@@ -52,8 +54,10 @@ WHOLE_FILES = (
 @page_router.get("/analyses/{id}/samples/{sample}/csv/{name}.csv")
 async def exhibit_csv(id: str, name: str, request: Request, service: TheService) -> Response:
     """The numbers of one figure or table of a page."""
-    sample, view = request.path_params.get("sample", ""), View.of(request.query_params)
-    content = await service.results.of_page(await service.get(id), sample, name, views.exhibit_csv, name, view)
+    record, sample = await service.get(id, keys_of(request)), request.path_params.get("sample", "")
+    content = await service.results.of_page(
+        record, sample, name, views.exhibit_csv, name, View.of(request.query_params)
+    )
     return await _attachment(content, TABLE, name, service)
 
 
@@ -61,20 +65,21 @@ def _add_routes(download: Download) -> None:
     """The planner's questions in the query are answered in the file."""
 
     async def from_page(id: str, request: Request, service: TheService) -> Response:
-        typed = View.of(request.query_params).typed
+        typed, name = View.of(request.query_params).typed, request.path_params.get("name", "")
         asked = parse_options(typed).model_dump(include=set(typed))
-        return await _download(download, service, id, asked, request.path_params.get("name"))
+        return await _download(download, name, service, await service.get(id, keys_of(request)), asked)
 
-    async def whole_file(id: str, questions: Annotated[Questions, Query()], service: TheService) -> Response:
-        return await _download(download, service, id, questions.model_dump(exclude_defaults=True))
+    async def named_file(id: str, name: str, questions: Asked, service: TheService, key: Key = "") -> Response:
+        record = await service.get(id, Keys(analysis=key))
+        return await _download(download, name, service, record, questions.model_dump(exclude_defaults=True))
 
-    async def named_file(id: str, name: str, questions: Annotated[Questions, Query()], service: TheService) -> Response:
-        return await _download(download, service, id, questions.model_dump(exclude_defaults=True), name)
+    async def whole_file(id: str, questions: Asked, service: TheService, key: Key = "") -> Response:
+        return await named_file(id, "", questions, service, key)
 
     page_router.get(f"/analyses/{{id}}/{download.path}")(from_page)
     api_router.get(
         f"{ANALYSES}/{{id}}/{download.path}",
-        name=download.make.__name__,
+        name=download.operation,
         description=download.description,
         response_class=Response,
         responses={200: {"description": "The file.", "content": {download.media_type: {}}}},
@@ -85,24 +90,41 @@ for _each in (*WHOLE_FILES, TABLE):
     _add_routes(_each)
 
 
-async def _download(
-    download: Download, service: Service, id: str, asked: dict[str, Any], name: str | None = None
-) -> Response:
-    names = [] if name is None else [name]
-    content = await service.results.of_whole(await service.get(id), views.file_of, asked, download.make, *names)
-    if content is None:
+async def _download(download: Download, name: str, service: Service, record: Record, asked: dict[str, Any]) -> Response:
+    results, path = service.results, download.path.format(name=name)
+    record, content = await results.current(record), None
+    if not asked:
+        content = (
+            results.document(record, {})
+            if path == "result.json"
+            else await asyncio.to_thread(_stored, results, record, path)
+        )
+    if (found := content or await results.of_whole(record, views.file_of, path, asked)) is None:
         raise no_such_part()
-    return await _attachment(content, download, name, service)
+    return await _attachment(found, download, name, service)
 
 
-async def _attachment(content: bytes, download: Download, name: str | None, service: Service) -> Response:
-    """A large file waits on disk, where a slow client costs no memory."""
+def _stored(results: Results, record: Record, path: str) -> Iterator[bytes] | None:
+    if path != "tables.zip":
+        return results.file(record, path)
+    if not results.file(record, TABLE.path.format(name="samples")):
+        return None
+    tables = ((name, results.file(record, TABLE.path.format(name=name))) for name in tidy.TABLES)
+    return files.zipped((name, blocks) for name, blocks in tables if blocks)
+
+
+async def _attachment(
+    content: bytes | Iterator[bytes] | AsyncIterator[bytes], download: Download, name: str, service: Service
+) -> Response:
+    """A large file that was made for this request waits on disk, where a slow client costs no memory."""
     # Only the name of one of our own tables gets this far.
-    filename = download.filename.format(name=name)
-    headers = {"Content-Disposition": f'attachment; filename="{filename}"', "Content-Length": str(len(content))}
-    if len(content) > BLOCK_BYTES and (file := await asyncio.to_thread(_on_disk, content, service.settings.data_dir)):
-        return StreamingResponse(_blocks(file), headers=headers, media_type=download.media_type)
-    return Response(content, headers=headers, media_type=download.media_type)
+    headers = {"Content-Disposition": f'attachment; filename="{download.filename.format(name=name)}"'}
+    if isinstance(content, bytes):
+        file = len(content) > BLOCK_BYTES and await asyncio.to_thread(_on_disk, content, service.settings.data_dir)
+        if not file:
+            return Response(content, headers=headers, media_type=download.media_type)
+        headers["Content-Length"], content = str(len(content)), _blocks(file)
+    return StreamingResponse(content, headers=headers, media_type=download.media_type)
 
 
 def _on_disk(content: bytes, folder: Path) -> IO[bytes] | None:
@@ -116,7 +138,7 @@ def _on_disk(content: bytes, folder: Path) -> IO[bytes] | None:
     return None
 
 
-async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
     with file:
-        while block := await asyncio.to_thread(file.read, BLOCK_BYTES):
+        while block := file.read(BLOCK_BYTES):
             yield block

@@ -33,12 +33,9 @@ async def show(
     **extra: Any,
 ) -> Response:
     """The result, the failure or the progress. `extra` goes to the template."""
-    record, owner = await service.get(id), await service.owns(id, keys_of(request))
-    site = replace(site_of(request, id), owner=owner)
-    if record.origin and not owner:
-        # That id would open the whole study to someone who was given one sample of it.
-        record = replace(record, origin=record.origin._replace(id=""))
-    preview = await service.results.preview(record) if owner and not sample else None
+    record = await service.get(id, keys_of(request))
+    site = replace(site_of(request, id), owner=record.for_owner)
+    preview = None if sample else await service.results.preview(record)
     extra = {"record": record, "origin": record.origin, "preview": preview, **extra}
     if record.problem:
         return HTMLResponse(render("failed.html", site, **extra), record.problem.status if status == 200 else status)

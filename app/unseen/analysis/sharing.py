@@ -1,0 +1,50 @@
+"""What a result shows to someone who has its link and not its key: only what the analysis used."""
+
+import re
+
+from unseen.analysis.options import Options
+from unseen.analysis.results import Result
+from unseen.readers.account import Account
+from unseen.results import Note
+
+# How an account names the metadata's columns, and the sheets and files that lay beside the counts.
+NAMES_METADATA = re.compile(r"(?<=\. )'.{1,40}' describes the samples\. ?| ?Metadata: '.*")
+NAMES_SHEETS = re.compile(r"the (hidden )?(sheet|file)s? '")
+
+
+def columns_used(options: Options) -> list[str]:
+    """The names that may be those of metadata columns."""
+    conditions = (re.split("[!<>=]", condition)[0].strip() for condition in options.where)
+    named = *options.factors, options.within, options.along, *options.adjust_for, *options.pool_by, *conditions
+    return list(filter(None, named))
+
+
+def shared(result: Result) -> Result:
+    """The fields that lose nothing are the result's own objects."""
+    used = columns_used(result.options)
+    rows = {name: {each: row[each] for each in used if each in row} for name, row in result.metadata.items()}
+    metadata = {name: row for name, row in rows.items() if row}
+    return result.model_copy(
+        update={"metadata": metadata, "input": _account(result.input), "notes": _notes(result.notes)}
+    )
+
+
+def shows_less(result: Result, link: Result) -> bool:
+    """Whether a link's pages and tables differ from the owner's. Neither holds the other readings."""
+    return link != result.model_copy(update={"input": result.input.model_copy(update={"readings": []})})
+
+
+def _account(account: Account) -> Account:
+    return account.model_copy(
+        update={
+            "description": NAMES_METADATA.sub("", account.description),
+            "left_out": [entry for entry in account.left_out if not NAMES_SHEETS.match(entry)],
+            "notes": _notes(account.notes),
+            "readings": [],
+        }
+    )
+
+
+def _notes(notes: list[Note]) -> list[Note]:
+    """A note that quotes rows or columns which were not used has a code that starts with 'metadata_'."""
+    return [note for note in notes if not note.code.startswith("metadata_") and note.code != "other_sheets"]

@@ -1,0 +1,101 @@
+"""A link shows only what the analysis used: of a new result, and of one that release 0.2.0 stored."""
+
+import pickle
+import re
+import sqlite3
+import zlib
+from contextlib import closing
+from html import unescape
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+import httpx
+import pytest
+
+from tests.service.servers import ANALYSES, Server
+from tests.service.write_store import MARKER, private_uploads, restore
+from unseen.jobs.schema import STORE_NAME
+from unseen.web.downloads import WHOLE_FILES
+
+
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    """A server on a store of 0.2.0, whose pickled pages would leave a file if they were loaded. Also its tickets."""
+    folder = tmp_path_factory.mktemp("upgraded")
+    tickets = restore("private/0.2.0", folder / "data")
+    with closing(sqlite3.connect(folder / "data" / STORE_NAME)) as db, db:
+        content = zlib.compress(pickle.dumps(Touches(folder / "loaded")))
+        for name in ("outline", "page//", "page/pool/"):
+            db.execute("INSERT INTO parts SELECT number, ?, 0, ? FROM analyses", (name, content))
+    with Server(folder) as server:
+        yield server, tickets
+
+
+def text_of(reply):
+    if not is_zipfile(content := BytesIO(reply.content)):
+        return reply.text
+    with ZipFile(content) as archive:
+        return " ".join(archive.read(name).decode() for name in archive.namelist())
+
+
+def everything(server, id):
+    """The text at each address that the result's pages lead to, and at each of the API's."""
+    page, found = f"/analyses/{id}", {}
+    files = [*(each.path for each in WHOLE_FILES), "plan?further=9", "tables.zip?further=9", "result.json?further=9"]
+    waiting = {page, f"{ANALYSES}/{id}", *(f"{ANALYSES}/{id}/{path}" for path in files)}
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as visitor:
+        while waiting:
+            reply = visitor.get(address := waiting.pop())
+            assert reply.status_code in (200, 409, 422), address
+            found[address] = text_of(reply)
+            links = map(unescape, re.findall(rf'"((?:/api/v1)?{page}[^"#]*)', found[address]))
+            # One sample stands for all, and sorting a table shows nothing new.
+            skipped = r"/samples/[2-9]|[?&]sort=|/alone|/samples/.*/csv/|\.(svg|png|pdf|html)$"
+            waiting |= {link for link in links if link not in found and not re.search(skipped, link)}
+    return found
+
+
+@pytest.mark.parametrize("release", ["this", "0.2.0"])
+@pytest.mark.parametrize("case", ["metadata", "workbook", "refused"])
+def test_no_keyless_page_document_or_download_holds_the_marker(upgraded, release, case):
+    server, tickets = upgraded
+    id, key = tickets[case]
+    if release == "this":
+        reply = server.client.post(ANALYSES, **private_uploads()[case]).json()
+        id, key = reply["id"], reply["delete_key"]
+    seen = everything(server, id)
+    assert [address for address, text in seen.items() if MARKER.lower() in text.lower()] == []
+    owned = server.client.get(f"{ANALYSES}/{id}", headers={"X-Delete-Key": key}).text
+    # This release does not read the hidden sheet at all.
+    assert MARKER in owned or (release, case) == ("this", "workbook")
+    if case == "metadata":
+        assert len(seen) > 40
+        assert '"clay"' in seen[f"/analyses/{id}/tables/samples.csv"]
+    assert not (server.folder / "loaded").exists()
+
+
+def test_the_owner_keeps_every_column_and_is_told_what_the_link_shares(upgraded):
+    server, _ = upgraded
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as browser:
+        page = browser.post("/analyses", **private_uploads()["metadata"]).headers["location"]
+        server.client.get(page.replace("/analyses", ANALYSES), params={"wait": 120})
+        for path in ("", "/tables.zip", "/tables.xlsx", "/result.json", "/tables/samples.csv"):
+            assert MARKER in text_of(browser.get(page + path)), path
+        said = browser.get(page, params={"tab": "downloads"}).text
+    assert "only the columns that the analysis used" in said
+    assert "token" not in re.search(r'<p id="shared">.*?</p>', said, re.S)[0]
+    assert server.client.get(page.replace("/analyses", ANALYSES), headers={"X-Delete-Key": "wrong"}).status_code == 403
+
+
+def test_a_server_with_a_token_promises_no_open_link(idle):
+    first_page = idle(token="secret").get("/", headers={"Authorization": "Bearer secret"})
+    assert "and this server's token, can open it" in unescape(first_page.text)
