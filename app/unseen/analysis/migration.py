@@ -26,9 +26,7 @@ def _sample(stored: Document, version: str) -> SampleResult:
         sample.withheld = sample.n > 0 and sample.coverage is None
         sample.headline = _summary_of_0_1(sample)
     if sample.withheld and (shape := sample.shape):
-        shape.q = shape.unseen = None
-        for fit in shape.models.values():
-            fit.parameters.pop("q", None)
+        shape.unseen = None
     if sample.withheld and version == "0.1.0":
         _withhold(sample)
     return sample
