@@ -77,7 +77,7 @@ def test_the_zip_and_both_kinds_of_frame_hold_the_same(result):
     assert {"samples", "forecast"} <= set(result.tables)
     for name in result.tables:
         content, frame = archive.read(f"{name}.csv"), result.table(name, library="polars")
-        assert content == files.table_csv(result, name)
+        assert content == b"".join(files.blocks(result, f"tables/{name}.csv"))
         assert frame.columns[0] == "sample"
         assert result.table(name).shape == frame.shape
         saved = pl.read_csv(content, new_columns=frame.columns, schema_overrides=frame.dtypes)

@@ -8,6 +8,7 @@ import pytest
 import unseen
 from unseen.analysis.migration import upgrade
 from unseen.report.compose import main_page
+from unseen.report.notes import worded
 from unseen.report.table import Table
 
 COUNTS = {f"b{i % 5}/c{i}": count for i, count in enumerate(np.random.default_rng(0).zipf(1.7, 400).tolist())}
@@ -23,7 +24,7 @@ def stored():
 
 
 def claims(document):
-    result = upgrade(json.dumps(document).encode())
+    result = worded(upgrade({**document, "version": "0.1.0"}))
     before, page = result.model_dump_json(), main_page(result)
     assert result.model_dump_json() == before
     tables = {each.name: each.without_empty_columns() for each in page.exhibits() if isinstance(each, Table)}

@@ -80,7 +80,8 @@ def page_html(
     """With its status. `slip` is a form of this tab that was refused."""
     sample = page.sample
     # Without the key, or for one of several samples, a new analysis starts from the frequency table.
-    alone = bool(sample and sample.rests_on_frequencies and (page.key or not site.owner))
+    # That has no labels, so it is not offered where it would lose the hierarchy.
+    alone = bool(sample and sample.rests_on_frequencies and (page.key or not (site.owner or outline.hierarchy)))
     own_upload = site.owner and not page.key
     can_group = own_upload and (bool(sample.units) if sample else sample_count > 2)
     questions, asking = asked(view, outline, page)
