@@ -38,6 +38,13 @@ class Sample:
     by_unit: csr_array | None = None
     # What its low counts say of a filter, once that has been judged.
     cutoff: "Cutoff | None" = None
+    # Items that were paid for but are no draws, and so are not in `table`: a library's optical duplicates.
+    wasted: int = 0
+
+    @property
+    def effort(self) -> int:
+        """Its sampling units, or else its items, wasted ones included."""
+        return self.units or self.table.n + self.wasted
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,8 @@ class CountTable:
     incidence: bool = False
     # Of incidence frequencies: each sample's number of sampling units.
     units: list[int] | None = None
+    # Each sample's wasted items.
+    wasted: list[int] | None = None
     taxonomy: Taxonomy | None = None
     # Column to its value in each row; None where it is missing.
     metadata: dict[str, list[str | None]] = field(default_factory=dict)
@@ -73,8 +82,9 @@ class CountTable:
         if self.incidence:
             table = FrequencyTable.from_counts(self.totals())
             return [Sample(ONLY_SAMPLE, table, units=len(self.samples), by_unit=self.counts)]
+        wasted = self.wasted or [0] * len(self.samples)
         return [
-            Sample(name, self._frequencies(row), timeline, self.units[row] if self.units else None)
+            Sample(name, self._frequencies(row), timeline, self.units[row] if self.units else None, wasted=wasted[row])
             for row, (name, timeline) in enumerate(zip(self.samples, self._timelines(), strict=True))
         ]
 

@@ -2,32 +2,221 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array
+from scipy.sparse import csr_array
 
 from unseen.data import Taxonomy
+from unseen.errors import InputError, LimitError, Offer
+from unseen.readers import metadata, select
+from unseen.readers.account import Account, counted, listing, quote
+from unseen.readers.decode import File, decode
+from unseen.readers.finish import tidied
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Codes, Entries, Tally
+from unseen.readers.text import Text, delimited
 from unseen.stats.timeline import Timeline
 
+# So many files that are unlike the others are tried as their metadata.
+MAX_ODD_FILES = 3
+_DESCRIBES = re.compile(r"meta|env|mapping|design|sample.?(?:sheet|info|data)", re.IGNORECASE)
+Reader = Callable[[File, Intake], Tally]
 
-def combined(paths: list[PurePath], tallies: list[Tally], intake: Intake) -> Tally:
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    file: File
+    tally: Tally
+    intake: Intake
+
+
+def several(files: list[File], read: Reader, intake: Intake) -> tuple[Tally, dict[str, File]]:
+    """Each file is read with the same options. One that describes the others' samples is given back beside them."""
+    intake.check_samples(len(files), as_units=True)
+    wanted = intake.options.metadata_sheet
+    beside = {file.name: file for file in files if file.name == wanted}
+    # Last, so that a table of metadata does not set the pattern for the others.
+    files = sorted((file for file in files if file.name != wanted), key=lambda file: _is_named(file, files))
+    parts, failures = _read_each(files, read, intake)
+    if not wanted and (sheet := _describing(parts, failures, intake)):
+        beside[sheet.name] = sheet
+    if error := next((error for file, error in failures.items() if file.name not in beside), None):
+        raise error
+    parts = [part for part in parts if part.file.name not in beside]
+    if not parts:
+        raise InputError(f"No row of any file meets {listing(intake.options.where)}. Change `where`.")
+    _report(parts, intake)
+    return _combined(parts, intake), beside
+
+
+def _is_named(file: File, files: list[File]) -> bool:
+    """Whether its name, and not every file's, says that it describes samples."""
+    return bool(_DESCRIBES.search(file.name)) and not all(_DESCRIBES.search(each.name) for each in files[:3])
+
+
+def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_Part], dict[File, InputError]]:
+    parts, failures, cells, pattern = list[_Part](), dict[File, InputError](), 0, None
+    # Files share their labels, and each is held once.
+    labels: dict[str, str] = {}
+    for file in files:
+        own = _own(intake, file)
+        try:
+            with own.files:
+                tally = pattern.read(file, own) if pattern else None
+                if tally is None:
+                    tally = read(file, own := replace(_own(intake, file), files=own.files))
+                    pattern = pattern or _Pattern.of(file, own)
+        except select.NothingKept:
+            intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
+            continue
+        except InputError as error:
+            error.detail = f"In {quote(PurePath(file.name).name)}: {error.detail}"
+            error.args, error.preview = (error.detail,), error.preview or own.account.preview
+            error.readings += own.account.readings
+            failures[file] = error
+            if isinstance(error, LimitError) or len(failures) > 1:
+                raise error if isinstance(error, LimitError) else next(iter(failures.values())) from None
+            continue
+        known, paths = len(labels), tally.taxonomy.paths if tally.taxonomy else []
+        for texts in (tally.labels or [], paths):
+            texts[:] = map(labels.setdefault, texts, texts)
+        intake.hold_labels([label for label, _ in zip(reversed(labels), range(len(labels) - known), strict=False)])
+        intake.check_held(cells := cells + tally.size + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0))
+        parts.append(_Part(file, tally, own))
+    return parts, failures
+
+
+def _own(intake: Intake, file: File) -> Intake:
+    account = Account(filename=file.name, format="", description="")
+    return replace(intake, account=account, files=ExitStack(), obeyed=set(), is_one_of_several=True)
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    """How one file of labels and counts was read. Others with the same header are read so too, with no guessing."""
+
+    first: Intake
+    header: list[str]
+
+    @classmethod
+    def of(cls, file: File, intake: Intake) -> "_Pattern | None":
+        if intake.followed is None:
+            return None
+        table, reading = intake.followed
+        is_plain = table.grid.origin == "text" and table.grid.separator in ("\t", ",", ";") and not reading.only
+        has_one_sample = len(reading.counts) == 1 and reading.sample is None and not reading.samples_in_rows
+        if is_plain and has_one_sample and reading.labels and reading.order is None and not table.titles:
+            return cls(intake, table.grid.head[0].cells) if reading.first_line == 1 + table.has_header else None
+        return None
+
+    def read(self, file: File, intake: Intake) -> Tally | None:
+        """None if the file is of another kind."""
+        table, reading = self.first.followed
+        with suppress(InputError):
+            if not isinstance(text := decode(file, intake).content, Text):
+                return None
+            start = next(text.blocks(), "").partition("\n")[0]
+            cells = [cell.strip().strip('"') for cell in start.split(table.grid.separator)]
+            # A count's column may be named for its sample. With no header, a first row must hold a count.
+            same = [at for at in range(len(cells)) if table.has_header and at not in reading.counts]
+            if len(cells) != len(self.header) or any(cells[at] != self.header[at] for at in same):
+                return None
+            if cells[reading.counts[0]].isdigit() == table.has_header:
+                return None
+            grid = delimited(_header_apart(text), table.grid.separator)
+            return tidied(select.load_kept(replace(table, grid=grid), reading, intake), intake)
+        return None
+
+
+def _header_apart(text: Text) -> Text:
+    """A block that holds a header is cut into cells one by one. Any other is left to NumPy."""
+
+    def blocks() -> Iterator[str]:
+        rest = text.blocks()
+        first, end, others = next(rest).partition("\n")
+        yield from filter(None, (first + end, others))
+        yield from rest
+
+    return Text(blocks)
+
+
+def _describing(parts: list[_Part], failures: dict[File, InputError], intake: Intake) -> File | None:
+    """Among the files that cannot be read as counts, or share no label with the next, that with a row for each sample."""
+    odd = list(failures)
+    for part, other in zip(parts, parts[1:] + parts[:1], strict=True) if not failures and len(parts) > 1 else ():
+        ours, theirs = part.tally.labels, other.tally.labels
+        if ours and set(ours[:20]).isdisjoint(theirs or []):
+            odd.append(part.file)
+    found = []
+    for file in sorted(odd, key=lambda file: not _DESCRIBES.search(file.name))[:MAX_ODD_FILES]:
+        rest = [part for part in parts if part.file is not file]
+        if rest and metadata.description(file, replace(rest[0].tally, samples=_sample_names(rest)), intake):
+            found.append(file)
+    if len(found) > 1 and not _is_named(found[0], found):
+        offers = [Offer(label=f"{quote(file.name)} is metadata", options={"metadata_sheet": file.name}) for file in found]
+        raise InputError(
+            f"{listing(file.name for file in found)} each have a row for every sample. Name the one that describes "
+            "the samples in `metadata_sheet`.",
+            [*offers, Offer(label="Each holds counts", options={"metadata_sheet": metadata.NO_SHEET})],
+        )
+    return next(iter(found), None)
+
+
+def _report(parts: list[_Part], intake: Intake) -> None:
+    """The account describes the first file, and says what was left out of any."""
+    account, first = intake.account, parts[0].intake.account
+    intake.recognise(first.format, first.items_name, first.categories_name)
+    intake.describe(f"{counted(len(parts), 'file')}. In the first: {first.description}" if parts[1:] else first.description)
+    account.preview, account.reading = first.preview, first.reading
+    account.readings += [offer for offer in first.readings if "sheet" not in offer.options]
+    left_out: dict[str, list[str]] = {}
+    for part in parts:
+        name, own = PurePath(part.file.name).name, part.intake
+        if unlike := [each for each in own.obeyed ^ parts[0].intake.obeyed if each.startswith("where ")]:
+            raise InputError(f"Only some files have the column of {quote(unlike[0][6:])}. Change `where`.")
+        intake.obeyed |= own.obeyed
+        for what in own.account.left_out:
+            left_out.setdefault(what, []).append(name)
+        account.notes += [note for note in own.account.notes if note.code not in {each.code for each in account.notes}]
+    account.left_out += [f"{what}, in {listing(names, 3)}" for what, names in left_out.items()][:20]
+    kinds = {part.file.name: "counts" if part.tally.weights is None else "a frequency table" for part in parts}
+    usual = kinds[parts[0].file.name]
+    if others := {PurePath(name).name: kind for name, kind in kinds.items() if kind != usual}:
+        intake.note(
+            "files_differ",
+            f"The first file was read as {usual}, but {listing(others)} as {next(iter(others.values()))}. If they "
+            "are of one kind, set `layout`.",
+        )
+
+
+def _combined(parts: list[_Part], intake: Intake) -> Tally:
     """Each file's categories get columns of their own, and those with one label are then added together."""
+    tallies = [part.tally for part in parts]
+    if len(tallies) == 1:
+        return tallies[0]
     labelled = all(each.labels for each in tallies)
     labels = [label for each in tallies for label in each.labels or []]
     units = [number for each in tallies for number in each.units or []]
-    samples = _sample_names(paths, tallies)
+    samples = _sample_names(parts)
+    starts = np.cumsum([0, *(each.size for each in tallies)])
+    cells = (
+        np.concatenate([each.counts.data for each in tallies]),
+        np.concatenate([each.counts.indices + start for each, start in zip(tallies, starts, strict=False)]),
+        np.concatenate([[0], *(np.diff(each.counts.indptr) for each in tallies)]).cumsum(),
+    )
     whole = replace(
         tallies[0],
-        counts=csr_array(block_diag([each.counts for each in tallies])),
+        counts=csr_array(cells, (len(samples), starts[-1])),
         samples=samples,
         labels=labels if labelled else None,
         weights=_weights(tallies),
         poolable=labelled,
         units=units if len(units) == len(samples) else None,
+        wasted=[number for each in tallies for number in each.wasted or [0] * len(each.samples)],
         taxonomy=_taxonomy(tallies) if labelled else None,
         metadata=_metadata(tallies),
         timeline=_timeline(tallies, intake) if labelled else None,
@@ -36,14 +225,21 @@ def combined(paths: list[PurePath], tallies: list[Tally], intake: Intake) -> Tal
     return whole.regrouped(Codes().of(labels).astype(np.int64)) if labelled else whole
 
 
-def _sample_names(paths: list[PurePath], tallies: list[Tally]) -> list[str]:
-    """A file of one sample gives it its name. Folders and files are added only to tell names apart."""
-    stems = [PurePath(re.sub(r"\.(?:gz|bz2|xz)$", "", path.name)).stem for path in paths]
-    files, samples = Counter(stems), Counter(name for each in tallies for name in each.samples)
+def stem_of(filename: str) -> str:
+    return PurePath(re.sub(r"\.(?:gz|bz2|xz)$", "", filename)).stem
+
+
+def _sample_names(parts: list[_Part]) -> list[str]:
+    """A file of one sample gives it its name, unless each states one. Folders and files only tell names apart."""
+    stated = [part.intake.sample_name for part in parts]
+    if all(stated) and len(set(stated)) == len(parts):
+        return stated
+    stems = [stem_of(part.file.name) for part in parts]
+    files, samples = Counter(stems), Counter(name for part in parts for name in part.tally.samples)
     names = []
-    for stem, path, each in zip(stems, paths, tallies, strict=True):
-        file = stem if files[stem] == 1 or not stem else str(path.parent / stem)
-        own = [name if samples[name] == 1 else f"{file}: {name}" for name in each.samples]
+    for stem, part in zip(stems, parts, strict=True):
+        file = stem if files[stem] == 1 or not stem else str(PurePath(part.file.name).parent / stem)
+        own = [name if samples[name] == 1 else f"{file}: {name}" for name in part.tally.samples]
         names += own if len(own) > 1 else [file]
     return names
 
@@ -54,7 +250,9 @@ def _weights(tallies: list[Tally]) -> np.ndarray | None:
     return np.concatenate([np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies])
 
 
-def _taxonomy(tallies: list[Tally]) -> Taxonomy:
+def _taxonomy(tallies: list[Tally]) -> Taxonomy | None:
+    if not any(each.taxonomy for each in tallies):
+        return None
     own = [each.taxonomy or Taxonomy([], "") for each in tallies]
     paths = [path for each, known in zip(tallies, own, strict=True) for path in known.paths or [""] * each.size]
     return Taxonomy(paths if any(paths) else [], "", max((each.level_names for each in own), key=len))

@@ -8,20 +8,20 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from pathlib import PurePosixPath
 from typing import IO, Any, cast
 
 from unseen.errors import InputError
 from unseen.readers import workbook
 from unseen.readers.account import quote
-from unseen.readers.formats import biom
+from unseen.readers.formats import biom, darwin
 from unseen.readers.grid import BATCH_CELLS, Grid
 from unseen.readers.inputs import Source
 from unseen.readers.intake import Intake, damaged
+from unseen.readers.profile import Stated
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, decoded
 
@@ -71,14 +71,13 @@ class File:
 class Decoded:
     """What holds the counts, or several files that do, and other sheets or files that came with it."""
 
-    content: Text | Grid | Tally | list[File]
+    content: Text | Grid | Stated | Tally | list[File]
     name: str
     beside: dict[str, Grid | File] = field(default_factory=dict)
 
 
 def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
     beside: dict[str, Grid | File] = {}
-    header = ""
     for _ in range(MAX_WRAPPINGS + 1):
         stream = file.opened()
         with damaged("compressed file"):
@@ -95,11 +94,12 @@ def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
             members = {name: File(name, partial(_member, archive, name)) for name in archive.namelist()}
             if artifact := _artifact(members, intake, for_counts):
                 return Decoded(artifact if isinstance(artifact, Tally) else decoded(artifact.opened, intake), file.name)
+            if occurrences := _darwin_core(members, intake):
+                return Decoded(occurrences, file.name)
             chosen, beside = _members(archive, members, intake)
             if len(chosen) > 1:
                 return Decoded(chosen, file.name, beside)
             file = chosen[0]
-            header = _stated_header(members["meta.xml"], file.name, intake) if "meta.xml" in members else ""
         else:
             break
     else:
@@ -114,24 +114,16 @@ def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
     for pattern, kind in _OTHER_FILES.items():
         if re.match(pattern, start):
             raise InputError(f"The file is {kind}. Export its counts as CSV, TSV, Parquet, a workbook or JSON.")
-    text = decoded(file.opened, intake)
-    return Decoded(Text(lambda: chain([header], text.blocks())) if header else text, file.name, beside)
+    return Decoded(decoded(file.opened, intake), file.name, beside)
 
 
-def _stated_header(description: File, name: str, intake: Intake) -> str:
-    """A Darwin Core archive may name a table's columns in its meta.xml, and not above them."""
-    parts = re.split("<(?:core|extension) ", description.whole(intake)[:1_000_000].decode(errors="replace"))
-    part = next((part for part in parts if f">{name}<" in part), "")
-    if not part or re.search('ignoreHeaderLines="[1-9]', part):
-        return ""
-    fields = [dict(re.findall(r'(index|term)="([^"]*)"', field)) for field in re.findall("<field ([^>]*)", part)]
-    terms = {
-        int(field["index"]): field.get("term", "")
-        for field in fields
-        if re.fullmatch("[0-9]{1,3}", field.get("index", ""))
-    }
-    names = [terms.get(column, "id").rpartition("/")[2] for column in range(max(terms, default=-1) + 1)]
-    return ("," if 'TerminatedBy=","' in part else "\t").join(names) + "\n" if names else ""
+def _darwin_core(members: dict[str, File], intake: Intake) -> Grid | Stated | None:
+    description = next((name for name in members if PurePosixPath(name).name == "meta.xml"), None)
+    if description is None or intake.options.sheet:
+        return None
+    folder = description.removesuffix("meta.xml")
+    files = {name.removeprefix(folder): file.opened for name, file in members.items()}
+    return darwin.read_archive(members[description].whole(intake), files, intake)
 
 
 def _unpacked(unpack: Callable[..., Any], file: File) -> IO[bytes]:
@@ -175,7 +167,8 @@ def _members(archive: zipfile.ZipFile, members: dict[str, File], intake: Intake)
     if not names or "[Content_Types].xml" in names:
         raise InputError("The file is an empty archive, or a document that is not a workbook. Save the table as CSV.")
     paths = {name: PurePosixPath(name) for name in names}
-    tables = [name for name in names if not _NOT_COUNTS.search(paths[name].name)] or names
+    described_by = intake.options.metadata_sheet
+    tables = [name for name in names if not _NOT_COUNTS.search(paths[name].name) and name != described_by] or names
     # A Darwin Core archive keeps what was seen in its table of occurrences.
     occurrences = [name for name in names if paths[name].stem.lower() in ("occurrence", "occurrences")]
     largest = max(occurrences or tables, key=lambda name: archive.getinfo(name).file_size)
@@ -214,13 +207,20 @@ def _parquet(content: bytes, intake: Intake) -> Grid:
     names = [name for name in index if not schema[name].is_integer()]
     names += [name for name in schema if name not in index and not schema[name].is_nested()]
 
-    def rows() -> Iterator[tuple[Any, ...]]:
+    # Some writers store text as bytes, with no mark that it is text.
+    columns = [pl.nth(list(schema).index(name)) for name in names]
+    has_bytes = pl.Binary in schema.values()
+
+    def rows() -> Iterator[Sequence[Any]]:
         step = 1 + 40 * BATCH_CELLS // max(1, len(names))
         with damaged("Parquet file"):
             for start in range(0, height, step):
-                yield from (
-                    frame.select(pl.nth(*map(list(schema).index, names))).slice(start, step).collect().iter_rows()
-                )
+                part = frame.select(columns).slice(start, step).collect().iter_rows()
+                yield from map(_as_text, part) if has_bytes else part
 
     intake.recognise("Parquet")
     return Grid.of_rows(rows, names=["" if name in index else name for name in names])
+
+
+def _as_text(row: Sequence[Any]) -> list[Any]:
+    return [cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell for cell in row]

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from unseen.data import ONLY_SAMPLE, POOLED, CountTable
 from unseen.errors import InputError, LimitError
 from unseen.limits import MAX_ITEMS
-from unseen.readers import scale
+from unseen.readers import scale, select
 from unseen.readers.account import counted, listing
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Codes, Tally
@@ -50,7 +50,7 @@ def tidied(tally: Tally, intake: Intake) -> Tally:
 
 def finish(tally: Tally, intake: Intake) -> CountTable:
     # Shares are of a whole that includes what was not classified.
-    tally = scale.as_whole_counts(scale.with_units(tally, intake), intake)
+    tally = _as_counts(select.kept(tally, intake), intake)
     sequences = intake.account.items_name in ("reads", "sequences") or mostly(_SEQUENCE, tally.labels or [""])
     tally = _without_zeros(without_unclassified(tally, intake), intake)
     tally = at_rank(with_taxonomy(tally, intake), intake)
@@ -69,9 +69,19 @@ def finish(tally: Tally, intake: Intake) -> CountTable:
     tally = replace(tally, counts=counts, samples=_distinct(tally.samples), sequences=sequences)
     _report(tally, intake)
     if preview := intake.account.preview:
-        preview.samples, preview.items = len(tally.samples), int(sizes.sum())
+        preview.samples, preview.items = len(tally.samples), int(sizes.sum()) + sum(tally.wasted or [])
         preview.categories = tally.size if tally.weights is None else int(tally.weights.sum())
     return CountTable(**{field.name: getattr(tally, field.name) for field in fields(CountTable)})
+
+
+def _as_counts(tally: Tally, intake: Intake) -> Tally:
+    """Whole counts in the samples that `pool_by` makes. Shares cannot be added, and presence stays presence."""
+    options = intake.options
+    if not options.pool_by:
+        return scale.as_whole_counts(scale.with_units(tally, intake), intake)
+    if not (tally.incidence or options.incidence or options.units):
+        tally = scale.as_whole_counts(tally, intake)
+    return scale.with_units(select.pooled(tally, intake), intake)
 
 
 def _without_zeros(tally: Tally, intake: Intake) -> Tally:
@@ -100,8 +110,6 @@ def _distinct(names: list[str]) -> list[str]:
 def _report(tally: Tally, intake: Intake) -> None:
     samples = [ONLY_SAMPLE] if tally.incidence else tally.samples
     intake.describe(f"{counted(len(samples), 'sample')}{f': {listing(samples)}' if len(samples) > 1 else ''}.")
-    if tally.metadata:
-        intake.describe(f"Metadata: {listing(tally.metadata)}.")
     if len(samples) > 1 and not tally.poolable and not tally.units and intake.account.categories_name != "molecules":
         intake.note(
             "not_pooled",

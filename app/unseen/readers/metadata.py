@@ -1,137 +1,230 @@
 """Second tables, joined by name: metadata to the samples, and a taxonomy to the categories."""
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
 
 from unseen.data import Taxonomy
-from unseen.errors import InputError
+from unseen.errors import InputError, Offer
 from unseen.readers.account import counted, listing, quote
-from unseen.readers.cells import Kind, kind_of, spell
+from unseen.readers.cells import Kind, is_index, kind_of
+from unseen.readers.decode import File
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
-from unseen.readers.load import as_metadata
-from unseen.readers.options import ReadOptions
-from unseen.readers.profile import profile
+from unseen.readers.levels import MISSING, as_metadata
+from unseen.readers.sheet import Sheet, grids_in, is_id, matched, names_rows
 from unseen.readers.tally import LEVEL, Tally, join_levels
-from unseen.readers.vocabulary import Word, word_of
+from unseen.readers.vocabulary import Word, plain, word_of
 
 # A note names this many of the samples that have no match. Its values hold them all.
 NAMED = 20
-# A sample's name is in one of the first columns.
-KEY_COLUMNS = 30
+MAX_TRIED_SHEETS = 20
+NO_SHEET = "none"
+Columns = list[tuple[str, Sequence[str]]]
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A whole table of text."""
-
-    names: list[str]
-    columns: list[list[str]]
-
-    @classmethod
-    def of(cls, grid: Grid, intake: Intake) -> "Sheet":
-        # Whatever stands below the header is a row, however empty.
-        table = profile(grid, ReadOptions(), profile(grid, ReadOptions(header=True)).header_line)
-        columns: list[list[str]] = [[] for _ in table.names]
-        for batch in grid.batches(table.rows[0].line, len(table.names)):
-            for number, cells in enumerate(columns):
-                cells += batch.texts(number)
-            intake.check_held(4 * len(columns) * len(columns[0]), "Counting four for each cell, the second table has")
-        return cls(table.names, columns)
-
-    def keys(self) -> frozenset[str]:
-        """What may be the names of samples."""
-        return frozenset(cell for cells in self.columns[:2] for cell in cells if not cell.isdigit())
-
-    def match(self, names: list[str]) -> tuple[int, list[int | None]]:
-        """The column in which most of the names stand, and the row of each."""
-        loose = [_loosely(name) for name in names]
-        wanted = set(loose)
-        found = [len(wanted.intersection(map(_loosely, cells))) for cells in self.columns[:KEY_COLUMNS]]
-        key = found.index(max(found))
-        exact = {cell: row for row, cell in enumerate(self.columns[key])}
-        taken = set(names)
-        near = {_loosely(cell): row for cell, row in exact.items() if cell not in taken}
-        return key, [exact.get(name, near.get(alike)) for name, alike in zip(names, loose, strict=True)]
+@contextmanager
+def _blaming(option: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        detail = error.detail.replace("`sheet`", "`metadata_sheet`")
+        raise type(error)(f"The `{option}` cannot be read. {detail}") from None
 
 
-def _loosely(name: str) -> str:
-    """R writes the sample 1-A as X1.A."""
-    return re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", name.casefold()))
+def given_sheets(value: Any, intake: Intake) -> list[Sheet]:
+    """The `metadata`, which also tell the reader what the samples are called."""
+    if value is None:
+        return []
+    named, sheets = intake.options.metadata_sheet, []
+    with _blaming("metadata"):
+        first, *others = grids_in(value, "metadata", intake, None if named == NO_SHEET else named).values()
+        sheets.append(Sheet.of(first, intake))
+    for grid in others:
+        with suppress(InputError):
+            sheets.append(Sheet.of(grid, intake))
+    intake.known_samples = frozenset().union(*(sheet.keys() for sheet in sheets))
+    return sheets
 
 
-def grid_of_mapping(values: Mapping[object, object], option: str) -> Grid:
-    """Of sample to column to value, or of label to path."""
-    if option == "taxonomy":
-        paths = [
-            path if isinstance(path, str) or not isinstance(path, Iterable) else ";".join(map(spell, path))
-            for path in values.values()
-        ]
-        return Grid.of_rows(lambda: zip(values, paths, strict=True), names=("label", "taxonomy"))
-    rows = {name: row for name, row in values.items() if isinstance(row, Mapping)}
-    if len(rows) < len(values):
-        raise InputError('`metadata` must give each sample its columns, such as {"north": {"habitat": "wood"}}.')
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    cells = [[spell(name), *(spell(row.get(column)) for column in columns)] for name, row in rows.items()]
-    return Grid.of_rows(lambda: cells, names=["sample", *map(spell, columns)])
+def with_metadata(tally: Tally, given: list[Sheet], beside: Mapping[str, Grid | File], intake: Intake) -> Tally:
+    """Joins the given metadata or, without any, the other sheets and files that describe the samples."""
+    intake.obeyed.add("metadata_sheet")
+    wanted, names = intake.options.metadata_sheet, set(tally.samples)
+    if given:
+        sheets = {"": max(given, key=lambda sheet: len(names & {cell for cells in sheet.rows for cell in cells}))}
+    elif wanted and (wanted != NO_SHEET or wanted in beside):
+        if wanted not in beside:
+            others = f"one of {listing(beside)}, or to " if beside else ""
+            raise InputError(f"There is no other sheet {quote(wanted)}. Set `metadata_sheet` to {others}'{NO_SHEET}'.")
+        with _blaming("metadata"):
+            sheets = {wanted: _sheet(beside[wanted], intake)}
+    else:
+        tried = {} if wanted or len(beside) > MAX_TRIED_SHEETS else beside
+        sheets = {name: sheet for name, other in tried.items() if (sheet := description(other, tally, intake))}
+    for name, sheet in sheets.items():
+        tally = _joined(tally, sheet, name, intake)
+    if sheets and not given:
+        intake.offer(f"Do not take metadata from {listing(sheets)}", metadata_sheet=NO_SHEET, metadata_key=None)
+    if unused := [name for name in beside if name not in sheets]:
+        kind = "sheet" if intake.account.format == "Workbook" else "file"
+        intake.leave_out(f"the {kind}{'s' * (len(unused) > 1)} {listing(unused)}")
+    return tally
 
 
-def with_metadata(tally: Tally, sheet: Sheet, intake: Intake) -> Tally:
-    key, rows = sheet.match(tally.samples)
-    names = sheet.columns[key]
-    if all(row is None for row in rows):
+def _sheet(other: Grid | File, intake: Intake) -> Sheet:
+    return Sheet.of(next(iter(grids_in(other, "metadata", intake).values())), intake)
+
+
+def description(other: Grid | File, tally: Tally, intake: Intake) -> Sheet | None:
+    """What came with the counts, if it has one row for most of their samples, and is not more counts."""
+    names = set(tally.samples)
+    with suppress(InputError):
+        grid = next(iter(grids_in(other, "metadata", intake).values()))
+        if len(names) < 2 or not matched(names, (cell for row in grid.head for cell in row.cells)):
+            return None
+        sheet = Sheet.of(grid, intake).headed_for(names)
+        if 2 * len(set(sheet.names).intersection(tally.labels or [])) > len(sheet.names):
+            return None
+        for name, cells in sheet.columns(names):
+            filled, found = list(filter(None, cells)), matched(names, cells)
+            # Any long list that is numbered has the samples 1, 2 and 3 among its rows.
+            is_key = 2 * len(found) > len(filled) or names_rows(name) or not all(map(str.isdigit, filled))
+            if is_key and 2 * len(found) > max(len(names), 2) and 1.2 * len(set(filled)) >= len(filled):
+                return sheet
+    return None
+
+
+def sample_headings(intake: Intake) -> set[str]:
+    """What the table of counts calls its column of samples."""
+    columns = intake.account.preview.columns if intake.account.preview else []
+    return {plain(column.name) for column in columns if column.role == "sample"} - {""}
+
+
+def _title(columns: Columns, number: int) -> str:
+    return columns[number][0] or f"column {number + 1}"
+
+
+def _key(columns: Columns, names: set[str], intake: Intake) -> int:
+    """The column of the samples' names. Of several that hold them, its own name must decide, or else the user."""
+    titles = [_title(columns, number) for number in range(len(columns))]
+    if wanted := intake.options.metadata_key:
+        intake.obeyed.add("metadata_key")
+        for spellings in (titles, map(plain, titles), (str(number + 1) for number in range(len(titles)))):
+            if found := [at for at, title in enumerate(spellings) if title in (wanted, plain(wanted))]:
+                return found[0]
+        raise InputError(f"The `metadata` have no column {quote(wanted)}. Set `metadata_key` to one of {listing(titles)}.")
+    joins = [_rows_of(names, cells) for _, cells in columns]
+    best = max(range(len(columns)), key=lambda at: len(joins[at]))
+    rivals = [at for at, join in enumerate(joins) if 2 * len(join) >= len(joins[best]) > 0]
+    # Row numbers fit any samples that are named 1 to n, so against them any column of distinct values is a rival.
+    numbering = [at for at in rivals if is_index(list(columns[at][1]))]
+    doubters = [
+        at
+        for at, (name, cells) in enumerate(columns)
+        if numbering and at not in rivals and len(set(cells)) == len(cells) and (joins[at] or is_id(name))
+    ]
+    own = [at for at in rivals if plain(titles[at]) in sample_headings(intake)]
+    named = [at for at in rivals if names_rows(titles[at]) and not (at in numbering and plain(titles[at]) == "id")]
+    likely = own or [at for at in named if is_id(titles[at])] or named or rivals + doubters or [best]
+    first = max(likely, key=lambda at: len(joins[at]))
+    if all(joins[at] and joins[at].items() <= joins[first].items() for at in likely if at != first):
+        return first
+    offers = [
+        Offer(
+            label=f"{quote(titles[at])}, which names {len(joins[at]):,} of {counted(len(names), 'sample')}",
+            options={"metadata_key": titles[at]},
+        )
+        for at in sorted(likely, key=lambda at: (at in numbering, -len(joins[at])))
+        if joins[at]
+    ]
+    raise InputError(
+        f"It is not clear which column of the `metadata` names the samples: {listing(titles[at] for at in likely)} "
+        "would each join them differently. Set `metadata_key`.",
+        offers,
+    )
+
+
+def _rows_of(names: set[str], cells: Sequence[str]) -> dict[str, int]:
+    """The first row of each name that has one."""
+    rows = {cell: row for row, cell in reversed(list(enumerate(cells)))}
+    return {name: rows[cell] for name, cell in matched(names, rows).items()}
+
+
+def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
+    names = set(tally.samples)
+    sheet = sheet.headed_for(names)
+    with _blaming("metadata"):
+        columns = sheet.columns(names)
+    key = _key(columns, names, intake)
+    title, keys = _title(columns, key), columns[key][1]
+    if not (rows := _rows_of(names, keys)):
         raise InputError(
-            f"No row of the `metadata` names a sample. The samples are {listing(tally.samples, 3)}, and its first "
-            f"column has {listing(sheet.columns[0], 3)}. Give it a column with the samples' names."
+            f"No row of the `metadata` names a sample. The samples are {listing(tally.samples, 3)}, and {quote(title)} "
+            f"has {listing(keys, 3)}. Give it a column with the samples' names."
         )
-    seen: dict[str, tuple[str, ...]] = {}
-    for name, cells in zip(names, zip(*sheet.columns, strict=True), strict=True):
-        if name and seen.setdefault(name, cells[1:]) != cells[1:]:
+    # R's row numbers do not make two rows differ.
+    kept = [at for at, (name, cells) in enumerate(columns) if at != key and (name or not is_index(list(cells)))]
+    first = {keys[row]: row for row in rows.values()}
+    for row, name in enumerate(keys):
+        if (other := first.get(name, row)) != row and any(columns[at][1][row] != columns[at][1][other] for at in kept):
             raise InputError(f"The `metadata` have two different rows for {quote(name)}. Keep one for each sample.")
-    if missing := [name for name, row in zip(tally.samples, rows, strict=True) if row is None]:
-        message = f"The metadata have no row for {counted(len(missing), 'sample')}: {listing(missing, NAMED)}."
-        intake.note("samples_without_metadata", message, samples=missing)
-    used = {names[row] for row in rows if row is not None}
-    if spare := [name for name in seen if name not in used and not name.startswith("#")]:
-        message = (
-            f"The counts have no sample for {counted(len(spare), 'row')} of the metadata: {listing(spare, NAMED)}."
-        )
+    intake.account.metadata_key = title
+    intake.describe(f"{f'The metadata in {quote(source)}' if source else 'The metadata'} were joined by {quote(title)}.")
+    note_unmatched([name for name in tally.samples if name not in rows], intake)
+    if spare := [name for name in dict.fromkeys(keys) if name and name not in first]:
+        message = f"The counts have no sample for {counted(len(spare), 'row')} of the metadata: {listing(spare, NAMED)}."
         intake.note("metadata_without_samples", message, samples=spare)
-    joined = {
-        name: as_metadata(["" if row is None else cells[row] for row in rows])
-        for number, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True))
-        if name and number != key
-    }
-    return replace(tally, metadata=tally.metadata | joined)
+    described = _described(columns, kept, sheet.directive("missing"), [rows.get(name) for name in tally.samples])
+    return replace(tally, metadata=tally.metadata | described)
 
 
-def describes(sheet: Sheet, tally: Tally) -> bool:
-    """Whether a sheet that came with the counts has one row for most of their samples, and is not more counts."""
-    key, rows = sheet.match(tally.samples)
-    names = [name for name in sheet.columns[key] if name]
-    counts_too = 2 * len(set(sheet.names) & set(tally.labels or [])) > len(sheet.names)
-    matched = sum(row is not None for row in rows)
-    return 2 * matched > max(len(rows), len(names), 2) and len(set(names)) == len(names) and not counts_too
+def _described(
+    columns: Columns, kept: list[int], schemes: list[str], rows: list[int | None]
+) -> dict[str, list[str | None]]:
+    described: dict[str, list[str | None]] = {}
+    for at in kept:
+        title, scheme, cells = _title(columns, at), schemes[at], columns[at][1]
+        if scheme not in MISSING:
+            raise InputError(
+                f"The `metadata` name the scheme {quote(scheme)} for missing values in {quote(title)}. "
+                f"Use one of {listing(filter(None, MISSING))}."
+            )
+        values = as_metadata(["" if row is None else cells[row] for row in rows], scheme)
+        if (columns[at][0] or any(values)) and described.setdefault(title, values) != values:
+            raise InputError(f"The `metadata` have two different columns called {quote(title)}. Rename one.")
+    return described
 
 
-def with_taxonomy_of(tally: Tally, sheet: Sheet, intake: Intake) -> Tally:
-    # The file may have no header, as Greengenes' has none.
-    sheet = Sheet(sheet.names, [[name, *cells] for name, cells in zip(sheet.names, sheet.columns, strict=True)])
-    key, rows = sheet.match(tally.labels or [])
-    if all(row is None for row in rows):
-        known = f"are {listing(tally.labels, 3)}" if tally.labels else "have no labels"
+def note_unmatched(samples: list[str], intake: Intake) -> None:
+    if samples:
+        message = f"The metadata have no row for {counted(len(samples), 'sample')}: {listing(samples, NAMED)}."
+        intake.note("samples_without_metadata", message, samples=samples)
+
+
+def with_taxonomy_of(tally: Tally, value: Any, intake: Intake) -> Tally:
+    if value is None:
+        return tally
+    labels = tally.labels or []
+    names = set(labels)
+    with _blaming("taxonomy"):
+        sheet = Sheet.of(next(iter(grids_in(value, "taxonomy", intake).values())), intake)
+        columns = sheet.headed_for(names).columns(names)
+    key = max(range(len(columns)), key=lambda at: len(names.intersection(columns[at][1])))
+    if not (rows := _rows_of(names, columns[key][1])):
+        known = f"are {listing(labels, 3)}" if labels else "have no labels"
         raise InputError(f"No row of the `taxonomy` names a category. The categories {known}.")
-    others = [c for c, cells in enumerate(sheet.columns) if c != key and Kind.TEXT in map(kind_of, cells[1:50])]
-    strings = [c for c in others if any(mark in cell for cell in sheet.columns[c][1:50] for mark in ";|")][:1]
-    levels = strings or [c for c in others if word_of(sheet.names[c]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
+    others = [at for at, (_, cells) in enumerate(columns) if at != key and Kind.TEXT in map(kind_of, cells[:50])]
+    strings = [at for at in others if any(mark in cell for cell in columns[at][1][:50] for mark in ";|")][:1]
+    levels = strings or [at for at in others if word_of(columns[at][0]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
     if not levels:
         raise InputError("The `taxonomy` has no lineages. Give it a column of them, or a column for each rank.")
-    paths = join_levels([sheet.columns[column] for column in levels])
-    if missing := [label for label, row in zip(tally.labels or [], rows, strict=True) if row is None]:
+    paths = join_levels([list(columns[at][1]) for at in levels])
+    if missing := [label for label in labels if label not in rows]:
         message = f"The taxonomy has no row for {counted(len(missing), 'category', 'categories')}: {listing(missing)}."
         intake.note("categories_without_taxonomy", message)
-    if spare := len(paths) - 1 - len(set(rows) - {None, 0}):
+    if spare := len(paths) - len(rows):
         intake.leave_out(f"{counted(spare, 'row')} of the taxonomy that no category has")
-    names = tuple(sheet.names[column] for column in levels) if len(levels) > 1 else ()
-    return replace(tally, taxonomy=Taxonomy(["" if row is None else paths[row] for row in rows], LEVEL, names))
+    ranks = tuple(_title(columns, at) for at in levels) if len(levels) > 1 else ()
+    return replace(tally, taxonomy=Taxonomy([paths[rows[name]] if name in rows else "" for name in labels], LEVEL, ranks))

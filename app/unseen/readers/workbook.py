@@ -73,19 +73,22 @@ def _ods_cells(chunks: Iterator[bytes]) -> int:
 
 
 def read_sheets(content: bytes, intake: Intake) -> tuple[Grid, dict[str, Grid]]:
-    """The sheet with the counts, and the others by name."""
+    """The sheet with the counts, and the others by name. A hidden sheet is read only if an option names it."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with damaged("workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        scores = {}
+        scores, options = {}, intake.options
+        named = {name.strip().casefold() for name in (options.sheet, options.metadata_sheet) if name}
         for about in book.sheets_metadata:
-            if about.typ == SheetTypeEnum.WorkSheet and (sheet := _sheet(book, about.name)).height:
+            # Whoever uploads a workbook may not know what its hidden sheets hold.
+            wanted = about.visible == SheetVisibleEnum.Visible or about.name.strip().casefold() in named
+            if wanted and about.typ == SheetTypeEnum.WorkSheet and (sheet := _sheet(book, about.name)).height:
                 weight = 3 if _DATA_SHEET.search(about.name) else 0.1 if _OTHER_SHEET.search(about.name) else 1
                 weight = 0.1 if "meta" in about.name.lower() else weight
-                scores[about.name] = _score(sheet) * weight * (1 if about.visible == SheetVisibleEnum.Visible else 1e-6)
+                scores[about.name] = _score(sheet) * weight * (about.name != options.metadata_sheet)
     if not scores:
-        raise InputError("Every sheet of the workbook is empty. Put the counts on a sheet and save it again.")
+        raise InputError("Every visible sheet is empty. Put the counts on one, or name a hidden one as the `sheet`.")
     likely = [name for name, score in scores.items() if 2 * score >= max(scores.values())]
     name = intake.pick("sheet", "sheet", list(scores), likely[0])
     intake.recognise("Workbook")

@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 from unseen.errors import InputError
-from unseen.readers.candidates import metadata_columns, numbers, taxonomy_columns
+from unseen.readers.candidates import numbers, taxonomy_columns
 from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.options import Layout
 from unseen.readers.profile import Stated, TableProfile, has_columns, has_histogram_shape, profile
-from unseen.readers.reading import Reading
+from unseen.readers.reading import Columns, Reading
 from unseen.readers.taxonomy import RANKS
 from unseen.readers.values import from_pairs
 from unseen.readers.vocabulary import TIMES, Word, plain
@@ -70,29 +70,39 @@ def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
     usable = [key for key in keys if len(columns[key]) == len(keys[key]) and (keys[key] or (counts and cell is None))]
     if not usable:
         raise InputError("The repertoire has no junctions, clone ids or counts. Name a column in `label_columns`.")
-    labels = columns[intake.pick("clonotype", "clonotypes by", usable, usable[0])]
     named = (table.called(name) for name in ("repertoire id", "sample id", "sample name", "sample"))
     sample = next((c for c in named if c is not None and (len(table[c].distinct) > 1 or not grid.is_short)), None)
+    # Cell Ranger numbers the clonotypes of each sample from 1, so across samples only sequences can match.
+    several = intake.is_one_of_several or sample is not None
+    local = several and any(v.startswith("clonotype") for c in columns.get("clone_id", ()) for v in table[c].distinct)
+    key = intake.pick("clonotype", "clonotypes by", usable, usable[local and len(usable) > 1])
+    labels = columns[key]
+    intake.describe(f"Clonotypes are told apart by {table.listed(labels)}." if labels else "")
     if cell is not None and not intake.options.count_columns:
         intake.recognise(name, "cells", "clonotypes")
-        return _by_cell(table, cell, labels, sample, intake)
+        return _by_cell(table, cell, labels, sample, intake, key == "clone_id", local)
     intake.recognise(name, "sequences", "clonotypes")
     layout: Layout = "records" if not counts else "long" if labels or sample is not None else "table"
     # A repertoire is listed by size or by name, never as it arrived.
     return Stated(table, Reading(layout, counts, labels, sample, in_order=False, may_hold_totals=False))
 
 
-def _by_cell(table: TableProfile, cell: int, labels: tuple[int, ...], sample: int | None, intake: Intake) -> Stated:
-    """A cell has a row for each chain. It is one item, and its chains together are its clonotype."""
+def _by_cell(
+    table: TableProfile, cell: int, labels: Columns, sample: int | None, intake: Intake, by_id: bool, is_local: bool
+) -> Stated:
+    """A cell has a row for each chain. It is one item, and its productive chains together are its clonotype."""
     chains: dict[tuple[str, str], set[str]] = defaultdict(set)
-    is_cell = table.called("is cell")
+    marks = [column for name in ("is cell", "productive")[: 2 - by_id] if (column := table.called(name)) is not None]
     for batch in table.grid.batches(table.rows[0].line, len(table.names)):
-        samples, real = (batch.texts(c) if c is not None else [""] * len(batch.lines) for c in (sample, is_cell))
-        for name, barcode, flag, *key in zip(samples, batch.texts(cell), real, *map(batch.texts, labels), strict=True):
-            if flag.lower() not in ("false", "f"):
+        samples = [""] * len(batch.lines) if sample is None else batch.texts(sample)
+        failed = {row for c in marks for row, mark in enumerate(batch.texts(c)) if mark.lower() in ("false", "f")}
+        for row, (name, barcode, *key) in enumerate(zip(samples, *map(batch.texts, (cell, *labels)), strict=True)):
+            if row not in failed:
                 chains[name, barcode].update({" ".join(key)} - {"", "None"})
         intake.check_held(8 * len(chains))
     rows = [(*cell, " + ".join(sorted(keys))) for cell, keys in chains.items()]
+    if by_id and is_local:
+        rows = [(name, barcode, key and f"{key} of {name or intake.account.filename}") for name, barcode, key in rows]
     intake.describe("Each cell is one item, whatever the number of its chains.")
     cells = profile(Grid.of_rows(lambda: rows, names=("sample", "cell", "clonotype")), intake.options)
     return Stated(cells, Reading("records", labels=(2,), sample=None if sample is None else 0, in_order=False))
@@ -119,43 +129,6 @@ def refuse_metadata(grid: Grid, intake: Intake) -> None:
             "This is a sheet of sample metadata, and holds no counts. Give the table of counts as the file, and this "
             "one as its `metadata`."
         )
-
-
-def read_occurrences(grid: Grid, intake: Intake) -> Stated | None:
-    """Darwin Core. A row is an occurrence, of as many individuals as it says if most rows say."""
-    if not has_columns(grid, "scientific name", "occurrence id|basis of record|gbif id|event id|occurrence status"):
-        return None
-    table = profile(grid, intake.options)
-    if (label := table.called("scientific name")) is None:
-        return None
-    amounts = [table.called(name) for name in ("individual count", "organism quantity")]
-    others = [column for column in table.named(Word.COUNT, Word.NUMBER) if column.number not in amounts]
-    if others and amounts == [None, None]:
-        return None
-    unit = table.called("organism quantity type")
-    if unit is not None and not any(re.match("(?i)ind|abund|count|number|.*reads", v) for v in table[unit].distinct):
-        amounts.pop()
-    counts = tuple(c for c in amounts if c is not None and table[c].whole and table[c].blanks < 0.5)[:1]
-    status, date = table.called("occurrence status"), table.called("event date")
-    absent = status is not None and any(value.lower() == "absent" for value in table[status].distinct)
-    event = table.called("event id")
-    sample = event if event is not None and not table[event].blanks and table[event].repeats >= 0.2 else None
-    reading = Reading(
-        "long" if counts else "records",
-        counts,
-        (label,),
-        sample,
-        order=date if date is not None and table[date].kind is Kind.DATE else None,
-        only=(status, frozenset(["present", "Present", "PRESENT", ""])) if status is not None and absent else None,
-        may_hold_totals=False,
-    )
-    intake.recognise("Darwin Core occurrences", "individuals" if counts else "records", "taxa")
-    if counts:
-        intake.offer("Count each row as one item", layout="records", label_columns=[table.key(label)])
-    if (species := table.called("species")) is not None:
-        intake.offer("Count by 'species'", label_columns=[table.key(species)])
-    reading = replace(reading, taxonomy=taxonomy_columns(table, reading))
-    return Stated(table, replace(reading, metadata=metadata_columns(table, reading)))
 
 
 def read_bracken(grid: Grid, intake: Intake) -> Stated | None:
@@ -203,26 +176,6 @@ def read_clades(grid: Grid, intake: Intake) -> Stated | None:
     intake.describe(f"Only clades of the rank {rank} were counted.")
     only = frozenset(by_rank[rank] | by_rank["unclassified"])
     return Stated(table, Reading("table", numbers(counts), (0,), only=(0, only), may_hold_totals=False))
-
-
-def read_duplicate_sets(grid: Grid, intake: Intake) -> Stated | None:
-    """Picard's MarkDuplicates ends with a histogram of how many molecules were read once, twice and so on."""
-    firsts = [row.cells[0] for row in grid.head[:200]]
-    start = next((i for i, cell in enumerate(firsts[:-2]) if cell.startswith("## HISTOGRAM")), None)
-    if start is None and not any(cell.startswith("## METRICS CLASS") for cell in firsts):
-        return None
-    table = None if start is None else profile(grid, intake.options, header_line=grid.head[start + 1].line)
-    if table is None or (sets := table.called("all sets", "duplicate sets")) is None:
-        raise InputError(
-            "This Picard report has no histogram of duplicate sets ('all_sets'), so it does not say how many molecules "
-            "were read once or twice. Run a recent MarkDuplicates, on one library at a time."
-        )
-    intake.recognise("Picard duplicate sets", "reads", "molecules")
-    if "LIBRARY" in firsts[:start]:
-        intake.sample_name = firsts[firsts.index("LIBRARY") + 1].removeprefix("Unknown Library")
-    # The metrics above it are part of every report.
-    table.titles = []
-    return Stated(table, Reading("frequencies", (0, sets)))
 
 
 def read_across(grid: Grid, intake: Intake) -> Stated | None:

@@ -1,0 +1,291 @@
+"""`where` keeps some rows or samples, and `pool_by` adds samples together."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from unseen.errors import InputError
+from unseen.readers.account import counted, listing, quote
+from unseen.readers.cells import Kind, decimal_mark, is_comment, kind_of, number, spell
+from unseen.readers.dates import DAY, TIME, Clock
+from unseen.readers.grid import Chunk, Row
+from unseen.readers.intake import Intake
+from unseen.readers.levels import MISSING, Values, check_spellings, folded, moments_in, with_one_spelling
+from unseen.readers.load import load
+from unseen.readers.metadata import note_unmatched, sample_headings
+from unseen.readers.profile import TableProfile
+from unseen.readers.reading import Reading
+from unseen.readers.tally import Codes, Tally
+from unseen.readers.vocabulary import plain
+
+_CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
+_ORDERS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+MAX_REMEMBERED = 100_000
+
+
+class NothingKept(InputError):
+    """Among several files, such a one is left out."""
+
+
+@dataclass
+class Condition:
+    text: str
+    column: str
+    sign: str
+    values: list[str]
+    # How the column spells its numbers and dates, and whether letter case counts.
+    mark: str = "."
+    clock: Clock = field(default_factory=lambda: Clock(day_first=True))
+    merge: bool | None = None
+    # Each value that was met, with its spellings; and some that the column holds.
+    met: dict[str, dict[str, None]] = field(default_factory=dict)
+    verdicts: dict[str, bool] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        if not (found := _CONDITION.fullmatch(text)):
+            raise InputError(f"`where` has {quote(text)}. Write a condition such as soil=clay, soil!=sand|peat or n>0.")
+        values = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in found[3].split("|")]
+        return cls(text, found[1], found[2], values)
+
+    def holds(self, cell: str) -> bool:
+        if (verdict := self.verdicts.get(cell)) is None:
+            if len(self.verdicts) > MAX_REMEMBERED:
+                self.verdicts.clear()
+            verdict = self._is_ordered(cell) if self.sign in _ORDERS else self._is_among(cell) != (self.sign == "!=")
+            self.verdicts[cell] = verdict
+        return verdict
+
+    def _is_among(self, cell: str) -> bool:
+        size = number(cell, self.mark) if len(cell) < 16 else None
+        for value in self.values:
+            is_equal = size is not None and size == _typed(value)
+            if cell == value or (self.merge is not False and (is_equal or folded(cell) == folded(value))):
+                self.met.setdefault(value, {})[value if is_equal else cell] = None
+                return True
+        return False
+
+    def _is_ordered(self, cell: str) -> bool:
+        """A missing value is neither above nor below. A day with no time holds all its hours."""
+        limit = "|".join(self.values)
+        if MISSING[""].fullmatch(cell):
+            return False
+        if kind_of(limit) is kind_of(cell) is Kind.DATE and max(self.clock[cell], self.clock[limit]) < np.inf:
+            moment = self.clock[cell if TIME.search(limit) else TIME.sub("", cell)]
+            return _ORDERS[self.sign](moment, self.clock[limit] if TIME.search(limit) else self.clock[limit] // DAY * DAY)
+        if (size := number(cell, self.mark)) is None or (bound := _typed(limit)) is None:
+            raise InputError(
+                f"`where` has {quote(self.text)}, but {quote(cell)} cannot be compared with {quote(limit)}. "
+                "Compare two numbers, or two dates such as 2024-03-31."
+            )
+        return _ORDERS[self.sign](size, bound)
+
+    def check(self, is_whole: bool = True) -> None:
+        """A value that is nowhere in the column is most likely mistyped, and would silently keep or drop everything."""
+        check_spellings({self.column: [cell for each in self.met.values() for cell in each]}, [self.column], self.merge)
+        if is_whole and self.sign not in _ORDERS and (unmet := [v for v in self.values if v and v not in self.met]):
+            raise InputError(
+                f"`where` names {quote(unmet[0])}, which is not in the column {quote(self.column)}. "
+                f"It holds {listing(filter(None, self.verdicts))}."
+            )
+
+
+def _typed(value: str) -> float | None:
+    return size if (size := number(value, ".")) is not None else number(value, ",")
+
+
+def named_in(where: Iterable[str]) -> list[str]:
+    """The columns that the conditions use, as they were typed."""
+    return [found[1] for found in map(_CONDITION.fullmatch, where) if found]
+
+
+def _find(name: str, names: Iterable[str]) -> str | None:
+    known = list(names)
+    return name if name in known else next((each for each in known if folded(each) == folded(name)), None)
+
+
+def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
+    """Loads the rows that `where` keeps, with the table's columns that `pool_by` names as metadata."""
+    options, titles = intake.options, [column.title for column in table.all]
+    numbers = {
+        name: titles.index(title) for name in (*named_in(options.where), *options.pool_by) if (title := _find(name, titles))
+    }
+    if not numbers:
+        return load(table, reading, intake)
+    pool = [numbers[name] for name in options.pool_by if name in numbers]
+    tests = [(numbers[each.column], each) for each in map(Condition.of, options.where) if each.column in numbers]
+    if reading.samples_in_rows:
+        # Its rows are samples, which are chosen once the totals have been found among them.
+        counts = tuple(column for column in reading.counts if column not in pool)
+        described = {*reading.metadata, *pool, *(column for column, _ in tests)}
+        return load(table, replace(reading, counts=counts, metadata=tuple(sorted(described))), intake)
+    if pool and (len(reading.counts) > 1 and reading.sample is None and reading.layout != "frequencies"):
+        raise InputError(
+            f"`pool_by` names {table.listed(pool)}, but the samples of this table are its columns. "
+            "Name a column of their metadata."
+        )
+    for column, condition in tests:
+        condition.mark = reading.decimal_mark or ("," if table.grid.separator == ";" else ".")
+        condition.clock = _clock(table[column].values, reading.day_first if column == reading.order else None)
+        condition.merge = options.merge_spellings
+        intake.obeyed.add(f"where {condition.text}")
+    rows = _Rows(table, reading, tests, pool)
+    try:
+        tally = load(*rows.as_table(), intake)
+    except InputError:
+        if not rows.is_done or rows.kept:
+            raise
+    for _, condition in tests:
+        condition.check(is_whole=not intake.is_one_of_several)
+    if not rows.kept:
+        raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
+    if rows.dropped:
+        intake.leave_out(f"{counted(rows.dropped, 'row')} outside {listing(each.text for _, each in tests)}")
+    if pool and reading.sample is not None:
+        # Under their own names, by which the metadata know them.
+        tally = replace(tally, samples=[name or "(no sample)" for name in tally.metadata[table[reading.sample].title]])
+    return tally
+
+
+def _clock(values: Values, day_first: bool | None = None) -> Clock:
+    """Unless it is known, the order of day and month is that in which all the values can be read."""
+    if day_first is None:
+        day_first = all(Clock(True)[value] == moment for value, moment in moments_in(values).items())
+    return Clock(day_first)
+
+
+@dataclass
+class _Rows:
+    """The rows that pass the tests. For pooling, each gets a last cell that is the same for rows of one sample."""
+
+    table: TableProfile
+    reading: Reading
+    tests: list[tuple[int, Condition]]
+    pool: list[int]
+    kept: int = 0
+    dropped: int = 0
+    is_done: bool = False
+
+    def as_table(self) -> tuple[TableProfile, Reading]:
+        table, reading = self.table, self.reading
+        table = replace(table, grid=replace(table.grid, source=self._chunks))
+        if not self.pool:
+            return table, reading
+        width, parts = len(table.names), {*self.pool, reading.sample} - {None}
+        start = [Row(line, [*cells[:width], *[""] * (width + 1 - len(cells[:width]))]) for line, cells in table.rows]
+        return replace(table, names=[*table.names, "pool"], kinds=[*table.kinds, Kind.TEXT], rows=start), replace(
+            reading,
+            layout={"table": "long", "counts": "long", "log": "records"}.get(reading.layout, reading.layout),  # type: ignore[arg-type]
+            sample=width,
+            metadata=tuple(sorted({*reading.metadata, *(column for column in parts if column is not None)})),
+        )
+
+    def _chunks(self) -> Iterator[Chunk]:
+        reading, width, above = self.reading, len(self.table.names), ""
+        parts = self.pool if reading.sample is None else [*self.pool, reading.sample]
+        self.kept = self.dropped = 0
+        for lines, rows in self.table.grid.chunks():
+            numbers, kept = [], []
+            for line, row in zip(lines, rows, strict=True):
+                cells: list[Any] = [*row, *[""] * (width - len(row))]
+                if line < reading.first_line or not any(map(spell, cells)) or is_comment(cells):
+                    continue
+                if reading.fill_down and reading.sample is not None:
+                    above = cells[reading.sample] = spell(cells[reading.sample]) or above
+                # Each condition sees every row, so that it knows which of its values occur.
+                if sum(not condition.holds(spell(cells[column])) for column, condition in self.tests):
+                    self.dropped += 1
+                    continue
+                if self.pool:
+                    cells.insert(width, ", ".join(repr(spell(cells[column])) for column in parts))
+                numbers.append(line)
+                kept.append(cells)
+            self.kept += len(kept)
+            yield numbers, kept
+        self.is_done = True
+
+
+def _column(name: str, option: str, tally: Tally, intake: Intake) -> tuple[str, Values]:
+    """A column of the metadata, or the samples' own names."""
+    if title := _find(name, tally.metadata):
+        return title, tally.metadata[title]
+    if plain(name) in {"sample", plain(intake.account.metadata_key or "sample"), *sample_headings(intake)}:
+        return name, tally.samples
+    shown = [column.name for column in intake.account.preview.columns] if intake.account.preview else []
+    known = dict.fromkeys(filter(None, [*tally.metadata, "sample", *shown]))
+    raise InputError(f"`{option}` names {quote(name)}, which is not a column. The columns are {listing(known, 12)}.")
+
+
+def kept(tally: Tally, intake: Intake) -> Tally:
+    """Without the samples that `where` drops, and without the categories that only they had."""
+    options = intake.options
+    intake.obeyed |= {"where", "pool_by", "merge_spellings"}
+    spelled = {name: with_one_spelling(values, options.merge_spellings) for name, values in tally.metadata.items()}
+    tally, keep = replace(tally, metadata=spelled), np.ones(len(tally.samples), dtype=bool)
+    conditions = [Condition.of(text) for text in options.where if f"where {text}" not in intake.obeyed]
+    for condition in conditions:
+        values = _column(condition.column, "where", tally, intake)[1]
+        condition.mark = decimal_mark(filter(None, values), "") or "."
+        condition.clock, condition.merge = _clock(values), options.merge_spellings
+        keep &= [condition.holds(value or "") for value in values]
+        condition.check()
+    if keep.all():
+        return tally
+    texts = listing(condition.text for condition in conditions)
+    if not keep.any():
+        raise InputError(f"No sample meets {texts}. Change `where`.")
+    intake.leave_out(f"{counted(int((~keep).sum()), 'sample')} outside {texts}")
+    rest = tally.without_samples(np.flatnonzero(~keep).tolist())
+    notes, names = intake.account.notes, set(rest.samples)
+    for note in [note for note in notes if note.code == "samples_without_metadata"]:
+        notes.remove(note)
+        note_unmatched([name for name in note.values["samples"] if name in names], intake)
+    return replace(
+        rest.without_categories((rest.sums() == 0) & (tally.sums() > 0)),
+        units=tally.units and list(compress(tally.units, keep)),
+        wasted=tally.wasted and list(compress(tally.wasted, keep)),
+        poolable=tally.poolable or len(rest.samples) == 1,
+    )
+
+
+def pooled(tally: Tally, intake: Intake) -> Tally:
+    """Samples that agree in every column of `pool_by` as one. It keeps the metadata in which they all agree."""
+    if not intake.options.pool_by:
+        return tally
+    columns = dict(_column(name, "pool_by", tally, intake) for name in intake.options.pool_by)
+    check_spellings(columns, columns, intake.options.merge_spellings)
+    if not tally.poolable or tally.weights is not None:
+        raise InputError("`pool_by` needs each category's label, to know which counts to add together. Leave it unset.")
+    keys = list(zip(*columns.values(), strict=True))
+    if lacking := [row for row, key in enumerate(keys) if None in key]:
+        if len(lacking) == len(keys):
+            raise InputError(f"No sample has a value in {listing(columns)}. Change `pool_by`.")
+        intake.leave_out(f"{counted(len(lacking), 'sample')} with no value in {listing(columns)}")
+        tally = tally.without_samples(lacking)
+    pools = Codes()
+    codes = pools.of([", ".join(map(str, key)) for key in keys if None not in key])
+    adding = csr_array((np.ones(codes.size), (codes, np.arange(codes.size))))
+    intake.describe(f"Those that agree in {listing(columns)} were added together.")
+    metadata = {name: shared for name, values in tally.metadata.items() if (shared := _shared(values, codes.tolist()))}
+    timeline = tally.timeline
+    if timeline and timeline.sample is not None:
+        timeline = replace(timeline, sample=codes[timeline.sample].astype(np.int64) if len(pools) > 1 else None)
+    counts = csr_array(adding @ tally.counts)
+    return replace(tally, counts=counts, samples=pools.labels(), metadata=metadata, timeline=timeline)
+
+
+def _shared(values: Values, codes: Sequence[int]) -> list[str | None] | None:
+    own: dict[int, str | None] = {}
+    agree = all(own.setdefault(code, value) == value for code, value in zip(codes, values, strict=True))
+    return list(own.values()) if agree else None
