@@ -83,6 +83,8 @@ def read(
     incidence: bool | None = None,
     units: Size | None = None,
     metadata_key: Name | None = None,
+    metadata_sheet: str | None = None,
+    merge_spellings: bool | None = None,
     where: Sequence[str] | str | None = None,
     pool_by: Sequence[Name] | Name | None = None,
 ) -> Dataset:
@@ -169,6 +171,8 @@ def analyze(
     incidence: bool | None = None,
     units: Size | None = None,
     metadata_key: Name | None = None,
+    metadata_sheet: str | None = None,
+    merge_spellings: bool | None = None,
     where: Sequence[str] | str | None = None,
     pool_by: Sequence[Name] | Name | None = None,
 ) -> Analysis:

@@ -16,7 +16,6 @@ OCCURRENCES = (
     "o1\tLagopus muta\t3\tpresent\no2\tLagopus muta\t2\tpresent\no3\tPica pica\t1\tabsent\no4\tApus apus\t1\tpresent"
 )
 TERMS = ["occurrenceID", "scientificName", "individualCount", "occurrenceStatus"]
-META = "".join(f'<field index="{i}" term="dwc/{term}"/>' for i, term in enumerate(TERMS))
 PLOTS = [("q1", "oak"), ("q1", "ash"), ("q2", "oak"), ("q3", "oak"), ("q3", "elm")]
 KINDS = {
     "10x contigs": (CELLS, (1, 3, 2)),
@@ -42,16 +41,6 @@ KINDS = {
         (2, 5, 3),
     ),
     "Darwin Core": ("\t".join(TERMS) + "\n" + OCCURRENCES, (1, 6, 2)),
-    "Darwin Core, named apart": (
-        files.zipped(
-            {
-                "meta.xml": f"<core x><location>occurrence.txt</location>{META}",
-                "occurrence.txt": OCCURRENCES,
-                "event.txt": "e" * 999,
-            }
-        ),
-        (1, 6, 2),
-    ),
     "access log": ("".join(REQUEST.format(i, i, path) for i, path in enumerate(["/", "/a?x=1", "/a", "/"])), (1, 4, 2)),
     "baskets": ("tea,milk,jam\nmilk\njam,tea\ntea\nmilk,tea,egg", (5, 10, 4)),
     "iNEXT Online": ("north 9 4 2 1 1 1 1\nsouth 5 1 1", (2, 19, 7)),

@@ -21,6 +21,7 @@ from unseen.garbage import collecting_seldom
 from unseen.limits import Limits
 from unseen.readers.account import Account
 from unseen.readers.inputs import Inputs, Source
+from unseen.readers.levels import check_spellings
 from unseen.readers.read import read
 from unseen.results import Model, Note
 
@@ -95,6 +96,9 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
     result.input_has = met
     result.options = options = checked_options(result, met, samples)
+    check_spellings(
+        table.metadata, [*options.factors, options.within or "", *options.adjust_for], options.merge_spellings
+    )
     result.sequences, options = table.sequences, options.with_implied()
     shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
     many = len(samples) > MOST_SAMPLES_IN_FULL
@@ -195,7 +199,7 @@ def _summarise(sample: Sample, context: Context) -> SampleResult:
         context.withheld = caution(sample, context)
     return SampleResult(
         name=sample.name,
-        n=table.n,
+        n=table.n + sample.wasted,
         k=table.k,
         singletons=table.seen(1),
         doubletons=table.seen(2),

@@ -17,6 +17,7 @@ class Account(BaseModel):
     left_out: list[str] = Field(
         default=[], description="Rows, columns and zeros that were not counted, each as a phrase."
     )
+    metadata_key: str | None = Field(default=None, description="The column by which the metadata were joined.")
     notes: list[Note] = []
     readings: list[Offer] = Field(default=[], description="Other ways to read the same input.")
     items_name: str | None = Field(default=None, description="What the format calls its items, in the plural.")

@@ -33,6 +33,8 @@ class Intake:
     is_one_of_several: bool = False
     # What a file calls its only sample, which among several files names it better than the file's name does.
     sample_name: str = ""
+    # The table and the reading that were loaded, which the next of several files may follow.
+    followed: Any = None
 
     def describe(self, sentence: str) -> None:
         self.account.description = f"{self.account.description} {sentence}".strip()

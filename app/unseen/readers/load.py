@@ -1,6 +1,5 @@
 """Follows a reading from the top of a table to its bottom, a batch of rows at a time. Nothing here guesses."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, compress, islice
 from typing import Any
@@ -15,6 +14,7 @@ from unseen.readers.body import Body, Rows, not_a_count
 from unseen.readers.cells import Kind, spell, stem
 from unseen.readers.dates import TIME, Clock
 from unseen.readers.intake import LABEL_BYTES, Intake
+from unseen.readers.levels import as_metadata
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Codes, Entries, Tally
@@ -147,11 +147,6 @@ def _taxonomy(body: Body, paths: list[str] | None) -> Taxonomy | None:
     levels = body.reading.taxonomy or body.reading.labels
     names = tuple(body.table[column].title for column in levels) if len(levels) > 1 else ()
     return Taxonomy(paths or [], LEVEL if names else "", names) if paths or names else None
-
-
-def as_metadata(cells: Sequence[str]) -> list[str | None]:
-    """'None' can be the name of a group."""
-    return [None if cell in ("", "NA", "N/A", "#N/A", "NaN", "nan") else cell for cell in cells]
 
 
 class _Samples:

@@ -61,6 +61,13 @@ class ReadOptions(BaseModel):
     )
     units: Count | None = option("Sampling units", "Incidence frequencies: the number of sampling units.")
     metadata_key: Name = option("Column of sample names", "The metadata's column of sample names.")
+    metadata_sheet: Name = option(
+        "Sheet of metadata",
+        "The sheet, or the file among several, that describes the samples. With 'none', nothing is joined unasked.",
+    )
+    merge_spellings: bool | None = option(
+        "Merge spellings", "Whether values of the metadata that differ only in letter case or spaces are the same."
+    )
     where: Names = option(
         "Keep only",
         "Conditions that the samples or rows must all meet, such as Segment=Mucosa, Type!=blank|mock or quantity>0.",

@@ -2,27 +2,25 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import Any
 
 from unseen.data import CountTable
 from unseen.errors import InputError, Offer
 from unseen.limits import Limits
-from unseen.readers import frames, metadata, values
-from unseen.readers.account import Account, counted, listing, quote
+from unseen.readers import frames, metadata, select, values
+from unseen.readers.account import Account, counted, quote
 from unseen.readers.choose import Choice, choose
-from unseen.readers.combine import combined
+from unseen.readers.combine import several
 from unseen.readers.decode import File, decode
 from unseen.readers.describe import describe, preview
 from unseen.readers.finish import finish, tidied
-from unseen.readers.formats import estimates, kraken, mothur, tables, typed
+from unseen.readers.formats import darwin, estimates, kraken, mothur, picard, tables, typed
 from unseen.readers.grid import Grid
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.intake import Intake, afresh
-from unseen.readers.load import load
 from unseen.readers.obey import holds, obeyed
 from unseen.readers.options import UNSET, ReadOptions
 from unseen.readers.profile import Stated, TableProfile, profile
@@ -41,8 +39,9 @@ TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
     tables.read_clades,
     tables.read_repertoire,
     tables.read_classic_table,
-    tables.read_occurrences,
-    tables.read_duplicate_sets,
+    darwin.read_occurrences,
+    picard.read_duplicate_sets,
+    picard.refuse_preseq_output,
     tables.refuse_metadata,
     estimates.read_estimates,
     tables.read_across,
@@ -57,15 +56,10 @@ Beside = dict[str, Grid | File]
 def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTable, Account]:
     intake = Intake(options, limits)
     with _reading(intake):
-        about = None if inputs.metadata is None else _sheets(inputs.metadata, "metadata", intake)
-        intake.known_samples = frozenset().union(*(sheet.keys() for sheet in about or []))
+        about = metadata.given_sheets(_as_source(inputs.metadata), intake)
         tally, beside = _tally(_as_source(inputs.data), intake)
-        if about:
-            best = max(about, key=lambda sheet: sum(row is not None for row in sheet.match(tally.samples)[1]))
-            tally = metadata.with_metadata(tally, best, intake)
-        tally = _with_other_sheets(tally, beside, intake, join=about is None)
-        if inputs.taxonomy is not None:
-            tally = metadata.with_taxonomy_of(tally, _sheets(inputs.taxonomy, "taxonomy", intake)[0], intake)
+        tally = metadata.with_metadata(tally, about, beside, intake)
+        tally = metadata.with_taxonomy_of(tally, _as_source(inputs.taxonomy), intake)
         table = finish(tally, intake)
         if unheeded := [name for name in intake.options.given() if name not in intake.obeyed | _CONDITIONAL]:
             names = " and ".join(f"`{name}`" for name in unheeded)
@@ -112,7 +106,7 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
     """The tally of the input, and the sheets or files that came with it."""
     if isinstance(data, list) and data and isinstance(data[0], Source):
         intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other file')}"
-        return _several(data, intake), {}
+        return several([File.of(each, intake) for each in data], _tally, intake)
     if not isinstance(data, Source | File):
         return _from_found(frames.from_python(data, intake), intake), {}
     file = data if isinstance(data, File) else File.of(data, intake)
@@ -123,7 +117,8 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
     decoded = decode(file, intake)
     content = decoded.content
     if isinstance(content, list):
-        return _several(content, intake), decoded.beside
+        tally, described = several(content, _tally, intake, from_archive=True)
+        return tally, decoded.beside | described
     found = _from_text(content, decoded.name, intake) if isinstance(content, Text) else content
     tally = _from_found(found, intake)
     if tally.weights is not None and _HISTOGRAM_OF_READS.search(decoded.name):
@@ -131,54 +126,6 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
         k_mers = isinstance(found, Grid) and found.separator == " " and _K_MERS.search(decoded.name)
         intake.recognise(intake.account.format, *(("k-mers", "distinct k-mers") if k_mers else ("reads", "molecules")))
     return tally, decoded.beside
-
-
-def _several(files: list[Source] | list[File], intake: Intake) -> Tally:
-    """Each file is read on its own, with the same options."""
-    intake.check_samples(len(files), as_units=True)
-    paths = [PurePath(file.name if isinstance(file, File) else file.filename) for file in files]
-    account, tallies, cells = intake.account, [], 0
-    left_out: dict[str, list[str]] = {}
-    stated_names = []
-    for file, path in zip(files, paths, strict=True):
-        own = replace(intake, account=Account(format="", description=""), files=ExitStack(), is_one_of_several=True)
-        try:
-            with _reading(own):
-                tallies.append(_tally(file, own)[0])
-        except InputError as error:
-            error.detail = f"In {quote(path.name)}: {error.detail}"
-            error.args = (error.detail,)
-            raise
-        last = tallies[-1]
-        intake.check_held(cells := cells + last.counts.nnz + (last.timeline.step.size if last.timeline else 0))
-        intake.label_bytes = own.label_bytes
-        if len(tallies) == 1:
-            intake.recognise(own.account.format, own.account.items_name, own.account.categories_name)
-            intake.describe(f"{counted(len(files), 'file')}. In the first: {own.account.description}")
-            account.preview, account.reading = own.account.preview, own.account.reading
-            account.readings += [offer for offer in own.account.readings if "sheet" not in offer.options]
-        stated_names.append(own.sample_name)
-        for what in own.account.left_out:
-            left_out.setdefault(what, []).append(path.name)
-        account.notes += [note for note in own.account.notes if note.code not in {each.code for each in account.notes}]
-    if len({tally.labels is None for tally in tallies}) > 1 and isinstance(files[0], File):
-        raise InputError(f"The files of the archive are not of one kind: {listing(paths)}. Choose one as the `sheet`.")
-    account.left_out += [f"{what}, in {listing(names, 3)}" for what, names in left_out.items()][:20]
-    _note_other_layouts(paths, tallies, intake)
-    if all(stated_names) and len(set(stated_names)) == len(paths):
-        return replace(combined(paths, tallies, intake), samples=stated_names)
-    return combined(paths, tallies, intake)
-
-
-def _note_other_layouts(paths: list[PurePath], tallies: list[Tally], intake: Intake) -> None:
-    """The account describes only the first file."""
-    kinds = ["counts" if tally.weights is None else "a frequency table" for tally in tallies]
-    if unlike := {path.name: kind for path, kind in zip(paths, kinds, strict=True) if kind != kinds[0]}:
-        intake.note(
-            "files_differ",
-            f"The first file was read as {kinds[0]}, but {listing(unlike)} as {next(iter(unlike.values()))}. If they "
-            "are of one kind, set `layout`.",
-        )
 
 
 def _json(text: Text, name: str, intake: Intake) -> Any:
@@ -223,7 +170,8 @@ def _from_found(found: values.Found, intake: Intake) -> Tally:
         raise _with_sizes(choice, table, intake)
     intake.account.notes += choice.notes
     describe(table, reading, intake)
-    tally = load(table, reading, intake)
+    intake.followed = Stated(table, reading)
+    tally = select.load_kept(table, reading, intake)
     unasked = not (stated or options.layout or options.label_columns or options.roles)
     if unasked and reading.layout in ("log", "records") and tally.labels and tally.counts.sum() == tally.size:
         raise InputError(
@@ -243,52 +191,5 @@ def _with_sizes(choice: Choice, table: TableProfile, intake: Intake) -> InputErr
     trial.account.preview = intake.account.preview
     if table.grid.is_short:
         with suppress(InputError):
-            finish(tidied(load(table, choice.reading, trial), trial), trial)
+            finish(tidied(select.load_kept(table, choice.reading, trial), trial), trial)
     return choice.question
-
-
-def _sheets(value: Any, option: str, intake: Intake) -> list[metadata.Sheet]:
-    """A second table. Of a workbook, each sheet that could be one."""
-    own = Intake(ReadOptions(), intake.limits, files=intake.files)
-    value = _as_source(Path(value) if isinstance(value, str) else value)
-    others: Beside = {}
-    try:
-        if isinstance(value, Source | File):
-            decoded = decode(value if isinstance(value, File) else File.of(value, own), own, for_counts=False)
-            value, others = decoded.content, decoded.beside
-            if isinstance(value, Text):
-                value = next(iter(_json(value, decoded.name, own)), None) or sniffed(unframed(value, own), own)
-        if frames.is_series(value):
-            value = value.to_frame(value.name or ("group" if option == "metadata" else option))
-        if isinstance(value, Mapping):
-            value = metadata.grid_of_mapping(value, option)
-        elif isinstance(value, list) and all(isinstance(row, dict) for row in value):
-            value = values.from_json(value, own)
-        if not isinstance(grid := value if isinstance(value, Grid) else frames.from_frame(value), Grid):
-            raise InputError("It is not a table. Give a CSV or TSV file, a workbook, a frame, a series or a mapping.")
-        sheets = [metadata.Sheet.of(grid, own)]
-    except InputError as error:
-        raise type(error)(f"The `{option}` cannot be read. {error.detail}") from None
-    for other in others.values():
-        with suppress(InputError):
-            sheets += _sheets(other, option, intake)[:1]
-    return sheets
-
-
-def _with_other_sheets(tally: Tally, beside: Beside, intake: Intake, join: bool) -> Tally:
-    """Joins the other sheets that describe the samples, and says which were left out."""
-    unused = []
-    for name, other in beside.items():
-        sheet = None
-        if join and len(tally.samples) > 1 and len(beside) <= 20:
-            with suppress(InputError):
-                sheet = _sheets(other, "metadata", intake)[0]
-        if sheet and metadata.describes(sheet, tally):
-            tally = metadata.with_metadata(tally, sheet, intake)
-            intake.describe(f"{quote(name)} describes the samples.")
-        else:
-            unused.append(name)
-    if unused:
-        kind = "sheet" if intake.account.format == "Workbook" else "file"
-        intake.leave_out(f"the {kind}{'s' * (len(unused) > 1)} {listing(unused)}")
-    return tally
