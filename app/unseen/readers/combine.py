@@ -16,6 +16,7 @@ from unseen.readers import metadata, select
 from unseen.readers.account import Account, counted, listing, quote
 from unseen.readers.decode import File, decode
 from unseen.readers.finish import tidied
+from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Codes, Entries, Tally
 from unseen.readers.text import Text, delimited
@@ -24,7 +25,7 @@ from unseen.stats.timeline import Timeline
 # So many files that are unlike the others are tried as their metadata.
 MAX_ODD_FILES = 3
 _DESCRIBES = re.compile(r"meta|env|mapping|design|sample.?(?:sheet|info|data)", re.IGNORECASE)
-Reader = Callable[[File, Intake], Tally]
+Reader = Callable[[File, Intake], tuple[Tally, object]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +35,13 @@ class _Part:
     intake: Intake
 
 
-def several(files: list[File], read: Reader, intake: Intake) -> tuple[Tally, dict[str, File]]:
+def several(
+    files: list[File], read: Reader, intake: Intake, from_archive: bool = False
+) -> tuple[Tally, dict[str, Grid | File]]:
     """Each file is read with the same options. One that describes the others' samples is given back beside them."""
     intake.check_samples(len(files), as_units=True)
     wanted = intake.options.metadata_sheet
-    beside = {file.name: file for file in files if file.name == wanted}
+    beside: dict[str, Grid | File] = {file.name: file for file in files if file.name == wanted}
     # Last, so that a table of metadata does not set the pattern for the others.
     files = sorted((file for file in files if file.name != wanted), key=lambda file: _is_named(file, files))
     parts, failures = _read_each(files, read, intake)
@@ -49,6 +52,9 @@ def several(files: list[File], read: Reader, intake: Intake) -> tuple[Tally, dic
     parts = [part for part in parts if part.file.name not in beside]
     if not parts:
         raise InputError(f"No row of any file meets {listing(intake.options.where)}. Change `where`.")
+    if from_archive and len({part.tally.labels is None for part in parts}) > 1:
+        names = listing(part.file.name for part in parts)
+        raise InputError(f"The files of the archive are not of one kind: {names}. Choose one as the `sheet`.")
     _report(parts, intake)
     return _combined(parts, intake), beside
 
@@ -68,7 +74,7 @@ def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_P
             with own.files:
                 tally = pattern.read(file, own) if pattern else None
                 if tally is None:
-                    tally = read(file, own := replace(_own(intake, file), files=own.files))
+                    tally = read(file, own := replace(_own(intake, file), files=own.files))[0]
                     pattern = pattern or _Pattern.of(file, own)
         except select.NothingKept:
             intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
@@ -85,7 +91,9 @@ def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_P
         for texts in (tally.labels or [], paths):
             texts[:] = map(labels.setdefault, texts, texts)
         intake.hold_labels([label for label, _ in zip(reversed(labels), range(len(labels) - known), strict=False)])
-        intake.check_held(cells := cells + tally.size + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0))
+        intake.check_held(
+            cells := cells + tally.size + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0)
+        )
         parts.append(_Part(file, tally, own))
     return parts, failures
 
@@ -145,7 +153,7 @@ def _header_apart(text: Text) -> Text:
 
 
 def _describing(parts: list[_Part], failures: dict[File, InputError], intake: Intake) -> File | None:
-    """Among the files that cannot be read as counts, or share no label with the next, that with a row for each sample."""
+    """The file with a row for each sample, among those that fail as counts or share no label with the next."""
     odd = list(failures)
     for part, other in zip(parts, parts[1:] + parts[:1], strict=True) if not failures and len(parts) > 1 else ():
         ours, theirs = part.tally.labels, other.tally.labels
@@ -157,7 +165,9 @@ def _describing(parts: list[_Part], failures: dict[File, InputError], intake: In
         if rest and metadata.description(file, replace(rest[0].tally, samples=_sample_names(rest)), intake):
             found.append(file)
     if len(found) > 1 and not _is_named(found[0], found):
-        offers = [Offer(label=f"{quote(file.name)} is metadata", options={"metadata_sheet": file.name}) for file in found]
+        offers = [
+            Offer(label=f"{quote(file.name)} is metadata", options={"metadata_sheet": file.name}) for file in found
+        ]
         raise InputError(
             f"{listing(file.name for file in found)} each have a row for every sample. Name the one that describes "
             "the samples in `metadata_sheet`.",
@@ -170,7 +180,9 @@ def _report(parts: list[_Part], intake: Intake) -> None:
     """The account describes the first file, and says what was left out of any."""
     account, first = intake.account, parts[0].intake.account
     intake.recognise(first.format, first.items_name, first.categories_name)
-    intake.describe(f"{counted(len(parts), 'file')}. In the first: {first.description}" if parts[1:] else first.description)
+    intake.describe(
+        f"{counted(len(parts), 'file')}. In the first: {first.description}" if parts[1:] else first.description
+    )
     account.preview, account.reading = first.preview, first.reading
     account.readings += [offer for offer in first.readings if "sheet" not in offer.options]
     left_out: dict[str, list[str]] = {}

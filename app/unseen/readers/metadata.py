@@ -114,7 +114,9 @@ def _key(columns: Columns, names: set[str], intake: Intake) -> int:
         for spellings in (titles, map(plain, titles), (str(number + 1) for number in range(len(titles)))):
             if found := [at for at, title in enumerate(spellings) if title in (wanted, plain(wanted))]:
                 return found[0]
-        raise InputError(f"The `metadata` have no column {quote(wanted)}. Set `metadata_key` to one of {listing(titles)}.")
+        raise InputError(
+            f"The `metadata` have no column {quote(wanted)}. Set `metadata_key` to one of {listing(titles)}."
+        )
     joins = [_rows_of(names, cells) for _, cells in columns]
     best = max(range(len(columns)), key=lambda at: len(joins[at]))
     rivals = [at for at, join in enumerate(joins) if 2 * len(join) >= len(joins[best]) > 0]
@@ -171,10 +173,14 @@ def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
         if (other := first.get(name, row)) != row and any(columns[at][1][row] != columns[at][1][other] for at in kept):
             raise InputError(f"The `metadata` have two different rows for {quote(name)}. Keep one for each sample.")
     intake.account.metadata_key = title
-    intake.describe(f"{f'The metadata in {quote(source)}' if source else 'The metadata'} were joined by {quote(title)}.")
+    intake.describe(
+        f"{f'The metadata in {quote(source)}' if source else 'The metadata'} were joined by {quote(title)}."
+    )
     note_unmatched([name for name in tally.samples if name not in rows], intake)
     if spare := [name for name in dict.fromkeys(keys) if name and name not in first]:
-        message = f"The counts have no sample for {counted(len(spare), 'row')} of the metadata: {listing(spare, NAMED)}."
+        message = (
+            f"The counts have no sample for {counted(len(spare), 'row')} of the metadata: {listing(spare, NAMED)}."
+        )
         intake.note("metadata_without_samples", message, samples=spare)
     described = _described(columns, kept, sheet.directive("missing"), [rows.get(name) for name in tally.samples])
     return replace(tally, metadata=tally.metadata | described)
@@ -217,7 +223,9 @@ def with_taxonomy_of(tally: Tally, value: Any, intake: Intake) -> Tally:
         raise InputError(f"No row of the `taxonomy` names a category. The categories {known}.")
     others = [at for at, (_, cells) in enumerate(columns) if at != key and Kind.TEXT in map(kind_of, cells[:50])]
     strings = [at for at in others if any(mark in cell for cell in columns[at][1][:50] for mark in ";|")][:1]
-    levels = strings or [at for at in others if word_of(columns[at][0]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
+    levels = (
+        strings or [at for at in others if word_of(columns[at][0]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
+    )
     if not levels:
         raise InputError("The `taxonomy` has no lineages. Give it a column of them, or a column for each rank.")
     paths = join_levels([list(columns[at][1]) for at in levels])
@@ -227,4 +235,6 @@ def with_taxonomy_of(tally: Tally, value: Any, intake: Intake) -> Tally:
     if spare := len(paths) - len(rows):
         intake.leave_out(f"{counted(spare, 'row')} of the taxonomy that no category has")
     ranks = tuple(_title(columns, at) for at in levels) if len(levels) > 1 else ()
-    return replace(tally, taxonomy=Taxonomy([paths[rows[name]] if name in rows else "" for name in labels], LEVEL, ranks))
+    return replace(
+        tally, taxonomy=Taxonomy([paths[rows[name]] if name in rows else "" for name in labels], LEVEL, ranks)
+    )

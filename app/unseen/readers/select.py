@@ -83,7 +83,9 @@ class Condition:
             return False
         if kind_of(limit) is kind_of(cell) is Kind.DATE and max(self.clock[cell], self.clock[limit]) < np.inf:
             moment = self.clock[cell if TIME.search(limit) else TIME.sub("", cell)]
-            return _ORDERS[self.sign](moment, self.clock[limit] if TIME.search(limit) else self.clock[limit] // DAY * DAY)
+            return _ORDERS[self.sign](
+                moment, self.clock[limit] if TIME.search(limit) else self.clock[limit] // DAY * DAY
+            )
         if (size := number(cell, self.mark)) is None or (bound := _typed(limit)) is None:
             raise InputError(
                 f"`where` has {quote(self.text)}, but {quote(cell)} cannot be compared with {quote(limit)}. "
@@ -119,7 +121,9 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
     """Loads the rows that `where` keeps, with the table's columns that `pool_by` names as metadata."""
     options, titles = intake.options, [column.title for column in table.all]
     numbers = {
-        name: titles.index(title) for name in (*named_in(options.where), *options.pool_by) if (title := _find(name, titles))
+        name: titles.index(title)
+        for name in (*named_in(options.where), *options.pool_by)
+        if (title := _find(name, titles))
     }
     if not numbers:
         return load(table, reading, intake)

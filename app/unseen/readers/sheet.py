@@ -68,12 +68,15 @@ class Sheet:
         if self.names[0] not in wanted or any(cells[0] == self.names[0] for cells in self.rows):
             return self
         lacking = len(self.names) - len(self.above)
-        return replace(self, names=[""] * lacking + self.above if lacking in (0, 1) else [], rows=[self.names, *self.rows])
+        return replace(
+            self, names=[""] * lacking + self.above if lacking in (0, 1) else [], rows=[self.names, *self.rows]
+        )
 
     def columns(self, wanted: Collection[str]) -> list[tuple[str, Sequence[str]]]:
         """Each one's name and cells. A row that starts with # is a comment, unless it is wanted or all rows do."""
         rows = [cells for cells in self.rows if not cells[0].startswith("#") or cells[0] in wanted] or self.rows
-        names = [re.sub(r"^#\s*(?=\w)|^Unnamed: \d+$", "", name) for name in self.names]
+        names = [re.sub(r"^Unnamed: \d+$", "", name) for name in self.names]
+        names[:1] = [re.sub(r"^#\s*(?=\w)", "", name) for name in names[:1]]
         width = max(len(names), _width(rows))
         # A cell too many may have pushed the others along. A note beside the table, past an empty cell, has not.
         if long := next((cells for cells in rows if len(cells) == width + 1), None):

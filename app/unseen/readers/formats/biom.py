@@ -14,7 +14,7 @@ from unseen.readers.account import quote
 from unseen.readers.body import not_a_count
 from unseen.readers.cells import spell
 from unseen.readers.intake import LABEL_BYTES, Intake, damaged
-from unseen.readers.load import as_metadata
+from unseen.readers.levels import as_metadata
 from unseen.readers.tally import Tally
 
 
@@ -107,7 +107,8 @@ def from_entries(
 def _described(tally: Tally, taxonomy: list[Any], metadata: dict[str, Any], intake: Intake) -> Tally:
     intake.describe("Each observation is a category.")
     paths = [path if isinstance(path, str) else ";".join(str(rank or "") for rank in path) for path in taxonomy]
-    columns = {name: values for name, values in metadata.items() if values is not None}
+    joined = intake.options.metadata_sheet != "none"
+    columns = {name: values for name, values in metadata.items() if values is not None and joined}
     return replace(
         tally,
         taxonomy=Taxonomy(paths, "") if any(paths) and len(paths) == tally.size else None,

@@ -147,7 +147,7 @@ def read_occurrences(grid: Grid, intake: Intake, by_event: bool = False) -> Stat
 
 
 def _without_absences(table: TableProfile, reading: Reading, intake: Intake) -> TableProfile:
-    """An absence keeps its row, without its taxon, so that an event in which nothing was found is still a sample."""
+    """Among events an absence keeps its row, without its taxon, so that one where nothing was found is a sample."""
     status = next((column.number for column in table.columns if column.plain == "occurrence status"), None)
     if status is None:
         return table
@@ -160,9 +160,12 @@ def _without_absences(table: TableProfile, reading: Reading, intake: Intake) -> 
             absent = [len(row) > status and spell(row[status]).lower() in _ABSENT for row in rows]
             if any(absent) and phrase not in intake.account.left_out:
                 intake.leave_out(phrase)
-            yield lines, [
-                [blanked.get(at, cell) for at, cell in enumerate(row)] if is_absent else row
-                for row, is_absent in zip(rows, absent, strict=True)
-            ]
+            marked = zip(lines, rows, absent, strict=True)
+            kept = {
+                line: [blanked.get(at, cell) for at, cell in enumerate(row)] if is_absent else row
+                for line, row, is_absent in marked
+                if not is_absent or reading.sample is not None
+            }
+            yield list(kept), list(kept.values())
 
     return replace(table, grid=replace(table.grid, source=chunks))

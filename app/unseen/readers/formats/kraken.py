@@ -25,6 +25,8 @@ from unseen.readers.taxonomy import EVERY_TAXON, RANKS, plural
 CLADE, DIRECT = 1, 2
 # The width of a KrakenUniq report, and its columns of ranks, which are words, and of taxon numbers.
 UNIQ_SHAPE = (9, 7, 6)
+# Pavian's reports have each taxon's depth before its name.
+DEPTH_SHAPE = (7, 3, 4)
 _POOL = re.compile(r"tot[_ ]all", re.IGNORECASE)
 _READ_LENGTH = re.compile(r"\d+(?:\|\d+)?")
 _RANK_CODE = re.compile(r"[URDKPCOFGS-]\d*", re.IGNORECASE)
@@ -90,7 +92,7 @@ def _find_table(grid: Grid, samples: int) -> tuple[TableProfile, int, int] | Non
         grid = replace(grid, source=partial(_with_every_word, grid))
     head = [row for row in grid.head if row.cells[0][:1] != "#"][:100]
     shapes = [(width, width - 3, width - 2) for width in ([6 + 2 * samples] if samples else [6, 8])]
-    for width, rank, taxon in shapes if samples else [*shapes, UNIQ_SHAPE]:
+    for width, rank, taxon in shapes if samples else [*shapes, DEPTH_SHAPE, UNIQ_SHAPE]:
         in_words = (width, rank, taxon) == UNIQ_SHAPE
         rows = [
             row

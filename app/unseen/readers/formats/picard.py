@@ -11,8 +11,8 @@ from unseen.readers.profile import has_columns, profile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 
-# A report's histogram misses the few pairs whose mates it could not find.
-TOLERANCE = 0.02
+# Histogram and report agree to the pair, unless the histogram is incomplete.
+TOLERANCE = 0.001
 
 
 def read_duplicate_sets(grid: Grid, intake: Intake) -> Tally | None:

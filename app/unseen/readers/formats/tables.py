@@ -14,7 +14,7 @@ from unseen.readers.profile import Stated, TableProfile, has_columns, has_histog
 from unseen.readers.reading import Columns, Reading
 from unseen.readers.taxonomy import RANKS
 from unseen.readers.values import from_pairs
-from unseen.readers.vocabulary import TIMES, Word, plain
+from unseen.readers.vocabulary import TIMES, Word, mostly, plain
 
 # For each format: the columns that show it; those that may hold counts, best first; and each way to define a
 # clonotype, of which the first that the file has is the usual one.
@@ -56,6 +56,7 @@ _REPERTOIRES: dict[str, tuple[list[str], list[str], dict[str, list[str]]]] = {
         {"row": [], "junction": ["n seq cdr3"], "amino_acids": ["aa seq cdr3"]},
     ),
 }
+_FEATURE = re.compile(r"(?i)(?:z?otu|asv)[ _.-]?\d+|[acgtn]{30,}|[0-9a-f]{32}|(?:[a-z]|d_\d+)__.+")
 
 
 def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
@@ -114,6 +115,9 @@ def read_classic_table(grid: Grid, intake: Intake) -> Stated | None:
     header = next((row for row in corners if plain(row.cells[0]) in ("otu id", "otuid", "feature id")), None)
     if header is None or header is grid.head[-1] or intake.options.header is False:
         return None
+    # A table that was turned in a spreadsheet keeps its corner.
+    if mostly(_FEATURE, header.cells[1:]):
+        return None
     table = profile(grid, intake.options, header_line=header.line)
     counts = [c for c in table.columns[1:] if c.kind is Kind.NUMBER and c.plain not in ("confidence", "taxonomy")]
     if not counts:
@@ -124,7 +128,11 @@ def read_classic_table(grid: Grid, intake: Intake) -> Stated | None:
 
 
 def refuse_metadata(grid: Grid, intake: Intake) -> None:
-    if any(row.cells[0] == "#q2:types" for row in grid.head[:10]) or has_columns(grid, "sample id", "barcode sequence"):
+    """QIIME 2 also writes tables of counts with a row of types, but most of their columns are numeric."""
+    types = next(
+        ([cell.lower() for cell in row.cells[1:]] for row in grid.head[:10] if row.cells[0] == "#q2:types"), []
+    )
+    if 2 * types.count("numeric") <= len(types) > 0 or has_columns(grid, "sample id", "barcode sequence"):
         raise InputError(
             "This is a sheet of sample metadata, and holds no counts. Give the table of counts as the file, and this "
             "one as its `metadata`."
