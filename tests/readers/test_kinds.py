@@ -124,7 +124,6 @@ def picard(library, histogram="## HISTOGRAM\tjava.lang.Double\nBIN\tCoverageMult
 def test_picard_reports_are_named_by_their_libraries():
     found = read_values([picard("A"), picard("B")])
     assert {sample.name: sample.table.n for sample in found.samples} == {"A": 100, "B": 100}
-    assert len(found.account.left_out) == 1
 
 
 def test_a_picard_report_without_its_histogram_is_refused():

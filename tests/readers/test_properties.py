@@ -102,7 +102,7 @@ def test_every_reading_on_offer_has_a_way_back():
 
 
 def test_a_fault_in_a_reader_is_raised(monkeypatch):
-    monkeypatch.setattr("unseen.readers.read.load", lambda *_: 1 / 0)
+    monkeypatch.setattr("unseen.readers.select.load", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         load(files.WIDE)
 

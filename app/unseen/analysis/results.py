@@ -73,7 +73,8 @@ class SampleResult(Model):
     @property
     def rests_on_frequencies(self) -> bool:
         """Whether the frequency table alone would give these results again."""
-        return self.n > 0 and self.units is None and not (self.forecast and self.forecast.order)
+        is_whole = self.n == sum(count * categories for count, categories in self.frequencies)
+        return self.n > 0 and is_whole and self.units is None and not (self.forecast and self.forecast.order)
 
 
 class Result(Model):

@@ -24,6 +24,8 @@ def seen_at_least(
     sizes, in_units = np.array(additional, dtype=float), forecast.effort == "samples"
     fitted = unit_posterior(table, forecast.fit.n, None) if in_units else posterior(table, forecast.filtering.min_count)
     new = forecast.fit.projection().at(sizes).new
+    # Wasted items count as effort, but are not in the table.
+    sizes *= 1 if in_units else table.n / forecast.fit.n
     recorded = forecast.filtering.min_count
     ever = fitted.at_least(1, sizes, level) if recorded == 1 else table.k + new
     found = []

@@ -1,7 +1,7 @@
 """The forecast of one sample, with its cut-off and its order taken into account."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -32,6 +32,8 @@ class Forecaster:
     log: Log | None = None
     # Where a filter is only suspected, the forecast is a mix: each fit, with its weight in the estimate and limits.
     mixed: Sequence[tuple[Posterior, Floats]] = ()
+    # The share of further items that are draws. The others are wasted, as optical duplicates are.
+    useful: float = 1
 
     @property
     def parts(self) -> Sequence[tuple[Posterior, Floats]]:
@@ -86,6 +88,8 @@ def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[
             found[i] = Forecaster(own[weights[0].argmax()], cutoff, level, log, mixed)
         else:
             found[i] = Forecaster(own[0], cutoff, level, log)
+        if samples[i].wasted and isinstance(fitted := found[i], Forecaster):
+            found[i] = replace(fitted, useful=samples[i].table.n / samples[i].effort)
     return [found[i] for i in range(len(samples))]
 
 
@@ -98,14 +102,14 @@ def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) 
         return []
     asked = [np.asarray(sizes, dtype=float) for sizes in additional]
     grids = [np.union1d(size_grid(each.posterior.n), sizes) for each, sizes in zip(fitted, asked, strict=True)]
-    wanted = [(fit, grid) for each, grid in zip(fitted, grids, strict=True) for fit, _ in each.parts]
+    wanted = [(fit, grid * each.useful) for each, grid in zip(fitted, grids, strict=True) for fit, _ in each.parts]
     projected = iter(projections([fit for fit, _ in wanted], [grid for _, grid in wanted], fitted[0].level))
     found = []
-    for each, sizes in zip(fitted, asked, strict=True):
+    for each, sizes, grid in zip(fitted, asked, grids, strict=True):
         projection = mix([(next(projected), weights) for _, weights in each.mixed]) if each.mixed else next(projected)
         if each.log and each.log.trust:
             projection = each.log.follow(projection, each.level)
-        found.append(projection.tidy().pick(sizes))
+        found.append(replace(projection, additional=grid, chance=projection.chance * each.useful).tidy().pick(sizes))
     return found
 
 

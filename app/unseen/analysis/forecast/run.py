@@ -66,10 +66,10 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
         return list(map(_of_incidence, samples, contexts))
     found: list[Any] = forecasters(samples, contexts)
     fitted = {i: each for i, each in enumerate(found) if isinstance(each, Forecaster)}
-    sizes = [size_grid(samples[i].table.n) for i in fitted]
+    sizes = [size_grid(samples[i].effort) for i in fitted]
     for (i, fit), projection in zip(fitted.items(), project_each(list(fitted.values()), sizes), strict=True):
         sample, context = samples[i], contexts[i]
-        forecast = found[i] = _forecast(sample, fit, projection, context.additional(sample.table.n), context)
+        forecast = found[i] = _forecast(sample, fit, projection, context.additional(sample.effort), context)
         forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(fit, sample, context)
         if context.withheld:
             for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
@@ -96,7 +96,7 @@ def _forecast(
     sample: Sample, fitted: Forecaster, projection: Projection, additional: list[int], context: Context
 ) -> Forecast:
     """`projection` is on the grid of sizes. Every number is read off its stored form, as the planner's are."""
-    table, options, effort = sample.table, context.options, sample.units or sample.table.n
+    table, options, effort = sample.table, context.options, sample.effort
     fit = _stored_fit(sample, projection, context)
     projection = fit.projection()
     asked = projection.at(np.array([0, *additional], dtype=float))
@@ -117,7 +117,7 @@ def _forecast(
             additional=curve.additional.tolist(),
             # Not rounded: the forecast for a doubling is read off this curve.
             new_categories=Band.of(whole_limits(curve.new)),
-            others={} if context.brief else other_forecasts(sample, curve.additional),
+            others={} if context.brief else other_forecasts(sample, curve.additional * fitted.useful),
         ),
         filtering=filtering_of(fitted, table, context),
         fit=fit,
@@ -136,7 +136,7 @@ def _stored_fit(sample: Sample, projection: Projection, context: Context) -> Sto
     new, chance = (np.where(exact, band, significant(band)) for band in (projection.new, projection.chance))
     rounded = replace(projection, new=new, chance=chance).tidy()
     return StoredFit(
-        n=sample.units or sample.table.n,
+        n=sample.effort,
         k=sample.table.k,
         items=context.samples if sample.units else context.items,
         categories=context.categories,
