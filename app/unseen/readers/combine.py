@@ -77,6 +77,7 @@ def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_P
                     tally = read(file, own := replace(_own(intake, file), files=own.files))[0]
                     pattern = pattern or _Pattern.of(file, own)
         except select.NothingKept:
+            intake.obeyed |= own.obeyed
             intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
             continue
         except InputError as error:

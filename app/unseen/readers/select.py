@@ -97,10 +97,8 @@ class Condition:
         """A value that is nowhere in the column is most likely mistyped, and would silently keep or drop everything."""
         check_spellings({self.column: [cell for each in self.met.values() for cell in each]}, [self.column], self.merge)
         if is_whole and self.sign not in _ORDERS and (unmet := [v for v in self.values if v and v not in self.met]):
-            raise InputError(
-                f"`where` names {quote(unmet[0])}, which is not in the column {quote(self.column)}. "
-                f"It holds {listing(filter(None, self.verdicts))}."
-            )
+            held = f" It holds {listing(filter(None, self.verdicts))}." * any(self.verdicts)
+            raise InputError(f"`where` names {quote(unmet[0])}, which is not in the column {quote(self.column)}.{held}")
 
 
 def _typed(value: str) -> float | None:
@@ -151,7 +149,9 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
         if not rows.is_done or rows.kept:
             raise
     for _, condition in tests:
+        # Of several files, any one may hold a value.
         condition.check(is_whole=not intake.is_one_of_several)
+        intake.obeyed |= {f"met {condition.text} {value}" for value in condition.met}
     if not rows.kept:
         raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
     if rows.dropped:
@@ -198,6 +198,7 @@ class _Rows:
     def _chunks(self) -> Iterator[Chunk]:
         reading, width, above = self.reading, len(self.table.names), ""
         parts = self.pool if reading.sample is None else [*self.pool, reading.sample]
+        dates = [column for column in self.pool if self.table[column].kind is Kind.DATE]
         self.kept = self.dropped = 0
         for lines, rows in self.table.grid.chunks():
             numbers, kept = [], []
@@ -212,6 +213,8 @@ class _Rows:
                     self.dropped += 1
                     continue
                 if self.pool:
+                    for column in dates:
+                        cells[column] = TIME.sub("", spell(cells[column]))
                     cells.insert(width, ", ".join(repr(spell(cells[column])) for column in parts))
                 numbers.append(line)
                 kept.append(cells)
@@ -238,6 +241,9 @@ def kept(tally: Tally, intake: Intake) -> Tally:
     spelled = {name: with_one_spelling(values, options.merge_spellings) for name, values in tally.metadata.items()}
     tally, keep = replace(tally, metadata=spelled), np.ones(len(tally.samples), dtype=bool)
     conditions = [Condition.of(text) for text in options.where if f"where {text}" not in intake.obeyed]
+    for condition in (Condition.of(text) for text in options.where if f"where {text}" in intake.obeyed):
+        condition.met = {value: {} for value in condition.values if f"met {condition.text} {value}" in intake.obeyed}
+        condition.check()
     for condition in conditions:
         values = _column(condition.column, "where", tally, intake)[1]
         condition.mark = decimal_mark(filter(None, values), "") or "."

@@ -10,7 +10,7 @@ from typing import Any, Self
 from unseen.errors import InputError
 from unseen.readers import frames, values
 from unseen.readers.account import quote
-from unseen.readers.cells import extent, spell
+from unseen.readers.cells import extent, is_index, spell
 from unseen.readers.decode import File, decode
 from unseen.readers.grid import Grid
 from unseen.readers.inputs import Source
@@ -44,20 +44,25 @@ class Sheet:
 
     @classmethod
     def of(cls, grid: Grid, intake: Intake) -> Self:
-        rows, size = [], 0
+        padded, size = [], 0
         for _, chunk in grid.chunks():
-            rows += [cells[: extent(cells)] for row in chunk if any(cells := list(map(spell, row)))]
+            padded += [cells for row in chunk if any(cells := list(map(spell, row)))]
             size += sum(map(len, chunk))
             intake.check_held(4 * size, "Counting four for each cell, the second table has")
+        rows = [cells[: extent(cells)] for cells in padded]
         header = 0 if grid.names or not rows else _header(rows, grid.quotes_names)
         if len(rows) <= header + (not grid.names):
             raise InputError("It has no rows below its header.")
         if grid.names:
             return cls(list(grid.names), rows, [])
         names, body = rows[header], rows[header + 1 :]
-        # R leaves out the name of the column of row names.
-        unnamed = len(names) == _width(body) - 1 and not names_rows(names[0]) and bool(names[0])
-        return cls([""] * unnamed + names, body, rows[header - 1] if header else [])
+        if len(names) == _width(body) - 1 and names[0]:
+            # R leaves out the name of the column of row names. After a spreadsheet, that looks like a nameless last.
+            if len(padded[header]) == len(names):
+                names = ["", *names]
+            elif not names_rows(names[0]) or is_index([cells[0] for cells in body]):
+                raise InputError("Its header has one name fewer than its rows have cells. Name every column.")
+        return cls(names, body, rows[header - 1] if header else [])
 
     def keys(self) -> frozenset[str]:
         """What may be the names of samples."""
