@@ -31,6 +31,8 @@ CHUNK_BYTES = 2**20
 WARM_UP_SECONDS = 600
 RESTART_PAUSE_SECONDS = 1
 WATCH_SECONDS = 0.03
+# That reads every process of the machine.
+LIST_CHILDREN_SECONDS = 0.5
 # The rest of the memory limit is for what a task takes between two looks.
 SHARE_OF_MEMORY = 0.92
 # A new worker holds less than this. An idle one that holds more is replaced when memory is short.
@@ -47,6 +49,16 @@ class _Run:
     # Set when it is stopped for want of memory: because it needs too much, or to let a larger task finish first.
     too_large: bool = False
     gives_way_to: "_Run | None" = None
+    # The processes that it has started, such as the browser that draws an image, and when they were last listed.
+    children: list[int] = field(default_factory=list)
+    listed: float = field(default_factory=time.monotonic)
+
+    def children_bytes(self, worker: int) -> int:
+        if time.monotonic() > self.listed + LIST_CHILDREN_SECONDS:
+            with suppress(psutil.NoSuchProcess):
+                self.children = [child.pid for child in psutil.Process(worker).children(recursive=True)]
+            self.listed = time.monotonic()
+        return sum(map(_memory, self.children))
 
 
 class LocalWorkers:
@@ -117,6 +129,8 @@ class LocalWorkers:
         while await self._busy.wait():
             await asyncio.sleep(WATCH_SECONDS)
             sizes = {process: _memory(process.pid) for process in self._ready}
+            for process in self._runs.keys() & sizes.keys():
+                sizes[process] += self._runs[process].children_bytes(process.pid)
             if not self._runs:
                 self._busy.clear()
             elif sum(sizes.values()) + _memory(os.getpid()) > self._most_bytes:

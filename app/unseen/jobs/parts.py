@@ -20,6 +20,7 @@ T = TypeVar("T")
 Parts = Mapping[str, bytes]
 
 OWN = "own/"
+FIGURES = "figures"
 NAMES = "names"
 OUTLINE = "outline"
 PREVIEW = "preview"

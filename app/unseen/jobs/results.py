@@ -120,16 +120,33 @@ class Results:
         self, record: Record, key: str, table: str, function: Callable[..., T | None], *args: object
     ) -> T:
         """A worker's `function(page, outline, *args)`, where only the named table is whole. None means 404."""
-        record, page = await self.current(record), None
-        if key in ("", parts.POOL):
-            page = await self._composed_part(record, tasks.page_part(key, table), tasks.page_part(key))
+        names = tasks.page_part(key, table), tasks.page_part(key)
+        return await self._with_page(await self.current(record), key, names, table, function, *args)
+
+    async def of_figures(self, record: Record, name: str | None, function: Callable[..., T | None], *args: object) -> T:
+        """The same, for the page of the named sample, or for all the figures of the whole result."""
+        record = await self.current(record)
+        key = "" if name is None else await self._key_of(record, name)
+        key = key if record.sample_count > 1 else ""
+        return await self._with_page(record, key, [tasks.page_part(key) if key else parts.FIGURES], "", function, *args)
+
+    async def _with_page(
+        self,
+        record: Record,
+        key: str,
+        names: Sequence[str],
+        table: str,
+        function: Callable[..., T | None],
+        *args: object,
+    ) -> T:
+        page = await self._composed_part(record, names) if key in ("", parts.POOL) else None
         stored = await self._load(record, parts.OUTLINE, [] if page else [parts.sample_part(key)])
         value: T | None = await self._pool.call(tasks.with_page, stored, page, key, table, function, *args)
         if value is None:
             raise no_such_part()
         return value
 
-    async def _composed_part(self, record: Record, *names: str) -> bytes | None:
+    async def _composed_part(self, record: Record, names: Sequence[str]) -> bytes | None:
         """The first of these that there is."""
         composed = self._composed[record.id][0] if record.id in self._composed else None
         if composed:
@@ -142,11 +159,11 @@ class Results:
     async def of_sample(self, record: Record, name: str | None, function: Callable[..., T], *args: object) -> T:
         """A worker's `function(outline, sample, *args)`. By default for the pool, or the only sample."""
         record = await self.current(record)
-        keys = [parts.POOL, "1"] if name is None else [await self.key_of(record, name)]
+        keys = [parts.POOL, "1"] if name is None else [await self._key_of(record, name)]
         stored = await self._load(record, parts.OUTLINE, list(map(parts.sample_part, keys)))
         return await self._pool.call(tasks.with_sample, stored, keys, function, *args)
 
-    async def key_of(self, record: Record, name: str) -> str:
+    async def _key_of(self, record: Record, name: str) -> str:
         names = parts.value(await self._load(record, parts.NAMES), parts.NAMES)
         if name not in names:
             raise InputError(f"No sample is called {name!r}. Give a name from the result, such as {names[0]!r}.")

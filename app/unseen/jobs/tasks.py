@@ -21,12 +21,12 @@ from unseen.analysis.sharing import shared, shows_less
 from unseen.errors import InputError
 from unseen.garbage import collecting_seldom
 from unseen.jobs import parts
-from unseen.jobs.parts import OWN, POOL, Parts
+from unseen.jobs.parts import FIGURES, OWN, POOL, Parts
 from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Origin, StoredFile
 from unseen.limits import MEGABYTE, Limits
 from unseen.readers.inputs import Inputs, Source
 from unseen.readers.values import KEYS, parse
-from unseen.report import files, views
+from unseen.report import files, pictures, views
 from unseen.report.compose import main_page, sample_page
 from unseen.report.html import Site
 from unseen.report.notes import worded
@@ -129,6 +129,8 @@ def split(result: Result) -> Split:
     composed: Parts = {}
     try:
         composed = compose(result)
+        for name in {FIGURES, OWN + FIGURES} & composed.keys():
+            stored[name] = parts.pack(to_json(list(pictures.titles(_unpacked(composed[name])))))
         if size > STORED_FILES_BYTES:
             stored |= dict(_files(result, link))
     except Exception:
@@ -150,10 +152,11 @@ def page_part(key: str, table: str = "") -> str:
 
 
 def compose(result: Result) -> Parts:
-    """The pages that depend on every sample, for a link and for the owner."""
+    """The pages and figures that depend on every sample, for a link and for the owner."""
     link, composed = shared(result), {}
     for whose, shown in {"": link, **({OWN: result} if shows_less(result, link) else {})}.items():
-        for page in [main_page(shown), *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
+        composed[whose + FIGURES] = _packed(pictures.gallery(main := main_page(shown), shown))
+        for page in [main, *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
             long = [each.name for each in page.exhibits() if isinstance(each, Table) and each.shortened() is not each]
             for table in ["", *long]:
                 composed[whose + page_part(page.key, table)] = parts.pack(cloudpickle.dumps(page.shortened(table)))

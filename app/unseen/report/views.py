@@ -11,7 +11,7 @@ from unseen.analysis.results import Result
 from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
-from unseen.report import files
+from unseen.report import files, pictures
 from unseen.report.asked import with_asked
 from unseen.report.compose import tree_page
 from unseen.report.form import Form
@@ -51,6 +51,20 @@ def _cut(value: Any) -> Any:
 def exhibit_csv(page: Page, result: Result, name: str, view: View) -> bytes | None:
     page = with_asked(page, result, view.typed)
     return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None)
+
+
+def figure_titles(page: Page, result: Result) -> dict[str, str]:
+    return pictures.titles(_gallery(page, result))
+
+
+def figure_file(page: Page, result: Result, name: str, format: pictures.Format) -> bytes | None:
+    gallery = _gallery(page, result)
+    return pictures.file(gallery, name, format) if name in pictures.titles(gallery) else None
+
+
+def _gallery(page: Page, result: Result) -> Page:
+    """That of a whole result needs every sample, so it comes composed."""
+    return pictures.gallery(page, result) if page.key else page
 
 
 def file_of(result: Result, path: str, asked: dict[str, Any]) -> bytes | None:

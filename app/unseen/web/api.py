@@ -63,9 +63,10 @@ async def submit(request: Request, service: TheService, wait: Wait = 30) -> Resp
     response_description="The analysis.",
     responses=problems(404),
 )
-async def read(id: str, service: TheService, key: Key = "", wait: Wait = 0) -> Response:
+async def read(id: str, request: Request, service: TheService, key: Key = "", wait: Wait = 0) -> Response:
     """The result, the progress so far, or the reason for a failure. Without the key, only what the analysis used."""
-    return await document_response(service.results, await service.wait(id, wait, Keys(analysis=key)))
+    record = await service.wait(id, wait, Keys(analysis=key))
+    return await document_response(service.results, record, link(request, f"{ANALYSES}/{id}"))
 
 
 @router.delete(ANALYSES + "/{id}", status_code=204, response_description="Erased.", responses=problems(404, 507))
@@ -99,12 +100,11 @@ async def health(service: TheService) -> Health:
 
 async def _accepted(request: Request, service: Service, ticket: Ticket, wait: float) -> Response:
     record = await service.wait(ticket.id, wait, Keys(analysis=ticket.key))
-    headers = {"Location": link(request, f"{ANALYSES}/{ticket.id}")}
+    address = link(request, f"{ANALYSES}/{ticket.id}")
     if record.problem:
-        return problem_response(record.problem.model_copy(update={"id": ticket.id, "delete_key": ticket.key}), headers)
-    return await document_response(
-        service.results, record, 201 if record.status == "done" else 202, headers, ticket.key
-    )
+        problem = record.problem.model_copy(update={"id": ticket.id, "delete_key": ticket.key})
+        return problem_response(problem, {"Location": address})
+    return await document_response(service.results, record, address, ticket.key)
 
 
 class PlanQuery(Questions):

@@ -10,7 +10,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from unseen import __version__
 from unseen.jobs.service import Service
 from unseen.settings import Settings
-from unseen.web import actions, api, downloads, manual, pages, reference
+from unseen.web import actions, api, downloads, figures, manual, pages, reference
 from unseen.web.documents import complete_openapi
 from unseen.web.guard import Guard
 from unseen.web.problems import handle_errors
@@ -41,7 +41,13 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.service = service
     for module in (api, reference, manual, pages, actions):
         app.include_router(module.router)
-    for router in (api.questions_router, downloads.api_router, downloads.page_router, api.health_router):
+    for router in (
+        api.questions_router,
+        downloads.api_router,
+        downloads.page_router,
+        figures.router,
+        api.health_router,
+    ):
         app.include_router(router)
     complete_openapi(app, needs_token=settings.token is not None)
     add_static(app)

@@ -11,10 +11,12 @@ from pydantic_core import to_json
 
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
+from unseen.jobs.parts import FIGURES
 from unseen.jobs.problems import Problem
 from unseen.jobs.records import Progress, Record, Status
 from unseen.jobs.results import Results
 from unseen.limits import MEGABYTE
+from unseen.report.pictures import FORMATS, Format
 from unseen.web.forms import JSON, MULTIPART, URLENCODED
 from unseen.web.problems import PROBLEM_JSON
 
@@ -31,6 +33,7 @@ MEANINGS = {
     421: "The server does not answer to this host name.",
     422: "The input or an option cannot be used, or is over a limit.",
     429: "Too many requests from this address. See Retry-After.",
+    501: "The server lacks Kaleido or a browser, which images need.",
     503: "The server is busy. See Retry-After.",
     507: "The store or the disk is full.",
 }
@@ -88,6 +91,7 @@ class Finished(Result, _Envelope):
     """An analysis with its result."""
 
     status: Literal["done"]
+    figures: dict[str, dict[Format, str]] = Field(default={}, description="Figure to format to address.")
 
 
 class Unfinished(_Envelope):
@@ -103,10 +107,9 @@ class Health(BaseModel):
     workers: int = Field(description="Tasks that can run at once.")
 
 
-async def document_response(
-    results: Results, record: Record, status: int = 200, headers: dict[str, str] | None = None, key: str | None = None
-) -> Response:
-    """A Finished or an Unfinished."""
+async def document_response(results: Results, record: Record, address: str, key: str = "") -> Response:
+    """A Finished or an Unfinished. `address` is the analysis's own, and `key` is given when it is new."""
+    status, headers = (201 if record.status == "done" else 202, {"Location": address}) if key else (200, None)
     envelope: dict[str, object] = {"id": record.id, "status": record.status, "progress": record.progress}
     envelope |= {"delete_key": key} if key else {}
     if record.status != "done":
@@ -114,6 +117,8 @@ async def document_response(
             to_json({**envelope, "options": record.options, "problem": record.problem}), status, headers, JSON
         )
     record = await results.current(record)
+    names = await results.value(record, FIGURES) or ()
+    envelope["figures"] = {name: {each: f"{address}/figures/{name}.{each}" for each in FORMATS} for name in names}
     blocks = results.document(record, envelope)
     if record.result_bytes > MEGABYTE:
         return StreamingResponse(blocks, status, headers, JSON)

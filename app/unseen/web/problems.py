@@ -13,6 +13,7 @@ from unseen.analysis.options import describe
 from unseen.errors import InputError
 from unseen.jobs.problems import Problem, ProblemError
 from unseen.report.html import Site, render
+from unseen.report.pictures import CannotDraw
 from unseen.web.dependencies import link
 
 PROBLEM_JSON = "application/problem+json"
@@ -65,6 +66,8 @@ def error_page(error: Exception, request: Request) -> Response:
 def problem_of(error: Exception) -> tuple[Problem, dict[str, str] | None]:
     """With the headers that go with it."""
     match error:
+        case CannotDraw():
+            return Problem.of(501, error.detail), None
         case InputError():
             return Problem.of_input(error), None
         case ProblemError():
