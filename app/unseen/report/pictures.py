@@ -79,12 +79,17 @@ def file(gallery: Page, name: str, format: Format) -> bytes:
     return re.sub(rb'width="\d+" height="\d+"', size, image, count=1) if format == "svg" else image
 
 
-def check(format: str) -> None:
-    """Refuse a format that is unknown, or that this machine cannot draw."""
-    if format not in FORMATS:
+def format_of(path: str | os.PathLike[str]) -> Format:
+    """By a file's ending, if this machine can write it."""
+    format = next((each for each in FORMATS if os.fspath(path).lower().endswith(f".{each}")), None)
+    if format is None:
         raise InputError(f"A figure's file must end in one of: {', '.join(f'.{each}' for each in FORMATS)}.")
-    if format in ("json", "html"):
-        return
+    if format not in ("json", "html"):
+        _check_browser()
+    return format
+
+
+def _check_browser() -> None:
     if not find_spec("kaleido"):
         raise CannotDraw(
             "Images need Kaleido and a browser. Install Unseen with its extra `images` "
@@ -101,7 +106,7 @@ def check(format: str) -> None:
 
 def drawn(spec: dict[str, Any], format: Format) -> bytes:
     """By the pages' own plotly.js, in a browser that can reach no host."""
-    check(format)
+    _check_browser()
     import kaleido
     from choreographer.browsers import Chromium
     from choreographer.errors import BrowserFailedError
