@@ -68,7 +68,9 @@ def _serve(**settings: Any) -> None:
 
 
 @collecting_seldom()
-def _analyze(paths: list[str], json: bool, table: str | None, **given: Any) -> None:
+def _analyze(
+    paths: list[str], json: bool, table: str | None, figure: list[list[str]], figure_of: str | None, **given: Any
+) -> None:
     outputs: dict[str, str] = {name: path for name in OUTPUTS if (path := given.pop(name))}
     printed = outputs.get("csv") == STANDARD or (table is not None and "csv" not in outputs)
     if printed and json:
@@ -77,12 +79,17 @@ def _analyze(paths: list[str], json: bool, table: str | None, **given: Any) -> N
         raise InputError("Standard input cannot be one of several files.")
     if printed:
         outputs.pop("csv", None)
-    _check_outputs(outputs, [*paths, *filter(None, [given["metadata"], given["taxonomy"]])])
+    if figure_of is not None and not figure:
+        raise InputError("--figure-of chooses the sample for --figure. Give that too.")
+    written = [*outputs.items(), *(("figure", path) for _, path in figure)]
+    _check_outputs(written, [*paths, *filter(None, [given["metadata"], given["taxonomy"]])])
 
     counts: object = Source(sys.stdin.buffer.read()) if paths == [STANDARD] else list(map(Path, paths))
     with _progress_line() as show:
-        from unseen.report import analysis, files, text, tidy
+        from unseen.report import analysis, files, pictures, text, tidy
 
+        for _, path in figure:
+            pictures.format_of(path)
         if table is not None and table not in tidy.TABLES:
             raise InputError(f"There is no table {table!r}. Choose from: {', '.join(tidy.TABLES)}.")
         if "multiqc" in outputs:
@@ -92,6 +99,9 @@ def _analyze(paths: list[str], json: bool, table: str | None, **given: Any) -> N
         for name, path in outputs.items():
             show(f"Writing {name}")
             getattr(result, OUTPUTS[name][0])(path, *([table] if name == "csv" else []))
+        for name, path in figure:
+            show(f"Drawing {name}")
+            result.to_figure(path, name, sample=figure_of)
     if printed:
         rows = tidy.rows_of(result, table or tidy.main_table(result))
         # The shell's tools want plain line ends, and a terminal no control characters.
@@ -128,16 +138,16 @@ def _tree(n: str, k: str, json: bool, html: str | None, **given: Any) -> None:
     print(tree.model_dump_json() if json else text.page_text(compose.tree_page(tree)))
 
 
-def _check_outputs(outputs: dict[str, str], inputs: list[str]) -> None:
+def _check_outputs(outputs: list[tuple[str, str]], inputs: list[str]) -> None:
     """Before the analysis, which may be long."""
-    for name, path in outputs.items():
+    for name, path in outputs:
         if path == STANDARD:
             raise InputError(f"{_flag(name)} needs a file's name. Only --csv and --json can go to standard output.")
         if not Path(path).parent.is_dir():
             raise InputError(f"{path}: there is no such folder to write in.")
         if Path(path).exists() and any(Path(path).samefile(each) for each in inputs if each != STANDARD):
             raise InputError("The output would overwrite the input. Choose another name.")
-    if len({Path(path).resolve() for path in outputs.values()}) < len(outputs):
+    if len({Path(path).resolve() for _, path in outputs}) < len(outputs):
         raise InputError("Two outputs have the same name. Give each its own.")
 
 
@@ -220,6 +230,9 @@ def _parser() -> argparse.ArgumentParser:
     analysis.add_argument("--metadata", metavar="FILE", help="A table with one row a sample.")
     analysis.add_argument("--taxonomy", metavar="FILE", help="A table that gives each category its lineage.")
     _add_outputs(analysis, OUTPUTS)
+    words = "Write one figure, such as ranks-log, as .json, .html, .svg, .png or .pdf. Repeat it for more."
+    analysis.add_argument("--figure", nargs=2, action="append", default=[], metavar=("NAME", "OUT"), help=words)
+    analysis.add_argument("--figure-of", metavar="SAMPLE", help="The sample, or (pooled), that --figure shows.")
     analysis.add_argument(
         "--table", metavar="NAME", help="The one tidy table for --csv, such as samples or plan. Alone, it is printed."
     )

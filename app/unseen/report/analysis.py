@@ -14,11 +14,9 @@ from unseen.analysis.options import Effort, Questions, known_keywords, parse_opt
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import counted
 from unseen.errors import InputError
-from unseen.figures import libraries
-from unseen.figures.figure import Figure, plain
-from unseen.report import files, text, tidy
+from unseen.report import files, pictures, text, tidy
 from unseen.report.compose import main_page, sample_page
-from unseen.report.page import Terms
+from unseen.report.page import Page
 from unseen.report.plans import answered, asked_replies
 from unseen.report.sections.samples import pages
 from unseen.report.table import Table
@@ -64,7 +62,7 @@ class Analysis(Result):
 
     def figures(self, sample: str | None = None) -> dict[str, str]:
         """The names that `figure` takes for this result, or for one of its samples, each with its title."""
-        return {name: figure.title for name, figure in self._figures(sample).items()}
+        return pictures.titles(self._gallery(sample))
 
     def figure(self, name: str = "forecast", *, sample: str | None = None) -> "PlotlyFigure":
         """A Plotly figure. "forecast" and "samples" always exist, and `figures()` lists the others.
@@ -73,15 +71,9 @@ class Analysis(Result):
         """
         from plotly.graph_objects import Figure as PlotlyFigure
 
-        found = self._figures(sample)
-        if name not in found:
-            raise InputError(f"This result has no figure {name!r}. It has: {', '.join(found)}.")
-        title = {"text": plain(found[name].title), "x": 0.012, "yref": "container", "automargin": True}
-        figure = PlotlyFigure(found[name].spec())
-        # Here the legend, and no switch on a page, shows the optional lines.
-        figure.update_traces(visible="legendonly", selector={"visible": False})
-        figure.update_xaxes(fixedrange=False).update_yaxes(fixedrange=False)
-        return figure.update_layout(title=title, dragmode="zoom", template="none")
+        return PlotlyFigure(pictures.for_plotly(pictures.named(self._gallery(sample), name))).update_layout(
+            template="none"
+        )
 
     @known_keywords
     def plan(
@@ -125,6 +117,10 @@ class Analysis(Result):
     def to_html(self, path: StrPath) -> None:
         """Write the result as one page that opens offline."""
         Path(path).write_text(files.offline_result(self), encoding="utf-8")
+
+    def to_figure(self, path: StrPath, name: str = "forecast", *, sample: str | None = None) -> None:
+        """Write one figure as .json or .html, or with its caption as .svg, .png or .pdf, given the extra `images`."""
+        Path(path).write_bytes(pictures.file(self._gallery(sample), name, pictures.format_of(path)))
 
     def to_json(self, path: StrPath) -> None:
         """Write the whole result. `Analysis.model_validate_json` reads it back."""
@@ -171,19 +167,9 @@ class Analysis(Result):
             f"No sample is called {name!r}. Give a name from the result, such as {self.samples[0].name!r}."
         )
 
-    def _figures(self, name: str | None) -> dict[str, Figure]:
-        terms = Terms.of(self)
-        if name is None:
-            page, shown = main_page(self), self.samples
-        else:
-            key, sample = self._page_of(name)
-            page, shown = sample_page(self, key, sample) if len(self.samples) > 1 else main_page(self), [sample]
-        found = {each.name: each for each in page.exhibits() if isinstance(each, Figure)}
-        if "forecasts" in found:
-            found["forecast"] = found.pop("forecasts")
-        elif len(shown) > 1 or "forecast" not in found:
-            found["forecast"] = libraries.forecasts(shown, terms.words, terms.level)
-        return {"samples": libraries.sizes(shown, terms.words), **found}
+    def _gallery(self, name: str | None) -> Page:
+        own = None if name is None else self._page_of(name)
+        return pictures.gallery(sample_page(self, *own) if own and len(self.samples) > 1 else main_page(self), self)
 
 
 def check_multiqc_name(path: StrPath) -> None:
