@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --frozen
 
-.PHONY: serve test lint benchmark
+.PHONY: serve test lint benchmark image
 
 serve: $(UV)
 	$(RUN) --no-dev unseen serve $(ARGS)
@@ -19,6 +19,9 @@ lint: $(UV)
 
 benchmark: $(UV)
 	$(RUN) python -m benchmarks.everything $(ARGS)
+
+image:
+	.ci/image $(or $(TARGETS),plain images)
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -3,7 +3,9 @@
 # Other settings go in a file called .env beside this one. See docs/hosting.md.
 
 x-common: &common
-  build: .
+  build:
+    context: .
+    target: ${TARGET:-plain}
   restart: unless-stopped
   init: true
   read_only: true
@@ -33,7 +35,8 @@ services:
     environment:
       UNSEEN_PORT: 8000
       UNSEEN_ALLOWED_HOSTS: ${UNSEEN_ALLOWED_HOSTS:-localhost}
-      UNSEEN_TOKEN: ${UNSEEN_TOKEN:-}
+      # Passed on only if it is set. The server refuses an empty one, which is what an unquoted $ leaves.
+      UNSEEN_TOKEN:
       UNSEEN_SCHEDULER: ${UNSEEN_SCHEDULER:-}
       # Uploads wait on disk while they arrive; /tmp here is memory.
       TMPDIR: /data

@@ -74,9 +74,9 @@ def megabytes(processes):
 
 
 def processor_seconds(server):
-    """Of the web process, and of the workers."""
+    """Of the web process with any workers that it has ended, and of the workers."""
     groups = [psutil.Process(server.process.pid)], server.workers()
-    return np.array([sum(sum(process.cpu_times()[:2]) for process in group) for group in groups])
+    return np.array([sum(sum(process.cpu_times()[:4]) for process in group) for group in groups])
 
 
 def main():

@@ -1,9 +1,8 @@
 """What a large study costs to serve, and what its readers cost a small analysis.
 
-python -m benchmarks.serving [--samples 20000] [--old FOLDER] [--old-samples 2000] [pages] [sharing]
+python -m benchmarks.serving [--samples 20000] [--old FOLDER] [pages] [sharing]
 
-`--old` is the `app` folder of another release, which is then measured in the same run. Its largest study is smaller,
-since 0.1.0 needs several gigabytes for 20,000 samples.
+`--old` is the `app` folder of another release, which is then measured in the same run.
 """
 
 import argparse
@@ -46,7 +45,7 @@ def study(samples, categories=2000, reads=2000):
 @contextmanager
 def serving(app_folder):
     launcher = ["env", f"PYTHONPATH={app_folder}"] if app_folder else []
-    with tempfile.TemporaryDirectory() as folder, Server(folder, launcher, workers=2) as server:
+    with tempfile.TemporaryDirectory() as folder, Server(folder, launcher, workers=2, max_task_seconds=3000) as server:
         until(lambda: server.log.count("is ready") > 2)
         yield server
 
@@ -77,7 +76,8 @@ def pages(name, app_folder, most):
         cap.start()
         ids = {50: analysed(server, 50)}
         began, ids[most] = time.monotonic(), analysed(server, most)
-        print(f"{name}: {most:,} samples took {time.monotonic() - began:.0f} s and {cap.peak:.0f} MB", flush=True)
+        took = f"{time.monotonic() - began:.0f} s, processor {processor_seconds(server).sum():.0f} s"
+        print(f"{name}: {most:,} samples took {took}, and {cap.peak:.0f} MB", flush=True)
         cap.stopped.set()
         for what, address in (
             ("first page", "/analyses/{}"),
@@ -85,7 +85,7 @@ def pages(name, app_folder, most):
             ("planner, on a page", "/analyses/{}/samples/37?tab=planner&further=5000"),
             ("planner, by the API", ANALYSES + "/{}/plan?sample=s36&further=5000"),
         ):
-            few, many = (cost(server, address.format(id), 2 if app_folder else REPEATS) for id in ids.values())
+            few, many = (cost(server, address.format(id), REPEATS) for id in ids.values())
             print(
                 f"{name}: {what}, at 50 and {most:,}: {few[0]:.0f} and {many[0]:.0f} ms ({many[0] / few[0]:.1f}x), "
                 f"processor {few[1]:.0f} and {many[1]:.0f} ms, {few[2] / 1e3:.0f} and {many[2] / 1e3:.0f} kB",
@@ -98,19 +98,24 @@ def pages(name, app_folder, most):
                 stalled.enter_context(asking(server, f"{ANALYSES}/{ids[most]}")).recv(1)
             time.sleep(2)
             print(f"{name}: {DOWNLOADS} stalled downloads of JSON, web process {before:.0f} to {megabytes(web):.0f} MB")
-        if not app_folder:
-            for path in ("report.html", "tables.zip", "tables.xlsx"):
-                download(name, server, f"/analyses/{ids[most]}/{path}")
+        for path in ("tables.zip", "tables/samples.csv", "tables.xlsx", "report.html", "result.json"):
+            download(name, server, f"/analyses/{ids[most]}/{path}")
+        server.stop()
+        server.start()
+        download(f"{name}, after a restart", server, f"/analyses/{ids[most]}")
 
 
 def download(name, server, address):
-    cap, began = Cap(server.process.pid, float("inf")), time.monotonic()
+    cap, began, before = Cap(server.process.pid, float("inf")), time.monotonic(), processor_seconds(server).sum()
     cap.start()
-    reply = server.client.get(address, timeout=900)
+    with server.client.stream("GET", address, timeout=900, headers={"Accept-Encoding": "identity"}) as reply:
+        arrivals = [(time.monotonic() - began, len(block)) for block in reply.iter_raw()]
     cap.stopped.set()
+    size = sum(length for _, length in arrivals) / 1e6
     print(
-        f"{name}: {address.rpartition('/')[2]}, status {reply.status_code}, {len(reply.content) / 1e6:.1f} MB, "
-        f"in {time.monotonic() - began:.0f} s and {cap.peak:.0f} MB of memory",
+        f"{name}: {address.rpartition('/')[2]}, status {reply.status_code}, {size:.1f} MB, "
+        f"from {arrivals[0][0]:.2f} to {arrivals[-1][0]:.1f} s, "
+        f"processor {processor_seconds(server).sum() - before:.1f} s, memory {cap.peak:.0f} MB",
         flush=True,
     )
 
@@ -161,12 +166,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=20_000)
     parser.add_argument("--old")
-    parser.add_argument("--old-samples", type=int, default=2000)
     parser.add_argument("cases", nargs="*", default=["pages", "sharing"])
     given = parser.parse_args()
     print(f"Processor in use before the start: {psutil.cpu_percent(1):.0f}%")
     releases = [("This release", None, given.samples)]
-    releases += [("The old one", given.old, given.old_samples)] if given.old else []
+    releases += [("The old one", given.old, given.samples)] if given.old else []
     for name, folder, most in releases:
         if "pages" in given.cases:
             pages(name, folder, most)

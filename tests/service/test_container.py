@@ -1,4 +1,4 @@
-"""The Dockerfile and the compose file, as far as they can be checked without an engine."""
+"""What `make image` does not try: the health check, and the compose file."""
 
 import json
 import os
@@ -19,23 +19,6 @@ COMPOSE = (ROOT / "docker-compose.yml").read_text()
 SERVICES = yaml.safe_load(COMPOSE)["services"]
 
 
-def test_the_build_is_locked_and_is_sent_just_what_it_copies():
-    copied = {name for line in re.findall(r"^COPY ([^-].*)", DOCKERFILE, re.M) for name in line.split()[:-1]}
-    ignored = (ROOT / ".dockerignore").read_text().splitlines()
-    assert "*" in ignored
-    assert copied == {line[1:] for line in ignored if line.startswith("!")}
-    assert all((ROOT / name).exists() for name in copied)
-    assert set(re.findall(r"uv sync (\S+)", DOCKERFILE)) == {"--frozen"}
-
-
-def test_the_image_runs_as_the_owner_of_its_volume_who_is_not_root():
-    (user,) = re.findall(r"^USER (\d+)$", DOCKERFILE, re.M)
-    assert int(user) > 0
-    assert f"--uid {user} " in DOCKERFILE
-    assert "UNSEEN_DATA_DIR=/data" in DOCKERFILE
-    assert SERVICES["unseen"]["volumes"] == ["results:/data"]
-
-
 def test_every_variable_is_a_setting():
     assert {name.lower() for name in re.findall(r"UNSEEN_(\w+)", DOCKERFILE + COMPOSE)} <= set(Settings.model_fields)
 
@@ -46,6 +29,10 @@ def test_the_health_check(server, listening):
     environment = os.environ | {"UNSEEN_PORT": str(server.settings["port"] if listening else free_port())}
     check = subprocess.run([sys.executable, *arguments], env=environment, capture_output=True)
     assert check.returncode == (0 if listening else 1)
+
+
+def test_compose_passes_on_the_token_as_it_is_so_that_an_empty_one_is_refused():
+    assert SERVICES["unseen"]["environment"]["UNSEEN_TOKEN"] is None
 
 
 def test_compose_publishes_on_loopback_and_keeps_dask_private():

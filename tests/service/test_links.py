@@ -16,7 +16,9 @@ import pytest
 from tests.service.servers import ANALYSES, Server
 from tests.service.write_store import MARKER, private_uploads, restore
 from unseen.jobs.schema import STORE_NAME
+from unseen.settings import Settings
 from unseen.web.downloads import WHOLE_FILES
+from unseen.web.server import serve
 
 
 class Touches:
@@ -50,7 +52,13 @@ def text_of(reply):
 def everything(server, id):
     """The text at each address that the result's pages lead to, and at each of the API's."""
     page, found = f"/analyses/{id}", {}
-    files = [*(each.path for each in WHOLE_FILES), "plan?further=9", "tables.zip?further=9", "result.json?further=9"]
+    files = [
+        *(each.path for each in WHOLE_FILES),
+        "figures",
+        "plan?further=9",
+        "tables.zip?further=9",
+        "result.json?further=9",
+    ]
     waiting = {page, f"{ANALYSES}/{id}", *(f"{ANALYSES}/{id}/{path}" for path in files)}
     with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as visitor:
         while waiting:
@@ -99,3 +107,39 @@ def test_the_owner_keeps_every_column_and_is_told_what_the_link_shares(upgraded)
 def test_a_server_with_a_token_promises_no_open_link(idle):
     first_page = idle(token="secret").get("/", headers={"Authorization": "Bearer secret"})
     assert "and this server's token, can open it" in unescape(first_page.text)
+
+
+def test_an_empty_token_is_refused_and_is_not_taken_for_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("UNSEEN_TOKEN", "")
+    with pytest.raises(SystemExit, match="single quotes"):
+        serve(Settings(data_dir=tmp_path, port=0))
+
+
+def test_a_visitor_is_offered_no_options_that_would_lose_the_hierarchy(server):
+    counts = {f"order{number % 3}/species{number}": 60 // number for number in range(1, 30)}
+    id = server.client.post(ANALYSES, json={"counts": counts, "parts": ["hierarchy"]}).json()["id"]
+    tabs = re.findall(r"tab=(\w+)", server.client.get(f"/analyses/{id}").text)
+    assert "hierarchy" in tabs
+    assert "options" not in tabs
+    assert server.client.post(f"/analyses/{id}/alone", data={"items_name": "birds"}).status_code == 404
+
+
+def test_a_refused_sheet_leads_back_to_its_field(server):
+    reply = server.client.post("/analyses", **private_uploads()["refused"])
+    assert reply.status_code == 422
+    assert re.search(r'type="file" id="field-metadata".*id="fault-metadata".*names a sample', reply.text, re.S)
+
+
+def test_null_removes_the_metadata_whether_it_was_sent_or_found(server):
+    counts, sheet = private_uploads()["metadata"]["files"].values()
+    with ZipFile(archive := BytesIO(), "w") as both:
+        both.writestr("counts.csv", counts[1])
+        both.writestr("metadata.csv", sheet[1])
+    for files in ({"file": counts, "metadata": sheet}, {"file": ("both.zip", archive.getvalue())}):
+        joined = server.client.post(ANALYSES, files=files, data={"parts": "forecast"}).json()
+        key = {"X-Delete-Key": joined["delete_key"]}
+        without = server.client.post(f"{ANALYSES}/{joined['id']}/rerun", json={"metadata": None}, headers=key).json()
+        key = {"X-Delete-Key": without["delete_key"]}
+        again = server.client.post(f"{ANALYSES}/{without['id']}/rerun", files={"metadata": sheet}, headers=key).json()
+        assert [len(each["metadata"]) for each in (joined, without, again)] == [6, 0, 6]
+        assert len(without["samples"]) == 6

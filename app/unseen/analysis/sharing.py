@@ -5,16 +5,17 @@ import re
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
 from unseen.readers.account import Account
+from unseen.readers.select import named_in
 from unseen.results import Note
 
-# How an account names the metadata's columns, and the sheets and files that lay beside the counts.
+# An account may name sheets and files that lay beside the counts. Up to 0.2.0 it also listed the metadata's columns.
 NAMES_METADATA = re.compile(r"(?<=\. )'.{1,40}' describes the samples\. ?| ?Metadata: '.*")
-NAMES_SHEETS = re.compile(r"the (hidden )?(sheet|file)s? '")
+NAMES_SHEETS = re.compile(r"the (sheet|file)s? '")
 
 
 def columns_used(options: Options) -> list[str]:
     """The names that may be those of metadata columns."""
-    conditions = (re.split("[!<>=]", condition)[0].strip() for condition in options.where)
+    conditions = named_in(options.where)
     named = *options.factors, options.within, options.along, *options.adjust_for, *options.pool_by, *conditions
     return list(filter(None, named))
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from unseen.analysis.options import Options, check_limits, parse_options
 from unseen.analysis.sharing import columns_used
@@ -17,10 +17,11 @@ from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
 from unseen.jobs.pool import Pool
 from unseen.jobs.problems import RETRY_SOON, UPLOAD_GONE, Problem, ProblemError, no_such_analysis
-from unseen.jobs.records import FileRole, Keys, Origin, Record, Ticket, Upload
+from unseen.jobs.records import Keys, Origin, Record, Ticket, Upload
 from unseen.jobs.results import Results
 from unseen.jobs.store import AnalysisGone, Store, StoreFull, Submission, UploadGone
 from unseen.limits import MEGABYTE
+from unseen.readers.metadata import NO_SHEET
 from unseen.report import views
 from unseen.settings import Settings
 
@@ -123,11 +124,12 @@ class Service:
         A change to None puts that option back to its default, or drops the metadata or the taxonomy.
         """
         await self._require_owner(id, keys)
-        replaced = {upload.role for upload in uploads} | (
-            {name for name in changes if changes[name] is None} - {"data"}
-        )
+        added, dropped = {upload.role for upload in uploads}, {name for name in changes if changes[name] is None}
+        if "metadata" in added | dropped:
+            # Without this, a sheet that came with the counts would be joined again.
+            changes = {"metadata_key": None, "metadata_sheet": None if "metadata" in added else NO_SHEET, **changes}
         options = parse_options({**(await self.get(id)).options.model_dump(exclude_unset=True), **changes})
-        kept = set(get_args(FileRole)) - replaced
+        kept = ({"metadata", "taxonomy"} - added - dropped) | {"data"}
         return await self._accept(Submission(options, uploads, keys.browser, id, kept))
 
     async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:

@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from unseen.analysis.options import size
 from unseen.errors import InputError
-from unseen.jobs.problems import ProblemError
+from unseen.jobs.problems import Problem, ProblemError
 from unseen.jobs.records import Ticket, Upload
 from unseen.jobs.service import Service
 from unseen.report import examples, views
@@ -114,13 +114,20 @@ def _first_page(request: Request, service: Service, form: Form, status: int = 20
 
 
 async def _show(request: Request, service: Service, ticket: Ticket, back_to_form: bool = False) -> Response:
-    """With `back_to_form`, an analysis that is refused at once, and has nothing to ask, is dropped and raised."""
+    """What is refused at once, with nothing to ask, is dropped and raised if the form is the place to mend it."""
     problem = (await service.wait(ticket.id, BRIEF_WAIT_SECONDS, keys_of(request))).problem
-    if back_to_form and problem and not (problem.readings or problem.needs):
+    if problem and not problem.needs and ((back_to_form and not problem.readings) or _blames_sheet(problem, request)):
         await service.discard(ticket.id, keys_of(request))
         raise InputError(problem.detail)
     tab = request.query_params.get("tab")
     return go_to(request, f"/analyses/{ticket.id}" + (f"?{urlencode({'tab': tab})}" if tab in KEPT_TABS else ""))
+
+
+def _blames_sheet(problem: Problem, request: Request) -> bool:
+    """Whether the fault is in a second file of this form. Other readings of the counts would not mend that."""
+    sent = [name for name in ("metadata", "taxonomy") if any(typed_fields(request).get(name, ()))]
+    asks = any(option.startswith("metadata") for offer in problem.readings for option in offer.options)
+    return not asks and any(f"`{name}`" in problem.detail for name in sent)
 
 
 def _slip(request: Request, error: InputError | ProblemError) -> Form:

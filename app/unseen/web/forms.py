@@ -121,6 +121,8 @@ async def _parsed(request: Request) -> FormData:
     except FieldsTooLong:
         raise too_long from None
     except MultiPartException as error:
+        if error.message.startswith("Too many files"):
+            raise ProblemError(413, f"One upload may hold {MOST_FILES:,} files. Put more than that in a zip.") from None
         raise ProblemError(400, f"The form could not be read. {error.message} Send `file` and options.") from None
 
 

@@ -45,7 +45,7 @@ def chapter(name: str, request: Request) -> Response:
 def _chapter(name: str) -> Chapter:
     from markdown_it import MarkdownIt
 
-    markdown = MarkdownIt("js-default")
+    markdown = MarkdownIt("js-default", {"html": True})
     tokens = markdown.parse((MANUAL / name).read_text(encoding="utf-8"))
     headings = [
         (token, tokens[index + 1].content) for index, token in enumerate(tokens) if token.type == "heading_open"

@@ -1,6 +1,7 @@
 """The application on a port, from start to a clean stop."""
 
 import logging
+import os
 import signal
 import socket
 import sys
@@ -32,6 +33,11 @@ class _Server(uvicorn.Server):
 
 
 def serve(settings: Settings) -> None:
+    if settings.token is None and os.environ.get("UNSEEN_TOKEN") == "":
+        raise SystemExit(
+            "unseen: UNSEEN_TOKEN is set, but empty. A shell or Compose's .env takes a token's $ for a variable: "
+            "put the token in single quotes. To run with no token, unset it."
+        )
     configure_logging()
     _allow_open_files()
     with _listen(settings) as listener:
