@@ -1,6 +1,7 @@
 """Finds the paths that may place categories in a hierarchy, and adds categories up to a rank of it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from unseen.data import Taxonomy
 from unseen.errors import InputError
 from unseen.readers.account import counted, listing, quote
 from unseen.readers.intake import Intake
-from unseen.readers.tally import LEVEL, Codes, Tally
+from unseen.readers.tally import LEVEL, Tally
+from unseen.stats.table import Integers
 
 SEPARATORS = (LEVEL, ";", "/", " > ", "|", "\\")
 # By the letter that stands for each in Kraken's rank codes and in prefixes such as `g__`.
@@ -25,6 +27,8 @@ RANKS = {
 }
 EVERY_TAXON = "all"
 SAMPLED_PATHS = 500
+# Cutting more paths than this at every rank takes longer than their analysis.
+MAX_CUT_PATHS = 200_000
 # The ranks of a lineage that does not name them, as in SILVA's and mothur's.
 _USUAL_RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species")
 _NO_NAME = re.compile(r"(?:(?:[a-z]|sk|d_\d+)?__|na|un(?:assigned|classified|identified)|.*_unclassified)?", re.I)
@@ -63,15 +67,39 @@ def _rank_names(paths: list[str], separator: str) -> tuple[str, ...]:
     return tuple(names.get(level, f"level {level + 1}") for level in range(max(names, default=-1) + 1))
 
 
+def _ranks_of(taxonomy: Taxonomy) -> tuple[str, ...]:
+    is_usual = taxonomy.separator == ";" and re.match(r"(?:D_0__)?(?:Bacteria|Archaea|Eukaryota)", taxonomy.paths[0])
+    if taxonomy.level_names or not is_usual:
+        return taxonomy.level_names
+    return _USUAL_RANKS[: max(path.rstrip(";").count(";") for path in taxonomy.paths[:SAMPLED_PATHS]) + 1]
+
+
+def _cut(taxonomy: Taxonomy, depth: int) -> tuple[list[str], Integers]:
+    """The distinct paths down to a level, and each category's number among them, or -1 if it has no name there."""
+    taxa, numbers = dict[str, int](), {}
+    for path in dict.fromkeys(taxonomy.paths):
+        levels = [level.strip() for level in path.split(taxonomy.separator)[:depth]]
+        is_named = len(levels) == depth and not _NO_NAME.fullmatch(levels[-1])
+        numbers[path] = taxa.setdefault(taxonomy.separator.join(levels), len(taxa)) if is_named else -1
+    return list(taxa), np.fromiter(map(numbers.__getitem__, taxonomy.paths), np.int64)
+
+
+def broader_ranks(taxonomy: Taxonomy) -> Iterator[tuple[str, list[str], Integers]]:
+    """Each rank that has several taxa and joins some categories, with those taxa, and each category's number."""
+    ranks = _ranks_of(taxonomy) or ("level 1", "level 2", "level 3")
+    for depth, rank in enumerate(ranks[: len(RANKS)] if len(taxonomy.paths) <= MAX_CUT_PATHS else (), 1):
+        paths, codes = _cut(taxonomy, depth)
+        if 1 < len(paths) < (codes >= 0).sum():
+            yield rank, [path.replace(taxonomy.separator, LEVEL) for path in paths], codes
+
+
 def at_rank(tally: Tally, intake: Intake) -> Tally:
     """The categories added up to the `rank` asked for, unless the format has seen to that."""
     taxonomy, wanted = tally.taxonomy, (intake.options.rank or EVERY_TAXON).strip().casefold()
     if taxonomy is None or "rank" in intake.obeyed:
         return tally
     intake.obeyed.add("rank")
-    names, separator = taxonomy.level_names, taxonomy.separator
-    if not names and separator == ";" and re.match(r"(?:D_0__)?(?:Bacteria|Archaea|Eukaryota)", taxonomy.paths[0]):
-        names = _USUAL_RANKS[: max(path.rstrip(";").count(";") for path in taxonomy.paths[:SAMPLED_PATHS]) + 1]
+    names = _ranks_of(taxonomy)
     # The last level of a path of labels is the categories themselves.
     for name in names[: len(names) - (taxonomy.paths is tally.labels)][::-1][:6]:
         if name.casefold() != wanted:
@@ -84,17 +112,13 @@ def at_rank(tally: Tally, intake: Intake) -> Tally:
     if not depth:
         known = f"one of {listing(names)}, or " if names else ""
         raise InputError(f"There is no rank {quote(wanted)}. Set `rank` to {known}the number of a level, from 1.")
-    cut = [[level.strip() for level in path.split(separator)[:depth]] for path in taxonomy.paths]
-    named = np.array([len(levels) == depth and not _NO_NAME.fullmatch(levels[-1]) for levels in cut])
+    paths, codes = _cut(taxonomy, depth)
     rank = names[depth - 1] if depth <= len(names) else f"level {depth}"
-    if not named.any():
+    if not paths:
         raise InputError(f"No category has a name at the rank {quote(rank)}. Choose a broader `rank`.")
-    if lost := tally.sums()[~named].sum():
+    if lost := tally.sums()[codes < 0].sum():
         noun = intake.account.items_name or "items"
         intake.leave_out(f"{counted(lost, noun.removesuffix('s'), noun)} not assigned to any {rank}")
-    groups, codes = Codes(), np.full(tally.size, -1)
-    codes[named] = groups.of([separator.join(levels) for levels, kept in zip(cut, named, strict=True) if kept])
     intake.describe(f"Categories were added up by {rank}.")
     intake.account.categories_name = plural(rank)
-    paths = groups.labels()
-    return replace(tally.regrouped(codes), labels=paths, taxonomy=Taxonomy(paths, separator, names[:depth]))
+    return replace(tally.regrouped(codes), labels=paths, taxonomy=Taxonomy(paths, taxonomy.separator, names[:depth]))
