@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from threadpoolctl import threadpool_limits
 
 from unseen import __version__
+from unseen.analysis.composition import compositions
 from unseen.analysis.context import Context
 from unseen.analysis.decide import checked_options, decide
 from unseen.analysis.forecast.cautions import caution
@@ -101,6 +102,7 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     )
     result.sequences, options = table.sequences, options.with_implied()
     shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
+    result.composition = compositions(table, options)
     many = len(samples) > MOST_SAMPLES_IN_FULL
     contexts = [replace(shared, brief=many and sample.name not in options.shape_for, notes=[]) for sample in samples]
     result.samples = list(map(_summarise, samples, contexts))

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from unseen.analysis.comparison.result import Comparison
+from unseen.analysis.composition import Composition
 from unseen.analysis.diversity.result import Diversity
 from unseen.analysis.forecast.budget import Budget
 from unseen.analysis.forecast.result import Forecast
@@ -87,6 +88,7 @@ class Result(Model):
     samples: list[SampleResult]
     metadata: dict[str, dict[str, str]] = Field(default={}, description="Sample, or sampling unit, to column to value.")
     pooled: SampleResult | None = Field(default=None, description="All samples as one, where there are several.")
+    composition: list[Composition] = Field(default=[], description="Of labelled categories, then of broader ranks.")
     comparison: Comparison | None = None
     groups: Groups | None = Field(default=None, description="Where a metadata column was chosen to group by.")
     turnover: Turnover | None = Field(default=None, description="Of samples whose categories can be matched.")

@@ -233,6 +233,8 @@ class Figure:
     series: Sequence[Series]
     # The end of each line at which to write its name. Points, bars and optional lines keep a legend.
     direct_labels: Literal["left", "right"] | None = None
+    # Its bars stand on one another.
+    stacked: bool = False
 
     @property
     def has_optional(self) -> bool:
@@ -251,7 +253,7 @@ class Figure:
             "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
             **{"paper_bgcolor": "white", "plot_bgcolor": "white", "hoverlabel": {"namelength": -1}},
             **{"xaxis": self.x.spec(xs), "yaxis": self.y.spec(ys), "legend": LEGEND, "dragmode": False},
-            **{"bargap": 0.25 if self.y.rows else 0.06, "barmode": "overlay"},
+            **{"bargap": 0.25 if self.y.rows else 0.06, "barmode": "stack" if self.stacked else "overlay"},
         }
         if self.y.rows:
             layout["height"] = self.height

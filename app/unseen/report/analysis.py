@@ -18,6 +18,7 @@ from unseen.report import files, pictures, text, tidy
 from unseen.report.compose import main_page, sample_page
 from unseen.report.page import Page
 from unseen.report.plans import answered, asked_replies
+from unseen.report.sections.composition import what_was_counted
 from unseen.report.sections.samples import pages
 from unseen.report.table import Table
 from unseen.report.tidy.rows import Entry
@@ -144,11 +145,12 @@ class Analysis(Result):
         # What was asked must survive the cut.
         sentences = dict.fromkeys([*asked_replies(self), *self.answers])
         answers = textwrap.wrap(textwrap.shorten(" ".join(sentences), LONGEST_ANSWERS), text.WIDTH)
-        return "\n".join(map(text.printable, [f"<unseen.Analysis: {name}{size}>", *answers]))
+        seen = [textwrap.shorten(": ".join(line), text.WIDTH) for line in what_was_counted(self).items()]
+        return "\n".join(map(text.printable, [f"<unseen.Analysis: {name}{size}>", *seen, *answers]))
 
     def _repr_html_(self) -> str:
         page = main_page(self)
-        parts = []
+        parts = [Markup("<div><b>{}:</b> {}</div>").format(*line) for line in page.counted.items()]
         for answer in page.answers:
             parts.append(Markup("<p>{}<b>{}</b>{}</p>").format(answer.before, answer.figure, answer.after))
             parts += [Markup("<blockquote>{}</blockquote>").format(doubt) for doubt in answer.doubts]

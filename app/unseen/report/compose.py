@@ -14,6 +14,7 @@ from unseen.report.methods import methods
 from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Terms
 from unseen.report.references import references
 from unseen.report.sections import (
+    composition,
     diversity,
     forecast,
     hierarchy,
@@ -40,13 +41,14 @@ def main_page(result: Result) -> Page:
     page = _of_study(result, title)
     sections = list(page.sections)
     after_forecast = sum(section.name in BEFORE_HIERARCHY for section in sections)
-    sections[after_forecast:after_forecast] = hierarchy.sections(result, terms)
+    sections[after_forecast:after_forecast] = *composition.sections(result, terms), *hierarchy.sections(result, terms)
     columns = list(dict.fromkeys(column for row in result.metadata.values() for column in row))
     page = replace(
         page,
         answers=[*page.answers, *hierarchy.answers(result.hierarchy, terms)],
         sections=sections,
         subject=result.input.filename,
+        counted=composition.what_was_counted(result),
         metadata_columns=columns,
         block_columns=[column for column in columns if _could_be_blocks(result, column)],
         group_columns=turnover.group_columns(result),

@@ -98,6 +98,8 @@ class Page:
     methods: str = ""
     references: Sequence[str] = ()
     key_figures: Sequence[KeyFigure] = ()
+    # What was counted: a few lines, by their headings.
+    counted: Mapping[str, str] = field(default_factory=dict)
     # The file and the sample, for a figure that is taken out of the page.
     subject: str = ""
     # The sample or pool that the planner plans for, and its replies to the questions in the options.

@@ -36,6 +36,7 @@ MANUAL_PAGES = {
     "libraries": "command-and-python.md",
     "budget": "command-and-python.md",
     "read": "input-formats.md",
+    "composition": "formats.md",
     "downloads": "methods.md",
     **dict.fromkeys(("samples", *STUDY_TABS), "studies.md"),
 }

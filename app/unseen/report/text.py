@@ -10,6 +10,7 @@ from unseen.data import POOLED
 from unseen.report.compose import main_page
 from unseen.report.page import Page
 from unseen.report.plans import MOST_PLANS, SEE_THE_TABLE, replies, stored_plan
+from unseen.report.sections.composition import commonest
 from unseen.report.table import Table
 
 WIDTH = 100
@@ -31,6 +32,7 @@ def result_text(result: Result, offers: Sequence[str] = ()) -> str:
     """`offers` are lines that say how else the input can be read."""
     account = result.input
     lines = [*_plans(result), "", *_wrapped(f"Read as {account.format}. {account.description}")]
+    lines += [line for heading, names in commonest(result).items() for line in _wrapped(names, f"  {heading}: ")]
     lines += [line for entry in account.left_out for line in _wrapped(entry, "  Left out: ")]
     if offers:
         lines += ["Other ways to read it:", *offers]
