@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from unseen.data import Taxonomy
@@ -17,7 +18,7 @@ from unseen.readers.account import Account, counted, listing, quote
 from unseen.readers.decode import File, decode
 from unseen.readers.finish import tidied
 from unseen.readers.grid import Grid
-from unseen.readers.intake import Intake
+from unseen.readers.intake import LABEL_BYTES, Intake
 from unseen.readers.tally import Codes, Entries, Tally
 from unseen.readers.text import Text, delimited
 from unseen.stats.timeline import Timeline
@@ -30,9 +31,29 @@ Reader = Callable[[File, Intake], tuple[Tally, object]]
 
 @dataclass(frozen=True, eq=False)
 class _Part:
+    """One file. Files share their labels, so each is held once, and `codes` stand for those of this tally."""
+
     file: File
     tally: Tally
     intake: Intake
+    codes: NDArray[np.int32] | None
+
+
+class _Labels(Codes):
+    def __init__(self) -> None:
+        super().__init__()
+        self.paths: dict[int, str] = {}
+
+    def part(self, file: File, tally: Tally, own: Intake, intake: Intake) -> _Part:
+        if not tally.labels:
+            return _Part(file, tally, own, None)
+        known, codes = len(self), self.of(tally.labels)
+        new = np.flatnonzero(codes >= known).tolist()
+        intake.hold_labels([tally.labels[at] for at in new], 2 * LABEL_BYTES)
+        taxonomy = tally.taxonomy
+        if taxonomy and taxonomy.paths:
+            self.paths |= {int(codes[at]): taxonomy.paths[at] for at in new}
+        return _Part(file, replace(tally, labels=None, taxonomy=taxonomy and replace(taxonomy, paths=[])), own, codes)
 
 
 def several(
@@ -44,19 +65,19 @@ def several(
     beside: dict[str, Grid | File] = {file.name: file for file in files if file.name == wanted}
     # Last, so that a table of metadata does not set the pattern for the others.
     files = sorted((file for file in files if file.name != wanted), key=lambda file: _is_named(file, files))
-    parts, failures = _read_each(files, read, intake)
-    if not wanted and (sheet := _describing(parts, failures, intake)):
+    parts, failures = _read_each(files, read, labels := _Labels(), intake)
+    if not wanted and (sheet := _describing(parts, failures, labels, intake)):
         beside[sheet.name] = sheet
     if error := next((error for file, error in failures.items() if file.name not in beside), None):
         raise error
     parts = [part for part in parts if part.file.name not in beside]
     if not parts:
         raise InputError(f"No row of any file meets {listing(intake.options.where)}. Change `where`.")
-    if from_archive and len({part.tally.labels is None for part in parts}) > 1:
+    if from_archive and len({part.codes is None for part in parts}) > 1:
         names = listing(part.file.name for part in parts)
         raise InputError(f"The files of the archive are not of one kind: {names}. Choose one as the `sheet`.")
     _report(parts, intake)
-    return _combined(parts, intake), beside
+    return _combined(parts, labels, intake), beside
 
 
 def _is_named(file: File, files: list[File]) -> bool:
@@ -64,10 +85,10 @@ def _is_named(file: File, files: list[File]) -> bool:
     return bool(_DESCRIBES.search(file.name)) and not all(_DESCRIBES.search(each.name) for each in files[:3])
 
 
-def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_Part], dict[File, InputError]]:
+def _read_each(
+    files: list[File], read: Reader, labels: _Labels, intake: Intake
+) -> tuple[list[_Part], dict[File, InputError]]:
     parts, failures, cells, pattern = list[_Part](), dict[File, InputError](), 0, None
-    # Files share their labels, and each is held once.
-    labels: dict[str, str] = {}
     for file in files:
         own = _own(intake, file)
         try:
@@ -75,7 +96,7 @@ def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_P
                 tally = pattern.read(file, own) if pattern else None
                 if tally is None:
                     tally = read(file, own := replace(_own(intake, file), files=own.files))[0]
-                    pattern = pattern or _Pattern.of(file, own)
+                    pattern = pattern or (_Pattern.of(own) if tally.labels else None)
         except select.NothingKept:
             intake.obeyed |= own.obeyed
             intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
@@ -88,14 +109,8 @@ def _read_each(files: list[File], read: Reader, intake: Intake) -> tuple[list[_P
             if isinstance(error, LimitError) or len(failures) > 1:
                 raise error if isinstance(error, LimitError) else next(iter(failures.values())) from None
             continue
-        known, paths = len(labels), tally.taxonomy.paths if tally.taxonomy else []
-        for texts in (tally.labels or [], paths):
-            texts[:] = map(labels.setdefault, texts, texts)
-        intake.hold_labels([label for label, _ in zip(reversed(labels), range(len(labels) - known), strict=False)])
-        intake.check_held(
-            cells := cells + tally.size + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0)
-        )
-        parts.append(_Part(file, tally, own))
+        intake.check_held(cells := cells + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0))
+        parts.append(labels.part(file, tally, own, intake))
     return parts, failures
 
 
@@ -112,7 +127,7 @@ class _Pattern:
     header: list[str]
 
     @classmethod
-    def of(cls, file: File, intake: Intake) -> "_Pattern | None":
+    def of(cls, intake: Intake) -> "_Pattern | None":
         if intake.followed is None:
             return None
         table, reading = intake.followed
@@ -128,7 +143,8 @@ class _Pattern:
         with suppress(InputError):
             if not isinstance(text := decode(file, intake).content, Text):
                 return None
-            start = next(text.blocks(), "").partition("\n")[0]
+            text = _header_apart(text)
+            start = next(text.blocks(), "")
             cells = [cell.strip().strip('"') for cell in start.split(table.grid.separator)]
             # A count's column may be named for its sample. With no header, a first row must hold a count.
             same = [at for at in range(len(cells)) if table.has_header and at not in reading.counts]
@@ -136,34 +152,29 @@ class _Pattern:
                 return None
             if cells[reading.counts[0]].isdigit() == table.has_header:
                 return None
-            grid = delimited(_header_apart(text), table.grid.separator)
-            return tidied(select.load_kept(replace(table, grid=grid), reading, intake), intake)
+            tally = select.load_kept(replace(table, grid=delimited(text, table.grid.separator)), reading, intake)
+            # Looking for totals takes longer than reading. One that the first file lacked is half of its file.
+            had_totals = any("keep_totals" in offer.options for offer in self.first.account.readings)
+            return tidied(tally, intake) if had_totals or 3 * tally.counts.max() >= tally.counts.sum() else tally
         return None
 
 
 def _header_apart(text: Text) -> Text:
     """A block that holds a header is cut into cells one by one. Any other is left to NumPy."""
-
-    def blocks() -> Iterator[str]:
-        rest = text.blocks()
-        first, end, others = next(rest).partition("\n")
-        yield from filter(None, (first + end, others))
-        yield from rest
-
-    return Text(blocks)
+    header, end, rest = (text.whole or "").partition("\n")
+    return Text(lambda: filter(None, (header + end, rest))) if text.whole else text
 
 
-def _describing(parts: list[_Part], failures: dict[File, InputError], intake: Intake) -> File | None:
+def _describing(parts: list[_Part], failures: dict[File, InputError], labels: _Labels, intake: Intake) -> File | None:
     """The file with a row for each sample, among those that fail as counts or share no label with the next."""
     odd = list(failures)
     for part, other in zip(parts, parts[1:] + parts[:1], strict=True) if not failures and len(parts) > 1 else ():
-        ours, theirs = part.tally.labels, other.tally.labels
-        if ours and set(ours[:20]).isdisjoint(theirs or []):
+        if part.codes is not None and (other.codes is None or not np.isin(other.codes, part.codes[:5]).any()):
             odd.append(part.file)
     found = []
     for file in sorted(odd, key=lambda file: not _DESCRIBES.search(file.name))[:MAX_ODD_FILES]:
         rest = [part for part in parts if part.file is not file]
-        if rest and metadata.description(file, replace(rest[0].tally, samples=_sample_names(rest)), intake):
+        if rest and metadata.description(file, _sample_names(rest), _labels_of(rest[0], labels), intake):
             found.append(file)
     if len(found) > 1 and not _is_named(found[0], found):
         offers = [
@@ -175,6 +186,10 @@ def _describing(parts: list[_Part], failures: dict[File, InputError], intake: In
             [*offers, Offer(label="Each holds counts", options={"metadata_sheet": metadata.NO_SHEET})],
         )
     return next(iter(found), None)
+
+
+def _labels_of(part: _Part, labels: _Labels) -> list[str]:
+    return [] if part.codes is None else list(map(labels.labels().__getitem__, part.codes.tolist()))
 
 
 def _report(parts: list[_Part], intake: Intake) -> None:
@@ -206,36 +221,40 @@ def _report(parts: list[_Part], intake: Intake) -> None:
         )
 
 
-def _combined(parts: list[_Part], intake: Intake) -> Tally:
-    """Each file's categories get columns of their own, and those with one label are then added together."""
+def _combined(parts: list[_Part], labels: _Labels, intake: Intake) -> Tally:
+    """Where a file has no labels, each file's categories get columns of their own."""
     tallies = [part.tally for part in parts]
-    if len(tallies) == 1:
-        return tallies[0]
-    labelled = all(each.labels for each in tallies)
-    labels = [label for each in tallies for label in each.labels or []]
-    units = [number for each in tallies for number in each.units or []]
-    samples = _sample_names(parts)
-    starts = np.cumsum([0, *(each.size for each in tallies)])
+    samples = _sample_names(parts) if len(parts) > 1 else tallies[0].samples
+    columns = [part.codes for part in parts if part.codes is not None]
+    ends = np.cumsum([each.size for each in tallies])
+    if not (labelled := len(columns) == len(parts)):
+        columns = np.split(np.arange(ends[-1], dtype=np.int32), ends[:-1])
     cells = (
         np.concatenate([each.counts.data for each in tallies]),
-        np.concatenate([each.counts.indices + start for each, start in zip(tallies, starts, strict=False)]),
+        np.concatenate([own[each.counts.indices] for each, own in zip(tallies, columns, strict=True)]),
         np.concatenate([[0], *(np.diff(each.counts.indptr) for each in tallies)]).cumsum(),
     )
+    counts = csr_array(cells, (len(samples), len(labels) if labelled else ends[-1]))
+    counts.sum_duplicates()
+    units = [number for each in tallies for number in each.units or []]
+    ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
+    paths = [labels.paths.get(code, "") for code in range(len(labels))] if labels.paths else []
     whole = replace(
         tallies[0],
-        counts=csr_array(cells, (len(samples), starts[-1])),
+        counts=counts,
         samples=samples,
-        labels=labels if labelled else None,
+        labels=labels.labels() if labelled else None,
         weights=_weights(tallies),
-        poolable=labelled,
+        poolable=labelled or (len(parts) == 1 and tallies[0].poolable),
         units=units if len(units) == len(samples) else None,
         wasted=[number for each in tallies for number in each.wasted or [0] * len(each.samples)],
-        taxonomy=_taxonomy(tallies) if labelled else None,
+        taxonomy=Taxonomy(paths, "", ranks) if labelled else None,
         metadata=_metadata(tallies),
-        timeline=_timeline(tallies, intake) if labelled else None,
+        timeline=_timeline(tallies, columns, counts.shape, intake) if labelled else None,
         fraction=next(filter(None, (each.fraction for each in tallies)), None),
     )
-    return whole.regrouped(Codes().of(labels).astype(np.int64)) if labelled else whole
+    # A file that proved to be metadata may have left labels of its own.
+    return whole.without_categories(np.bincount(np.concatenate(columns), minlength=whole.size) == 0)
 
 
 def stem_of(filename: str) -> str:
@@ -263,14 +282,6 @@ def _weights(tallies: list[Tally]) -> np.ndarray | None:
     return np.concatenate([np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies])
 
 
-def _taxonomy(tallies: list[Tally]) -> Taxonomy | None:
-    if not any(each.taxonomy for each in tallies):
-        return None
-    own = [each.taxonomy or Taxonomy([], "") for each in tallies]
-    paths = [path for each, known in zip(tallies, own, strict=True) for path in known.paths or [""] * each.size]
-    return Taxonomy(paths if any(paths) else [], "", max((each.level_names for each in own), key=len))
-
-
 def _metadata(tallies: list[Tally]) -> dict[str, list[str | None]]:
     columns = dict.fromkeys(name for each in tallies for name in each.metadata)
     return {
@@ -279,17 +290,19 @@ def _metadata(tallies: list[Tally]) -> dict[str, list[str | None]]:
     }
 
 
-def _timeline(tallies: list[Tally], intake: Intake) -> Timeline | None:
+def _timeline(
+    tallies: list[Tally], columns: list[NDArray[np.int32]], shape: tuple[int, int], intake: Intake
+) -> Timeline | None:
     """By date if every file is dated, and otherwise one file after another."""
     timelines = [each.timeline for each in tallies if each.timeline]
     if len(timelines) < len(tallies):
         return None
     entries = Entries(intake, all(timeline.dates is not None for timeline in timelines))
-    row = column = step = 0
-    for each, timeline in zip(tallies, timelines, strict=True):
+    row = step = 0
+    for each, own, timeline in zip(tallies, columns, timelines, strict=True):
         dates = timeline.dates if entries.is_dated else None
         moments = step + timeline.step if dates is None else dates[timeline.step].astype(float)
         samples = row if timeline.sample is None else row + timeline.sample
-        entries.add(moments, samples, (column + timeline.category).astype(np.int32), timeline.count)
-        row, column, step = row + len(each.samples), column + each.size, step + int(timeline.step[-1]) + 1
-    return entries.finish((row, column), in_order=True)[1]
+        entries.add(moments, samples, own[timeline.category], timeline.count)
+        row, step = row + len(each.samples), step + int(timeline.step[-1]) + 1
+    return entries.finish(shape, in_order=True)[1]

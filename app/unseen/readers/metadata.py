@@ -62,7 +62,8 @@ def with_metadata(tally: Tally, given: list[Sheet], beside: Mapping[str, Grid | 
             sheets = {wanted: _sheet(beside[wanted], intake)}
     else:
         tried = {} if wanted or len(beside) > MAX_TRIED_SHEETS else beside
-        sheets = {name: sheet for name, other in tried.items() if (sheet := description(other, tally, intake))}
+        found = {name: description(other, tally.samples, tally.labels or [], intake) for name, other in tried.items()}
+        sheets = {name: sheet for name, sheet in found.items() if sheet}
     for name, sheet in sheets.items():
         tally = _joined(tally, sheet, name, intake)
     if sheets and not given:
@@ -77,15 +78,15 @@ def _sheet(other: Grid | File, intake: Intake) -> Sheet:
     return Sheet.of(next(iter(grids_in(other, "metadata", intake).values())), intake)
 
 
-def description(other: Grid | File, tally: Tally, intake: Intake) -> Sheet | None:
+def description(other: Grid | File, samples: list[str], labels: list[str], intake: Intake) -> Sheet | None:
     """What came with the counts, if it has one row for most of their samples, and is not more counts."""
-    names = set(tally.samples)
+    names = set(samples)
     with suppress(InputError):
         grid = next(iter(grids_in(other, "metadata", intake).values()))
         if len(names) < 2 or not matched(names, (cell for row in grid.head for cell in row.cells)):
             return None
         sheet = Sheet.of(grid, intake).headed_for(names)
-        if 2 * len(set(sheet.names).intersection(tally.labels or [])) > len(sheet.names):
+        if 2 * len(set(sheet.names).intersection(labels)) > len(sheet.names):
             return None
         for name, cells in sheet.columns(names):
             filled, found = list(filter(None, cells)), matched(names, cells)

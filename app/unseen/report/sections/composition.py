@@ -28,7 +28,9 @@ def what_was_counted(result: Result) -> dict[str, str]:
     if len(names := [each.name for each in (samples if len(samples) > 1 else units)]) > 1:
         count = len(samples) if len(samples) > 1 else samples[0].units or 0
         others = [f"{count - 4:,} more"] * (count > 4)
-        lines[counted(count, "samples" if samples[1:] and samples[0].units else result.units)] = joined(shortened(names[:4]) + others)
+        lines[counted(count, "samples" if samples[1:] and samples[0].units else result.units)] = joined(
+            shortened(names[:4]) + others
+        )
     more = [f"{len(left_out) - MOST_SHOWN} more"] * (len(left_out) > MOST_SHOWN)
     return lines | ({"Left out": "; ".join(left_out[:MOST_SHOWN] + more)} if left_out else {})
 
@@ -46,8 +48,13 @@ def _figures(found: Composition, result: Result, terms: Terms) -> Iterator[Figur
     caption = f"Colours are the {len(found.names)} with most {terms.words.items} in the whole study. Grey is all others"
     caption += f", with what has no {found.rank}." if found.rank else "."
     if found.groups:
-        title, means = f"Composition of each group, {what}", f"A bar is the mean of the shares in a group's {result.units}."
+        title, means = (
+            f"Composition of each group, {what}",
+            f"A bar is the mean of the shares in a group's {result.units}.",
+        )
         yield stacked(f"composition-groups{rank}", title, f"{means} {caption}", found.names, found.groups, terms.words)
     if found.samples:
         title = f"Composition of the {result.units}, {what}"
-        yield stacked(f"composition{rank}", title, f"Each has a bar. {caption}", found.names, found.samples, terms.words)
+        yield stacked(
+            f"composition{rank}", title, f"Each has a bar. {caption}", found.names, found.samples, terms.words
+        )
