@@ -25,6 +25,7 @@ from unseen.report import references, tidy
 from unseen.report.assets import STATIC, plotly_js
 from unseen.report.compose import main_page, sample_page
 from unseen.report.methods import methods
+from unseen.report.multiqc_names import multiqc_names
 from unseen.report.notes import worded
 from unseen.report.page import Page, Terms
 from unseen.report.plans import answered, stored_plan
@@ -172,7 +173,7 @@ def multiqc(result: Result) -> bytes:
                 "title": f"{html.escape(column.label)}, {terms.interval}",
                 "scale": False,
             }
-    data = {}
+    data, names = {}, multiqc_names(result)
     for at, each in enumerate(libraries.libraries(result)):
         row: dict[str, object] = {"reads": each.reads, "molecules": each.molecules, "further_reads": each.further_reads}
         if each.duplication is not None:
@@ -186,7 +187,7 @@ def multiqc(result: Result) -> bytes:
             elif value is not None:
                 row[column.key] = value
         # MultiQC sets a sample's name in its page as it stands.
-        data[html.escape(each.sample)] = row
+        data[html.escape(names[at])] = row
     content = {
         "id": "unseen",
         "section_name": "Library complexity (Unseen)",
