@@ -43,11 +43,14 @@ class _Labels(Codes):
     def __init__(self) -> None:
         super().__init__()
         self.paths: dict[int, str] = {}
+        self.last: tuple[list[str], NDArray[np.int32]] = [], np.zeros(0, np.int32)
 
     def part(self, file: File, tally: Tally, own: Intake, intake: Intake) -> _Part:
         if not tally.labels:
             return _Part(file, tally, own, None)
-        known, codes = len(self), self.of(tally.labels)
+        # A program often lists the same labels for every sample, and comparing them is quicker than looking them up.
+        known, codes = len(self), self.last[1] if tally.labels == self.last[0] else self.of(tally.labels)
+        self.last = tally.labels, codes
         new = np.flatnonzero(codes >= known).tolist()
         intake.hold_labels([tally.labels[at] for at in new], 2 * LABEL_BYTES)
         taxonomy = tally.taxonomy
