@@ -23,7 +23,7 @@ def conform(server, folder, *flags):
     (Path(folder) / "schemathesis.toml").write_text(
         f"""
         [[operations]]
-        include-operation-id = ["read", "rerun", "plan", "result_json", "csv_archive", "table_csv"]
+        include-operation-id = ["read", "rerun", "plan", "result_json", "csv_archive", "table_csv", "figures"]
         parameters = {{ "path.id" = "{real["id"]}", "header.X-Delete-Key" = "{real["delete_key"]}" }}
         """
     )

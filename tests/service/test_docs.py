@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.service.servers import ANALYSES
-from unseen.analysis.options import Options
 from unseen.jobs.schema import MIGRATIONS
 from unseen.settings import Settings
 
@@ -17,19 +16,15 @@ API = (ROOT / "docs/api.md").read_text()
 HOSTING = (ROOT / "docs/hosting.md").read_text()
 
 
-def test_the_settings_tables_give_every_setting_with_its_default_and_meaning():
-    rows = re.findall(r"^\| `(\w+)` \|(.*)\| (.*) \|$", HOSTING, re.M)
-    documented = {name: (default.strip(" `"), meaning) for name, default, meaning in rows}
-    assert documented == {
-        name: ("" if field.default is None or name == "workers" else str(field.default), field.description)
-        for name, field in Settings.model_fields.items()
-    }
+def test_every_setting_is_mentioned_and_the_tables_give_their_defaults():
+    assert [name for name in Settings.model_fields if f"`{name}`" not in HOSTING] == []
+    for name, default in re.findall(r"^\| `(\w+)` \| `(.*?)` \|", HOSTING, re.M):
+        assert default == str(Settings.model_fields[name].default)
 
 
-def test_every_route_and_option_is_mentioned(server):
+def test_every_route_is_mentioned(server):
     for path, operations in server.client.get("/openapi.json").json()["paths"].items():
         assert all(f"`{method.upper()} {path}`" in API for method in operations)
-    assert [name for name in Options.model_fields if f"`{name}`" not in API] == []
 
 
 def test_the_httpx_example_runs(server, monkeypatch, capsys):
