@@ -21,8 +21,8 @@ import numpy as np
 import polars as pl
 import psutil
 
-from benchmarks.workload import survey
-from tests.service.servers import ANALYSES, Server, until
+from harness.clients import survey
+from harness.servers import ANALYSES, Server, until
 from unseen.limits import MEGABYTE
 
 

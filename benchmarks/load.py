@@ -6,67 +6,13 @@ The clients' share of the processor is kept small, since they run on the server'
 """
 
 import argparse
-import http.client
-import itertools
-import json
 import tempfile
-import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
 
 import numpy as np
 import psutil
 
-from benchmarks.workload import survey
-from tests.service.servers import ANALYSES, Server
-
-
-@dataclass
-class Load:
-    statuses: Counter
-    lost: int
-    per_second: float
-    health_ms: list
-
-
-def ask(connection, method, path, body=None):
-    connection.request(method, path, body, {"Content-Type": "application/json"})
-    reply = connection.getresponse()
-    reply.read()
-    return reply
-
-
-def connect(server):
-    return closing(http.client.HTTPConnection("127.0.0.1", server.settings["port"], timeout=600))
-
-
-def load(server, clients, seconds=float("inf"), analyses=float("inf")):
-    """Each client submits, waits for its result and submits again, until either bound is reached."""
-    bodies = [json.dumps(survey(seed)) for seed in range(200)]
-    numbers, began = itertools.count(), time.monotonic()
-
-    def client():
-        replies = []
-        with connect(server) as connection:
-            while time.monotonic() - began < seconds and (number := next(numbers)) < analyses:
-                replies.append(ask(connection, "POST", f"{ANALYSES}?wait=300", bodies[number % len(bodies)]))
-        return [(reply.status, reply.getheader("Location")) for reply in replies]
-
-    health_ms, statuses = [], Counter()
-    with ThreadPoolExecutor(clients) as threads, connect(server) as connection:
-        running = [threads.submit(client) for _ in range(clients)]
-        while not all(future.done() for future in running):
-            asked = time.perf_counter()
-            statuses[ask(connection, "GET", "/healthz").status] += 1
-            health_ms.append(1000 * (time.perf_counter() - asked))
-            time.sleep(0.05)
-    elapsed = time.monotonic() - began
-    replies = [reply for future in running for reply in future.result()]
-    statuses.update(status for status, _ in replies)
-    lost = sum(not address or server.client.get(address).json()["status"] != "done" for _, address in replies)
-    return Load(statuses, lost, len(replies) / elapsed, health_ms)
+from harness.clients import load
+from harness.servers import Server
 
 
 def megabytes(processes):

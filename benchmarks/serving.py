@@ -21,8 +21,8 @@ import psutil
 
 from benchmarks.limits import Cap
 from benchmarks.load import megabytes, processor_seconds
-from benchmarks.workload import survey
-from tests.service.servers import ANALYSES, Server, until
+from harness.clients import survey
+from harness.servers import ANALYSES, Server, until
 
 REPEATS = 30
 READERS = 5

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from starlette.testclient import TestClient
 
-from tests.service.servers import Server
+from harness.servers import Server
 from unseen.settings import Settings
 from unseen.web.app import create_app
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import unseen
-from tests.service.servers import ANALYSES
+from harness.servers import ANALYSES
 from tests.service.test_guards import refusal
 from unseen.report.assets import plotly_js
 from unseen.web.documents import Finished

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.service.servers import free_port
+from harness.servers import free_port
 from unseen.settings import Settings
 
 ROOT = Path(__file__).parents[2]

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from tests.service.servers import ANALYSES
+from harness.servers import ANALYSES
 from unseen.jobs.schema import MIGRATIONS
 from unseen.settings import Settings
 

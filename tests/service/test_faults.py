@@ -1,4 +1,4 @@
-"""Small versions of benchmarks/faults.py and benchmarks/load.py, and the other ways in which a server ends."""
+"""Kills, a full disk, many clients, and the other ways in which a server is disturbed."""
 
 import resource
 import sqlite3
@@ -9,10 +9,8 @@ from contextlib import closing
 import psutil
 import pytest
 
-from benchmarks.faults import collect, disturbed, submit
-from benchmarks.load import load
-from benchmarks.workload import survey
-from tests.service.servers import ANALYSES, Cluster, Server, is_running, until
+from harness.clients import collect, disturbed, load, submit, survey
+from harness.servers import ANALYSES, Cluster, Server, is_running, until
 from tests.service.test_guards import refusal, upload
 from unseen.jobs.schema import STORE_NAME
 

@@ -9,7 +9,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 import unseen
-from tests.service.servers import ANALYSES
+from harness.servers import ANALYSES
 from unseen.cli import main
 from unseen.report import pictures
 from unseen.web.problems import problem_of

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.servers import ANALYSES, Server
+from harness.servers import ANALYSES, Server
 
 PRIVATELY = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
 MOUNT = 'mount -t tmpfs -o size=60m tmpfs "$0"'

@@ -5,7 +5,7 @@ import asyncio
 import httpx
 import pytest
 
-from tests.service.servers import ANALYSES, until
+from harness.servers import ANALYSES, until
 from unseen.jobs import job, store
 from unseen.web import guard
 

@@ -13,7 +13,7 @@ from zipfile import ZipFile, is_zipfile
 import httpx
 import pytest
 
-from tests.service.servers import ANALYSES, Server
+from harness.servers import ANALYSES, Server
 from tests.service.write_store import MARKER, private_uploads, restore
 from unseen.jobs.schema import STORE_NAME
 from unseen.settings import Settings

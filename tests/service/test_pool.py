@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.service.servers import Cluster, is_running
+from harness.servers import Cluster, is_running
 from unseen.analysis.options import parse_options
 from unseen.errors import InputError
 from unseen.jobs import local

@@ -1,6 +1,6 @@
 import re
 
-from benchmarks.conformance import conform
+from harness.clients import conform
 from unseen.analysis.options import Options
 
 

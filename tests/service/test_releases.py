@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.service.servers import ANALYSES, Server
+from harness.servers import ANALYSES, Server
 from tests.service.write_store import STORES, restore
 from unseen import __version__
 from unseen.web.documents import Finished

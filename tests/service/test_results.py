@@ -8,11 +8,11 @@ from dataclasses import replace
 from io import BytesIO
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 
 import unseen
-from benchmarks.inputs import table
-from tests.service.servers import ANALYSES, until
+from harness.servers import ANALYSES, until
 from unseen.analysis.options import Options
 from unseen.analysis.sharing import shared
 from unseen.jobs import parts, tasks
@@ -31,8 +31,19 @@ from unseen.web.downloads import WHOLE_FILES
 
 pytestmark = pytest.mark.anyio
 
+
+def table(samples):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(0, 2, (40, 1)) * rng.gamma(2, 1, (40, samples)))
+    rows = [
+        ["otu", *(f"sample{number}" for number in range(samples))],
+        *([f"otu{at}", *row] for at, row in enumerate(counts)),
+    ]
+    return "\n".join(",".join(map(str, row)) for row in rows).encode()
+
+
 SAMPLES = PAGE_ROWS + 10
-STUDY = table("small", SAMPLES, categories=40)
+STUDY = table(SAMPLES)
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +115,7 @@ async def test_pages_from_parts_are_those_of_the_whole_result(result, split, tmp
 async def test_the_downloads_of_a_large_result_are_stored_for_the_link_and_the_owner(tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "STORED_FILES_BYTES", 0)
     metadata = {f"sample{number}": {"soil": "ab"[number % 2], "record": f"private{number}"} for number in range(6)}
-    result = unseen.analyze(Source(table("small", 6, 40)), metadata=metadata, group_by="soil", parts=["forecast"])
+    result = unseen.analyze(Source(table(6)), metadata=metadata, group_by="soil", parts=["forecast"])
     async with holding(tasks.split(result), tmp_path) as (service, record, ran):
         for for_owner, expected in ((True, result), (False, shared(result))):
             own = replace(record, for_owner=for_owner)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from xlsxwriter import Workbook
 
-from tests.service.servers import ANALYSES, Server
+from harness.servers import ANALYSES, Server
 from unseen import __version__
 from unseen.analysis.options import Options
 from unseen.jobs.records import Upload

@@ -15,7 +15,7 @@ import httpx
 import psutil
 
 ANALYSES = "/api/v1/analyses"
-HOSTING = Path(__file__).parents[2] / "docs/hosting.md"
+HOSTING = Path(__file__).parents[1] / "docs/hosting.md"
 
 
 def free_port():
