@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import unseen
 from benchmarks import inputs
 from benchmarks.interfaces import command, interfaces, process, seconds
-from tests.service.servers import Server
+from harness.servers import Server
 
 FEATURES = {
     "default analysis": (inputs.counts, {}),

@@ -20,8 +20,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, sync_playwright
 
 import unseen
+from harness.servers import ANALYSES, Server
 from tests.pages.visit import Visit
-from tests.service.servers import ANALYSES, Server
 
 # Past this, one run says enough.
 LONG_SECONDS = 3

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from harness.servers import Server
 from tests.pages.visit import Visit
-from tests.service.servers import Server
 
 
 @pytest.fixture(scope="session")

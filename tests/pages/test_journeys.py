@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from harness.servers import Server
 from tests.pages.visit import EXAMPLES, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS, drifting_log, file_of
-from tests.service.servers import Server
 
 AEROBIC = EXAMPLES / "naegleria_aerobic.tsv"
 FIGURES = ["forecast", "ranks-log", "histogram", "divergence"]
