@@ -13,10 +13,12 @@ import numpy as np
 
 from benchmarks.forecast_cases import (
     FACTORS,
+    LISTS,
     POPULATIONS,
     Case,
     forecasts,
     fresh_cuts,
+    list_cases,
     print_header,
     print_row,
     stored_cases,
@@ -46,7 +48,9 @@ def filtered(cases: list[Case]) -> None:
     for least in (2, 3, 5):
         tables = (without_below(case.table, least) for case in cases)
         cut = [replace(case, table=table) for case, table in zip(cases, tables, strict=True) if table.k >= 10]
-        print_row(f"`min_count` {least}", cut, forecasts(cut, min_count=least))
+        print_row(f"cut at {least}", cut, forecasts(cut, min_count=least))
+        guesses = [case.table.k * np.log2(case.factor) / 2 for case in cut]
+        print_row("guessing k / 2 a doubling", cut, np.array([guesses]))
 
 
 def units(folder: Path, more: Path | None, rng: np.random.Generator) -> None:
@@ -79,6 +83,9 @@ def main(folder: Path, more_units: Path | None) -> None:
     for name in POPULATIONS:
         cases = [case for case in synthetic if case.source == name]
         print_row(name, cases, forecasts(cases))
+    for name in LISTS:
+        cases = list(list_cases(9, rng, name))
+        print_row(f"list of {name}", cases, forecasts(cases))
     filtered(real)
     units(folder / "forecast/units", more_units, rng)
 

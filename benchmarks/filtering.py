@@ -1,151 +1,121 @@
-"""How often a filter is found, missed or imagined; how far one item moves the forecast; and its error on real cuts.
+"""How often filtered and whole tables are asked about, and how forecasts through a filter hold.
 
-python -m benchmarks.filtering [DATA_FOLDER] [--seed SEED], where the folder holds data/counts/.
+python -m benchmarks.filtering DATA_FOLDER [--tables FOLDER] [--seed SEED]. The first holds data/counts/ and
+forecast/units/. The second holds tables to use in place of the latter.
 """
 
 import argparse
-import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from benchmarks.data_folder import read_table
-from benchmarks.forecast_cases import CUSHION, Case, log_ratio, without_below
+from benchmarks.forecast_cases import log_ratio
+from benchmarks.unit_cases import unit_tables
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
+from unseen.analysis.forecast.filtered import judged
+from unseen.analysis.forecast.forecaster import Forecaster, forecasters
+from unseen.analysis.forecast.run import more_samples
 from unseen.analysis.options import Options
-from unseen.data import Sample
-from unseen.stats.forecast.cutoff import find_cutoff
+from unseen.data import CountTable
+from unseen.results import Interval
 from unseen.stats.forecast.thinning import thin
-from unseen.stats.intervals import whole_limits
-from unseen.stats.table import Floats, FrequencyTable
+from unseen.stats.table import Integers, NoEstimate
 
-SPECIES, SIZES = (30, 100, 300, 1000, 5000), (200, 1000, 5000, 30_000, 200_000)
-
-
-def populations(species: int, rng: np.random.Generator) -> Iterator[Floats]:
-    ranks = np.arange(1.0, species + 1)
-    yield np.ones(species)
-    yield from (rng.gamma(shape, size=species) for shape in (0.05, 0.3, 1, 4))
-    yield from (rng.lognormal(0, deviation, species) for deviation in (1, 1.5, 2, 3))
-    yield from (ranks**-power for power in (0.7, 1, 1.5))
-    yield (ranks + 10) ** -1.2
-    yield np.exp(-8 * ranks / species)
-    yield rng.choice([1.0, 7.0], species, p=[0.8, 0.2])
-    yield rng.choice([1.0, 5.0, 25.0], species, p=[0.7, 0.25, 0.05])
-
-
-def whole_samples(repeats: int, rng: np.random.Generator, sizes: Sequence[int] = SIZES) -> list[FrequencyTable]:
-    return [
-        FrequencyTable.from_counts(rng.multinomial(n, rates / rates.sum()))
-        for species, n, _ in product(SPECIES, sizes, range(repeats))
-        for rates in populations(species, rng)
-    ]
+SHARES, SIZES, REPEATS = (1, 0.5, 0.25), (1000, 5000, 50_000), 4
+LEAST_SAMPLES, LEAST_CATEGORIES, SAMPLES_FORECAST, MOST_CELLS = 5, 15, 3, 10**6
+# Each takes a table of samples by categories, and a uniform draw for each cell.
+FILTERS: dict[str, Callable[[Integers, np.ndarray], Integers]] = {
+    "none": lambda counts, luck: counts,
+    "in 2 samples or more": lambda counts, luck: counts * ((counts > 0).sum(axis=0) >= 2),
+    "in a quarter of the samples": lambda counts, luck: counts * ((counts > 0).mean(axis=0) >= 0.25),
+    "total of 2 or more": lambda counts, luck: counts * (counts.sum(axis=0) >= 2),
+    "total of 10 or more": lambda counts, luck: counts * (counts.sum(axis=0) >= 10),
+    "top 100": lambda counts, luck: counts * (np.argsort(np.argsort(-counts.sum(axis=0))) < 100),
+    "each sample's singletons": lambda counts, luck: counts * (counts > 1),
+    "a denoiser": lambda counts, luck: counts * (luck < (counts - 1) / 9),
+    "a denoiser that spares some singletons": lambda counts, luck: counts * (luck < (counts / 10) ** 2),
+}
 
 
-def losing_singletons(table: FrequencyTable, rng: np.random.Generator) -> FrequencyTable:
-    """Each singleton is kept one time in ten."""
-    return FrequencyTable.from_pairs([(1, rng.binomial(table.seen(1), 0.1)), *without_below(table, 2).pairs()])
+def subsets(folder: Path, rng: np.random.Generator) -> Iterator[tuple[Integers, Integers]]:
+    """Some of each table's samples, and as many others where there are enough."""
+    for whole, share, _ in product(unit_tables(folder).values(), SHARES, range(REPEATS)):
+        rows = rng.permutation(np.flatnonzero(np.diff(whole.indptr)))[: MOST_CELLS // whole.shape[1]]
+        if (size := int(share * rows.size)) >= LEAST_SAMPLES:
+            yield whole[rows[:size]].toarray(), whole[rows[size : 2 * size]].toarray()
 
 
-def with_one_more(table: FrequencyTable) -> list[FrequencyTable]:
-    """With a new singleton, and with one more item at each of the three lowest counts."""
-    counts = np.append(0, np.repeat(table.counts, table.categories))
-    rows = np.searchsorted(counts, [0, *table.counts[:3]])
-    return [FrequencyTable.from_counts(counts + (np.arange(counts.size) == row)) for row in rows]
+def single_samples(folder: Path, rng: np.random.Generator) -> Iterator[Integers]:
+    for path, n in product(sorted(folder.glob("*.tsv")), SIZES):
+        if 2 * n < (whole := read_table(path)).n:
+            table = thin(whole, 2 * n / whole.n, rng)
+            yield np.repeat(table.counts, table.categories)[None]
 
 
-def largest_move(table: FrequencyTable) -> float:
-    """The factor by which one more item can change the forecast for a doubling, with the cushion added."""
-    samples = [Sample("", each) for each in (table, *with_one_more(table))]
-    fitted = [
-        each for each in forecasters(samples, [Context(Options())] * len(samples)) if isinstance(each, Forecaster)
-    ]
-    new = np.array([each.new[0, 0] for each in project_each(fitted, [[table.n]] * len(fitted))]) + CUSHION
-    return float(np.exp(np.abs(np.log(new / new[:1])).max(initial=0)))
+def verdict(counts: Integers, presences: bool) -> tuple[CountTable, Context]:
+    table = CountTable(csr_array(counts), [str(row) for row in range(len(counts))], incidence=presences)
+    return table, judged(table, table.each_sample(), table.pooled(), Context(Options(), brief=True))
 
 
-def real_cuts(
-    folder: Path,
-    rng: np.random.Generator,
-    sizes: Sequence[int] = (1000, 5000, 50_000),
-    cuts: Sequence[int] = (2, 5, 10),
-) -> dict[tuple[int, str, int], list[Case]]:
-    """Filtered samples of each data set, by size, filter and cut-off. The truth is what as many items again found."""
-    wholes = {path.stem: read_table(path) for path in sorted((folder / "data" / "counts").glob("*.tsv"))}
-    found: dict[tuple[int, str, int], list[Case]] = {}
-    for n, (source, whole) in product(sizes, wholes.items()):
-        if 2 * n >= whole.n:
+def deeper(table: CountTable, context: Context, shown: Integers, hidden: Integers) -> Iterator[tuple[Interval, int]]:
+    """The forecasts of the first samples and the pool, each with the categories that were never drawn before."""
+    rows = np.flatnonzero(table.counts.sum(axis=1))[:SAMPLES_FORECAST]
+    every = table.each_sample()
+    cases = [(every[row], shown[row], hidden[row]) for row in rows]
+    cases += [(pool, shown.sum(axis=0), hidden.sum(axis=0))] if (pool := table.pooled()) else []
+    fitted = forecasters([sample for sample, _, _ in cases], [context] * len(cases))
+    for each, (_, before, after) in zip(fitted, cases, strict=True):
+        if isinstance(each, Forecaster):
+            yield each.predictions([int(after.sum())])[0].new_categories, np.count_nonzero(after[before == 0])
+
+
+def main(folder: Path, tables: Path | None, seed: int) -> None:
+    rng, asked, scores = np.random.default_rng(seed), defaultdict(list), defaultdict(list)
+    cases = [*subsets(tables or folder / "forecast/units", rng)]
+    cases += [] if tables else [(each, each[:0]) for each in single_samples(folder / "data/counts", rng)]
+    for (whole, others), (name, kept) in product(cases, FILTERS.items()):
+        presences, filtered = bool(whole.max() == 1), name != "none"
+        cut = kept(whole, rng.random(whole.shape))
+        left, found = (np.count_nonzero(each.sum(axis=0)) for each in (cut, whole))
+        if left < LEAST_CATEGORIES or (left == found if filtered else 1 not in whole.sum(axis=0)):
             continue
-        target = thin(whole, 2 * n / whole.n, rng)
-        sample = thin(target, 0.5, rng)
-        tables = {("90% of singletons lost", 2): losing_singletons(sample, rng)}
-        for least in cuts:
-            cut = without_below(sample, least)
-            tables[f"cut at {least}", least] = cut
-            tables[f"cut at {least}, 3 stray singletons", least] = FrequencyTable.from_pairs([(1, 3), *cut.pairs()])
-        for (name, least), table in tables.items():
-            cases = found.setdefault((n, name, least), [])
-            if sample.k - sample.fewer_than(least) >= 15:
-                cases.append(Case(source, 2, table, target.n - sample.n, target.k - sample.k))
-    return {kind: cases for kind, cases in found.items() if cases}
+        _, context = verdict(cut, presences)
+        asked[name].append(context.withheld)
+        if presences or not filtered:
+            continue
+        if len(others) == len(whole):
+            # The truth is what the same filter would leave of both halves.
+            truth = kept(np.vstack([whole, others]), rng.random((2 * len(whole), whole.shape[1])))[len(whole) :]
+            try:
+                new = more_samples("", csr_array(cut), context).doubling
+                scores[name, "samples"].append((new, np.count_nonzero(truth.sum(axis=0)[cut.sum(axis=0) == 0])))
+            except NoEstimate:
+                pass
+        shown = rng.binomial(whole, 0.5)
+        cut = kept(shown, rng.random(whole.shape))
+        if LEAST_CATEGORIES <= np.count_nonzero(cut.sum(axis=0)) < np.count_nonzero(shown.sum(axis=0)):
+            scores[name, "items"] += deeper(*verdict(cut, False), shown, whole - shown)
 
-
-def real_scores(cases: list[Case], min_count: int | None = None) -> tuple[float, float, float]:
-    """The mean error, the share of truths held, and the median width."""
-    fitted = forecasters(
-        [Sample("", case.table) for case in cases], [Context(Options(min_count=min_count))] * len(cases)
-    )
-    kept = [(each, case) for each, case in zip(fitted, cases, strict=True) if isinstance(each, Forecaster)]
-    projections = project_each([each for each, _ in kept], [[case.additional] for _, case in kept])
-    band, truths = np.hstack([each.new for each in projections]), np.array([case.truth for _, case in kept])
-    _, lower, upper = log_ratio(whole_limits(band), truths)
-    error, held = np.abs(log_ratio(band[0], truths)), (lower <= 0) & (upper >= 0)
-    return float(error.mean()), float(held.mean()), float(np.median(upper - lower))
-
-
-def print_real_cuts(folder: Path, rng: np.random.Generator) -> None:
-    print("\n| items | filter | samples | error | held | width | error with `min_count` |\n" + "|---" * 7 + "|")
-    for (n, name, least), cases in real_cuts(folder, rng).items():
-        (error, held, width), (told, _, _) = real_scores(cases), real_scores(cases, least)
-        print(f"| {n:,} | {name} | {len(cases)} | {error:.2f} | {held:.0%} | {width:.1f} | {told:.2f} |")
-
-
-def print_verdicts(name: str, tables: list[FrequencyTable]) -> None:
-    start = time.process_time()
-    cutoffs = [find_cutoff(table) for table in tables]
-    each = 1000 * (time.process_time() - start) / len(tables)
-    filtered, withheld = np.mean([(cutoff.verdict == "filtered", cutoff.suspect) for cutoff in cutoffs], axis=0)
-    print(f"| {name} | {len(tables):,} | {filtered:.1%} | {withheld:.1%} | {each:.2f} ms |")
-
-
-def main(folder: Path | None, seed: int) -> None:
-    rng = np.random.default_rng(seed)
-    whole = whole_samples(10, rng)
-    print("| samples | number | called filtered | given no coverage | time for each |\n" + "|---" * 5 + "|")
-    print_verdicts("unfiltered", whole)
-    print_verdicts("unfiltered, with singletons", [table for table in whole if table.seen(1)])
-    rich = [table for table in whole if table.seen(1) >= 50]
-    print_verdicts("90% of 50 or more singletons lost", [losing_singletons(table, rng) for table in rich])
-    for least in (2, 5, 10):
-        cut = [table for table in whole if 20 <= table.fewer_than(least) <= table.k - 20]
-        print_verdicts(f"cut at {least}, with 20 or more lost and kept", [without_below(each, least) for each in cut])
-
-    small = whole_samples(2, rng, [1000])
-    kinds = {"unfiltered": small, "90% of singletons lost": [losing_singletons(table, rng) for table in small]}
-    kinds |= {f"cut at {least}": [without_below(table, least) for table in small] for least in (2, 5, 10)}
-    print("\n| samples of 1,000 | number | largest move by one item | moves over a third |\n" + "|---" * 4 + "|")
-    for name, tables in kinds.items():
-        moves = np.array([largest_move(table) for table in tables if table.n >= 500])
-        print(f"| {name} | {moves.size} | {moves.max() - 1:.0%} | {np.count_nonzero(moves > 4 / 3)} |")
-    if folder:
-        print_real_cuts(folder, np.random.default_rng(seed))
+    print("| filter | tables | asked about |\n|---|---|---|")
+    for name in FILTERS:
+        print(f"| {name} | {len(asked[name])} | {np.mean(asked[name]):.1%} |")
+    print("\n| filter | further | forecasts | error | held | width |\n" + "|---" * 6 + "|")
+    for (name, effort), rows in sorted(scores.items()):
+        if rows:
+            band = np.array([(new.estimate, new.lower, new.upper) for new, _ in rows]).T
+            error, lower, upper = log_ratio(band, np.array([truth for _, truth in rows]))
+            held, width = np.mean((lower <= 0) & (upper >= 0)), np.median(upper - lower)
+            print(f"| {name} | {effort} | {len(rows)} | {np.abs(error).mean():.2f} | {held:.0%} | {width:.1f} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tables", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

@@ -28,12 +28,16 @@ POPULATIONS: dict[str, Callable[[np.random.Generator, int], Floats]] = {
     "two groups": lambda rng, size: rng.choice([1.0, 7.0], size, p=[0.8, 0.2]),
     "three groups": lambda rng, size: rng.choice([1.0, 5.0, 25.0], size, p=[0.7, 0.25, 0.05]),
     "finite Zipf": lambda rng, size: 1 / np.arange(1, size + 1),
-    # These too end abruptly, and are left out of the tuning.
+    # These too end abruptly, and are left out of `tune_forecast`.
     "finite Zipf, power 0.7": lambda rng, size: np.arange(1, size + 1) ** -0.7,
     "finite Zipf, power 1.3": lambda rng, size: np.arange(1, size + 1) ** -1.3,
     "log-uniform over 100-fold": lambda rng, size: 100 ** rng.uniform(size=size),
     "four groups": lambda rng, size: rng.choice([1.0, 3.0, 12.0, 100.0], size, p=[0.5, 0.3, 0.15, 0.05]),
+    "two groups, 1 to 100": lambda rng, size: rng.choice([1.0, 100.0], size, p=[0.9, 0.1]),
+    "the same, a fifth common": lambda rng, size: rng.choice([1.0, 100.0], size, p=[0.8, 0.2]),
 }
+# The sizes of the categories of a finite list.
+LISTS = {"pairs": (2,), "fours": (4,), "twos and fours": (2, 4), "ones and twos": (1, 2), "one to six": range(1, 7)}
 TUNING_POPULATIONS = list(POPULATIONS)[:7]
 
 
@@ -84,6 +88,15 @@ def synthetic_cases(repeats: int, rng: np.random.Generator, sources: Iterable[st
         yield Case(
             source, factor, FrequencyTable.from_counts(sample), n * (factor - 1), np.count_nonzero(more[sample == 0])
         )
+
+
+def list_cases(repeats: int, rng: np.random.Generator, source: str) -> Iterator[Case]:
+    """A share of a list is shown, and the rest is to be forecast."""
+    for size, factor in product((400, 4000, 40000), FACTORS * repeats):
+        items = rng.choice(LISTS[source], size)
+        shown = rng.multivariate_hypergeometric(items, items.sum() // factor)
+        table = FrequencyTable.from_counts(shown)
+        yield Case(source, factor, table, items.sum() - table.n, size - table.k)
 
 
 def without_below(table: FrequencyTable, least: int) -> FrequencyTable:

@@ -27,7 +27,7 @@ def log_sample(labels):
 
 def forecast_of(data, brief=False, **options):
     """The forecast of a table or a sample, and the codes of its notes."""
-    context = Context(Options(**options), brief=brief)
+    context = Context(Options(**options), brief=brief, min_count=options.get("min_count", 1))
     forecast = run(data if isinstance(data, Sample) else Sample("", data), context)
     return forecast, [note.code for note in context.notes]
 

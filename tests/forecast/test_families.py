@@ -23,7 +23,7 @@ TABLE = FrequencyTable.from_pairs([[1, 740], [2, 360], [3, 125], [4, 30], [5, 7]
 
 def known(categories, kernel=POISSON):
     """A posterior that is sure of these categories on the grid, from a sample of 10^12 items."""
-    fit = Fit(RATES, np.array([categories, 0 * categories]), np.array([1e12, 0]), np.zeros(2))
+    fit = Fit(RATES, np.array([categories, 0 * categories]), np.array([1e12, 0]), np.zeros(2), np.zeros(2))
     return Posterior(FrequencyTable.from_counts([10**12]), kernel, [fit], np.ones((2, 1)), PRIORS)
 
 
@@ -93,7 +93,8 @@ def test_each_family_knows_its_own_derivatives(family):
     assert binned[0, 1:] == pytest.approx(differences, rel=1e-3, abs=1e-5)
 
 
-def test_laplace_agrees_with_integration_over_a_grid():
+def test_laplace_agrees_with_integration_over_a_grid(monkeypatch):
+    monkeypatch.setattr("unseen.stats.forecast.posterior.allowing_for_lists", lambda table, mixed, level: mixed)
     window, family = Window.of([TABLE], POISSON), EvenGroups(1)
     modes = climb(family, window)
     axes = modes.z + np.linspace(-6, 6, 61)[:, None] * np.sqrt(np.diag(np.linalg.inv(modes.precision[0])))

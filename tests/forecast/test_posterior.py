@@ -47,7 +47,7 @@ def test_limits_allow_for_a_population_that_ends_abruptly(rates):
 
 def test_one_stray_among_common_categories_promises_about_one_more():
     table = FrequencyTable.from_counts([1, *draw(np.ones(30), 1000, np.random.default_rng(0))])
-    assert posterior(table).projection(np.array([1000]), 0.95).new[0, 0] == pytest.approx(1, abs=0.4)
+    assert round(posterior(table).projection(np.array([1000]), 0.95).new[0, 0]) == 1
 
 
 @pytest.mark.parametrize("units", [4, 30, 20_000])

@@ -21,16 +21,16 @@ from unseen.stats.timeline import Timeline
 
 def analyse(paths, counts=None, separator="/", level_names=(), arrivals=None, withheld=False, **options):
     counts = np.arange(len(paths)) % 5 + 1 if counts is None else np.array(counts)
-    context = Context(Options(**options), withheld=withheld)
+    context = Context(Options(**options), withheld=withheld, min_count=options.get("min_count", 1))
     timeline = None if arrivals is None else Timeline.of(arrivals)
     taxonomy = Taxonomy(list(paths), separator, level_names)
     table = CountTable(csr_array(counts[None]), ["sample"], taxonomy=taxonomy, timeline=timeline)
     return run(table, context), [note.code for note in context.notes]
 
 
-def headline(counts, arrivals=None, **options):
+def headline(counts, arrivals=None, min_count=1):
     sample = Sample("", FrequencyTable.from_counts(counts), None if arrivals is None else Timeline.of(arrivals))
-    return run_forecast(sample, Context(Options(**options))).predictions[0].new_categories
+    return run_forecast(sample, Context(Options(), min_count=min_count)).predictions[0].new_categories
 
 
 def assert_adds_up(result, n, k, new):
@@ -158,12 +158,12 @@ def test_any_tree_adds_up_to_the_sample_and_its_headline(seed):
 
 def test_filtered_counts_follow_the_headline_and_claim_no_completeness():
     counts = np.random.default_rng(0).zipf(1.6, 4000)
-    counts = counts[counts >= 5]
-    result, _ = analyse([f"b{i % 7}/{i}" for i in range(counts.size)], counts, withheld=True, min_count=5)
+    counts = counts[counts >= 2]
+    result, _ = analyse([f"b{i % 7}/{i}" for i in range(counts.size)], counts, withheld=True, min_count=2)
     assert {row.coverage for row in [*result.levels, *result.branches, *result.discoveries]} == {None}
     assert ({node.incompleteness for node in result.nodes}, result.least_complete) == ({None}, [])
     assert "complete" not in next(answers(result, Terms())).text
-    assert_adds_up(result, counts.sum(), counts.size, headline(counts, min_count=5))
+    assert_adds_up(result, counts.sum(), counts.size, headline(counts, min_count=2))
 
 
 @pytest.mark.parametrize("stray", ["Bacteria", "Bacteria/x{}", "Bacteria/x{}/y", "x{}"])

@@ -48,10 +48,9 @@ def test_the_extremes_get_a_reason(counts, reason):
     assert [(note.code, reason in note.values["reason"]) for note in context.notes] == [("not_applicable", True)]
 
 
-def test_nothing_is_predicted_where_completeness_is_withheld():
+def test_nothing_is_fitted_where_completeness_is_withheld():
     result, notes = analyse(AEROBIC, withheld=True, extras=IN_FULL)
-    assert {name for name, value in result if value} == {"sigma", "theta", "log_likelihood"}
-    assert notes == ["predictions_withheld"]
+    assert (result, notes) == (None, ["predictions_withheld"])
 
 
 def test_a_batch_gives_each_sample_the_numbers_that_it_has_alone():

@@ -1,11 +1,15 @@
 """What every part is given."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from unseen.analysis.options import Options
 from unseen.results import Note
 
 DEFAULT_MULTIPLES = (1, 4, 9, 99)
+Verdict = Literal["unfiltered", "filtered", "census", "cannot_tell"]
+# What a forecast is of: deeper sampling of a sample or of a pool, or further samples.
+Target = Literal["sample", "pool", "more_samples"]
 
 
 @dataclass
@@ -21,8 +25,13 @@ class Context:
     brief: bool = False
     # The items are sequence reads, which may have been denoised.
     sequences: bool = False
-    # Low counts look unrecorded, so nothing may say how complete the sample is.
+    # The rest is of the whole table. What its low counts suggest, and the least count to take as complete.
+    verdict: Verdict = "unfiltered"
+    min_count: int = 1
+    # Rare categories were, or may have been, removed, so nothing may say how complete a sample is.
     withheld: bool = False
+    # The forecasts that cannot be made without them.
+    blind: frozenset[Target] = frozenset()
     # For a part of a whole study: the names of the samples of which that holds.
     withheld_samples: frozenset[str] = frozenset()
     notes: list[Note] = field(default_factory=list)

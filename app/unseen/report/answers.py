@@ -7,7 +7,6 @@ from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
 from unseen.figures.figure import capital
-from unseen.report.cautions import remarks
 from unseen.report.page import KeyFigure, Statement, Terms, messages
 from unseen.report.plans import roughly, times_seen
 from unseen.report.sections import order
@@ -28,14 +27,16 @@ def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[Ke
     figures = [KeyFigure("Seen", counted(sample.k, categories), meaning=f"In {found_in}{once}.")]
     if sample.n == 0:
         return figures
-    doubts = messages(sample.notes, None)
+    # The question on filters stands above the figures, and says the same.
+    doubts = messages([note for note in sample.notes if note.code not in ("no_singletons", "maybe_filtered")], None)
     if coverage := sample.headline.coverage:
         meaning = capital(_meaning(sample, coverage, terms)) + "."
         figures.append(
             KeyFigure("Sample coverage", percent(coverage.estimate), _limits(coverage, terms, percent), meaning, doubts)
         )
     else:
-        figures.append(KeyFigure("Sample coverage", "Not known", "", _unrecorded(sample, terms), doubts))
+        meaning = _unrecorded(sample, terms) or f"It is judged by the rare {categories}."
+        figures.append(KeyFigure("Sample coverage", "Not known", "", meaning, doubts))
     forecasts = shown_forecasts(sample)
     for forecast in forecasts:
         size, new = _efforts(forecast, asked)[0]
@@ -47,6 +48,10 @@ def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[Ke
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
         limits = f"upper limit of the {terms.interval}" if _is_open(new, forecast) else _limits(new, terms)
         figures.append(KeyFigure(label, _new(new, forecast), limits, meaning, doubts))
+    if sample.withheld and not forecasts:
+        figures.append(
+            KeyFigure("More effort would add", "Not known", "", " ".join(messages(sample.notes, "forecast")))
+        )
     return [*figures, *_total_figure(sample, terms)][:4]
 
 
@@ -59,7 +64,7 @@ def progress_answers(sample: SampleResult, terms: Terms, asked: list[int], subje
     """What was seen, how complete that is, and what more would add."""
     answers = [_seen(sample, terms, subject), *_completeness(sample, terms)]
     answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
-    answers += [*map(Statement, remarks(sample, terms)), *order.answers(sample, terms)]
+    answers += order.answers(sample, terms)
     for forecast in shown_forecasts(sample):
         effort = list(_more_effort(sample, forecast, terms, asked))
         effort[0] = replace(effort[0], doubts=_forecast_doubts(sample, forecast))
@@ -118,8 +123,7 @@ def _forecast_doubts(sample: SampleResult, forecast: Forecast) -> list[str]:
     part = "more_samples" if forecast is sample.more_samples else "forecast"
     doubts = messages([note for note in sample.notes if note.code != "far_forecast"], part)
     if forecast is sample.more_samples and sample.withheld:
-        kept = f"the {forecast.fit.categories} that would pass the same filter"
-        doubts.append(f"If low counts were removed, this counts only {kept}.")
+        doubts.append(f"This counts only the {forecast.fit.categories} that would pass any filter put on these.")
     checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
     missed = next((check for check in checks if check and not check.held), None)
     if missed and not (forecast.order and forecast.order.erratic):
@@ -170,8 +174,8 @@ def _unrecorded(sample: SampleResult, terms: Terms) -> str:
     lost = sample.forecast.filtering.unrecorded if sample.forecast else None
     if lost and 1 <= lost.estimate <= (lost.upper or 0) <= VAGUEST * max(lost.lower or 0, 1):
         return (
-            "If low counts were removed, the higher ones suggest that about "
-            f"{_whole(lost.estimate, terms.words.categories)} went with them{terms.limits(lost)}."
+            "The higher counts suggest that about "
+            f"{_whole(lost.estimate, terms.words.categories)} were seen just once{terms.limits(lost)}."
         )
     return ""
 

@@ -1,81 +1,55 @@
 """The words of the notes on the data themselves."""
 
-from collections.abc import Iterator
-
-from unseen.analysis.results import SampleResult
+from unseen.analysis.results import Result
 from unseen.analysis.rounding import percent, singular
-from unseen.report.page import Terms, Wordings
-
-# Denoisers seldom cut higher than this.
-HIGHEST_DENOISED = 10
+from unseen.report.page import Question, Terms, Wordings
 
 
-def remarks(sample: SampleResult, terms: Terms) -> Iterator[str]:
-    """What the low counts show that is no cause for doubt, as plain sentences."""
-    if sample.forecast and sample.forecast.filtering.verdict == "census" and sample.k >= 10 and not sample.withheld:
-        yield f"{_none_below(terms, sample.frequencies[0][0])}, and the counts thin out as those of a full census do."
+def filter_question(result: Result) -> Question | None:
+    asked = (_question(Terms.of(result), **note.values) for note in result.notes if note.code == "filter_question")
+    return next(asked, None)
 
 
-def _none_below(terms: Terms, least: int) -> str:
-    return f"No {terms.words.categories} were seen " + ("just once" if least == 2 else f"fewer than {least:,} times")
-
-
-def _cause(sequences: bool, edge: int) -> str:
-    return "denoising (as by DADA2 or Deblur) or a cut-off" if sequences and edge <= HIGHEST_DENOISED else "a cut-off"
-
-
-def _consequence(sequences: bool, overruled: bool) -> str:
-    if overruled:
-        return "As asked, every count is taken as it stands."
-    rarefying = " Rarefying afterwards does not make such samples comparable." if sequences else ""
-    return f"A flat curve is then no sign of complete sampling, so no coverage is given.{rarefying}"
-
-
-def _filtered(terms: Terms, least: int, edge: int, sequences: bool, overruled: bool) -> str:
-    rarely = "once" if edge == 2 else f"fewer than {edge:,} times"
-    found = (
-        f"{_none_below(terms, least)}, though many lie just above that"
-        if least >= edge
-        else f"Far fewer {terms.words.categories} were seen {rarely} than the other counts imply"
-    )
-    removed = "Singletons" if edge == 2 else "Singletons and other low counts"
-    cause = _cause(sequences, edge)
-    return f"{found}. {removed} were likely filtered out by {cause}. {_consequence(sequences, overruled)}"
-
-
-def _no_singletons(terms: Terms, least: int, edge: int, sequences: bool, overruled: bool) -> str:
-    return (
-        f"{_none_below(terms, least)}, so there are no singletons. Either few {terms.words.categories} are unseen, or "
-        f"low counts were filtered out by {_cause(sequences, edge)}: the data cannot tell which. {_in_doubt(overruled)}"
+def _question(terms: Terms, lowest: int, once: int, twice: int, presences: bool) -> Question:
+    categories = terms.words.categories
+    if once:
+        sign = f"Fewer {categories} are rare here than the other counts imply."
+    elif presences:
+        sign = f"No {categories} were found in fewer than {lowest:,} sampling units."
+    else:
+        sign = f"No {categories} were seen " + ("just once." if lowest == 2 else f"fewer than {lowest:,} times.")
+    singletons = {2: "Only those seen once"} if lowest == 2 and twice and not presences else {}
+    more = "Others too, or by another rule" if singletons else "Yes, by a cut-off or any other rule"
+    return Question(
+        "Were rare categories removed?",
+        f"{sign} A filter does that, and so can thorough sampling. Coverage and the forecast wait for the answer.",
+        {1: "No, none were removed", **singletons, max(lowest, 3): more},
     )
 
 
-def _few_singletons(terms: Terms, least: int, edge: int, sequences: bool, overruled: bool) -> str:
-    return (
-        f"Fewer {terms.words.categories} have low counts than the others imply. That may be chance, or they were "
-        f"filtered out by {_cause(sequences, edge)}: the data cannot tell which. {_in_doubt(overruled)}"
-    )
+def for_a_script(question: Question) -> str:
+    """Where there is no button to press."""
+    answers = " or ".join(f"{count} ({words.lower()})" for count, words in question.answers.items())
+    return f"{question.title} {question.signs} Give it as min_count, or --min-count: {answers}."
 
 
-def _in_doubt(overruled: bool) -> str:
-    if overruled:
-        return "As asked, every count is taken as it stands."
-    return "So no coverage is given. If nothing was removed, set the minimum count to 1."
-
-
-def _min_count(terms: Terms, given: int, detected: int) -> str:
-    higher = f" The counts look cut off higher than that, at {detected:,}." if detected > given else ""
-    return (
-        f"As asked, the forecast treats counts below {given:,} as not recorded, and no coverage is given. "
-        f"The other figures take the counts as they stand.{higher}"
-    )
+def _cause(sequences: bool) -> str:
+    return "denoising (as by DADA2 or Deblur) or a cut-off" if sequences else "a cut-off"
 
 
 NOTES: Wordings = {
-    "filtered": _filtered,
-    "no_singletons": _no_singletons,
-    "few_singletons": _few_singletons,
-    "min_count": _min_count,
+    "filter_question": lambda terms, **values: for_a_script(_question(terms, **values)),
+    "no_singletons": lambda terms, sequences: (
+        f"There are no singletons: either few {terms.words.categories} are unseen, or the rare ones were filtered out "
+        f"by {_cause(sequences)}."
+    ),
+    "maybe_filtered": lambda terms, sequences: (
+        f"Rare {terms.words.categories} may have been filtered out of the table by {_cause(sequences)}."
+    ),
+    "min_count": lambda terms, least: (
+        f"As asked, {'singletons' if least == 2 else f'rare {terms.words.categories}'} are taken as not recorded, "
+        "so no coverage is given."
+    ),
     "one_category": lambda terms: (
         f"All the {terms.words.items} are of one kind, which says little of other {terms.words.categories}."
     ),

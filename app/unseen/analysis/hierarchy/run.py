@@ -49,10 +49,10 @@ def run(table: CountTable, context: Context) -> Hierarchy | None:
     )
 
 
-def _doubling(sample: Sample, context: Context, **settings: object) -> Forecast:
+def _doubling(sample: Sample, context: Context) -> Forecast:
     """By the forecast part itself, so that the two cannot disagree. That part's own run writes the notes."""
     unasked = {name: field.default for name, field in Questions.model_fields.items()}
-    options = context.options.model_copy(update={**unasked, "additional": [sample.table.n], **settings})
+    options = context.options.model_copy(update={**unasked, "additional": [sample.table.n]})
     return forecast_part.run(sample, replace(context, options=options, brief=True, notes=[]))
 
 
@@ -69,9 +69,7 @@ def _levels(
         table = FrequencyTable.from_counts(counts)
         if whole and gain and table.k < finer:
             order = timeline and replace(timeline, category=((counts > 0).cumsum() - 1)[group_of[timeline.category]])
-            # A level shares the sample's cut-off: a few large phyla have no singletons, yet nothing was filtered.
-            least = whole.filtering.min_count if (whole.filtering.weight or 0) > 0.5 else 1
-            own = _doubling(Sample("", table, order), context, min_count=least)
+            own = _doubling(Sample("", table, order), context)
             gain = _at_most(own.predictions[0].new_categories, gain)
             if own.coverage and coverage is not None:
                 coverage = max(own.coverage.estimate, coverage)

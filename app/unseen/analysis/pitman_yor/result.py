@@ -129,7 +129,3 @@ class PitmanYor(Model):
     species_sampling: SpeciesSampling | None = Field(
         default=None, description="With the extra `species_sampling`; left out for each of many samples."
     )
-
-    def without_predictions(self) -> "PitmanYor":
-        """As it is where completeness is withheld."""
-        return PitmanYor(sigma=self.sigma, theta=self.theta, log_likelihood=self.log_likelihood)

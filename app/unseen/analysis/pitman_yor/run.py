@@ -33,6 +33,9 @@ OFF_SCALE = 2
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[PitmanYor | None]:
     priors = {}
     for place, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
+        if context.withheld:
+            context.note("predictions_withheld")
+            continue
         try:
             priors[place] = fit(sample.table)
         except NoEstimate as reason:
@@ -48,16 +51,12 @@ def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Pi
 def _sizes(n: int, context: Context) -> list[int]:
     """The further sizes that were asked for, then those of the curve."""
     asked = context.additional(n)
-    return [] if context.withheld else asked if context.brief else asked + _curve_sizes(n, asked)
+    return asked if context.brief else asked + _curve_sizes(n, asked)
 
 
 def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> PitmanYor:
     table, options = prior.table, context.options
     result = PitmanYor(sigma=prior.sigma, theta=prior.theta, log_likelihood=prior.log_likelihood)
-    if context.withheld:
-        context.note("predictions_withheld")
-        return result
-
     count = len(context.additional(table.n))
     asked, along_curve = laws[:count], laws[count:]
     result.discovery_probability, result.turing = prior.next_is_new, good_toulmin.turing(table)
@@ -70,8 +69,6 @@ def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> Pi
         result.largest_sample = _largest_sample(prior, context)
     if not (context.brief or all(prediction.good_toulmin_admissible for prediction in result.predictions)):
         context.note("good_toulmin_inadmissible")
-    if (options.min_count or 1) > 1:
-        context.note("min_count_not_used")
     return result
 
 

@@ -22,9 +22,6 @@ NOTES: Wordings = {
 def sections(result: Result, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if tree := result.hierarchy:
-        # An earlier release stored these coverages even where it withheld the sample's own.
-        if result.all_samples[-1].withheld:
-            tree = tree.without_coverage()
         blocks += [statement.text for statement in answers(tree, terms)]
         if not blocks and tree.levels[-1].new_categories:
             blocks.append(f"No single branch is likely to gain new {terms.words.categories} if the sample is doubled.")

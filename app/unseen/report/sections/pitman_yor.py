@@ -18,15 +18,12 @@ PRIORS: dict[PriorName, str] = {
 
 NOTES: Wordings = {
     "predictions_withheld": lambda terms: (
-        "Pitman-Yor, Turing and Good-Toulmin predict from the lowest counts. Those look unrecorded here, so their "
-        "predictions are left out."
+        f"Pitman-Yor, Turing and Good-Toulmin rest on the rare {terms.words.categories}, and cannot allow for their "
+        "removal. So their predictions are left out."
     ),
     "good_toulmin_inadmissible": lambda terms: (
         f"Good-Toulmin is left out where it is inadmissible: for more further {terms.words.items} than the sample "
         "holds, and wherever its sum is not a possible count."
-    ),
-    "min_count_not_used": lambda terms: (
-        "Pitman-Yor and Good-Toulmin take the low counts as they stand. The forecast allows for the cut-off."
     ),
     "no_finite_total": lambda terms, least: (
         f"With negative sigma, the more {terms.words.categories} there are in all the better the fit, so that prior "
@@ -34,16 +31,13 @@ NOTES: Wordings = {
     ),
 }
 # These explain a gap and cast no doubt on a number, so they are said plainly. The figures mark Good-Toulmin's.
-EXPLANATIONS = ("not_applicable", "no_finite_total")
+EXPLANATIONS = ("not_applicable", "no_finite_total", "predictions_withheld")
 SHOWN_ELSEWHERE = ("good_toulmin_inadmissible",)
 
 
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     fit, notes = sample.pitman_yor, sample.notes
-    if fit and sample.withheld:
-        # An earlier release stored predictions for such samples, and notes on them.
-        fit, notes = fit.without_predictions(), []
     if fit:
         blocks.append(_summary(fit, terms))
         if fit.curves:
@@ -55,8 +49,6 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
             blocks.append(_largest(fit.largest_sample, terms))
         if fit.species_sampling:
             blocks += _in_full(fit.species_sampling, terms)
-        if sample.withheld:
-            blocks.append(NOTES["predictions_withheld"](terms))
     blocks += messages([note for note in notes if note.code in EXPLANATIONS], "pitman_yor")
     doubts = [note for note in notes if note.code not in (*EXPLANATIONS, *SHOWN_ELSEWHERE)]
     yield Section("pitman-yor", "Pitman-Yor", "What does Pitman-Yor predict?", blocks, messages(doubts, "pitman_yor"))
@@ -66,9 +58,9 @@ def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
     if (fit := sample.pitman_yor) is None:
         return
     beside = ", and set beside the estimator of Good and Toulmin 1956"
-    shown = not sample.withheld and (fit.curves or any(each.good_toulmin_admissible for each in fit.predictions))
+    shown = fit.curves or any(each.good_toulmin_admissible for each in fit.predictions)
     yield f"A Pitman-Yor process was fitted by empirical Bayes (De Blasi et al. 2015){beside if shown else ''}."
-    if fit.species_sampling and not sample.withheld:
+    if fit.species_sampling:
         yield "It was compared with three other Gibbs-type priors by Akaike's criterion."
 
 

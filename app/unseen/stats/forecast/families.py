@@ -20,7 +20,7 @@ SIZE_DEVIATION = 3.0
 RATE_DEVIATION = 2.0
 # The prior of the least log rate, where there is one.
 FLOOR_MEAN, FLOOR_DEVIATION = -2.0, 1.3
-ZIPF = Regime(weight=1, bend=0, roughness=0.03), Slope(mean=-1, deviation=0.3, relaxation=0, tilt=0)
+ZIPF = Regime(weight=1, bend=0, roughness=0.03), Slope(mean=-1.2, deviation=0.35, relaxation=0, tilt=0)
 NUDGE = 1e-6
 
 
@@ -34,6 +34,9 @@ class Population(NamedTuple):
 class Family(Protocol):
     # Whether there is a least rate.
     abrupt: bool
+    # A rigid shape is never quite right. At t times the sample, the lower and the upper limit of ln(new) allow for
+    # these multiples of ln(1 + t).
+    doubt: tuple[float, float]
 
     def start(self, window: Window) -> Floats:
         """A rough fit."""
@@ -50,6 +53,8 @@ def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]
         (priors.floored_weight, Floored(priors.straight, priors.slope, extra_bend)),
         (priors.zipf_weight, Floored(*ZIPF)),
         *((priors.even_weight, family) for family in (EvenGroups(1), Gamma(), EvenGroups(2))),
+        # A class so much rarer than the other that it hardly shows.
+        (priors.even_weight, EvenGroups(2, step=4.2)),
         (priors.even_weight / 5, EvenGroups(3)),
     ]
 
@@ -57,7 +62,7 @@ def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]
 class Smooth:
     """The density of categories over the log rate u is exp(g(u)), and g is a smooth curve with a Gaussian prior."""
 
-    abrupt = False
+    abrupt, doubt = False, (0.0, 0.0)
 
     def __init__(self, regime: Regime, slope: Slope, extra_bend: float = 0) -> None:
         mean, by_bend, self.rows = _prior(regime, slope)
@@ -84,7 +89,8 @@ class Smooth:
 class Floored(Smooth):
     """The same with no category below some rate, as in a Zipf law that ends. The last parameter places that floor."""
 
-    abrupt = True
+    # The true floor may be sharper than the grid can draw it.
+    abrupt, doubt = True, (0.03, 0.0)
 
     def start(self, window: Window) -> Floats:
         return np.pad(super().start(window), [(0, 0), (0, 1)])
@@ -100,7 +106,7 @@ class Floored(Smooth):
 class Gamma:
     """Gamma distributed rates. The parameters give their number, their mean, and a shape that is typically e."""
 
-    abrupt = False
+    abrupt, doubt = False, (0.0, 0.0)
 
     def start(self, window: Window) -> Floats:
         return _even_start(self, window, parameters=3)
@@ -118,21 +124,23 @@ class Gamma:
 class EvenGroups:
     """Groups of categories with equal rates, the rarest first. Each has a parameter for its size and one for its rate.
 
-    A typical further group is a fifth as large as the last, and six times as common.
+    A typical further group is a fifth as large as the last, and its log rate is higher by `step`.
     """
 
     abrupt = True
 
-    def __init__(self, groups: int) -> None:
-        self.groups = groups
+    def __init__(self, groups: int, step: float = 1.8) -> None:
+        self.groups, self.step = groups, step
+        # Where there are several, the rarest may be two that the sample cannot tell apart.
+        self.doubt = (0.0, 0.1 if groups > 1 else 0.0)
 
     def start(self, window: Window) -> Floats:
-        return _even_start(self, window, parameters=2 * self.groups, lower_by=self.groups - 1)
+        return _even_start(self, window, parameters=2 * self.groups, lower_by=(self.groups - 1) * (self.step - 0.8))
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
         """A nudge moves a group, so its derivative is the nudged group less the group itself, each at its own rate."""
         points = z[:, None] + NUDGE * np.eye(z.shape[1] + 1, z.shape[1], -1)
-        size_steps, rate_steps = 2 * points[..., ::2] - 1.5, np.minimum(np.exp(0.6 + 0.4 * points[..., 1::2]), 10)
+        size_steps, rate_steps = 2 * points[..., ::2] - 1.5, np.minimum(self.step * np.exp(0.4 * points[..., 1::2]), 10)
         size_steps[..., 0] = log_categories[:, None] + SIZE_DEVIATION * points[..., 0]
         rate_steps[..., 0] = RATE_DEVIATION * points[..., 1]
         sizes, log_rates = _exp(size_steps.cumsum(axis=-1)), rate_steps.cumsum(axis=-1)

@@ -32,6 +32,8 @@ class Fit(NamedTuple):
     # The sample's size under the model, and the categories that it left unrecorded, in the same rows.
     items: Floats
     unrecorded: Floats
+    # That of its family.
+    doubt: Floats
 
 
 class Modes(NamedTuple):
@@ -85,7 +87,8 @@ def fits(family: Family, window: Window, modes: Modes, samples: Integers) -> lis
     binned = categories @ kernel.binned(rates)
     items = kernel.rare_items(binned)
     items[:, 0] += window.common_items[samples] + TINY
-    return list(map(Fit, np.broadcast_to(rates, categories[:, 0].shape), categories, items, kernel.unrecorded(binned)))
+    rates, doubts = np.broadcast_to(rates, categories[:, 0].shape), np.tile(family.doubt, (samples.size, 1))
+    return list(map(Fit, rates, categories, items, kernel.unrecorded(binned), doubts))
 
 
 def spread(sums: Floats) -> tuple[Floats, Floats]:

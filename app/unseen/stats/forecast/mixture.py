@@ -41,7 +41,10 @@ class Mixture:
         return np.concatenate([self.average(values)[None], self.limits(values, variances, level)])
 
     def limits(self, values: Floats, variances: Floats, level: float) -> Floats:
-        """Both quantiles, given squared relative errors. Newton's method on the probit scale, kept within a bracket."""
+        """Both quantiles, given squared relative errors for both or for each.
+
+        Newton's method on the probit scale, kept within a bracket.
+        """
         # A squared relative error overstates the variance of the log where it is large.
         centre, deviation = np.log(values), np.sqrt(np.log1p(variances)) + 1e-9
         goal = normal_quantile(level) * np.array([-1.0, 1.0])[:, None, None]

@@ -13,6 +13,7 @@ from scipy import special
 
 from unseen.stats.forecast.families import families
 from unseen.stats.forecast.laplace import Fit, climb, fits, spread
+from unseen.stats.forecast.lists import allowing_for_lists
 from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
 from unseen.stats.forecast.projection import HORIZON, Projection, most_new
@@ -134,6 +135,8 @@ def projections(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: flo
         new, chance = _bands([fitted[i] for i in batch], np.array([sizes[i] for i in batch], dtype=float), level)
         for row, i in enumerate(batch):
             found[i] = Projection(sizes[i], new[:, row], chance[:, row], in_units=bool(fitted[i].kernel.units))
+            if fitted[i].kernel == Kernel():
+                found[i] = allowing_for_lists(fitted[i].table, found[i], level)
     return [found[i] for i in range(len(fitted))]
 
 
@@ -181,7 +184,9 @@ def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[F
 
     n, widening, uneven = np.array([(each.n, each.widening, each.unevenness) for each in fitted]).T[..., None]
     beyond_fits = _with_further_units(uneven, n, additional) + (LEAST_DOUBT * np.log1p(additional / n) ** 2) ** 2
-    new = mixture.band(news, new_variances * widening[mixture.sample] ** 2 + beyond_fits[mixture.sample], level)
+    rigid = np.array([fit.doubt for fit in every_fit]).T[..., None] * np.log1p(additional / n)[mixture.sample]
+    variances = new_variances * widening[mixture.sample] ** 2 + beyond_fits[mixture.sample] + rigid**2
+    new = mixture.band(news, variances, level)
     chance = np.where(additional > 0, mixture.slope(news, chances), mixture.average(chances))
     # As odds, so that the limits of a chance stay below 1.
     coverages = np.maximum(1 - chances, 1e-15)

@@ -46,7 +46,7 @@ class Priors:
     # The weight of each kind of even population. Three groups get a fifth of it.
     even_weight: float = 0.0017
     # No sample shows a least rate until it gets near. So for the limits, families that have one weigh this much more.
-    abrupt_caution: float = 5
+    abrupt_caution: float = 8
     # Posterior deviations are multiplied by this, for what no model here describes.
     widening: float = 1.12
 
