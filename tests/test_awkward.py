@@ -56,7 +56,7 @@ def notes(holder):
 
 def test_no_singletons_gets_an_answer_and_the_true_reason_for_caution():
     sample = only("40,25,9,4,3")
-    assert sample.forecast.predictions
+    assert only("40,25,9,4,3", min_count=1).forecast.predictions
     assert re.search("no singletons.*unseen.*filtered", notes(sample))
 
 
@@ -78,7 +78,7 @@ def test_full_coverage_gives_observed_values_at_any_target_size():
 
 
 def test_one_or_two_species():
-    one, two = analyse({"one": [57], "two": [30, 31]}).samples
+    one, two = analyse({"one": [57], "two": [30, 31]}, min_count=1).samples
     assert (one.pitman_yor, one.k, one.notes[0].code) == (None, 1, "one_category")
     assert ("not_applicable", "pitman_yor") in [(note.code, note.part) for note in one.notes]
     assert two.diversity.fisher_alpha == pytest.approx(0.397, abs=5e-4)
@@ -148,7 +148,7 @@ def test_singletons_can_be_distrusted_side_by_side():
 
 
 def test_a_table_and_its_transpose():
-    tall, wide = analyse("label,s1,s2\na,5,0\nb,1,3\nc,1,1"), analyse("label,a,b,c\ns1,5,1,1\ns2,0,3,1")
+    tall, wide = analyse("label,s1,s2\na,5,0\nb,1,3\nc,0,1"), analyse("label,a,b,c\ns1,5,1,0\ns2,0,3,1")
     assert [(s.name, s.frequencies, s.forecast.predictions) for s in tall.all_samples] == [
         (s.name, s.frequencies, s.forecast.predictions) for s in wide.all_samples
     ]
@@ -239,7 +239,7 @@ def test_each_sample_has_a_curve_of_its_own():
 
 
 def test_a_small_sample_says_what_it_could_miss():
-    assert re.search(r"n = 20.*No rare.*14%.*1 time in 20", notes(only("14,6")))
+    assert re.search(r"n = 20.*No rare.*14%.*1 time in 20", notes(only("14,6", min_count=1)))
 
 
 def test_a_known_population():

@@ -100,7 +100,6 @@ def test_every_option_has_a_label():
         (COUNTS, {}, "compare_to", "north"),
         (PLOTS, {}, "effort", "days"),
         (PLOTS, {}, "shape_for", ["east"]),
-        (PLOTS, {"incidence": True}, "min_count", 2),
         (PLOTS, {"incidence": True}, "effort", "items"),
     ],
 )

@@ -68,7 +68,7 @@ def test_a_fault_fails_alone_and_its_message_is_not_logged(monkeypatch, caplog):
 
 
 def test_past_twenty_samples_shape_is_for_the_pool_and_those_asked_for():
-    result = unseen.analyze({f"s{i}": [i, 9, 3, 2, 1, 1] for i in range(1, 22)}, shape_for=["s4"])
+    result = unseen.analyze({f"s{i}": [i, 9, 3, 2, 1, 1] for i in range(1, 22)}, shape_for=["s4"], min_count=1)
     assert [sample.name for sample in result.all_samples if sample.shape.models] == ["s4", "(pooled)"]
     alone = unseen.analyze([5, 9, 3, 2, 1, 1]).samples[0]
     assert result.samples[4].forecast.predictions == alone.forecast.predictions

@@ -1,16 +1,12 @@
 """The count table: what every reader makes, and every analysis starts from."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.stats.table import FrequencyTable, Integers
 from unseen.stats.timeline import Timeline
-
-if TYPE_CHECKING:
-    from unseen.stats.forecast.cutoff import Cutoff
 
 ONLY_SAMPLE = "sample"
 POOLED = "(pooled)"
@@ -36,8 +32,6 @@ class Sample:
     units: int | None = None
     # The units of incidence data, or the samples of a pool, by categories, where those are known.
     by_unit: csr_array | None = None
-    # What its low counts say of a filter, once that has been judged.
-    cutoff: "Cutoff | None" = None
     # Items that were paid for but are no draws, and so are not in `table`: a library's optical duplicates.
     wasted: int = 0
 

@@ -55,7 +55,8 @@ def test_the_planners_interval_is_the_forecasts_from_one_item_upwards(seed):
     assert planned == [each.new_categories for each in forecast.predictions]
     # Both are read off the stored curve, which must in turn be the model's.
     own = posterior(table).projection(np.array(sizes, dtype=float), level).tidy().new
-    assert forecast.fit.projection().at(np.array(sizes)).new == pytest.approx(own, rel=5e-3, abs=0.2)
+    # The lower limit of an even sample bends where a finite list becomes possible.
+    assert forecast.fit.projection().at(np.array(sizes)).new == pytest.approx(own, rel=2e-2, abs=0.2)
 
 
 def test_a_few_more_items_have_the_limits_of_a_poisson_count():
@@ -178,6 +179,6 @@ def test_a_pool_is_planned_in_samples_or_in_items():
 
 
 def test_no_plan_gives_a_coverage_that_is_withheld():
-    answers = planner_of(FrequencyTable.from_pairs(TABLE.pairs()[2:]))(further=500, target_coverage=0.9)
+    answers = planner_of(FrequencyTable.from_pairs(TABLE.pairs()[1:]), min_count=2)(further=500, target_coverage=0.9)
     assert (answers.further.coverage, answers.target_coverage.outcome) == (None, "withheld")
     assert "%" not in answers.target_coverage.message + answers.next_discovery.message

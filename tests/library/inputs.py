@@ -14,6 +14,8 @@ def plots(count=24):
     for number, name in enumerate(names):
         soil = ("clay", "sand")[number % 2]
         drawn = rng.poisson(rng.lognormal(0, 1.2, 150) * 60 / np.arange(5, 155) * (1 if soil == "clay" else 0.5))
+        # A stray of its own, or the table would look filtered.
+        drawn = np.r_[drawn, np.arange(len(names)) == number]
         counts[name] = {f"order {at % 4}/family {at % 12}/s{at}": int(each) for at, each in enumerate(drawn)}
         metadata[name] = {"soil": soil, "height": f"{number - 2.5}", "tag": f"{number:03}", "n": "=A1"}
     return counts, metadata

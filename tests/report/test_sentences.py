@@ -82,7 +82,7 @@ def test_no_slip_of_grammar_or_of_code(kind, seed):
 def test_ranges_ascend(kind, seed):
     text = " ".join(sentences(result_of(kind, seed))).replace(",", "")
     ranges = re.findall(r"interval ([\d.]+)%? to ([\d.]+)%?\)", text)
-    assert ranges
+    assert ranges or result_of(kind, seed).samples[0].withheld
     assert [pair for pair in ranges if float(pair[0]) >= float(pair[1])] == []
 
 

@@ -58,7 +58,7 @@ def decide(result: Result) -> None:
 def keep_plan(sample: SampleResult, questions: Questions, level: float) -> None:
     """Store the answers in the forecast that they come from, unless this sample has none in that kind of effort."""
     holder = sample.forecast_in(questions.effort)
-    if sample.forecast and holder and (questions.effort or holder.effort) in fits(sample):
+    if holder and (questions.effort or holder.effort) in fits(sample):
         holder.plan = plan(sample, questions, level)
 
 

@@ -155,8 +155,8 @@ class Options(ReadOptions, Questions):
     )
     min_count: Count | None = option(
         "Minimum count",
-        "The lowest count that was kept: 1 if nothing was removed. Lower counts are treated as not recorded.",
-        needs=("counts",),
+        "The lowest count that was kept: 1 if nothing was removed, 2 if only singletons were or they are distrusted, "
+        "and 3 or more after a higher cut-off or any other filter.",
         form="main",
     )
     parts: Annotated[list[PartName], LISTED] = option(

@@ -12,7 +12,7 @@ from unseen.analysis.composition import compositions
 from unseen.analysis.context import Context
 from unseen.analysis.decide import checked_options, decide
 from unseen.analysis.forecast.cautions import caution
-from unseen.analysis.forecast.forecaster import detected_cutoff
+from unseen.analysis.forecast.filtered import judged
 from unseen.analysis.needs import met_by
 from unseen.analysis.options import Options, check_limits
 from unseen.analysis.parts import part_named, sample_parts, table_parts
@@ -91,8 +91,7 @@ def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = 
 
 
 def _divide(table: CountTable, account: Account, options: Options) -> Work:
-    samples = [_judged(sample, table) for sample in table.each_sample()]
-    pool = (pooled := table.pooled()) and _judged(pooled, table)
+    samples, pool = table.each_sample(), table.pooled()
     met = met_by(table)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
     result.input_has = met
@@ -103,6 +102,8 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     result.sequences, options = table.sequences, options.with_implied()
     shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
     result.composition = compositions(table, options)
+    shared = judged(table, samples, pool, shared)
+    result.notes += shared.notes
     many = len(samples) > MOST_SAMPLES_IN_FULL
     contexts = [replace(shared, brief=many and sample.name not in options.shape_for, notes=[]) for sample in samples]
     result.samples = list(map(_summarise, samples, contexts))
@@ -172,13 +173,6 @@ def warm_up() -> Result:
     return analyse_here(Inputs(source), Options(realizations=4))
 
 
-def _judged(sample: Sample, table: CountTable) -> Sample:
-    """Its notes and its forecast both need the cut-off, so that is looked for once."""
-    if sample.units or not sample.table.n:
-        return sample
-    return replace(sample, cutoff=detected_cutoff(sample, table.sequences))
-
-
 def _batches(positions: list[int], contexts: list[Context]) -> Iterator[list[int]]:
     yield from ([at] for at in positions if not contexts[at].brief)
     brief = [at for at in positions if contexts[at].brief]
@@ -197,8 +191,8 @@ def _summarise(sample: Sample, context: Context) -> SampleResult:
     table = sample.table
     if table.n == 0:
         context.note("empty_sample")
-    elif sample.units is None:
-        context.withheld = caution(sample, context)
+    else:
+        caution(sample, context)
     return SampleResult(
         name=sample.name,
         n=table.n + sample.wasted,

@@ -75,7 +75,10 @@ class SampleResult(Model):
     def rests_on_frequencies(self) -> bool:
         """Whether the frequency table alone would give these results again."""
         is_whole = self.n == sum(count * categories for count, categories in self.frequencies)
-        return self.n > 0 and is_whole and self.units is None and not (self.forecast and self.forecast.order)
+        leans_on_more = any(note.code == "maybe_filtered" for note in self.notes) or (
+            self.forecast and self.forecast.order
+        )
+        return self.n > 0 and is_whole and self.units is None and not leans_on_more
 
 
 class Result(Model):

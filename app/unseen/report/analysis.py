@@ -15,6 +15,7 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import counted
 from unseen.errors import InputError
 from unseen.report import files, pictures, text, tidy
+from unseen.report.cautions import for_a_script
 from unseen.report.compose import main_page, sample_page
 from unseen.report.page import Page
 from unseen.report.plans import answered, asked_replies
@@ -151,6 +152,7 @@ class Analysis(Result):
     def _repr_html_(self) -> str:
         page = main_page(self)
         parts = [Markup("<div><b>{}:</b> {}</div>").format(*line) for line in page.counted.items()]
+        parts += [Markup("<blockquote>{}</blockquote>").format(for_a_script(page.question))] if page.question else []
         for answer in page.answers:
             parts.append(Markup("<p>{}<b>{}</b>{}</p>").format(answer.before, answer.figure, answer.after))
             parts += [Markup("<blockquote>{}</blockquote>").format(doubt) for doubt in answer.doubts]

@@ -10,6 +10,7 @@ from unseen.analysis.shape.result import TreePrediction
 from unseen.figures.shape import depth_law
 from unseen.report import plans, tidy
 from unseen.report.answers import key_figures, progress_answers, sample_answers
+from unseen.report.cautions import filter_question
 from unseen.report.methods import methods
 from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Terms
 from unseen.report.references import references
@@ -173,6 +174,7 @@ def _finished(result: Result, page: Page) -> Page:
         answers=answers,
         sections=[section for section in page.sections if section.blocks or section.doubts or section.overview],
         replies=next_samples.replies(page.group_fits, result.options.group_by, plan)[:-1] if plan else (),
+        question=filter_question(result),
         methods=paragraph,
         references=references(paragraph),
     )

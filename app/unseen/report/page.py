@@ -88,6 +88,15 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Question:
+    """Whether rare categories were removed: why it is asked, and each `min_count` that answers it, with its words."""
+
+    title: str
+    signs: str
+    answers: Mapping[int, str]
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     answers: Sequence[Statement] = ()
@@ -100,6 +109,7 @@ class Page:
     key_figures: Sequence[KeyFigure] = ()
     # What was counted: a few lines, by their headings.
     counted: Mapping[str, str] = field(default_factory=dict)
+    question: Question | None = None
     # The file and the sample, for a figure that is taken out of the page.
     subject: str = ""
     # The sample or pool that the planner plans for, and its replies to the questions in the options.

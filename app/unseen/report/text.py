@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from unseen.analysis.results import Result
 from unseen.data import POOLED
+from unseen.report.cautions import for_a_script
 from unseen.report.compose import main_page
 from unseen.report.page import Page
 from unseen.report.plans import MOST_PLANS, SEE_THE_TABLE, replies, stored_plan
@@ -41,7 +42,7 @@ def result_text(result: Result, offers: Sequence[str] = ()) -> str:
 
 def page_text(page: Page, after_answers: Sequence[str] = ()) -> str:
     """The answers and the main tables."""
-    lines = []
+    lines = [*_wrapped(for_a_script(page.question)), ""] if page.question else []
     for answer in page.answers:
         lines += _wrapped(answer.text)
         lines += [line for doubt in answer.doubts for line in _wrapped(doubt, "  ! ")]

@@ -13,11 +13,12 @@ from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.results import Model
-from unseen.stats.forecast.cutoff import CUSHION
 from unseen.stats.forecast.order import Log, first_entries
 from unseen.stats.timeline import Timeline
 
 CURVE_POINTS = 100
+# Added to two forecasts before they are compared, so that 0 against 2 is no large gain.
+CUSHION = 5
 # These choose the words. The forecast does not depend on them.
 SIGNIFICANCE, NOTICEABLE, ERRATIC_PATCHINESS = 0.01, 1.5, 0.6
 

@@ -42,13 +42,13 @@ def plurals(sample: SampleResult) -> dict[Effort, str]:
 
 def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     """The numbers, which the report puts into words."""
-    if sample.forecast is None:
+    if (usual := sample.forecast or sample.forecast_in(questions.effort or "samples")) is None:
         raise InputError("This sample has no forecast to plan from. Its notes say why, unless that part was left out.")
-    questions = understood(questions, plurals(sample), sample.forecast.fit.categories)
-    effort = questions.effort or sample.forecast.effort
+    questions = understood(questions, plurals(sample), usual.fit.categories)
+    effort = questions.effort or usual.effort
     if (fit := fits(sample).get(effort)) is None:
         raise OptionError({"effort": NO_SUCH_EFFORT[effort]})
-    forecast = sample.forecast_in(effort) or sample.forecast
+    forecast = sample.forecast_in(effort) or usual
     table = sample.table_behind(forecast)
     planner = Planner(effort, fit, forecast, table, questions, level)
     further = questions.further

@@ -12,13 +12,13 @@ from unseen.analysis.forecast.at_least import seen_at_least
 from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.cautions import filtering_of
 from unseen.analysis.forecast.check import other_forecasts, random_check
+from unseen.analysis.forecast.filtered import require_sight
 from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
 from unseen.analysis.forecast.order import order_of
 from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
 from unseen.analysis.forecast.result import Forecast, ForecastCurve
 from unseen.data import Sample
 from unseen.results import Band, Interval, significant
-from unseen.stats.forecast.cutoff import Cutoff
 from unseen.stats.forecast.posterior import unit_posterior
 from unseen.stats.forecast.projection import MULTIPLES, Projection, size_grid
 from unseen.stats.intervals import whole_limits
@@ -51,8 +51,8 @@ def more_samples(name: str, by_unit: csr_array, context: Context) -> Forecast:
     """What further samples like these would find. Each row is a sampling unit."""
     units = by_unit.shape[0]
     sample = Sample(name, FrequencyTable.from_counts(np.bincount(by_unit.indices)), units=units, by_unit=by_unit)
-    # A category found in a single sample is recorded, whatever became of low counts within samples.
-    return _in_units(sample, units, context.options.additional_samples, replace(context, withheld=False))
+    require_sight("more_samples", context)
+    return _in_units(sample, units, context.options.additional_samples, context)
 
 
 def more_of_pool(pool: Sample, context: Context) -> Forecast:
@@ -79,6 +79,7 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
 
 def _of_incidence(sample: Sample, context: Context) -> Forecast | NoEstimate:
     try:
+        require_sight("sample", context)
         return _in_units(sample, sample.units or 0, context.options.additional, context)
     except NoEstimate as reason:
         return reason
@@ -86,9 +87,7 @@ def _of_incidence(sample: Sample, context: Context) -> Forecast | NoEstimate:
 
 def _in_units(sample: Sample, units: int, asked: list[int], context: Context) -> Forecast:
     additional = asked or sorted({max(1, round(multiple * units)) for multiple in FURTHER_UNITS})
-    fitted = Forecaster(
-        unit_posterior(sample.table, units, sample.by_unit), Cutoff("unfiltered", 1), context.options.level
-    )
+    fitted = Forecaster(unit_posterior(sample.table, units, sample.by_unit), context.options.level)
     return _forecast(sample, fitted, fitted.projection(size_grid(units)), additional, context)
 
 
@@ -125,7 +124,7 @@ def _forecast(
     forecast.at_least = seen_at_least(forecast, table, options.at_least, additional, options.level)
     if max(additional) > (tested := TESTED_MULTIPLE[forecast.effort]) * effort:
         context.note("far_forecast", multiple=tested)
-    if not context.brief and fitted.cutoff.min_count == 1:
+    if not context.brief and forecast.filtering.min_count == 1:
         forecast.check, forecast.far_check = (random_check(sample, share, options) for share in (1 / 2, 1 / 5))
     return forecast
 

@@ -62,11 +62,7 @@ def methods(sample: SampleResult) -> Iterator[str]:
     if sample.forecast and sample.forecast.coverage == sample.headline.coverage is not None:
         yield "Sample coverage is from the same fit."
     if sample.forecast and (least := sample.forecast.filtering.min_count) > 1:
-        low = f"counts below {least:,} were"
-        if sample.forecast.filtering.given or sample.forecast.filtering.verdict == "filtered":
-            yield f"{capital(low)} treated as not recorded."
-        else:
-            yield f"The forecast allows for the chance that {low} not recorded."
+        yield f"Counts below {least:,} were treated as not recorded."
 
 
 def _details(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterator[Block]:
