@@ -67,7 +67,7 @@ def everything(server, id):
             found[address] = text_of(reply)
             links = map(unescape, re.findall(rf'"((?:/api/v1)?{page}[^"#]*)', found[address]))
             # One sample stands for all, and sorting a table shows nothing new.
-            skipped = r"/samples/[2-9]|[?&]sort=|/alone|/samples/.*/csv/|\.(svg|png|pdf|html)$"
+            skipped = r"/samples/[2-9]|[?&]sort=|/alone|/samples/.*/csv/|/figures/.*\.(svg|png|pdf|html)$"
             waiting |= {link for link in links if link not in found and not re.search(skipped, link)}
     return found
 

@@ -40,7 +40,7 @@ class Results:
         self._pool = pool
         # On a full disk an answer is served from memory until there is room. A restart would compute it again.
         self._unsaved: dict[str, tuple[Record, Parts]] = {}
-        self._composed: OrderedDict[str, tuple[Parts, int]] = OrderedDict()
+        self._composed: OrderedDict[str, Parts] = OrderedDict()
         self._opening: dict[str, asyncio.Task[Parts]] = {}
 
     async def get(self, id: str) -> Record:
@@ -101,9 +101,10 @@ class Results:
         return split.composed
 
     def _keep(self, id: str, composed: Parts) -> Parts:
-        self._composed[id] = composed, sum(map(len, composed.values()))
-        while len(self._composed) > 1 and sum(size for _, size in self._composed.values()) > COMPOSED_BYTES:
-            self._composed.popitem(last=False)
+        self._composed[id] = composed
+        held = sum(len(page) for pages in self._composed.values() for page in pages.values())
+        while len(self._composed) > 1 and held > COMPOSED_BYTES:
+            held -= sum(map(len, self._composed.popitem(last=False)[1].values()))
         return composed
 
     async def preview(self, record: Record) -> Preview | None:
@@ -120,7 +121,7 @@ class Results:
         self, record: Record, key: str, table: str, function: Callable[..., T | None], *args: object
     ) -> T:
         """A worker's `function(page, outline, *args)`, where only the named table is whole. None means 404."""
-        names = tasks.page_part(key, table), tasks.page_part(key)
+        names = [tasks.page_part(key, table), tasks.page_part(key)]
         return await self._with_page(await self.current(record), key, names, table, function, *args)
 
     async def of_figures(self, record: Record, name: str | None, function: Callable[..., T | None], *args: object) -> T:
@@ -131,13 +132,7 @@ class Results:
         return await self._with_page(record, key, [tasks.page_part(key) if key else parts.FIGURES], "", function, *args)
 
     async def _with_page(
-        self,
-        record: Record,
-        key: str,
-        names: Sequence[str],
-        table: str,
-        function: Callable[..., T | None],
-        *args: object,
+        self, record: Record, key: str, names: list[str], table: str, function: Callable[..., T | None], *args: object
     ) -> T:
         page = await self._composed_part(record, names) if key in ("", parts.POOL) else None
         stored = await self._load(record, parts.OUTLINE, [] if page else [parts.sample_part(key)])
@@ -148,11 +143,9 @@ class Results:
 
     async def _composed_part(self, record: Record, names: Sequence[str]) -> bytes | None:
         """The first of these that there is."""
-        composed = self._composed[record.id][0] if record.id in self._composed else None
-        if composed:
+        if record.id in self._composed:
             self._composed.move_to_end(record.id)
-        else:
-            composed = await self._open(record.id)
+        composed = self._composed.get(record.id) or await self._open(record.id)
         whose = OWN if record.for_owner and OWN + tasks.page_part("") in composed else ""
         return next((composed[whose + name] for name in names if whose + name in composed), None)
 
@@ -190,8 +183,8 @@ class Results:
 
     async def document(self, record: Record, envelope: dict[str, object]) -> AsyncIterator[bytes]:
         """A current result as one JSON object, after the envelope's fields. A client that stalls holds one block."""
-        yield b"{%b" % b"".join(b'"%b":%b,' % (name.encode(), to_json(value)) for name, value in envelope.items())
-        yield b'"samples":['
+        members = (b'"%b":%b,' % (name.encode(), to_json(value)) for name, value in envelope.items())
+        yield b'{%b"samples":[' % b"".join(members)
         numbers = range(1, record.sample_count + 1)
         step = max(1, len(numbers) * parts.BLOCK_BYTES // record.result_bytes)
         for start in numbers[::step]:
@@ -210,10 +203,8 @@ class Results:
     def file(self, record: Record, path: str) -> Iterator[bytes] | None:
         """A download that is stored with a current result, read as it is sent. Call this in a thread."""
         for name in [OWN + parts.file_part(path)] * record.for_owner + [parts.file_part(path)]:
-            if self._store.piece(record.number, name, 0):
-                return parts.unpack_blocks(
-                    takewhile(bool, map(partial(self._store.piece, record.number, name), count()))
-                )
+            if (piece := partial(self._store.piece, record.number, name))(0):
+                return parts.unpack_blocks(takewhile(bool, map(piece, count())))
         return None
 
     async def _load(self, record: Record, needed: str, others: Sequence[str] = ()) -> dict[str, bytes]:

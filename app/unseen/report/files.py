@@ -103,7 +103,7 @@ def zipped(tables: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
     """A zip of these tables' CSV, in blocks as it is written."""
     out = io.BytesIO()
     # Given no way to seek, ZipFile never goes back to what it has written.
-    with ZipFile(SimpleNamespace(write=out.write, flush=out.flush), "w", ZIP_DEFLATED, compresslevel=1) as archive:  # type: ignore[call-overload]
+    with ZipFile(SimpleNamespace(write=out.write, flush=out.flush), "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in tables:
             with archive.open(f"{name}.csv", "w") as file:
                 for block in content:

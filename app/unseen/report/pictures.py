@@ -111,7 +111,7 @@ def drawn(spec: dict[str, Any], format: Format) -> bytes:
     from choreographer.browsers import Chromium
     from choreographer.errors import BrowserFailedError
 
-    class Offline(Chromium):  # type: ignore[misc]
+    class Offline(Chromium):
         def get_cli(self) -> list[str]:
             return [*super().get_cli(), "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
 

@@ -39,15 +39,9 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for module in (api, reference, manual, pages, actions):
+    for module in (api, figures, reference, manual, pages, actions):
         app.include_router(module.router)
-    for router in (
-        api.questions_router,
-        downloads.api_router,
-        downloads.page_router,
-        figures.router,
-        api.health_router,
-    ):
+    for router in (api.questions_router, downloads.api_router, downloads.page_router, api.health_router):
         app.include_router(router)
     complete_openapi(app, needs_token=settings.token is not None)
     add_static(app)

@@ -58,7 +58,7 @@ async def exhibit_csv(id: str, name: str, request: Request, service: TheService)
     content = await service.results.of_page(
         record, sample, name, views.exhibit_csv, name, View.of(request.query_params)
     )
-    return await _attachment(content, TABLE, name, service)
+    return _attachment(await asyncio.to_thread(_parked, content, service.settings.data_dir), TABLE, name)
 
 
 def _add_routes(download: Download) -> None:
@@ -92,19 +92,18 @@ for _each in (*WHOLE_FILES, TABLE):
 
 async def _download(download: Download, name: str, service: Service, record: Record, asked: dict[str, Any]) -> Response:
     results, path = service.results, download.path.format(name=name)
-    record, content = await results.current(record), None
-    if not asked:
-        content = (
-            results.document(record, {})
-            if path == "result.json"
-            else await asyncio.to_thread(_stored, results, record, path)
-        )
-    if (found := content or await results.of_whole(record, views.file_of, path, asked)) is None:
+    record = await results.current(record)
+    if not asked and (stored := await asyncio.to_thread(_stored, results, record, path)):
+        return _attachment(stored, download, name)
+    made = await results.of_whole(record, views.file_of, path, asked)
+    if made is None:
         raise no_such_part()
-    return await _attachment(found, download, name, service)
+    return _attachment(await asyncio.to_thread(_parked, made, service.settings.data_dir), download, name)
 
 
-def _stored(results: Results, record: Record, path: str) -> Iterator[bytes] | None:
+def _stored(results: Results, record: Record, path: str) -> Iterator[bytes] | AsyncIterator[bytes] | None:
+    if path == "result.json":
+        return results.document(record, {})
     if path != "tables.zip":
         return results.file(record, path)
     if not results.file(record, TABLE.path.format(name="samples")):
@@ -113,29 +112,24 @@ def _stored(results: Results, record: Record, path: str) -> Iterator[bytes] | No
     return files.zipped((name, blocks) for name, blocks in tables if blocks)
 
 
-async def _attachment(
-    content: bytes | Iterator[bytes] | AsyncIterator[bytes], download: Download, name: str, service: Service
-) -> Response:
-    """A large file that was made for this request waits on disk, where a slow client costs no memory."""
+def _attachment(content: bytes | Iterator[bytes] | AsyncIterator[bytes], download: Download, name: str) -> Response:
     # Only the name of one of our own tables gets this far.
     headers = {"Content-Disposition": f'attachment; filename="{download.filename.format(name=name)}"'}
     if isinstance(content, bytes):
-        file = len(content) > BLOCK_BYTES and await asyncio.to_thread(_on_disk, content, service.settings.data_dir)
-        if not file:
-            return Response(content, headers=headers, media_type=download.media_type)
-        headers["Content-Length"], content = str(len(content)), _blocks(file)
+        return Response(content, headers=headers, media_type=download.media_type)
     return StreamingResponse(content, headers=headers, media_type=download.media_type)
 
 
-def _on_disk(content: bytes, folder: Path) -> IO[bytes] | None:
-    """In a file that has no name, and goes when it is closed. None if the disk is full."""
-    with suppress(OSError), ExitStack() as on_failure:
-        file = on_failure.enter_context(TemporaryFile(dir=folder))
-        file.write(content)
-        file.seek(0)
-        on_failure.pop_all()
-        return file
-    return None
+def _parked(content: bytes, folder: Path) -> bytes | Iterator[bytes]:
+    """A large file waits on disk if there is room, where a slow client costs no memory. It goes when it is closed."""
+    if len(content) > BLOCK_BYTES:
+        with suppress(OSError), ExitStack() as on_failure:
+            file = on_failure.enter_context(TemporaryFile(dir=folder))
+            file.write(content)
+            file.seek(0)
+            on_failure.pop_all()
+            return _blocks(file)
+    return content
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:
