@@ -191,3 +191,11 @@ def test_an_automatic_join_can_be_turned_off():
     assert given(workbook("visible"), metadata_sheet="none").table.metadata == {}
     with pytest.raises(InputError, match="no other sheet 'plots'"):
         given(workbook("visible"), metadata_sheet="plots")
+
+
+def test_a_file_of_numbers_is_not_taken_for_metadata_unasked():
+    birds = text(lines("site,wren,robin,crow", "s{0},{0},0,4"), "birds.csv")
+    with pytest.raises(InputError, match="`metadata_sheet`") as caught:
+        given([table(), birds])
+    assert len(given([table(), birds], **offered(caught.value, "is metadata")).samples) == 6
+    assert len(given([table(), birds], **offered(caught.value, "Every file")).samples) == 12

@@ -35,7 +35,7 @@ def test_a_groups_bar_is_the_mean_of_its_samples_shares(study):
     own, phyla = study.composition
     assert [(bar.name, bar.group) for bar in own.samples][1:3] == [("p4", "clay"), ("p1", "sand")]
     assert [bar.shares[0] for bar in own.groups] == [(10 / 20 + 4 / 10) / 2, (50 / 100 + 0) / 2]
-    assert (phyla.rank, phyla.names, phyla.samples[1].shares) == ("phylum", ["p__A", "p__B"], [0.4, 0.4])
+    assert (phyla.rank, phyla.names, phyla.samples[1].shares) == ("phylum", ["A", "B"], [0.4, 0.4])
 
 
 @pytest.mark.parametrize(
@@ -63,3 +63,8 @@ def test_multiqc_gets_names_that_it_keeps_apart(files, names, tmp_path):
     result = unseen.analyze([text("1\t90\n2\t12\n3\t4", name) for name in files], parts=["forecast"])
     result.to_multiqc(path := tmp_path / "run_mqc.json")
     assert list(json.loads(path.read_text())["data"]) == names
+
+
+def test_presence_data_keep_their_taxonomy():
+    result = unseen.analyze(text(COUNTS), taxonomy=TAXA, incidence=True, parts=["diversity"])
+    assert (result.composition[1].names, result.composition[1].shares) == (["A", "B"], [8 / 15, 4 / 15])

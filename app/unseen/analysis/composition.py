@@ -9,7 +9,7 @@ from unseen.data import CountTable
 from unseen.readers.account import shorten
 from unseen.readers.levels import in_order
 from unseen.readers.tally import LEVEL
-from unseen.readers.taxonomy import broader_ranks
+from unseen.readers.taxonomy import broader_ranks, last_name
 from unseen.results import Model
 
 # As many as colours can tell apart, and as many bars as a page can.
@@ -48,10 +48,8 @@ def compositions(table: CountTable, options: Options) -> list[Composition]:
 def _composition(rank: str, labels: list[str], counts: csr_array, table: CountTable, groups: list[str]) -> Composition:
     totals, sizes = counts.sum(axis=0), table.counts.sum(axis=1)
     top = np.argsort(-totals, kind="stable")[:MOST_NAMED]
-    # A lineage is known by its last name, unless two end alike.
-    mark = ";" if not rank and table.taxonomy and table.taxonomy.separator == ";" else LEVEL
-    names = [shorten(labels[at].rpartition(mark)[2].strip() or labels[at], 200) for at in top]
-    names = names if len(set(names)) == len(names) else [shorten(labels[at], 200) for at in top]
+    names = [_name(labels, at, bool(rank), table) for at in top]
+    names = [shorten(name if names.count(name) == 1 else labels[at], 200) for name, at in zip(names, top, strict=True)]
     found = Composition(rank=rank, names=names, shares=(totals[top] / sizes.sum()).tolist())
     if len(rows := np.flatnonzero(sizes)) < 2:
         return found
@@ -63,3 +61,12 @@ def _composition(rank: str, labels: list[str], counts: csr_array, table: CountTa
         found.samples.append(Bar(name=table.samples[row], group=groups[row], shares=own))
     found.samples.sort(key=lambda bar: order.get(bar.group, len(order)))
     return found
+
+
+def _name(labels: list[str], at: int, is_rank: bool, table: CountTable) -> str:
+    """A lineage is known by its last name, and a sequence by its taxon. Other paths, such as a page's, stay whole."""
+    label, taxonomy = labels[at], table.taxonomy
+    if taxonomy and (is_rank or (label == taxonomy.paths[at] and taxonomy.separator in (";", "|", LEVEL))):
+        return last_name(label, taxonomy.separator) or label
+    taxon = taxonomy and table.sequences and last_name(taxonomy.paths[at], taxonomy.separator)
+    return f"{taxon} ({shorten(label, 9)})" if taxon and taxon not in label else label

@@ -66,8 +66,7 @@ def several(
     intake.check_samples(len(files), as_units=True)
     wanted = intake.options.metadata_sheet
     beside: dict[str, Grid | File] = {file.name: file for file in files if file.name == wanted}
-    # Last, so that a table of metadata does not set the pattern for the others.
-    files = sorted((file for file in files if file.name != wanted), key=lambda file: _is_named(file, files))
+    files = [file for file in files if file.name != wanted]
     parts, failures = _read_each(files, read, labels := _Labels(), intake)
     if not wanted and (sheet := _describing(parts, failures, labels, intake)):
         beside[sheet.name] = sheet
@@ -83,11 +82,6 @@ def several(
     return _combined(parts, labels, intake), beside
 
 
-def _is_named(file: File, files: list[File]) -> bool:
-    """Whether its name, and not every file's, says that it describes samples."""
-    return bool(_DESCRIBES.search(file.name)) and not all(_DESCRIBES.search(each.name) for each in files[:3])
-
-
 def _read_each(
     files: list[File], read: Reader, labels: _Labels, intake: Intake
 ) -> tuple[list[_Part], dict[File, InputError]]:
@@ -99,7 +93,7 @@ def _read_each(
                 tally = pattern.read(file, own) if pattern else None
                 if tally is None:
                     tally = read(file, own := replace(_own(intake, file), files=own.files))[0]
-                    pattern = pattern or (_Pattern.of(own) if tally.labels else None)
+                    pattern = _Pattern.of(own) if tally.labels else None
         except select.NothingKept:
             intake.obeyed |= own.obeyed
             intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
@@ -174,21 +168,19 @@ def _describing(parts: list[_Part], failures: dict[File, InputError], labels: _L
     for part, other in zip(parts, parts[1:] + parts[:1], strict=True) if not failures and len(parts) > 1 else ():
         if part.codes is not None and (other.codes is None or not np.isin(other.codes, part.codes[:5]).any()):
             odd.append(part.file)
-    found = []
+    found, sure = [], []
     for file in sorted(odd, key=lambda file: not _DESCRIBES.search(file.name))[:MAX_ODD_FILES]:
         rest = [part for part in parts if part.file is not file]
-        if rest and metadata.description(file, _sample_names(rest), _labels_of(rest[0], labels), intake):
-            found.append(file)
-    if len(found) > 1 and not _is_named(found[0], found):
-        offers = [
-            Offer(label=f"{quote(file.name)} is metadata", options={"metadata_sheet": file.name}) for file in found
-        ]
-        raise InputError(
-            f"{listing(file.name for file in found)} each have a row for every sample. Name the one that describes "
-            "the samples in `metadata_sheet`.",
-            [*offers, Offer(label="Each holds counts", options={"metadata_sheet": metadata.NO_SHEET})],
-        )
-    return next(iter(found), None)
+        if rest and (sheet := metadata.description(file, _sample_names(rest), _labels_of(rest[0], labels), intake)):
+            found.append(file.name)
+            sure += [file] * bool(_DESCRIBES.search(file.name) or not sheet.could_be_counts())
+    if len(sure) == 1 or failures or not found:
+        return next(iter(sure), None)
+    offers = [Offer(label=f"{quote(name)} is metadata", options={"metadata_sheet": name}) for name in found]
+    raise InputError(
+        f"{listing(found)} may hold counts, or describe the samples of another file. Set `metadata_sheet`.",
+        [*offers, Offer(label="Every file holds counts", options={"metadata_sheet": metadata.NO_SHEET})],
+    )
 
 
 def _labels_of(part: _Part, labels: _Labels) -> list[str]:

@@ -182,7 +182,7 @@ def _members(archive: zipfile.ZipFile, members: dict[str, File], intake: Intake)
         intake.offer("Read every file, each as a sample", sheet=None)
     name = intake.pick("sheet", "file", names, largest)
     intake.describe(f"File {quote(name)} of the archive.")
-    return [members[name]], {other: file for other, file in beside.items() if other != name}
+    return [members[name]], {other: members[other] for other in names if other not in (name, "meta.xml")}
 
 
 _forked_with_polars: list[bool] = []

@@ -1,6 +1,7 @@
 """The values in a column of metadata: which are missing, which are the same, and their order."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -67,7 +68,7 @@ def in_order(values: Iterable[str | None]) -> list[str]:
 
 
 def folded(value: str) -> str:
-    return " ".join(value.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().rstrip(".").split())
 
 
 def with_one_spelling(values: Values, merge: bool | None) -> list[str | None]:
@@ -92,7 +93,7 @@ def check_spellings(metadata: Mapping[str, Iterable[str | None]], used: Iterable
             spellings[folded(value)].append(value)
         if alike := next((each for each in spellings.values() if len(each) > 1), None):
             raise InputError(
-                f"The column {quote(column)} has {listing(alike)}, which differ only in letter case or spaces. "
+                f"The column {quote(column)} has {listing(alike)}, which differ only in letter case, spaces or a full stop. "
                 "Say with `merge_spellings` whether they are the same.",
                 [
                     Offer(label="They are the same", options={"merge_spellings": True}),

@@ -15,6 +15,7 @@ from unseen.readers.decode import File, decode
 from unseen.readers.grid import Grid
 from unseen.readers.inputs import Source
 from unseen.readers.intake import Intake
+from unseen.readers.levels import folded
 from unseen.readers.options import ReadOptions
 from unseen.readers.text import Text, delimited, sniffed, unframed
 from unseen.readers.vocabulary import Word, plain, word_of
@@ -67,6 +68,10 @@ class Sheet:
     def keys(self) -> frozenset[str]:
         """What may be the names of samples."""
         return frozenset(cell for cells in self.rows for cell in cells[:2] if not cell.isdigit())
+
+    def could_be_counts(self) -> bool:
+        cells = [cell for cells in self.rows[:MAX_PREAMBLE] for cell in cells[1:]]
+        return sum(cell.isdigit() or not cell for cell in cells) > 0.9 * len(cells)
 
     def headed_for(self, wanted: Collection[str]) -> Self:
         """With a header that names one of the wanted as a row, as in mothur's design files and Greengenes."""
@@ -128,7 +133,7 @@ def matched(names: Iterable[str], cells: Iterable[str]) -> dict[str, str]:
     """The cell that stands for each name: the same text or, failing that, the only one that is like only it."""
     names, spare = set(names), set(cells) - {""}
     found = {name: name for name in names & spare}
-    spellings: tuple[Callable[[str], str], ...] = (str.casefold, _alike)
+    spellings: tuple[Callable[[str], str], ...] = (folded, _alike)
     for spelling in spellings:
         if not (left := names - found.keys()):
             break

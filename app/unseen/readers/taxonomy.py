@@ -84,13 +84,19 @@ def _cut(taxonomy: Taxonomy, depth: int) -> tuple[list[str], Integers]:
     return list(taxa), np.fromiter(map(numbers.__getitem__, taxonomy.paths), np.int64)
 
 
+def last_name(path: str, separator: str) -> str:
+    """The deepest taxon that has a name, without a prefix such as g__."""
+    named = [level for level in map(str.strip, path.split(separator)) if not _NO_NAME.fullmatch(level)]
+    return re.sub(r"^(?:[a-z]|sk|D_\d+)__", "", named[-1]) if named else ""
+
+
 def broader_ranks(taxonomy: Taxonomy) -> Iterator[tuple[str, list[str], Integers]]:
     """Each rank that has several taxa and joins some categories, with those taxa, and each category's number."""
     ranks = _ranks_of(taxonomy) or ("level 1", "level 2", "level 3")
     for depth, rank in enumerate(ranks[: len(RANKS)] if len(taxonomy.paths) <= MAX_CUT_PATHS else (), 1):
         paths, codes = _cut(taxonomy, depth)
         if 1 < len(paths) < (codes >= 0).sum():
-            yield rank, [path.replace(taxonomy.separator, LEVEL) for path in paths], codes
+            yield rank, paths, codes
 
 
 def at_rank(tally: Tally, intake: Intake) -> Tally:
@@ -107,6 +113,8 @@ def at_rank(tally: Tally, intake: Intake) -> Tally:
     if wanted == EVERY_TAXON:
         return tally
     intake.offer("Count the categories as they are", rank=None)
+    if tally.units:
+        raise InputError("Two species may share their units, so their frequencies cannot be added up to a `rank`.")
     folded, number = [name.casefold() for name in names], wanted.removeprefix("level ")
     depth = folded.index(wanted) + 1 if wanted in folded else int(number) if re.fullmatch("[0-9]{1,3}", number) else 0
     if not depth:

@@ -7,7 +7,7 @@ from unseen.analysis.composition import Composition
 from unseen.analysis.results import Result
 from unseen.analysis.rounding import counted, percent
 from unseen.figures.composition import stacked
-from unseen.figures.figure import Figure, shortened
+from unseen.figures.figure import Figure, capital, shortened
 from unseen.report.page import Block, Fold, Section, Terms, joined
 
 MOST_SHOWN = 5
@@ -47,14 +47,13 @@ def _figures(found: Composition, result: Result, terms: Terms) -> Iterator[Figur
     what = f"by {found.rank}" if found.rank else f"in the commonest {terms.words.categories}"
     caption = f"Colours are the {len(found.names)} with most {terms.words.items} in the whole study. Grey is all others"
     caption += f", with what has no {found.rank}." if found.rank else "."
+    by, items = " × ".join(result.options.factors), result.items
     if found.groups:
         title, means = (
             f"Composition of each group, {what}",
             f"A bar is the mean of the shares in a group's {result.units}.",
         )
-        yield stacked(f"composition-groups{rank}", title, f"{means} {caption}", found.names, found.groups, terms.words)
+        yield stacked(f"composition-groups{rank}", title, f"{means} {caption}", found.names, found.groups, by, items)
     if found.samples:
-        title = f"Composition of the {result.units}, {what}"
-        yield stacked(
-            f"composition{rank}", title, f"Each has a bar. {caption}", found.names, found.samples, terms.words
-        )
+        title, across = f"Composition of the {result.units}, {what}", capital(result.units) + f", by {by}" * bool(by)
+        yield stacked(f"composition{rank}", title, caption, found.names, found.samples, across, items)
