@@ -15,7 +15,7 @@ LACKING: dict[Need, str] = {
     "For presences, give the further sampling units as the further size.",
     "matched": "It needs two or more samples, with each category's count in each.",
     "dates": "It needs counts or records with at least two different dates.",
-    "paths": "It needs a taxonomy, or labels that are paths.",
+    "paths": "It needs counts with a taxonomy, or with labels that are paths.",
 }
 OF_PART: dict[PartName, Need] = {"shape": "counts", "pitman_yor": "counts", "turnover": "matched", "hierarchy": "paths"}
 
@@ -34,7 +34,7 @@ def met_by(table: CountTable) -> list[Need]:
         "pool": rows and counts and table.poolable,
         "matched": can_match(table),
         "dates": counts and log and log.dates is not None and log.step[0] != log.step[-1],
-        "paths": table.taxonomy,
+        "paths": counts and table.taxonomy,
     }
     return [need for need, is_met in met.items() if is_met]
 

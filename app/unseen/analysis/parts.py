@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from unseen.analysis.context import Context
 from unseen.analysis.diversity import run as diversity
 from unseen.analysis.forecast import run as forecast
-from unseen.analysis.needs import can_match
+from unseen.analysis.needs import can_match, met_by
 from unseen.analysis.options import Options
 from unseen.analysis.pitman_yor import run as pitman_yor
 from unseen.analysis.shape import run as shape
@@ -88,7 +88,7 @@ def table_parts() -> list[Part[CountTable]]:
         Part(
             "hierarchy",
             singly(hierarchy.run),
-            lambda table, options: "hierarchy" in options.parts and table.taxonomy,
+            lambda table, options: "hierarchy" in options.parts and "paths" in met_by(table),
             reads=("timeline", "taxonomy"),
         ),
     ]

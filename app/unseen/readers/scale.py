@@ -272,4 +272,4 @@ def as_incidence(tally: Tally, intake: Intake) -> Tally:
     intake.describe(f"Read as incidence: presence in {sizes} sampling units.")
     intake.account.readings.append(_AS_ABUNDANCE)
     intake.account.items_name = None
-    return replace(tally, timeline=None, taxonomy=None, poolable=tally.incidence)
+    return replace(tally, timeline=None, poolable=tally.incidence)
