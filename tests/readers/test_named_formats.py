@@ -97,14 +97,14 @@ def test_every_event_is_a_sample_with_its_columns():
     assert by_sample(load(content, metadata_sheet="none")) == {"sample": [3, 2]}
 
 
-def test_10x_clonotypes_are_matched_across_samples_by_their_sequences():
+def test_10x_clonotypes_are_matched_across_samples_only_by_their_sequences():
     def contigs(name, *junctions):
         rows = [f"c{i},c{i}_1,C,{nt},clonotype{i + 1}" for i, nt in enumerate(junctions)] * 2
         return text("\n".join(["barcode,contig_id,cdr3,cdr3_nt,raw_clonotype_id", *rows]), name)
 
     files = [contigs("a.csv", "TGT", "TGC"), contigs("b.csv", "TGA", "TGT")]
-    assert given(files, incidence=False).table.labels == ["TGT", "TGC", "TGA"]
-    assert len(given(files, clonotype="clone_id").table.labels) == 4
+    assert given(files, clonotype="junction").table.labels == ["TGT", "TGC", "TGA"]
+    assert (len(given(files).table.labels), codes(given(files))) == (4, ["clonotypes_by_sample"])
     assert given(files[0]).table.labels == ["clonotype1", "clonotype2"]
 
 

@@ -67,7 +67,7 @@ def _table(part: Element, members: Members, intake: Intake) -> _Table:
         skipped = int(part.get("ignoreHeaderLines", 0))
         columns = [(int(each.get("index", MAX_COLUMNS)), each.get("default", "")) for _, each in fields]
         style = {"quotechar": quotes} if quotes else {"quoting": csv.QUOTE_NONE}
-        dialect = csv.reader([], delimiter=separator, **style).dialect  # type: ignore[arg-type]
+        dialect = csv.reader([], delimiter=separator, **style).dialect
     except (ValueError, TypeError):
         raise InputError("The archive's meta.xml has a separator or an index that cannot be read.") from None
 

@@ -76,7 +76,7 @@ def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
     # Cell Ranger numbers the clonotypes of each sample from 1, so across samples only sequences can match.
     several = intake.is_one_of_several or sample is not None
     local = several and any(v.startswith("clonotype") for c in columns.get("clone_id", ()) for v in table[c].distinct)
-    key = intake.pick("clonotype", "clonotypes by", usable, usable[local and len(usable) > 1])
+    key = intake.pick("clonotype", "clonotypes by", usable, usable[local and cell is None and len(usable) > 1])
     labels = columns[key]
     intake.describe(f"Clonotypes are told apart by {table.listed(labels)}." if labels else "")
     if cell is not None and not intake.options.count_columns:
@@ -103,6 +103,11 @@ def _by_cell(
         intake.check_held(8 * len(chains))
     rows = [(*cell, " + ".join(sorted(keys))) for cell, keys in chains.items()]
     if by_id and is_local:
+        intake.note(
+            "clonotypes_by_sample",
+            "Cell Ranger numbers the clonotypes of each sample apart, so none is counted as shared between samples. "
+            "To match them by their sequences, set `clonotype` to 'junction'.",
+        )
         rows = [(name, barcode, key and f"{key} of {name or intake.account.filename}") for name, barcode, key in rows]
     intake.describe("Each cell is one item, whatever the number of its chains.")
     cells = profile(Grid.of_rows(lambda: rows, names=("sample", "cell", "clonotype")), intake.options)
