@@ -1,10 +1,10 @@
-"""How well the rest of a real log is forecast, in items and in days.
+"""How well real logs are forecast, in items and in days.
 
     python -m benchmarks.logs FOLDER... [--tune]
 
-A folder holds logs as NAME.txt.gz, one label a line. NAME.days.gz may give each line's day as a number. A cases.json
-names the cuts to score; without one, each log and its first third are forecast from a half, a fifth and a tenth.
---tune chooses the constants of `DriftRule` again, and scores each source with those chosen on the others.
+NAME.txt.gz is a log, one label a line. A cases.json beside it names the cuts to score; without one, each log and its
+first third are forecast from a half, a fifth and a tenth. NAME.csv.gz has a header, then a date and a label a line. It
+is cut at eight evenly spaced dates. --tune scores each source with the constants of `Rule` chosen on the others.
 """
 
 import argparse
@@ -12,142 +12,160 @@ import gzip
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.forecast_cases import log_ratio
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.by_time import by_time
-from unseen.analysis.forecast.forecaster import Forecaster, forecaster
+from unseen.analysis.forecast.by_time import in_days
+from unseen.analysis.forecast.forecaster import forecaster
 from unseen.analysis.options import Options
 from unseen.data import Sample
-from unseen.stats.forecast.order import RULE, DriftRule, first_entries
-from unseen.stats.forecast.projection import Projection
+from unseen.stats.forecast.order import Log, first_entries
+from unseen.stats.forecast.pace import Pace
+from unseen.stats.forecast.projection import Projection, size_grid
+from unseen.stats.forecast.recent import RULE, Rule
 from unseen.stats.intervals import whole_limits
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Floats
 from unseen.stats.timeline import Timeline
 
-ESTIMATE_GRID = {"turnover": (1, 1.5, 2, 2.5), "recent": (0, 0.25, 0.5, 1), "power": (0.8, 0.9, 1)}
-LIMITS_GRID = {"least_shuffled": (0.6, 0.8, 1), "least_drift": (0.05, 0.15, 0.3), "surprise": (50, 75, 100, 150)}
+LEAST_ITEMS, CUTS, DAYS = 150, 8, (28, 90)
+# For each kind of case: the constants that are chosen by error, then those chosen by interval score.
+GRIDS = {
+    "the rest of a log": (
+        {"turnover": (1, 1.5, 2, 2.5), "recent": (0, 0.25, 0.5, 1), "power": (0.8, 0.9, 1)},
+        {"least_shuffled": (0.6, 0.8, 1), "least_drift": (0.05, 0.15, 0.3), "surprise": (50, 75, 100, 150)},
+    ),
+    "28 and 90 days": (
+        {"run_memory": (0.05, 0.1, 0.2), "pace_memory": (0.05, 0.1, 0.15, 0.25)},
+        {"past_below": (0.75, 1.25, 2), "past_above": (0.25, 0.5, 1), "unforeseen": (0.1, 0.2, 0.4)},
+    ),
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cut:
+    """The start of a log. Each of its cases is a kind, a further effort, and the new categories that came in it."""
+
     name: str
-    fitted: Forecaster
+    log: Log
     shuffled: Projection
-    truth: int
+    pace: Pace | None
+    cases: list[tuple[str, float, int]]
+
+    @classmethod
+    def of(cls, name: str, timeline: Timeline, n: int, cases: list[tuple[str, float, int]], level: float) -> "Cut":
+        sample = Sample(name, *first_entries(timeline, n))
+        fitted = forecaster(sample, Context(Options(level=level, min_count=1)))
+        shuffled = replace(replace(fitted, log=None).projection(size_grid(n)), level=level)
+        return cls(name, fitted.log, shuffled, Pace.of(sample.timeline), cases)
 
     @property
     def source(self) -> str:
         """Logs of one repository, shop or league are not independent."""
         return "loghub" if "_log_" in self.name else self.name.split("_")[0]
 
-    def band(self, rule: DriftRule) -> Floats:
-        assert self.fitted.log
-        return whole_limits(self.fitted.log.follow(self.shuffled, self.fitted.level, rule).tidy().new[:, 0])
+    def bands(self, kind: str, rule: Rule | None) -> Floats:
+        """With no rule, the order is ignored."""
+        curve = self.log.follow(self.shuffled, self.shuffled.level, rule) if rule else self.shuffled
+        if "days" in kind:
+            curve = in_days(self.pace, curve, rule or RULE)
+        return whole_limits(curve.at(np.array([size for own, size, _ in self.cases if own == kind], dtype=float)).new)
 
 
-def lines(path: Path) -> list[bytes]:
-    return gzip.decompress(path.read_bytes()).splitlines()
+def lines(path: Path) -> list[str]:
+    return gzip.decompress(path.read_bytes()).decode().splitlines()
 
 
-def logs_in(folder: Path) -> dict[str, Integers]:
-    paths = sorted(folder.glob("*.txt.gz"))
-    return {path.name.removesuffix(".txt.gz"): np.unique(lines(path), return_inverse=True)[1] for path in paths}
+def codes_of(labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """With the position at which each was first seen."""
+    _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
+    return codes, np.sort(firsts)
 
 
-def cuts(folder: Path, level: float = 0.95) -> Iterator[Cut]:
-    logs = logs_in(folder)
+def plain_cuts(folder: Path, level: float) -> Iterator[Cut]:
+    logs = {path.name.removesuffix(".txt.gz"): codes_of(lines(path)) for path in sorted(folder.glob("*.txt.gz"))}
     if (stored := folder / "cases.json").exists():
         wanted = [(case["data"], case["items"], case["factor"]) for case in json.loads(stored.read_text())]
     else:
         every = product(logs, (1, 3), (2, 5, 10))
-        wanted = [(name, n, factor) for name, part, factor in every if (n := logs[name].size // part // factor) >= 150]
+        wanted = [(name, logs[name][0].size // part // factor, factor) for name, part, factor in every]
     for name, n, factor in wanted:
-        sample = Sample(name, *first_entries(Timeline.of(logs[name]), n))
-        fitted = forecaster(sample, Context(Options(level=level)))
-        shuffled = replace(fitted, log=None).projection([(factor - 1) * n])
-        yield Cut(name, fitted, shuffled, np.unique(logs[name][: factor * n]).size - sample.table.k)
+        codes, firsts = logs[name]
+        sizes = {"the rest of a log": (factor - 1) * n, "a tenth more of a log": n // 10}
+        cases = [(kind, size, np.ptp(firsts.searchsorted([n, n + size]))) for kind, size in sizes.items()]
+        if n >= LEAST_ITEMS or stored.exists():
+            yield Cut.of(name, Timeline.of(codes), n, cases, level)
 
 
-def in_days(folder: Path) -> Iterator[tuple[Floats, int]]:
-    """The default horizons, forecast at four moments of each dated log."""
-    for name, labels in logs_in(folder).items():
-        if not (path := folder / f"{name}.days.gz").exists():
-            continue
-        days = np.array(lines(path), dtype=float).astype(np.int64)
-        labels, days = labels[np.argsort(days, kind="stable")], np.sort(days)
+def dated_cuts(folder: Path, level: float) -> Iterator[Cut]:
+    for path in sorted(folder.glob("*.csv.gz")):
+        dates, labels = zip(*(line.split(",") for line in lines(path)[1:]), strict=True)
+        days, (codes, firsts) = np.array(dates, "M8[D]").astype(int), codes_of(labels)
         distinct, step = np.unique(days, return_inverse=True)
-        timeline = Timeline(step, labels, np.ones_like(labels), distinct.astype("M8[D]").astype("M8[s]"))
-        for share in (0.2, 0.35, 0.5, 0.7):
-            n = int(np.searchsorted(days, days[0] + share * np.ptp(days), "right"))
-            sample, context = Sample(name, *first_entries(timeline, n)), Context(Options())
-            dated = by_time(forecaster(sample, context), sample, context) if n >= 150 else None
-            for each in dated.predictions if dated else []:
-                if (until := days[n - 1] + each.days) <= days[-1]:
-                    band = np.array(list(each.new_categories.model_dump().values()))
-                    yield band, np.unique(labels[days <= until]).size - sample.table.k
+        timeline = Timeline(step, codes, np.ones_like(codes), distinct.astype("M8[D]").astype("M8[s]"))
+        moments = np.linspace(days[0] + 0.15 * np.ptp(days), days[-1] - max(DAYS), CUTS)
+        for n in np.unique(days.searchsorted(moments, "right")).tolist():
+            last, span, seen = days[n - 1], days[n - 1] - days[0], firsts.searchsorted(n)
+            ahead = [*(("28 and 90 days", each) for each in DAYS), ("a quarter more days", span // 4)]
+            cases = [
+                (kind, size, days[firsts].searchsorted(last + size, "right") - seen)
+                for kind, size in (*ahead, ("as many days again", span))
+                if last + size <= days[-1]
+            ]
+            sizes = {"a tenth more records": n // 10, "as many records again": n}
+            cases += [(kind, m, firsts.searchsorted(n + m) - seen) for kind, m in sizes.items() if n + m <= days.size]
+            if n >= LEAST_ITEMS:
+                yield Cut.of(path.name.removesuffix(".csv.gz"), timeline, n, cases, level)
 
 
-def scores(bands: Sequence[Floats], truths: Sequence[int]) -> Floats:
-    """Rows of errors, whether each interval held, widths, and interval scores."""
-    (estimate, lower, upper), truth = np.transpose(bands), np.array(truths, dtype=float)
-    miss, width = np.maximum(log_ratio(lower, truth), log_ratio(truth, upper)).clip(0), log_ratio(upper, lower)
-    return np.array([np.abs(log_ratio(estimate, truth)), miss == 0, width, width + 40 * miss])
+def scores(cuts: Sequence[Cut], kind: str, rule: Rule | None = RULE) -> Floats:
+    """Rows of errors, whether each interval held, widths, interval scores, forecasts and truths."""
+    band = np.hstack([cut.bands(kind, rule) for cut in cuts])
+    truth = np.array([truth for cut in cuts for own, _, truth in cut.cases if own == kind], dtype=float)
+    estimate, lower, upper = np.log(band + 5) - np.log(truth + 5)
+    miss, width = np.maximum(lower, -upper).clip(0), upper - lower
+    return np.array([np.abs(estimate), miss == 0, width, width + 40 * miss, band[0], truth])
 
 
-def rule_scores(cases: list[Cut], rule: DriftRule = RULE) -> Floats:
-    return scores([case.band(rule) for case in cases], [case.truth for case in cases])
+def cross_validated(cuts: Sequence[Cut], kind: str) -> Floats:
+    tried = cache(lambda rule: scores(cuts, kind, rule))
 
-
-def cross_validated(cases: list[Cut]) -> Floats:
-    """The estimate's constants are chosen by error, and then the limits' by interval score."""
-    tried: dict[DriftRule, Floats] = {}
-
-    def best(start: DriftRule, grid: dict[str, Sequence[float]], row: int, among: np.ndarray) -> DriftRule:
+    def best(start: Rule, grid: dict[str, Sequence[float]], row: int, among: np.ndarray) -> Rule:
         rules = [replace(start, **dict(zip(grid, values, strict=True))) for values in product(*grid.values())]
-        tried.update({rule: rule_scores(cases, rule) for rule in rules if rule not in tried})
-        return min(rules, key=lambda rule: tried[rule][row, among].mean())
+        return min(rules, key=lambda rule: tried(rule)[row, among].mean())
 
-    sources, found = np.array([case.source for case in cases]), np.empty((4, len(cases)))
-    for source in [*np.unique(sources), None]:
+    sources = np.array([cut.source for cut in cuts for own, _, _ in cut.cases if own == kind])
+    found, (of_estimate, of_limits) = np.empty_like(tried(RULE)), GRIDS[kind]
+    for source in np.unique(sources):
         others = sources != source
-        rule = best(best(RULE, ESTIMATE_GRID, 0, others), LIMITS_GRID, 3, others)
-        found[:, ~others] = tried[rule][:, ~others]
-    print(f"| chosen on all: {rule} |")
+        found[:, ~others] = tried(best(best(RULE, of_estimate, 0, others), of_limits, 3, others))[:, ~others]
     return found
 
 
 def print_scores(name: str, found: Floats) -> None:
-    if found.size:
-        error, held, _, score = found.mean(axis=1)
-        print(f"| {name} | {found.shape[1]} | {error:.3f} | {held:.1%} | {np.median(found[2]):.2f} | {score:.2f} |")
+    (error, held, _, score), (forecast, truth) = found[:4].mean(axis=1), found[4:].sum(axis=1)
+    figures = f"{error:.3f} | {held:.1%} | {np.median(found[2]):.2f} | {score:.2f} | {forecast:,.0f} | {truth:,.0f}"
+    print(f"| {name} | {found.shape[1]} | {figures} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--tune", action="store_true")
+    parser.add_argument("--level", type=float, default=0.95)
     arguments = parser.parse_args()
-    print("| logs | cases | error | held | median width | interval score |\n" + "|---" * 6 + "|")
-    by_folder = {folder: list(cuts(folder)) for folder in arguments.folders}
-    for folder, cases in by_folder.items():
-        found, truths = rule_scores(cases), [case.truth for case in cases]
-        print_scores(str(folder), found)
-        print_scores("its words", found[:, [case.name.endswith("_words") for case in cases]])
-        print_scores("ignoring order", scores([whole_limits(case.shuffled.new[:, 0]) for case in cases], truths))
-        if dated := list(in_days(folder)):
-            print_scores("in days", scores(*zip(*dated, strict=True)))
-        held = (f"{rule_scores(list(cuts(folder, level)))[1].mean():.0%} at {level:.0%}" for level in (0.5, 0.8, 0.99))
-        print(f"| held {', '.join(held)} |")
-    if arguments.tune:
-        found = cross_validated([case for cases in by_folder.values() for case in cases])
-        ends = np.cumsum([len(cases) for cases in by_folder.values()])
-        for folder, own in zip(by_folder, np.split(found, ends[:-1], axis=1), strict=True):
-            print_scores(f"{folder}, cross-validated", own)
+    print("| | cases | error | held | median width | interval score | forecasts | truths |\n" + "|---" * 8 + "|")
+    for folder in arguments.folders:
+        cuts = [*plain_cuts(folder, arguments.level), *dated_cuts(folder, arguments.level)]
+        for kind in dict.fromkeys(kind for cut in cuts for kind, _, _ in cut.cases):
+            print_scores(f"{folder.name}: {kind}", scores(cuts, kind))
+            if kind == "the rest of a log":
+                print_scores("ignoring order", scores(cuts, kind, None))
+            if arguments.tune and kind in GRIDS:
+                print_scores("cross-validated", cross_validated(cuts, kind))
 
 
 if __name__ == "__main__":

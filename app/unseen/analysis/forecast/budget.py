@@ -58,10 +58,10 @@ def share_budget(fits: Mapping[str, StoredFit], budget: int) -> Budget | None:
 
 
 def _best_sizes(fits: Sequence[StoredFit], budget: int) -> Floats:
-    # Rarity is -ln(chance), which rises with effort. Between stored points the chance follows a power of the effort.
+    # Rarity is -ln(chance), which rises with effort once any lull is left out. Between stored points it is a power law.
     curves = [
         (
-            -np.log(np.maximum(fit.discovery_chance.estimate, LEAST_CHANCE)),
+            -np.log(np.maximum.accumulate(np.maximum(fit.discovery_chance.estimate[::-1], LEAST_CHANCE))[::-1]),
             np.log1p(np.array(fit.additional) / fit.n),
         )
         for fit in fits

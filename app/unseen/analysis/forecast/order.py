@@ -14,6 +14,7 @@ from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.results import Model
 from unseen.stats.forecast.order import Log, first_entries
+from unseen.stats.forecast.recent import CUSHION
 from unseen.stats.timeline import Timeline
 
 CURVE_POINTS = 100

@@ -158,7 +158,7 @@ class Planner:
         """Sampling pays while the rate of discovery, times the value of one, is above the cost."""
         if (cost := self.questions.cost_per_item) is None:
             return PlanAnswer(outcome="needs_cost", asked=value)
-        return self._until(self._sizes(_rarity, -cost / value / self.presences), value)
+        return self._until(self._sizes(_rarity_for_good, -cost / value / self.presences), value)
 
     def _size_for_coverage(self, target: float) -> Interval | None:
         if self.effort != "days":
@@ -225,7 +225,13 @@ class Planner:
 
 
 def _rarity(projection: Projection) -> Floats:
-    return -projection.chance
+    """It first reaches a target where the chance of a discovery first falls to it."""
+    return np.maximum.accumulate(-projection.chance, axis=1)
+
+
+def _rarity_for_good(projection: Projection) -> Floats:
+    """A lull that will pass is no reason to stop."""
+    return np.minimum.accumulate(-projection.chance[:, ::-1], axis=1)[:, ::-1]
 
 
 def _times(interval: Interval, price: float | None) -> Interval | None:

@@ -70,7 +70,7 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
     for (i, fit), projection in zip(fitted.items(), project_each(list(fitted.values()), sizes), strict=True):
         sample, context = samples[i], contexts[i]
         forecast = found[i] = _forecast(sample, fit, projection, context.additional(sample.effort), context)
-        forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(fit, sample, context)
+        forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(forecast.fit, sample, context)
         if context.withheld:
             for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
                 each.coverage = None

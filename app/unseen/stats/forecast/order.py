@@ -1,7 +1,8 @@
 """How the order of a log moves the forecast away from that of its counts alone.
 
 A log that drifts keeps more categories to one stretch of time than a shuffled log would. That excess goes on coming,
-on top of the shuffled forecast. Every figure here is a mean over the orders of the items that share a step.
+on top of the shuffled forecast. A recent run or lull of discoveries goes on for a while too. Every figure here is a
+mean over the orders of the items that share a step.
 """
 
 from dataclasses import dataclass, replace
@@ -12,33 +13,15 @@ import numpy as np
 from scipy import special
 
 from unseen.stats.forecast.projection import Projection
+from unseen.stats.forecast.recent import RULE, History, Rule
 from unseen.stats.hypergeometric import log_chance_of_none
-from unseen.stats.intervals import normal_quantile
+from unseen.stats.intervals import enclosing, normal_quantile
 from unseen.stats.table import Floats, FrequencyTable, Integers
 from unseen.stats.timeline import Timeline
 
-BLOCKS = 16
+BLOCKS = 32
 # The order counts for nothing at the first of each pair, and in full from the second.
 ITEMS, REPEATS, INTERLEAVED = (50, 150), (0, 10), (0.05, 0.25)
-
-
-@dataclass(frozen=True)
-class DriftRule:
-    """The tuned constants. `python -m benchmarks.logs` cross-validates them."""
-
-    # Weights of the excess of categories kept to one half of the log, and of those found in its last quarter.
-    turnover: float = 1.5
-    recent: float = 0.5
-    # What the drift adds grows as this power of the log's length.
-    power: float = 0.9
-    # The shares of the shuffled forecast's lower limit, and of the drift, that the 95% lower limit counts on.
-    least_shuffled: float = 0.8
-    least_drift: float = 0.15
-    # The 95% upper limit leaves room for a change of pace worth this many categories a doubling, or more in a drift.
-    surprise: float = 100
-
-
-RULE = DriftRule()
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,11 +151,11 @@ class Log:
     def patchiness(self) -> float:
         """The relative deviation of late blocks from a smooth curve, beyond what chance would readily give."""
         _, to_come, absent = self._blocks
-        real, expected = (-np.diff(curve[BLOCKS // 2 :]) for curve in (to_come, absent @ self.table.f))
+        real, expected = (-np.diff(curve[BLOCKS // 2 :: 2]) for curve in (to_come, absent @ self.table.f))
         smooth = (expected + 1e-9) * (real.sum() + 1) / (expected + 1e-9).sum()
         return float(np.sqrt(max(((real - smooth) ** 2 - 2 * smooth).sum(), 0) / (smooth @ smooth)))
 
-    def drift(self, rule: DriftRule = RULE) -> float:
+    def drift(self, rule: Rule = RULE) -> float:
         """Discoveries beyond the shuffled forecast, at today's rate, in as many items again.
 
         A closed population that merely comes in clumps has an excess too, but most of it is seen in both halves.
@@ -180,8 +163,32 @@ class Log:
         excess = rule.turnover * max(self.turnover.firm, 0) + rule.recent * 4 * max(self.late(4).firm, 0)
         return float(self.trust * excess * np.sqrt((self.turnover.real + 1) / (self.table.k + 1)))
 
-    def follow(self, shuffled: Projection, level: float, rule: DriftRule = RULE) -> Projection:
-        """The forecast for the rest of this log, given that for further random draws."""
+    def follow(self, shuffled: Projection, level: float, rule: Rule = RULE) -> Projection:
+        """The forecast for the rest of this log, given that for further random draws at sizes that rise from 0."""
+        drifting, sizes = self._with_drift(shuffled, level, rule).tidy(), shuffled.additional
+        memory = rule.run_memory * self.table.n
+        run = self.trust * self._run(drifting.chance[0, 0], memory)
+        new = enclosing(_moved(drifting.new, -run * memory * np.expm1(-sizes / memory)))
+        chance = enclosing(_moved(drifting.chance, run * np.exp(-sizes / memory)), 1)
+        new += self.trust * (self._history.limits(new, sizes, sizes, level, rule) - new)
+        return replace(shuffled, new=np.maximum.accumulate(enclosing(new, sizes), axis=1), chance=chance)
+
+    def _run(self, chance: float, memory: float) -> float:
+        """How far the chance of a discovery has lately been above this one, or below it."""
+        ends, to_come, absent = self._blocks
+        weights, shuffled = np.exp((ends[1:] - ends[-1]) / memory), -np.diff(absent @ self.table.f) + 1e-12
+        # Earlier items had more to find, so each block counts as the items that would find as much now.
+        exposure = weights @ shuffled / shuffled[-1] * (ends[-1] - ends[-2])
+        real, expected = weights @ -np.diff(to_come), chance * exposure
+        return float(Excess(real, expected, max(real, expected) * (weights @ weights) / weights.sum()).firm / exposure)
+
+    @property
+    def _history(self) -> History:
+        rows, so_far = self.forwards, np.r_[0.0, self.forwards.categories.cumsum()]
+        positions = np.unique(np.r_[0, rows.start, rows.end, self.table.n])
+        return History(positions.astype(float), so_far[rows.end.searchsorted(positions, "right")])
+
+    def _with_drift(self, shuffled: Projection, level: float, rule: Rule) -> Projection:
         n, k, drift, second, last = self.table.n, self.table.k, self.drift(rule), self.late(2), self.late(8)
         # A slight shortfall of late discoveries says nothing, and a log that has dried up stays dry.
         shortfall = self.trust * max(-second.firm, 0) / (second.expected + 1)
@@ -217,6 +224,12 @@ class Excess:
     @property
     def p_value(self) -> float:
         return float(2 * special.ndtr((1 - abs(self.real - self.expected)) / np.sqrt(max(self.variance, 0.25))))
+
+
+def _moved(band: Floats, shift: Floats) -> Floats:
+    """The lower limit keeps its ratio to the estimate, and the upper its distance."""
+    estimate = np.maximum(band[0] + shift, 0)
+    return np.array([estimate, band[1] * estimate / np.maximum(band[0], 1e-300), band[2] + estimate - band[0]])
 
 
 def category_totals(timeline: Timeline) -> Integers:

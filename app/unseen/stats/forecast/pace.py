@@ -1,52 +1,63 @@
 """How fast dated records come, which turns a forecast in items into one in days."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from unseen.stats.forecast.projection import Projection
+from unseen.stats.forecast.recent import CUSHION, RULE, History, Rule
 from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats, Integers
 from unseen.stats.timeline import Timeline
 
-PERIODS = 8
-# Each period has this share of the say of the one after it.
-MEMORY = 0.5
+# The pace is that of a typical one of about this many periods. How far it may change shows in fewer and longer ones.
+SHORT_PERIODS, LONG_PERIODS = 32, 8
 # The pace to come is in doubt by this much on the log scale, however steady it has been.
 LEAST_DOUBT = 0.2
-# Up to this share of the items at each end are strays, if they lie this many times the others' span away from them.
-STRAY_SHARE, STRAY_DISTANCE, LEAST_FOR_STRAYS = 0.01, 3, 20
+# A gap cuts off stray dates if it is so many days long, so many times any gap among the central dates, and would at
+# their pace have held so many times the items beyond it.
+STRAY_DAYS, STRAY_GAPS, STRAY_ITEMS = 14, 3, 20
 
 
 @dataclass(frozen=True, eq=False)
 class Pace:
     # The moments that have records, in days from the start. The first stands for as long as the usual gap.
     days: Floats
-    # The items so far at each, and the entries of the timeline.
-    items: Floats
+    # The timeline's entries up to each.
     entries: Integers
+    items: History
+    discoveries: History
     first: np.datetime64
     gap: float
-    # Moments so far from the rest, such as 1970 for a missing date, that they are left out of the span.
-    strays: int
+    # The items of each day that lies far from the rest, such as 1970 for a missing date. Those are not in the span.
+    strays: dict[str, int]
 
     @classmethod
     def of(cls, timeline: Timeline | None) -> Self | None:
         """None without two dates."""
         if timeline is None or timeline.dates is None or timeline.step[0] == timeline.step[-1]:
             return None
-        last_of_step = np.flatnonzero(np.diff(timeline.step, append=timeline.step[-1] + 1))
-        dates = timeline.dates[timeline.step[last_of_step]]
-        items = timeline.count.cumsum(dtype=float)[last_of_step]
+        entries = np.flatnonzero(np.diff(timeline.step, append=timeline.step[-1] + 1)) + 1
+        dates = timeline.dates[timeline.step[entries - 1]]
+        items = np.add.reduceat(timeline.count, np.r_[0, entries[:-1]], dtype=float)
+        firsts = np.full(timeline.category.max() + 1, entries[-1])
+        np.minimum.at(firsts, timeline.category, np.arange(entries[-1]))
+        new = np.bincount(entries.searchsorted(firsts, "right"), minlength=entries.size)[: entries.size]
+
         kept = _without_strays((dates - dates[0]) / np.timedelta64(1, "D"), items)
+        stray_days, day_of = np.unique(dates[~kept].astype("M8[D]"), return_inverse=True)
+        strays = {str(day): int(count) for day, count in zip(stray_days, np.bincount(day_of, items[~kept]), strict=True)}
         days = (dates[kept] - dates[kept][0]) / np.timedelta64(1, "D")
         gap = float(np.median(np.diff(days)))
-        return cls(days + gap, items[kept], last_of_step[kept] + 1, dates[kept][0], gap, dates.size - days.size)
+        # A date's records are spread over the usual gap before it, so that a longer gap stays empty.
+        positions = np.column_stack([np.maximum(days, np.r_[0, days[:-1] + gap]), days + gap]).ravel()
+        totals = (History(positions, np.r_[0, each[kept].cumsum()].repeat(2)[1:-1]) for each in (items, new))
+        return cls(days + gap, entries[kept], next(totals), next(totals), dates[kept][0], gap, strays)
 
     @property
     def span(self) -> float:
-        return float(self.days[-1])
+        return self.items.length
 
     def date(self, day: float) -> np.datetime64:
         return self.first + np.timedelta64(round((day - self.gap) * 86400), "s")
@@ -56,30 +67,45 @@ class Pace:
         steps = int(np.searchsorted(self.days, day + 1e-7))
         return int(self.entries[steps - 1]) if steps else 0
 
-    def per_day(self, level: float, until: float | None = None) -> Floats:
-        """Items a day from some day on, with the paces at which to read the forecast's limits."""
-        until = until or self.span
-        past = self.days < until + 1e-7
-        so_far = np.interp(np.linspace(0, until, PERIODS + 1), np.r_[0, self.days[past]], np.r_[0, self.items[past]])
-        periods, weights = np.diff(so_far), MEMORY ** np.arange(PERIODS)[::-1]
-        mean = np.average(periods, weights=weights)
-        variation = np.average((periods / mean - 1) ** 2, weights=weights)
-        doubt = normal_quantile(level) * np.sqrt(np.log1p(variation) + LEAST_DOUBT**2)
-        return np.asarray(mean * PERIODS / until * np.exp([0, -doubt, doubt]))
+    def until(self, day: float) -> Self:
+        """The pace as it was known then."""
+        return replace(self, items=self.items.until(day), discoveries=self.discoveries.until(day))
+
+    def per_day(self, level: float, rule: Rule = RULE) -> Floats:
+        """Items a day, with the paces at which to read the forecast's far limits."""
+        # Whole weeks or days, so that weekends and nights fall evenly.
+        unit = max(self.gap, next((days for days in (7, 1) if self.span >= 2 * days), 0))
+        length = unit * max(round(self.span / SHORT_PERIODS / unit), 1)
+        items, weights = self._recent(length, rule)
+        # Between the mean and the geometric mean, so that neither one burst nor an empty period rules it.
+        cushion = CUSHION + weights @ items / 4
+        typical = max(np.exp(weights @ np.log(items + cushion)) - cushion, 1e-9) / length
+        items, weights = self._recent(self.span / LONG_PERIODS, rule)
+        doubt = np.sqrt(np.log1p(weights @ (items / (weights @ items) - 1) ** 2) + LEAST_DOUBT**2)
+        return np.asarray(typical * np.exp(normal_quantile(level) * doubt * np.array([0, -1, 1])))
+
+    def in_days(self, by_items: Projection, days: Floats, per_day: Floats, rule: Rule = RULE) -> Projection:
+        """The forecast for the items that these rising days will bring. The chance becomes new categories a day."""
+        at_paces, rows = by_items.at(np.outer(per_day, days).ravel()), np.arange(3)
+        new, chance = (band.reshape(3, 3, -1)[rows, rows] for band in (at_paces.new, at_paces.chance))
+        new, rate = self.discoveries.limits(new, days, days, by_items.level, rule), chance * per_day[:, None]
+        rate = np.array([rate[0], rate.min(axis=0), rate.max(axis=0)])
+        return Projection(days, np.maximum.accumulate(new, axis=1), rate, in_units=True, level=by_items.level)
+
+    def _recent(self, length: float, rule: Rule) -> tuple[Floats, Floats]:
+        """The items of past periods, and their weights."""
+        items = self.items.periods(length, int(self.span / length + 1e-9))
+        weights = np.exp(-np.arange(items.size) * length / (rule.pace_memory * self.span))
+        return items, weights / weights.sum()
 
 
-def _without_strays(days: Floats, items: Floats) -> slice:
-    few = max(STRAY_SHARE * items[-1], 1)
-    early, late = days[np.searchsorted(items, [few + 0.5, items[-1] - few]).clip(max=days.size - 1)]
-    if items[-1] < LEAST_FOR_STRAYS or early >= late:
-        return slice(None)
-    reach = STRAY_DISTANCE * (late - early)
-    return slice(int(np.searchsorted(days, early - reach)), int(np.searchsorted(days, late + reach, "right")))
-
-
-def in_days(by_items: Projection, days: Floats, per_day: Floats) -> Projection:
-    """From a forecast at the sizes `np.outer(per_day, days)`. The chance becomes new categories a day."""
-    rows = np.arange(3)
-    new, chance = (band.reshape(3, 3, -1)[rows, rows] for band in (by_items.new, by_items.chance))
-    rate = chance * per_day[:, None]
-    return Projection(days, new, np.array([rate[0], rate.min(axis=0), rate.max(axis=0)]))
+def _without_strays(days: Floats, items: Floats) -> np.ndarray:
+    outer, gaps, so_far = max(days.size // 10, 1), np.diff(days), items.cumsum()
+    central = gaps[outer:-outer]
+    if not central.size:
+        return np.ones(days.size, dtype=bool)
+    per_day = (so_far[-outer - 1] - so_far[outer]) / central.sum()
+    beyond = np.where(np.arange(gaps.size) < outer, so_far[:-1], so_far[-1] - so_far[:-1])
+    cuts = (gaps >= STRAY_DAYS) & (gaps > STRAY_GAPS * central.max()) & (gaps * per_day > STRAY_ITEMS * beyond)
+    stretch = np.r_[0, cuts.cumsum()]
+    return np.asarray(stretch == stretch[outer])

@@ -40,9 +40,14 @@ class Projection:
     level: float = 0.95
 
     def tidy(self) -> "Projection":
-        """With what is true of every discovery curve enforced on the limits. Sizes must ascend."""
+        """With what is true of every discovery curve enforced. Sizes must ascend.
+
+        The chance of a discovery can rise only as a log comes out of a lull, and then the estimate's does.
+        """
         new, chance = enclosing(self.new, most_new(self.additional, self.in_units)), enclosing(self.chance, 1)
-        return replace(self, new=np.maximum.accumulate(new, axis=1), chance=np.minimum.accumulate(chance, axis=1))
+        if (np.diff(chance[0]) <= 1e-4 * chance[0, 1:]).all():
+            chance = np.minimum.accumulate(chance, axis=1)
+        return replace(self, new=np.maximum.accumulate(new, axis=1), chance=chance)
 
     def pick(self, additional: Floats) -> "Projection":
         """At some of this one's own sizes, in any order."""
