@@ -65,6 +65,7 @@ class Log:
     resolution: float
     # The share of repeated categories in whose course another began or ended. It is 0 in a sorted list.
     interleaved: float
+    dated: bool
 
     @classmethod
     def of(cls, timeline: Timeline) -> Self:
@@ -92,6 +93,7 @@ class Log:
             resolution=float(1 - ((np.diff(edges) / n) ** 2).sum()),
             # Dates are an order, however the labels fall.
             interleaved=float(crossed.mean()) if timeline.dates is None and crossed.size else 1.0,
+            dated=timeline.dates is not None,
         )
 
     @property
@@ -168,9 +170,13 @@ class Log:
         drifting, sizes = self._with_drift(shuffled, level, rule).tidy(), shuffled.additional
         memory = rule.run_memory * self.table.n
         run = self.trust * self._run(drifting.chance[0, 0], memory)
-        new = enclosing(_moved(drifting.new, -run * memory * np.expm1(-sizes / memory)))
-        chance = enclosing(_moved(drifting.chance, run * np.exp(-sizes / memory)), 1)
-        new += self.trust * (self._history.limits(new, sizes, sizes, level, rule) - new)
+        new, chance = drifting.new, drifting.chance
+        new[0] -= run * memory * np.expm1(-sizes / memory)
+        chance[0] += run * np.exp(-sizes / memory)
+        new, chance = enclosing(new), enclosing(chance, 1)
+        # Past errors foretell those of dated records. For other logs they did worse than the limits of the drift.
+        if self.dated:
+            new += self.trust * (self._history.limits(new, sizes, sizes, level, rule) - new)
         return replace(shuffled, new=np.maximum.accumulate(enclosing(new, sizes), axis=1), chance=chance)
 
     def _run(self, chance: float, memory: float) -> float:
@@ -224,12 +230,6 @@ class Excess:
     @property
     def p_value(self) -> float:
         return float(2 * special.ndtr((1 - abs(self.real - self.expected)) / np.sqrt(max(self.variance, 0.25))))
-
-
-def _moved(band: Floats, shift: Floats) -> Floats:
-    """The lower limit keeps its ratio to the estimate, and the upper its distance."""
-    estimate = np.maximum(band[0] + shift, 0)
-    return np.array([estimate, band[1] * estimate / np.maximum(band[0], 1e-300), band[2] + estimate - band[0]])
 
 
 def category_totals(timeline: Timeline) -> Integers:

@@ -11,6 +11,8 @@ from unseen.stats.table import Floats
 CUSHION = 5
 # Past periods are as long as the one forecast, but at most this share of the log.
 MOST_PERIODS, LONGEST_PERIOD = 40, 1 / 8
+# In this first share of a log nearly all is new, which says nothing of later errors.
+OPENING = 0.1
 # Each past period has this share of the say of the next: in the running mean, and among that mean's errors.
 MEAN_MEMORY, ERROR_MEMORY = 0.75, 0.9
 # The log's own errors set the limits up to the first multiple of its length, and have no say from the second.
@@ -32,13 +34,13 @@ class Rule:
     # The 95% upper limit leaves room for a change of pace worth this many categories a doubling, or more in a drift.
     surprise: float = 100
     # The shares of the log over which a run of discoveries, and the pace of items, fade by a factor of e.
-    run_memory: float = 0.1
-    pace_memory: float = 0.15
+    run_memory: float = 0.08
+    pace_memory: float = 0.12
     # Weights of the past errors in the variance behind the lower and the upper limit. Bursts end more often than start.
     past_below: float = 1.25
     past_above: float = 0.5
     # The variance of a burst with no precedent, as far ahead as the log is long.
-    unforeseen: float = 0.2
+    unforeseen: float = 0.15
 
 
 RULE = Rule()
@@ -61,19 +63,20 @@ class History:
         return History(np.append(self.positions[before], end), np.append(self.totals[before], total))
 
     def periods(self, lengths: Floats | float, count: int) -> Floats:
-        """What each of the last so many periods brought, the latest first. NaN before the start of the log."""
+        """What each of the last so many periods brought, the latest first."""
         ends = self.length - np.multiply.outer(lengths, np.arange(count + 1))
-        return -np.diff(np.interp(ends + 1e-9 * self.length, self.positions, self.totals, left=np.nan))
+        return -np.diff(np.interp(ends, self.positions, self.totals))
 
     def past_error(self, lengths: Floats) -> Floats:
         """The mean squared error with which a running mean has forecast this log's periods of each length."""
-        logs = np.log(self.periods(np.minimum(lengths, LONGEST_PERIOD * self.length), MOST_PERIODS) + CUSHION)
-        known, age = np.isfinite(logs), np.arange(MOST_PERIODS)
+        lengths, age = np.minimum(lengths, LONGEST_PERIOD * self.length), np.arange(MOST_PERIODS)
+        logs = np.log(self.periods(lengths, MOST_PERIODS) + CUSHION)
+        known = np.outer(lengths, age + 1) <= (1 - OPENING) * self.length
         earlier = np.tril(MEAN_MEMORY ** np.abs(age[:, None] - age), -1)
-        errors = logs - np.where(known, logs, 0) @ earlier / np.maximum(known @ earlier, 1e-9)
+        errors = logs - (known * logs) @ earlier / np.maximum(known @ earlier, 1e-9)
         # A mean needs two periods before the one that it forecasts.
         weights = known[:, 2:] * ERROR_MEMORY ** age[:-2]
-        return np.asarray(np.average(np.nan_to_num(errors[:, :-2]) ** 2, axis=1, weights=weights))
+        return np.asarray(np.average(errors[:, :-2] ** 2, axis=1, weights=weights))
 
     def limits(self, band: Floats, lengths: Floats, ends: Floats, level: float, rule: Rule = RULE) -> Floats:
         """A band for periods of these lengths that end so far ahead, with the log's own limits where they are near."""
