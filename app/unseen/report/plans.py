@@ -61,7 +61,9 @@ def asked_replies(result: Result) -> list[str]:
 
 def efforts(sample: SampleResult) -> dict[Effort, str]:
     """What a plan for this sample can count in, with its plural. The one that the answers lead with comes first."""
-    return dict(sorted(plurals(sample).items(), key=lambda entry: entry[0] != sample.headline.effort))
+    nouns = plurals(sample)
+    leading = "days" if "days" in nouns and sample.headline.effort == "items" else sample.headline.effort
+    return dict(sorted(nouns.items(), key=lambda entry: entry[0] != leading))
 
 
 def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
