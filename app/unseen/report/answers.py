@@ -9,7 +9,7 @@ from unseen.analysis.rounding import about_count, about_counted, about_total, ch
 from unseen.figures.figure import capital
 from unseen.report.page import KeyFigure, Statement, Terms, messages
 from unseen.report.plans import roughly, times_seen
-from unseen.report.sections import order
+from unseen.report.sections import days
 from unseen.report.sections.forecast import shown_forecasts
 from unseen.report.sections.shape import verdict
 from unseen.report.table import Format, span
@@ -43,7 +43,7 @@ def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[Ke
         meaning = f"From {_further(sample, forecast, size)}."
         if (dated := forecast.by_time) and not _is_asked(forecast, asked):
             soon = dated.predictions[0]
-            new, meaning = soon.new_categories, f"In the next {order.period(soon.days)}, at the recent pace."
+            new, meaning = soon.new_categories, f"In the next {days.period(soon.days)}, at the recent pace."
         doubts = _forecast_doubts(sample, forecast)
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
         limits = f"upper limit of the {terms.interval}" if _is_open(new, forecast) else _limits(new, terms)
@@ -64,7 +64,7 @@ def progress_answers(sample: SampleResult, terms: Terms, asked: list[int], subje
     """What was seen, how complete that is, and what more would add."""
     answers = [_seen(sample, terms, subject), *_completeness(sample, terms)]
     answers[-1] = replace(answers[-1], doubts=messages(sample.notes, None))
-    answers += order.answers(sample, terms)
+    answers += days.answers(sample, terms)
     for forecast in shown_forecasts(sample):
         effort = list(_more_effort(sample, forecast, terms, asked))
         effort[0] = replace(effort[0], doubts=_forecast_doubts(sample, forecast))

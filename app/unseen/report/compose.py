@@ -16,6 +16,7 @@ from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Terms
 from unseen.report.references import references
 from unseen.report.sections import (
     composition,
+    days,
     diversity,
     forecast,
     hierarchy,
@@ -28,10 +29,10 @@ from unseen.report.sections import (
     turnover,
 )
 
-SAMPLE_SECTIONS = (forecast, order, shape, diversity, pitman_yor)
+SAMPLE_SECTIONS = (days, forecast, order, shape, diversity, pitman_yor)
 BEFORE_HIERARCHY = (
     *("libraries", "budget", "groups", "next-samples", "groups-depth"),
-    *("samples", "comparison", "comparison-depth", "turnover", "forecast", "order"),
+    *("samples", "comparison", "comparison-depth", "turnover", "time", "forecast", "order"),
 )
 MOST_KEY_FIGURES = 4
 
@@ -141,7 +142,7 @@ def _of_pool(result: Result, title: str) -> Page:
     every = "both" if count == 2 else f"all {count:,}"
     # A few samples speak for themselves, unless the pool's forecast was asked for.
     leads = count > samples.FEW_SAMPLES or bool(asked or result.options.at_least or result.options.additional_days)
-    sections, figures = list(forecast.sections(pool, terms)), key_figures(pool, terms, asked)
+    sections, figures = [*days.sections(pool, terms), *forecast.sections(pool, terms)], key_figures(pool, terms, asked)
     figures[:2] = [replace(figure, label=f"{figure.label}, {every} pooled") for figure in figures[:2]]
     return Page(
         title,

@@ -2,7 +2,7 @@
 
 from unseen.analysis.results import Result, SampleResult
 from unseen.report.page import Terms
-from unseen.report.sections import forecast, hierarchy, order, pitman_yor, samples, shape
+from unseen.report.sections import days, forecast, hierarchy, order, pitman_yor, samples, shape
 
 
 def methods(result: Result, sample: SampleResult | None) -> str:
@@ -10,7 +10,7 @@ def methods(result: Result, sample: SampleResult | None) -> str:
     options, terms, shown = result.options, Terms.of(result), sample or result.all_samples[-1]
     said = [f"Data were analysed in Unseen {result.version} (seed {options.seed}, {terms.interval}s)."]
     if sample or result.pooled:
-        said += [*forecast.methods(shown), *(order.methods(sample) if sample else [])]
+        said += [*forecast.methods(shown), *order.methods(shown), *days.methods(shown)]
     elif shown.forecast:
         said.append(forecast.model(shown.forecast))
     if shown.diversity:

@@ -5,7 +5,7 @@ from unseen.report import cautions
 from unseen.report.compose import main_page
 from unseen.report.page import Terms, Wordings
 from unseen.report.plans import asked_replies, stored_plan, worded_plan
-from unseen.report.sections import comparison, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
+from unseen.report.sections import comparison, days, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
 from unseen.results import Note
 
 ANY_PART: Wordings = {
@@ -16,7 +16,7 @@ ANY_PART: Wordings = {
 # The words of each part's own notes. Those on the data themselves belong to no part.
 OF_PART: dict[str | None, Wordings] = {
     None: cautions.NOTES,
-    "forecast": cautions.NOTES | order.NOTES | forecast.NOTES,
+    "forecast": cautions.NOTES | order.NOTES | days.NOTES | forecast.NOTES,
     "more_samples": forecast.NOTES,
     "diversity": diversity.NOTES,
     "shape": shape.NOTES,

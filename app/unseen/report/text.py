@@ -19,7 +19,7 @@ WIDTH = 100
 MAIN_TABLES = (
     *("libraries", "libraries-at-least", "budget"),
     *("groups-means", "groups-differences", "permanova", "samples", "further"),
-    *("predictions", "more-samples-predictions", "by-time", "at-least", "more-samples-at-least"),
+    *("by-time", "past-periods", "predictions", "more-samples-predictions", "at-least", "more-samples-at-least"),
     *("discoveries", "models", "tree", "priors", "rare-variety"),
 )
 MOST_ROWS, ROWS_OF_A_LONG_TABLE = 40, 10
@@ -37,6 +37,11 @@ def result_text(result: Result, offers: Sequence[str] = ()) -> str:
     lines += [line for entry in account.left_out for line in _wrapped(entry, "  Left out: ")]
     if offers:
         lines += ["Other ways to read it:", *offers]
+    (sample, *others), options = result.samples, result.options
+    is_dated = not others and sample.forecast and sample.forecast.by_time
+    if is_dated and not (options.changes("parts") or options.with_implied().extras):
+        # Dated records are analysed for what comes next, so models of their shape wait until they are asked for.
+        result = result.model_copy(update={"samples": [sample.model_copy(update={"shape": None})]})
     return page_text(main_page(result), lines)
 
 

@@ -9,8 +9,8 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
 from unseen.report.methods import methods
 from unseen.report.sections import libraries as run
+from unseen.report.sections.days import asked_periods
 from unseen.report.sections.forecast import asked_row
-from unseen.report.sections.order import asked_periods
 from unseen.report.table import exact
 from unseen.report.tidy.rows import (
     ESTIMATE,
