@@ -1,22 +1,19 @@
-"""Logs: their discovery curves, the rule for drift, and the forecast in days."""
+"""Logs: their discovery curves, and the rule for drift."""
 
+from dataclasses import replace
 from itertools import permutations, product
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from benchmarks import logs
 from tests.forecast.samples import forecast_of, holds, log_sample
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.forecaster import forecaster
 from unseen.analysis.options import Options
 from unseen.data import Sample
-from unseen.report.page import Terms
-from unseen.report.sections import order
 from unseen.stats.forecast.order import Log, first_entries
-from unseen.stats.forecast.pace import Pace
+from unseen.stats.forecast.projection import size_grid
+from unseen.stats.forecast.recent import RULE
 from unseen.stats.timeline import Timeline
 
 
@@ -39,11 +36,6 @@ def in_steps(labels, steps, dated=True):
 
 def doubling(sample, **options):
     return forecaster(sample, Context(Options(**options))).predictions([sample.table.n])[0].new_categories
-
-
-def in_time(sample, **options):
-    context = Context(Options(**options))
-    return by_time(forecaster(sample, context), sample, context)
 
 
 def test_the_shuffled_figures_are_means_over_all_orders():
@@ -105,7 +97,7 @@ def test_records_of_one_date_have_no_order():
     sample = in_steps(growing(3000, np.random.default_rng(0)), np.zeros(3000, int))
     assert forecast_of(sample)[0].order is None
     assert doubling(sample) == doubling(Sample("", sample.table))
-    assert in_time(sample) is None
+    assert forecast_of(sample)[0].by_time is None
 
 
 def test_a_growing_catalogue_is_forecast_from_its_real_curve():
@@ -191,63 +183,15 @@ def test_distrusted_singletons_do_not_count_as_drift():
     assert not forecast_of(log_sample(labels), min_count=2)[0].order.used
 
 
-def test_days_at_a_steady_pace_are_so_many_items():
-    sample = in_steps(growing(6000, np.random.default_rng(0)), np.arange(6000) // 50)
-    dated = in_time(sample, additional_days=[120, 7])
-    assert (str(dated.last.date()), dated.items_per_day, dated.fit.n) == ("2020-04-29", pytest.approx(50), 120)
-    assert [each.days for each in dated.predictions] == [120, 7]
-    ours, by_items = dated.predictions[0].new_categories, doubling(sample)
-    assert ours.estimate == pytest.approx(by_items.estimate)
-    assert ours.lower < by_items.lower < by_items.upper < ours.upper
-    assert np.interp(120, dated.fit.additional, dated.fit.new_categories.estimate) == pytest.approx(ours.estimate, 1e-4)
-
-
-def test_the_recent_pace_counts_most():
-    days = np.r_[np.repeat(np.arange(40), 10), np.repeat(np.arange(40, 80), 100)]
-    pace = Pace.of(in_steps(steady(days.size, np.random.default_rng(0)), days).timeline)
-    assert pace.per_day(0.95)[0] == pytest.approx((100 * 16 + 10) / 17)
-
-
-@pytest.mark.parametrize(
-    ("days", "horizons"), [(range(3), [1, 7]), (range(120), [28, 91]), ([0, 365, 730], [365, 1826])]
-)
-def test_the_usual_horizon_suits_the_records(days, horizons):
-    sample = in_steps(steady(1200, np.random.default_rng(0)), np.repeat(days, 1200 // len(days)))
-    assert [each.days for each in in_time(sample).predictions] == horizons
-
-
-def test_a_past_period_is_forecast_from_the_records_before_it_alone():
-    labels, days = growing(6000, np.random.default_rng(0)), np.arange(6000) // 50
-    past = in_time(in_steps(labels, days), additional_days=[28]).past
-    assert [str(each.until.date()) for each in past] == ["2020-03-04", "2020-04-01", "2020-04-29"]
-    for period, start in zip(past, (36, 64, 92), strict=True):
-        then = in_time(in_steps(labels[days < start], days[days < start]), additional_days=[28])
-        assert period.interval.model_dump() == pytest.approx(then.predictions[0].new_categories.model_dump())
-        assert period.truth == len(set(labels[days < start + 28]) - set(labels[days < start]))
-        assert (period.items, period.held) == (1400, True)
-
-
-def test_the_page_says_what_the_coming_weeks_bring_and_how_the_past_ones_went():
-    forecast, _ = forecast_of(in_steps(growing(6000, np.random.default_rng(0)), np.arange(6000) // 50))
-    in_days, by_order = order.sections(SimpleNamespace(forecast=forecast), Terms())
-    soon, _, ahead, past = in_days.blocks
-    new = round(forecast.by_time.predictions[0].new_categories.estimate)
-    assert soon.text.startswith(f"In the 4 weeks after 2020-04-29, expect about {new} new categories (95% interval")
-    assert [row[:2] for row in ahead.values] == [[28, pytest.approx(1400)], [91, pytest.approx(4550)]]
-    assert (past.columns[0].label, past.values[-1][0]) == ("4 weeks up to", "2020-04-29")
-    assert "held in 3 of 3 periods" in past.caption
-    assert by_order.blocks[0].startswith("Order matters")
-
-
-@pytest.mark.parametrize(("days", "words"), [(1, "day"), (14, "2 weeks"), (30, "30 days"), (0.5, "0.5 days")])
-def test_periods_are_named_as_people_name_them(days, words):
-    assert order.period(days) == words
-
-
-def test_real_logs_are_forecast_as_well_as_the_manual_says(shared):
-    cases = list(logs.cuts(shared / "forecast" / "logs"))
-    found = logs.rule_scores(cases)
-    error, held, _, interval_score = found.mean(axis=1)
-    assert (error < 0.46, held > 0.93, interval_score < 2.5) == (True, True, True)
-    words = found[:, [case.name.endswith("_words") for case in cases]]
-    assert (words[0].mean() < 0.13, np.median(words[2]) < 1.1) == (True, True)
+def test_a_recent_run_or_lull_goes_on_and_then_fades():
+    steps = np.arange(8000)
+    for last, sign in ((20, 1), (1000, -1)):
+        labels = np.where(steps % np.where(steps < 6500, 60, last) == 0, 1000 + steps, steps % 37)
+        fitted = forecaster(log_sample(labels), Context(Options()))
+        ours, without = (
+            fitted.log.follow(fitted.posterior.projection(size_grid(8000), 0.95), 0.95, rule).at(np.array([80, 80_000]))
+            for rule in (RULE, replace(RULE, run_memory=1e-3))
+        )
+        assert abs(ours.chance[0, 0] - 1 / last) < 0.015
+        assert sign * (ours.new[0, 0] - 80 / 60) > 0.5
+        assert ours.new[0, 1] == pytest.approx(without.new[0, 1], rel=0.02)

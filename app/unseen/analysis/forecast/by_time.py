@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.forecaster import forecaster, trusted_timeline
+from unseen.analysis.forecast.forecaster import forecaster
 from unseen.analysis.forecast.prediction import StoredFit, count_interval
 from unseen.analysis.options import Options
 from unseen.data import Sample
@@ -68,7 +68,7 @@ class ByTime(Model):
 
 def by_time(by_items: StoredFit, sample: Sample, context: Context) -> ByTime | None:
     """None without two dates. One of many samples has it only if days were asked for."""
-    options, timeline = context.options, trusted_timeline(sample, context)
+    options, timeline = context.options, sample.timeline
     wanted = options.additional_days or options.effort == "days" or not context.brief
     if not wanted or timeline is None or (pace := Pace.of(timeline)) is None:
         return None

@@ -47,7 +47,9 @@ class Pace:
 
         kept = _without_strays((dates - dates[0]) / np.timedelta64(1, "D"), items)
         stray_days, day_of = np.unique(dates[~kept].astype("M8[D]"), return_inverse=True)
-        strays = {str(day): int(count) for day, count in zip(stray_days, np.bincount(day_of, items[~kept]), strict=True)}
+        strays = {
+            str(day): int(count) for day, count in zip(stray_days, np.bincount(day_of, items[~kept]), strict=True)
+        }
         days = (dates[kept] - dates[kept][0]) / np.timedelta64(1, "D")
         gap = float(np.median(np.diff(days)))
         # A date's records are spread over the usual gap before it, so that a longer gap stays empty.
