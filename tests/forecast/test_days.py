@@ -156,7 +156,7 @@ def test_a_period_with_no_items_is_no_check_passed():
 
 def test_the_page_opens_on_real_dates_and_the_text_has_past_periods_and_no_shape(shop):
     figure = main_page(shop).sections[0].overview[0]
-    bars, band, _ = figure.series
+    bars, band = figure.series
     assert (bars.x[-1], band.x) == ("2020-04-29", ["2020-05-27", "2020-06-24", "2020-07-22"])
     assert shop.figure("days").layout.xaxis.type == "date"
     assert "How this forecast would have done before" in str(shop)

@@ -81,11 +81,10 @@ def _in_time(dated: ByTime, terms: Terms) -> Figure:
     series = [
         Series("As they came", *points(dated.recent), DATA, "bars"),
         Series("Forecast", *points(dated.coming), FORECAST, "dashed", lower, upper),
-        Series("Forecast", *points(dated.coming), FORECAST, "points", in_legend=False, marker={"size": 9}),
     ]
     length, new = period(dated.predictions[0].days), f"New {terms.words.categories}"
     x, y = Axis(f"{capital(length)} up to", more={"type": "date"}), Axis(new, more={"rangemode": "tozero"})
-    caption = f"Each bar or dot is one period, at the date on which it ends. The band is the {terms.interval}."
+    caption = f"Each period stands at the date on which it ends. The band is the {terms.interval}."
     return Figure("days", f"{new} in each {length}", caption, x, y, series)
 
 
