@@ -30,6 +30,7 @@ TABLES = {
         samples.libraries, "Duplication now, and what the depth asked for brings.", have_duplication
     ),
     "forecast": TidyTable(samples.forecast, "New categories and sample coverage after more effort.", lambda _: True),
+    "periods": TidyTable(samples.periods, "Dated records: new categories in each past period, and in the next."),
     "plan": TidyTable(samples.plan, "The planner's answer to each question."),
     "at_least": TidyTable(samples.at_least, "Categories seen at least so many times, after more effort."),
     "budget": TidyTable(samples.budget, "Each sample's part of the budget, and what it would find."),

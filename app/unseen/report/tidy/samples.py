@@ -54,6 +54,13 @@ def forecast(result: Result) -> Rows:
                 )
 
 
+def periods(result: Result) -> Rows:
+    yield "sample", "kind", "after", "until", *limited("new_categories")
+    for name, each in every_forecast(result):
+        for kind, found in (("past", each.by_time.recent), ("forecast", each.by_time.coming)) if each.by_time else ():
+            yield from ((name, kind, str(at.after), str(at.until), *ends(at.new_categories)) for at in found)
+
+
 def plan(result: Result) -> Rows:
     yield "sample", "effort", "question", "asked", "outcome", *limited(*PLANNED), "message"
     for name, each in every_forecast(result):
