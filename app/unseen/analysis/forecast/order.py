@@ -18,8 +18,6 @@ from unseen.stats.forecast.recent import CUSHION
 from unseen.stats.timeline import Timeline
 
 CURVE_POINTS = 100
-# Added to two forecasts before they are compared, so that 0 against 2 is no large gain.
-CUSHION = 5
 # These choose the words. The forecast does not depend on them.
 SIGNIFICANCE, NOTICEABLE, ERRATIC_PATCHINESS = 0.01, 1.5, 0.6
 
