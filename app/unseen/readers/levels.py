@@ -93,8 +93,8 @@ def check_spellings(metadata: Mapping[str, Iterable[str | None]], used: Iterable
             spellings[folded(value)].append(value)
         if alike := next((each for each in spellings.values() if len(each) > 1), None):
             raise InputError(
-                f"The column {quote(column)} has {listing(alike)}, which differ only in letter case, spaces or a full stop. "
-                "Say with `merge_spellings` whether they are the same.",
+                f"The column {quote(column)} has {listing(alike)}, which differ only in letter case, spaces or a "
+                "full stop. Say with `merge_spellings` whether they are the same.",
                 [
                     Offer(label="They are the same", options={"merge_spellings": True}),
                     Offer(label="They are different", options={"merge_spellings": False}),
