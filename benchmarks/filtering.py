@@ -40,6 +40,8 @@ FILTERS: dict[str, Callable[[Integers, np.ndarray], Integers]] = {
     "a denoiser": lambda counts, luck: counts * (luck < (counts - 1) / 9),
     "a denoiser that spares some singletons": lambda counts, luck: counts * (luck < (counts / 10) ** 2),
 }
+# These are forecast with the question answered, and the others with it open.
+ONLY_SINGLETONS = ("total of 2 or more", "each sample's singletons")
 
 
 def subsets(folder: Path, rng: np.random.Generator) -> Iterator[tuple[Integers, Integers]]:
@@ -57,9 +59,12 @@ def single_samples(folder: Path, rng: np.random.Generator) -> Iterator[Integers]
             yield np.repeat(table.counts, table.categories)[None]
 
 
-def verdict(counts: Integers, presences: bool) -> tuple[CountTable, Context]:
-    table = CountTable(csr_array(counts), [str(row) for row in range(len(counts))], incidence=presences)
-    return table, judged(table, table.each_sample(), table.pooled(), Context(Options(), brief=True))
+def verdict(counts: Integers, name: str, presences: bool = False, answer: int | None = None) -> tuple[CountTable, Context]:
+    """Only reads are denoised."""
+    samples, labels = (list(map(str, range(size))) for size in counts.shape)
+    table = CountTable(csr_array(counts), samples, labels, incidence=presences)
+    context = Context(Options(min_count=answer), brief=True, sequences="denoiser" in name)
+    return table, judged(table, table.each_sample(), table.pooled(), context)
 
 
 def deeper(table: CountTable, context: Context, shown: Integers, hidden: Integers) -> Iterator[tuple[Interval, int]]:
@@ -84,7 +89,7 @@ def main(folder: Path, tables: Path | None, seed: int) -> None:
         left, found = (np.count_nonzero(each.sum(axis=0)) for each in (cut, whole))
         if left < LEAST_CATEGORIES or (left == found if filtered else 1 not in whole.sum(axis=0)):
             continue
-        _, context = verdict(cut, presences)
+        _, context = verdict(cut, name, presences)
         asked[name].append(context.withheld)
         if presences or not filtered:
             continue
@@ -99,7 +104,8 @@ def main(folder: Path, tables: Path | None, seed: int) -> None:
         shown = rng.binomial(whole, 0.5)
         cut = kept(shown, rng.random(whole.shape))
         if LEAST_CATEGORIES <= np.count_nonzero(cut.sum(axis=0)) < np.count_nonzero(shown.sum(axis=0)):
-            scores[name, "items"] += deeper(*verdict(cut, False), shown, whole - shown)
+            answer = 2 if name in ONLY_SINGLETONS else None
+            scores[name, "items"] += deeper(*verdict(cut, name, answer=answer), shown, whole - shown)
 
     print("| filter | tables | asked about |\n|---|---|---|")
     for name in FILTERS:

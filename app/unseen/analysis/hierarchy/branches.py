@@ -1,13 +1,15 @@
 """The whole sample's forecast and coverage, shared out among branches so that the parts add up to it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import exprel
 
 from unseen.analysis.forecast.prediction import count_interval
 from unseen.analysis.hierarchy.result import Branch, Node, NodeKind
-from unseen.analysis.hierarchy.tree import PathTree
+from unseen.analysis.hierarchy.tree import Flags, PathTree
 from unseen.results import Interval, plotted
 from unseen.stats.intervals import with_counting_noise
 from unseen.stats.table import Floats, Integers
@@ -45,21 +47,37 @@ class Branching:
         """For each node, the chance that a new category lies within it.
 
         A child with n items would itself weigh 1 / n: most of that stands for siblings not seen yet, and stays with
-        the parent. The rest goes to the children that are groups, in proportion to their categories of the lowest
-        count. That number is noisy, so it is shrunk towards what the parent's would suggest for a child of that weight.
+        the parent. The rest goes to the children that are groups, in proportion to Chao's extrapolation of each.
         """
         tree, weight = self.tree, self.weight
-        rarity, shares = tree.total(tree.counts == tree.counts.min()), np.zeros(weight.size)
-        rarity[0], shares[0] = rarity[0] / weight[0], 1
-        for depth in range(1, tree.height + 1):
-            level = tree.level(depth)
-            nodes = level.start + np.flatnonzero(tree.is_group[level])
-            parents = tree.parent[nodes]
-            rarity[nodes] = (rarity[nodes] + SHRINKAGE * rarity[parents]) / (weight[nodes] + SHRINKAGE)
-            claims, within = rarity[nodes] * weight[nodes], weight[nodes] - FOR_SIBLINGS / tree.items[nodes]
+        once = self._shrunk(tree.counts == tree.counts.min(), weight, 1)
+        twice = self._shrunk(tree.counts == tree.counts.min() + 1, once, 2)
+        gains, shares = once * exprel(-2 * twice / once), np.zeros(weight.size)
+        shares[0] = 1
+        for nodes, parents in self._generations():
+            claims, within = gains[nodes], weight[nodes] - FOR_SIBLINGS / tree.items[nodes]
             claimed, passed = (np.bincount(parents, part)[parents] for part in (claims, within))
             shares[nodes] = shares[parents] * passed / weight[parents] * claims / claimed
         return shares
+
+    def _generations(self) -> Iterator[tuple[Integers, Integers]]:
+        """From the top down: each level's groups, and their parents."""
+        for level in map(self.tree.level, range(1, self.tree.height + 1)):
+            nodes = level.start + np.flatnonzero(self.tree.is_group[level])
+            yield nodes, self.tree.parent[nodes]
+
+    def _shrunk(self, counted: Flags, weight: Floats, deviations: float) -> Floats:
+        """Each node's number of these categories, drawn towards what its parent's suggests for a child of its weight.
+
+        It moves by so many standard deviations at most (Efron and Morris 1971), so that an exhausted branch stays so.
+        """
+        own = self.tree.total(counted)
+        shrunk = own + 1e-9
+        for nodes, parents in self._generations():
+            usual, reach = shrunk[parents] / weight[parents], deviations * np.sqrt(own[nodes] + 0.5)
+            drawn = weight[nodes] * (own[nodes] + SHRINKAGE * usual) / (weight[nodes] + SHRINKAGE)
+            shrunk[nodes] = np.clip(drawn, own[nodes] - reach, own[nodes] + reach)
+        return shrunk
 
     @cached_property
     def trunk(self) -> list[int]:
