@@ -60,7 +60,7 @@ def sample_parts() -> list[Part[Sample]]:
             lambda sample, options: "forecast" in options.parts and sample.by_unit is not None and not sample.units,
             reads=("by_unit",),
         ),
-        Part("diversity", diversity.run_batch, lambda sample, options: "diversity" in options.parts),
+        Part("diversity", diversity.run_batch, lambda sample, options: "diversity" in options.parts, ("by_unit",)),
         Part(
             "pitman_yor",
             pitman_yor.run_batch,

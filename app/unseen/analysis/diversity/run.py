@@ -78,6 +78,8 @@ def intervals(limits: Estimates) -> list[list[Interval]]:
 
 def _analysed(survey: Survey, samples: Sequence[Sample], contexts: Sequence[Context]) -> Iterator[Diversity]:
     first = contexts[0]
+    if survey.incidence and samples[0].by_unit is not None:
+        survey.allow_for(samples[0].by_unit)
     level = first.options.level
     additional = [
         first.options.additional if first.brief else first.additional(sample.units or sample.table.n)

@@ -12,10 +12,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import xlog1py, xlogy
 
 from unseen.stats.diversity.chao import missing_share, unseen
 from unseen.stats.diversity.linearised import Linearised, nonzero
+from unseen.stats.diversity.together import covariances
 from unseen.stats.table import ROWS_AT_ONCE, Floats, FrequencyTable, NoEstimate
 
 # A category seen at most RARE times is followed through each count that it might have had, up to MAX_OUTCOME.
@@ -73,6 +75,11 @@ class Survey:
         self.f1 = self.sum(lambda j: 1.0 * (j == 1))
         self.f2 = self.sum(lambda j: 1.0 * (j == 2))
         self.f0: Linearised = unseen(self.f1, self.f2, self.effort)
+        self._together: Floats | None = None
+
+    def allow_for(self, by_unit: csr_array) -> None:
+        """Of one sample: its units by its categories, which need not occur independently."""
+        self._together = covariances(by_unit, np.r_[RARE_COUNTS, self._common_counts.ravel().clip(RARE + 1)])
 
     @classmethod
     def batches(cls, tables: Sequence[FrequencyTable], units: Sequence[int | None]) -> Iterator[tuple[list[int], Self]]:
@@ -109,7 +116,11 @@ class Survey:
         slopes = np.concatenate([rare_slopes, (at_count - below_count) / self._steps[..., None, :]], axis=-1)
         if not self.incidence:
             slopes -= slopes @ (weights / weights.sum(axis=-1, keepdims=True))[..., None]
-        return np.asarray(np.sqrt(remainders @ categories[..., None] + slopes**2 @ weights[..., None])[..., 0])
+        variance = (remainders @ categories[..., None] + slopes**2 @ weights[..., None])[..., 0]
+        if self._together is not None:
+            steps = np.concatenate([np.diff(g[..., :RARE], prepend=0), slopes[..., rare_slopes.shape[-1] :]], axis=-1)
+            variance += np.maximum((steps @ self._together * steps).sum(axis=-1), 0)
+        return np.asarray(np.sqrt(variance))
 
     @cached_property
     def _population(self) -> tuple[Floats, Floats, Floats, Floats]:
