@@ -59,7 +59,9 @@ def single_samples(folder: Path, rng: np.random.Generator) -> Iterator[Integers]
             yield np.repeat(table.counts, table.categories)[None]
 
 
-def verdict(counts: Integers, name: str, presences: bool = False, answer: int | None = None) -> tuple[CountTable, Context]:
+def verdict(
+    counts: Integers, name: str, presences: bool = False, answer: int | None = None
+) -> tuple[CountTable, Context]:
     """Only reads are denoised."""
     samples, labels = (list(map(str, range(size))) for size in counts.shape)
     table = CountTable(csr_array(counts), samples, labels, incidence=presences)

@@ -83,6 +83,14 @@ def test_every_answer_that_is_offered_ends_the_question(cut):
         assert {sample.forecast is None for sample in result.all_samples} == {answer > 1}
 
 
+@pytest.mark.parametrize("incidence", [False, True])
+def test_a_list_of_exactly_100_is_asked_about_though_it_has_singletons(incidence):
+    listed = TABLE[:, np.flatnonzero(TOTALS)[:100]]
+    whole = analyse(listed, incidence=incidence).all_samples[-1]
+    assert (whole.withheld, whole.coverage, whole.forecast_in("samples").effort) == (True, None, "samples")
+    assert not asks(analyse(listed[:, 1:], incidence=incidence))
+
+
 def test_samples_that_were_denoised_apart_still_say_what_more_of_them_would_add():
     pool = analyse(DENOISED[:6]).pooled
     assert (pool.forecast, pool.more_samples.coverage) == (None, None)

@@ -249,3 +249,11 @@ def test_the_mammal_example():
 @pytest.mark.parametrize("name", ["cath_superfamilies", "amazon_pet_supplies", "hmp_oral_microbiome"])
 def test_real_hierarchies(shared, name):
     assert len(assert_file_adds_up(shared / f"data/labelled/{name}.csv").model_dump_json()) < 70_000
+
+
+def test_an_exhausted_branch_borrows_no_discoveries_from_one_that_is_barely_sampled():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.r_[np.full(150, 15), rng.lognormal(-2, 1, 2000)])
+    result, _ = analyse([f"{'done' if i < 150 else 'open'}/{i}" for i in range(counts.size)], counts)
+    done, barely = result.branches[:2]
+    assert done.new_categories.estimate < 1 < 100 < barely.new_categories.estimate

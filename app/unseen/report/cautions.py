@@ -10,19 +10,21 @@ def filter_question(result: Result) -> Question | None:
     return next(asked, None)
 
 
-def _question(terms: Terms, lowest: int, once: int, twice: int, presences: bool) -> Question:
+def _question(terms: Terms, lowest: int, once: int, twice: int, top: int | None, presences: bool) -> Question:
     categories = terms.words.categories
-    if once:
+    if top:
+        sign = f"There are exactly {top:,} {categories}, as in a list of the commonest."
+    elif once:
         sign = f"Fewer {categories} are rare here than the other counts imply."
     elif presences:
         sign = f"No {categories} were found in fewer than {lowest:,} sampling units."
     else:
         sign = f"No {categories} were seen " + ("just once." if lowest == 2 else f"fewer than {lowest:,} times.")
-    singletons = {2: "Only those seen once"} if lowest == 2 and twice and not presences else {}
+    singletons = {2: "Only those seen once"} if lowest == 2 and twice and not (top or presences) else {}
     more = "Others too, or by another rule" if singletons else "Yes, by a cut-off or any other rule"
     return Question(
         "Were rare categories removed?",
-        f"{sign} A filter does that, and so can thorough sampling. Coverage and the forecast wait for the answer.",
+        f"{sign} The counts cannot say whether a filter did that, so what rests on rare {categories} is left out.",
         {1: "No, none were removed", **singletons, max(lowest, 3): more},
     )
 
@@ -30,7 +32,7 @@ def _question(terms: Terms, lowest: int, once: int, twice: int, presences: bool)
 def for_a_script(question: Question) -> str:
     """Where there is no button to press."""
     answers = " or ".join(f"{count} ({words.lower()})" for count, words in question.answers.items())
-    return f"{question.title} {question.signs} Give it as min_count, or --min-count: {answers}."
+    return f"{question.title} {question.signs} Answer with min_count, or --min-count: {answers}."
 
 
 def _cause(sequences: bool) -> str:

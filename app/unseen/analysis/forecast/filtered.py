@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.analysis.context import Context, Target, Verdict
+from unseen.analysis.context import Context, Target
 from unseen.data import CountTable, Sample
 from unseen.stats.forecast.cutoff import lacks_singletons
 from unseen.stats.table import FrequencyTable, NoEstimate
@@ -17,50 +17,51 @@ EDGE_OF_A_LOG = 10
 # A filter was put on each sample apart if this share of the categories is in one sample, and a smaller share of the
 # cells lies below the lowest total.
 APART = 0.1
+# A table of just so many categories may be a list of the commonest.
+TOP_LISTS = (100, 200, 500, 1000)
 
 
 def judged(table: CountTable, samples: Sequence[Sample], pool: Sample | None, context: Context) -> Context:
     """With the table's verdict. Where that is open, the question is noted."""
-    given, filled = context.options.min_count, [sample for sample in samples if sample.table.n]
-    if not filled:
+    given, units = context.options.min_count, samples[0].units
+    cells = FrequencyTable.from_pairs(np.vstack([np.c_[each.table.counts, each.table.categories] for each in samples]))
+    if not cells.n:
         return context
-    cells = FrequencyTable.from_pairs(np.vstack([np.c_[each.table.counts, each.table.categories] for each in filled]))
-    totals, units = pool.table if pool else cells, samples[0].units
+    totals = pool.table if pool else cells
     spread = FrequencyTable.from_counts(np.bincount(table.counts.indices)) if pool else None
-    lowest = max(int(totals.counts[0]), 2)
+    lowest, many = max(int(totals.counts[0]), 2), (units or len(samples)) >= LEAST_UNITS
 
     if table.timeline is not None:
         # Bursts make singletons scarce in a log, and a short list of categories soon runs out of them.
-        suspect = not totals.seen(1) and totals.fewer_than(2 * lowest) >= EDGE_OF_A_LOG
-    elif units and units < LEAST_UNITS:
-        suspect = not totals.seen(1)
+        scarce = not totals.seen(1) and totals.fewer_than(2 * lowest) >= EDGE_OF_A_LOG
+    elif units and not many:
+        scarce = not totals.seen(1)
     else:
-        many = spread if len(filled) >= LEAST_UNITS else None
-        suspect = any(lacks_singletons(each) for each in (totals, cells, many) if each)
+        scarce = any(lacks_singletons(each) for each in (totals, cells, spread if many else None) if each)
         # Raw reads have more singletons than doubletons, and a denoiser may spare a few.
-        suspect |= context.sequences and table.labels is not None and cells.seen(1) < cells.seen(2)
-    if suspect or not totals.seen(1):
-        context = replace(context, verdict=_verdict(given or (None if suspect else 1)))
-    if (least := given or (lowest if suspect else 1)) == 1:
+        scarce |= context.sequences and table.labels is not None and cells.seen(1) < cells.seen(2)
+    top = not (given or scarce) and many and totals.k in TOP_LISTS
+    least = given or (lowest if scarce or top else 1)
+    if scarce or top or not totals.seen(1):
+        context = replace(context, verdict="census" if least == 1 else "filtered" if given else "cannot_tell")
+    if least == 1:
         return context
     if not given:
-        once, twice = totals.seen(1), totals.seen(2)
-        context.note("filter_question", lowest=lowest, once=once, twice=twice, presences=bool(units))
+        seen = {"lowest": lowest, "once": totals.seen(1), "twice": totals.seen(2), "top": totals.k if top else None}
+        context.note("filter_question", **seen, presences=bool(units))
 
     # Only the loss of the singletons can be forecast through. A cut by prevalence leaves nothing in a single sample.
     through = given == 2 and not units and totals.seen(2) and (spread is None or spread.seen(1))
+    apart = spread and spread.seen(1) >= APART * spread.k and cells.fewer_than(least) < APART * cells.k
     possible: dict[Target, object] = {
         "sample": through,
         # Singletons that were dropped from each sample are missing from every total.
         "pool": through and not lacks_singletons(cells),
-        "more_samples": spread and spread.seen(1) >= APART * spread.k and cells.fewer_than(least) < APART * cells.k,
+        # A top list that still has its singletons has lost too little to upset this one.
+        "more_samples": apart or top,
     }
     blind = frozenset(target for target, can in possible.items() if not can)
     return replace(context, min_count=least, withheld=True, blind=blind)
-
-
-def _verdict(given: int | None) -> Verdict:
-    return "cannot_tell" if given is None else "census" if given == 1 else "filtered"
 
 
 def require_sight(target: Target, context: Context) -> None:
