@@ -79,7 +79,7 @@ def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[F
 
 def _of_incidence(sample: Sample, context: Context) -> Forecast | NoEstimate:
     try:
-        require_sight("sample", context)
+        require_sight("more_samples", context)
         return _in_units(sample, sample.units or 0, context.options.additional, context)
     except NoEstimate as reason:
         return reason
