@@ -8,6 +8,7 @@ with the largest q/k.
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -43,7 +44,7 @@ def panels(number: int, title: str, samples: list[SampleResult], draw: Callable[
 
 def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, realizations: int) -> Page:
     def ranks(shape: Shape) -> Figure:
-        return figures.rank_abundance(shape.rank_curves, Words(), 0.95, shape.nearest)
+        return figures.rank_abundance(shape.rank_curves, Words(), 0.95, shape)
 
     def divergences(shape: Shape) -> Figure:
         return figures.divergences(shape, Words())
@@ -58,7 +59,7 @@ def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, rea
             3,
             "Histograms, in order of W",
             by_w,
-            lambda shape: figures.histogram(shape.histogram, Words(), shape.nearest),
+            lambda shape: figures.histogram(shape.histogram, Words(), shape),
         ),
         panels(4, "Rank and abundance", nested, ranks),
         panels(5, "Rank and abundance, where there is no hierarchy", others, ranks),
@@ -70,23 +71,30 @@ def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, rea
 
 
 def print_findings(samples: list[SampleResult]) -> None:
-    print("| data set | q/k | W | tree's KL | best rival | its KL | verdict | null test's p |")
-    print("|---|---:|---:|---:|---|---:|---|---:|")
+    print("| data set | q/k | W | tree's KL | best rival | its KL | verdict | null test's p | plausible | Cox's p |")
+    print("|---|---:|---:|---:|---|---:|---|---:|---|---:|")
     for one in samples:
         shape = one.shape
         kl = {name: fit.median_kl for name, fit in shape.models.items()}
         tree, rival = kl.pop("random_tree"), min(kl, key=kl.get)
         verdict = " and ".join(MODEL_LABELS[name] for name in shape.nearest)
         print(
-            f"| {one.name} | {about(shape.q / one.k)} | {shape.shapiro_w:.2f} | {about(tree, 2)} "
-            f"| {MODEL_LABELS[rival]} | {about(kl[rival], 2)} | {verdict} | {about(shape.null_test.p_value, 2)} |"
+            f"| {one.name} | {about(shape.q / one.k) if shape.q else ""} | {shape.shapiro_w:.2f} | {about(tree, 2)} "
+            f"| {MODEL_LABELS[rival]} | {about(kl[rival], 2)} | {verdict} | {about(shape.null_test.p_value, 2)} "
+            f"| {', '.join(shape.plausible)} | {about(max(fit.p_value or 0 for fit in shape.fits), 2)} |"
         )
     best = [one.shape.null_test.rejected for one in samples if one.shape.nearest == ["random_tree"]]
     tied = sum("random_tree" in one.shape.nearest for one in samples) - len(best)
     rejected = sum(one.shape.null_test.rejected for one in samples)
     print(f"\nOf {len(samples)} data sets the tree is best in {len(best)}, tied in {tied}, and rejected in {rejected}.")
     print(f"It is both best and rejected in {sum(best)}.")
-    if len(samples) > 2:
+    kept = [one.shape for one in samples if "random_tree" in one.shape.plausible]
+    nearest = sum(shape.nearest == ["random_tree"] for shape in kept)
+    print(f"By likelihood it is plausible in {len(kept)}, of which it is best by KL in {nearest}.")
+    print("Likeliest:", dict(Counter(one.shape.likeliest.model for one in samples)))
+    print("Its fit:", dict(Counter(one.shape.likeliest.fit for one in samples)))
+    # A sample whose low counts were removed has no q.
+    if len(samples := [one for one in samples if one.shape.q]) > 2:
         logs = np.log([(one.shape.q / one.k, one.shape.shapiro_w) for one in samples]).T
         print(f"ln(q/k) and ln W: Pearson {stats.pearsonr(*logs)[0]:.2f}, Spearman {stats.spearmanr(*logs)[0]:.2f}.")
 
@@ -109,7 +117,7 @@ def main() -> None:
             print(f"Left out {path.name}.", *(note.message for note in sample.notes))
     if not samples:
         parser.error("the folder holds no data set that the tree applies to")
-    robust = max(samples, key=lambda one: (one.name == arguments.robustness, one.shape.q / one.k))
+    robust = max(samples, key=lambda one: (one.name == arguments.robustness, (one.shape.q or 0) / one.k))
     arguments.out.write_text(offline_file([page(samples, arguments.flat, robust, arguments.realizations)]), "utf-8")
     print_findings(samples)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from benchmarks.data_folder import read_table
 from tests.conftest import ROOT
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
@@ -13,13 +12,17 @@ from unseen.report.sections.shape import NOTES
 from unseen.stats.table import FrequencyTable
 
 
+def read_table(path):
+    return FrequencyTable.from_pairs(np.loadtxt(path, skiprows=1, dtype=np.int64))
+
+
 def counts_of(table):
     return np.repeat(table.counts, table.categories)
 
 
-def shape_of(table, brief=False, withheld=False, **options):
+def shape_of(table, brief=False, withheld=False, min_count=1, **options):
     """The result, and its notes by code."""
-    context = Context(Options(**options), brief=brief, withheld=withheld)
+    context = Context(Options(**options), brief=brief, withheld=withheld, min_count=min_count)
     (shape,) = run_batch([Sample("", table)], [context])
     return shape, {note.code: NOTES[note.code](Terms(), **note.values) for note in context.notes}
 

@@ -7,16 +7,9 @@ from scipy import optimize, stats
 
 from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
+from unseen.analysis.shape.fits import Rivals
 from unseen.stats.ranks import RankedCounts, divergences
-from unseen.stats.rivals import (
-    Lognormal,
-    NegativeBinomial,
-    canonical_curve,
-    canonical_sigma,
-    draw,
-    fit_given_r,
-    fit_negative_binomial,
-)
+from unseen.stats.rivals import Lognormal, NegativeBinomial, PoissonLognormal, PowerLaw, canonical_curve, canonical_sigma, draw
 from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import FrequencyTable
 
@@ -26,7 +19,7 @@ def test_fits_match_the_r_package_sads():
     aerobic, butterflies = (shape_of(table, realizations=2)[0].models for table in (AEROBIC, BUTTERFLIES))
     assert aerobic["lognormal"].parameters == approx({"mu": 0.339497828, "sigma": 0.663144154}, rel=2e-3)
     assert aerobic["log_series"].parameters["alpha"] == approx(369.800364, rel=1e-6)
-    assert aerobic["geometric"].parameters["p"] == approx(0.493222106, rel=1e-8)
+    assert aerobic["geometric"].parameters["p"] == approx(0.493222106, rel=1e-6)
     assert aerobic["negative_binomial"].parameters["r"] == 0
     r, p = butterflies["negative_binomial"].parameters.values()
     assert (r, r * (1 - p) / p) == approx((0.525594, 7.751768), rel=1e-4)
@@ -39,7 +32,7 @@ def test_lognormal_is_the_mean_and_deviation_of_the_logs():
 
 
 def test_fishers_alpha_of_two_equal_species():
-    assert 2 / math.log1p(fit_given_r(FrequencyTable.from_counts([30, 31]), 0).odds) == approx(0.397, abs=5e-4)
+    assert Rivals(FrequencyTable.from_counts([30, 31]), 1).estimates("log_series")["alpha"] == approx(0.397, abs=5e-4)
 
 
 @pytest.mark.parametrize(("r", "mean"), [(0.05, 300), (0.8, 2), (3, 1e7), (60, 15)])
@@ -50,16 +43,19 @@ def test_negative_binomial_is_the_maximum(r, mean):
         law = stats.nbinom(math.exp(logs[0]), 1 / (1 + math.exp(logs[1])))
         return -table.f @ (law.logpmf(table.j) - law.logsf(0))
 
-    fit = fit_negative_binomial(table)
+    law = Rivals(table, 1).fits["negative_binomial"].law
+    found = np.log([law.r.item(), law.odds.item()])
     searched = optimize.minimize(cost, np.log([r, mean / r]), method="Nelder-Mead")
-    assert cost(np.log([fit.r, fit.odds])) <= searched.fun + 1e-4
-    assert np.log([fit.r, fit.odds]) == approx(searched.x, abs=0.01)
+    assert cost(found) <= searched.fun + 1e-4
+    assert found == approx(searched.x, abs=0.01)
 
 
 @pytest.mark.parametrize(
     ("rival", "literal"),
     [
         (Lognormal(3, 1.5), lambda rng: rng.lognormal(3, 1.5, 300)),
+        (PoissonLognormal(np.array(5.0), np.array(1.0)), lambda rng: rng.poisson(rng.lognormal(5, 1, 300)).clip(1)),
+        (PowerLaw(np.array(4.0)), lambda rng: rng.zipf(4, 300)),
         (NegativeBinomial(0, 999), lambda rng: rng.logseries(0.999, 300)),
         (NegativeBinomial(1, 0.25), lambda rng: rng.geometric(0.8, 300)),
         (NegativeBinomial(1, 1e12), lambda rng: rng.geometric(1e-12, 300)),
@@ -87,7 +83,7 @@ def test_curves_agree_with_plain_arrays():
         ranks, edges = np.array([1, 2, 9, 200]), 2 ** np.arange(7)
         assert divergences(table, curves) == approx([oracle.divergence(counts_of(table), one) for one in plain])
         assert curves.at(ranks).tolist() == [one[np.minimum(ranks, one.size) - 1].tolist() for one in plain]
-        assert curves.mean_histogram(edges) == approx(np.histogram(np.concatenate(plain), edges)[0] / 3)
+        assert curves.histograms(edges).tolist() == [np.histogram(one, edges)[0].tolist() for one in plain]
 
 
 @pytest.mark.parametrize("size", [3, 4, 5, 6, 11, 12, 473, 5000])

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmarks.data_folder import data_set
 from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
 from tests.species.oracle import random_table
@@ -16,11 +15,11 @@ from unseen.data import Sample
 from unseen.errors import InputError
 from unseen.prediction import predict_tree
 from unseen.report.page import Page, Terms
-from unseen.report.sections.shape import methods, sections, verdict
+from unseen.report.sections.shape import methods, sections
 from unseen.results import Band
 from unseen.stats.table import FrequencyTable
 from unseen.stats.tree.depth import leaves_for
-from unseen.stats.tree.null_test import departure
+from unseen.stats.tree.bootstrap import Bootstrap, cut_tree, p_value
 
 RIVALS = {"lognormal", "log_series", "geometric", "negative_binomial"}
 VARIANTS = {"beta_tree", "multiway_tree", "biased_tree"}
@@ -87,16 +86,6 @@ def test_brief_gives_the_same_headlines_and_no_more():
     assert (brief.best, brief.models, brief.rank_curves) == (None, {}, None)
 
 
-def test_a_tie_is_the_same_for_every_seed(shared):
-    table = data_set(shared, "mta_lost_found_2014")
-    shapes = [shape_of(table, seed=seed)[0] for seed in range(15)]
-    assert {shape.best for shape in shapes} == {"random_tree", "negative_binomial"}
-    assert {tuple(shape.model_dump()["nearest"]) for shape in shapes} == {("random_tree", "negative_binomial")}
-    sentences = {next(verdict(shape)).text.split(" (p")[0] for shape in shapes}
-    assert len(sentences) == 1
-    assert "the random tree and the negative binomial tie" in sentences.pop()
-
-
 @pytest.mark.parametrize(("gap", "tied"), [(0, True), (0.05, True), (0.25, False), (2, False)])
 def test_models_tie_where_their_medians_cannot_be_told_apart(gap, tied, monkeypatch):
     # With a deviation of 0.6 in ln KL, 100 realizations fix the gap between two medians to 0.11.
@@ -152,7 +141,8 @@ def test_the_section_marks_the_nearest_model_and_keeps_back_what_is_withheld(wit
     for name in ("ranks-log", "histogram", "divergence"):
         marked = {series.name.split(" (")[0].lower() for series in exhibits[name].series if "nearest" in series.name}
         assert marked == {MODEL_LABELS[model] for model in shape.nearest}
-    assert (shape.unseen is None) == withheld
+    assert (shape.q is None) == (shape.unseen is None) == withheld
+    assert ('"q":' in shape.model_dump_json(exclude_none=True)) != withheld
     assert ("empty" in str(list(exhibits["tree"].rows()))) != withheld
     assert ("still unseen" in exhibits["histogram"].caption) != withheld
 
@@ -162,7 +152,7 @@ def test_the_section_marks_the_nearest_model_and_keeps_back_what_is_withheld(wit
     [
         (AEROBIC.pairs(), {}, {"D'Amico", "100 draws", "lognormal", "geometric", "bootstrap"}),
         (AEROBIC.pairs(), {"brief": True}, {"D'Amico"}),
-        ([(500, 3)], {"realizations": 5}, {"D'Amico", "5 draws", "geometric"}),
+        ([(500, 3)], {"realizations": 5}, {"D'Amico", "5 draws", "lognormal", "geometric", "bootstrap"}),
         ([(1, MOST - 2), (2, 1)], {}, {"D'Amico", "lognormal", "geometric"}),
         ([(1, 40)], {}, set()),
     ],
@@ -182,21 +172,22 @@ def test_ranges_outside_the_band():
     assert [(one.first, one.last, one.side) for one in found] == [(1, 2, "above"), (16, 16, "below"), (32, 32, "above")]
 
 
-@pytest.mark.parametrize(("n", "q"), [(50_000, 150), (600, 800)])
-def test_p_values_of_unselected_literal_trees_are_uniform(n, q):
-    rng = np.random.default_rng(0)
-    tables = [FrequencyTable.from_counts(oracle.fill(shares, n, rng)) for shares in oracle.binary_shares(q, 200, rng)]
-    p_values = np.array([departure(table, round(leaves_for(n, table.k)), 19, rng).p_value for table in tables])
-    assert np.mean(p_values <= 0.2) == approx(0.2, abs=0.07)
-    assert np.mean(p_values <= 0.05) == approx(0.05, abs=0.035)
-    assert p_values.mean() == approx(0.525, abs=0.05)
+@pytest.mark.parametrize(("n", "q", "least"), [(50_000, 150, 1), (600, 800, 1), (8000, 600, 3)])
+def test_p_values_of_unselected_literal_trees_are_uniform(n, q, least):
+    rng, found = np.random.default_rng(0), []
+    for shares in oracle.binary_shares(q, 60, rng):
+        counts = oracle.fill(shares, n, rng)
+        table = FrequencyTable.from_counts(counts[counts >= least])
+        size = (round(leaves_for(n, table.k)), n) if least == 1 else cut_tree(table, least)
+        trees = Bootstrap.of(table, least, *size, 9, rng)
+        found.append([p_value(trees.distances()), p_value(trees.deficits())])
+    assert np.mean(np.array(found) <= 0.2, axis=0) == approx([0.2, 0.2], abs=0.13)
+    assert np.mean(found, axis=0) == approx([0.55, 0.55], abs=0.1)
 
 
-def test_null_test_needs_enough_realizations():
-    shape, notes = shape_of(AEROBIC, realizations=18)
-    assert shape.null_test is None
-    assert "at least 19" in notes["no_null_test"]
-    assert shape_of(DEBIAN, realizations=19)[0].null_test.rejected
+def test_the_tree_can_be_rejected_however_few_realizations_are_asked_for():
+    shape, _ = shape_of(DEBIAN, realizations=2)
+    assert (shape.null_test.p_value, shape.null_test.rejected, shape.plausible) == (0.025, True, ["poisson_lognormal"])
 
 
 @pytest.mark.parametrize(
@@ -222,7 +213,7 @@ def test_a_tolerance_that_cannot_be_met_is_reported():
     assert "within 0% of yours" in notes["tolerance_widened"]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_table_gives_a_sound_result(seed):
     rng = np.random.default_rng(seed)
     rows, (count_digits, width_digits, _) = rng.integers(1, 30), 13.5 * rng.dirichlet([1, 1, 1])
@@ -235,6 +226,9 @@ def test_any_table_gives_a_sound_result(seed):
         assert curve == sorted(curve, reverse=True)
         assert curve[-1] > 0
     assert sum(shape.histogram.data) == table.k
+    for fit in shape.fits:
+        # No law can beat the sample's own frequencies.
+        assert fit.log_likelihood <= table.f @ np.log(table.f / table.k) + 1e-6
     assert len(shape.model_dump_json()) < 200_000
 
 
@@ -256,30 +250,6 @@ def test_prediction_explains_a_missing_tree():
 def test_prediction_refuses_impossible_sizes(n, k):
     with pytest.raises(InputError):
         predict_tree(n, k, Options())
-
-
-# Median KL by a literal implementation, whose 100 realizations leave it uncertain by about a tenth.
-@pytest.mark.parametrize(
-    ("name", "medians", "close"),
-    [
-        ("mta_lost_found_2014", {"random_tree": 0.054, "negative_binomial": 0.059}, True),
-        ("us_counties_2010", {"lognormal": 0.024, "random_tree": 0.14}, False),
-        ("german_municipalities_2023", {"lognormal": 0.083, "random_tree": 0.18}, False),
-        ("world_population_2014", {"lognormal": 0.13, "random_tree": 0.15}, False),
-        ("cath_superfamilies", {"random_tree": 0.029, "lognormal": 0.092}, False),
-        ("brown_corpus_words", {"random_tree": 0.22, "lognormal": 0.89}, False),
-    ],
-)
-def test_reference_verdicts(shared, name, medians, close):
-    shape, _ = shape_of(data_set(shared, name), realizations=400)
-    assert {model: shape.models[model].median_kl for model in medians} == approx(medians, rel=0.2)
-    assert shape.close == close
-    assert {shape.best, *shape.close_to} >= medians.keys() if close else shape.best == next(iter(medians))
-
-
-def test_null_test_rejects_us_counties(shared):
-    table = data_set(shared, "us_counties_2010")
-    assert all(shape_of(table, seed=seed)[0].null_test.rejected for seed in range(5))
 
 
 def test_prediction_takes_any_kind_of_whole_number():

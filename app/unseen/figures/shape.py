@@ -7,9 +7,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from unseen.analysis.shape.result import MODEL_LABELS, DepthLaw, Histogram, ModelName, RankCurves, Robustness, Shape
+from unseen.analysis.shape.result import (
+    MODEL_LABELS,
+    DepthLaw,
+    Histogram,
+    Likeliest,
+    ModelName,
+    RankCurves,
+    Robustness,
+    Shape,
+)
 from unseen.figures.figure import (
     DATA,
+    FORECAST,
     GREY,
     PALETTE,
     REALIZATION,
@@ -38,6 +48,7 @@ SHORT_NAMES: dict[ModelName, str] = {
     "beta_tree": "Unequal splits",
     "multiway_tree": "Multiway splits",
     "biased_tree": "Biased splits",
+    "power_law_cutoff": "Cut-off power law",
 }
 SMALLEST_KL = 1e-6
 # Of a row's height.
@@ -46,7 +57,7 @@ FEW_RANKS = 100
 
 
 def rank_abundance(
-    curves: RankCurves, words: Words, level: float, nearest: Sequence[ModelName] = (), *, log_ranks: bool = True
+    curves: RankCurves, words: Words, level: float, shape: Shape | None = None, *, log_ranks: bool = True
 ) -> Figure:
     """The log-linear form is the fuller one: it has the single realizations, and the canonical lognormal."""
     ranks, series = curves.ranks, []
@@ -59,15 +70,15 @@ def rank_abundance(
     if curves.canonical_lognormal and not log_ranks:
         series.append(Series("Canonical lognormal", ranks, curves.canonical_lognormal, GREY, "dotted"))
         caption += " The canonical lognormal is ecology's classic curve, set by the totals alone."
-    means = dict(curves.models)
-    if means.get("negative_binomial") == means.get("log_series"):
-        # At its limit it is the log-series, whose line it would hide.
-        means.pop("negative_binomial", None)
-    series += [_model(name, ranks, counts, nearest) for name, counts in means.items()]
+    if shape:
+        series += [_model(name, ranks, y, shape) for name, y in curves.models.items() if name in by_divergence(shape)]
     if tree := curves.tree:
-        line = _model("random_tree", ranks, tree.estimate, nearest)
+        line = _model("random_tree", ranks, tree.estimate, shape)
         series.append(replace(line, lower=tree.lower, upper=tree.upper) if log_ranks else line)
         caption += f" The band holds {level * 100:g}% of random trees at each rank." if log_ranks else ""
+    if shape and (best := _apart(shape)):
+        series.append(_likeliest(best, ranks[: len(best.counts)], best.counts, shape))
+        caption += " The likeliest model's line is its median."
     if curves.data:
         series.append(Series("Observed", ranks, curves.data, DATA, "points", marker={"size": 6}))
     # A poor rival must not set the scale.
@@ -84,15 +95,18 @@ def rank_abundance(
     )
 
 
-def histogram(bins: Histogram, words: Words, nearest: Sequence[ModelName] = (), *, withheld: bool = False) -> Figure:
+def histogram(bins: Histogram, words: Words, shape: Shape | None = None, *, withheld: bool = False) -> Figure:
     doublings = [math.log2(edge) for edge in bins.edges[:-1]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise(bins.edges)]
     series = (
         [Series("Observed", doublings, bins.data, DATA, "bars", labels=labels, in_legend=False)] if bins.data else []
     )
     expected: dict[ModelName, list[float] | None] = {"random_tree": bins.tree, "lognormal": bins.lognormal}
-    expected |= {name: values for name, values in bins.others.items() if name in nearest}
-    series += [replace(_model(name, doublings, y, nearest), labels=labels) for name, y in expected.items() if y]
+    expected |= {name: y for name, y in bins.others.items() if shape and _marks(name, shape)}
+    lines = [_model(name, doublings, y, shape) for name, y in expected.items() if y]
+    if shape and (best := _apart(shape)):
+        lines.append(_likeliest(best, doublings, best.histogram, shape))
+    series += [replace(line, labels=labels) for line in lines]
     step = -(-len(doublings) // 5)
     ticks = {"tickvals": doublings[::step], "ticktext": [f"{edge:,}" for edge in bins.edges[:-1:step]]}
     return Figure(
@@ -124,25 +138,27 @@ class Ridges(Figure):
 
 
 def divergences(shape: Shape, words: Words) -> Figure:
-    series, names = [], sorted(shape.models, key=lambda name: shape.models[name].median_kl)
-    for row, name in enumerate(names, start=1):
-        fit, base = shape.models[name], row + 0.4
-        logs = np.log(np.maximum(fit.kl, SMALLEST_KL))
+    lines = [_model(name, shape.models[name].kl, [], shape) for name in by_divergence(shape)]
+    if best := _apart(shape):
+        lines.append(_likeliest(best, best.kl, [], shape))
+    series, draws = [], [np.maximum(np.array(line.x), SMALLEST_KL) for line in lines]
+    order = np.argsort([np.median(kl) for kl in draws], kind="stable")
+    for row, at in enumerate(order.tolist(), start=1):
+        line, logs, base = lines[at], np.log(draws[at]), row + 0.4
         bandwidth = max(1.06 * logs.std() * logs.size**-0.2, 0.02)  # Silverman's rule
         grid = np.linspace(logs.min() - 3 * bandwidth, logs.max() + 3 * bandwidth, 80)
         density = np.exp(-0.5 * ((grid[:, None] - logs) / bandwidth) ** 2).sum(axis=1)
         heights = (base - RIDGE_HEIGHT * density / density.max()).round(4).tolist()
-        line = _model(name, np.exp(grid).round(9).tolist(), heights, shape.nearest)
-        ridge = replace(line, lower=[base] * grid.size, upper=heights, in_legend=False, hover=False)
-        median = [max(fit.median_kl, SMALLEST_KL)]
+        hump = {"x": np.exp(grid).round(9).tolist(), "y": heights, "lower": [base] * grid.size, "upper": heights}
+        ridge, median = replace(line, in_legend=False, hover=False, **hump), [float(np.median(draws[at]))]
         dot = Series(line.name, median, [base], line.colour, "points", labels=["median"], marker={"size": 10})
         series += [ridge, replace(dot, in_legend=False)]
     ends = [math.log10(x or 1) for each in series for x in each.x]
-    rows = Axis.listing([_name(name, shape.nearest) for name in names])
-    ticks = ["<br>".join(wrapped(_name(name, shape.nearest))) for name in names]
+    names = [lines[at].name for at in order]
+    rows, ticks = Axis.listing(names), ["<br>".join(wrapped(name)) for name in names]
     return Ridges(
         "divergence",
-        "How far each model is from the data",
+        "How far each model is from the data, by KL",
         "Further left is nearer. A hump is the density of a model's realizations, and a dot their median. KL weighs "
         f"the largest {words.categories} most, so by eye another model may fit better.",
         Axis("KL divergence (nats)", True, {"range": [min(ends), max(ends)]}),
@@ -176,10 +192,31 @@ def robustness(check: Robustness) -> Figure:
     )
 
 
-def _name(name: ModelName, nearest: Sequence[ModelName]) -> str:
-    mark = "" if name not in nearest else " (nearest)" if len(nearest) == 1 else " (nearest, tie)"
-    return SHORT_NAMES.get(name, capital(MODEL_LABELS[name])) + mark
+def by_divergence(shape: Shape) -> list[ModelName]:
+    """The paper's models, nearest first, without a negative binomial that only repeats the log-series."""
+    names = [name for name, fit in shape.models.items() if fit.parameters.get("r") != 0]
+    return sorted(names, key=lambda name: shape.models[name].median_kl)
 
 
-def _model(name: ModelName, x: Values, y: Values, nearest: Sequence[ModelName]) -> Series:
-    return Series(_name(name, nearest), x, y, MODEL_COLOURS[name], "bold" if name in nearest else "thin")
+def _apart(shape: Shape) -> Likeliest | None:
+    """The likeliest model, unless it is among the paper's and fitted to the same counts."""
+    best = shape.likeliest
+    return best if best and (shape.min_count > 1 or best.model not in shape.models) else None
+
+
+def _marks(name: ModelName, shape: Shape) -> list[str]:
+    likeliest = not _apart(shape) and name in shape.plausible[:1]
+    return ["likeliest"] * likeliest + ["nearest" if len(shape.nearest) == 1 else "nearest, tie"] * (
+        name in shape.nearest
+    )
+
+
+def _model(name: ModelName, x: Values, y: Values, shape: Shape | None) -> Series:
+    marks = _marks(name, shape) if shape else []
+    label = SHORT_NAMES.get(name, capital(MODEL_LABELS[name])) + f" ({', '.join(marks)})" * bool(marks)
+    return Series(label, x, y, MODEL_COLOURS[name], "bold" if "likeliest" in marks else "line" if marks else "thin")
+
+
+def _likeliest(best: Likeliest, x: Values, y: Values, shape: Shape) -> Series:
+    mark = f"likeliest from {shape.min_count:,}" if shape.min_count > 1 else "likeliest"
+    return Series(f"{SHORT_NAMES.get(best.model, capital(MODEL_LABELS[best.model]))} ({mark})", x, y, FORECAST, "bold")

@@ -32,6 +32,17 @@ class RankedCounts:
     def from_table(cls, table: FrequencyTable) -> Self:
         return cls(table.j[None, ::-1], table.f[None, ::-1])
 
+    @classmethod
+    def stacked(cls, *parts: Self, least: float) -> Self:
+        """The parts' curves from `least` upwards, without those of which nothing is left."""
+        runs = max(part.counts.shape[1] for part in parts)
+        padded = [
+            np.pad([part.counts, part.widths], ((0, 0), (0, 0), (0, runs - part.counts.shape[1]))) for part in parts
+        ]
+        counts, widths = np.concatenate(padded, axis=1)
+        rows = counts[:, 0] >= least
+        return cls.from_runs(counts[rows], (widths * (counts >= least))[rows])
+
     @cached_property
     def ends(self) -> Floats:
         """The last rank of each run."""
@@ -46,10 +57,11 @@ class RankedCounts:
         rows = zip(self.counts, self.ends, np.broadcast_to(ranks, (len(self.counts), ranks.shape[-1])), strict=True)
         return np.array([counts[ends[:-1].searchsorted(own)] for counts, ends, own in rows])
 
-    def mean_histogram(self, edges: Integers) -> Floats:
-        """Categories with counts from each edge up to, but without, the next: the mean over the curves."""
-        bins = edges.searchsorted(self.counts.ravel(), side="right")
-        return np.bincount(bins, self.widths.ravel(), edges.size + 1)[1:-1] / len(self.counts)
+    def histograms(self, edges: Floats) -> Floats:
+        """Each curve's categories with counts from each edge up to, but without, the next."""
+        size, bins = len(self.counts), edges.size + 1
+        slots = edges.searchsorted(self.counts, side="right") + bins * np.arange(size)[:, None]
+        return np.bincount(slots.ravel(), self.widths.ravel(), size * bins).reshape(size, bins)[:, 1:-1]
 
 
 def divergences(table: FrequencyTable, curves: RankedCounts) -> Floats:

@@ -1,79 +1,169 @@
-"""The distributions that the tree is compared with, fitted by maximum likelihood, and sets of k draws from each."""
+"""The distributions that the tree is compared with, and sets of k draws from each.
+
+A law's parameters may be arrays, which broadcast against the counts, so that many are evaluated at once.
+"""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from unseen.stats.ranks import RankedCounts
-from unseen.stats.roots import rising_root
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 
 # Draws are counted in this many bins, evenly spaced in ln(count) over the range that they can reach.
 BINS = 400
-# The chance that any of a set's k draws lies beyond the bins.
-MISSED = 1e-4
-# Beyond these, the negative binomial is its limit: the log-series below, the Poisson above.
-LOG_R_RANGE = (-12.0, 12.0)
-VANISHING_R = 1e-14
+# The chance that any of a set's k draws lies beyond the bins. A heavy tail is cut after so many doublings.
+MISSED, MOST_DOUBLINGS = 1e-4, 100
+# An integrand is followed until its logarithm has fallen this far.
+FALL = 24
+TINY = 1e-300
 
 
 @dataclass(frozen=True)
 class Lognormal:
-    """ln(count) is normal with mean `mu` and deviation `sigma`. Its draws are not rounded."""
+    """The paper's: ln(count) is normal with mean `mu` and deviation `sigma`. Its draws are not rounded."""
 
     mu: float
     sigma: float
 
     def above(self, counts: Floats) -> Floats:
-        chance: Floats = special.ndtr((self.mu - np.log(counts)) / self.sigma)
-        return chance
+        return np.asarray(special.ndtr((self.mu - np.log(counts)) / self.sigma))
 
-    def bins(self, k: int) -> tuple[Floats, Floats]:
-        """Each bin's count, and the chance of a draw in it or higher."""
+    def bins(self, k: int, least: int) -> tuple[Floats, Floats]:
         reach = -special.ndtri(MISSED / k)
         scores = np.linspace(-reach, reach, BINS + 1)
         return np.exp(self.mu + self.sigma * (scores[:-1] + scores[1:]) / 2), special.ndtr(-scores[:-1])
 
 
-@dataclass(frozen=True)
-class NegativeBinomial:
-    """On counts j >= 1, with chances in proportion to (r)_j x^j / j!, where x = odds / (1 + odds).
+class Law(ABC):
+    """Weights on the counts j >= 1. Divided by their sum from the least count recorded, they are chances."""
 
-    It is the geometric distribution at r = 1, and the log-series at r = 0.
+    @abstractmethod
+    def log_weight(self, j: Floats) -> Floats: ...
+
+    @abstractmethod
+    def log_tail(self, j: Floats) -> Floats:
+        """Of the weights from j upwards."""
+
+    def log_chance(self, j: Floats, least: int) -> Floats:
+        # The least count is kept apart from the rest, so that its chance keeps its digits when it is nearly 1.
+        first, rest = self.log_weight(np.array([float(least)])), self.log_tail(np.array([least + 1.0]))
+        return np.asarray(self.log_weight(j) - np.maximum(first, rest) - np.log1p(np.exp(-np.abs(first - rest))))
+
+    def at_least(self, j: Floats, least: int) -> Floats:
+        return np.exp(self.log_tail(j) - self.log_tail(np.array([float(least)])))
+
+    def bins(self, k: int, least: int) -> tuple[Floats, Floats]:
+        """Each bin's count, and the chance of a draw in it or higher."""
+        octaves = least * np.exp2(np.arange(MOST_DOUBLINGS))
+        tail = self.at_least(octaves, least)
+        low, high = octaves[tail >= 1 - MISSED / k].max(initial=least), 2 * octaves[tail > MISSED / k].max()
+        edges = np.unique(np.geomspace(low, high + 1, BINS + 1).round())
+        return (edges[:-1] + edges[1:] - 1) / 2, self.at_least(edges[:-1], least)
+
+
+@dataclass(frozen=True, eq=False)
+class PowerLaw(Law):
+    """Weights j^-s."""
+
+    s: Floats
+
+    def log_weight(self, j: Floats) -> Floats:
+        return -self.s * np.log(j)
+
+    def log_tail(self, j: Floats) -> Floats:
+        # Where the zeta function underflows, the first term stands for it.
+        return np.maximum(np.log(np.maximum(special.zeta(self.s, j), 5e-324)), self.log_weight(j))
+
+
+@dataclass(frozen=True, eq=False)
+class NegativeBinomial(Law):
+    """Weights (r+1)_(j-1) x^j (1-x)^r / j!, where x = odds / (1 + odds) and r > -1.
+
+    It is the geometric distribution at r = 1, the log-series at r = 0, and below that a power law with a cut-off.
     """
 
-    r: float
-    odds: float
+    r: Floats
+    odds: Floats
 
-    def at_least(self, counts: Floats) -> Floats:
-        r = max(self.r, VANISHING_R)
+    def log_weight(self, j: Floats) -> Floats:
+        powers = j * np.log1p(1 / self.odds) + self.r * np.log1p(self.odds)
+        return np.asarray(-special.betaln(j, self.r + 1) - np.log(j * (j + self.r)) - powers)
+
+    def log_tail(self, j: Floats) -> Floats:
+        """I_x(j, r) / r. For r < 0, the incomplete beta function comes from that of r + 1, by its recurrence."""
+        negative, first = self.r < -1e-8, self.log_weight(j)
+        r = np.where(negative, self.r, np.maximum(self.r, 1e-14))
         # Whichever of x and 1 - x is small is the one that a float holds exactly.
-        if self.odds < 1:
-            tail = special.betainc(counts, r, self.odds / (1 + self.odds))
-        else:
-            tail = special.betaincc(r, counts, 1 / (1 + self.odds))
-        chance: Floats = tail / -math.expm1(-r * math.log1p(self.odds))
-        return chance
-
-    def bins(self, k: int) -> tuple[Floats, Floats]:
-        """Each bin's count, and the chance of a draw in it or higher."""
-        mean = max(1.0, self.r * self.odds)
-        octaves = np.exp2(np.arange(math.log2(mean + 64 * (math.sqrt(mean * (1 + self.odds)) + self.odds)) + 1))
-        tail = self.at_least(octaves)
-        low = octaves[tail >= 1 - MISSED / k].max(initial=1)
-        high = 2 * octaves[tail > MISSED / k].max()
-        edges = np.unique(np.geomspace(low, high + 1, BINS + 1).round())
-        return (edges[:-1] + edges[1:] - 1) / 2, self.at_least(edges[:-1])
+        a, b, odds = np.broadcast_arrays(j, r + negative, self.odds)
+        beta, low = np.empty(a.shape), odds < 1
+        beta[low] = special.betainc(a[low], b[low], odds[low] / (1 + odds[low]))
+        beta[~low] = special.betaincc(b[~low], a[~low], 1 / (1 + odds[~low]))
+        return np.maximum(np.log(np.maximum((beta - negative * j * np.exp(first)) / r, TINY)), first)
 
 
-Rival = Lognormal | NegativeBinomial
+@dataclass(frozen=True, eq=False)
+class PoissonLognormal(Law):
+    """Poisson counts whose mean e^u has a normal u (Bulmer 1974).
+
+    The integrals over u are by the trapezoid rule in t, where u = origin + scale sinh(t). The nodes are so close
+    where the Poisson term turns sharply, and far apart along the normal's tail, however wide that is.
+    """
+
+    mu: Floats
+    sigma: Floats
+    # 32 leave an error of about 1e-11 in a chance, and 14 of 1e-4.
+    nodes: int = 32
+
+    def log_weight(self, j: Floats) -> Floats:
+        mode, left, right = self._extent(j)
+        offsets, widths = _nodes(right, 4.0, -left, right, self.nodes)
+        rate, twice_variance = np.exp(mode), 2 * self.sigma**2
+        # About the mode, where the terms of first order cancel.
+        falls = rate[..., None] * (np.expm1(offsets) - offsets) + offsets**2 / twice_variance[..., None]
+        gap = mode - np.log(j)
+        # ln Poisson(j; j). For large j its terms cancel to noise, and Stirling's series is exact.
+        top = np.where(j < 1e4, j * np.log(j / np.e) - special.gammaln(j + 1), -np.log(2 * np.pi * (j + 1 / 6)) / 2)
+        peak = top + j * (gap - np.expm1(gap)) - (mode - self.mu) ** 2 / twice_variance
+        return np.asarray(peak + np.log(np.vecdot(np.exp(-falls), widths) / np.sqrt(np.pi * twice_variance)))
+
+    def log_tail(self, j: Floats) -> Floats:
+        (mode, left, _), reach = self._extent(j), math.sqrt(2 * FALL) * self.sigma
+        low, high = np.maximum(mode - left, self.mu - reach), np.maximum(mode, self.mu) + reach
+        u, widths = _nodes(np.clip(np.log(j), low, high), np.minimum(3 / np.sqrt(j), reach), low, high, 2 * self.nodes)
+        enough = special.gammainc(j[..., None], np.exp(np.minimum(u, 200)))
+        logs = np.log(np.maximum(enough, TINY)) - ((u - self.mu[..., None]) / self.sigma[..., None]) ** 2 / 2
+        top = logs.max(axis=-1)
+        tail = top + np.log(np.vecdot(np.exp(logs - top[..., None]), widths) / self.sigma / math.sqrt(2 * np.pi))
+        # Where the Poisson term underflows, the first weight stands for the sum.
+        return np.where(enough.max(axis=-1) > TINY, tail, self.log_weight(j))
+
+    def _extent(self, j: Floats) -> tuple[Floats, Floats, Floats]:
+        """The mode of Poisson(j; e^u) Normal(u), and distances either side by which it has fallen away."""
+        variance = self.sigma**2
+        omega = special.wrightomega(np.log(variance) + self.mu + variance * j)
+        mode = np.where(omega < 1, self.mu + variance * j - omega, np.log(np.maximum(omega, 1) / variance))
+        slack = FALL * np.exp(-np.maximum(mode, -200))
+        slack += np.sqrt(2 * slack)
+        reach = np.sqrt(2 * FALL * variance)
+        return mode, np.minimum(slack, reach), np.minimum(np.log1p(slack), reach / np.sqrt(1 + omega))
 
 
-def draw(rival: Rival, k: int, sets: int, rng: np.random.Generator) -> RankedCounts:
+def _nodes(origin: Floats, scale: Floats | float, low: Floats, high: Floats, count: int) -> tuple[Floats, Floats]:
+    """From low to high along a new last axis, with their weights."""
+    first, last = np.arcsinh((low - origin) / scale)[..., None], np.arcsinh((high - origin) / scale)[..., None]
+    step, half = (last - first) / count, np.asarray(scale / 2)[..., None]
+    rising = np.exp(first + step * (np.arange(count) + 0.5))
+    up, down = half * rising, half / rising
+    return origin[..., None] + up - down, (up + down) * step
+
+
+def draw(rival: Lognormal | Law, k: int, sets: int, rng: np.random.Generator, least: int = 1) -> RankedCounts:
     """Sets of k independent draws."""
-    counts, tail = rival.bins(k)
+    counts, tail = rival.bins(k, least)
     chances = np.diff(np.maximum.accumulate(np.minimum(tail[::-1], 1)), prepend=0)
     return RankedCounts.from_runs(counts[::-1], rng.multinomial(k, chances, sets).astype(np.float64))
 
@@ -84,32 +174,6 @@ def fit_lognormal(table: FrequencyTable) -> Lognormal:
     logs = np.log1p((table.j - table.j[0]) / table.j[0])
     mean = table.f @ logs / table.k
     return Lognormal(math.log(table.j[0]) + float(mean), math.sqrt(table.f @ (logs - mean) ** 2 / table.k))
-
-
-def fit_given_r(table: FrequencyTable, r: float) -> NegativeBinomial:
-    """The likeliest odds for this r: those that give the sample's mean, r odds / (1 - (1 + odds)^-r)."""
-    if table.n == table.k:
-        raise NoEstimate("Every count is 1.")
-
-    def excess(log_odds: float) -> float:
-        log_base = math.log1p(math.exp(log_odds))
-        return log_odds - math.log(log_base * special.exprel(-r * log_base) * table.n / table.k)
-
-    least = math.log((table.n - table.k) / table.k / (r + 1))
-    return NegativeBinomial(r, math.exp(rising_root(excess, least, least + 20)))
-
-
-def fit_negative_binomial(table: FrequencyTable) -> NegativeBinomial:
-    """The maximum over r as well. It often lies at r = 0, the log-series."""
-
-    def falling_likelihood(log_r: float) -> float:
-        r = math.exp(log_r)
-        log_base = math.log1p(fit_given_r(table, r).odds)
-        gain = table.f @ (special.digamma(table.j + r) - special.digamma(r)) / table.k
-        return float(log_base / -math.expm1(-r * log_base) - gain)
-
-    log_r = rising_root(falling_likelihood, *LOG_R_RANGE, tolerance=1e-8)
-    return fit_given_r(table, math.exp(log_r) if log_r > LOG_R_RANGE[0] else 0.0)
 
 
 def canonical_sigma(k: int) -> float:

@@ -1,8 +1,8 @@
-"""The models that a sample is compared with, and which of them come nearest."""
+"""The paper's comparison: which of its models come nearest a sample, by KL divergence."""
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.rounding import whole_if_exact
+from unseen.analysis.shape.fits import Rivals
 from unseen.analysis.shape.result import ModelFit, ModelName, verdict
 from unseen.analysis.shape.tree import RandomTree, generator, simulate
 from unseen.stats.ranks import RankedCounts, divergences, log_median
-from unseen.stats.rivals import Lognormal, Rival, draw, fit_given_r, fit_lognormal, fit_negative_binomial
+from unseen.stats.rivals import Law, draw, fit_lognormal
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 from unseen.stats.tree.biased import BiasedTrees, biased_leaves_for
 from unseen.stats.tree.depth import leaves_for
@@ -30,13 +31,6 @@ DOUBT_ERRORS = 3.4
 # Those further trees are kept at this tolerance, which is far quicker and gives the same curves (the paper's figure 8).
 LOOSE_TOLERANCE = 0.05
 
-RIVALS: dict[ModelName, Callable[[FrequencyTable], Rival]] = {
-    "lognormal": fit_lognormal,
-    "log_series": lambda table: fit_given_r(table, 0),
-    "geometric": lambda table: fit_given_r(table, 1),
-    "negative_binomial": fit_negative_binomial,
-}
-
 
 @dataclass(frozen=True, eq=False)
 class Contender:
@@ -46,11 +40,11 @@ class Contender:
     more: Callable[[int, np.random.Generator], RankedCounts]
 
 
-def contenders(table: FrequencyTable, tree: RandomTree, context: Context) -> dict[ModelName, Contender]:
-    found: dict[ModelName, Contender] = {}
+def contenders(rivals: Rivals, tree: RandomTree, context: Context) -> dict[ModelName, Contender]:
+    found, table = dict[ModelName, Contender](), rivals.table
     if tree.kept and tree.leaves:
-        found["random_tree"] = _of_trees(UniformTrees(tree.leaves), tree.kept, table)
-    found.update(_rivals(table, context))
+        found["random_tree"] = _of_trees(UniformTrees(tree.leaves), tree.kept, table, context)
+    found.update(_rivals(rivals, context))
     if "variants" in context.options.extras:
         found.update(_variants(table, context))
     return found
@@ -92,7 +86,9 @@ def _errors_behind(kl: dict[ModelName, Floats], realizations: int) -> dict[Model
     return dict(zip(kl, (gaps.max(axis=1) * math.sqrt(realizations)).tolist(), strict=True))
 
 
-def _of_trees(trees: Trees, kept: Realizations, table: FrequencyTable, **settings: float) -> Contender:
+def _of_trees(
+    trees: Trees, kept: Realizations, table: FrequencyTable, context: Context, **settings: float
+) -> Contender:
     def more(count: int, rng: np.random.Generator) -> RankedCounts:
         try:
             return realize(trees, table.n, table.k, count, max(kept.tolerance, LOOSE_TOLERANCE), rng).curves
@@ -100,21 +96,25 @@ def _of_trees(trees: Trees, kept: Realizations, table: FrequencyTable, **setting
             # Trees that fit are so rare that those in hand must do.
             return kept.curves
 
-    return Contender({"q": whole_if_exact(trees.q), "tolerance": kept.tolerance, **settings}, kept.curves, more)
+    size = {} if context.withheld else {"q": whole_if_exact(trees.q)}
+    return Contender({**size, "tolerance": kept.tolerance, **settings}, kept.curves, more)
 
 
-def _rivals(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:
+def _rivals(rivals: Rivals, context: Context) -> Iterator[tuple[ModelName, Contender]]:
+    k, count = rivals.table.k, context.options.realizations
+    try:
+        lognormal = fit_lognormal(rivals.table)
+        more = partial(draw, lognormal, k)
+        yield "lognormal", Contender(asdict(lognormal), more(count, generator("lognormal", context)), more)
+    except NoEstimate as reason:
+        context.note("model_not_applicable", model="lognormal", reason=str(reason))
     # A negative binomial at its limit is the log-series: with the same draws, chance cannot rank one above the other.
-    drawn: dict[Rival, RankedCounts] = {}
-    for name, fit in RIVALS.items():
-        try:
-            rival = fit(table)
-        except NoEstimate as reason:
-            context.note("model_not_applicable", model=name, reason=str(reason))
-            continue
-        if rival not in drawn:
-            drawn[rival] = draw(rival, table.k, context.options.realizations, generator(name, context))
-        yield name, Contender(_parameters(name, rival, table.k), drawn[rival], partial(draw, rival, table.k))
+    drawn: dict[Law, RankedCounts] = {}
+    for name in ("log_series", "geometric", "negative_binomial"):
+        law = rivals.fits[name].law
+        if law not in drawn:
+            drawn[law] = draw(law, k, count, generator(name, context))
+        yield name, Contender(rivals.estimates(name), drawn[law], partial(draw, law, k))
 
 
 def _variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:
@@ -141,14 +141,4 @@ def _variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelNa
             context.note("model_not_applicable", model=name, reason=str(reason))
             continue
         if kept := simulate(name, trees, n, k, context):
-            yield name, _of_trees(trees, kept, table, **setting)
-
-
-def _parameters(name: ModelName, rival: Rival, k: int) -> dict[str, int | float]:
-    """As SciPy's distributions of the same names take them; alpha is Fisher's."""
-    if isinstance(rival, Lognormal):
-        return {"mu": rival.mu, "sigma": rival.sigma}
-    if name == "log_series":
-        return {"p": rival.odds / (1 + rival.odds), "alpha": k / math.log1p(rival.odds)}
-    p = 1 / (1 + rival.odds)
-    return {"p": p} if name == "geometric" else {"r": rival.r, "p": p}
+            yield name, _of_trees(trees, kept, table, context, **setting)

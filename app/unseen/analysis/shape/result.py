@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
-from unseen.results import Band, Model
+from unseen.results import Band, Interval, Model
 
 ModelName = Literal[
     "random_tree",
@@ -15,6 +15,9 @@ ModelName = Literal[
     "beta_tree",
     "multiway_tree",
     "biased_tree",
+    "poisson_lognormal",
+    "power_law",
+    "power_law_cutoff",
 ]
 
 MODEL_LABELS: dict[ModelName, str] = {
@@ -26,6 +29,9 @@ MODEL_LABELS: dict[ModelName, str] = {
     "beta_tree": "tree with unequal splits",
     "multiway_tree": "tree with j-way splits",
     "biased_tree": "tree that splits large categories more",
+    "poisson_lognormal": "Poisson-lognormal",
+    "power_law": "power law",
+    "power_law_cutoff": "power law with a cut-off",
 }
 
 
@@ -36,6 +42,28 @@ class ModelFit(Model):
     )
     median_kl: float = Field(description="The median of `kl`. Lower is nearer the data.")
     kl: list[float] = Field(description="KL(data || realization) by rank, in nats, for each realization.")
+
+
+class LikelihoodFit(Model):
+    model: ModelName
+    parameters: dict[str, Interval] = Field(description="With profile limits. An open limit is null. q has none.")
+    log_likelihood: float
+    aic: float
+    ruled_out: bool = False
+    same_as: ModelName | None = Field(default=None, description="The simpler model that this fit only repeats.")
+    p_value: float | None = Field(default=None, description="The tree's: the share of true trees that trail as far.")
+
+
+class Likeliest(Model):
+    """The model of lowest AIC: whether it fits at all, and its curves."""
+
+    model: ModelName
+    misplaced: float = Field(description="The share of categories that it puts in the wrong bin of counts.")
+    p_value: float | None = Field(description="Of Pearson's test on those bins or, for the tree, of its null test.")
+    fit: Literal["good", "inexact", "bad", "untested"] = Field(description="Bad: rejected, and 2% or more misplaced.")
+    counts: list[float] = Field(description="The median of its realizations at the first of `rank_curves.ranks`.")
+    histogram: list[float] = Field(description="Their mean in the bins of `histogram`.")
+    kl: list[float] = Field(description="Their divergences, as in `models`.")
 
 
 class RankRange(Model):
@@ -103,10 +131,8 @@ class Robustness(Model):
 class TreeSize(Model):
     """What the random tree says from n and k."""
 
-    q: int | float | None = Field(description="The tree's categories, empty ones included. Whole up to 2^53.")
-    unseen: int | float | None = Field(
-        description="The tree's empty categories, q - k. Null where completeness is withheld."
-    )
+    q: int | float | None = Field(description="The tree's categories, empty ones included. Null where withheld.")
+    unseen: int | float | None = Field(description="The tree's empty categories, q - k. Null where withheld.")
     depth: DepthLaw | None = None
     canonical_sigma: float | None = Field(default=None, description="Equation 1's deviation of ln(count), from k.")
     rank_curves: RankCurves | None = None
@@ -121,8 +147,16 @@ class Shape(TreeSize):
     close_to: list[ModelName] = Field(default=[], description="Those models, nearest first.")
     models: dict[ModelName, ModelFit] = Field(default={}, description="A model that does not apply is left out.")
     null_test: NullTest | None = None
+    fits: list[LikelihoodFit] = Field(default=[], description="The comparison by likelihood, lowest AIC first.")
+    min_count: int = Field(default=1, description="`fits` and `null_test` use the counts from this one upwards.")
+    likeliest: Likeliest | None = None
 
-    @computed_field(description="The verdict: the nearest model, or those that tie for it, in the order of `models`.")  # type: ignore[prop-decorator]
+    @computed_field(description="The verdict: the models that are not ruled out, likeliest first.")  # type: ignore[prop-decorator]
+    @property
+    def plausible(self) -> list[ModelName]:
+        return [fit.model for fit in self.fits if not fit.ruled_out]
+
+    @computed_field(description="The paper's verdict: the nearest of `models` by KL, or those that tie for it.")  # type: ignore[prop-decorator]
     @property
     def nearest(self) -> list[ModelName]:
         return verdict(self.models, [self.best, *self.close_to] if self.best else [])

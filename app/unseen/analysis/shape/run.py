@@ -1,24 +1,31 @@
-"""The `shape` part: which model's rank curves come nearest the sample's, and whether the tree's fit at all."""
+"""The `shape` part: which models are plausible, whether the likeliest fits at all, and the paper's verdict."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
 from unseen.analysis.context import Context
+from unseen.analysis.shape.fits import Rivals, judged, rejects
 from unseen.analysis.shape.models import Contender, contenders, contest
-from unseen.analysis.shape.result import ModelFit, NullTest, RankRange, Shape
+from unseen.analysis.shape.result import Likeliest, LikelihoodFit, ModelFit, ModelName, NullTest, RankRange, Shape
 from unseen.analysis.shape.tree import RandomTree, generator
 from unseen.data import Sample
-from unseen.results import Band, plotted
+from unseen.results import Band, Interval, plotted
+from unseen.stats.likelihood import misfit
 from unseen.stats.ranks import RankedCounts, divergences
-from unseen.stats.rivals import canonical_sigma, fit_lognormal
+from unseen.stats.rivals import canonical_sigma, draw, fit_lognormal
 from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
-from unseen.stats.tree.null_test import departure
+from unseen.stats.tree.bootstrap import Bootstrap, cut_tree, log_likelihood, p_value
+from unseen.stats.tree.realizations import MAX_SIMULATED_LEAVES
 
 FEW_CATEGORIES = 10
+# A large sample rejects every law. The fit is called bad only if it also misplaces this share of the categories.
+BADLY_MISPLACED = 0.02
 
 
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Shape]:
@@ -35,14 +42,14 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
     if context.brief:
         return shape
 
-    data, models = RankedCounts.from_table(table), contenders(table, tree, context) if has_shape else {}
+    data, rivals = RankedCounts.from_table(table), Rivals(table, 1)
+    models = contenders(rivals, tree, context) if has_shape else {}
     shape.models = {name: _score(table, model) for name, model in models.items()}
     if models:
         if table.k < FEW_CATEGORIES:
             context.note("few_categories", k=table.k)
         shape.best, *shape.close_to = contest(table, models, shape.models, context)
         shape.close = bool(shape.close_to)
-        shape.null_test = _null_test(table, tree, context)
     shape.depth, shape.canonical_sigma = tree.depth_law(), canonical_sigma(table.k)
     others = {name: model.curves for name, model in models.items()}
     others.pop("random_tree", None)
@@ -52,7 +59,9 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
         if others.pop("lognormal", None):
             above = fit_lognormal(table).above(edges - 0.5)
             shape.histogram.lognormal = plotted(table.k * (above[:-1] - above[1:]))
-        shape.histogram.others = {name: plotted(curves.mean_histogram(edges)) for name, curves in others.items()}
+        shape.histogram.others = {name: plotted(each.histograms(edges).mean(axis=0)) for name, each in others.items()}
+        if models:
+            _weigh(shape, rivals, tree, models, edges)
     shape.robustness = tree.robustness()
     return shape
 
@@ -70,23 +79,70 @@ def _score(table: FrequencyTable, model: Contender) -> ModelFit:
     return ModelFit(parameters=model.parameters, median_kl=float(np.median(kl)), kl=kl)
 
 
-def _null_test(table: FrequencyTable, tree: RandomTree, context: Context) -> NullTest | None:
-    if tree.leaves is None or tree.band is None:
-        return None
-    level, simulations = context.options.level, context.options.realizations
-    # Rounded, since 1 - 0.9 falls short of 0.1 in floating point.
-    size = round(1 - level, 12)
-    if 1 / (simulations + 1) > size:
-        context.note("no_null_test", level=level, needed=math.ceil(1 / size) - 1)
-        return None
-    found = departure(table, tree.leaves, simulations, generator("random_tree", context, 2))
-    return NullTest(
-        p_value=found.p_value,
-        rejected=found.p_value <= size,
-        distance=found.distance,
-        typical_distance=found.typical_distance,
-        outside=outside_band(tree.ranks, RankedCounts.from_table(table).at(tree.ranks)[0], tree.band),
+def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, models: dict[ModelName, Contender], edges: Floats) -> None:
+    """Add the comparison by likelihood, of the counts that were recorded in full."""
+    context, table = tree.context, rivals.table
+    shape.min_count, level = (least := getattr(context, "min_count", 1)), context.options.level
+    if least > 1:
+        table = FrequencyTable(table.counts[table.counts >= least], table.categories[table.counts >= least])
+        rivals, models = Rivals(table, least), {}
+        if table.k < 2 or table.counts[-1] == least:
+            context.note("no_fits", least=least)
+            return
+    fits = [rivals.described(name, level) for name in rivals.fits]
+    try:
+        fit, shape.null_test, trees = _test_tree(table, least, tree)
+        fits.append(fit)
+    except NoEstimate as reason:
+        context.note("no_tree_fit", reason=str(reason))
+    shape.fits = judged(fits, level)
+    if (name := shape.fits[0].model) == "random_tree":
+        misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test and shape.null_test.p_value
+        curves = (
+            models[name].curves if name in models else RankedCounts(trees.curves.counts[1:], trees.curves.widths[1:])
+        )
+    else:
+        law, count = (best := rivals.fits[name]).law, context.options.realizations
+        misplaced, p = misfit(table, partial(law.at_least, least=least), len(best.family.low))
+        curves = models[name].curves if name in models else draw(law, table.k, count, generator(name, context), least)
+    miss: Literal["bad", "inexact"] = "bad" if misplaced >= BADLY_MISPLACED else "inexact"
+    shape.likeliest = Likeliest(
+        model=name,
+        misplaced=misplaced,
+        p_value=p,
+        fit="untested" if p is None else miss if rejects(p, level) else "good",
+        counts=plotted(np.median(curves.at(tree.ranks[tree.ranks <= table.k]), axis=0)),
+        histogram=plotted(curves.histograms(edges).mean(axis=0)),
+        kl=plotted(divergences(table, curves)),
     )
+
+
+def _test_tree(table: FrequencyTable, least: int, tree: RandomTree) -> tuple[LikelihoodFit, NullTest, Bootstrap]:
+    context, level = tree.context, tree.context.options.level
+    q, n = (tree.leaves or 0, table.n) if least == 1 else cut_tree(table, least)
+    if not 1 < q <= MAX_SIMULATED_LEAVES:
+        raise NoEstimate("Its size is beyond what can be simulated.")
+    # With fewer simulations, no p-value could be small enough to reject.
+    simulations = max(context.options.realizations, math.ceil(round(2 / (1 - level), 9)) - 1)
+    trees = Bootstrap.of(table, least, q, n, simulations, generator("random_tree", context, 2))
+    distances, support = trees.distances(), log_likelihood(table, least, q, n)
+    fit = LikelihoodFit(
+        model="random_tree",
+        parameters={} if tree.q is None or least > 1 else {"q": Interval.of(tree.q, None, None)},
+        log_likelihood=support,
+        # Under a cut-off, the number of items is estimated as well.
+        aic=2 * (1 + (least > 1) - support),
+        p_value=p_value(trees.deficits()),
+    )
+    counts = RankedCounts.from_table(table).at(tree.ranks)[0]
+    test = NullTest(
+        p_value=p_value(distances),
+        rejected=rejects(p_value(distances), level),
+        distance=float(distances[0]),
+        typical_distance=float(np.median(distances[1:])),
+        outside=outside_band(tree.ranks, counts, tree.band) if tree.band and least == 1 else [],
+    )
+    return fit, test, trees
 
 
 def outside_band(ranks: Integers, counts: Floats, band: Band) -> list[RankRange]:

@@ -69,7 +69,7 @@ class RandomTree:
 
     @property
     def q(self) -> int | float | None:
-        return None if self.leaves is None else whole_if_exact(self.leaves)
+        return None if self.leaves is None or self.context.withheld else whole_if_exact(self.leaves)
 
     @property
     def unseen(self) -> int | float | None:
@@ -137,8 +137,8 @@ class RandomTree:
         edges = 2 ** np.arange(math.frexp(least)[1] - 1, math.frexp(most)[1] + 1)
         return Histogram(
             edges=edges.tolist(),
-            data=data.mean_histogram(edges).astype(np.int64).tolist() if data else None,
-            tree=plotted(kept.mean_histogram(edges)) if kept else None,
+            data=data.histograms(edges)[0].astype(np.int64).tolist() if data else None,
+            tree=plotted(kept.histograms(edges).mean(axis=0)) if kept else None,
             lognormal=None,
         )
 

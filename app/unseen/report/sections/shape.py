@@ -1,15 +1,16 @@
 """The random tree against its rivals."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, counted, percent
-from unseen.analysis.shape.result import MODEL_LABELS, NullTest, Shape, TreeSize
+from unseen.analysis.shape.result import MODEL_LABELS, Likeliest, LikelihoodFit, ModelName, NullTest, Shape, TreeSize
 from unseen.figures import shape as figures
 from unseen.figures.figure import Words, capital
 from unseen.report.page import Block, Pair, Section, Statement, Terms, Wordings, joined, messages
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.table import Column, Table, Value, exact, span
 
 MOST_RANGES_NAMED = 4
 
@@ -37,9 +38,8 @@ NOTES: Wordings = {
         f"Too few realizations of the {MODEL_LABELS[model]} had a number of {terms.words.categories} within "
         f"{about(100 * asked)}% of yours. The nearest were kept, all within {about(100 * met)}%."
     ),
-    "no_null_test": lambda terms, level, needed: (
-        f"Testing the random tree at a level of {percent(level)} takes at least {needed:,} realizations."
-    ),
+    "no_fits": lambda terms, least: f"Too few counts lie above {least:,} to compare the models by likelihood.",
+    "no_tree_fit": lambda terms, reason: f"The random tree is left out of the comparison by likelihood. {reason}",
 }
 # These cast doubt on the verdict. The other notes only say why something is absent.
 DOUBTS = ("few_categories", "part_failed")
@@ -53,18 +53,20 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if shape := sample.shape:
         words = terms.words
         if shape.rank_curves and shape.histogram and shape.models:
-            histogram = figures.histogram(shape.histogram, words, shape.nearest, withheld=sample.withheld)
+            histogram = figures.histogram(shape.histogram, words, shape, withheld=sample.withheld)
+            first, *others = verdict(shape)
             overview = [
-                *(replace(statement, doubts=doubts) for statement in verdict(shape)),
-                figures.rank_abundance(shape.rank_curves, words, terms.level, shape.nearest),
+                replace(first, doubts=doubts),
+                *others,
+                figures.rank_abundance(shape.rank_curves, words, terms.level, shape),
                 Pair([histogram, figures.divergences(shape, words)]),
             ]
             doubts = []
+            blocks += [_fits(shape, terms), *_link(shape)] if shape.fits else []
             blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
-            blocks.append(figures.rank_abundance(shape.rank_curves, words, terms.level, shape.nearest, log_ranks=False))
+            blocks.append(figures.rank_abundance(shape.rank_curves, words, terms.level, shape, log_ranks=False))
         if shape.q is not None or shape.shapiro_w is not None:
-            # An earlier release stored the empty leaves even where it withheld the coverage.
-            blocks.append(summary(shape.model_copy(update={"unseen": None}) if sample.withheld else shape, words))
+            blocks.append(summary(shape, words))
         details = [figures.depth_law(shape.depth)] if shape.depth else []
         details += [figures.robustness(shape.robustness)] if shape.robustness else []
         blocks += [Pair(details)] if details else []
@@ -72,29 +74,61 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
 
 
 def verdict(shape: Shape | None) -> Iterator[Statement]:
-    """Which model is nearest the data, and whether the random tree fits at all."""
+    """Which models remain plausible, whether the likeliest fits at all, and which is nearest by the paper's measure."""
     if shape is None or not shape.nearest:
         return
-    names = [MODEL_LABELS[name] for name in shape.nearest]
-    after = " is nearest the data." if len(names) == 1 else " tie as nearest the data."
-    if test := shape.null_test:
-        p_value = f"p = {about(test.p_value, 2)}"
-        if test.rejected:
-            lead = "Nearest is not a fit: the" if "random_tree" in shape.nearest else "The"
-            after += f" {lead} counts differ from the random tree by more than chance ({p_value})."
-        else:
-            after += f" The counts are consistent with the random tree ({p_value})."
-    yield Statement(
-        f"Of {len(shape.models)} models of shape, the ",
-        joined([names[0], *(f"the {name}" for name in names[1:])]),
-        after,
-    )
+    out = [fit.model for fit in shape.fits if fit.ruled_out and not fit.same_as]
+    if best := shape.likeliest:
+        others = [fit.model for fit in shape.fits[1:] if not fit.ruled_out and not fit.same_as]
+        after = f" is the likeliest shape{_goodness(best)}"
+        after += f" Also plausible: the {_listed(others)}." if others else ""
+        after += f" Ruled out: the {_listed(out)}." if out else " No model is ruled out."
+        lead = f"For counts of {shape.min_count:,} or more, the " if shape.min_count > 1 else "The "
+        yield Statement(lead, MODEL_LABELS[best.model], after)
+    after = f"{' is' if len(shape.nearest) == 1 else ' tie as'} nearest of the paper's models."
+    if "random_tree" in out and "random_tree" in shape.nearest:
+        after += " Those include no power law and no Poisson-lognormal."
+    elif (test := shape.null_test) and "random_tree" not in [*out, *shape.plausible[:1]]:
+        after += f" {_tested(test)}"
+    yield Statement(f"By the measure of the random tree's paper, KL divergence, the {_listed(shape.nearest)}{after}")
+
+
+def _goodness(best: Likeliest) -> str:
+    if best.p_value is None:
+        return ". There are too few counts to test its fit."
+    if best.fit == "good":
+        return f", and the counts are consistent with it ({_p(best.p_value)})."
+    how = "even it fits badly" if best.fit == "bad" else "it is not exact"
+    return f", but {how}: it misplaces {percent(best.misplaced)} of the counts ({_p(best.p_value)})."
+
+
+def _tested(test: NullTest) -> str:
+    how = "differ by more than chance from" if test.rejected else "are consistent with"
+    return f"The ranked counts {how} a random tree's ({_p(test.p_value)})."
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {about(value, 2)}"
+
+
+def _listed(names: Sequence[ModelName]) -> str:
+    return joined([MODEL_LABELS[names[0]], *(f"the {MODEL_LABELS[name]}" for name in names[1:])])
 
 
 def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
     if (shape := sample.shape) is None:
         return
     model = "the random categorization model (D'Amico et al. 2017)"
+    if shape.fits:
+        yield (
+            "The Poisson-lognormal (Bulmer 1974), a power law with and without a cut-off, and the log-series, negative "
+            f"binomial and geometric distributions were fitted to counts of {shape.min_count:,} or more by maximum "
+            "likelihood, with profile limits, and compared by AIC (Akaike 1974)."
+        )
+    if any(fit.model == "random_tree" for fit in shape.fits):
+        yield "The random tree's deficit in likelihood was judged against those of simulated trees (Cox 1962)."
+    if shape.likeliest and shape.likeliest.model != "random_tree" and shape.likeliest.p_value is not None:
+        yield "The likeliest model's fit was checked by Pearson's chi-squared test."
     if tree := shape.models.get("random_tree"):
         margin = about(100 * tree.parameters["tolerance"])
         yield (
@@ -149,24 +183,66 @@ def _value(value: float) -> str:
     return exact(value) if isinstance(value, int) else about(value)
 
 
+def _fits(shape: Shape, terms: Terms) -> Table:
+    def parameters(fit: LikelihoodFit) -> str:
+        shown = ((key, _parameter(at.estimate), span(at, _parameter)) for key, at in fit.parameters.items())
+        return ", ".join(f"{key} = {value}" + f" ({limits})" * bool(limits) for key, value, limits in shown)
+
+    columns = [
+        Column("model", "Model", None, of=lambda fit: capital(MODEL_LABELS[fit.model])),
+        Column("verdict", "Verdict", None, of=lambda fit: "Ruled out" if fit.ruled_out else "Plausible"),
+        Column("log_likelihood", "Log-likelihood", "{:,.1f}".format),
+        Column("aic", "AIC", "{:,.1f}".format),
+        Column("parameters", f"Parameters ({terms.interval})", None, of=parameters),
+    ]
+    caption = "Lower AIC is likelier."
+    for fit in shape.fits:
+        if fit.same_as:
+            caption += f" The {MODEL_LABELS[fit.model]} is left out: its best fit is the {MODEL_LABELS[fit.same_as]}."
+        if fit.p_value is not None:
+            caption += (
+                f" Even a true random tree may trail, so it is ruled out only if under {50 - 50 * terms.level:g}% of "
+                f"simulated trees trail as far ({_p(fit.p_value)})."
+            )
+    return Table.of("fits", "Models, likeliest first", [fit for fit in shape.fits if not fit.same_as], columns, caption)
+
+
+def _parameter(value: float) -> str:
+    """q is whole, and a chance near 1 keeps the digits that tell it from 1."""
+    nines = int(-math.log10(1 - value)) if 0 < value < 1 else 0
+    return exact(value) if 1000 <= value < 1e15 else about(value, min(4 + nines, 12))
+
+
+def _link(shape: Shape) -> Iterator[str]:
+    for fit in shape.fits:
+        if fit.model == "power_law_cutoff" and not fit.same_as:
+            yield (
+                "The power law with a cut-off is the shape that the Pitman-Yor model gives to small counts, with σ one "
+                "less than the exponent. That model is fitted to the sample as a whole, so its own σ differs somewhat."
+            )
+
+
 def _models(shape: Shape) -> Table:
+    rows: list[list[Value]] = [
+        [
+            capital(MODEL_LABELS[name]),
+            shape.models[name].median_kl,
+            ", ".join(f"{key} = {_parameter(value)}" for key, value in shape.models[name].parameters.items()),
+        ]
+        for name in figures.by_divergence(shape)
+    ]
     return Table(
         "models",
-        "Models, nearest first",
+        "The paper's models, nearest first",
         [Column("model", "Model", None), Column("median_kl", "Median KL"), Column("parameters", "Parameters", None)],
-        [
-            [
-                capital(MODEL_LABELS[name]),
-                fit.median_kl,
-                ", ".join(f"{key} = {value:.6g}" for key, value in fit.parameters.items()),
-            ]
-            for name, fit in sorted(shape.models.items(), key=lambda entry: entry[1].median_kl)
-        ],
-        "KL divergence is the information lost when the model's ranked counts replace the data's. Lower is nearer.",
+        rows,
+        "KL divergence is the information lost when the model's ranked counts replace the data's. Lower is nearer."
+        + " Here the counts are taken as they stand, with no cut-off." * (shape.min_count > 1),
     )
 
 
 def _departures(test: NullTest | None) -> Iterator[str]:
+    yield from [_tested(test)] if test else []
     if test is None or not test.rejected or not test.outside:
         return
     sides = []

@@ -30,6 +30,7 @@ class CountLaw:
     """`chances[i, b]`: that a leaf with the rate `rates[i]` holds a count in bin b. Bin 0 is a count of 1."""
 
     rates: Floats
+    edges: Floats
     counts: Floats
     chances: Floats
     any_count: Floats
@@ -43,7 +44,7 @@ class CountLaw:
     def by_count(self, rates: Floats) -> Floats:
         """A row of `chances` for each rate: the nearest, and in proportion to the rate below the least."""
         rows = np.clip(((np.log2(rates) - LEAST_RATE) * STEPS).round(), 0, self.rates.size - 1).astype(np.int64)
-        chances: Floats = self.chances[rows] * np.minimum(1, rates / self.rates[0])[:, None]
+        chances: Floats = self.chances[rows] * np.minimum(1, rates / self.rates[0])[..., None]
         return chances
 
 
@@ -66,7 +67,7 @@ def _count_law(octaves: int, smear: int) -> CountLaw:
     chances = np.maximum(0, running[offsets.size :] - running[: -offsets.size]) / offsets.size
     rates = np.exp2(LEAST_RATE + np.arange(steps) / STEPS)
     counts = (edges[:-1] + edges[1:] - 1) / 2
-    return CountLaw(rates, counts, chances, np.minimum(1, chances.sum(axis=1)), float(np.exp2(offsets).mean()))
+    return CountLaw(rates, edges, counts, chances, np.minimum(1, chances.sum(axis=1)), float(np.exp2(offsets).mean()))
 
 
 @dataclass(frozen=True, eq=False)
