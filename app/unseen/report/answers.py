@@ -186,7 +186,7 @@ def _tree(sample: SampleResult) -> tuple[float, str] | None:
     # Every estimate of a total takes the low counts as recorded, and the population as fixed.
     if not shape or shape.unseen is None or sample.withheld or (sample.forecast and sample.forecast.uses_order):
         return None
-    if shape.null_test and shape.null_test.rejected:
+    if (shape.null_test and shape.null_test.rejected) or (shape.fits and "random_tree" not in shape.plausible):
         return shape.unseen, "These counts do not fit that model, so do not rely on its figure."
     if (bound := sample.headline.richness) and sample.k + shape.unseen + 0.5 < bound.estimate:
         return shape.unseen, "That is one model's guess, and probably too few: it is below Chao1's lower bound."

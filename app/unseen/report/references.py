@@ -36,6 +36,10 @@ class Article(NamedTuple):
 
 # By the words with which a paragraph cites each.
 ARTICLES = {
+    "Akaike 1974": Article(
+        "Akaike, H.", 1974, "A new look at the statistical model identification",
+        "IEEE Transactions on Automatic Control", 19, "716–723",
+    ),
     "Anderson 2001": Article(
         "Anderson, M. J.", 2001, "A new method for non-parametric multivariate analysis of variance",
         "Austral Ecology", 26, "32–46",
@@ -48,6 +52,10 @@ ARTICLES = {
         "Bray, J. R. and Curtis, J. T.", 1957, "An ordination of the upland forest communities of southern Wisconsin",
         "Ecological Monographs", 27, "325–349",
     ),
+    "Bulmer 1974": Article(
+        "Bulmer, M. G.", 1974, "On fitting the Poisson lognormal distribution to species-abundance data",
+        "Biometrics", 30, "101–110",
+    ),
     "Chao and Jost 2012": Article(
         "Chao, A. and Jost, L.", 2012,
         "Coverage-based rarefaction and extrapolation: standardizing samples by completeness rather than size",
@@ -58,6 +66,10 @@ ARTICLES = {
         "Rarefaction and extrapolation with Hill numbers: a framework for sampling and estimation in species "
         "diversity studies",
         "Ecological Monographs", 84, "45–67",
+    ),
+    "Cox 1962": Article(
+        "Cox, D. R.", 1962, "Further results on tests of separate families of hypotheses",
+        "Journal of the Royal Statistical Society, Series B", 24, "406–424",
     ),
     "D'Amico et al. 2017": Article(
         "D'Amico, G. and Rabadan, R. and Kleban, M.", 2017, "A random categorization model for hierarchical taxonomies",

@@ -198,7 +198,12 @@ def _shapes(shape: Shape | None) -> Fitted:
     if shape is None:
         return
     yield "lognormal", None, quantities({name: getattr(shape, name) for name in ("shapiro_w", "canonical_sigma")})
-    yield "random_tree", None, quantities(shape, "shapiro_w", "canonical_sigma", "close", "models")
+    others = "shapiro_w", "canonical_sigma", "close", "models", "min_count", "likeliest"
+    yield "random_tree", None, quantities(shape, *others)
+    for each in shape.fits:
+        yield each.model, None, [*quantities(each, prefix="fit_"), *quantities({"fit_min_count": shape.min_count})]
+    if best := shape.likeliest:
+        yield best.model, None, quantities(best, prefix="likeliest_")
     for name, fit in shape.models.items():
         # The tree's q is given above.
         parameters = {key: value for key, value in fit.parameters.items() if (name, key) != ("random_tree", "q")}
@@ -267,6 +272,10 @@ def _sample_curves(sample: SampleResult) -> Drawn:
                 "canonical_lognormal": ranks.canonical_lognormal,
             }
             yield "count_by_rank", ranks.ranks, lines | {str(name): y for name, y in ranks.models.items()}
+            if (best := shape.likeliest) and shape.histogram:
+                yield "count_by_rank", ranks.ranks[: len(best.counts)], {"likeliest": best.counts}
+                yield "histogram", shape.histogram.edges[:-1], {"likeliest": best.histogram}
+                yield "kl_by_realization", range(1, len(best.kl) + 1), {"likeliest": best.kl}
         if bins := shape.histogram:
             bars = {"observed": bins.data, "random_tree": bins.tree, "lognormal": bins.lognormal}
             yield "histogram", bins.edges[:-1], bars | {str(name): y for name, y in bins.others.items()}
