@@ -65,12 +65,14 @@ def main() -> None:
             ours[name] = statistics.median(seconds(table, seed) for seed in SEEDS)
             if name in LEAST_SPEEDUPS:
                 start = time.process_time()
-                baseline(np.repeat(table.counts, table.categories))
+                literal = baseline(np.repeat(table.counts, table.categories))["kl"]["random_tree"]
                 theirs = time.process_time() - start
                 met = theirs / ours[name] >= LEAST_SPEEDUPS[name]
                 found = (
                     f"baseline {theirs:.2f} s: {theirs / ours[name]:.0f} times faster (target {LEAST_SPEEDUPS[name]})"
                 )
+                (shape,) = run_batch([Sample("", table)], [Context(Options())])
+                found += f"; tree's KL {shape.models['random_tree'].median_kl:.3f}, its {np.median(literal):.3f}"
             else:
                 ratio = ours[name] / ours[REFERENCE]
                 met = ratio <= MOST_TIMES_REFERENCE and memory[name] < MOST_MEGABYTES

@@ -9,7 +9,7 @@ from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
 from unseen.analysis.shape.fits import Rivals
 from unseen.stats.ranks import RankedCounts, divergences
-from unseen.stats.rivals import Lognormal, NegativeBinomial, PoissonLognormal, PowerLaw, canonical_curve, canonical_sigma, draw
+from unseen.stats.rivals import Lognormal, NegativeBinomial, PoissonLognormal, PowerLaw, canonical_curve, canonical_sigma, sampler
 from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import FrequencyTable
 
@@ -65,7 +65,7 @@ def test_negative_binomial_is_the_maximum(r, mean):
 def test_binned_draws_match_literal_ones(rival, literal):
     rng = np.random.default_rng(1)
     data = np.ceil(literal(rng))
-    curves = draw(rival, 300, 1000, rng)
+    curves = sampler(rival, 300)(1000, rng)
     sets = [literal(rng) for _ in range(1000)]
     assert (curves.categories == 300).all()
     assert curves.counts[:, 0].mean() == approx(np.mean([one.max() for one in sets]), rel=0.08)

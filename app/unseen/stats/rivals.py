@@ -5,6 +5,7 @@ A law's parameters may be arrays, which broadcast against the counts, so that ma
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -123,23 +124,23 @@ class PoissonLognormal(Law):
         offsets, widths = _nodes(right, 4.0, -left, right, self.nodes)
         rate, twice_variance = np.exp(mode), 2 * self.sigma**2
         # About the mode, where the terms of first order cancel.
-        falls = rate[..., None] * (np.expm1(offsets) - offsets) + offsets**2 / twice_variance[..., None]
+        falls = rate * (np.expm1(offsets) - offsets) + offsets**2 / twice_variance
         gap = mode - np.log(j)
         # ln Poisson(j; j). For large j its terms cancel to noise, and Stirling's series is exact.
         top = np.where(j < 1e4, j * np.log(j / np.e) - special.gammaln(j + 1), -np.log(2 * np.pi * (j + 1 / 6)) / 2)
         peak = top + j * (gap - np.expm1(gap)) - (mode - self.mu) ** 2 / twice_variance
-        return np.asarray(peak + np.log(np.vecdot(np.exp(-falls), widths) / np.sqrt(np.pi * twice_variance)))
+        return np.asarray(peak + np.log((np.exp(-falls) * widths).sum(axis=0) / np.sqrt(np.pi * twice_variance)))
 
     def log_tail(self, j: Floats) -> Floats:
         (mode, left, _), reach = self._extent(j), math.sqrt(2 * FALL) * self.sigma
         low, high = np.maximum(mode - left, self.mu - reach), np.maximum(mode, self.mu) + reach
         u, widths = _nodes(np.clip(np.log(j), low, high), np.minimum(3 / np.sqrt(j), reach), low, high, 2 * self.nodes)
-        enough = special.gammainc(j[..., None], np.exp(np.minimum(u, 200)))
-        logs = np.log(np.maximum(enough, TINY)) - ((u - self.mu[..., None]) / self.sigma[..., None]) ** 2 / 2
-        top = logs.max(axis=-1)
-        tail = top + np.log(np.vecdot(np.exp(logs - top[..., None]), widths) / self.sigma / math.sqrt(2 * np.pi))
+        enough = special.gammainc(j, np.exp(np.minimum(u, 200)))
+        logs = np.log(np.maximum(enough, TINY)) - ((u - self.mu) / self.sigma) ** 2 / 2
+        top = logs.max(axis=0)
+        tail = top + np.log((np.exp(logs - top) * widths).sum(axis=0) / self.sigma / math.sqrt(2 * np.pi))
         # Where the Poisson term underflows, the first weight stands for the sum.
-        return np.where(enough.max(axis=-1) > TINY, tail, self.log_weight(j))
+        return np.where(enough.max(axis=0) > TINY, tail, self.log_weight(j))
 
     def _extent(self, j: Floats) -> tuple[Floats, Floats, Floats]:
         """The mode of Poisson(j; e^u) Normal(u), and distances either side by which it has fallen away."""
@@ -153,19 +154,19 @@ class PoissonLognormal(Law):
 
 
 def _nodes(origin: Floats, scale: Floats | float, low: Floats, high: Floats, count: int) -> tuple[Floats, Floats]:
-    """From low to high along a new last axis, with their weights."""
-    first, last = np.arcsinh((low - origin) / scale)[..., None], np.arcsinh((high - origin) / scale)[..., None]
-    step, half = (last - first) / count, np.asarray(scale / 2)[..., None]
-    rising = np.exp(first + step * (np.arange(count) + 0.5))
+    """From low to high along a new first axis, with their weights. As a last axis it would be slower."""
+    first, last = np.arcsinh((low - origin) / scale), np.arcsinh((high - origin) / scale)
+    step, half = (last - first) / count, scale / 2
+    rising = np.exp(first + step * (np.arange(count) + 0.5).reshape(-1, *[1] * step.ndim))
     up, down = half * rising, half / rising
-    return origin[..., None] + up - down, (up + down) * step
+    return origin + up - down, (up + down) * step
 
 
-def draw(rival: Lognormal | Law, k: int, sets: int, rng: np.random.Generator, least: int = 1) -> RankedCounts:
-    """Sets of k independent draws."""
+def sampler(rival: Lognormal | Law, k: int, least: int = 1) -> Callable[[int, np.random.Generator], RankedCounts]:
+    """Gives any number of sets of k independent draws."""
     counts, tail = rival.bins(k, least)
     chances = np.diff(np.maximum.accumulate(np.minimum(tail[::-1], 1)), prepend=0)
-    return RankedCounts.from_runs(counts[::-1], rng.multinomial(k, chances, sets).astype(np.float64))
+    return lambda sets, rng: RankedCounts.from_runs(counts[::-1], rng.multinomial(k, chances, sets).astype(np.float64))
 
 
 def fit_lognormal(table: FrequencyTable) -> Lognormal:

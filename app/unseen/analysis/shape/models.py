@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +13,7 @@ from unseen.analysis.shape.fits import Rivals
 from unseen.analysis.shape.result import ModelFit, ModelName, verdict
 from unseen.analysis.shape.tree import RandomTree, generator, simulate
 from unseen.stats.ranks import RankedCounts, divergences, log_median
-from unseen.stats.rivals import Law, draw, fit_lognormal
+from unseen.stats.rivals import Law, fit_lognormal, sampler
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 from unseen.stats.tree.biased import BiasedTrees, biased_leaves_for
 from unseen.stats.tree.depth import leaves_for
@@ -104,17 +103,17 @@ def _rivals(rivals: Rivals, context: Context) -> Iterator[tuple[ModelName, Conte
     k, count = rivals.table.k, context.options.realizations
     try:
         lognormal = fit_lognormal(rivals.table)
-        more = partial(draw, lognormal, k)
+        more = sampler(lognormal, k)
         yield "lognormal", Contender(asdict(lognormal), more(count, generator("lognormal", context)), more)
     except NoEstimate as reason:
         context.note("model_not_applicable", model="lognormal", reason=str(reason))
     # A negative binomial at its limit is the log-series: with the same draws, chance cannot rank one above the other.
-    drawn: dict[Law, RankedCounts] = {}
+    drawn: dict[Law, Contender] = {}
     for name in ("log_series", "geometric", "negative_binomial"):
-        law = rivals.fits[name].law
-        if law not in drawn:
-            drawn[law] = draw(law, k, count, generator(name, context))
-        yield name, Contender(rivals.estimates(name), drawn[law], partial(draw, law, k))
+        if (law := rivals.fits[name].law) not in drawn:
+            more = sampler(law, k)
+            drawn[law] = Contender({}, more(count, generator(name, context)), more)
+        yield name, replace(drawn[law], parameters=rivals.estimates(name))
 
 
 def _variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:

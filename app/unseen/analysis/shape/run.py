@@ -17,7 +17,7 @@ from unseen.data import Sample
 from unseen.results import Band, Interval, plotted
 from unseen.stats.likelihood import misfit
 from unseen.stats.ranks import RankedCounts, divergences
-from unseen.stats.rivals import canonical_sigma, draw, fit_lognormal
+from unseen.stats.rivals import canonical_sigma, fit_lognormal, sampler
 from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 from unseen.stats.tree.bootstrap import Bootstrap, cut_tree, log_likelihood, p_value
@@ -82,7 +82,7 @@ def _score(table: FrequencyTable, model: Contender) -> ModelFit:
 def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, models: dict[ModelName, Contender], edges: Floats) -> None:
     """Add the comparison by likelihood, of the counts that were recorded in full."""
     context, table = tree.context, rivals.table
-    shape.min_count, level = (least := getattr(context, "min_count", 1)), context.options.level
+    shape.min_count, level = (least := context.min_count), context.options.level
     if least > 1:
         table = FrequencyTable(table.counts[table.counts >= least], table.categories[table.counts >= least])
         rivals, models = Rivals(table, least), {}
@@ -98,13 +98,12 @@ def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, models: dict[ModelNam
     shape.fits = judged(fits, level)
     if (name := shape.fits[0].model) == "random_tree":
         misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test and shape.null_test.p_value
-        curves = (
-            models[name].curves if name in models else RankedCounts(trees.curves.counts[1:], trees.curves.widths[1:])
-        )
+        curves = RankedCounts(trees.curves.counts[1:], trees.curves.widths[1:])
     else:
-        law, count = (best := rivals.fits[name]).law, context.options.realizations
-        misplaced, p = misfit(table, partial(law.at_least, least=least), len(best.family.low))
-        curves = models[name].curves if name in models else draw(law, table.k, count, generator(name, context), least)
+        best = rivals.fits[name]
+        misplaced, p = misfit(table, partial(best.law.at_least, least=least), len(best.family.low))
+        curves = sampler(best.law, table.k, least)(context.options.realizations, generator(name, context))
+    curves = models[name].curves if name in models else curves
     miss: Literal["bad", "inexact"] = "bad" if misplaced >= BADLY_MISPLACED else "inexact"
     shape.likeliest = Likeliest(
         model=name,
