@@ -79,7 +79,7 @@ def print_findings(samples: list[SampleResult]) -> None:
         tree, rival = kl.pop("random_tree"), min(kl, key=kl.get)
         verdict = " and ".join(MODEL_LABELS[name] for name in shape.nearest)
         print(
-            f"| {one.name} | {about(shape.q / one.k) if shape.q else ""} | {shape.shapiro_w:.2f} | {about(tree, 2)} "
+            f"| {one.name} | {about(shape.q / one.k) if shape.q else ''} | {shape.shapiro_w:.2f} | {about(tree, 2)} "
             f"| {MODEL_LABELS[rival]} | {about(kl[rival], 2)} | {verdict} | {about(shape.null_test.p_value, 2)} "
             f"| {', '.join(shape.plausible)} | {about(max(fit.p_value or 0 for fit in shape.fits), 2)} |"
         )

@@ -2,9 +2,9 @@
 
 python -m benchmarks.sads DATA_FOLDER [--rscript Rscript]
 
-Both fit the four laws that they share. Our time, the median of five runs, also takes in the other two, and every parameter's limits. The
-log-likelihoods in the folder's reference.json are compared too, and our Poisson-lognormal's with plain quadrature
-on every data set. The exit status is 1 if a target is missed.
+Both fit the four laws that they share. Our time, the median of five runs, also takes in the other two, and every
+parameter's limits. The log-likelihoods in the folder's reference.json are compared too, and our Poisson-lognormal's
+with plain quadrature on every data set. The exit status is 1 if a target is missed.
 """
 
 import argparse

@@ -38,7 +38,7 @@ def test_log_likelihoods_match_the_r_package_sads():
 def test_poisson_lognormal_matches_plain_quadrature(mu, sigma):
     u = np.linspace(mu - 12 * sigma, mu + 12 * sigma, 200_001)
     law, density = PoissonLognormal(np.array([mu]), np.array([sigma])), stats.norm.pdf(u, mu, sigma)
-    j = np.unique(np.ceil(math.exp(mu) * np.array([0.5, 1, 3])) + [0, 1, 4])
+    j = np.unique(np.ceil(math.exp(mu) * np.array([0.5, 1, 3]) + np.array([0, 1, 4])))
     chances = integrate.trapezoid(stats.poisson.pmf(j[:, None], np.exp(u)) * density, u)
     seen = integrate.trapezoid(-np.expm1(-np.exp(u)) * density, u)
     assert law.log_chance(j, 1) == approx(np.log(chances / seen), abs=1e-7)

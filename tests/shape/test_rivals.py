@@ -9,7 +9,15 @@ from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
 from unseen.analysis.shape.fits import Rivals
 from unseen.stats.ranks import RankedCounts, divergences
-from unseen.stats.rivals import Lognormal, NegativeBinomial, PoissonLognormal, PowerLaw, canonical_curve, canonical_sigma, sampler
+from unseen.stats.rivals import (
+    Lognormal,
+    NegativeBinomial,
+    PoissonLognormal,
+    PowerLaw,
+    canonical_curve,
+    canonical_sigma,
+    sampler,
+)
 from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import FrequencyTable
 

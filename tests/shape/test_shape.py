@@ -18,8 +18,8 @@ from unseen.report.page import Page, Terms
 from unseen.report.sections.shape import methods, sections
 from unseen.results import Band
 from unseen.stats.table import FrequencyTable
-from unseen.stats.tree.depth import leaves_for
 from unseen.stats.tree.bootstrap import Bootstrap, cut_tree, p_value
+from unseen.stats.tree.depth import leaves_for
 
 RIVALS = {"lognormal", "log_series", "geometric", "negative_binomial"}
 VARIANTS = {"beta_tree", "multiway_tree", "biased_tree"}

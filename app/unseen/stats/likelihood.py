@@ -156,7 +156,7 @@ class Fit:
 
     @cached_property
     def peak(self) -> tuple[Floats, Floats, Floats]:
-        return self.family.maximise(self.counts, 1e-7)
+        return self.family.maximise(self.counts, 1e-10)
 
     @cached_property
     def law(self) -> Law:
