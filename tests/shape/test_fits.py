@@ -138,7 +138,7 @@ def test_a_tree_that_trails_no_more_than_true_trees_do_stays_plausible():
 def test_the_page_gives_both_verdicts_and_draws_the_likeliest_three_times():
     shape, _ = shape_of(DEBIAN)
     ours, papers = (statement.text for statement in verdict(shape))
-    assert ours.startswith("The Poisson-lognormal is the likeliest shape, but even it fits badly")
+    assert ours.startswith("Of 6 models of shape, the Poisson-lognormal is the likeliest, but even it fits badly")
     assert "random tree" in ours.partition("Ruled out")[2]
     assert "paper" in papers
     assert "the random tree is nearest" in papers
@@ -156,7 +156,7 @@ def test_removed_counts_are_not_taken_for_a_shape():
     assert (shape.plausible[0], shape.likeliest.fit) == ("log_series", "good")
     assert shape.fits[0].parameters["p"].estimate == approx(0.995, abs=0.001)
     assert sum(shape.likeliest.histogram) == approx(table.k, rel=0.01)
-    assert next(verdict(shape)).text.startswith("For counts of 5 or more")
+    assert "for counts of 5 or more" in next(verdict(shape)).text
 
 
 def test_counts_below_a_stated_cut_off_are_left_out():

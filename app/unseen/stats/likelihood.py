@@ -176,12 +176,12 @@ class Fit:
         rays = z * (circle / np.sqrt(np.maximum(sizes, 0.1))) @ directions.T
 
         def place(lengths: Floats, rows: Integers) -> Floats:
-            return np.clip(point + lengths[:, None] * rays[rows], self.family.low, self.family.high)
+            return np.asarray(np.clip(point + lengths[:, None] * rays[rows], self.family.low, self.family.high))
 
         def excess(lengths: Floats, rows: Integers) -> Floats:
             values = self.family.log_likelihoods(self.counts, np.array([0]), place(lengths, rows)[None])[0]
             # Rounded, so that the search ends once it is near enough.
-            return np.round(np.sqrt(2 * np.clip(best - values, 0, 8 * z * z)) / z - 1, 2)
+            return np.asarray(np.round(np.sqrt(2 * np.clip(best - values, 0, 8 * z * z)) / z - 1, 2))
 
         return place(rising_roots(excess, np.zeros(len(rays)), 60.0), np.arange(len(rays)))
 
@@ -189,7 +189,7 @@ class Fit:
 def misfit(table: FrequencyTable, at_least: Callable[[Floats], Floats], parameters: int) -> tuple[float, float | None]:
     """The share of categories that a law puts in the wrong bin, and the p-value of Pearson's test on those bins."""
     edges = np.unique(np.geomspace(table.j[0], table.j[-1] + 1, CHECKED_BINS + 1).round())[1:]
-    kept, above = [], [float(table.k)]
+    kept, above = list[float](), [float(table.k)]
     for edge, expected in zip(edges, table.k * at_least(edges), strict=True):
         if LEAST_EXPECTED <= expected <= above[-1] - LEAST_EXPECTED:
             kept, above = [*kept, edge], [*above, expected]

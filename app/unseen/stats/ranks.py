@@ -57,11 +57,11 @@ class RankedCounts:
         rows = zip(self.counts, self.ends, np.broadcast_to(ranks, (len(self.counts), ranks.shape[-1])), strict=True)
         return np.array([counts[ends[:-1].searchsorted(own)] for counts, ends, own in rows])
 
-    def histograms(self, edges: Floats) -> Floats:
+    def histograms(self, edges: Floats | Integers) -> Floats:
         """Each curve's categories with counts from each edge up to, but without, the next."""
         size, bins = len(self.counts), edges.size + 1
         slots = edges.searchsorted(self.counts, side="right") + bins * np.arange(size)[:, None]
-        return np.bincount(slots.ravel(), self.widths.ravel(), size * bins).reshape(size, bins)[:, 1:-1]
+        return np.asarray(np.bincount(slots.ravel(), self.widths.ravel(), size * bins).reshape(size, bins)[:, 1:-1])
 
 
 def divergences(table: FrequencyTable, curves: RankedCounts) -> Floats:

@@ -77,7 +77,7 @@ class PowerLaw(Law):
 
     def log_tail(self, j: Floats) -> Floats:
         # Where the zeta function underflows, the first term stands for it.
-        return np.maximum(np.log(np.maximum(special.zeta(self.s, j), 5e-324)), self.log_weight(j))
+        return np.asarray(np.maximum(np.log(np.maximum(special.zeta(self.s, j), 5e-324)), self.log_weight(j)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -97,7 +97,7 @@ def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, models: dict[ModelNam
         context.note("no_tree_fit", reason=str(reason))
     shape.fits = judged(fits, level)
     if (name := shape.fits[0].model) == "random_tree":
-        misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test and shape.null_test.p_value
+        misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test.p_value if shape.null_test else None
         curves = RankedCounts(trees.curves.counts[1:], trees.curves.widths[1:])
     else:
         best = rivals.fits[name]

@@ -80,10 +80,11 @@ def verdict(shape: Shape | None) -> Iterator[Statement]:
     out = [fit.model for fit in shape.fits if fit.ruled_out and not fit.same_as]
     if best := shape.likeliest:
         others = [fit.model for fit in shape.fits[1:] if not fit.ruled_out and not fit.same_as]
-        after = f" is the likeliest shape{_goodness(best)}"
+        after = f" is the likeliest{_goodness(best)}"
         after += f" Also plausible: the {_listed(others)}." if others else ""
         after += f" Ruled out: the {_listed(out)}." if out else " No model is ruled out."
-        lead = f"For counts of {shape.min_count:,} or more, the " if shape.min_count > 1 else "The "
+        lead = f"Of {1 + len(others) + len(out)} models of shape"
+        lead += f" for counts of {shape.min_count:,} or more, the " if shape.min_count > 1 else ", the "
         yield Statement(lead, MODEL_LABELS[best.model], after)
     after = f"{' is' if len(shape.nearest) == 1 else ' tie as'} nearest of the paper's models."
     if "random_tree" in out and "random_tree" in shape.nearest:

@@ -38,7 +38,7 @@ def log_likelihood(table: FrequencyTable, least: int, q: float, n: float) -> flo
 
     def log_leaves(j: Floats) -> Floats:
         below = special.gammainc(j, rates)
-        return np.log(np.maximum(profile @ (below[:-2] - below[2:]) / (2 * j * math.log(2)), TINY))
+        return np.asarray(np.log(np.maximum(profile @ (below[:-2] - below[2:]) / (2 * j * math.log(2)), TINY)))
 
     smears, weights = np.polynomial.legendre.leggauss(32)
     recorded = profile @ special.gammainc(least, rates[1:-1] * np.exp2(smears)) @ weights / 2
@@ -85,7 +85,7 @@ class Bootstrap:
 
     def at_least(self, j: Floats) -> Floats:
         """The chance of a count of j or more, in the tree fitted to the data."""
-        return np.interp(j, self.edges[:-1], self.expected[0, ::-1].cumsum()[::-1] / self.expected[0].sum())
+        return np.asarray(np.interp(j, self.edges[:-1], self.expected[0, ::-1].cumsum()[::-1] / self.expected[0].sum()))
 
     def distances(self) -> Floats:
         """The deviation, over ranks, of the log of each curve's ratio to the one expected, less the mean ratio of all.
