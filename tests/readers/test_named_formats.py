@@ -113,6 +113,7 @@ def test_parquets_bytes_are_text():
 
 
 def test_files_of_one_kind_are_guessed_once_and_their_labels_held_once(monkeypatch):
+    monkeypatch.setattr("unseen.readers.text.BLOCK_BYTES", 2048)
     guesses, guess = [], read._from_found
     monkeypatch.setattr(read, "_from_found", lambda *given: guesses.append(1) or guess(*given))
     counts = np.random.default_rng(0).integers(9, size=(12, 2000))

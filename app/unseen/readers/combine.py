@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -20,12 +20,13 @@ from unseen.readers.finish import tidied
 from unseen.readers.grid import Grid
 from unseen.readers.intake import LABEL_BYTES, Intake
 from unseen.readers.tally import Codes, Entries, Tally
-from unseen.readers.text import Text, delimited
+from unseen.readers.text import FORMATS, Text, delimited
 from unseen.stats.timeline import Timeline
 
 # So many files that are unlike the others are tried as their metadata.
 MAX_ODD_FILES = 3
 _DESCRIBES = re.compile(r"meta|env|mapping|design|sample.?(?:sheet|info|data)", re.IGNORECASE)
+_PLAIN = (*FORMATS.values(), "Classic QIIME table")
 Reader = Callable[[File, Intake], tuple[Tally, object]]
 
 
@@ -128,7 +129,7 @@ class _Pattern:
         if intake.followed is None:
             return None
         table, reading = intake.followed
-        is_plain = table.grid.origin == "text" and table.grid.separator in ("\t", ",", ";") and not reading.only
+        is_plain = intake.account.format in _PLAIN and table.grid.separator != " " and not reading.only
         has_one_sample = len(reading.counts) == 1 and reading.sample is None and not reading.samples_in_rows
         if is_plain and has_one_sample and reading.labels and reading.order is None and not table.titles:
             return cls(intake, table.grid.head[0].cells) if reading.first_line == 1 + table.has_header else None
@@ -158,8 +159,14 @@ class _Pattern:
 
 def _header_apart(text: Text) -> Text:
     """A block that holds a header is cut into cells one by one. Any other is left to NumPy."""
-    header, end, rest = (text.whole or "").partition("\n")
-    return Text(lambda: filter(None, (header + end, rest))) if text.whole else text
+
+    def blocks() -> Iterator[str]:
+        later = text.blocks()
+        header, end, rest = next(later, "").partition("\n")
+        yield from filter(None, (header + end, rest))
+        yield from later
+
+    return Text(blocks)
 
 
 def _describing(parts: list[_Part], failures: dict[File, InputError], labels: _Labels, intake: Intake) -> File | None:
