@@ -117,6 +117,11 @@ def test_stray_dates_set_neither_the_pace_nor_the_last_day_and_are_named(strays,
     assert [named in note.message for note in strayed.notes if note.code == "stray_dates"] == [True]
 
 
+def test_a_stray_is_found_beside_only_two_dates():
+    days = np.repeat([-18262, 0, 1], [3, 100, 100])
+    assert Pace.of(in_steps(np.zeros(days.size, int), days).timeline).strays == {"1970-01-01": 3}
+
+
 @pytest.mark.parametrize("days", [np.r_[0:100, 365:465], np.r_[0:5, 7], np.array([0, 365, 730, 1096, 3652])])
 def test_seasons_weekends_and_later_surveys_are_no_strays(days):
     assert not Pace.of(in_steps(np.zeros(20 * days.size, int), days.repeat(20)).timeline).strays

@@ -16,8 +16,7 @@ from unseen.results import Band, Interval, Model, plotted
 from unseen.stats.forecast.order import first_entries
 from unseen.stats.forecast.pace import Pace
 from unseen.stats.forecast.projection import Projection, size_grid
-from unseen.stats.forecast.recent import RULE, Rule
-from unseen.stats.intervals import enclosing
+from unseen.stats.forecast.recent import CUSHION, RULE, Rule
 from unseen.stats.timeline import Timeline
 
 # A day, a week, four weeks, a quarter, and one, five and ten years.
@@ -124,8 +123,10 @@ def _coming(pace: Pace, fit: StoredFit, days: float) -> list[Period]:
     if pace.date(pace.span + COMING * days) > np.datetime64(datetime.max):
         return []
     ends = days * np.arange(COMING + 1.0)
-    gains = np.diff(fit.projection().at(ends).new)
-    later = pace.discoveries.limits(enclosing(gains), np.diff(ends), ends[1:], fit.level).T[1:]
+    so_far = fit.projection().at(ends).new + CUSHION
+    # Far ahead, a period is in as much doubt as the total up to its end.
+    band = (np.diff(so_far[0]) + CUSHION) * so_far[:, 1:] / so_far[0, 1:] - CUSHION
+    later = pace.discoveries.limits(band.clip(0), np.diff(ends), ends[1:], fit.level).T[1:]
     found = [fit.new_after(days), *map(count_interval, later)]
     return [_period(pace, pace.span + start, days, new) for start, new in zip(ends, found, strict=False)]
 

@@ -169,7 +169,8 @@ class Log:
         """The forecast for the rest of this log, given that for further random draws at sizes that rise from 0."""
         drifting, sizes = self._with_drift(shuffled, level, rule).tidy(), shuffled.additional
         memory = rule.run_memory * self.table.n
-        run = self.trust * self._run(drifting.chance[0, 0], memory)
+        # Without its singletons, any log would seem to end in a lull.
+        run = self.trust * self._run(drifting.chance[0, 0], memory) if self.table.seen(1) else 0
         new, chance = drifting.new, drifting.chance
         new[0] -= run * memory * np.expm1(-sizes / memory)
         chance[0] += run * np.exp(-sizes / memory)

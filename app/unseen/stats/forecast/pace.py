@@ -102,12 +102,11 @@ class Pace:
 
 
 def _without_strays(days: Floats, items: Floats) -> np.ndarray:
-    outer, gaps, so_far = max(days.size // 10, 1), np.diff(days), items.cumsum()
-    central = gaps[outer:-outer]
-    if not central.size:
-        return np.ones(days.size, dtype=bool)
-    per_day = (so_far[-outer - 1] - so_far[outer]) / central.sum()
-    beyond = np.where(np.arange(gaps.size) < outer, so_far[:-1], so_far[-1] - so_far[:-1])
-    cuts = (gaps >= STRAY_DAYS) & (gaps > STRAY_GAPS * central.max()) & (gaps * per_day > STRAY_ITEMS * beyond)
+    gaps, so_far, outer = np.diff(days), items.cumsum(), max(days.size // 10, 1)
+    # The central dates run from `low` to `high`. Of three, they are the closer two.
+    low, high = (outer, gaps.size - outer) if days.size > 3 else (gaps.argmin(), gaps.argmin() + 1)
+    per_day = (so_far[high] - so_far[low]) / (days[high] - days[low])
+    beyond = np.where(np.arange(gaps.size) < low, so_far[:-1], so_far[-1] - so_far[:-1])
+    cuts = (gaps >= STRAY_DAYS) & (gaps > STRAY_GAPS * gaps[low:high].max()) & (gaps * per_day > STRAY_ITEMS * beyond)
     stretch = np.r_[0, cuts.cumsum()]
-    return np.asarray(stretch == stretch[outer])
+    return np.asarray(stretch == stretch[low])
