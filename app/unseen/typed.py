@@ -50,7 +50,7 @@ class TypedPrice(Typed, float):
 
 def count_with_unit(value: object, checked: Callable[[object], int]) -> int:
     """A whole number. `checked` is the field's own validator."""
-    if isinstance(value, Typed) or not isinstance(value, str):
+    if not isinstance(value, str):
         return value if isinstance(value, TypedCount) else checked(value)
     if period := _period(_plain(value)):
         amount, noun = period
@@ -63,7 +63,7 @@ def count_with_unit(value: object, checked: Callable[[object], int]) -> int:
 
 def price_with_unit(value: object, checked: Callable[[object], float]) -> float:
     """'0.5', '1,50 €', '50 cents a day' or '$3 per million reads'."""
-    if not isinstance(value, str) or not (match := PRICE.fullmatch(_plain(value[:200]))):
+    if not isinstance(value, str) or len(value) > 200 or not (match := PRICE.fullmatch(_plain(value))):
         return value if isinstance(value, TypedPrice) else checked(value)
     before, digits, after, hundredths, per = match.groups("")
     if POINTED.fullmatch(digits) and (before or after or digits.endswith("0")):

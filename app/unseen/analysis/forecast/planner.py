@@ -142,7 +142,7 @@ class Planner:
         if answer.outcome == "met" and self.effort != "days":
             answer.sufficient = self._sufficient(1 - target)
         elif answer.outcome == "out_of_reach":
-            answer.at_horizon = self._coverage_after(self.reach)
+            answer.at_horizon = self._coverage_of(self.projection.at(np.array([self.reach])))
         return answer
 
     def new(self, target: int) -> PlanAnswer:
@@ -173,10 +173,10 @@ class Planner:
         )
         return None if estimate is None else Interval.of(estimate, lower, upper)
 
-    def _coverage_after(self, size: float) -> Interval | None:
+    def _coverage_of(self, then: Projection) -> Interval | None:
         if self.effort == "days":
-            return coverage_in_days(self.forecast, size)
-        return self.forecast.coverage and coverage_interval(self.projection.at(np.array([size])).chance[:, 0])
+            return coverage_in_days(self.forecast, then.additional[0])
+        return self.forecast.coverage and coverage_interval(then.chance[:, 0])
 
     def _at_least_after(self, size: int) -> list[AtLeast]:
         if self.effort == "days":
@@ -211,13 +211,14 @@ class Planner:
         return None if estimate is None else Interval.of(estimate, lower, upper)
 
     def _after(self, size: Interval, asked: float) -> PlanAnswer:
-        new = self.fit.new_after(size.estimate)
+        then = self.projection.at(np.array([size.estimate]))
+        new = count_interval(then.new[:, 0])
         return PlanAnswer(
             asked=asked,
             additional=size,
             new_categories=new,
             total_categories=Interval(**{end: value + self.fit.k for end, value in new}),
-            coverage=self._coverage_after(size.estimate),
+            coverage=self._coverage_of(then),
             at_least=self._at_least_after(int(size.estimate)),
             cost=_times(size, self.questions.cost_per_item),
             worth=_times(new, self.questions.value_per_discovery),

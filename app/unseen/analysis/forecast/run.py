@@ -30,6 +30,8 @@ TESTED_MULTIPLE = {"items": 100, "samples": 10, "days": 10}
 CURVE = np.r_[0, 0.01, 0.02, np.arange(1, 20) / 20, np.arange(10, 41) / 10, np.geomspace(4, 1000, 40)]
 # People add a few plots, not a hundred times as many.
 FURTHER_UNITS = (0.5, 1, 2, 4)
+# The stored curve is rounded, but for the sizes at which it is most read: a chance near 1 needs all its digits.
+UNROUNDED = np.isin(MULTIPLES, (0, *DEFAULT_MULTIPLES))
 
 
 def run(sample: Sample, context: Context) -> Forecast:
@@ -130,9 +132,7 @@ def _forecast(
 
 
 def _stored_fit(sample: Sample, projection: Projection, context: Context) -> StoredFit:
-    """Rounded, but for the sizes at which a result is most read: a chance near 1 needs all its digits."""
-    exact = np.isin(MULTIPLES, (0, *DEFAULT_MULTIPLES))
-    new, chance = (np.where(exact, band, significant(band)) for band in (projection.new, projection.chance))
+    new, chance = (np.where(UNROUNDED, band, significant(band)) for band in (projection.new, projection.chance))
     rounded = replace(projection, new=new, chance=chance).tidy()
     return StoredFit(
         n=sample.effort,

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from unseen.stats.intervals import enclosing, normal_quantile
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Floats
 
 # Multiples of the sample. Past this the grid of rates runs out.
 HORIZON = 1e5
@@ -14,7 +15,7 @@ HORIZON = 1e5
 MULTIPLES: Floats = np.r_[
     0, np.logspace(-2, 0, 11), 1.4, 2, 2.8, 4, 6, 9, 15, 25, 40, 63, 99, np.geomspace(160, HORIZON, 10)
 ]
-STEPS_OF_SEARCH = 200
+STEPS_OF_SEARCH = np.linspace(0, 1, 100)
 
 
 def size_grid(n: int) -> Floats:
@@ -56,12 +57,14 @@ class Projection:
 
     def at(self, additional: Floats) -> "Projection":
         """At other sizes within this one's range: exact at its own, and on smooth curves that never turn back."""
-        own, wanted = self._scaled(self.additional), self._scaled(additional)
-        left = np.clip(own.searchsorted(wanted, "right") - 1, 0, own.size - 2)
-        share = np.minimum((wanted - own[left]) / np.diff(own)[left], 1)
-        rows = np.vstack([self.new, self.chance])
-        low, high = rows[:, left], rows[:, left + 1]
-        curved = low * np.exp(_monotone_rise(own, np.log(np.maximum(rows, 1e-300)), left, share))
+        if set(additional.tolist()) <= set(self.additional.tolist()):
+            return self.pick(additional)
+        own, rows, cubics = self._joined
+        wanted = self._scaled(additional)
+        left = own[1:-1].searchsorted(wanted, "right")
+        share = np.minimum((wanted - own[left]) / (own[left + 1] - own[left]), 1)
+        low, high, (rise, start, end) = rows[:, left], rows[:, left + 1], cubics[..., left]
+        curved = low * np.exp(rise * share * (1 + (1 - share) * (start * (1 - share) - end * share)))
         values = np.where((low > 0) & (high > 0) & (left > 0) & (share < 1), curved, (1 - share) * low + share * high)
         if (first := (left == 0) & (additional > 0)).any():
             values[:3, first] = self._below_first(share[first])
@@ -69,15 +72,27 @@ class Projection:
         return replace(self, additional=additional, new=new, chance=chance)
 
     def sizes_where(self, rising: Callable[["Projection"], Floats], target: float) -> Iterator[float | None]:
-        """For each of some rising rows, the least size at which it reaches the target; None if it never does."""
-        for row, values in enumerate(rising(self)):
-            right = int(np.searchsorted(values, target))
-            if right in (0, values.size):
-                yield None if right else 0.0
-                continue
-            low, high = self.additional[right - 1 : right + 1]
-            sizes = np.geomspace(low or min(high / 2, 0.5), high, STEPS_OF_SEARCH)
-            yield float(np.interp(target, rising(self.at(sizes))[row], sizes))
+        """For each of three rising rows, the least size at which it reaches the target; None if it never does."""
+        rights = np.sum(rising(self) < target, axis=1)
+        ends = self.additional[np.clip(rights, 1, self.additional.size - 1)[:, None] + [-1, 0]]
+        low = np.where(ends[:, :1] > 0, ends[:, :1], np.minimum(ends[:, 1:], 1) / 2)
+        sizes = np.sort(low * (ends[:, 1:] / low) ** STEPS_OF_SEARCH, axis=None)
+        for right, row in zip(rights, rising(self.at(sizes)), strict=True):
+            yield None if right == self.additional.size else float(np.interp(target, row, sizes)) if right else 0.0
+
+    @cached_property
+    def _joined(self) -> tuple[Floats, Floats, Floats]:
+        """The scaled sizes, the rows, and cubics through their logarithms with Hyman's (1983) limit on the slopes.
+
+        Each cubic is its rise, and how far the slope at its start and at its end is from its chord's.
+        """
+        own, rows = self._scaled(self.additional), np.vstack([self.new, self.chance])
+        logs = np.log(np.maximum(rows, 1e-300))
+        # The first size is 0, which has no place on a logarithmic scale.
+        slopes, rises = np.gradient(logs[:, 1:], own[1:], axis=1, edge_order=2), np.diff(logs)
+        chords = np.where(rises, rises, 1) / np.diff(own)
+        start, end = np.clip([np.roll(slopes, 1, axis=1), slopes] / chords, 0, 3) - 1
+        return own, rows, np.array([rises, start, end])
 
     def _below_first(self, share: Floats) -> Floats:
         """The mean and the doubt about it shrink with the size. On the square-root scale the counting noise stays."""
@@ -94,16 +109,3 @@ class Projection:
         """Linear up to the first positive size, and logarithmic from there."""
         steps = additional / self.additional[1]
         return np.asarray(np.minimum(steps, 1) + np.log(np.maximum(steps, 1)))
-
-
-def _monotone_rise(x: Floats, rows: Floats, left: Integers, share: Floats) -> Floats:
-    """How far each row has risen since the point on the left, by cubics with Hyman's (1983) limit on their slopes."""
-    widths = np.diff(x)
-    chords = np.diff(rows) / widths
-    # The first point is the size 0, which has no place on a logarithmic scale.
-    slopes = np.gradient(rows[:, 1:], x[1:], axis=1, edge_order=2)
-    chord = chords[:, left]
-    start, end = (np.clip(slopes[:, at] / np.where(chord, chord, 1), 0, 3) for at in (left - 1, left))
-    return np.asarray(
-        chord * widths[left] * share * (1 + (1 - share) * ((start - 1) * (1 - share) - (end - 1) * share))
-    )
