@@ -39,8 +39,8 @@ GRIDS = {
         {"least_shuffled": (0.6, 0.8, 1), "least_drift": (0.05, 0.15, 0.3), "surprise": (50, 75, 100, 150)},
     ),
     "28 and 90 days": (
-        {"run_memory": (0.05, 0.1, 0.2), "pace_memory": (0.05, 0.1, 0.15, 0.25)},
-        {"past_below": (0.75, 1.25, 2), "past_above": (0.25, 0.5, 1), "unforeseen": (0.1, 0.2, 0.4)},
+        {"run_memory": (0.04, 0.08, 0.16), "pace_memory": (0.06, 0.12, 0.24)},
+        {"past_below": (0.75, 1.25, 2), "past_above": (0.2, 0.4, 0.8), "unforeseen": (0.075, 0.15, 0.3)},
     ),
 }
 

@@ -40,7 +40,9 @@ def test_past_errors_are_those_of_a_running_mean():
     history = History(np.arange(21.0), np.r_[0, counts.cumsum()])
     logs = pd.Series(np.log(counts[2:] + 5))
     errors = (logs - logs.ewm(alpha=0.25).mean().shift())[2:]
-    assert history.past_error(np.ones(1))[0] == pytest.approx((errors**2).ewm(alpha=0.1).mean().iloc[-1])
+    (expected,), (error,) = history.running_mean(np.ones(1))
+    assert expected == pytest.approx(np.exp(logs.ewm(alpha=0.25).mean().iloc[-1]) - 5)
+    assert error == pytest.approx((errors**2).ewm(alpha=0.1).mean().iloc[-1])
 
 
 def test_a_steady_stream_of_newcomers_gets_its_rate_with_limits_that_hold_and_are_narrow():

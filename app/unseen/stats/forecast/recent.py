@@ -38,7 +38,7 @@ class Rule:
     pace_memory: float = 0.12
     # Weights of the past errors in the variance behind the lower and the upper limit. Bursts end more often than start.
     past_below: float = 1.25
-    past_above: float = 0.5
+    past_above: float = 0.4
     # The variance of a burst with no precedent, as far ahead as the log is long.
     unforeseen: float = 0.15
 
@@ -67,24 +67,26 @@ class History:
         ends = self.length - np.multiply.outer(lengths, np.arange(count + 1))
         return -np.diff(np.interp(ends, self.positions, self.totals))
 
-    def past_error(self, lengths: Floats) -> Floats:
-        """The mean squared error with which a running mean has forecast this log's periods of each length."""
-        lengths, age = np.minimum(lengths, LONGEST_PERIOD * self.length), np.arange(MOST_PERIODS)
-        logs = np.log(self.periods(lengths, MOST_PERIODS) + CUSHION)
-        known = np.outer(lengths, age + 1) <= (1 - OPENING) * self.length
-        earlier = np.tril(MEAN_MEMORY ** np.abs(age[:, None] - age), -1)
-        errors = logs - (known * logs) @ earlier / np.maximum(known @ earlier, 1e-9)
+    def running_mean(self, lengths: Floats) -> tuple[Floats, Floats]:
+        """What a running mean expects of the next period of each length, and its mean squared error on past ones."""
+        past, age = np.minimum(lengths, LONGEST_PERIOD * self.length), np.arange(MOST_PERIODS)
+        logs = np.log(self.periods(past, MOST_PERIODS) + CUSHION)
+        known = np.outer(past, age + 1) <= (1 - OPENING) * self.length
+        earlier = np.tril(MEAN_MEMORY ** np.abs(age[:, None] - age))
+        means = (known * logs) @ earlier / np.maximum(known @ earlier, 1e-9)
         # A mean needs two periods before the one that it forecasts.
-        weights = known[:, 2:] * ERROR_MEMORY ** age[:-2]
-        return np.asarray(np.average(errors[:, :-2] ** 2, axis=1, weights=weights))
+        errors, weights = logs[:, :-2] - means[:, 1:-1], known[:, 2:] * ERROR_MEMORY ** age[:-2]
+        expected = (np.exp(means[:, 0]) - CUSHION) * np.maximum(lengths / (LONGEST_PERIOD * self.length), 1)
+        return expected, np.average(errors**2, axis=1, weights=weights)
 
     def limits(self, band: Floats, lengths: Floats, ends: Floats, level: float, rule: Rule = RULE) -> Floats:
         """A band for periods of these lengths that end so far ahead, with the log's own limits where they are near."""
-        reach, estimate = np.maximum(ends / self.length, 1e-12), band[0]
-        past, counting = self.past_error(lengths), (estimate + 0.5) / (estimate + CUSHION) ** 2
-        unforeseen = rule.unforeseen * np.sqrt(reach)
+        reach, (expected, past) = np.maximum(ends / self.length, 1e-12), self.running_mean(lengths)
+        # A lull may end, so the upper limit starts from the running mean where that is above the estimate.
+        centres = np.array([band[0], np.maximum(band[0], expected)])
+        counting, unforeseen = (centres + 0.5) / (centres + CUSHION) ** 2, rule.unforeseen * np.sqrt(reach)
         variances = counting + np.array([rule.past_below * past + unforeseen / 4, rule.past_above * past + unforeseen])
-        own = np.log(estimate + CUSHION) + normal_quantile(level) * np.sqrt(variances) * [[-1], [1]]
+        own = np.log(centres + CUSHION) + normal_quantile(level) * np.sqrt(variances) * [[-1], [1]]
         say = np.interp(np.log(reach), np.log(OWN_REACH), (1, 0)) * (ends > 0)
         limits = np.exp(say * own + (1 - say) * np.log(band[1:] + CUSHION)) - CUSHION
-        return enclosing(np.vstack([estimate, np.where(say > 0, limits, band[1:])]))
+        return enclosing(np.vstack([band[0], np.where(say > 0, limits, band[1:])]))
