@@ -1,11 +1,9 @@
-"""Groups and turnover on real studies: agreement with other programs, the size of the tests, and speed.
+"""Groups and turnover on real studies: agreement with other programs, and speed.
 
 python -m benchmarks.studies DATA_FOLDER reference
-python -m benchmarks.studies DATA_FOLDER size [--groupings 1000] [--permutations 199]
-python -m benchmarks.studies DATA_FOLDER pairs [--groupings 1000] [--permutations 199] [--groups 3] [--studies NAME ...]
-python -m benchmarks.studies DATA_FOLDER speed [--samples 1000] [--skbio PYTHON]
+python -m benchmarks.studies DATA_FOLDER speed [--samples 1000] [--skbio PYTHON] [--vegan]
 
-The folder holds data/studies/, with its reference.json and synthetic.py.
+The folder holds data/studies/, with its reference.json, terms.json and synthetic.py.
 """
 
 import argparse
@@ -18,14 +16,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.reference import EXACT, SEARCHED, Check, report
@@ -37,12 +34,36 @@ from unseen.data import CountTable
 from unseen.stats.diversity.richness import richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
-from unseen.stats.study import dissimilarity, means, permutation
-from unseen.stats.study.ordination import partition, principal_coordinates
-from unseen.stats.study.permutation import Design
+from unseen.stats.study import design, dissimilarity, ordination
+from unseen.stats.study.design import Design, Term, Variable
+from unseen.stats.study.means import Fit
 from unseen.stats.table import FrequencyTable
 
-STUDIES_OF_COUNTS = ("mite", "moving_pictures", "throat", "invasion")
+# The options of each model in terms.json.
+MODELS = {
+    "WatrCont": {"along": "WatrCont"},
+    "Topo + WatrCont": {"group_by": "Topo", "adjust_for": "WatrCont"},
+    "Topo + Shrub": {"group_by": "Topo", "adjust_for": "Shrub"},
+    "Topo x Shrub": {"group_by": ["Topo", "Shrub"]},
+    "Substrate": {"group_by": "Substrate"},
+    "Topo, where Substrate is Sphagn1 or Interface": {"group_by": "Topo"},
+    "Management + A1": {"group_by": "Management", "along": "A1"},
+    "richness along WatrCont": {"along": "WatrCont"},
+    "richness, Hummock less Blanket, adjusted for WatrCont": {"group_by": "Topo", "adjust_for": "WatrCont"},
+    "spread by Topo": {"group_by": "Topo"},
+    "spread by Management": {"group_by": "Management"},
+}
+VEGAN = """
+library(vegan)
+cells <- read.table(commandArgs(TRUE)[1])
+counts <- matrix(0, max(cells$V1) + 1, 20000)
+counts[cbind(cells$V1 + 1, cells$V2 + 1)] <- cells$V3
+row <- seq_len(nrow(counts)) - 1
+env <- data.frame(a = factor(row %% 4), b = factor((row %/% 4) %% 3), x = (row * 37) %% 101)
+index <- system.time(d <- vegdist(counts))
+test <- system.time(fit <- adonis2(d ~ a + b + x, env, by = "margin"))
+cat(sum(index[1:2]), sum(test[1:2]), fit$F[1])
+"""
 INEXT_ORDERS = ("Species richness", "Shannon diversity", "Simpson diversity")
 SPADER_SIMILARITIES = (
     ("richness", "C02(q=0,Sorensen)", 5e-5),
@@ -60,8 +81,8 @@ counts = sparse.load_npz(sys.argv[1]).toarray()
 start = time.process_time()
 matrix = beta_diversity("braycurtis", counts)
 test = permanova(matrix, np.arange(len(counts)) % 4)
-first = pcoa(matrix).eigvals.iloc[0]
-print(time.process_time() - start, resource.getrusage(0).ru_maxrss / 1024, test["test statistic"], first)
+pcoa(matrix)
+print(time.process_time() - start, resource.getrusage(0).ru_maxrss / 1024, test["test statistic"])
 """
 
 
@@ -89,21 +110,58 @@ def checks(folder: Path) -> Iterator[tuple[str, Check]]:
         yield from ((name, check) for check in own)
     for case in reference["pairs"]:
         yield from ((case["study"], check) for check in _pair(tables[case["study"]], case))
+    terms = json.loads((folder / "terms.json").read_text())
+    for name in ("mite", "dune"):
+        for model, theirs in terms[name].items():
+            yield from ((name, check) for check in _model(tables[name], model, theirs))
+
+
+def rows_of(table: CountTable, rows: np.ndarray) -> CountTable:
+    metadata = {name: [values[row] for row in rows] for name, values in table.metadata.items()}
+    return CountTable(table.counts[rows], [table.samples[row] for row in rows], metadata=metadata)
+
+
+def _model(table: CountTable, model: str, theirs: Any) -> Iterator[Check]:
+    if ", where" in model:
+        table = rows_of(table, np.flatnonzero(np.isin(table.metadata["Substrate"], ["Sphagn1", "Interface"])))
+    context = Context(Options(rarefy=False, **MODELS[model]))
+    if model.startswith("richness"):
+        test = groups.run(table, context).tests["q0"]
+        ours, sign = (test.slope, 1) if test.slope else (test.differences[0], -1)
+        error = (ours.upper - ours.estimate) / stats.t.ppf(0.975, test.freedom)
+        yield Check(
+            "slope or adjusted difference (R)", sign * ours.estimate, next(iter(theirs.values())), rounding=5e-9
+        )
+        yield Check("its standard error (R)", error, theirs["se"], rounding=5e-9)
+    elif model.startswith("spread"):
+        spread = turnover.run(table, context).dispersion
+        yield Check("dispersion F, adjusted (vegan)", spread.f, theirs["f"])
+        yield _p_check("dispersion p, beyond its random error (vegan)", spread.p_value, theirs["p_value"])
+    else:
+        ours = {term.name: term for term in turnover.run(table, context).terms}
+        for row in theirs:
+            for key in ("df", "pseudo_f", "r2"):
+                yield Check("terms: df, F and R² (vegan)", getattr(ours[row["term"]], key), row[key], rounding=5e-9)
+            yield _p_check("terms: p, beyond its random error (vegan)", ours[row["term"]].p_value, row["p_value"])
+
+
+def _factor(labels: np.ndarray, blocks: np.ndarray | None = None) -> Term:
+    return Design([Variable(labels, True)], [(0,)], blocks).term((0,))
 
 
 def _level(call: str) -> float:
     return float(call.partition("level = ")[2].partition(",")[0])
 
 
-def _labels(table: CountTable, column: str) -> np.ndarray:
+def labels_of(table: CountTable, column: str) -> np.ndarray:
     return np.unique(table.metadata[column], return_inverse=True)[1]
 
 
-def _p_check(quantity: str, ours: float, theirs: dict[str, Any]) -> Check:
+def _p_check(quantity: str, ours: float, theirs: float, draws: int = 9999) -> Check:
     """Within four standard errors of the two sets of permutations."""
-    draws = int(theirs["call"].partition("permutations = ")[2].strip(")").partition(",")[0])
-    error = np.sqrt(max(ours, theirs["p"]) * (1 / draws + 1 / permutation.PERMUTATIONS))
-    return Check(quantity, ours, theirs["p"], rounding=4 * error)
+    return Check(
+        quantity, ours, theirs, rounding=4 * np.sqrt(max(ours, theirs) * (1 / draws + 1 / design.PERMUTATIONS))
+    )
 
 
 def _profiles(survey: Survey, by: str, call: str, theirs: dict[str, Any], kind: str) -> Iterator[Check]:
@@ -142,6 +200,8 @@ def _alpha(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
         for level in ours.levels:
             yield Check("group means (vegan, iNEXT)", getattr(level, order).estimate, theirs["group_means"][level.name])
         yield Check("Welch's t (R)", ours.tests[order].welch_f ** 0.5, abs(theirs["welch"]["statistic"]))
+        if ours.tests[order].verdict != "unfair":
+            yield Check("Welch's p (R)", ours.tests[order].p_value, theirs["welch"]["p"], 1e-5)
         if anova := theirs.get("welch_anova"):
             yield Check("Welch's F (R)", grouped(anova["call"]).tests[order].welch_f, anova["statistic"])
     for sample in ours.samples:
@@ -150,12 +210,12 @@ def _alpha(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
     # These values are extrapolated for some samples, which a test of groups never is.
     theirs, kept = case["tests"]["q0_coverage"], [sample.name for sample in ours.samples]
     values = at_coverages(Survey([samples[name].table for name in kept]), _level(theirs["call"])).q0.estimate
-    design = Design.of(np.unique([sample.group for sample in ours.samples], return_inverse=True)[1])
-    t = means.mean_test(values, design, np.random.default_rng(0)).welch_f[0] ** 0.5
+    fit = Fit(values, _factor(np.unique([sample.group for sample in ours.samples], return_inverse=True)[1]))
+    t = fit.tests(np.random.default_rng(0), permute=False)[0].f ** 0.5
     yield Check("Welch's t by coverage (R)", t, abs(theirs["welch"]["statistic"]), SEARCHED, rounding=1e-4)
     # At the level 1 - p, the interval of the difference ends at zero.
-    gap, _ = means.mean_difference(values, design, 1 - theirs["welch"]["p"])
-    yield Check("Welch's interval (R)", (gap.upper - gap.lower)[0] / 2, abs(gap.estimate[0]), SEARCHED, rounding=1e-3)
+    gap, _ = fit.estimates(np.array([[1.0, -1]]), 1 - theirs["welch"]["p"])
+    yield Check("Welch's interval (R)", np.ptp(gap) / 2, abs(gap.estimate.item()), SEARCHED, rounding=1e-3)
 
 
 def _beta(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
@@ -163,11 +223,10 @@ def _beta(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
     counts, rng = table.counts[rows], np.random.default_rng(0)
     dense = counts.toarray()
     shares = dense / dense.sum(axis=1, keepdims=True)
-    # Unseen offers neither of these on raw counts, since depth decides the first. They serve to check the tests.
-    raw_bray = abs(dense[:, None] - dense).sum(axis=2) / (dense[:, None] + dense).sum(axis=2)
+    # Unseen does not offer this index. It serves to check the tests.
     horn = 1 - 2 * shares @ shares.T / np.add.outer(*[(shares**2).sum(axis=1)] * 2)
     matrices = {
-        "bray": dissimilarity.sorensen(counts, None) if table.incidence else raw_bray,
+        "bray": dissimilarity.sorensen(counts, None) if table.incidence else dissimilarity.plain_bray_curtis(counts),
         "jaccard": dissimilarity.jaccard(counts, None),
         "horn": horn,
         "morisita": dissimilarity.morisita(counts),
@@ -177,15 +236,18 @@ def _beta(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
         for name, test in theirs.items():
             if name.startswith("adonis2"):
                 column, strata = test["call"].partition("~ ")[2].partition(",")[0], test["call"].partition("env$")[2]
-                blocks = _labels(table, strata.strip(")"))[rows] if strata else None
-                ours = partition(squares, Design.of(_labels(table, column)[rows], blocks), rng)
-                yield Check("PERMANOVA F and R² (vegan)", ours.pseudo_f, test["F"])
+                blocks = labels_of(table, strata.strip(")"))[rows] if strata else None
+                term = _factor(labels_of(table, column)[rows], blocks)
+                ours, _ = ordination.permanova(squares, term, rng)
+                yield Check("PERMANOVA F and R² (vegan)", ours.f, test["F"])
                 yield Check("PERMANOVA F and R² (vegan)", ours.r2, test["R2"])
-                yield _p_check("PERMANOVA p, beyond its random error (vegan)", ours.p_value, test)
+                draws = int(test["call"].partition("permutations = ")[2].strip(")").partition(",")[0])
+                yield _p_check("PERMANOVA p, beyond its random error (vegan)", ours.p_value, test["p"], draws)
                 if name == "adonis2" and (spread := theirs.get("betadisper_centroid")):
-                    yield Check("dispersion F, by centroids (vegan)", ours.unadjusted_spread_f, spread["F"])
+                    f = ordination.spread(squares, term, rng).unadjusted_f
+                    yield Check("dispersion F, by centroids (vegan)", f, spread["F"])
         if pcoa := theirs.get("pcoa"):
-            axes = principal_coordinates(squares)
+            axes = ordination.principal_coordinates(squares)
             for value, expected in zip(
                 [*axes.eigenvalues, axes.total], [*pcoa["first3"], pcoa["sum_all"]], strict=True
             ):
@@ -209,85 +271,53 @@ def _pair(table: CountTable, case: dict[str, Any]) -> Iterator[Check]:
             yield Check("similarities (SpadeR)", value, theirs[f"{basis}_{block}"][name], rounding=rounding)
 
 
-def rejections(
-    table: CountTable, groupings: int, thinning: str | None, group_count: int = 2, seed: int = 0
-) -> dict[str, float]:
-    """The share of random groupings in which each default test has p <= 0.05: among several groups, for any pair.
+def speed(folder: Path, samples: int, skbio: str | None, vegan: bool) -> None:
+    """Ours is the whole turnover part: with its ordination, pairs of groups, F2 and test of spread."""
+    cells = runpy.run_path(str(folder / "synthetic.py"))["table"](samples)
+    counts, rows = sparse.csr_array((cells[2], cells[:2]), shape=(samples, 20_000)), np.arange(samples)
+    columns = {"a": rows % 4, "b": rows // 4 % 3, "x": rows * 37 % 101}
+    metadata = {name: list(map(str, values)) for name, values in columns.items()}
+    table = CountTable(counts, list(map(str, rows)), metadata=metadata)
+    for name, options in (
+        ("one factor", {"group_by": "a"}),
+        ("a × b + x", {"group_by": ["a", "b"], "adjust_for": "x"}),
+    ):
+        start = time.process_time()
+        f = turnover.run(table, Context(Options(**options))).permanova.pseudo_f
+        seconds, megabytes = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"Unseen, {name}: {seconds:.2f} s, {megabytes:.0f} MB, pseudo-F {f:.6f}", flush=True)
 
-    One group is thinned by keeping each item "by chance", one time in five, or to "a fifth" of each sample exactly.
-    """
-    rng, outcomes = np.random.default_rng(seed), defaultdict(list)
-    for index in range(groupings):
-        labels, counts = rng.permutation(len(table.samples)) % group_count, table.counts.copy()
-        for row in np.flatnonzero(labels == 1) if thinning else ():
-            own = counts.data[counts.indptr[row] : counts.indptr[row + 1]]
-            kept = rng.binomial(own.sum(), 0.2) if thinning == "by chance" else round(own.sum() / 5)
-            own[:] = rng.multivariate_hypergeometric(own, kept)
-        counts.eliminate_zeros()
-        # Samples that cannot be pooled get no forecast by group, which would take most of the time.
-        split = CountTable(counts, table.samples, poolable=False, metadata={"group": labels.astype(str).tolist()})
-        context = Context(Options(group_by="group", seed=index))
-        diversity, composition = groups.run(split, context), turnover.run(split, context)
-        if group_count == 2:
-            families = {name: [test] for name, test in diversity.tests.items()}
-            families |= {"PERMANOVA": [composition.permanova], "spread": [composition.dispersion]}
-        else:
-            families = {name: test.differences for name, test in diversity.tests.items()}
-            families["PERMANOVA"] = composition.permanova.pairs or [composition.permanova]
-        for name, tests in families.items():
-            outcomes[name].append(min(test.p_value for test in tests) <= 0.05)
-        outcomes["kept"].append(len(diversity.samples) / len(table.samples))
-    return {name: float(np.mean(values)) for name, values in outcomes.items()}
+    def reply(*command: str) -> list[float]:
+        one_core = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        return list(
+            map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE, env=one_core).stdout.split())
+        )
 
-
-def size(folder: Path, names: list[str], groupings: int, group_count: int) -> None:
-    cases = json.loads((folder / "reference.json").read_text())["studies"]
-    for name in names:
-        for thinning in (None, "by chance", "a fifth"):
-            rates = rejections(study(folder, cases[name]["files"]), groupings, thinning, group_count)
-            cells = "  ".join(f"{test} {rate:5.1%}" for test, rate in rates.items())
-            print(f"{name:16} {f'thinned {thinning}' if thinning else 'as sampled':18} {cells}", flush=True)
-
-
-def speed(folder: Path, samples: int, skbio: str | None) -> None:
-    """Ours is the whole turnover part, with its pairs of groups and its test of dispersion."""
-    row, column, count = runpy.run_path(str(folder / "synthetic.py"))["table"](samples)
-    counts, names = sparse.csr_array((count, (row, column)), shape=(samples, 20_000)), list(map(str, range(samples)))
-    table = CountTable(counts, names, metadata={"group": [str(sample % 4) for sample in range(samples)]})
-    start = time.process_time()
-    ours = turnover.run(table, Context(Options(group_by="group")))
-    seconds, megabytes = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    lines = {"Unseen": (seconds, megabytes, ours.permanova.pseudo_f, ours.ordination.eigenvalues[0])}
-    if skbio:
-        with tempfile.NamedTemporaryFile(suffix=".npz") as file:
-            sparse.save_npz(file.name, counts)
-            one_core = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-            reply = subprocess.run([skbio, "-c", SKBIO, file.name], check=True, stdout=subprocess.PIPE, env=one_core)
-        lines["scikit-bio"] = tuple(map(float, reply.stdout.split()))
-    for name, (took, memory, f, first) in lines.items():
-        print(f"{name:11} {took:6.2f} s  {memory:5.0f} MB  pseudo-F {f:.6f}  first eigenvalue {first:.6f}")
+    with tempfile.TemporaryDirectory() as scratch:
+        if skbio:
+            sparse.save_npz(f"{scratch}/counts.npz", counts)
+            found = reply(skbio, "-c", SKBIO, f"{scratch}/counts.npz")
+            print("scikit-bio, one factor: {:.2f} s, {:.0f} MB, pseudo-F {:.6f}".format(*found), flush=True)
+        if vegan:
+            np.savetxt(f"{scratch}/cells.txt", cells.T, fmt="%d")
+            Path(scratch, "vegan.R").write_text(VEGAN)
+            found = reply("Rscript", f"{scratch}/vegan.R", f"{scratch}/cells.txt")
+            print("vegan, a + b + x: vegdist {:.2f} s, adonis2 {:.2f} s, pseudo-F {:.6f}".format(*found))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("what", choices=("reference", "size", "pairs", "speed"))
-    parser.add_argument("--groupings", type=int, default=1000)
-    parser.add_argument("--permutations", type=int, default=199, help="of each test, when measuring size")
-    parser.add_argument("--groups", type=int, default=3, help="when measuring the size of tests between pairs")
-    parser.add_argument("--studies", nargs="+", choices=STUDIES_OF_COUNTS, default=STUDIES_OF_COUNTS)
+    parser.add_argument("what", choices=("reference", "speed"))
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--skbio", help="a Python that has scikit-bio")
+    parser.add_argument("--vegan", action="store_true", help="needs Rscript, with vegan")
     arguments = parser.parse_args()
     folder = arguments.folder / "data" / "studies"
     with threadpool_limits(1):
         if arguments.what == "reference":
             sys.exit(report(checks(folder)))
-        elif arguments.what in ("size", "pairs"):
-            permutation.PERMUTATIONS = arguments.permutations
-            size(folder, arguments.studies, arguments.groupings, arguments.groups if arguments.what == "pairs" else 2)
-        else:
-            speed(folder, arguments.samples, arguments.skbio)
+        speed(folder, arguments.samples, arguments.skbio, arguments.vegan)
 
 
 if __name__ == "__main__":

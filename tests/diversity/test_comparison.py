@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -43,7 +45,7 @@ def test_the_users_depth_or_coverage_is_obeyed():
     assert names(compare(samples, depth=169)[0].by_size.left_out) == ["spiders"]
     result, doubts = compare(samples, at_coverage=0.95)
     assert (result.by_coverage.target, names(result.by_coverage.left_out)) == (0.95, ["spiders"])
-    assert "spiders" in doubts["left_out"]
+    assert "1 sample was set aside" in doubts["left_out"]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,7 @@ def test_the_users_depth_or_coverage_is_obeyed():
     [
         ({"depth": 500}, "The most that two of them have is 168"),
         ({"depth": 4}, "too little"),
-        ({"at_coverage": 0.99}, "about 92.8%"),
+        ({"at_coverage": 0.99}, "reach 92.8%"),
         ({"depth": 50, "at_coverage": 0.5}, "not both"),
         ({"depth": 50, "parts": ["forecast"]}, "left out"),
     ],
@@ -62,16 +64,32 @@ def test_what_cannot_be_obeyed_is_refused_by_name(options, words):
     assert list(refusal.value.faults) == [next(iter(options))]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_coverage_that_is_suggested_or_shown_can_be_typed(seed):
+    samples = {"one": draw(300, 700, seed), "other": draw(300, 2000, seed)}
+    with pytest.raises(OptionError) as refusal:
+        compare(samples, at_coverage=0.999)
+    assert not compare(samples, at_coverage=re.search(r"[\d.]+%", str(refusal.value))[0])[0].by_coverage.left_out
+
+
+def test_the_median_of_a_sentence_on_richness_is_the_median_in_richness():
+    even = {f"even{i}": np.full(20 + i, 100) for i in range(4)}
+    result = analyse(table_of(even | {f"steep{i}": np.r_[3000, np.full(40 + i, 9)] for i in range(3)}))
+    assert "from even3, the median." in result.answers[0]
+
+
 def test_one_sample_has_no_depth_to_be_compared_at():
     with pytest.raises(OptionError, match="only one sample"):
-        compare({"spiders": SPIDER_COUNTS}, depth=50)
+        compare({"spiders": SPIDER_COUNTS}, depth=50, parts=["diversity"])
 
 
 def test_libraries_need_not_reach_the_depth_that_they_are_forecast_to():
     table = table_of([draw(900, 500), draw(900, 700)], poolable=False)
-    assert analyse(table, depth=10_000, categories_name="molecules").comparison.by_size.target == 500
+    assert (
+        analyse(table, depth=10_000, parts=["diversity"], categories_name="molecules").comparison.by_size.target == 500
+    )
     with pytest.raises(OptionError, match="that large"):
-        analyse(table, depth=10_000)
+        analyse(table, depth=10_000, parts=["diversity"])
 
 
 def test_depth_alone_makes_no_difference():
@@ -102,13 +120,13 @@ def test_odd_samples_are_left_out_and_change_nothing():
     result, doubts = compare(good | odd, compare_to="empty")
     assert set(names(result.by_size.left_out)) == set(odd)
     assert result.by_size.samples == compare(good)[0].by_size.samples
-    assert "and 9 more" in doubts["left_out"]
+    assert "12 samples were" in doubts["left_out"]
     assert "reference_left_out" in doubts
 
 
 def test_incomplete_samples_are_compared_by_size_only():
     good = {f"s{i}": draw(500, 3000, seed=i) for i in range(3)}
-    result, _ = compare(good | {"unique": [1] * 3000, "nearly": [1] * 3000 + [2] * 9})
+    result, _ = compare(good | {"unique": [1] * 3000, "nearly": [1] * 3000 + [2] * 9}, min_count=1)
     assert len(result.by_size.samples) == 5
     assert names(result.by_coverage.left_out) == ["unique", "nearly"]
     assert result.by_coverage.target > 0.9

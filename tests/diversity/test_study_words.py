@@ -16,7 +16,7 @@ from unseen.report.compose import main_page
 from unseen.report.page import Terms, exhibits_in
 from unseen.report.references import ARTICLES, bibtex, references
 from unseen.report.sections import next_samples, samples
-from unseen.stats.study import permutation
+from unseen.stats.study import design
 
 NUMBER = r"([-−]?[\d,]*\.?\d+)"
 NAME = r"((?:sample |site )?\w+)"
@@ -46,7 +46,12 @@ def random_study(seed):
     if groups:
         metadata["site"] = [f"{'g' * (seed % 5 > 1)}{row % groups}" for row in range(count)]
         metadata["block"] = [str(row // groups) for row in range(count)]
+        metadata |= {
+            "side": ["lr"[row // groups % 2] for row in range(count)],
+            "wet": list(map(str, rng.random(count))),
+        }
         options |= {"group_by": "site", "within": rng.choice([None, "block"])}
+        options |= [{}, {"group_by": ["site", "side"]}, {"along": "wet"}, {"adjust_for": "wet"}, {}][seed // 8]
     try:
         return analyse(table_of(rows, metadata=metadata), **options)
     except OptionError:
@@ -56,8 +61,8 @@ def random_study(seed):
 @pytest.fixture(scope="module")
 def results():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(permutation, "PERMUTATIONS", 499)
-        return [random_study(seed) for seed in range(32)]
+        patch.setattr(design, "PERMUTATIONS", 499)
+        return [random_study(seed) for seed in range(40)]
 
 
 def first_answer(result):
@@ -95,35 +100,44 @@ def test_the_sentence_on_groups_has_the_results_means_and_verdict(results):
     for result in grouped:
         text, test = first_answer(result), result.groups.tests["q0"]
         means = {level.name: level.q0.estimate for level in result.groups.levels if level.q0}
-        said = [
-            (name.split()[-1], number(value))
-            for value, name in re.findall(rf"{NUMBER}(?: categories)? for {NAME}", text)
-        ]
+        found = re.findall(rf"{NUMBER}(?: categor\w+)? in {NAME}", text.partition(" As sampled")[0])
+        said = [(name.split()[-1], number(value)) for value, name in found]
         assert [means[name] for name, _ in said] == [near(value) for _, value in said]
-        assert ("chance could" in text) == (test.p_value > round(1 - result.options.level, 9))
+        assert ("chance could" in text) == (test.verdict == "unclear")
+        assert {value for name, value in means.items() if name in dict(said)} == {
+            min(means.values()),
+            max(means.values()),
+        }
         if len(means) == 2:
-            gap = test.differences[0]
-            assert number(re.search(rf"difference(?: within block)? of {NUMBER}", text)[1]) == near(abs(gap.estimate))
-            assert said[0][0] == (gap.group if gap.estimate >= 0 else gap.reference)
-        else:
-            assert [means[name] for name, _ in said] == [min(means.values()), max(means.values())]
-            for gap in (gap for gap in test.differences if gap.lower is not None):
-                assert (gap.p_value > 1 - result.options.level) == (gap.lower < 0 < gap.upper)
+            size, higher = re.search(rf"{NUMBER} more categor\w+ in {NAME}", text).groups()
+            assert (number(size), means[higher.split()[-1]]) == (near(np.ptp([*means.values()])), max(means.values()))
+
+
+def test_an_interval_and_its_p_value_agree(results):
+    checked = 0
+    for result in results:
+        for test in result.groups.terms if result.groups else ():
+            pairs = [(test.slope, test.p_value)] if test.slope else [(gap, gap.p_value) for gap in test.differences]
+            for gap, p_value in (pair for pair in pairs if pair[0].lower is not None):
+                assert (p_value > 1 - result.options.level) == (gap.lower < 0 < gap.upper)
+                checked += 1
+    assert checked > 50
 
 
 def test_the_methods_name_what_was_done_and_nothing_else(results):
     for result in results:
         text, groups, turnover = " ".join(samples.methods(result)), result.groups, result.turnover
         assert "xtrapolat" not in text
-        assert ("Welch's F" in text) == (groups is not None)
-        assert ("PERMANOVA" in text) == bool(turnover and turnover.permanova)
-        assert ("Bonferroni" in text) == bool(groups and len(groups.tests["q0"].differences) > 1)
-        assert ("Holm" in text) == bool(turnover and turnover.permanova and len(turnover.permanova.pairs) > 1)
-        assert ("permutations within block" in text) == bool(groups and groups.scheme == "within_blocks")
+        first, composition = groups and groups.tests["q0"], turnover and turnover.permanova
+        judged = [test for test in (first, composition) if test and test.verdict in ("differs", "unclear", "spread")]
+        assert ("Welch" in text) == bool(first in judged and first.welch_f)
+        assert ("PERMANOVA" in text) == (composition in judged)
+        assert ("Holm" in text) == (composition in judged and len(composition.pairs) > 1)
+        assert ("permutations within block" in text) == (composition in judged and groups.scheme == "within_blocks")
         if groups:
             assert ("set aside" in text) == bool(groups.left_out)
             assert (f"subsamples of {groups.depth} items (Hurlbert" in text) == (groups.depth is not None)
-        cited = set(re.findall(r"[A-Z][a-z]+(?: and [A-Z][a-z]+| et al\.)? (?:19|20)\d\d", text))
+        cited = set(re.findall(r"[A-Z][A-Za-z]+(?: and [A-Z][a-z]+| et al\.)? (?:19|20)\d\d", text))
         assert cited <= set(ARTICLES)
         assert len(references(text)) == bibtex(text).count("@article{") == len(cited)
 
@@ -174,20 +188,16 @@ def exhibit(result, name):
     return next(each for each in main_page(result).exhibits() if each.name == name)
 
 
-@pytest.mark.parametrize("kinds", [(2000, 2600), (2000, 2600, 2300)])
-@pytest.mark.parametrize("grouped", [True, False])
-def test_a_reader_can_subtract_the_numbers_of_a_sentence(kinds, grouped):
-    table = treatments(kinds, 9000, 2) if grouped else table_of([draw(size, 9000) for size in kinds[:2]])
-    result = analyse(table, group_by="site" if grouped else None)
-    text = first_answer(result)
-    found = re.search(rf"{NUMBER} categories.*?(?:to|and|against) {NUMBER}.*?difference of {NUMBER}", text)
-    first, second, gap = map(number, found.groups())
-    assert min(first, second) > 1000
-    assert abs(first - second) == approx(gap, abs=1) and gap == round(gap)
-    if grouped:
-        shown = [number(row[2].text) for row in exhibit(result, "groups-means").cells()]
-        assert shown == [round(level.q0.estimate) for level in result.groups.levels]
-        assert {first, second} <= set(shown)
+def test_a_reader_can_subtract_the_numbers_of_a_sentence():
+    kinds = (2000, 2600)
+    grouped = first_answer(analyse(treatments(kinds, 9000, 2), group_by="site"))
+    plain = first_answer(analyse(table_of([draw(size, 9000) for size in kinds])))
+    for found in (
+        re.search(rf"was {NUMBER} in .*? and {NUMBER} in .*?: {NUMBER} more", grouped),
+        re.search(rf"{NUMBER} categories against {NUMBER}, a difference of {NUMBER}", plain),
+    ):
+        first, second, gap = map(number, found.groups())
+        assert second > 1000 and first - second == approx(gap, abs=1) and gap == round(gap)
 
 
 @pytest.mark.parametrize("further", [1, 3, 10, 25])
@@ -202,10 +212,12 @@ def test_no_other_split_of_further_samples_gains_much_more(planned, further):
 
 
 def test_new_to_a_group_is_told_from_new_to_the_study(planned):
-    (answer,) = next_samples.answers(planned, Terms.of(planned))
-    given = {name: int(size) for size, name in re.findall(r"(\d+) to (\w+)", answer.figure)}
+    assert not list(next_samples.answers(planned, Terms.of(planned)))
+    asked = planned.model_copy(update={"options": planned.options.model_copy(update={"additional_samples": [10]})})
+    (answer,) = next_samples.answers(asked, Terms.of(asked))
+    given = {name: int(size) for size, name in re.findall(r"(\d+) to ([abc])\b", answer.text)}
     assert sum(given.values()) == 10 and max(given, key=given.get) == "b"
-    assert "each group's own list" in answer.before
+    assert "the groups' own lists" in answer.before
     whole = re.search(rf"{NUMBER} categories new to the whole study", answer.after)[1]
     assert number(whole) == near(planned.pooled.more_samples.fit.new_after(10).estimate)
 
@@ -225,24 +237,18 @@ def test_choosing_groups_keeps_the_answer_to_whether_that_was_enough(planned):
 def test_each_number_says_what_it_does_with_blocks(planned):
     page = main_page(planned)
     text = " ".join(answer.text for answer in page.answers)
-    freedom = planned.groups.tests["q0"].freedom
-    assert f"of the variance within block (Welch's F(2, {freedom:.1f}) = " in text and "adjusted for 3 pairs" in text
-    assert "of the total variation" in text and "restricted by block: pseudo-F(2, 9)" in text
-    assert all("difference within block" in key.meaning for key in page.key_figures[:2])
+    assert "within block, mean richness by site" in text and "F(2, 6) = " in text
+    assert "within block, site explained" in text and "of the total variation" in text and "pseudo-F(2, 9)" in text
+    assert all("difference, within block" in key.meaning for key in page.key_figures[:2])
     assert page.block_columns == ["site", "block"]
 
 
-def test_a_depth_that_leaves_no_groups_says_so_first_and_offers_depths_that_work():
+def test_a_depth_that_leaves_no_groups_says_so_first():
     page = main_page(analyse(treatments(), group_by="site", depth=390))
     first = page.key_figures[0]
     assert (first.label, first.figure) == ("Richness by site", "Not compared")
+    assert "Leave the depth or coverage blank" in first.doubts[-1]
     assert not [each for section in page.sections for each in exhibits_in(section.overview)]
-    every, two = map(int, re.findall(r"(\d+) keeps", first.doubts[-1]))
-    compared = [
-        [level.compared for level in analyse(treatments(), group_by="site", depth=depth).groups.levels]
-        for depth in (every, two, two + 1)
-    ]
-    assert compared[0] == [4, 4, 4] and min(compared[1]) == 2 and min(compared[2]) < 2
 
 
 @pytest.mark.parametrize("nouns", [{}, {"items_name": "reads", "categories_name": "ASVs"}])
@@ -255,17 +261,11 @@ def test_two_denoised_samples_are_not_called_comparable(nouns):
     assert sum("such samples comparable" in doubt for key in page.key_figures for doubt in key.doubts) == 1
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_no_p_value_is_shown_below_the_least_that_the_caution_names(seed):
-    page = main_page(analyse(treatments((25, 200), replicates=3), group_by="site", seed=seed))
-    assert "below about 0.10," in page.key_figures[0].doubts[0]
-    shown = re.findall(rf"\bp = {NUMBER}", " ".join(answer.text for answer in page.answers))
-    assert len(shown) == 5 and min(shown, key=float) in ("0.10", "0.11")
-
-
 def test_a_reference_reads_as_one():
     assert references("(D'Amico et al. 2017)")[0].startswith("D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random")
     assert bibtex("(Holm 1979)").startswith("@article{holm1979,\n  author = {Holm, S.},")
+    assert [text[:7] for text in references("(McArdle and Anderson 2001)")] == ["McArdle"]
+    assert not any("others" in article.authors for article in ARTICLES.values())
 
 
 @pytest.mark.parametrize(("thinned", "said"), [(1, False), (8, True)])

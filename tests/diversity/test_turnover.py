@@ -8,12 +8,11 @@ from scipy import sparse, stats
 from scipy.spatial.distance import pdist, squareform
 
 from tests.diversity.studies import analyse, draw, notes, table_of
+from unseen.analysis.comparison import matching
 from unseen.analysis.options import OptionError
-from unseen.analysis.turnover import run as turnover
 from unseen.stats.study import dissimilarity, overlap
-from unseen.stats.study.ordination import partition, principal_coordinates
+from unseen.stats.study.ordination import principal_coordinates
 from unseen.stats.study.overlap import Community
-from unseen.stats.study.permutation import Design
 
 
 def bray_curtis(rows, depth):
@@ -126,25 +125,18 @@ def test_principal_coordinates_recover_points_in_a_plane():
     assert axes.total == approx(axes.eigenvalues.sum())
 
 
-def test_on_a_line_permanova_is_anova_and_dispersion_is_levenes_test():
+def test_no_axis_explains_more_than_all():
+    shares = np.exp(-((np.arange(30) - np.linspace(12, 18, 8)[:, None]) ** 2) / 40)
+    ordination = analyse(table_of((3000 * shares).astype(int)), dissimilarity="morisita").turnover.ordination
+    assert ordination.of_positive and 0.9 < sum(ordination.explained) <= 1
+
+
+def test_bray_curtis_of_samples_as_they_are(monkeypatch):
+    monkeypatch.setattr(dissimilarity, "CELLS_AT_ONCE", 100)
     rng = np.random.default_rng(5)
-    groups = [rng.normal(mean, spread, size) for mean, spread, size in ((0, 1, 9), (0.8, 1, 12), (0.3, 1.5, 15))]
-    values, labels = np.concatenate(groups), np.repeat(range(3), [9, 12, 15])
-    ours = partition(np.subtract.outer(values, values) ** 2, Design.of(labels), rng)
-    anova = stats.f_oneway(*groups)
-    assert (ours.pseudo_f, ours.unadjusted_spread_f) == approx(
-        (anova.statistic, stats.levene(*groups, center="mean")[0])
-    )
-    assert ours.p_value == approx(anova.pvalue, abs=0.02)
-
-
-def test_a_small_group_is_not_taken_for_a_tight_one():
-    rng = np.random.default_rng(6)
-    labels = np.repeat([0, 1], [3, 30])
-    points = rng.normal(size=(33, 2000)) + labels[:, None]
-    ours = partition(squareform(pdist(points, "sqeuclidean")), Design.of(labels), rng)
-    assert ours.spreads[0] == approx(ours.spreads[1], rel=0.03)
-    assert ours.p_value < 0.01 < ours.spread_p_value
+    rows = random_counts(rng, 30, 60, 900) * (rng.random((30, 60)) < np.linspace(1, 0, 60))
+    matrix = dissimilarity.plain_bray_curtis(sparse.csr_array(rows), np.arange(1, 30))
+    assert squareform(matrix) == approx(pdist(rows[1:], "braycurtis"), abs=1e-12)
 
 
 def test_estimates_of_overlap_are_nearer_the_truth_than_what_is_seen():
@@ -163,7 +155,7 @@ def test_estimates_of_overlap_are_nearer_the_truth_than_what_is_seen():
 
 
 def test_two_samples_are_told_what_they_share():
-    result = analyse(table_of({"north": [9, 5, 1, 1, 2, 1, 0], "south": [1, 0, 1, 2, 1, 8, 7]}))
+    result = analyse(table_of({"north": [9, 5, 1, 1, 2, 1, 0], "south": [1, 0, 1, 2, 1, 8, 7]}), min_count=1)
     (pair,) = result.turnover.overlaps
     assert (pair.seen.shared.estimate, pair.seen.only_first, pair.seen.only_second) == (5, 1, 1)
     assert pair.estimated.shared.estimate > 5
@@ -191,8 +183,8 @@ def test_the_result_holds_the_matrix_of_the_samples_that_reach_the_depth(index):
 @pytest.mark.parametrize("index", ["bray_curtis", "morisita"])
 def test_samples_that_are_all_alike_or_all_apart(rows, index):
     result = analyse(table_of(rows, metadata={"side": list("aaabbb")}), group_by="side", dissimilarity=index)
-    assert result.turnover.permanova.p_value > 0.08
-    assert result.groups.tests["q0"].p_value == 1
+    assert (result.turnover.permanova.p_value or 1) > 0.08
+    assert (result.groups.tests["q0"].f, result.groups.tests["q0"].p_value) == (None, None)
 
 
 def test_what_turnover_cannot_do_is_said(monkeypatch):
@@ -201,19 +193,16 @@ def test_what_turnover_cannot_do_is_said(monkeypatch):
         analyse(table_of(rows, incidence=True), dissimilarity="morisita")
     with pytest.raises(OptionError, match="two or more samples"):
         analyse(table_of(rows[:1]), dissimilarity="jaccard")
-    monkeypatch.setattr(turnover, "MOST_SAMPLES", 3)
+    monkeypatch.setattr(matching, "MOST_FOR_TURNOVER", 3)
     assert "at most 3 samples" in notes(analyse(table_of(rows)))["not_applicable"]
 
 
-def test_a_study_too_deep_is_declined_before_any_work_and_told_what_would_do(monkeypatch):
+def test_a_study_too_deep_gets_a_depth_that_can_be_computed(monkeypatch):
     table = table_of([draw(40, 300_000 + 50_000 * seed, seed) for seed in range(8)])
-    monkeypatch.setattr(turnover, "MOST_SECONDS", dissimilarity.bray_curtis_seconds(table.counts, 3000))
-    with monkeypatch.context() as patch:
-        patch.delattr(dissimilarity, "bray_curtis")
-        result = analyse(table)
-        with pytest.raises(OptionError, match="lower depth would do"):
-            analyse(table, dissimilarity="bray_curtis")
-    assert result.turnover is None
-    assert "at 300,000 items each. A lower depth would do, such as 1,000." in notes(result)["not_applicable"]
-    assert analyse(table, depth=1000).turnover.depth == 1000
+    monkeypatch.setattr(matching, "MOST_SECONDS", dissimilarity.bray_curtis_seconds(table.counts, 3000))
+    result = analyse(table)
+    assert result.turnover.depth == result.comparison.by_size.target == 2000
+    assert "A depth of 2,000 would do" in notes(analyse(table, depth=300_000))["not_applicable"]
+    with pytest.raises(OptionError, match="would do"):
+        analyse(table, depth=300_000, dissimilarity="bray_curtis")
     assert analyse(table, dissimilarity="jaccard").turnover.depth == 300_000

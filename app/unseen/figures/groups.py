@@ -1,17 +1,21 @@
-"""Samples by group: their diversity, their accumulation, and their places in an ordination."""
+"""Samples by group and along a gradient: their diversity, their accumulation, and their places in an ordination."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from unseen.analysis.groups.replicates import in_order
-from unseen.analysis.groups.result import Groups
+import numpy as np
+
+from unseen.analysis.groups.result import GroupedSample, Groups, GroupTest
 from unseen.analysis.rounding import counted, singular
 from unseen.analysis.turnover.result import Turnover
 from unseen.figures.diversity import FROM_ZERO, forecast_line, rarefaction
-from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Words, capital, shortened
+from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Words, capital, plain, shortened
 from unseen.figures.samples import MOST_POINTS, called, spaced
+from unseen.readers.levels import in_order, numbers_in
 from unseen.results import plotted
+from unseen.stats.study.ordination import ellipse
 
 # So that groups can be told apart without colour, and past the end of the palette.
 SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
@@ -19,47 +23,71 @@ SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross
 MOST_BANDS = 2
 # Multiples of this, less their whole parts, spread evenly and never repeat.
 GOLDEN_RATIO = 0.618034
+# Names that slant the other way run off the right edge.
+SLANTS = {"autotickangles": [0, -40, -90]}
+LEAST_FOR_AN_ELLIPSE = 4
 
 
-def by_group(groups: Groups, order: str, measure: str, where: str, units: str, level: float) -> Figure:
-    """Every sample as a point, beside its group's mean."""
-    levels, drawn = [each for each in groups.levels if each.compared], _drawn(len(groups.samples))
-    colours, members = _colours([each.name for each in groups.levels]), defaultdict(list)
-    for sample in groups.samples:
-        members[sample.group].append(sample)
+def by_group(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, level: float) -> Figure:
+    """Every sample as a point, beside the mean of its group or, for an interaction, of its two groups."""
+    levels, colours = groups.means[test.name], _colours([each.name for each in groups.levels])
+    is_crossed, members = list(groups.means).index(test.name), defaultdict(list)
+    for sample in spaced(groups.samples, MOST_POINTS):
+        members[(sample.group, sample.crossed, f"{sample.group}, {sample.crossed}")[is_crossed]].append(sample)
     series = []
     for place, group in enumerate(levels, 1):
-        own = spaced(members[group.name], max(2, round(group.compared * drawn / len(groups.samples))))
+        own = members[group.name]
         x = plotted(place - 0.27 + 0.36 * ((0.5 + GOLDEN_RATIO * index) % 1) for index in range(len(own)))
-        y, marker = plotted(getattr(sample, order) for sample in own), {"size": _dot(drawn), "opacity": 0.7}
-        names = [called(sample.name) for sample in own]
+        y, names = plotted(getattr(sample, test.measure) for sample in own), [called(sample.name) for sample in own]
+        colour = colours[own[0].group or ""] if own and is_crossed != 1 else GREY
         series.append(
-            Series(group.name, x, y, colours[group.name], "points", labels=names, in_legend=False, marker=marker)
+            Series(group.name, x, y, colour, "points", labels=names, in_legend=False, marker=_dot(groups.samples))
         )
-    means = [getattr(group, order) for group in levels]
+    shown = [(place, each.name, mean) for place, each in enumerate(levels, 1) if (mean := getattr(each, test.measure))]
     series.append(
         Series(
             "Mean",
-            [place + 0.22 for place in range(1, len(levels) + 1)],
-            [mean.estimate for mean in means],
+            [place + 0.22 for place, _, _ in shown],
+            [mean.estimate for _, _, mean in shown],
             INK,
             "points",
-            lower=[mean.lower for mean in means],
-            upper=[mean.upper for mean in means],
-            labels=[group.name for group in levels],
+            lower=[mean.lower for _, _, mean in shown],
+            upper=[mean.upper for _, _, mean in shown],
+            labels=[label for _, label, _ in shown],
             in_legend=False,
             marker={"size": 9, "symbol": "square"},
         )
     )
-    return Figure(
-        "groups" if order == "q0" else f"groups-hill-{order[1]}",
-        f"{measure} by {groups.by}",
-        f"{where}. Each dot is one {singular(units)}{_of_all(len(groups.samples))}. "
-        f"Black squares are means, with their {level * 100:g}% intervals.",
-        Axis.named(groups.by, [group.name for group in levels]),
-        Axis(measure),
-        series,
-    )
+    title = " and ".join(list(groups.means)[:2]) if is_crossed == 2 else test.name
+    axis = Axis.named(title, [group.name for group in levels])
+    caption = f"{where}. {_each(groups.samples, units)} Black squares are means, with their {level * 100:g}% intervals."
+    return Figure(name, f"{measure} by {title}", caption, replace(axis, more=axis.more | SLANTS), Axis(measure), series)
+
+
+def along(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, level: float) -> Figure:
+    """Every sample as a point, in its group's colour, and the fitted line."""
+    members: dict[str | None, list[GroupedSample]] = {each.name: [] for each in groups.levels} or {None: []}
+    for sample in spaced(groups.samples, MOST_POINTS):
+        members[sample.group].append(sample)
+    series = [
+        Series(
+            capital(units) if group is None else called(group, groups.by),
+            [sample.along for sample in own],
+            plotted(getattr(sample, test.measure) for sample in own),
+            PALETTE[place % len(PALETTE)],
+            "points",
+            labels=[called(sample.name) for sample in own],
+            in_legend=group is not None,
+            marker=_dot(groups.samples, place),
+        )
+        for place, (group, own) in enumerate(members.items())
+        if own
+    ]
+    caption = f"{where}. {_each(groups.samples, units)}"
+    if test.line:
+        series.append(Series.of_band("Fitted line", test.line.x, test.line, INK, in_legend=False))
+        caption += f" The line is by least squares, with its {level * 100:g}% band."
+    return Figure(name, f"{measure} along {test.name}", caption, Axis(test.name), Axis(measure), series)
 
 
 def accumulation(groups: Groups, further: int, words: Words, units: str, level: float) -> Figure:
@@ -88,39 +116,57 @@ def accumulation(groups: Groups, further: int, words: Words, units: str, level: 
     )
 
 
-def ordination(name: str, turnover: Turnover, column: str | None, values: Mapping[str, str], measure: str) -> Figure:
-    """The first two principal coordinates. `values` are those of `column`, by sample."""
-    names, members = in_order(values.values()), defaultdict(list)
-    for place in spaced(range(len(turnover.samples)), MOST_POINTS):
-        members[values.get(turnover.samples[place])].append(place)
-    colours, legend = _colours(names), shortened([called(value, column or "") for value in names])
-    series = []
-    for index, (value, label) in enumerate([*zip(names, legend, strict=True), (None, f"No {column}")]):
-        if own := members[value]:
-            x, y = (plotted(axis[place] for place in own) for axis in turnover.ordination.axes[:2])
-            series.append(
-                Series(
-                    label if column else "Samples",
-                    x,
-                    y,
-                    colours[value] if value is not None else GREY if column else PALETTE[0],
-                    "points",
-                    labels=[called(turnover.samples[place]) for place in own],
-                    in_legend=column is not None,
-                    marker={
-                        "size": _dot(len(turnover.samples)),
-                        "opacity": 0.8,
-                        "symbol": SYMBOLS[index % len(SYMBOLS)],
-                    },
-                )
-            )
+def ordination(
+    name: str,
+    turnover: Turnover,
+    columns: Mapping[str, Sequence[str | None]],
+    measure: str,
+    level: float,
+    *,
+    graded: bool,
+) -> Figure:
+    """The first two axes. Of `columns`, each sample's values, the first gives the colours and any second the shapes."""
+    points, drawn = np.array(turnover.ordination.axes[:2]), spaced(range(len(turnover.samples)), MOST_POINTS)
+
+    def dots(label: str, places: list[int], colour: str, marker: dict[str, Any], *, in_legend: bool = True) -> Series:
+        x, y = map(plotted, points[:, places])
+        names = [called(turnover.samples[place]) for place in places]
+        return Series(label, x, y, colour, "points", labels=names, in_legend=in_legend, marker=marker)
+
+    def by_value(column: str, values: Sequence[str | None], shapes: Sequence[str | None]) -> Iterator[Series]:
+        colours, symbols, members = _colours(in_order(values)), in_order(shapes), defaultdict(list)
+        for place in drawn:
+            members[values[place], shapes[place]].append(place)
+        cells = [(value, shape) for value in colours for shape in symbols if (value, shape) in members]
+        labels = [called(value, column) + (f", {shape}" if len(columns) > 1 else "") for value, shape in cells]
+        for (value, shape), label in zip(cells, shortened(labels), strict=True):
+            yield dots(label, members[value, shape], colours[value], _dot(turnover.samples, symbols.index(shape)))
+        if unknown := members[None, None]:
+            yield dots(f"No {column}", unknown, GREY, _dot(turnover.samples))
+        for value, colour in colours.items() if len(colours) <= len(PALETTE) else ():
+            if (own := points[:, np.array(values) == value]).shape[1] >= LEAST_FOR_AN_ELLIPSE:
+                x, y = map(plotted, ellipse(own, level))
+                yield Series(f"Ellipse of {value}", x, y, colour, "thin", in_legend=False, hover=False)
+
+    caption = f"Principal coordinates of {measure}. {_each(turnover.samples, 'samples')} Near dots hold much the same."
+    marker, (column, values) = _dot(turnover.samples), next(iter(columns.items()), ("", ()))
+    if graded and (numbers := numbers_in(values)):
+        bar = {"title": {"text": plain(column), "side": "right"}, "thickness": 12}
+        marker |= {"color": [numbers[place] for place in drawn], "colorscale": "Viridis", "colorbar": bar}
+    if graded or not columns:
+        series = [dots("Samples", drawn, PALETTE[0], marker, in_legend=False)]
+    else:
+        series = list(by_value(column, values, list(columns.values())[-1]))
+    if any(each.style == "thin" for each in series):
+        caption += f" Each ellipse holds {level * 100:g}% of a normal law fitted to one group of {column}."
+    caption += (
+        f" Percentages are of the sum of {'the positive' if turnover.ordination.of_positive else 'all'} eigenvalues."
+    )
     first, second = (f"PCoA {axis} ({share:.1%})" for axis, share in enumerate(turnover.ordination.explained[:2], 1))
     return Figure(
         name,
-        "Composition" + (f" by {column}" if column else " of the samples"),
-        f"Principal coordinates of {measure}. Each point is a sample{_of_all(len(turnover.samples))}, and near points "
-        "hold much the same. Percentages are of the total sum of squares."
-        + (f" It leaves out {counted(len(turnover.left_out), 'samples')}." if turnover.left_out else ""),
+        "Composition" + (f" by {' and '.join(columns)}" if columns else " of the samples"),
+        caption + (f" It leaves out {counted(len(turnover.left_out), 'samples')}." if turnover.left_out else ""),
         Axis(first, more={"constrain": "domain"}),
         Axis(second, more={"scaleanchor": "x", "constrain": "domain"}),
         series,
@@ -131,13 +177,10 @@ def _colours(names: list[str]) -> dict[str, str]:
     return {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(names)}
 
 
-def _drawn(samples: int) -> int:
-    return min(samples, MOST_POINTS)
+def _each(samples: Sequence[object], units: str) -> str:
+    of_all = f" ({MOST_POINTS:,} of the {len(samples):,} are drawn)" if len(samples) > MOST_POINTS else ""
+    return f"Each dot is one {singular(units)}{of_all}."
 
 
-def _of_all(samples: int) -> str:
-    return f" (about {MOST_POINTS:,} of the {samples:,} are drawn)" if samples > MOST_POINTS else ""
-
-
-def _dot(samples: int) -> int:
-    return 8 if samples <= 200 else 4
+def _dot(samples: Sequence[object], shape: int = 0) -> dict[str, Any]:
+    return {"size": 8 if len(samples) <= 200 else 4, "opacity": 0.75, "symbol": SYMBOLS[shape % len(SYMBOLS)]}

@@ -6,17 +6,18 @@ from unseen.report.sections import days, forecast, hierarchy, order, pitman_yor,
 
 
 def methods(result: Result, sample: SampleResult | None) -> str:
-    """Of one sample's page, or with None of a study's."""
+    """Of one sample's page, or with None of a study's. A study's tests come first."""
     options, terms, shown = result.options, Terms.of(result), sample or result.all_samples[-1]
     said = [f"Data were analysed in Unseen {result.version} (seed {options.seed}, {terms.interval}s)."]
+    is_whole = sample is None or len(result.samples) == 1
+    said += samples.methods(result) if is_whole else []
     if sample or result.pooled:
         said += [*forecast.methods(shown), *order.methods(shown), *days.methods(shown)]
     elif shown.forecast:
         said.append(forecast.model(shown.forecast))
-    if shown.diversity:
+    if shown.diversity and (sample or not result.groups):
         said.append("Lower bounds on richness, and Hill numbers (Chao et al. 2014), use the estimators of iNEXT.")
-    if sample is None or len(result.samples) == 1:
-        said += [*samples.methods(result), *hierarchy.methods(result.hierarchy, terms)]
+    said += hierarchy.methods(result.hierarchy, terms) if is_whole else []
     if sample:
         said += [*shape.methods(sample, terms), *pitman_yor.methods(sample, terms)]
     return " ".join(said)

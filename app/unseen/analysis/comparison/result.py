@@ -8,7 +8,7 @@ from unseen.results import Interval, Model
 
 class ComparedSample(Standardised):
     name: str
-    extrapolated: bool = Field(description="Whether `size` is more than the sample has. True only in old results.")
+    extrapolated: bool = Field(description="Whether `size` is more than the sample has.")
 
 
 class Difference(Model):
@@ -41,4 +41,7 @@ class Comparison(Model):
     by_size: MatchedSamples = Field(description="At the depth asked for, or at one that keeps most samples.")
     by_coverage: MatchedSamples | None = Field(
         description="At the coverage asked for, or at one that most samples have, by Chao and Jost's estimator."
+    )
+    extrapolated: MatchedSamples | None = Field(
+        default=None, description="Where many fall short of the coverage asked for: at up to twice their size."
     )

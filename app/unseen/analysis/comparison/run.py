@@ -12,7 +12,7 @@ from unseen.analysis.diversity.result import HillNumbers
 from unseen.analysis.diversity.run import intervals
 from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError
-from unseen.analysis.rounding import counted, percent
+from unseen.analysis.rounding import counted
 from unseen.data import CountTable, Sample
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
@@ -23,58 +23,60 @@ from unseen.stats.table import NoEstimate
 # Nearer to 1 than this, a coverage no longer pins down a size.
 FULL_COVERAGE = 1 - 1e-12
 MAX_SAMPLES_FOR_PAIRS = 6
-NAMES_IN_A_NOTE = 3
-# A filter acts on a whole table. Where fewer samples than this look filtered, their own pages say so.
-FILTERED_SHARE = 1 / 4
 
 
 def check(table: CountTable, context: Context) -> None:
-    options = context.options
     for name in ("depth", "at_coverage", "compare_to"):
-        if getattr(options, name) is not None and (fault := _fault(name, table, context)):
+        if context.options.changes(name) and (fault := _fault(name, table, context)):
             raise OptionError({name: fault})
 
 
-def run(table: CountTable, context: Context) -> Comparison:
+def run(table: CountTable, context: Context) -> Comparison | None:
+    if not context.options.rarefy:
+        return None
     level, samples, depth = context.options.level, table.each_sample(), matching.depth_of(table, context)
-    small = matching.too_small(table, depth, context)
+    small, asked = matching.too_small(table, depth, context), context.options.at_coverage
     if len(samples) - len(small) < 2:
         raise NoEstimate("Fewer than two samples hold enough data to be compared.")
     by_size = _matched(samples, small, depth, lambda survey: at_sizes(survey, depth, level), context)
+    result = Comparison(incidence=table.units is not None, by_size=by_size, by_coverage=None)
 
     # At a coverage that the user chose, the default depth sets nothing aside.
-    if context.options.at_coverage:
-        small = matching.too_small(table, matching.least_size(table), context)
+    small = matching.too_small(table, matching.least_size(table), context) if asked else small
     coverages = matching.coverages_of(samples, context)
     coverages[list(small)] = np.nan
-    known, by_coverage = ~np.isnan(coverages), None
-    if known.sum() > 1:
+    if (known := coverages[~np.isnan(coverages)]).size > 1:
         # The odds of a repeat play the part that depth plays for size. A sample cannot show odds above its size.
-        odds = coverages[known] / (1 - coverages[known] + 1 / matching.sizes_of(table)[known].max())
-        target = context.options.at_coverage or float(coverages[known][odds >= best_cut(odds)].min())
+        odds = known / (1 - known + 1 / matching.sizes_of(table)[~np.isnan(coverages)].max())
+        target = asked or float(known[odds >= best_cut(odds)].min())
 
         def profile(survey: Survey) -> Profile:
             full = target >= FULL_COVERAGE
             return at_sizes(survey, survey.effort, level) if full else at_coverages(survey, target, level)
 
-        left_out = matching.too_incomplete(samples, coverages, target, context) | small
-        by_coverage = _matched(samples, left_out, 1.0 if target >= FULL_COVERAGE else target, profile, context)
-
-    result = Comparison(incidence=table.units is not None, by_size=by_size, by_coverage=by_coverage)
+        left_out = matching.too_incomplete(coverages, target, context) | small
+        result.by_coverage = _matched(samples, left_out, 1.0 if target >= FULL_COVERAGE else target, profile, context)
+        if (rows := matching.by_extrapolation(samples, context)) is not None:
+            reachable = [samples[row] for row in rows]
+            result.extrapolated = _matched(reachable, {}, target, profile, context)
+            result.extrapolated.differences, result.extrapolated.reference = [], None
     _note_doubts(result, context)
     return result
 
 
 def _fault(name: str, table: CountTable, context: Context) -> str | None:
     options, least, noun = context.options, matching.least_size(table), matching.noun_of(table, context)
-    if name == "depth" and options.group_by is None and _are_libraries(table, context):
+    is_tested = bool(options.factors or options.along)
+    if name == "depth" and not is_tested and _are_libraries(table, context):
         return None
     if table.incidence:
         return "Presences have no counts to rarefy, so the sampling units are compared as they are."
     if len(table.samples) < 2:
         return "There is only one sample, so there is nothing to compare it with."
+    if not options.rarefy:
+        return "It needs samples that are brought to one depth, and these are to be compared as they stand."
     in_turnover = name == "depth" and "turnover" in options.parts and can_match(table)
-    if "diversity" not in options.parts and not in_turnover and (name == "compare_to" or options.group_by is None):
+    if "diversity" not in options.parts and not in_turnover and not is_tested:
         return "Samples are compared in the diversity part, which was left out."
     if name == "depth" and options.depth:
         most = int(np.sort(matching.sizes_of(table))[-2])
@@ -87,14 +89,13 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
             hint = " If these are libraries to forecast to that depth, set the name for categories to molecules."
             return fault if table.poolable else fault + hint
     if name == "at_coverage" and options.at_coverage:
-        coverages = matching.coverages_of(table.each_sample(), context)[matching.sizes_of(table) >= least]
+        coverages = matching.coverages_of(table.each_sample(), context)
         known = np.sort(coverages[~np.isnan(coverages)])
         if known.size < 2:
-            why = "their lowest counts look unrecorded" if context.withheld_samples else "they hold too few repeats"
+            why = "their lowest counts look unrecorded" if context.withheld else "they hold too few repeats"
             return f"The coverage of these samples cannot be estimated, since {why}. Compare them at a depth."
         if known[-2] < options.at_coverage:
-            most_complete = percent(np.floor(known[-2] * 1000) / 1000)
-            return f"Fewer than two samples are that complete. Two of them reach about {most_complete}."
+            return f"Fewer than two samples are that complete. Two of them reach {matching.reached(known[-2])}."
     return None
 
 
@@ -120,7 +121,7 @@ def _matched(
 
     reference = names.index(chosen) if (chosen := context.options.compare_to) in names else None
     if reference is None and len(kept) > MAX_SAMPLES_FOR_PAIRS:
-        reference = int(np.argsort(limits[2, 0, :, 0], kind="stable")[(len(kept) - 1) // 2])
+        reference = int(np.argsort(limits[1, 0, :, 0], kind="stable")[(len(kept) - 1) // 2])
     others = range(len(kept))
     pairs = list(combinations(others, 2)) if reference is None else [(i, reference) for i in others if i != reference]
     first, second = np.array(pairs).T
@@ -130,13 +131,13 @@ def _matched(
         target=target,
         samples=[
             ComparedSample(
-                name=name,
+                name=sample.name,
                 size=size,
-                coverage=None if name in context.withheld_samples else coverage,
+                coverage=None if context.withheld else coverage,
                 hill=HillNumbers(q0=q0, q1=q1, q2=q2),
-                extrapolated=False,
+                extrapolated=size > (sample.units or sample.table.n) * (1 + 1e-6),
             )
-            for name, size, [coverage], [q0], [q1], [q2] in zip(names, sizes.tolist(), *values, strict=True)
+            for sample, size, [coverage], [q0], [q1], [q2] in zip(kept, sizes.tolist(), *values, strict=True)
         ],
         reference=None if reference is None else names[reference],
         differences=[
@@ -149,11 +150,10 @@ def _matched(
 
 def _note_doubts(result: Comparison, context: Context) -> None:
     main = (context.options.at_coverage and result.by_coverage) or result.by_size
-    if names := [sample.name for sample in main.left_out]:
-        context.note("left_out", names=names[:NAMES_IN_A_NOTE], count=len(names), by_size=main is result.by_size)
+    if main.left_out:
+        context.note("left_out", count=len(main.left_out), by_size=main is result.by_size)
     chosen = context.options.compare_to
     if chosen is not None and main.reference != chosen:
         context.note("reference_left_out", name=chosen)
-    filtered = [sample.name for sample in main.samples if sample.name in context.withheld_samples]
-    if len(filtered) >= FILTERED_SHARE * len(main.samples):
-        context.note("filtered_samples", names=filtered[:NAMES_IN_A_NOTE], count=len(filtered))
+    if context.withheld:
+        context.note("filtered_samples")

@@ -1,1 +1,1 @@
-"""Groups of samples compared by diversity, with the sample as the replicate."""
+"""Groups and gradients of samples: the design of a study, and its tests of diversity."""

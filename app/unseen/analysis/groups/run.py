@@ -1,8 +1,8 @@
-"""Each sample's Hill numbers at one depth or coverage, their means by group, and tests of whether those differ."""
+"""Each sample's Hill numbers at one depth or coverage, and how they go with the groups and gradients of the design."""
 
-import difflib
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -10,161 +10,192 @@ from unseen.analysis.comparison import matching
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.run import curves
 from unseen.analysis.forecast.run import more_samples
-from unseen.analysis.groups.replicates import (
-    MOST_GROUPS,
-    MOST_GROUPS_FOR_PAIRS,
-    Replicates,
-    group_columns,
-    in_order,
-    listed,
-    replicates,
-    study_depth,
-)
-from unseen.analysis.groups.result import Group, GroupDifference, GroupedSample, Groups, GroupTest
-from unseen.analysis.options import OptionError
-from unseen.analysis.parts import can_match
-from unseen.data import CountTable
-from unseen.results import Interval
+from unseen.analysis.groups import columns
+from unseen.analysis.groups import study as studies
+from unseen.analysis.groups.result import Group, GroupDifference, GroupedSample, Groups, GroupTest, Line, Means
+from unseen.analysis.groups.study import INTERACTION, MOST_GROUPS_FOR_PAIRS, Study, known, listed
+from unseen.analysis.needs import can_match
+from unseen.data import CountTable, Sample
+from unseen.results import Interval, plotted
 from unseen.stats.diversity import hill
 from unseen.stats.diversity.richness import richness
 from unseen.stats.diversity.standardise import size_for_coverage
 from unseen.stats.diversity.survey import Survey
-from unseen.stats.study import means
-from unseen.stats.study.permutation import Design
+from unseen.stats.intervals import Estimates
+from unseen.stats.study.design import Design, firsts
+from unseen.stats.study.means import Fit
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 
 ORDERS = ("q0", "q1", "q2")
 FURTHER_SAMPLES = 10
-NAMES_IN_A_NOTE = 3
+POINTS_OF_A_LINE = 25
 
 
 def check(table: CountTable, context: Context) -> None:
-    by, within = context.options.group_by, context.options.within
-    if within is not None and by is None:
-        raise OptionError({"within": "Blocks are used to compare groups. Choose the column of groups too."})
-    if by is not None and (fault := _unknown(by, table) or _no_groups(by, table)):
-        raise OptionError({"group_by": fault})
-    if within is not None and (
-        fault := "It is the column of groups itself." if within == by else _unknown(within, table)
-    ):
-        raise OptionError({"within": fault})
+    studies.check(table, context.options)
 
 
 def run(table: CountTable, context: Context) -> Groups:
-    options, by = context.options, context.options.group_by or ""
-    depth, unusable = _footing(table, context)
-    chosen = replicates(table, unusable, context, trim=depth is not None and options.depth is None)
-    values = _hill_numbers(table, chosen.rows, depth, options.at_coverage)
-    replicate_values, design = means.replicates(values, chosen.design)
+    options, study, samples = context.options, studies.study_of(table, context), table.each_sample()
+    values = _hill_numbers(table, samples, study.rows, study.depth, options.at_coverage)
+    rng, terms, means = np.random.default_rng(options.seed), list[GroupTest](), dict[str, list[Means]]()
+    for own in study.design.terms:
+        if (fit := Fit(values, study.design.term(own))).term.df:
+            terms += _tests(fit, own, study, rng)
+            if terms[-1].is_tested and fit.term.is_factor:
+                means[terms[-1].name] = _means(values, study.design, own, study.groups(own), options.level)
 
-    levels = {name: _over_samples(name, table, context) for name in in_order(table.metadata[by])}
-    for number, name in enumerate(chosen.names):
-        levels[name].compared = int((chosen.design.groups == number).sum())
-        limits = means.mean_interval(replicate_values[design.groups == number], options.level)
-        for order, (mean, lower, upper) in zip(ORDERS, np.transpose(limits), strict=False):
-            setattr(levels[name], order, Interval.of(mean, max(lower, 0), upper))
-
-    _note_doubts(table, chosen, context)
+    by, first = terms[0].name, study.design.term((0,))
+    compared = {each.name: each for each in means.get(by, [])}
+    members = columns.rows_by_group(table, by) if options.factors else {}
+    _note_doubts(study, terms, context)
     return Groups(
         by=by,
-        within=options.within,
-        scheme=chosen.design.scheme,
-        depth=depth,
+        within=study.within,
+        scheme=first.scheme,
+        depth=None if options.at_coverage else study.depth,
         coverage=options.at_coverage,
-        permutations=design.permutations,
-        kept_share=design.kept_share,
-        levels=list(levels.values()),
-        tests=_tests(replicate_values, design, chosen.names, context),
-        samples=[
-            GroupedSample(name=table.samples[row], group=chosen.names[group], **dict(zip(ORDERS, own, strict=False)))
-            for row, group, own in zip(chosen.rows, chosen.design.groups, values.tolist(), strict=True)
+        permutations=first.permutations,
+        levels=[
+            _over_samples(compared.get(name, Means(name=name, compared=0)), rows, table, context)
+            for name, rows in members.items()
         ],
-        left_out=listed(table, chosen.left_out),
+        means=means,
+        extrapolated=_extrapolated(study, samples, context) if options.factors and options.at_coverage else [],
+        tests={test.measure: test for test in terms if test.name == by},
+        terms=terms,
+        samples=_samples(study, values),
+        left_out=listed(table, study.left_out),
     )
 
 
-def _unknown(column: str, table: CountTable) -> str | None:
-    if column in table.metadata:
-        return None
-    if not table.metadata:
-        return "There is no metadata. Add a table with a row for each sample and a column that names its group."
-    near = difflib.get_close_matches(column, table.metadata, n=1) or group_columns(table.metadata) or table.metadata
-    return f"The metadata has no column {column!r}. Try {', '.join(map(repr, list(near)[:5]))}."
-
-
-def _no_groups(column: str, table: CountTable) -> str | None:
-    sizes = Counter(value for value in table.metadata[column] if value is not None)
-    if sum(size > 1 for size in sizes.values()) < 2:
-        return f"{column!r} does not make two groups of two or more samples, and a test needs those."
-    if len(sizes) > MOST_GROUPS:
-        return f"{column!r} makes {len(sizes):,} groups, and at most {MOST_GROUPS} can be compared."
-    return None
-
-
-def _footing(table: CountTable, context: Context) -> tuple[int | None, dict[int, str]]:
-    """The depth, if samples are compared at one, and the rows that cannot be compared."""
-    if table.incidence:
-        return None, {}
-    if coverage := context.options.at_coverage:
-        samples = table.each_sample()
-        incomplete = matching.too_incomplete(samples, matching.coverages_of(samples, context), coverage, context)
-        return None, incomplete | matching.too_small(table, matching.least_size(table), context)
-    depth = study_depth(table, context)
-    return depth, matching.too_small(table, depth, context)
-
-
-def _hill_numbers(table: CountTable, rows: Integers, depth: int | None, coverage: float | None) -> Floats:
+def _hill_numbers(
+    table: CountTable, samples: Sequence[Sample], rows: Integers, depth: int | None, coverage: float | None
+) -> Floats:
     """Samples by orders. Presences have one order: the categories present."""
     if table.incidence:
         return np.asarray(np.diff(table.counts.indptr)[rows, None], dtype=np.float64)
-    samples, values = table.each_sample(), np.empty((rows.size, len(ORDERS)))
-    for places, survey in Survey.batches([samples[row].table for row in rows], [samples[row].units for row in rows]):
+    tables, values = [samples[row].table for row in rows], np.empty((rows.size, len(ORDERS)))
+    if depth is None:
+        shares = ((each.j / each.n, each.f) for each in tables)
+        return np.array([(f.sum(), np.exp(-f @ (p * np.log(p))), 1 / (f @ p**2)) for p, f in shares])
+    for places, survey in Survey.batches(tables, [samples[row].units for row in rows]):
         sizes = size_for_coverage(survey, coverage) if coverage else np.full_like(survey.effort, depth)
         values[places] = np.hstack([order.value for order in hill.expected(survey, sizes)[1:]])
     return values
 
 
-def _tests(values: Floats, design: Design, names: list[str], context: Context) -> dict[str, GroupTest]:
-    overall = means.mean_test(values, design, np.random.default_rng(context.options.seed))
-    tests = {
-        order: GroupTest(welch_f=f, r2=r2, p_value=p_value, freedom=freedom, differences=[])
-        for order, f, r2, p_value, freedom in zip(ORDERS, *overall, strict=False)
-    }
-    pairs = [pair for pair in design.pairs() if pair.design.varies] if len(names) <= MOST_GROUPS_FOR_PAIRS else []
-    for pair in pairs:
-        # Bonferroni's correction, of both, keeps each interval in agreement with its p-value.
-        level = 1 - (1 - context.options.level) / len(pairs)
-        limits, p_values = means.mean_difference(values[pair.samples], pair.design, level)
-        for test, gap, lower, upper, p_value in zip(tests.values(), *limits, p_values, strict=True):
-            test.differences.append(
-                GroupDifference(
-                    estimate=gap,
-                    lower=None if np.isnan(lower) else lower,
-                    upper=None if np.isnan(upper) else upper,
-                    group=names[pair.first],
-                    reference=names[pair.second],
-                    p_value=test.p_value if len(names) == 2 else min(p_value * len(pairs), 1),
+def _tests(fit: Fit, own: tuple[int, ...], study: Study, rng: np.random.Generator) -> list[GroupTest]:
+    """For each Hill number. One difference, or one slope, is tested by the t test of its interval."""
+    has_too_few, level = study.has_too_few(fit.term), study.options.level
+    permuted, is_judged = fit.term.df > 1 or has_too_few, not (has_too_few or study.unfair)
+    tests = [
+        GroupTest(
+            **study.judged(own, fit.term, test),
+            measure=order,
+            f=known(test.f),
+            welch_f=known(test.f) if fit.is_welch else None,
+            permuted=permuted,
+        )
+        for order, test in zip(ORDERS, fit.tests(rng, permute=permuted), strict=False)
+    ]
+    if not fit.term.is_factor:
+        along = study.design.variables[own[0]].values
+        x = np.linspace(along.min(), along.max(), POINTS_OF_A_LINE)
+        slopes = _intervals(fit.estimates(np.array([[0, 1 / along.std()]]), level)[0], is_judged)[0]
+        lines = np.array(fit.estimates(np.column_stack([np.ones_like(x), (x - along.mean()) / along.std()]), level)[0])
+        for test, slope, line in zip(tests, slopes, lines.transpose(2, 0, 1), strict=True):
+            test.slope = slope
+            if test.is_tested and not np.isnan(line).any():
+                test.line = Line(
+                    x=x.tolist(), estimate=plotted(line[0]), lower=plotted(line[1]), upper=plotted(line[2])
                 )
-            )
+    elif tests[0].is_tested and fit.term.labels.max() < MOST_GROUPS_FOR_PAIRS:
+        _add_differences(tests, fit, own, study, is_judged)
     return tests
 
 
-def _over_samples(name: str, table: CountTable, context: Context) -> Group:
+def _add_differences(tests: list[GroupTest], fit: Fit, own: tuple[int, ...], study: Study, is_judged: bool) -> None:
+    """Of each two groups. Within an interaction, of the combinations that differ in one column alone."""
+    names, first = study.groups(own), firsts(study.design.labels(own))
+    values, each = np.array([study.design.variables[place].values[first] for place in own]).T, np.eye(len(names))
+    pairs = np.array([(a, b) for a, b in combinations(range(len(names)), 2) if sum(values[a] != values[b]) == 1])
+    pairs = pairs[~np.isnan(fit.estimates(each[pairs[:, 0]] - each[pairs[:, 1]], 0.5)[0].estimate[:, 0])]
+    if not len(pairs):
+        return
+    # Bonferroni's correction, of both, keeps each interval in agreement with its p-value.
+    limits, p_values = fit.estimates(each[pairs[:, 0]] - each[pairs[:, 1]], 1 - study.alpha / len(pairs))
+    for (a, b), gaps, own_p_values in zip(pairs, _intervals(limits, is_judged), p_values * len(pairs), strict=True):
+        for test, gap, p_value in zip(tests, filter(None, gaps), own_p_values, strict=True):
+            p_value = test.p_value if len(names) == 2 else known(min(p_value, 1)) if is_judged else None
+            test.differences.append(GroupDifference(**dict(gap), group=names[a], reference=names[b], p_value=p_value))
+
+
+def _means(values: Floats, design: Design, own: tuple[int, ...], names: list[str], level: float) -> list[Means]:
+    limits = Fit(values, design.term(own)).estimates(np.eye(len(names)), level)[0]
+    if np.isnan(limits.estimate).any():
+        # Fitting the blocks also takes out whatever differs only between them.
+        limits = Fit(values, replace(design.term(own), blocks=None)).estimates(np.eye(len(names)), level)[0]
+    means = _intervals(limits._replace(lower=np.minimum(limits.lower.clip(0), limits.estimate)), True)
+    return [
+        Means(name=name, compared=size, **dict(zip(ORDERS, own_means, strict=False)))
+        for name, size, own_means in zip(names, np.bincount(design.labels(own)).tolist(), means, strict=True)
+    ]
+
+
+def _intervals(limits: Estimates, with_limits: bool) -> list[list[Interval | None]]:
+    def interval(estimate: float, lower: float, upper: float) -> Interval | None:
+        ends = (known(lower), known(upper)) if with_limits else (None, None)
+        return None if np.isnan(estimate) else Interval.of(estimate, *ends)
+
+    return [[interval(*each) for each in row] for row in np.stack(limits, axis=-1).tolist()]
+
+
+def _extrapolated(study: Study, samples: Sequence[Sample], context: Context) -> list[Means]:
+    """Plain means, for description: a test of extrapolated values gives too many false alarms."""
+    if (reaching := matching.by_extrapolation(samples, context)) is None:
+        return []
+    means = []
+    for name, members in columns.rows_by_group(study.table, study.options.factors[0]).items():
+        if (rows := np.intersect1d(members, reaching)).size:
+            values = _hill_numbers(study.table, samples, rows, study.depth, study.options.at_coverage).mean(axis=0)
+            orders = {order: Interval.of(mean, None, None) for order, mean in zip(ORDERS, values, strict=True)}
+            means.append(Means(name=name, compared=rows.size, **orders))
+    return means
+
+
+def _samples(study: Study, values: Floats) -> list[GroupedSample]:
+    table, factors, blank = study.table, study.options.factors, [None] * len(study.table.samples)
+    group, crossed = (table.metadata[factors[place]] if place < len(factors) else blank for place in (0, 1))
+    along = study.design.variables[len(factors)].values.tolist() if study.options.along else blank
+    return [
+        GroupedSample(
+            name=table.samples[row],
+            group=group[row],
+            crossed=crossed[row],
+            along=x,
+            **dict(zip(ORDERS, own, strict=False)),
+        )
+        for row, x, own in zip(study.rows.tolist(), along, values.tolist(), strict=False)
+    ]
+
+
+def _over_samples(means: Means, rows: list[int], table: CountTable, context: Context) -> Group:
     """The group as presences in all of its samples, however small."""
-    options = context.options
-    rows = [row for row, value in enumerate(table.metadata[options.group_by or ""]) if value == name]
-    group = Group(name=name, samples=len(rows), compared=0)
+    options, group = context.options, Group(**dict(means), samples=len(rows))
     if not can_match(table):
         return group
     by_unit = table.counts[rows]
     presences = FrequencyTable.from_counts(np.bincount(by_unit.indices))
-    group.categories = presences.k
+    group.categories, group.mean_k = presences.k, presences.n / len(rows)
+    group.mean_n = None if table.incidence else float(by_unit.data.sum()) / len(rows)
     # The same number of further samples for every group, so that their gains can be compared.
     further = options.model_copy(update={"additional_samples": options.additional_samples or [FURTHER_SAMPLES]})
     try:
         survey = Survey([presences], [len(rows)])
+        survey.allow_for(by_unit)
         group.curves = curves(survey, options.level, [True])[0]
-        group.forecast = more_samples(name, by_unit, replace(context, options=further, notes=[]))
+        group.forecast = more_samples(group.name, by_unit, replace(context, options=further, notes=[]))
     except NoEstimate:
         return group
     if not context.withheld:
@@ -174,11 +205,23 @@ def _over_samples(name: str, table: CountTable, context: Context) -> Group:
     return group
 
 
-def _note_doubts(table: CountTable, chosen: Replicates, context: Context) -> None:
-    if chosen.left_out:
-        names = [table.samples[row] for row in sorted(chosen.left_out)]
-        context.note("left_out", names=names[:NAMES_IN_A_NOTE], count=len(names), trimmed=chosen.trimmed)
-    if chosen.uneven:
-        context.note("uneven_loss")
-    if (least := chosen.design.least_p_value) > 1 - context.options.level:
-        context.note("too_few_replicates", least_p_value=least)
+def _note_doubts(study: Study, terms: list[GroupTest], context: Context) -> None:
+    options, design = study.options, study.design
+    if study.within and design.blocks is not None and options.within is None:
+        context.note("subjects_found", column=study.within, count=int(design.blocks.max()) + 1)
+    for column, rows in list((study.unfair or study.uneven).items())[:1]:
+        group = study.table.metadata[column][rows[0]] if column in options.factors else None
+        lost, code = len(study.left_out.keys() & rows.tolist()), "unfair_cut" if study.unfair else "uneven_loss"
+        context.note(code, column=column, group=group, lost=lost, size=rows.size)
+    if study.left_out and not study.unfair:
+        context.note("left_out", count=len(study.left_out))
+    if terms[0].verdict == "too_few":
+        context.note("too_few_replicates", least_p_value=design.term((0,)).least_p_value)
+    if len(options.factors) == 2 and INTERACTION not in design.terms:
+        context.note("no_interaction")
+    for place, name in enumerate([*columns.tested(options), *options.adjust_for]):
+        (values, is_factor), kinds = design.variables[place], int(design.labels([place]).max()) + 1
+        if is_factor and kinds > 3 and columns.gradient_columns({name: study.table.metadata[name]}):
+            context.note("numbers_as_groups", column=name)
+        elif name in options.adjust_for and not is_factor and 2 < kinds <= values.size / 3 and not any(values % 1):
+            context.note("labels_as_number", column=name)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from unseen.analysis.comparison.result import LeftOut
+from unseen.analysis.groups.result import Tested
 from unseen.analysis.options import Dissimilarity
 from unseen.results import Interval, Model
 from unseen.stats.table import Floats
@@ -40,35 +41,40 @@ class Ordination(Model):
     axes: list[list[float]] = Field(description="For each axis, a coordinate for each of `samples`.")
     eigenvalues: list[float]
     explained: list[float] = Field(description="Each eigenvalue as a share of the sum of all, negative ones included.")
+    of_positive: bool = Field(default=False, description="Those shares would pass 1, so the positive ones are summed.")
 
 
-class PermanovaPair(Model):
+class Term(Tested):
+    """Whether composition goes with one term of the model, by PERMANOVA."""
+
+    pseudo_f: float | None
+    robust_p_value: float | None = Field(default=None, description="Of F2, which allows for unequal spread.")
+
+
+class PermanovaPair(Term):
+    """Its p-values allow for the number of pairs."""
+
     group: str
     reference: str
-    pseudo_f: float
-    r2: float
-    p_value: float = Field(description="Allows for the number of pairs.")
 
 
-class Permanova(Model):
-    """Whether groups differ in composition."""
+class Permanova(Term):
+    """The first term."""
 
-    pseudo_f: float
-    r2: float = Field(description="The share of the sum of squared dissimilarities that lies between groups.")
-    p_value: float
     permutations: int
-    samples: int = Field(description="Those tested. A sample with no group is in the ordination only.")
-    groups: int
+    samples: int
+    groups: int = Field(description="0 for a gradient.")
     pairs: list[PermanovaPair] = Field(description="For three to ten groups.")
 
 
 class Dispersion(Model):
-    """Whether groups differ in how much their samples vary, which PERMANOVA also responds to."""
+    """Whether the first column's groups differ in how much their samples vary, which PERMANOVA also responds to."""
 
     spreads: dict[str, float] = Field(description="By group: the mean distance to its centroid.")
     f: float
     p_value: float
-    unadjusted_f: float = Field(description="Without the allowance for small groups, as in vegan's betadisper.")
+    differs: bool = False
+    unadjusted_f: float | None = Field(description="Without the allowance for small groups, vegan's bias.adjust.")
 
 
 class Similarity(Model):
@@ -99,11 +105,12 @@ class Overlap(Model):
 
 class Turnover(Model):
     dissimilarity: Dissimilarity
-    depth: int | None = Field(description="Dissimilarities are means over subsamples of this size. Null for presences.")
+    depth: int | None = Field(description="Dissimilarities are means over subsamples of this size, if there is one.")
     samples: list[str] = Field(description="The rows of the matrix.")
     matrix: PackedMatrix
     mean: float = Field(description="The mean dissimilarity of two samples.")
     ordination: Ordination
+    terms: list[Term] = Field(default=[], description="The tested terms, then those adjusted for.")
     permanova: Permanova | None = None
     dispersion: Dispersion | None = None
     overlaps: list[Overlap] = Field(description="Of each pair of groups, or else of a few samples.")

@@ -1,20 +1,24 @@
 """Which of several samples is richer, once they are brought to one size or one coverage."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
+from unseen.analysis.comparison.matching import reached
 from unseen.analysis.comparison.result import Comparison, Difference, LeftOut, MatchedSamples
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, counted, percent, singular
+from unseen.analysis.rounding import about_count, counted, singular
 from unseen.figures import samples as figures
 from unseen.figures.diversity import ORDERS
 from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, Wordings, joined, messages
-from unseen.report.table import Column, Format, Table, Value, exact, span
+from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, Wordings, messages
+from unseen.report.table import Column, Format, Table, exact, span
 from unseen.results import Interval
 
 FEW_DIFFERENCES = 10
+SAMPLE = Column("sample", "Sample", None, attrgetter("name"))
 # A sample this small is called neither richer nor poorer. Only results of the first release hold one.
 TOO_SMALL_TO_RANK = 4
+EXTRAPOLATED = "With samples extrapolated to up to twice their size, as iNEXT does"
 
 
 def fixed(values: Iterable[float]) -> Format:
@@ -29,20 +33,17 @@ def amount(number: str, plural: str) -> str:
     return f"{number} {singular(plural) if number == '1' else plural}"
 
 
-def named(names: Sequence[str], count: int) -> str:
-    """The first few of `count` samples."""
-    return joined([*map(called, names), *([f"{count - len(names):,} more"] if count > len(names) else [])])
+def were(count: int) -> str:
+    return f"{counted(count, 'samples')} {'was' if count == 1 else 'were'}"
 
 
 NOTES: Wordings = {
-    "left_out": lambda terms, names, count, by_size: (
-        f"{counted(count, 'samples')} {'was' if count == 1 else 'were'} set aside as too "
-        f"{'small' if by_size else 'small or incomplete'} to compare: {named(names, count)}."
+    "left_out": lambda terms, count, by_size: (
+        f"{were(count)} set aside as too {'small' if by_size else 'small or incomplete'} to compare."
     ),
     "reference_left_out": lambda terms, name: f"The others are not compared with {called(name)}, which was set aside.",
-    "filtered_samples": lambda terms, names, count: (
-        f"Rare {terms.words.categories} may have been removed from "
-        f"{named(names, count) if count == len(names) else counted(count, 'samples')}. Rarefying does not undo that, "
+    "filtered_samples": lambda terms: (
+        f"Rare {terms.words.categories} may have been removed from these samples. Rarefying does not undo that, "
         "and does not make such samples comparable in richness. Trust Hill numbers 1 and 2 more."
     ),
 }
@@ -59,7 +60,8 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
         clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
         after = f". The {terms.interval} shows a difference in {clear:,} of the {count:,} pairs."
         if matched.reference:
-            role = "" if matched.reference == result.options.compare_to else ", the median"
+            ranked = figures.richest_first(matched)[::-1]
+            role = ", the median" if ranked[(len(ranked) - 1) // 2].name == matched.reference else ""
             some = f"{clear:,}" if clear else "none"
             after = f". By the {terms.interval}, {some} of the other {count:,} differ{'s' * (clear < 2)} from "
             after += f"{called(matched.reference)}{role}."
@@ -67,11 +69,8 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
         return
     gap = _richer_first(matched.differences[0])
     richness = {each.name: each.hill.q0.estimate for each in matched.samples if each.hill.q0}
-    ranked = (
-        comparison.incidence
-        or min(sample.n for sample in result.samples if sample.name in richness) > TOO_SMALL_TO_RANK
-    )
-    relation = "is richer than" if ranked and _is_clear(gap.q0) else "is not clearly richer than"
+    least = min(sample.n for sample in result.samples if sample.name in richness)
+    relation = f"is{'' if least > TOO_SMALL_TO_RANK and _is_clear(gap.q0) else ' not clearly'} richer than"
     after = (
         f": {show(richness[gap.sample])} {categories} against {show(richness[gap.reference])}, "
         f"a difference of {show(gap.q0.estimate)}{terms.limits(gap.q0, show)}."
@@ -116,29 +115,34 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
             blocks.append(
                 Fold(_where(comparison, comparison.by_size, terms), [*_tables(comparison, comparison.by_size, terms)])
             )
-        elif other := _shown_by_coverage(result, comparison):
+            blocks += (
+                [_hill_table(further, EXTRAPOLATED, "extrapolated", terms)]
+                if (further := comparison.extrapolated)
+                else []
+            )
+        elif other := _shown_by_coverage(comparison):
             blocks.append(Fold(_where(comparison, other, terms), [*_tables(comparison, other, terms)]))
     doubts = [] if comparison else messages(result.notes, "comparison")
     yield Section("comparison", "Richness", "Which sample is richer?", blocks, doubts)
-    if comparison and not result.options.group_by:
+    if comparison and not (result.options.factors or result.options.along):
         sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
         kept = figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, terms))
         yield Section("comparison-depth", "Richness", "Choosing a depth", [kept])
 
 
 def methods(result: Result) -> Iterator[str]:
-    """Where there are groups, their methods stand in place of these."""
+    """Where there is a test, its methods stand in place of these."""
     if (comparison := result.comparison) is None or result.groups:
         return
-    terms, by_coverage = Terms.of(result), _shown_by_coverage(result, comparison)
+    terms, by_coverage = Terms.of(result), _shown_by_coverage(comparison)
     size = f"{exact(comparison.by_size.target)} {noun(result, terms)} (Hurlbert 1971)"
     coverage = (
-        f", and to a sample coverage of {percent(by_coverage.target)} (Chao and Jost 2012)" if by_coverage else ""
+        f", and to a sample coverage of {reached(by_coverage.target)} (Chao and Jost 2012)" if by_coverage else ""
     )
     extrapolated = any(sample.extrapolated for sample in comparison.by_size.samples)
     yield f"Samples were {'rarefied or extrapolated' if extrapolated else 'rarefied'} to {size}{coverage}."
     if count := len(_main(result, comparison).left_out):
-        yield f"{counted(count, 'samples')} that could not reach this {'was' if count == 1 else 'were'} set aside."
+        yield f"{were(count)} set aside for falling short of this."
     yield "Intervals of differences are by the delta method, and take the samples as independent."
 
 
@@ -149,9 +153,8 @@ def noun(result: Result, terms: Terms) -> str:
 
 def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
     if samples:
-        columns = [Column("sample", "Sample", None), Column("reason", "Why", None)]
-        rows: list[list[Value]] = [[each.name, each.reason] for each in samples]
-        yield Fold(f"Set aside: {counted(len(rows), 'samples')}", [Table(name, "Set aside", columns, rows)])
+        table = Table.of(name, "Set aside", samples, [SAMPLE, Column("reason", "Why", None)])
+        yield Fold(f"Set aside: {counted(len(samples), 'samples')}", [table])
 
 
 def beside_the_pool(result: Result, doubts: list[str]) -> list[str]:
@@ -172,15 +175,14 @@ def _main(result: Result, comparison: Comparison) -> MatchedSamples:
     return (result.options.at_coverage and comparison.by_coverage) or comparison.by_size
 
 
-def _shown_by_coverage(result: Result, comparison: Comparison) -> MatchedSamples | None:
+def _shown_by_coverage(comparison: Comparison) -> MatchedSamples | None:
     """A common coverage of 100% only says that no sample has a singleton, and would read as a claim."""
-    withheld, matched = {sample.name for sample in result.samples if sample.withheld}, comparison.by_coverage
-    return matched if matched and matched.target < 1 and withheld.isdisjoint(s.name for s in matched.samples) else None
+    return comparison.by_coverage if comparison.by_coverage and comparison.by_coverage.target < 1 else None
 
 
 def _where(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> str:
     if matched is not comparison.by_size:
-        return f"At equal sample coverage ({percent(matched.target)})"
+        return f"At equal sample coverage ({reached(matched.target)})"
     size = counted(int(matched.target), "sampling units" if comparison.incidence else terms.words.items)
     return f"At equal size ({size})"
 
@@ -196,26 +198,24 @@ def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> It
     yield figures.ranking(matched, f"richness-at-{name}", where, terms.words, terms.level)
     gaps = matched.differences if matched.reference else list(map(_richer_first, matched.differences))
     columns = [Column(order, label, _format(matched, order)) for order, label in ORDERS.items()]
-    differences = Table(
+    differences = Table.of(
         f"differences-at-{name}",
         f"Differences, in effective {terms.words.categories}",
+        gaps,
         [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *columns],
-        [[each.sample, each.reference, each.q0, each.q1, each.q2] for each in gaps],
         f"{where}. Small print is the {terms.interval}; where it holds 0, there is no clear difference."
         + (" Among many pairs, some will differ by chance." if len(gaps) > 1 else ""),
         sortable=True,
     )
     yield differences if len(gaps) <= FEW_DIFFERENCES else Fold("The differences", [differences])
-    values = Table(
-        name,
-        where,
-        [Column("sample", "Sample", None), Column("size", "Size", about_count), *columns],
-        [[each.name, each.size, each.hill.q0, each.hill.q1, each.hill.q2] for each in matched.samples],
-        f"Small print is the {terms.interval}." + ("" if by_size else " Coverage is by Chao and Jost's estimator."),
-        sortable=True,
-    )
-    yield Fold("Each sample's Hill numbers", [values])
+    yield Fold("Each sample's Hill numbers", [_hill_table(matched, where, name, terms)])
     yield from left_out(matched.left_out, f"left-out-at-{name}")
+
+
+def _hill_table(matched: MatchedSamples, title: str, name: str, terms: Terms) -> Table:
+    orders = [Column(key, label, _format(matched, key), attrgetter(f"hill.{key}")) for key, label in ORDERS.items()]
+    columns = [SAMPLE, Column("size", "Size", about_count), *orders]
+    return Table.of(name, title, matched.samples, columns, f"Small print is the {terms.interval}.", sortable=True)
 
 
 def negative(value: Interval) -> Interval:

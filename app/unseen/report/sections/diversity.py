@@ -51,7 +51,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
             f"A Hill number is how many equally common {categories} would be as diverse as yours. Order 0 counts "
             "them all, order 1 weighs them by abundance, and order 2 heeds mainly the dominant ones.",
             by_size if sample.withheld else Pair([by_size, by_coverage]),
-            _indices(diversity, terms, sample.withheld),
+            _indices(diversity, terms),
         ]
         if sample.withheld:
             blocks.append(
@@ -68,7 +68,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
 
 def _curves(sample: SampleResult, diversity: Diversity, terms: Terms) -> Curves:
     """A brief sample keeps too few points of its curves to draw them."""
-    if not sample.brief and not (sample.withheld and diversity.curves.coverage):
+    if not sample.brief:
         return diversity.curves
     survey = Survey([FrequencyTable.from_pairs(sample.frequencies)], [sample.units] if sample.units else None)
     return curves(survey, terms.level, [sample.withheld])[0]
@@ -93,15 +93,13 @@ def _richness(sample: SampleResult, diversity: Diversity, terms: Terms) -> Table
     )
 
 
-def _indices(diversity: Diversity, terms: Terms, withheld: bool) -> Table:
+def _indices(diversity: Diversity, terms: Terms) -> Table:
     def values(of: Indices) -> list[Value]:
         return [of.hill.q0, of.hill.q1, of.hill.q2, of.shannon_entropy, of.simpson]
 
     rows: list[list[Value]] = [
         [*row] for row in zip(INDICES, values(diversity.observed), values(diversity.asymptotic), strict=True)
     ]
-    if withheld:
-        rows[0][-1] = None
     return Table(
         "indices",
         "Diversity indices",

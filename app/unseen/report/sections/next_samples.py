@@ -20,7 +20,7 @@ from unseen.report.table import Column, Table, Value, exact
 MOST_GROUPS_NAMED = 6
 # A gain below this rounds to nothing.
 LEAST_GAIN = 0.5
-# An even split with this share of the best gain is worth a mention, since it keeps a design balanced.
+# An even split with this share of the best gain comes first, since it keeps a design balanced.
 NEARLY = 0.85
 
 
@@ -44,7 +44,7 @@ def split(by_group: Mapping[str, StoredFit], further: int) -> Budget:
 
 
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
-    if not (result.groups and (by_group := group_fits(result))):
+    if not (result.options.additional_samples and result.groups and (by_group := group_fits(result))):
         return
     further, whole = _further(result.groups), ""
     if (fit := fits(result.pooled or result.samples[0]).get("samples")) and further <= fit.additional[-1]:
@@ -57,12 +57,12 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     yield Statement(advice.before, advice.figure, advice.after + whole)
 
 
-def replies(by_group: Mapping[str, StoredFit], by: str | None, plan: Plan) -> list[str]:
+def replies(by_group: Mapping[str, StoredFit], by: str | list[str] | None, plan: Plan) -> list[str]:
     """The planner's replies, which are for the whole study. That on further samples is followed by their split."""
     said = plans.replies(plan)
     if by_group and plan.effort == "samples" and plan.further and (size := plan.further.additional) and size.estimate:
         said[0] += " That counts only what is new to the whole study."
-        said.insert(1, _advice(by_group, by or "", int(size.estimate)).text)
+        said.insert(1, _advice(by_group, by[0] if isinstance(by, list) else by or "", int(size.estimate)).text)
     return said
 
 
@@ -71,9 +71,7 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
         return
     further, units, advice = _further(groups), result.units, list(answers(result, terms))
     blocks: list[Block] = [*advice]
-    if by_group := group_fits(result):
-        units = next(iter(by_group.values())).items
-        blocks.append(_split_table(split(by_group, further), groups.by, units, terms))
+    blocks += [_split_table(split(group_fits(result), further), groups.by, units, terms)] if advice else []
     blocks += [accumulation(groups, further, terms.words, units, terms.level), _completeness(groups, units, terms)]
     title = f"Where should {_next(further, units)} go?" if advice else "How complete is each group?"
     yield Section("next-samples", "Groups", title, blocks, overview=advice)
@@ -93,18 +91,16 @@ def _advice(by_group: Mapping[str, StoredFit], by: str, further: int) -> Stateme
     if rest := funded[MOST_GROUPS_NAMED:]:
         parts.append(f"{sum(each.additional for each in rest):,} to {counted(len(rest), 'other groups')}")
     best, even = about_count(budget.new_categories.estimate), about_count(budget.if_equal.estimate)
-    against = "as would an even split" if best == even else f"against {even} for an even split"
-    after = f". The lists would grow by about {best} in all, {against}"
-    if best != even and budget.if_equal.estimate >= NEARLY * budget.new_categories.estimate:
-        after += ", which does nearly as well"
-    after += ". What is new to one group may be known from another."
+    before, figure = f"The split of {samples} that would add most to the groups' own lists is ", joined(parts)
+    after = f": about {best} {fit.categories} in all, against {even} for an even split."
+    if budget.if_equal.estimate >= NEARLY * budget.new_categories.estimate:
+        before, after = "For the groups' own lists, ", f": it would add about {even} {fit.categories} in all."
+        after += f" The best, {figure}, would add {best}." if best != even else ""
+        figure = f"an even split of {samples} would do about as well as any"
+    after += " What is new to one group may be known from another."
     if any(each.additional > TESTED_MULTIPLE["samples"] * by_group[each.name].n for each in funded):
         after += " That is far past a group's effort so far, so the split is only a rough guide."
-    return Statement(
-        f"To add most to each group's own list of {fit.categories}, share out {samples} like this: ",
-        joined(parts),
-        after,
-    )
+    return Statement(before, figure, after)
 
 
 def _further(groups: Groups) -> int:

@@ -6,6 +6,7 @@ An incidence result is one sample, but its sampling units may still have groups 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from unseen.analysis.groups.columns import tested
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import samples as figures
@@ -13,10 +14,7 @@ from unseen.figures.figure import Figure, capital
 from unseen.figures.samples import called
 from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, messages
 from unseen.report.sections import comparison, groups, next_samples, turnover
-from unseen.report.sections.turnover import group_columns
 from unseen.report.table import Column, Table, Value, exact
-
-__all__ = ["FEW_SAMPLES", "answers", "group_columns", "key_figures", "methods", "pages", "sections"]
 
 FEW_SAMPLES = 4
 MOST_SAMPLES_IN_OVERVIEW = 8
@@ -29,7 +27,7 @@ def pages(result: Result) -> dict[str, SampleResult]:
 
 
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
-    yield from groups.answers(result, terms) if result.options.group_by else comparison.answers(result, terms)
+    yield from (groups if tested(result.options) else comparison).answers(result, terms)
     yield from turnover.answers(result, terms)
     yield from next_samples.answers(result, terms)
     if len(result.samples) == 1:
@@ -47,7 +45,7 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
 
 def key_figures(result: Result, terms: Terms) -> list[KeyFigure]:
     """Up to three. The pool's follow them."""
-    shown = [*(groups.key_figures(result, terms) if result.options.group_by else comparison.key_figures(result, terms))]
+    shown = [*(groups if tested(result.options) else comparison).key_figures(result, terms)]
     shown += turnover.key_figures(result, terms)
     if result.pooled is None and len(shown) < 3 and (coverage := _coverage_range(result)):
         (low, least), (high, most), unknown = coverage
@@ -57,15 +55,16 @@ def key_figures(result: Result, terms: Terms) -> list[KeyFigure]:
 
 
 def sections(result: Result, terms: Terms) -> Iterator[Section]:
-    ordination = turnover.main_figure(result, terms)
-    if result.options.group_by:
+    ordinations = list(turnover.figures(result, terms))
+    ordination = next(iter(ordinations), None)
+    if tested(result.options):
         yield from groups.sections(result, terms, ordination)
         yield from next_samples.sections(result, terms)
         yield from groups.depth_section(result, terms)
     if len(result.samples) > 1:
         yield _side_by_side(result, terms, ordination)
         yield from comparison.sections(result, terms)
-    yield from turnover.sections(result, terms)
+    yield from turnover.sections(result, terms, ordinations)
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -85,16 +84,16 @@ def _side_by_side(result: Result, terms: Terms, ordination: Figure | None) -> Se
         blocks.append(Fold("What shapes do they have?", [normality]))
 
     overview: list[Block] = []
-    if not result.options.group_by:
+    if not tested(result.options):
         # The key figure carries the cautions on the first tab.
         overview += [replace(answer, doubts=()) for answer in comparison.answers(result, terms)]
-        overview += [Pair([*by_size, ordination])] if by_size and ordination and group_columns(result) else by_size
+        overview += [Pair([*by_size, ordination])] if by_size and ordination and len(ordination.series) > 1 else by_size
         overview += [table] if len(result.samples) <= MOST_SAMPLES_IN_OVERVIEW else []
     return Section("samples", "Samples", "The samples", blocks, overview=overview)
 
 
 def _table(result: Result, terms: Terms) -> Table:
-    by = result.options.group_by
+    by = next(iter(result.options.factors), None)
 
     def row(sample: SampleResult) -> list[Value]:
         coverage = sample.headline.coverage

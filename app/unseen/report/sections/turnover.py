@@ -1,17 +1,17 @@
 """How samples and groups differ in what they hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from unseen.analysis.groups import replicates
+from unseen.analysis.groups import columns
 from unseen.analysis.results import Result
 from unseen.analysis.rounding import about_count, counted
-from unseen.analysis.turnover.result import Dispersion, Overlap, Permanova, Sharing, Turnover
+from unseen.analysis.turnover.result import Overlap, Permanova, Sharing, Term, Turnover
 from unseen.figures.figure import Figure, capital
 from unseen.figures.groups import ordination
 from unseen.figures.samples import called
 from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, messages
+from unseen.report.sections import tests
 from unseen.report.sections.comparison import left_out
-from unseen.report.sections.groups import BY_CHANCE, explained, is_clear, p_equals, p_value, verdict
 from unseen.report.table import Column, Table, Value
 
 INDICES = {"bray_curtis": "Bray-Curtis", "jaccard": "Jaccard", "morisita": "Morisita"}
@@ -24,68 +24,59 @@ def share(value: float) -> str:
     return f"{value:.2f}"
 
 
-def group_columns(result: Result) -> list[str]:
-    """The metadata columns that could be groups, best first."""
-    columns = dict.fromkeys(column for row in result.metadata.values() for column in row)
-    return replicates.group_columns({name: [row.get(name) for row in result.metadata.values()] for name in columns})
+def metadata(result: Result) -> dict[str, list[str | None]]:
+    """Each column's values."""
+    names = dict.fromkeys(column for row in result.metadata.values() for column in row)
+    return {name: [row.get(name) for row in result.metadata.values()] for name in names}
 
 
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (turnover := result.turnover) is None:
         return
-    if (test := turnover.permanova) and turnover.dispersion:
-        within = result.options.within
-        restricted = f", with permutations restricted by {within}" if within else ""
-        after = (
-            f" (PERMANOVA on {_measure(turnover, terms)}{restricted}: "
-            f"pseudo-F({test.groups - 1}, {test.samples - test.groups}) = {test.pseudo_f:,.2f}, "
-            f"{p_equals(test.p_value)})"
-            f"{'' if is_clear(test.p_value, terms) else BY_CHANCE}. {_spread(test, turnover.dispersion, terms)}"
+    for test in turnover.terms:
+        if test.is_tested:
+            yield _statement(result, turnover, test, terms)
+    if spread := turnover.dispersion if turnover.terms and tests.is_judged(turnover.terms[0]) else None:
+        differed = "differed" if spread.differs else "did not differ clearly"
+        yield Statement(
+            f"The groups of {turnover.terms[0].name} {differed} in spread ({tests.p_equals(spread.p_value)})."
         )
-        figure = f"{explained(test.r2)} of the {'total ' if within else ''}variation in composition"
-        yield Statement(f"{capital(result.options.group_by or '')} explained ", figure, after)
-    elif len(turnover.overlaps) == 1:
-        yield _shared(turnover.overlaps[0], result.options.group_by or "sample", terms)
+    if not turnover.terms and len(turnover.overlaps) == 1:
+        yield _shared(turnover.overlaps[0], [*result.options.factors, "sample"][0], terms)
 
 
 def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
-    if result.turnover and (test := result.turnover.permanova) and (spread := result.turnover.dispersion):
-        clear = is_clear(test.p_value, terms)
+    if result.turnover and (test := result.turnover.permanova):
         meaning = (
-            f"The share of all the variation between samples that {result.options.group_by} explains. "
-            f"{verdict(test.p_value, result.groups, terms)}"
+            f"The share of the variation between replicates that {test.name} explains. {tests.verdict(test, result)}"
         )
-        doubts = [_spread(test, spread, terms)] if clear and is_clear(spread.p_value, terms) else []
-        yield KeyFigure("Composition", f"{explained(test.r2)} explained", "", meaning, doubts)
+        yield KeyFigure("Composition", f"{tests.explained(test.r2)} explained", "".join(tests.adjusted(test)), meaning)
 
 
-def main_figure(result: Result, terms: Terms) -> Figure | None:
-    """Coloured by the groups, or by the first column that could be groups."""
-    column = result.options.group_by or next(iter(group_columns(result)), None)
-    return _ordination(result, column, terms)
+def figures(result: Result, terms: Terms) -> Iterator[Figure]:
+    """By the tested columns first, and then by others that could be groups."""
+    if (turnover := result.turnover) is None or len(turnover.ordination.axes) < 2:
+        return
+    options = result.options
+    others = [[name] for name in columns.group_columns(metadata(result)) if name not in columns.tested(options)]
+    colourings = [*filter(None, [options.factors, [options.along] if options.along else []]), *others] or [[]]
+    for place, names in enumerate(colourings[: 1 + MOST_OTHER_COLOURINGS], 1):
+        values = {name: [result.metadata[sample].get(name) for sample in turnover.samples] for name in names}
+        key, measure = f"ordination-{place}".removesuffix("-1"), _measure(turnover, result, terms)
+        yield ordination(key, turnover, values, measure, terms.level, graded=names == [options.along])
 
 
-def sections(result: Result, terms: Terms) -> Iterator[Section]:
+def sections(result: Result, terms: Terms, drawn: Sequence[Figure]) -> Iterator[Section]:
     blocks: list[Block] = []
     if turnover := result.turnover:
-        blocks += answers(result, terms)
+        blocks, measure = [*answers(result, terms)], _measure(turnover, result, terms)
         if len(turnover.samples) > 2:
-            blocks.append(
-                f"The mean {_measure(turnover, terms)} is {turnover.mean:.2f}, where 0 is alike and 1 unlike."
-            )
-        if figure := main_figure(result, terms):
-            blocks.append(figure)
-            others = [column for column in group_columns(result) if column != result.options.group_by]
-            others = others[result.options.group_by is None :][:MOST_OTHER_COLOURINGS]
-            for place, column in enumerate(others, 2):
-                other = _ordination(result, column, terms, f"ordination-{place}")
-                blocks += [Fold(f"Coloured by {column}", [other])] if other else []
-        if turnover.permanova and turnover.dispersion:
-            blocks += _tests(turnover.permanova, turnover.dispersion, _measure(turnover, terms), result.options.within)
-        if turnover.overlaps:
-            blocks += _overlaps(turnover, terms)
+            blocks.append(f"The mean {measure} is {turnover.mean:.2f}, where 0 is alike and 1 unlike.")
+        blocks += [*drawn[:1], *(Fold(figure.title, [figure]) for figure in drawn[1:])]
+        blocks += _tests(turnover, turnover.permanova, measure) if turnover.permanova else []
+        blocks += _overlaps(turnover, terms) if turnover.overlaps else []
         blocks += [Fold("Each sample's coordinates", [_coordinates(turnover)])] if turnover.ordination.axes else []
-        blocks += [_matrix(turnover, terms)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
+        blocks += [_matrix(turnover, measure)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
         blocks += left_out(turnover.left_out, "left-out-of-turnover")
     yield Section("turnover", "Turnover", "Do they hold the same?", blocks, messages(result.notes, "turnover"))
 
@@ -95,45 +86,64 @@ def methods(result: Result) -> Iterator[str]:
         return
     index = f"{INDICES[turnover.dissimilarity]} dissimilarity ({CITATIONS[turnover.dissimilarity]})"
     if turnover.depth is None:
-        how = "was computed on presences"
+        how = f"on {_basis(turnover, result)}"
     elif turnover.dissimilarity == "morisita":
-        how = f"was computed on all counts of the samples with at least {counted(turnover.depth, result.items)}"
+        how = f"on all counts of the samples with at least {counted(turnover.depth, result.items)}"
     else:
         kind = "its exact mean over" if turnover.dissimilarity == "bray_curtis" else "a ratio of exact means over"
-        how = f"was computed as {kind} subsamples of {counted(turnover.depth, result.items)}"
+        how = f"as {kind} subsamples of {counted(turnover.depth, result.items)}"
     drawn = ", and ordinated by principal coordinates (Gower 1966)" if len(turnover.ordination.axes) > 1 else ""
-    yield f"{index} {how}{drawn}."
-    if test := turnover.permanova:
-        restricted = f", restricted by {result.options.within}" if result.options.within else ""
+    yield f"{index} was computed {how}{drawn}."
+    if (test := turnover.permanova) and tests.is_judged(test):
+        within = f" within {result.groups.within}" if result.groups and test.scheme == "within_blocks" else ""
+        several = len(turnover.terms) > 1
         yield (
-            "Groups were compared by PERMANOVA (Anderson 2001), and their spread by distances to their centroids "
-            f"(Anderson 2006), each with {test.permutations:,} permutations{restricted}."
+            f"Composition was tested on {tests.model(turnover.terms, result)} by PERMANOVA "
+            f"({'McArdle and Anderson 2001' if several else 'Anderson 2001'}), with {test.permutations:,} "
+            f"permutations{within}{', each term after all that do not contain it' * several}."
         )
+        if test.robust_p_value is not None:
+            yield "An effect was claimed only where F2, which allows for unequal spread (Anderson et al. 2017), agreed."
         if len(test.pairs) > 1:
             yield "The p-values of PERMANOVA between pairs of groups were adjusted for their number (Holm 1979)."
-    if any(pair.estimated for pair in turnover.overlaps):
+        if turnover.dispersion:
+            yield "Spread was tested on distances to the groups' centroids, adjusted for their sizes (Anderson 2006)."
+    if not turnover.terms and any(pair.estimated for pair in turnover.overlaps):
         yield f"Shared {result.categories} were estimated by the lower bound of Pan et al. 2009."
 
 
-def _matrix(turnover: Turnover, terms: Terms) -> Table:
-    columns = [Column(f"sample_{place}", name, share) for place, name in enumerate(turnover.samples, 1)]
+def _statement(result: Result, turnover: Turnover, test: Term, terms: Terms) -> Statement:
+    statistics = [f"PERMANOVA {each}" for each in tests.statistics(test, "pseudo-F", test.pseudo_f)]
+    if test.verdict == "spread" and test.robust_p_value:
+        statistics.append(f"allowing for spread, {tests.p_equals(test.robust_p_value)}")
+    lead = ", ".join(
+        [f"By {_measure(turnover, result, terms)}", *tests.conditions(test, result), tests.subject(test, result)]
+    )
+    figure = f"{tests.explained(test.r2)} of the {'total ' * (test.scheme == 'within_blocks')}variation in composition"
+    return Statement(f"{lead} explained ", figure, tests.ending(test, [*tests.adjusted(test), *statistics]))
+
+
+def _matrix(turnover: Turnover, measure: str) -> Table:
+    named = [Column(f"sample_{place}", name, share) for place, name in enumerate(turnover.samples, 1)]
     rows = [[name, *row] for name, row in zip(turnover.samples, turnover.matrix.square().tolist(), strict=True)]
-    caption = f"{capital(_measure(turnover, terms))}, from 0 (alike) to 1."
-    return Table("dissimilarity", "Dissimilarities", [Column("sample", "Sample", None), *columns], rows, caption)
+    caption = f"{capital(measure)}, from 0 (alike) to 1."
+    return Table("dissimilarity", "Dissimilarities", [Column("sample", "Sample", None), *named], rows, caption)
 
 
-def _measure(turnover: Turnover, terms: Terms) -> str:
+def _basis(turnover: Turnover, result: Result) -> str:
+    is_counted = turnover.dissimilarity != "jaccard" and result.samples[0].units is None
+    return "unrarefied counts" if is_counted else "presences"
+
+
+def _measure(turnover: Turnover, result: Result, terms: Terms) -> str:
     index = f"{INDICES[turnover.dissimilarity]} dissimilarity"
-    if turnover.depth is None:
-        return f"{index} of presences"
-    return index if turnover.dissimilarity == "morisita" else f"{index} at {counted(turnover.depth, terms.words.items)}"
-
-
-def _spread(test: Permanova, spread: Dispersion, terms: Terms) -> str:
-    if not is_clear(spread.p_value, terms):
-        return f"The groups did not differ clearly in spread ({p_equals(spread.p_value)})."
-    part = ", which may be part of that difference" if is_clear(test.p_value, terms) else ""
-    return f"The groups differed in spread ({p_equals(spread.p_value)}){part}."
+    if turnover.dissimilarity == "morisita":
+        return index
+    return (
+        f"{index} at {counted(turnover.depth, terms.words.items)}"
+        if turnover.depth
+        else f"{index} of {_basis(turnover, result)}"
+    )
 
 
 def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
@@ -147,38 +157,21 @@ def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
     return Statement(before, f"{shared:,} {'is' if shared == 1 else 'are'} in both", after)
 
 
-def _ordination(result: Result, column: str | None, terms: Terms, name: str = "ordination") -> Figure | None:
-    if (turnover := result.turnover) is None or len(turnover.ordination.axes) < 2:
-        return None
-    values = {sample: row[column] for sample, row in result.metadata.items() if column and column in row}
-    return ordination(name, turnover, column, values, _measure(turnover, terms))
-
-
-def _tests(test: Permanova, spread: Dispersion, measure: str, within: str | None) -> Iterator[Block]:
-    blocks = f" restricted by {within}. R² is of the total variation, with that due to {within}" if within else ""
-    rows: list[list[Value]] = [["All groups", test.r2, test.pseudo_f, test.p_value]]
-    rows += [[f"{pair.group} and {pair.reference}", pair.r2, pair.pseudo_f, pair.p_value] for pair in test.pairs]
-    adjusted = f" The p-values of pairs allow for there being {len(test.pairs)}." if len(test.pairs) > 1 else ""
-    yield Table(
-        "permanova",
-        "PERMANOVA",
-        [
-            Column("groups", "Between", None),
-            Column("r2", "R²", lambda r2: f"{r2:.3f}"),
-            Column("pseudo_f", "Pseudo-F", lambda f: f"{f:,.2f}"),
-            Column("p_value", "p", p_value),
-        ],
-        rows,
-        f"On {measure}, with {test.samples:,} samples in {test.groups} groups and {test.permutations:,} "
-        f"permutations{blocks}.{adjusted}",
-    )
-    yield Table(
-        "dispersion",
-        "Spread within each group",
-        [Column("group", "Group", None), Column("spread", "Mean distance to the centroid", lambda x: f"{x:.3f}")],
-        list(spread.spreads.items()),
-        f"PERMANOVA also responds to unequal spread. Test of spread: F = {spread.f:.3g}, {p_equals(spread.p_value)}.",
-    )
+def _tests(turnover: Turnover, first: Permanova, measure: str) -> Iterator[Block]:
+    pairs = [pair.model_copy(update={"name": f"{pair.group} and {pair.reference}"}) for pair in first.pairs]
+    shown = [Column("name", "Term", None), *tests.columns(Column("pseudo_f", "Pseudo-F"))]
+    shown[-1:-1] = [Column("robust_p_value", "p, allowing for spread", tests.p_value)]
+    adjusted = f" The p-values of pairs allow for there being {len(pairs)}." if len(pairs) > 1 else ""
+    caption = f"On {measure}, with {first.samples:,} samples and {first.permutations:,} permutations.{adjusted}"
+    yield Table.of("permanova", "PERMANOVA", [*turnover.terms, *pairs], shown, caption)
+    if spread := turnover.dispersion:
+        yield Table(
+            "dispersion",
+            "Spread within each group",
+            [Column("group", "Group", None), Column("spread", "Mean distance to the centroid", lambda x: f"{x:.3f}")],
+            list(spread.spreads.items()),
+            f"Test of spread: F = {spread.f:.3g}, {tests.p_equals(spread.p_value)}." if tests.is_judged(first) else "",
+        )
 
 
 def _overlaps(turnover: Turnover, terms: Terms) -> Iterator[Block]:
@@ -221,8 +214,8 @@ def _count(value: float) -> str:
 
 def _coordinates(turnover: Turnover) -> Table:
     axes = turnover.ordination.axes
-    columns = [Column(f"pcoa_{axis}", f"PCoA {axis}", lambda x: f"{x:.3f}") for axis in range(1, len(axes) + 1)]
+    named = [Column(f"pcoa_{axis}", f"PCoA {axis}", lambda x: f"{x:.3f}") for axis in range(1, len(axes) + 1)]
     rows = list(zip(turnover.samples, *axes, strict=True))
     return Table(
-        "coordinates", "Principal coordinates", [Column("sample", "Sample", None), *columns], rows, sortable=True
+        "coordinates", "Principal coordinates", [Column("sample", "Sample", None), *named], rows, sortable=True
     )

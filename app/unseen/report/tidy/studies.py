@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from unseen.analysis.comparison.result import MatchedSamples
+from unseen.analysis.groups.result import Tested
 from unseen.analysis.results import Result
 from unseen.report.sections.libraries import cautions
+from unseen.report.table import flat
 from unseen.report.tidy.rows import ESTIMATE, Entry, Rows, all_ends, ends, group_name, limited, quantities, whole_study
+from unseen.results import Interval
 
 ORDERS = ("q0", "q1", "q2")
 # Not '007', and not the digits of a long identifier, which a number would lose.
@@ -46,11 +50,9 @@ def units(result: Result) -> Rows:
 
 def comparison(result: Result) -> Rows:
     yield "sample", "matched_by", "size", *limited("chao_jost_coverage", *ORDERS), "left_out"
-    withheld = _withheld(result)
     for basis, matched in _matchings(result):
         for each in matched.samples:
-            coverage = None if each.name in withheld else each.coverage
-            yield each.name, basis, each.size, *all_ends(coverage, each.hill.q0, each.hill.q1, each.hill.q2), ""
+            yield each.name, basis, each.size, *all_ends(each.coverage, each.hill.q0, each.hill.q1, each.hill.q2), ""
         yield from ((each.name, basis, *[None] * 13, each.reason) for each in matched.left_out)
 
 
@@ -68,22 +70,43 @@ def groups(result: Result) -> Rows:
         yield group_name(each.name), each.name, each.samples, each.compared, each.categories, *numbers
 
 
+class TestRow(NamedTuple):
+    sample: str
+    test: str
+    measure: str
+    group: str = ""
+    reference: str = ""
+    f: float | None = None
+    r2: float | None = None
+    p_value: float | None = None
+    # Of two groups, or for each unit of a gradient.
+    difference: Interval | None = None
+    term: str = ""
+    df: int | None = None
+    adjusted_r2: float | None = None
+    robust_p_value: float | None = None
+    verdict: str = ""
+
+
 def tests(result: Result) -> Rows:
-    yield "sample", "test", "measure", "group", "reference", "f", "r2", "p_value", *limited("difference")
-    whole, none = whole_study(result), ends(None)
-    for order, test in result.groups.tests.items() if result.groups else ():
-        yield whole, "groups", order, "", "", test.welch_f, test.r2, test.p_value, *none
-        for gap in test.differences:
-            yield whole, "groups", order, gap.group, gap.reference, None, None, gap.p_value, *ends(gap)
-    if (part := result.turnover) is None:
-        return
-    if overall := part.permanova:
-        yield whole, "permanova", part.dissimilarity, "", "", overall.pseudo_f, overall.r2, overall.p_value, *none
-        for pair in overall.pairs:
-            numbers = pair.pseudo_f, pair.r2, pair.p_value
-            yield whole, "permanova", part.dissimilarity, pair.group, pair.reference, *numbers, *none
-    if spread := part.dispersion:
-        yield whole, "dispersion", part.dissimilarity, "", "", spread.f, None, spread.p_value, *none
+    def row(kind: str, measure: str, test: Tested, **more: Any) -> TestRow:
+        more |= test.model_dump(include={*TestRow._fields} - {"measure"})
+        return TestRow(whole_study(result), kind, measure, term=test.name, **more)
+
+    rows = []
+    for test in result.groups.terms if result.groups else ():
+        rows.append(own := row("groups", test.measure, test, difference=test.slope))
+        rows += [
+            TestRow(*own[:3], gap.group, gap.reference, p_value=gap.p_value, difference=gap, term=test.name)
+            for gap in test.differences
+        ]
+    if (part := result.turnover) and part.permanova:
+        rows += [
+            row("permanova", part.dissimilarity, each, f=each.pseudo_f) for each in (*part.terms, *part.permanova.pairs)
+        ]
+        if spread := part.dispersion:
+            rows.append(TestRow(rows[-1].sample, "dispersion", part.dissimilarity, f=spread.f, p_value=spread.p_value))
+    return flat(TestRow, rows)
 
 
 def turnover(result: Result) -> Rows:
@@ -119,8 +142,6 @@ def hierarchy(result: Result) -> Rows:
     )
     if (part := result.hierarchy) is None:
         return
-    if result.all_samples[-1].withheld:
-        part = part.without_coverage()
     whole = whole_study(result)
     for level in part.levels:
         totals = level.n, level.k, level.singletons, level.coverage, *ends(level.new_categories)
@@ -145,12 +166,8 @@ def hierarchy(result: Result) -> Rows:
 def _matchings(result: Result) -> Iterator[tuple[str, MatchedSamples]]:
     if part := result.comparison:
         yield "size", part.by_size
-        if part.by_coverage and _withheld(result).isdisjoint(each.name for each in part.by_coverage.samples):
+        if part.by_coverage:
             yield "coverage", part.by_coverage
-
-
-def _withheld(result: Result) -> set[str]:
-    return {sample.name for sample in result.samples if sample.withheld}
 
 
 def _compared(result: Result) -> Columns:
@@ -158,7 +175,7 @@ def _compared(result: Result) -> Columns:
     columns: dict[str, Mapping[str, Entry]] = {}
     if result.groups:
         basis = "_at_depth" if result.groups.depth else "_at_coverage" if result.groups.coverage else ""
-        for order in ORDERS if basis else ORDERS[:1]:
+        for order in result.groups.tests:
             columns[order + basis] = {each.name: getattr(each, order) for each in result.groups.samples}
     for basis, matched in _matchings(result):
         for order in ORDERS:

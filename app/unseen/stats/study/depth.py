@@ -1,27 +1,23 @@
-"""The depth at which samples are compared, and which samples are set aside to reach it."""
+"""The depth at which samples are compared, and whether reaching it treats the groups alike."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import chdtrc
+from scipy.special import ndtr
 
+from unseen.stats.study.design import Mask
 from unseen.stats.table import Floats, Integers
-
-Mask = NDArray[np.bool_]
 
 # Setting aside a tenth of the samples must raise the depth 3.5 times, and setting aside a quarter 32 times.
 WEIGHT_OF_SAMPLES = 12
 # Blanks may be most of a run. They are under this size, and under this share of the second largest sample.
 BLANK_SIZE = 20
 BLANK_SHARE = 1 / 100
-# A group that loses more than this share of its samples is too shallow as a whole.
-MOST_LOST = 3 / 4
-# The p-value below which groups count as differing in the size of their samples.
-CLEARLY = 0.01
-# Of the tests of each group against the rest, however many: the chance that any finds a difference where none is.
-ANY_BY_CHANCE = 0.05
-# For a test of groups, the depth is lowered by up to this factor to hold each group's loss to this share.
-MOST_LOWERING = 5
-TOLERABLE_LOSS = 1 / 4
+# The default depth is lowered where a group's samples are smaller at this p-value, and it loses this much more of them.
+SMALLER, EXCESS_AVOIDED = 0.01, 0.15
+# Past both of these, what remains of a group cannot stand for it.
+CLEARLY_SMALLER, EXCESS_ALLOWED = 1e-4, 0.25
+# Among three or more groups, one that would lower the depth by more than this factor is left behind, as blanks are.
+MOST_LOWERING = 10
+DEPTHS_TRIED = 50
 
 
 def best_cut(values: Floats) -> float:
@@ -39,55 +35,38 @@ def common_depth(sizes: Floats, least: int) -> int | None:
     return int(best_cut(usable[usable >= min(BLANK_SIZE, BLANK_SHARE * usable[-2])]))
 
 
-def differ_in_size(groups: Integers, sizes: Floats) -> bool:
-    """Whether some groups' samples are clearly larger than others', by Kruskal and Wallis's test.
+def fair_depth(groups: Integers, sizes: Floats, depth: int, least: int) -> int:
+    """The greatest depth, up to this one, that costs no group much more than the others. Else the lowest allowed."""
+    floor = least if np.unique(groups).size < 3 else max(least, depth / MOST_LOWERING)
+    lower = np.unique(sizes[(sizes >= floor) & (sizes < depth)])[::-1]
+    within_reach = (np.bincount(groups, sizes >= floor) > np.bincount(groups) / 2)[groups]
+    for tried in [depth, *lower[:: 1 + lower.size // DEPTHS_TRIED], *lower[-1:]]:
+        kept = sizes >= tried
+        judged = within_reach | np.isin(groups, groups[kept])
+        two_remain = np.count_nonzero(np.bincount(groups, kept) > 1) > 1
+        if two_remain and not _costly(groups[judged], sizes[judged], kept[judged], SMALLER, EXCESS_AVOIDED).size:
+            break
+    return int(tried)
 
-    That test often misses one shallow group among several, so each group is also set against all the rest.
+
+def unfairly_cut(groups: Integers, sizes: Floats, kept: Mask) -> tuple[Integers, Integers]:
+    """Of the groups that keep any sample: those that the cut leaves unfit to compare, and those that it may.
+
+    A sample's size often goes with what is in it. A cut then leaves a shallow group only its fullest samples, and
+    those differ from the other groups' though the groups do not.
     """
+    remain = np.isin(groups, groups[kept])
+    judged = groups[remain], sizes[remain], kept[remain]
+    return _costly(*judged, CLEARLY_SMALLER, EXCESS_ALLOWED), _costly(*judged, SMALLER, EXCESS_AVOIDED)
+
+
+def _costly(groups: Integers, sizes: Floats, kept: Mask, p_value: float, excess: float) -> Integers:
+    """The groups that lose so much more than the rest, and whose samples are smaller by Wilcoxon's test."""
+    names, groups, members = np.unique(groups, return_inverse=True, return_counts=True)
     _, place, ties = np.unique(sizes, return_inverse=True, return_counts=True)
-    ranks, counts = (np.cumsum(ties) - ties / 2)[place] - sizes.size / 2, np.bincount(groups)
-    if ties.size < 2 or np.count_nonzero(counts) < 2:
-        return False
-    sums, counts = np.bincount(groups, ranks)[counts > 0], counts[counts > 0]
-    terms = (sizes.size - 1) * sums**2 / counts / (ranks @ ranks)
-    together, singly = chdtrc(counts.size - 1, terms.sum()), chdtrc(1, terms / (1 - counts / sizes.size))
-    return bool(together < CLEARLY or singly.min() < min(CLEARLY, ANY_BY_CHANCE / counts.size))
-
-
-def depth_for_groups(groups: Integers, sizes: Floats, depth: int) -> int:
-    """The common depth, or a lower one where that would cost a shallow group too many of its samples."""
-    if not differ_in_size(groups, sizes):
-        return depth
-    lowest, needs = max(2, depth / MOST_LOWERING), [float(depth)]
-    for group in np.unique(groups):
-        own = np.sort(sizes[groups == group])
-        if (own < depth).mean() <= MOST_LOST:
-            needs.append(own[max(int(TOLERABLE_LOSS * own.size), int((own < lowest).sum()))])
-    return int(min(needs))
-
-
-def losses(groups: Integers, kept: Mask) -> Floats:
-    """For each sample, the share of its group that is not kept."""
-    return np.asarray((np.bincount(groups, ~kept) / np.maximum(np.bincount(groups), 1))[groups])
-
-
-def evenly_kept(groups: Integers, sizes: Floats, kept: Mask) -> tuple[Mask, float]:
-    """`kept`, less enough of each group's smallest samples that all lose one share; and the share that remains.
-
-    A sample's size often goes with what is in it. If one group was sampled less deeply, a cut at one depth leaves
-    only its fullest samples, and those differ from the other group's though the groups do not. Cutting the same
-    share from each group compares like with like (the trimming of Lee 2009). Groups of like sizes are left alone.
-    """
-    lost = losses(groups, kept)
-    if not kept.any() or not differ_in_size(groups, sizes):
-        return kept, 1.0
-    viable = lost <= MOST_LOST
-    result = kept & viable
-    if not differ_in_size(groups[viable], sizes[viable]):
-        return result, 1.0
-    share = float(lost[viable].max())
-    for group in np.unique(groups[viable]):
-        members = np.flatnonzero(groups == group)
-        cut = min(int(share * members.size + 0.5), max(members.size - 2, 0))
-        result[members[np.argsort(sizes[members], kind="stable")[:cut]]] = False
-    return result, 1 - share
+    if names.size < 2 or ties.size < 2:
+        return names[:0]
+    ranks, rest = (np.cumsum(ties) - ties / 2)[place] - sizes.size / 2, sizes.size - members
+    z = np.bincount(groups, ranks) / np.sqrt(members * rest * ranks.var() / (sizes.size - 1))
+    lost = np.bincount(groups, ~kept)
+    return np.asarray(names[(ndtr(z) * names.size < p_value) & (lost / members - (lost.sum() - lost) / rest > excess)])

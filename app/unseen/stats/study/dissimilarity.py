@@ -81,6 +81,24 @@ def bray_curtis_seconds(counts: sparse.csr_array, depth: int, rows: Rows = EVERY
     return float(nanoseconds / 1e9)
 
 
+def plain_bray_curtis(counts: sparse.csr_array, rows: Rows = EVERY_ROW) -> Floats:
+    """Of the samples as they are: the sum of |x - y| over the sum of x + y."""
+    from scipy.spatial.distance import cdist
+
+    totals = _totals(counts)[rows]
+    shared = np.zeros((totals.size, totals.size))
+    for block in _shared_blocks(counts, rows):
+        crowded = np.diff(block.indptr) > 3 * DENSE_FILL * totals.size
+        dense, thin = block[:, crowded].toarray(order="C").astype(np.float64), block[:, ~crowded]
+        sums, by_row = dense.sum(axis=1), thin.tocsr()
+        for row, (start, stop) in enumerate(pairwise(by_row.indptr)):
+            shared[row, row:] += (sums[row] + sums[row:] - cdist(dense[row, None], dense[row:], "cityblock")[0]) / 2
+            lengths = thin.indptr[by_row.indices[start:stop] + 1] - (first := thin.indptr[by_row.indices[start:stop]])
+            cells, own = _ranges(first, lengths), np.repeat(by_row.data[start:stop], lengths)
+            shared[row] += np.bincount(thin.indices[cells], np.minimum(thin.data[cells], own), totals.size)
+    return _complement(shared, totals)
+
+
 def jaccard(counts: sparse.csr_array, depth: int | None, rows: Rows = EVERY_ROW) -> Floats:
     """1 - E shared / E in either, of the categories present. With no depth, of the samples as they are."""
     matrix = sorensen(counts, depth, rows)

@@ -1,6 +1,6 @@
 """What a matrix of dissimilarities says: its principal coordinates, and whether groups differ in place or in spread.
 
-Every function takes the squares of the dissimilarities, and none copies them.
+Every function takes the squares of the dissimilarities.
 """
 
 from typing import NamedTuple
@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from unseen.stats.study.permutation import Design
-from unseen.stats.table import Floats
+from unseen.stats.study.design import ROUNDING, Term, Test, averaging, basis, numbered, residuals
+from unseen.stats.table import Floats, Integers
 
 AXES = 3
-# As a share of the total: a sum of squares below this is rounding.
-NEGLIGIBLE = 1e-12
 
 
 class Coordinates(NamedTuple):
@@ -24,23 +22,20 @@ class Coordinates(NamedTuple):
     total: float
 
 
-class Partition(NamedTuple):
-    pseudo_f: float
-    r2: float
+class Spread(NamedTuple):
+    # Each group's mean distance to its centroid. NaN for a group of one, which is not in the test.
+    distances: Floats
+    f: float
     p_value: float
-    # Each group's mean distance to its centroid, and the test of whether those differ.
-    spreads: Floats
-    spread_f: float
-    spread_p_value: float
     # The same F without the allowance for small groups.
-    unadjusted_spread_f: float
+    unadjusted_f: float
 
 
 def principal_coordinates(squares: Floats) -> Coordinates:
     """Gower's (1966) first axes, by Lanczos iteration. Each is turned so that its furthest sample is positive."""
     samples = len(squares)
     total = float(squares.sum()) / (2 * samples)
-    if total < NEGLIGIBLE:
+    if total < ROUNDING:
         return Coordinates(np.zeros((samples, 0)), np.zeros(0), 0.0)
 
     def centred(vector: Floats) -> Floats:
@@ -57,50 +52,92 @@ def principal_coordinates(squares: Floats) -> Coordinates:
     return Coordinates(points * signs, values[positive], total)
 
 
-def partition(squares: Floats, design: Design, rng: np.random.Generator) -> Partition:
-    """PERMANOVA (Anderson 2001) and the test of dispersion (Anderson 2006), for groups of two or more samples.
+def sum_of_positive_eigenvalues(squares: Floats) -> float:
+    """Its time grows as the cube of the samples."""
+    means = squares.mean(axis=0)
+    return float(np.linalg.eigvalsh((means + means[:, None] - means.mean() - squares) / 2).clip(0).sum())
 
-    Distances to a group's own centroid are too short in a small group, so they are multiplied by sqrt(n / (n - 1))
-    (Stier et al. 2013). The centroids are found again for every relabelling, which makes that test exact too.
+
+def ellipse(points: Floats, level: float) -> Floats:
+    """The outline that holds this share of a normal law fitted to three or more points, as x and y."""
+    variances, axes = np.linalg.eigh(np.cov(points))
+    turn, radii = np.linspace(0, 2 * np.pi, 49), np.sqrt(-2 * np.log1p(-level) * variances.clip(0))
+    return np.asarray(points.mean(axis=1, keepdims=True) + axes * radii @ [np.cos(turn), np.sin(turn)])
+
+
+def permanova(squares: Floats, term: Term, rng: np.random.Generator) -> tuple[Test, float]:
+    """The test of McArdle and Anderson (2001), and the p-value of F2, which allows for unequal spread.
+
+    The first permutes the replicates, as vegan's adonis2 does. F2 (Anderson et al. 2017) weighs each replicate's
+    squared residual by its part in the term, and permutes what the other terms leave. Neither copies the matrix,
+    since the model's columns are shuffled instead.
     """
-    total = max(float(squares.sum()) / (2 * len(squares)), NEGLIGIBLE)
+    squares, reduced = _between_replicates(squares, term), term.reduced
+    whole, size, total = np.hstack([term.gain, reduced]), len(squares), squares.sum() / (2 * len(squares))
+    before, of_reduced = _squared_residuals(squares, reduced), squares @ reduced / -2
+    part, unfitted = (term.gain**2).sum(axis=1), 1 - 1 / size - (whole**2).sum(axis=1)
+    # A group of one has no residual, so it takes the mean of all.
+    alone = unfitted < ROUNDING
+    weights = part / np.where(alone, np.inf, unfitted) + part[alone].sum() / max(term.freedom, 1)
 
-    def statistics(members: Floats) -> Floats:
-        within, distances = _to_centroids(squares, members)
-        spread = _anova(distances * _small_group_factor(members), members)
-        return np.column_stack([_f_ratio(total - within, within, members), spread])
+    def sums(orders: Integers) -> Floats:
+        """For each of the two statistics, its numerator and its denominator."""
+        shuffled = whole[orders.T]
+        columns = shuffled.reshape(size, -1)
+        images = squares @ columns / -2
+        plain = np.einsum("sc,sc->c", columns, images).reshape(len(orders), -1)
+        images = residuals(images - of_reduced @ (reduced.T @ columns), reduced).reshape(shuffled.shape).swapaxes(0, 1)
+        shuffled = shuffled.swapaxes(0, 1)
+        fitted = shuffled.mT @ images
+        left = before + np.einsum("osc,osc->os", shuffled, shuffled @ fitted - 2 * images)
+        robust = np.trace(fitted[:, : term.df, : term.df], axis1=1, axis2=2), (left * weights[orders]).sum(axis=1)
+        return np.array([(plain[:, : term.df].sum(axis=1), total - plain.sum(axis=1)), robust])
 
-    real = design.members()
-    observed = statistics(real)[0]
-    p = design.p_values(statistics, rng)
-    within, distances = _to_centroids(squares, real)
-    spreads = real[0] @ (distances * _small_group_factor(real))[0] / real[0].sum(axis=1)
-    r2 = 1 - float(within[0]) / total if total > NEGLIGIBLE else 0.0
-    pseudo_f = float(observed[0]) if total > NEGLIGIBLE else 0.0
-    return Partition(pseudo_f, r2, p[0], spreads, observed[1], p[1], float(_anova(distances, real)[0]))
+    def ratios(found: Floats) -> Floats:
+        return np.asarray(found[:, 0] / np.maximum(found[:, 1], ROUNDING))
 
-
-def _to_centroids(squares: Floats, members: Floats) -> tuple[Floats, Floats]:
-    """For each labelling, the sum of squares within groups, and each sample's distance to its group's centroid."""
-    sizes = members.sum(axis=2, keepdims=True)
-    to_own = (members.reshape(-1, len(squares)) @ squares).reshape(members.shape) * members / sizes
-    within = to_own.sum(axis=2, keepdims=True) / 2
-    # A dissimilarity that is not Euclidean can give a negative square, which counts as zero, as in vegan.
-    distances = np.sqrt(np.maximum((to_own - members * (within / sizes)).sum(axis=1), 0))
-    return within.sum(axis=(1, 2)), distances
-
-
-def _small_group_factor(members: Floats) -> Floats:
-    sizes = members.sum(axis=2)
-    return np.asarray(np.einsum("lg,lgs->ls", np.sqrt(sizes / (sizes - 1)), members))
+    real = sums(np.arange(size)[None])
+    plain, robust = term.p_values(ratios(real), lambda orders: ratios(sums(orders)), rng, whole.shape[1])
+    return term.test(real[0, 0, 0], real[0, 1, 0], total, plain), robust
 
 
-def _anova(values: Floats, members: Floats) -> Floats:
-    centred = values - values.mean(axis=1, keepdims=True)
-    between = (np.einsum("lgs,ls->lg", members, centred) ** 2 / members.sum(axis=2)).sum(axis=1)
-    return _f_ratio(between, (centred**2).sum(axis=1) - between, members)
+def spread(squares: Floats, term: Term, rng: np.random.Generator) -> Spread:
+    """Do a factor's groups differ in their distances to their centroids (Anderson 2006)? As in vegan, those are
+    multiplied by sqrt(n / (n - 1)), since a small group's are too short, and their residuals are permuted.
+    """
+    # A dissimilarity that is not Euclidean can give a negative square, which counts as zero.
+    lengths = np.sqrt(_squared_residuals(_between_replicates(squares, term), basis(term.own)).clip(0))
+    sizes = np.bincount(term.labels)[term.labels]
+    kept, distances = sizes > 1, np.full(term.own.shape[1], np.nan)
+    none, blocks = np.zeros((kept.sum(), 0)), None if term.blocks is None else term.blocks[kept]
+    lone = Term(numbered(term.labels[kept]), True, term.own[kept], none, none, blocks)
+    plain, adjusted = lengths[kept], lengths[kept] * np.sqrt(sizes[kept] / (sizes[kept] - 1))
+    if not kept.any():
+        return Spread(distances, np.nan, np.nan, np.nan)
+    distances[np.unique(term.labels[kept])] = averaging(lone.labels) @ adjusted
+
+    def f(values: Floats) -> Floats:
+        explained = ((values @ lone.gain) ** 2).sum(axis=-1)
+        left = values.var(axis=-1) * values.shape[-1] - explained
+        return np.asarray(explained / max(lone.df, 1) * lone.freedom / np.where(left > ROUNDING, left, np.nan))
+
+    observed, noise = f(np.array([adjusted, plain])), residuals(adjusted, lone.gain)
+    if not lone.df or np.isnan(observed[0]):
+        return Spread(distances, np.nan, np.nan, np.nan)
+    p_value = lone.p_values(observed[:1, None], lambda orders: f(noise[orders])[None], rng)[0]
+    return Spread(distances, observed[0], p_value, observed[1])
 
 
-def _f_ratio(between: Floats, within: Floats, members: Floats) -> Floats:
-    _, groups, samples = members.shape
-    return np.asarray(between / (groups - 1) / (np.maximum(within, NEGLIGIBLE) / (samples - groups)))
+def _between_replicates(squares: Floats, term: Term) -> Floats:
+    """Where the replicates are blocks, the squared distances between their centroids."""
+    if term.averaged is None:
+        return squares
+    means = term.averaged @ (term.averaged @ squares).T
+    return np.asarray(means - np.add.outer(means.diagonal(), means.diagonal()) / 2)
+
+
+def _squared_residuals(squares: Floats, fitted: Floats) -> Floats:
+    """Each replicate's squared distance from where the mean and the basis `fitted` put it."""
+    fitted = np.column_stack([np.full(len(squares), len(squares) ** -0.5), fitted])
+    images = squares @ fitted
+    return np.asarray((fitted * (images - fitted @ (fitted.T @ images) / 2)).sum(axis=1))

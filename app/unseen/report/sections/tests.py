@@ -1,0 +1,94 @@
+"""The words that every test of a study shares, whether of diversity or of composition."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from unseen.analysis.groups.result import Tested, Verdict
+from unseen.analysis.results import Result
+from unseen.analysis.rounding import percent
+from unseen.report.page import joined
+from unseen.report.table import Column
+
+# Each in a few words, and as the end of a sentence.
+VERDICTS: dict[Verdict, tuple[str, str]] = {
+    "differs": ("A clear {}", ""),
+    "unclear": ("No clear {}", ", which chance could account for"),
+    "spread": ("Unequal spread could account for it", ", which unequal spread could account for"),
+    "too_few": ("Too few to test", ". The replicates were too few to test this"),
+    "unfair": ("No verdict", ". This was not tested, since one group lost far more samples than the rest"),
+    "constant": ("Nothing varies", ". There was no variation to test"),
+}
+
+
+def p_value(p: float) -> str:
+    """With more digits where two would hide on which side of 0.05 it lies."""
+    return "< 0.001" if p < 0.001 else f"{p:.4f}" if 0 < p - 0.05 < 5e-4 else f"{p:.3f}" if p < 0.0995 else f"{p:.2f}"
+
+
+def p_equals(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def explained(r2: float | None) -> str:
+    return f"{round(r2 or 0, 3) + 0.0:.1%}".replace("-", "−") if (r2 or 0) < 0.1 else percent(round(r2 or 0, 4))
+
+
+def is_judged(test: Tested) -> bool:
+    return test.verdict in ("differs", "unclear", "spread")
+
+
+def statistics(test: Tested, name: str, f: float | None, how: str = "") -> list[str]:
+    """Such as 'F(1, 68) = 5.44' and 'p = 0.002'. There are none where there is no verdict."""
+    if not is_judged(test) or test.p_value is None:
+        return []
+    freedom = f"({test.df}, {round(test.freedom, 1):,g})" if test.freedom else ""
+    return [", ".join([*([] if f is None else [f"{name}{freedom} = {f:,.2f}"]), how + p_equals(test.p_value)])]
+
+
+def adjusted(test: Tested) -> list[str]:
+    return [] if test.adjusted_r2 is None else [f"adjusted R² {explained(test.adjusted_r2)}"]
+
+
+def ending(test: Tested, details: Sequence[str]) -> str:
+    said = "; ".join(filter(None, details))
+    return f"{said and f' ({said})'}{VERDICTS[test.verdict][1]}."
+
+
+def verdict(test: Tested, result: Result) -> str:
+    text = VERDICTS[test.verdict][0].format("trend" if test.name == result.options.along else "difference")
+    text += "".join(f", {words}" for words in conditions(test, result))
+    return f"{text} ({p_equals(test.p_value)})." if is_judged(test) and test.p_value is not None else f"{text}."
+
+
+def conditions(test: Tested, result: Result) -> Iterator[str]:
+    """What the test allowed for."""
+    options, within = result.options, result.groups and result.groups.within
+    own = options.factors if is_interaction(test, result) else [test.name]
+    if others := [name for name in (*options.factors, options.along, *options.adjust_for) if name and name not in own]:
+        yield f"adjusted for {joined(others)}"
+    if test.scheme != "free":
+        yield f"within {within}" if test.scheme == "within_blocks" else f"with each {within} as one replicate"
+
+
+def is_interaction(test: Tested, result: Result) -> bool:
+    return len(result.options.factors) == 2 and test.name == ":".join(result.options.factors)
+
+
+def subject(test: Tested, result: Result) -> str:
+    return f"the interaction of {joined(result.options.factors)}" if is_interaction(test, result) else test.name
+
+
+def model(terms: Iterable[Tested], result: Result) -> str:
+    crossed = " × ".join(result.options.factors)
+    return joined([crossed if is_interaction(test, result) else test.name for test in terms])
+
+
+def columns(f: Column) -> list[Column]:
+    """Of a table with a row for each test."""
+    return [
+        Column("df", "df", str),
+        Column("r2", "R²", lambda r2: f"{abs(r2):.3f}"),
+        Column("adjusted_r2", "Adjusted R²", lambda r2: f"{r2:.3f}".replace("-", "−")),
+        f._replace(show=lambda value: f"{abs(value):,.2f}"),
+        Column("p_value", "p", p_value, lambda test: test.p_value if is_judged(test) else None),
+        Column("verdict", "Verdict", None, lambda test: VERDICTS[test.verdict][0].format("effect")),
+    ]
