@@ -7,7 +7,7 @@ revealCopyButtons();
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-copy]")) return;
-  const sentences = [...target.parentElement.querySelectorAll(".statement, .doubt")];
+  const sentences = [...target.parentElement.querySelectorAll(".statement")];
   await navigator.clipboard.writeText(sentences.map((sentence) => sentence.textContent).join(" "));
   target.textContent = "Copied";
 });

@@ -13,7 +13,6 @@ import unseen
 from tests.library.inputs import AWKWARD_NAMES, plots
 from tests.pages.visit import EXAMPLES
 from unseen.analysis.options import Questions
-from unseen.analysis.results import Summary
 from unseen.report import files, text, tidy
 from unseen.results import Interval
 
@@ -114,14 +113,8 @@ def test_text_stays_text_in_the_workbook(study, monkeypatch):
     assert "take curves.csv" in contents["curves"]
 
 
-@pytest.mark.parametrize("stored_earlier", [False, True])
-def test_what_is_withheld_is_in_no_table(results, stored_earlier):
+def test_what_is_withheld_is_in_no_table(results):
     result = results["filtered"]
-    if stored_earlier:
-        # Release 0.1.0 kept every part's numbers beside a withheld coverage.
-        result = unseen.analyze(plots(2)[0], realizations=5, parts=["forecast", "diversity", "shape", "pitman_yor"])
-        for sample in result.all_samples:
-            sample.withheld, sample.headline, sample.more_samples = True, Summary(), None
     assert result.samples[0].withheld
     for name in result.tables:
         table = result.table(name)

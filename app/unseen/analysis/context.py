@@ -32,8 +32,6 @@ class Context:
     withheld: bool = False
     # The forecasts that cannot be made without them.
     blind: frozenset[Target] = frozenset()
-    # For a part of a whole study: the names of the samples of which that holds.
-    withheld_samples: frozenset[str] = frozenset()
     notes: list[Note] = field(default_factory=list)
 
     def note(self, code: str, /, **values: object) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from unseen.analysis.groups.result import Groups, Means, Tested
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.results import Band, Interval, Note
@@ -17,7 +18,28 @@ def upgrade(stored: Document, compact: Callable[[SampleResult], SampleResult] = 
     result = Result.model_validate({**stored, "samples": samples, "pooled": pool and _sample(pool, version)})
     if version == "0.1.0":
         _withhold_in_study(result)
+    if result.groups and not result.groups.terms:
+        _terms_of_0_2(result, result.groups)
     return result
+
+
+def _terms_of_0_2(result: Result, groups: Groups) -> None:
+    """Release 0.2.0 tested one column of groups, and chose its verdicts when it showed them."""
+    alpha, levels = round(1 - result.options.level, 9), [level for level in groups.levels if level.compared]
+    groups.terms, groups.means = list(groups.tests.values()), {groups.by: [Means(**dict(each)) for each in levels]}
+    tests: list[Tested] = [*groups.terms]
+    for order, test in groups.tests.items():
+        test.measure, test.f = order, test.welch_f
+    if (turnover := result.turnover) and (first := turnover.permanova) and (spread := turnover.dispersion):
+        first.freedom, spread.differs = first.samples - first.groups, spread.p_value <= alpha
+        turnover.terms = [first]
+        tests += [first, *first.pairs]
+    for each in tests:
+        each.name, each.scheme, each.df = groups.by, groups.scheme, 1 if hasattr(each, "group") else len(levels) - 1
+        each.verdict = "differs" if (each.p_value or 1) <= alpha else "unclear"
+    if groups.kept_share < 1:
+        message = "An earlier version made these p-values too large, to allow for samples set aside. Analyse it again."
+        result.notes.append(Note(code="kept_share", part="groups", message=message))
 
 
 def _sample(stored: Document, version: str) -> SampleResult:

@@ -112,8 +112,7 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
         contexts.append(replace(shared, notes=[]))
         result.pooled = _summarise(pool, contexts[-1])
 
-    withheld = frozenset(sample.name for sample in result.samples if sample.withheld)
-    of_study = replace(contexts[-1], withheld_samples=withheld)
+    of_study = contexts[-1]
 
     work = Work(Draft(result, []), [])
     for whole in table_parts() if "rows" in met or "paths" in met or options.depth else ():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from unseen.analysis.groups.columns import gradient_columns, group_columns, tested
 from unseen.analysis.libraries import are_libraries
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.rounding import about_count, about_total, counted
@@ -44,16 +45,17 @@ def main_page(result: Result) -> Page:
     sections = list(page.sections)
     after_forecast = sum(section.name in BEFORE_HIERARCHY for section in sections)
     sections[after_forecast:after_forecast] = *composition.sections(result, terms), *hierarchy.sections(result, terms)
-    columns = list(dict.fromkeys(column for row in result.metadata.values() for column in row))
+    columns = turnover.metadata(result)
     page = replace(
         page,
         answers=[*page.answers, *hierarchy.answers(result.hierarchy, terms)],
         sections=sections,
         subject=result.input.filename,
         counted=composition.what_was_counted(result),
-        metadata_columns=columns,
-        block_columns=[column for column in columns if _could_be_blocks(result, column)],
-        group_columns=turnover.group_columns(result),
+        metadata_columns=list(columns),
+        block_columns=[name for name, values in columns.items() if _could_be_blocks([*filter(None, values)])],
+        group_columns=group_columns(columns),
+        gradient_columns=gradient_columns(columns),
         group_fits=next_samples.group_fits(result),
         tidy_tables=tidy.available(result),
     )
@@ -81,10 +83,9 @@ def tree_page(tree: TreePrediction) -> Page:
     return Page(given, [answer], [Section("shape", "Shape", "The shape it expects", blocks)])
 
 
-def _could_be_blocks(result: Result, column: str) -> bool:
+def _could_be_blocks(values: list[str]) -> bool:
     """Not if every sample has the same value, or each its own."""
-    values = [row[column] for row in result.metadata.values() if column in row]
-    return 1 < len(set(values)) < len(values) or column == result.options.within
+    return 1 < len(set(values)) < len(values)
 
 
 def _of_sample(result: Result, sample: SampleResult, title: str, called: str) -> Page:
@@ -113,7 +114,7 @@ def _of_study(result: Result, title: str) -> Page:
         )
         for part in (libraries, samples)
     )
-    if not is_one and are_libraries(result) and not (options.group_by or options.compare_to):
+    if not is_one and are_libraries(result) and not (tested(options) or options.compare_to):
         # Which library is richest is beside the point of a sequencing run.
         study = Page(title, sections=_off_overview(study.sections))
     if len(study.key_figures) > 1:

@@ -143,9 +143,8 @@ def workbook(result: Result) -> bytes:
 
 
 def bibtex(result: Result) -> bytes:
-    """Of the works that the methods cite, for the study and for its samples."""
-    shown = [None, result.all_samples[-1]] if len(result.samples) > 1 else [result.samples[0]]
-    return references.bibtex(" ".join(methods(result, sample) for sample in shown)).encode()
+    """Of the works that the main page's methods cite."""
+    return references.bibtex(methods(result, None if len(result.samples) > 1 else result.samples[0])).encode()
 
 
 def multiqc(result: Result) -> bytes:

@@ -120,6 +120,7 @@ class Page:
     # Of a study: the metadata's columns, and those that could name groups, or blocks.
     metadata_columns: Sequence[str] = ()
     group_columns: Sequence[str] = ()
+    gradient_columns: Sequence[str] = ()
     block_columns: Sequence[str] = ()
     # The tidy tables that can be downloaded, each with its description.
     tidy_tables: Mapping[str, str] = field(default_factory=dict)
