@@ -317,6 +317,8 @@ def _tests(groups: Groups, result: Result) -> Table:
 def _means(name: str, means: list[Means], result: Result, test: GroupTest, terms: Terms) -> Table:
     groups, by = result.groups, joined(result.options.factors) if tests.is_interaction(test, result) else test.name
     assert groups
+    judged = [each for each in groups.terms if each.name == test.name and tests.is_judged(each)]
+    said = "; ".join(f"{tests.p_equals(each.p_value or 0)} for {MEASURES[each.measure]}" for each in judged)
     counts = Column("samples", capital(_replicates(result)), exact, attrgetter("compared"))
     where = ", ".join([_where(result, groups, terms), *tests.conditions(test, result)])
     return Table.of(
@@ -324,7 +326,7 @@ def _means(name: str, means: list[Means], result: Result, test: GroupTest, terms
         f"Mean {'diversity' if 'q1' in groups.tests else 'richness'} by {by}, in {_unit(max(groups.tests), terms)}",
         means,
         [Column("group", by, None, attrgetter("name")), counts, *_columns(groups)],
-        f"{where}. Small print is the {terms.interval} of the mean.",
+        f"{where}. Small print is the {terms.interval} of the mean.{said and f' Tests: {said}.'}",
     )
 
 

@@ -95,7 +95,7 @@ def _advice(by_group: Mapping[str, StoredFit], by: str, further: int) -> Stateme
     after = f": about {best} {fit.categories} in all, against {even} for an even split."
     if budget.if_equal.estimate >= NEARLY * budget.new_categories.estimate:
         before, after = "For the groups' own lists, ", f": it would add about {even} {fit.categories} in all."
-        after += f" The best, {figure}, would add {best}." if best != even else ""
+        after += f" The best, {figure}, would add {best}."
         figure = f"an even split of {samples} would do about as well as any"
     after += " What is new to one group may be known from another."
     if any(each.additional > TESTED_MULTIPLE["samples"] * by_group[each.name].n for each in funded):
