@@ -201,7 +201,7 @@ def _shapes(shape: Shape | None) -> Fitted:
     others = "shapiro_w", "canonical_sigma", "close", "models", "min_count", "likeliest"
     yield "random_tree", None, quantities(shape, *others)
     for each in shape.fits:
-        yield each.model, None, [*quantities(each, prefix="fit_"), *quantities({"fit_min_count": shape.min_count})]
+        yield each.model, None, quantities(vars(each) | {"min_count": shape.min_count}, prefix="fit_")
     if best := shape.likeliest:
         yield best.model, None, quantities(best, prefix="likeliest_")
     for name, fit in shape.models.items():
