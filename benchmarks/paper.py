@@ -27,11 +27,13 @@ from unseen.report.files import offline_file
 from unseen.report.page import Fold, Page, Pair, Section
 
 FLAT = ("german_municipalities_2023", "us_counties_2010", "world_population_2014")
+# Published from this count upwards. The other data sets without singletons are censuses.
+CUT = {"us_baby_names_2017": 5}
 ROBUSTNESS = "debian_files_per_directory"
 
 
 def analyse(path: Path, realizations: int) -> SampleResult:
-    result = unseen.analyze(path, parts=["shape"], realizations=realizations)
+    result = unseen.analyze(path, parts=["shape"], realizations=realizations, min_count=CUT.get(path.stem, 1))
     return result.all_samples[-1].model_copy(update={"name": path.stem})
 
 

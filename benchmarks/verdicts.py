@@ -71,8 +71,8 @@ TRUTHS = {
 
 
 def verdicts(counts: np.ndarray, least: int, seed: int) -> list[bool]:
-    # The tolerance touches only the comparison by KL, which a wide one makes quicker.
-    context = Context(Options(seed=seed, tolerance=0.1), min_count=least)
+    # These make the comparison by KL quick. The tree's tests still simulate 39 trees, their least.
+    context = Context(Options(seed=seed, tolerance=0.1, realizations=2), min_count=least)
     (shape,) = run_batch([Sample("", FrequencyTable.from_counts(counts[counts >= least]))], [context])
     rejected = bool(shape.null_test and shape.null_test.rejected)
     return [*(name not in shape.plausible for name in TRUTHS), shape.likeliest.fit == "bad", rejected]
