@@ -2,9 +2,7 @@
 
 import codecs
 import hashlib
-import html
 import io
-import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -19,20 +17,17 @@ from unseen.analysis.decide import replanned
 from unseen.analysis.libraries import extend_at_least
 from unseen.analysis.options import Questions
 from unseen.analysis.results import Result
-from unseen.errors import InputError
-from unseen.figures.figure import capital
 from unseen.report import references, tidy
 from unseen.report.assets import STATIC, plotly_js
 from unseen.report.compose import main_page, sample_page
 from unseen.report.methods import methods
-from unseen.report.multiqc_names import multiqc_names
+from unseen.report.multiqc import multiqc
 from unseen.report.notes import worded
-from unseen.report.page import Page, Terms
+from unseen.report.page import Page
 from unseen.report.plans import answered, stored_plan
-from unseen.report.sections import libraries, samples
-from unseen.report.table import csv_lines, exact, span
+from unseen.report.sections import samples
+from unseen.report.table import csv_lines
 from unseen.report.tidy.rows import Rows
-from unseen.results import Interval
 
 # The offline file may run its own scripts, and reach nothing.
 OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
@@ -145,58 +140,6 @@ def workbook(result: Result) -> bytes:
 def bibtex(result: Result) -> bytes:
     """Of the works that the main page's methods cite."""
     return references.bibtex(methods(result, None if len(result.samples) > 1 else result.samples[0])).encode()
-
-
-def multiqc(result: Result) -> bytes:
-    """MultiQC's custom content: a table with one row a library. It reads a file whose name ends in _mqc.json."""
-    if result.samples[0].units is not None:
-        raise InputError("These are presences in sampling units, which have no duplication to report to MultiQC.")
-    terms, depth = Terms.of(result), html.escape(libraries.asked_depth(result))
-    items, categories = (html.escape(word) for word in terms.words)
-    count, share = {"format": "{:,.0f}"}, {"format": "{:,.1f}", "suffix": "%", "min": 0, "max": 100, "scale": "OrRd"}
-    headers: dict[str, dict[str, object]] = {
-        "reads": {"title": capital(items), **count},
-        "molecules": {"title": capital(categories), "description": f"Distinct {categories} seen", **count},
-        "duplication": {"title": "Duplication", "description": f"The share of {items} that were repeats", **share},
-        "further_reads": {"title": f"Further {items}", **count},
-        "new_molecules": {"title": f"New {categories}", "description": f"Forecast {depth}", **count},
-        "new_molecules_limits": {"title": f"New {categories}, {terms.interval}", "scale": False},
-        "duplication_then": {"title": "Duplication then", "description": f"Forecast {depth}", **share},
-        "duplication_then_limits": {"title": f"Duplication then, {terms.interval}", "scale": False},
-    }
-    asked = libraries.asked_columns(result)
-    for column, _ in asked:
-        headers[column.key] = {"title": html.escape(column.label), **count}
-        if column.show is not exact:
-            headers[f"{column.key}_limits"] = {
-                "title": f"{html.escape(column.label)}, {terms.interval}",
-                "scale": False,
-            }
-    data, names = {}, multiqc_names(result)
-    for at, each in enumerate(libraries.libraries(result)):
-        row: dict[str, object] = {"reads": each.reads, "molecules": each.molecules, "further_reads": each.further_reads}
-        if each.duplication is not None:
-            row["duplication"] = 100 * each.duplication
-        if (new := each.new_molecules) and (then := each.duplication_then):
-            row |= {"new_molecules": new.estimate, "new_molecules_limits": span(new, "{:,.0f}".format)}
-            row |= {"duplication_then": 100 * then.estimate, "duplication_then_limits": span(then, "{:.1%}".format)}
-        for column, values in asked:
-            if isinstance(value := values[at], Interval):
-                row |= {column.key: value.estimate, f"{column.key}_limits": span(value, exact)}
-            elif value is not None:
-                row[column.key] = value
-        # MultiQC sets a sample's name in its page as it stands.
-        data[html.escape(names[at])] = row
-    content = {
-        "id": "unseen",
-        "section_name": "Library complexity (Unseen)",
-        "description": f"Duplication now, and Unseen's forecast {depth}.",
-        "plot_type": "table",
-        "pconfig": {"id": "unseen_libraries", "title": "Unseen: library complexity", "col1_header": "Library"},
-        "headers": headers,
-        "data": data,
-    }
-    return json.dumps(content, indent=1).encode()
 
 
 # Each file by the end of its address. A tidy table's is tables/NAME.csv.

@@ -48,6 +48,8 @@ class Column(NamedTuple):
     show: Format | None = about
     # Takes its value from a row. By default that is the row's field `key`.
     of: Callable[[Any], Value] | None = None
+    # In a file it has columns for its limits, even where no row has any.
+    limited: bool = False
 
 
 class Cell(NamedTuple):
@@ -123,6 +125,7 @@ class Table:
 
     def rows(self) -> Rows:
         limited = {at for row in self.values for at, value in enumerate(row) if isinstance(value, Interval)}
+        limited |= {at for at, column in enumerate(self.columns) if column.limited}
         return spread([column.key for column in self.columns], limited, self.values)
 
 
@@ -191,6 +194,9 @@ def _cell(value: Value, column: Column) -> Cell:
         return Cell("–")
     if isinstance(value, str) or column.show is None:
         return Cell(str(value))
+    if isinstance(value, Interval) and value.lower == value.estimate == value.upper > 1 and value.estimate % 1 == 0:
+        # A count that is certain must not be rounded to less.
+        return Cell(exact(value.estimate), sort_by=value.estimate)
     if isinstance(value, Interval):
         return Cell(column.show(value.estimate), span(value, column.show), value.estimate)
     return Cell(column.show(value), sort_by=value)

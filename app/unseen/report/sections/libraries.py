@@ -1,18 +1,19 @@
 """Sequencing libraries side by side, and a budget shared among samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median
-from typing import NamedTuple
 
 from unseen.analysis.forecast.budget import Budget
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.libraries import (
+    Library,
     are_libraries,
     budget_parts,
     follow_budget,
     further_reads,
     have_duplication,
+    libraries,
     target,
 )
 from unseen.analysis.results import Result, SampleResult
@@ -21,29 +22,9 @@ from unseen.figures.figure import capital
 from unseen.figures.libraries import forecasts
 from unseen.report.page import Block, KeyFigure, Section, Statement, Terms, joined
 from unseen.report.plans import replies, roughly, stored_plan, times_seen
-from unseen.report.table import Column, Table, Value, exact, span
-from unseen.results import Interval
+from unseen.report.table import Column, Table, exact, span
 
 MOST_NAMED = 3
-# Each with a value for every sample.
-Columns = list[tuple[Column, list[int | Interval | None]]]
-
-
-class Library(NamedTuple):
-    """One sample now, and after the further reads that were asked about."""
-
-    sample: str
-    reads: int
-    molecules: int
-    duplication: float | None
-    further_reads: int
-    # None where there is no forecast, or it does not reach so far.
-    new_molecules: Interval | None
-    duplication_then: Interval | None
-
-
-def libraries(result: Result) -> list[Library]:
-    return list(map(_library, result.samples, further_reads(result)))
 
 
 def asked_depth(result: Result) -> str:
@@ -57,27 +38,22 @@ def asked_depth(result: Result) -> str:
     return f"at twice the {result.items}" if further is None else f"with {about(further, 4)} more {result.items}{each}"
 
 
-def seen_often(sample: SampleResult, times: int, further: int | None) -> tuple[int, Interval | None]:
-    """The categories seen at least so many times: now, and after the further items if the forecast reaches them."""
-    forecasts = (each for each in (sample.forecast.at_least if sample.forecast else ()) if each.times == times)
-    then = next((at.categories for each in forecasts for at in each.predictions if at.additional == further), None)
-    return sum(categories for count, categories in sample.frequencies if count >= times), then
-
-
-def asked_columns(result: Result) -> Columns:
-    """For a file with one row a library: what `at_least` adds, and a budget that stands beside another question."""
-    columns = _often_columns(result, further_reads(result))
+def table(result: Result) -> Table:
+    """With one row a library, and every column that was asked for. A budget may stand beside another question."""
+    rows = libraries(result)
+    columns = [*_columns(result), *_often_columns(result)]
+    whole = Table.of("libraries", "", rows, columns)
     if result.budget and not follow_budget(result):
-        parts = {each.name: each for each in result.budget.samples}
-        own = [parts.get(sample.name) for sample in result.samples]
-        sizes = [each.additional if each else 0 for each in own]
-        new = Column("budget_new_molecules", f"New {result.categories} from the budget", about_count)
-        columns += [
-            (Column("budget_reads", f"{capital(result.items)} from the budget", exact), [*sizes]),
-            (new, [each.new_categories if each else None for each in own]),
-            *_often_columns(result, sizes, "budget_", "with the budget")[1::2],
+        more = [
+            Column("further_reads", f"{capital(result.items)} from the budget", exact),
+            Column("new_molecules", f"New {result.categories} from the budget", about_count, limited=True),
+            *_often_columns(result, "with the budget")[1::2],
         ]
-    return columns
+        shared = Table.of("", "", libraries(result, budget_parts(result)), more)
+        more = [each._replace(key="budget_" + each.key.removeprefix("further_")) for each in more]
+        values = [[*own, *beside] for own, beside in zip(whole.values, shared.values, strict=True)]
+        return replace(whole, columns=[*columns, *more], values=values)
+    return whole
 
 
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
@@ -129,70 +105,50 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
         figure = forecasts(result.samples, terms.words, terms.level, until, asked)
         name, title = "libraries" if leads else "forecasts", f"What would more {terms.words.items} find?"
         first: list[Block] = [*_other_gains(result), figure]
-        blocks = [*first, _table(result, rows, terms), *_often_table(result, rows, terms), *_plans(result)]
+        blocks = [*first, *_tables(result, rows, terms), *_plans(result)]
         yield Section(name, capital(name), title, blocks, overview=first if leads else ())
     if result.budget:
         blocks = [_budget_answer(result, result.budget, terms), _budget_table(result, result.budget, terms)]
         yield Section("budget", "Budget", "Where should further effort go?", blocks)
 
 
-def _table(result: Result, rows: list[Library], terms: Terms) -> Table:
-    items, categories = terms.words
-    columns = [
+def _columns(result: Result) -> list[Column]:
+    return [
         _name_column(result),
-        Column("reads", capital(items), exact),
-        Column("molecules", capital(categories), exact),
+        Column("reads", capital(result.items), exact),
+        Column("molecules", capital(result.categories), exact),
         Column("duplication", "Duplication", percent),
-        Column("further_reads", f"Further {items}", exact),
-        Column("new_molecules", f"New {categories}", about_count),
-        Column("duplication_then", "Duplication then", percent),
-        Column("notes", "Notes", None),
+        Column("further_reads", f"Further {result.items}", exact),
+        Column("new_molecules", f"New {result.categories}", about_count, limited=True),
+        Column("duplication_then", "Duplication then", percent, limited=True),
     ]
-    return Table(
-        "libraries" if are_libraries(result) else "further",
-        f"Now, and {asked_depth(result)}",
-        columns,
-        [[*row, cautions(sample)] for row, sample in zip(rows, result.samples, strict=True)],
-        f"Duplication is 1 − {categories} / {items}. Small print is the {terms.interval}.",
-        sortable=True,
-        pages=[str(number) for number in range(1, len(rows) + 1)],
-    )
 
 
-def _often_columns(result: Result, sizes: Sequence[int], prefix: str = "", when: str = "then") -> Columns:
-    """Two for each number of times: now, and after each sample's further size."""
-    units = result.units if result.samples[0].units else ""
-    columns: Columns = []
-    for times in dict.fromkeys(result.options.at_least):
-        seen = [seen_often(sample, times, size) for sample, size in zip(result.samples, sizes, strict=True)]
-        key, label = f"{prefix}at_least_{times}", capital(times_seen(times, units))
-        columns.append((Column(key, f"{label} now", exact), [now for now, _ in seen]))
-        columns.append((Column(f"{key}_then", f"{label} {when}", _count), [then for _, then in seen]))
-    return columns
+def _often_columns(result: Result, when: str = "then") -> list[Column]:
+    """Two for each number of times: now, and after the further reads."""
 
-
-def _settled(value: int | Interval | None) -> Value:
-    """With no further reads a count stays what it is, and must not be rounded to less."""
-    if isinstance(value, Interval) and value.lower == value.estimate == value.upper:
-        return int(value.estimate)
-    return value
-
-
-def _count(value: float) -> str:
-    return exact(value) if isinstance(value, int) else about_count(value)
-
-
-def _often_table(result: Result, rows: list[Library], terms: Terms) -> Iterator[Table]:
-    if often := _often_columns(result, [row.further_reads for row in rows]):
-        yield Table(
-            "libraries-at-least",
-            f"{capital(result.categories)} seen often enough: now, and {asked_depth(result)}",
-            [_name_column(result), *(column for column, _ in often)],
-            [[row.sample, *(_settled(values[at]) for _, values in often)] for at, row in enumerate(rows)],
-            f"Small print is the {terms.interval}.",
-            sortable=True,
-            pages=[str(number) for number in range(1, len(rows) + 1)],
+    def pair(times: int) -> tuple[Column, Column]:
+        key, label = f"at_least_{times}", capital(times_seen(times, result.units if result.samples[0].units else ""))
+        now = Column(key, f"{label} now", exact, lambda row: row.often[times])
+        return now, Column(
+            f"{key}_then", f"{label} {when}", about_count, lambda row: row.often_then[times], limited=True
         )
+
+    return [column for times in dict.fromkeys(result.options.at_least) for column in pair(times)]
+
+
+def _tables(result: Result, rows: list[Library], terms: Terms) -> Iterator[Table]:
+    asked, small = asked_depth(result), f"Small print is the {terms.interval}."
+    how = {"sortable": True, "pages": [str(number) for number in range(1, len(rows) + 1)]}
+    notes = {sample.name: cautions(sample) for sample in result.samples}
+    columns = [*_columns(result), Column("notes", "Notes", None, lambda row: notes[row.sample])]
+    caption = f"Duplication is 1 − {result.categories} / {result.items}. {small}"
+    yield Table.of(
+        "libraries" if are_libraries(result) else "further", f"Now, and {asked}", rows, columns, caption, **how
+    )
+    if often := _often_columns(result):
+        title = f"{capital(result.categories)} seen often enough: now, and {asked}"
+        yield Table.of("libraries-at-least", title, rows, [_name_column(result), *often], small, **how)
 
 
 def _often_answers(result: Result, terms: Terms) -> Iterator[Statement]:
@@ -200,11 +156,12 @@ def _often_answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if len(sizes) == 1 and (own := result.samples[0].forecast) and sizes[0] == own.predictions[0].additional:
         # The sample's own answers say it.
         return
-    growing = [(each, size) for each, size in zip(result.samples, sizes, strict=True) if size]
+    growing = [row for row in libraries(result) if row.further_reads]
     among = f" in the {len(growing):,} that get more {result.items}" if len(growing) < len(sizes) else ""
     for times in list(dict.fromkeys(result.options.at_least))[:MOST_NAMED]:
-        seen = {each.name: seen_often(each, times, size) for each, size in growing}
-        ahead = sorted(((then.estimate, name, now, then) for name, (now, then) in seen.items() if then))
+        ahead = sorted(
+            (then.estimate, row.sample, row.often[times], then) for row in growing if (then := row.often_then[times])
+        )
         often = f" would have been {times_seen(times)}"
         if len(ahead) > 1:
             (fewest, poorest, *_), (most, richest, *_) = ahead[0], ahead[-1]
@@ -231,7 +188,7 @@ def _other_gains(result: Result) -> Iterator[Statement]:
     """For the sizes in `additional` that the table of libraries does not show."""
     shown = set(further_reads(result))
     for size in [size for size in result.options.additional if {size} != shown][:MOST_NAMED]:
-        rows = [_library(sample, size) for sample in result.samples]
+        rows = libraries(result, [size] * len(result.samples))
         if any(row.new_molecules for row in rows):
             yield _gain(result, rows, f"with {about(size, 4)} more {result.items} each")
 
@@ -261,14 +218,6 @@ def cautions(sample: SampleResult) -> str:
     return ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None))
 
 
-def duplication(reads: int, seen: int, new: Interval) -> Interval | None:
-    """Among so many reads in all, if they hold `new` molecules beside those seen."""
-    if not reads:
-        return None
-    estimate, lower, upper = (max(0, 1 - (seen + (end or 0)) / reads) for end in (new.estimate, new.upper, new.lower))
-    return Interval.of(estimate, lower, upper)
-
-
 def _of_one(result: Result, terms: Terms) -> Iterator[Statement]:
     (row,) = libraries(result)
     if row.duplication is None:
@@ -284,14 +233,6 @@ def _of_one(result: Result, terms: Terms) -> Iterator[Statement]:
 
 def _of_a_run(result: Result) -> list[Library]:
     return libraries(result) if len(result.samples) > 1 and are_libraries(result) else []
-
-
-def _library(sample: SampleResult, size: int) -> Library:
-    new = None
-    if sample.forecast and size <= sample.forecast.fit.additional[-1]:
-        new = sample.forecast.fit.new_after(size)
-    now = 1 - sample.k / sample.n if sample.n else None
-    return Library(sample.name, sample.n, sample.k, now, size, new, new and duplication(sample.n + size, sample.k, new))
 
 
 def _noun(result: Result) -> str:
@@ -343,27 +284,17 @@ def _budget_answer(result: Result, budget: Budget, terms: Terms) -> Statement:
 
 def _budget_table(result: Result, budget: Budget, terms: Terms) -> Table:
     effort = result.units if result.samples[0].units else terms.words.items
-    parts = budget_parts(result)
-    often = _often_columns(result, [parts.get(each.name, 0) for each in result.samples], when="with the budget")[1::2]
-    places = {sample.name: at for at, sample in enumerate(result.samples)}
-    ranked = sorted(budget.samples, key=lambda each: -each.additional)
-    rows: list[list[Value]] = [
-        [
-            *(each.name, each.additional, each.additional / (budget.additional or 1), each.new_categories),
-            *(_settled(values[places[each.name]]) for _, values in often),
-        ]
-        for each in ranked
-    ]
+    ranked = sorted(enumerate(libraries(result, budget_parts(result)), 1), key=lambda row: -row[1].further_reads)
     columns = [
         _name_column(result),
-        Column("additional", f"{capital(effort)} from the budget", exact),
-        Column("share", "Share", percent),
-        Column("new_categories", f"New {terms.words.categories}", about_count),
-        *(column for column, _ in often),
+        Column("additional", f"{capital(effort)} from the budget", exact, lambda row: row.further_reads),
+        Column("share", "Share", percent, lambda row: row.further_reads / (budget.additional or 1)),
+        Column("new_categories", f"New {terms.words.categories}", about_count, lambda row: row.new_molecules),
+        *_often_columns(result, "with the budget")[1::2],
     ]
     caption = (
         "Effort goes wherever a discovery is likeliest, until that chance is the same in every sample that gets any. "
         f"Small print is the {terms.interval}."
     )
-    pages = [str(places[each.name] + 1) for each in ranked]
-    return Table("budget", "How to share the budget", columns, rows, caption, sortable=True, pages=pages)
+    pages, rows = [str(number) for number, _ in ranked], [row for _, row in ranked]
+    return Table.of("budget", "How to share the budget", rows, columns, caption, sortable=True, pages=pages)

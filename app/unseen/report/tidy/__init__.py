@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unseen.analysis.libraries import are_libraries, have_duplication
 from unseen.analysis.results import Result
 from unseen.errors import InputError
+from unseen.report.sections import libraries
 from unseen.report.tidy import samples, studies
 from unseen.report.tidy.rows import Rows
 
@@ -27,7 +28,9 @@ TABLES = {
         lambda result: studies.are_units(result) and (result.metadata or result.turnover),
     ),
     "libraries": TidyTable(
-        samples.libraries, "Duplication now, and what the depth asked for brings.", have_duplication
+        lambda result: libraries.table(result).rows(),
+        "Duplication now, and what the depth asked for brings.",
+        have_duplication,
     ),
     "forecast": TidyTable(samples.forecast, "New categories and sample coverage after more effort.", lambda _: True),
     "periods": TidyTable(samples.periods, "Dated records: new categories in each past period, and in the next."),

@@ -8,10 +8,8 @@ from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
 from unseen.report.methods import methods
-from unseen.report.sections import libraries as run
 from unseen.report.sections.days import asked_periods
 from unseen.report.sections.forecast import asked_row
-from unseen.report.table import exact
 from unseen.report.tidy.rows import (
     ESTIMATE,
     Ends,
@@ -87,17 +85,6 @@ def at_least(result: Result) -> Rows:
             for seen in at_least_in_days(each, table, options.at_least, days, options.level):
                 rows["days", seen.times, seen.observed, days] = seen.predictions[0].categories
         yield from ((name, *key, *ends(rows[key])) for key in sorted(rows))
-
-
-def libraries(result: Result) -> Rows:
-    asked = run.asked_columns(result)
-    # A count is exact, and anything else is a forecast with limits.
-    widths = [1 if column.show is exact else 3 for column, _ in asked]
-    more = [name for (column, _), width in zip(asked, widths, strict=True) for name in limited(column.key)[:width]]
-    yield *run.Library._fields[:-2], *limited(*run.Library._fields[-2:]), *more
-    for at, library in enumerate(run.libraries(result)):
-        numbers = [end for (_, values), width in zip(asked, widths, strict=True) for end in ends(values[at])[:width]]
-        yield *library[:-2], *all_ends(*library[-2:]), *numbers
 
 
 def budget(result: Result) -> Rows:
