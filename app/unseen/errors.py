@@ -10,6 +10,9 @@ class Offer(BaseModel):
 
     label: str = Field(description="Fit for a button, such as 'Samples are in rows'.")
     options: dict[str, JsonValue] = Field(description="The options to set, over those already given.")
+    samples: int | None = Field(default=None, description="Of an answer to a question: what it would give.")
+    items: int | None = None
+    categories: int | None = None
 
 
 Role = Literal["category", "sample", "count", "date", "metadata", "ignored"]
@@ -28,6 +31,8 @@ class Preview(BaseModel):
     columns: list[PreviewColumn] = Field(description="Of a wide table, only some.")
     width: int = Field(description="Columns in all.")
     editable: bool = Field(default=True, description="False for a named format, whose roles are fixed.")
+    options: dict[str, JsonValue] = Field(default={}, description="Those that give this reading, for roles to edit.")
+    sample_names: list[str] = Field(default=[], description="Where each sample needs a total.")
     samples: int | None = None
     items: int | None = None
     categories: int | None = None
@@ -39,12 +44,20 @@ class InputError(ValueError):
     `readings` are the choices that would settle an ambiguous file. `needs` names an option whose value would.
     """
 
+    is_question = False
+
     def __init__(self, detail: str, readings: list[Offer] | None = None, needs: str | None = None) -> None:
         super().__init__(detail)
         self.detail = detail
         self.readings = readings or []
         self.needs = needs
         self.preview: Preview | None = None
+
+
+class Question(InputError):
+    """Nothing is wrong with the input, but it can be read in more than one way."""
+
+    is_question = True
 
 
 class LimitError(InputError):

@@ -15,6 +15,8 @@ from unseen.readers.inputs import Inputs, Source
 from unseen.readers.options import ReadOptions
 from unseen.readers.read import read
 
+ASKED = "asked"
+
 
 def load(content, filename="", limits=None, kind="file", **options):
     content = content.encode() if isinstance(content, str) else content
@@ -45,6 +47,19 @@ def refusal(content, **options):
     with pytest.raises(InputError) as caught:
         load(content, **options)
     return caught.value
+
+
+def sizes(found):
+    """Samples (or units), items and categories."""
+    whole = found.pooled or found.samples[0]
+    return whole.units or len(found.samples), whole.table.n, whole.table.k
+
+
+def outcome(content):
+    try:
+        return sizes(read_values(content) if isinstance(content, Source) else load(content))
+    except InputError as error:
+        return ASKED if error.readings else None
 
 
 def offered(source, words):

@@ -3,8 +3,7 @@
 import pytest
 
 from tests.readers import files
-from tests.readers.files import codes, load, offered, read_values, refusal
-from tests.readers.test_rules import ASKED, outcome
+from tests.readers.files import ASKED, codes, load, offered, outcome, read_values, refusal
 from unseen.readers.inputs import Source
 
 CELLS = (

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel, Field
 
 from unseen.errors import Offer, Preview
+from unseen.readers.options import DataKind
 from unseen.results import Note
 
 
@@ -20,6 +21,7 @@ class Account(BaseModel):
     metadata_key: str | None = Field(default=None, description="The column by which the metadata were joined.")
     notes: list[Note] = []
     readings: list[Offer] = Field(default=[], description="Other ways to read the same input.")
+    kind: DataKind = Field(default="general", description="What kind of data these were taken, or said, to be.")
     items_name: str | None = Field(default=None, description="What the format calls its items, in the plural.")
     categories_name: str | None = Field(default=None, description="What the format calls its categories.")
     samples_name: str | None = Field(default=None, description="What the table calls its samples, such as 'plots'.")

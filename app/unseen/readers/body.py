@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.errors import InputError
+from unseen.errors import InputError, Offer
 from unseen.limits import MAX_ITEMS
 from unseen.readers.account import counted, quote
 from unseen.readers.cells import ABSENT, MISSING, PRESENT, number, spell, unclear_mark
@@ -147,7 +147,14 @@ class Body:
             place, cell = first(wrong)
             if (value := values[wrong][0]) == DOUBTFUL and batch.is_text:
                 raise unclear_mark(cell, place)
-            raise not_a_count(f"{place} holds {quote(cell)}", value)
+            error = not_a_count(f"{place} holds {quote(cell)}", value)
+            # Words among the counts may be a note, or the header of a second table.
+            if value == WORDS and self.table.grid.origin != "values":
+                line, given = batch.lines[int(wrong.any(axis=1).argmax())], self.intake.options.skip_rows
+                for label, rows in (("Leave out", f"{line}"), ("Stop reading at", f"{line}-")):
+                    options: dict[str, Any] = {"skip_rows": [*given, rows]}
+                    error.readings.append(Offer(label=f"{label} {self.table.grid.place(line)}", options=options))
+            raise error
         if not self.fraction and (fractions := values > np.floor(values)).any():
             place, cell = first(fractions)
             self.fraction = f"{place} holds {quote(cell)}"

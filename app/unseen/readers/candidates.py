@@ -1,135 +1,142 @@
-"""The readings that could hold at each step of the choice, and the columns that follow from the rest."""
+"""Proposes the whole readings that a table could have, and finds the columns that follow from each."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise, product
 
-from unseen.readers.cells import Kind, is_spoilt_number, rises
+from unseen.readers.cells import Kind, rises
 from unseen.readers.profile import ColumnProfile, TableProfile, has_histogram_shape
 from unseen.readers.reading import Columns, Reading
-from unseen.readers.vocabulary import CATEGORY_WORDS, COUNT_WORDS, HOW_MANY, TIMES, Word
+from unseen.readers.score import as_category, as_count, as_sample, odd_edges
+from unseen.readers.vocabulary import CATEGORY_WORDS, HOW_MANY, TIMES, Word
 
-# Of each kind of column, this many are tried.
-MAX_TRIED = 30
+# Of a wide table, this many columns are weighed for a role, and the best few of them are proposed.
+MAX_WEIGHED, MAX_PROPOSED = 40, 5
 MAX_METADATA_COLUMNS = 200
-_NOT_LABELS = (Word.DATE, Word.TRANSACTION, Word.SHARE, Word.MEASURE, Word.EFFORT, Word.OTHER, *COUNT_WORDS)
 
 
 def numbers(columns: list[ColumnProfile]) -> Columns:
     return tuple(column.number for column in columns)
 
 
-def for_a_list(table: TableProfile) -> Iterator[Reading]:
-    yield Reading("counts")
-    yield Reading("frequencies")
-    if not table.is_run:
-        yield Reading("log", labels=numbers(table.columns))
+def proposals(table: TableProfile, given: Reading) -> Iterator[Reading]:
+    """`given` has the columns that options name. No proposal puts them to another use."""
+    every = numbers(table.columns)
+    yield from (Reading("counts"), Reading("log", labels=given.labels or every))
+    if len(every) == 1:
+        yield Reading("frequencies")
+        return
+    yield from (Reading("baskets"), Reading("lists", labels=numbers(table.texts)))
+    yield from _frequency_tables(table, given)
+    taken = {*given.labels, given.sample, given.order}
+    for counts in [given.counts] if given.counts else _counts(table, taken):
+        free = [c for c in table.columns if c.number not in (*counts, *taken) and c.kind is not Kind.BLANK]
+        reading = replace(given, layout="table" if counts else "records", counts=counts)
+        if len(counts) > 1:
+            yield from _matrices(table, reading, free)
+        else:
+            yield from _lists(table, reading, free)
 
 
-def for_a_pair(table: TableProfile) -> Iterator[Reading]:
-    left, right = numbers(table.columns)
-    yield Reading("frequencies", (left, right))
-    yield Reading("table", (right,), (left,))
-    yield Reading("table", (left, right))
-    yield Reading("frequencies", (right, left))
-    yield Reading("table", (left,), (right,))
-
-
-def for_counts(table: TableProfile, taken: set[int]) -> Iterator[Reading]:
-    """`taken` are the columns that options have put to another use."""
-    yield from _frequency_tables(table)
-    countable = [column for column in table.countable if column.number not in taken]
-    named = [column for column in countable if column.word in COUNT_WORDS]
-    # A column of counts that is empty is refused, rather than its rows counted.
-    empty = [c for c in table.columns if c.word is Word.COUNT and c.kind is Kind.BLANK and len(table.columns) <= 3]
-    for column in dict.fromkeys(named[:MAX_TRIED] + countable[:MAX_TRIED] + table.numeric[:MAX_TRIED] + empty):
-        if column.number not in taken:
-            yield Reading("table", (column.number,))
-    yield Reading("records")
-    if len(matrix := _with_gaps(table, countable, taken)) > 1:
-        yield Reading("table", matrix)
-    if 1 < len(alike := [c for c in named if c.word is Word.COUNT and not c.fractions]) < len(matrix):
-        yield Reading("table", numbers(alike))
-
-
-def _with_gaps(table: TableProfile, countable: list[ColumnProfile], taken: set[int]) -> Columns:
-    """With the samples or categories that are empty so far, and those whose counts are mistyped."""
-    if not any(column.word not in COUNT_WORDS for column in countable):
-        return numbers(countable)
-    first, last = countable[0].number, countable[-1].number
-    after_labels = max((column.number for column in table.texts if column.number < first), default=-1)
-    empty = [c for c in table.columns if c.kind is Kind.BLANK and c.word is Word.UNKNOWN and c.number > after_labels]
-    mistyped = [
-        column
-        for column in table.texts
-        if first < column.number < last and column.word is Word.UNKNOWN
-        if any(value.isdigit() or is_spoilt_number(value) for value in column.distinct)
-    ]
-    return tuple(sorted({*numbers(countable + empty + mistyped)} - taken))
-
-
-def _frequency_tables(table: TableProfile) -> Iterator[Reading]:
-    """One with other columns beside it, several stacked under their samples' names, or several side by side."""
+def _frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
+    """A pair of columns, one with others beside it, several stacked under their names, or several side by side."""
     first, second, *rest = table.columns
-    for times, many in ((first, second), (second, rest[0])) if 0 < len(rest) <= 4 else ():
+    if len(given.counts) > 1:
+        yield Reading("frequencies", given.counts, sample=given.sample)
+    if table.is_pair:
+        yield from (Reading("frequencies", numbers(pair)) for pair in ([first, second], [second, first]))
+    for times, many in pairwise(table.columns[:3]) if 0 < len(rest) <= 4 else ():
         named = TIMES.fullmatch(times.plain) and (HOW_MANY.fullmatch(many.plain) or times.plain == "var1")
-        beside = [column for column in table.named(*CATEGORY_WORDS) if column not in (times, many)]
-        if named and not beside and {times.kind, many.kind} == {Kind.NUMBER}:
-            stacked = times is second and first.repeats > 0
-            if stacked or times is first or not first.name:
-                yield Reading("frequencies", (times.number, many.number), sample=first.number if stacked else None)
-                return
+        stacked = times is second and first.repeats > 0
+        if named and {times.kind, many.kind} == {Kind.NUMBER} and (stacked or times is first or not first.name):
+            yield Reading("frequencies", (times.number, many.number), sample=first.number if stacked else None)
+            return
     counts = (first.whole or []) if TIMES.fullmatch(first.plain) else []
     if rises(counts) and all(has_histogram_shape(counts, c.whole or counts) for c in table.columns[1:]):
         yield Reading("frequencies", numbers(table.columns))
 
 
-def for_labels(table: TableProfile, reading: Reading, taken: set[int]) -> Iterator[Reading]:
-    used = {*taken, *reading.counts}
-    free = [column for column in table.columns if column.number not in used and column.kind is not Kind.BLANK]
-    texts = [column for column in free if column.kind is Kind.TEXT and column.word not in _NOT_LABELS]
-    coded = [column for column in free if column.word in (*CATEGORY_WORDS, Word.ID, Word.SAMPLE)]
-    singly = texts[:MAX_TRIED] + coded[:MAX_TRIED] + free[:MAX_TRIED] * bool(reading.counts or not texts)
-    samples = [column for column in free if column.word is Word.SAMPLE] * reading.is_matrix
-    for columns in [
-        *([column] for column in singly if column.word is not Word.SHARE),
-        *_paths(texts, reading),
-        samples,
-    ]:
-        if columns:
-            yield replace(reading, labels=numbers(columns))
-    if reading.counts:
-        yield replace(reading, labels=())
+def _counts(table: TableProfile, taken: set[int | None]) -> Iterator[Columns]:
+    """No counts, one column of them, or a run."""
+    yield ()
+    numeric = [column for column in table.numeric if column.number not in taken]
+    likely = [c for c in numeric if c.word is not Word.UNKNOWN][:MAX_WEIGHED] + numeric[:MAX_WEIGHED]
+    ranked = sorted(dict.fromkeys(likely), key=lambda column: -as_count(table, column))
+    yield from ((column.number,) for column in ranked[:MAX_PROPOSED])
+    left, right = odd_edges(table)
+    runs = [table.run[start : len(table.run) - end] for start, end in product({0, left, max(0, left - 1)}, {0, right})]
+    named = [column for column in table.countable if column.word is Word.COUNT]
+    for run in (*runs, table.countable, named, numeric[1:], numeric):
+        if len(counts := tuple(column for column in numbers(run) if column not in taken)) > 1:
+            yield counts
 
 
-def _paths(texts: list[ColumnProfile], reading: Reading) -> Iterator[list[ColumnProfile]]:
+def _matrices(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> Iterator[Reading]:
+    if reading.sample is not None:
+        # With no category, the column of samples is what names the rows.
+        yield (
+            reading if reading.labels else replace(reading, labels=(reading.sample,), sample=None, samples_in_rows=True)
+        )
+        return
+    free = [column for column in free if column.word is not Word.SHARE and not column.fractions][:MAX_WEIGHED]
+    ranked = sorted(free, key=lambda column: (column.repeats > 0, -as_category(table, column)))
+    names = [(), *((column.number,) for column in ranked[:MAX_PROPOSED] + table.columns[:1] if column in free)]
+    for labels in [reading.labels] if reading.labels else [*names, *_paths(table, free), _key(table, free)]:
+        yield from (replace(reading, labels=labels, samples_in_rows=in_rows) for in_rows in (False, True))
+
+
+def _key(table: TableProfile, free: list[ColumnProfile]) -> Columns:
+    """As few columns as tell the rows apart, such as a site and a date."""
+    key: Columns = ()
+    for column in sorted(free, key=lambda column: column.word is not Word.SAMPLE):
+        if column.word is not Word.MEASURE and (not key or table.repeats((*key, column.number)) < table.repeats(key)):
+            key = (*key, column.number)
+    return tuple(sorted(key[:4]))
+
+
+def _paths(table: TableProfile, free: list[ColumnProfile]) -> Iterator[Columns]:
     """The sets of columns that could be the levels of one label."""
-    ranks = [column for column in texts if column.word is Word.RANK]
-    levels = [column for column in texts if column.word in (Word.LEVEL, Word.RANK)]
-    yield from (ranks, levels)
-    yield from ([*ranks, taxon] for taxon in texts if taxon.word is Word.TAXON)
-    for name in [column for column in texts if column.word is Word.NAME][:1]:
-        yield [*(level for level in levels if level.number < name.number), name]
-    words = [column for column in texts if column.word in (*CATEGORY_WORDS, Word.UNKNOWN) or reading.is_matrix][:20]
-    yield from (words[:end] for end in range(2, len(words) + 1) if reading.counts)
+    levels = [column for column in free if column.word in (Word.LEVEL, Word.RANK) and column.kind is Kind.TEXT]
+    ends = [column for column in free if column.word in (Word.TAXON, Word.NAME) and column.kind is Kind.TEXT]
+    ranks = [column for column in levels if column.word is Word.RANK]
+    paths = [ranks, levels, *([*(c for c in ranks or levels if c.number < end.number), end] for end in ends[:3])]
+    return (numbers(path) for path in paths if len(path) > 1)
 
 
-def for_sample(table: TableProfile, reading: Reading, taken: set[int]) -> Iterator[Reading]:
-    yield reading
-    if reading.counts and reading.labels and not table.repeats(reading.labels):
-        yield replace(reading, samples_in_rows=True)
-    used = {*taken, *reading.counts, *reading.labels}
-    named = table.named(Word.SAMPLE) + table.named(Word.GROUP)
-    periods = [column for column in table.named(Word.PERIOD) if column.repeats]
-    others = [c for c in table.texts[:MAX_TRIED] if c.repeats >= 0.2 and c.word not in CATEGORY_WORDS[:2]]
-    keys = [c for c in table.outer if c not in table.countable and c.repeats and c.word in (Word.UNKNOWN, Word.ID)]
-    for column in dict.fromkeys(named + periods + others + keys):
-        if column.number not in used:
-            yield replace(reading, sample=column.number)
+def _lists(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> Iterator[Reading]:
+    """Rows that each give a category, with its count or as one item."""
+    ranked = sorted(free[:MAX_WEIGHED] + table.named(*CATEGORY_WORDS), key=lambda column: -as_category(table, column))
+    names = [(column.number,) for column in dict.fromkeys(ranked) if column in free][: 2 * MAX_PROPOSED]
+    if reading.counts:
+        names += [(), numbers([column for column in free if column in table.texts][:4])]
+    samples = sorted(free[:MAX_WEIGHED], key=lambda column: -as_sample(table, column))[:3]
+    for labels in [reading.labels] if reading.labels else [*names, *_paths(table, free)]:
+        yield replace(reading, labels=labels)
+        if reading.sample is None:
+            yield from (replace(reading, labels=labels, sample=c.number) for c in samples if c.number not in labels)
+        if reading.counts and labels and reading.sample is None:
+            yield replace(reading, labels=labels, samples_in_rows=True)
+
+
+def with_date(table: TableProfile, reading: Reading) -> Reading:
+    """Records are put in order by their first date."""
+    used = (*reading.labels, *reading.counts, *reading.ignored, reading.sample)
+    dates = [date for date in numbers(table.dates) if date not in used]
+    return replace(reading, order=dates[0]) if dates and reading.takes_dates and reading.order is None else reading
+
+
+def completed(table: TableProfile, reading: Reading) -> Reading:
+    """With the columns of taxonomy and metadata, which follow from the others."""
+    if not reading.has_roles:
+        return reading
+    reading = replace(reading, taxonomy=() if reading.samples_in_rows else taxonomy_columns(table, reading))
+    return replace(reading, metadata=metadata_columns(table, reading))
 
 
 def taxonomy_columns(table: TableProfile, reading: Reading) -> Columns:
     """The columns that make each category's path, where its label does not."""
-    texts = [column for column in table.texts if column.number not in (*reading.labels, reading.sample)]
+    used = {*reading.labels, *reading.counts, *reading.ignored, reading.sample}
+    texts = [column for column in table.texts if column.number not in used]
     strings = [c for c in texts if c.word is Word.LINEAGE or any("__" in v and ";" in v for v in c.values[:5])]
     if strings or len(reading.labels) != 1:
         return numbers(strings[:1])
@@ -143,10 +150,11 @@ def taxonomy_columns(table: TableProfile, reading: Reading) -> Columns:
 
 def metadata_columns(table: TableProfile, reading: Reading) -> Columns:
     """The other columns that have one value for each sample."""
-    used = {*reading.counts, *reading.labels, *reading.taxonomy, reading.sample, reading.order}
+    used = {*reading.counts, *reading.labels, *reading.taxonomy, *reading.ignored, reading.sample, reading.order}
     named = [c.number for c in table.columns if c.name and c.kind is not Kind.BLANK and c.number not in used]
     if reading.samples_in_rows:
-        parts = reading.labels if len(reading.labels) > 1 else ()
+        # A site that comes in several rows is something to pool by, or to test within.
+        parts = [column for column in reading.labels if len(reading.labels) > 1 or table[column].repeats]
         return tuple(sorted([*parts, *named[:MAX_METADATA_COLUMNS]]))
     if (sample := reading.sample) is None:
         return ()

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from unseen.errors import InputError, Offer
+from unseen.errors import Offer, Question
 from unseen.readers.account import quote
 
 MISSING = frozenset(["", "na", "n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", "---", "–", "—", "."])
@@ -81,6 +81,10 @@ def is_spoilt_number(text: str) -> bool:
     return bool(_SPOILT.fullmatch(text))
 
 
+def is_like_a_count(text: str) -> bool:
+    return kind_of(text) in (Kind.NUMBER, Kind.BLANK) or is_spoilt_number(text)
+
+
 @lru_cache(maxsize=1 << 14)
 def rough_number(cell: str) -> float | None:
     """A reading to judge a layout by, with whichever decimal mark makes it whole. Blanks are zeros."""
@@ -125,9 +129,9 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     return usual if mark != usual else None
 
 
-def unclear_mark(cell: str, place: str) -> InputError:
+def unclear_mark(cell: str, place: str) -> Question:
     mark, own, other = (".", "point", "comma") if "." in cell else (",", "comma", "point")
-    return InputError(
+    return Question(
         f"It is not clear whether '{mark}' marks decimals or thousands: {place} holds {quote(cell)}. "
         f"If it separates thousands, set `decimal_mark` to '{other}'. Counts cannot be fractions.",
         [

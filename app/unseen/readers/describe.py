@@ -1,25 +1,31 @@
 """The account of a reading, in words and as a preview of the table."""
 
 import re
+from typing import Any
 
 from unseen.errors import Preview, PreviewColumn
 from unseen.readers.account import counted, quote, shorten
 from unseen.readers.intake import Intake
+from unseen.readers.options import COLUMN_OPTIONS
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.vocabulary import Word, nouns
 
 PREVIEW_ROWS = 6
 _SAMPLES = r"(?:site|plot|station|trap|quadrat|transect|store|shop|subject|patient|night|day|visit|location)(?=s?\b)"
-# Of a wide table: the first columns, the last, and at most this many others that have a role of their own.
-FIRST_COLUMNS, LAST_COLUMNS, MAX_COLUMNS = 20, 4, 60
+# Of a wider table, the first columns and the last are shown.
+MAX_COLUMNS, LAST_COLUMNS = 150, 20
 
 
-def preview(table: TableProfile, reading: Reading, editable: bool) -> Preview:
+def preview(table: TableProfile, reading: Reading, options: dict[str, Any], editable: bool) -> Preview:
+    """`options` give the reading. What the roles themselves say is taken out, so that a new role can change it."""
     roles, columns = reading.roles(len(table.names)), table.columns
-    usual = "count" if len(reading.counts) > 1 else "ignored"
-    special = [column for column in columns if roles[column.number] != usual][:MAX_COLUMNS]
-    shown = columns if len(columns) <= MAX_COLUMNS else {*columns[:FIRST_COLUMNS], *columns[-LAST_COLUMNS:], *special}
+    shown = columns if len(columns) <= MAX_COLUMNS else columns[: MAX_COLUMNS - LAST_COLUMNS] + columns[-LAST_COLUMNS:]
+    options = dict.fromkeys(COLUMN_OPTIONS) | options
+    if reading.has_roles and options["layout"]:
+        options["layout"] = "table"
+    if not reading.samples_in_rows or (reading.labels and reading.is_matrix):
+        options["orientation"] = None
     return Preview(
         columns=[
             PreviewColumn(
@@ -28,10 +34,11 @@ def preview(table: TableProfile, reading: Reading, editable: bool) -> Preview:
                 role=roles[column.number],
                 cells=[shorten(cell, 80) for cell in column.values[:PREVIEW_ROWS]],
             )
-            for column in sorted(shown, key=lambda column: column.number)
+            for column in shown
         ],
         width=len(columns),
         editable=editable and not table.is_run and reading.layout != "baskets",
+        options=options,
     )
 
 
@@ -53,6 +60,8 @@ def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
     if table.titles:
         first = quote(" ".join(filter(None, table.titles[0].cells)))
         intake.leave_out(f"{counted(len(table.titles), 'title or comment line')} above the table, from {first}")
+    if table.header_again:
+        intake.leave_out("the header, where it comes again")
     if reading.layout == "log" and table.header_line:
         intake.leave_out(f"the header {table.listed(reading.labels)}")
     roles = reading.roles(len(table.names))
@@ -106,4 +115,5 @@ _PLAIN = {
     "frequencies": "A frequency table in SpadeR's form: each count is followed by its number of categories.",
     "log": "A log: each line is one item, in order of arrival.",
     "baskets": "Each line is a basket, which lists its items.",
+    "lists": "Each column lists the items of one sample.",
 }

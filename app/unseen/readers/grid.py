@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress, groupby, islice
 from typing import Any, Literal, NamedTuple
@@ -93,6 +93,16 @@ class Grid:
 
     def chunks(self) -> Iterator[Chunk]:
         return (part.cut(*part[:2]) if isinstance(part, Block) else part for part in self.source())
+
+    def without(self, is_left_out: Callable[[int, Any], bool]) -> "Grid":
+        """Less the rows that a test picks by their number and their cells. The others keep their numbers."""
+
+        def chunks() -> Iterator[Chunk]:
+            for lines, rows in self.chunks():
+                keep = [not is_left_out(line, row) for line, row in zip(lines, rows, strict=True)]
+                yield list(compress(lines, keep)), list(map(list, compress(rows, keep)))
+
+        return replace(self, source=chunks)
 
     @property
     def head(self) -> list[Row]:

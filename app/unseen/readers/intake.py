@@ -1,5 +1,6 @@
 """What goes with one input while it is decoded and loaded: its options, the limits, and the account so far."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -12,11 +13,16 @@ from unseen.readers.options import COLUMN_OPTIONS, UNSET, ReadOptions
 from unseen.results import Note
 
 MAX_OFFERS = 60
+TRIAL_CELLS = 2_000_000
 # A sampling unit is only added to a total, so it costs far less than a sample does.
 UNITS_PER_SAMPLE = 20
 # What Python takes for a string in a list, beyond its letters.
 LABEL_BYTES = 64
 _SPLIT = "Split it, or reduce it to a frequency table."
+
+
+class Enough(BaseException):
+    """A trial has gone far enough to show that the reading works. Nothing on the way may take this for a fault."""
 
 
 @dataclass
@@ -35,6 +41,12 @@ class Intake:
     sample_name: str = ""
     # The table and the reading that were loaded, which the next of several files may follow.
     followed: Any = None
+    # An answer to a question is being tried, for which the start of a long table is enough.
+    is_trial: bool = False
+
+    @property
+    def names_a_histogram(self) -> bool:
+        return bool(re.search(r"[._]hist(?:\.|$)|preseq", self.account.filename, re.IGNORECASE))
 
     def describe(self, sentence: str) -> None:
         self.account.description = f"{self.account.description} {sentence}".strip()
@@ -67,6 +79,8 @@ class Intake:
         return chosen
 
     def check_cells(self, cells: int) -> None:
+        if self.is_trial and cells > TRIAL_CELLS:
+            raise Enough
         if cells > self.limits.max_cells:
             raise LimitError(
                 f"The table has more than {self.limits.max_cells:,} cells, the limit set by max_cells. {_SPLIT}"
@@ -113,14 +127,12 @@ class Intake:
 
 
 def afresh(offer: Offer, options: ReadOptions) -> Offer:
-    """The offer, unsetting the options that belonged to the reading which it replaces."""
+    """The offer, unsetting only what it stands in for. Another sheet or separator has other columns."""
     stale: Sequence[str] = ()
     if "sheet" in offer.options:
-        stale = list(UNSET)
-    elif offer.options.keys() & {"layout", "separator", "header"}:
-        stale = [*COLUMN_OPTIONS, "totals"]
-    elif offer.options.keys() & COLUMN_OPTIONS:
-        stale = ["roles", "totals"]
+        stale = [name for name in UNSET if name != "kind"]
+    elif offer.options.keys() & {"layout", "separator"}:
+        stale = COLUMN_OPTIONS
     unset = {name: UNSET[name] for name in options.given() if name in stale}
     return Offer(label=offer.label, options=unset | offer.options)
 
@@ -130,7 +142,7 @@ def damaged(what: str) -> Iterator[None]:
     """Turn whatever a library raises on a broken file into a refusal. Rust's panics are not Exceptions."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
+    except (InputError, Enough, KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
         raise
     except BaseException as error:
         raise InputError(

@@ -28,7 +28,7 @@ def load(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
         tally = _run(body)
     elif reading.layout == "frequencies" or (reading.layout == "long" and not reading.labels):
         tally = _unlabelled(body)
-    elif reading.layout == "baskets":
+    elif reading.layout in ("baskets", "lists"):
         tally = _baskets(body)
     else:
         tally = _matrix(body) if reading.layout == "table" else _records(body)
@@ -239,6 +239,7 @@ def _records(body: Body) -> Tally:
     labels = categories.labels()
     del categories
     matrix, timeline = entries.finish((len(samples.names()), len(labels)), in_order and not body.fraction)
+    are_names = body.table[reading.labels[-1]].plain in ("name", "title")
     tally = Tally(
         matrix,
         samples.names(),
@@ -248,25 +249,30 @@ def _records(body: Body) -> Tally:
         timeline=timeline,
         may_hold_totals=bool(reading.counts) and reading.may_hold_totals,
         may_hold_unclassified=reading.layout != "log",
-        may_hold_nothing=reading.layout == "records" and len(body.table.columns) > 1,
+        may_hold_nothing=reading.layout == "records" and len(body.table.columns) > 1 and not are_names,
     )
     empty = sorted(set(range(len(tally.samples))) - counted_in) if counted_in else []
     return _without_strays(tally, empty, body) if empty else tally
 
 
 def _baskets(body: Body) -> Tally:
-    """Each line lists the items of one basket, which is a sampling unit."""
+    """Each line lists the items of one sampling unit or, for `lists`, each column does."""
     intake, categories, size = body.intake, Codes(), 0
     entries, as_units = Entries(intake, is_dated=False), intake.options.incidence is not False
+    lists = body.reading.labels if body.reading.layout == "lists" else ()
     for rows in body:
         cells, known = list(map(spell, rows.batch.cells)), len(categories)
-        baskets = size + np.flatnonzero(list(map(bool, cells))) // rows.batch.width
-        entries.add(baskets, baskets * as_units, categories.of(list(filter(None, cells))), 1)
+        row, column = np.divmod(np.flatnonzero(list(map(bool, cells))), rows.batch.width)
+        keep = np.isin(column, lists) | (not lists)
+        unit = np.searchsorted(lists, column[keep]) if lists else (size + row) * as_units
+        entries.add(size + row[keep], unit, categories.of(list(compress(filter(None, cells), keep))), 1)
         intake.hold_labels(list(islice(reversed(categories.known), len(categories) - known)), 2 * LABEL_BYTES)
         size += len(rows.filled)
-        intake.check_samples(size * as_units, as_units=True)
-    if not size:
+        intake.check_samples(len(lists) or size * as_units, as_units=True)
+    if not len(categories):
         raise _no_counts(body)
-    names = [f"basket {row + 1}" for row in range(size)] if as_units else [ONLY_SAMPLE]
-    matrix, timeline = entries.finish((len(names), len(categories)), in_order=not as_units)
-    return Tally(matrix, names, categories.labels(), incidence=as_units, timeline=timeline)
+    names = [body.table[column].title for column in lists] or [f"basket {row + 1}" for row in range(size * as_units)]
+    matrix, timeline = entries.finish((len(names) or 1, len(categories)), in_order=not names)
+    return Tally(
+        matrix, names or [ONLY_SAMPLE], categories.labels(), incidence=as_units and not lists, timeline=timeline
+    )

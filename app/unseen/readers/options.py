@@ -9,7 +9,8 @@ from unseen.limits import MAX_ITEMS
 from unseen.typed import listed, whole_number
 
 Count = Annotated[int, Field(ge=1, le=MAX_ITEMS), BeforeValidator(whole_number)]
-Layout = Literal["counts", "frequencies", "table", "long", "records", "log", "baskets"]
+Layout = Literal["counts", "frequencies", "table", "long", "records", "log", "baskets", "lists"]
+DataKind = Literal["general", "sequences", "libraries"]
 Orientation = Literal["samples_in_columns", "samples_in_rows"]
 Separator = Literal["tab", "comma", "semicolon", "pipe", "colon", "space", "none"]
 Clonotype = Literal["clone_id", "junction", "amino_acids", "genes_and_junction", "row"]
@@ -23,8 +24,12 @@ class ReadOptions(BaseModel):
     layout: Layout | None = option(
         "Layout",
         "What the file holds: bare counts, a frequency table, a table of labels and counts, "
-        "a long table (sample, label, count), records (one item a row), a log (one item a line) "
-        "or baskets (one list of items a line).",
+        "a long table (sample, label, count), records (one item a row), a log (one item a line), "
+        "baskets (one list of items a line) or lists (one list of items a column, under its sample's name).",
+    )
+    kind: DataKind | None = option(
+        "Kind of data",
+        "General counts, sequences (reads of OTUs, ASVs or taxa) or libraries (how often each molecule was read).",
     )
     sheet: str | None = option("Sheet", "The sheet of a workbook, or the file in a zip archive.")
     separator: Separator | None = option("Separator", "What separates the columns.")
@@ -32,12 +37,15 @@ class ReadOptions(BaseModel):
         "Decimal mark", "The decimal mark. The other mark then separates thousands."
     )
     header: bool | None = option("Header row", "Whether the first row of the table names its columns.")
+    skip_rows: Names = option(
+        "Rows to leave out", "Each is a line's number, a run such as 40-45 or 90-, or a cell's text such as Total.", []
+    )
     orientation: Orientation | None = option("Orientation", "Whether a sample is a column or a row.")
     label_columns: Names = option("Category columns", "The columns that name a category, by name or number.", [])
     count_columns: Names = option("Count columns", "The columns that hold counts, by name or number.", [])
     roles: Names = option(
         "Roles of the columns",
-        "What columns hold, each as NUMBER=ROLE, such as 3=count. "
+        "What columns hold, each as NUMBER=ROLE, such as 3=count or 6-40=count. "
         "The roles are category, sample, count, date, metadata and ignored.",
         [],
     )
@@ -49,7 +57,7 @@ class ReadOptions(BaseModel):
     cutoff: str | None = option("Cut-off", "mothur: the cut-off to read, such as 0.03.")
     rank: str | None = option("Rank", "The rank of the taxonomy to count, such as genus, or 'all' for every taxon.")
     clonotype: Clonotype | None = option("Clonotype", "AIRR, immunarch: what makes two rows one clonotype.")
-    keep_totals: bool = option("Keep totals", "Count rows and columns that look like totals.", False)
+    keep_totals: bool | None = option("Keep totals", "Whether to count rows and columns that look like totals.")
     keep_unclassified: bool = option("Keep unclassified", "Count 'unclassified' rows as a category.", False)
     total: Count | None = option("Total", "Items in each sample, to rebuild counts from proportions.")
     totals: Annotated[list[Count], BeforeValidator(listed)] = option(
@@ -81,5 +89,5 @@ class ReadOptions(BaseModel):
 
 
 UNSET = ReadOptions().model_dump()
-# Those that say what a table's columns hold. Each reading on offer sets them afresh.
+# Those that say what a table's columns hold. An offer of a whole reading stands in for them all.
 COLUMN_OPTIONS = ("layout", "label_columns", "count_columns", "sample_column", "order_column", "orientation", "roles")

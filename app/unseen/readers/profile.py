@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from itertools import groupby
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -22,9 +22,11 @@ from unseen.readers.cells import (
     extent,
     is_comment,
     is_index,
+    is_like_a_count,
     kind_of,
     number,
     rough_number,
+    spell,
     whole_numbers,
 )
 from unseen.readers.grid import Grid, Row
@@ -37,7 +39,10 @@ from unseen.readers.vocabulary import COUNT_WORDS, Word, plain, word_of
 UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 # A histogram this long shows a trend, and its last row may lump all larger counts.
 MIN_TRENDING = 20
+# Values repeat when this share of them were seen before.
+REPEATING = 0.2
 EDGE = 60
+Finder = TypeVar("Finder", bound=Callable[..., object])
 _MARKS = PRESENT | ABSENT | MISSING | {"0", "1"}
 
 
@@ -89,7 +94,12 @@ class ColumnProfile:
         """The share of its numbers above zero that are not whole."""
         return sum(value % 1 > 0 for value in self.numbers) / max(1, sum(map(bool, self.numbers)))
 
-    @property
+    @cached_property
+    def ones(self) -> float:
+        """The share of its numbers above zero that are 1 or 2."""
+        return sum(value in (1, 2) for value in self.numbers) / max(1, sum(map(bool, self.numbers)))
+
+    @cached_property
     def zeros(self) -> float:
         return self.numbers.count(0) / max(1, len(self.numbers))
 
@@ -136,6 +146,8 @@ class TableProfile:
     header_line: int | None = None
     # Its first row could as well be a header.
     may_have_header: bool = False
+    # The first line where the header stands again. Such lines are left out.
+    header_again: int | None = None
     # Numbers on one line, or wrapped over several, which the rows hold as one column.
     is_run: bool = False
     # Its cells are marks such as x or TRUE.
@@ -143,8 +155,7 @@ class TableProfile:
     # The names that a metadata file gives to samples.
     known_samples: frozenset[str] = frozenset()
     expects_histogram: bool = False
-    # The columns of numbers that no rule explains as anything but counts.
-    countable: list[ColumnProfile] = field(default_factory=list)
+    found: dict[object, Any] = field(default_factory=dict, init=False)
 
     @cached_property
     def all(self) -> list[ColumnProfile]:
@@ -165,26 +176,68 @@ class TableProfile:
         return [c for c in self.columns if c.kind is Kind.NUMBER or (c.word is Word.COUNT and c.kind is Kind.TEXT)]
 
     @cached_property
-    def outer(self) -> list[ColumnProfile]:
-        """The columns of numbers near either edge. Deep in a wide table, a column is like its neighbours."""
-        return self.numeric if len(self.numeric) <= 2 * EDGE else self.numeric[:EDGE] + self.numeric[-EDGE:]
+    def countable(self) -> list[ColumnProfile]:
+        """The columns of numbers that nothing explains as anything but counts."""
+        # Deep in a wide table, a column is like its neighbours.
+        inner = set(self.numeric[EDGE:-EDGE])
+        unnamed = [c for c in self.numeric if c not in inner and c.word is Word.UNKNOWN]
+        is_whole = 2 * sum(not column.fractions for column in unnamed) >= len(unnamed) > 1
+        return [
+            c for c in self.numeric if c in inner or not (self._named_otherwise(c) or self._unlike_counts(c, is_whole))
+        ]
+
+    def _named_otherwise(self, column: ColumnProfile) -> bool:
+        """A species may be called 'Rank' and a sample 'Day', so a name counts for less among many like columns."""
+        if not column.name:
+            return self.has_header and column is self.columns[0]
+        if column.word in (*COUNT_WORDS, Word.UNKNOWN, Word.GROUP):
+            return False
+        first = self.columns[0]
+        if column.word is Word.PERIOD and first.word in (Word.TAXON, Word.FEATURE) and not first.repeats:
+            return False
+        return not (len(self.numeric) > 10 and column.zeros - column.blanks >= 0.3 and not column.fractions)
+
+    def _unlike_counts(self, column: ColumnProfile, among_whole: bool) -> bool:
+        values, several = column.numbers, len(self.columns) > 2
+        if among_whole and column.fractions >= 0.5 and column.zeros < 0.5 and round(sum(values)) not in (1, 100):
+            return True
+        if column.word in COUNT_WORDS or len(self.rows) < 3:
+            return False
+        if column is self.columns[0] and len(self.columns) > 1:
+            large = len(values) >= 5 and min(values) > max(99, 2 * max(self.columns[1].numbers, default=1e15))
+            if column.has_codes or (large and not several) or (column.is_index and (len(values) > 3 or self.texts)):
+                return True
+        years = several and all(1900 <= value <= 2100 for value in column.whole or [0])
+        negative = several and 5 * sum(value < 0 for value in values) >= max(10, len(values))
+        return years or negative or (column.is_index and len(values) > 8)
+
+    @cached_property
+    def run(self) -> list[ColumnProfile]:
+        """The longest unbroken stretch of those, with the columns in it that are empty so far or hold a slip."""
+        countable = set(self.countable)
+
+        def belongs(column: ColumnProfile) -> bool:
+            if column.kind is Kind.NUMBER or column.word is not Word.UNKNOWN:
+                return column in countable
+            return column.kind is Kind.BLANK or (column.number > 0 and all(map(is_like_a_count, column.distinct)))
+
+        stretches = [list(stretch) for within, stretch in groupby(self.columns, belongs) if within]
+        return max(stretches, key=lambda stretch: len(countable.intersection(stretch)), default=[])
+
+    @cached_property
+    def is_pair(self) -> bool:
+        return len(self.columns) == len(self.numeric) == 2 and bool(self.countable)
 
     @cached_property
     def texts(self) -> list[ColumnProfile]:
         return [column for column in self.columns if column.kind is Kind.TEXT and column.word not in COUNT_WORDS]
 
     @cached_property
-    def worded(self) -> list[int]:
-        return [number for number, kind in enumerate(self.kinds) if kind in (Kind.TEXT, Kind.DATE)]
-
-    @cached_property
     def dates(self) -> list[ColumnProfile]:
         """When each row came, likeliest first."""
         spelled = [column for column in self.columns if column.kind is Kind.DATE]
         spelled.sort(key=lambda column: bool(re.search("edit|modif|updat|identif|birth|interpret", column.plain)))
-        return spelled + [
-            c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and c not in self.countable
-        ]
+        return spelled + [c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and not c.zeros]
 
     def __getitem__(self, number: int) -> ColumnProfile:
         return self.all[number]
@@ -199,7 +252,9 @@ class TableProfile:
 
     def repeats(self, columns: Iterable[int]) -> float:
         """The share of the rows whose values in these columns were seen before."""
-        return 1 - len(set(zip(*(self[column].values for column in columns), strict=True))) / len(self.rows)
+        if (key := tuple(columns)) not in self.found:
+            self.found[key] = len(set(zip(*(self[column].values for column in key), strict=True)))
+        return 1 - int(self.found[key]) / len(self.rows)
 
     def listed(self, columns: Iterable[int]) -> str:
         return listing(self[column].title for column in columns)
@@ -224,6 +279,18 @@ class TableProfile:
         )
 
 
+def once(find: Finder) -> Finder:
+    """What many readings ask of a table, or of one of its columns, is worked out once."""
+
+    @wraps(find)
+    def found(table: TableProfile, *column: ColumnProfile) -> Any:
+        if (key := (find, *column)) not in table.found:
+            table.found[key] = find(table, *column)
+        return table.found[key]
+
+    return cast(Finder, found)
+
+
 class Stated(NamedTuple):
     """A table whose reading its format, or its structure, states."""
 
@@ -244,12 +311,19 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
         return run
     head = Head(grid)
     headless = grid.names is not None or (options.layout == "baskets" and not options.header)
-    header, start = (None, 0) if headless else head.find_header(options.header)
+    header, start = (
+        (None, 0) if headless else head.find_header(options.header or options.layout == "lists" or options.header)
+    )
     if header_line is not None:
         header, start = (index := [row.line for row in grid.head].index(header_line)), index + 1
     rows = [row for row in grid.head[start:] if grid.origin == "values" or not is_comment(row.cells)]
     if not rows:
         raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
+    again = [row.line for row in rows if header is not None and head.width > 1 and row.cells == grid.head[header].cells]
+    if again and header is not None:
+        line, cells = grid.head[header]
+        rest = grid.without(lambda number, row: number > line and list(map(spell, row)) == cells)
+        return replace(profile(rest, options, line), header_again=again[0])
     width = max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
     names = head.names(header) if header is not None else list(grid.names or [""] * width)
     table = TableProfile(
@@ -273,7 +347,7 @@ def _mark_checklist(table: TableProfile) -> None:
     if len(table.columns) > 2 and 2 * len(marked) >= len(filled) > 0 and filled[0].repeats < 0.2:
         table.is_checklist = True
         for column in marked:
-            column.kind = Kind.NUMBER
+            column.kind = table.kinds[column.number] = Kind.NUMBER
 
 
 def _run_of_numbers(grid: Grid, options: ReadOptions) -> TableProfile | None:
@@ -328,7 +402,3 @@ def smoothness(values: Sequence[int]) -> float:
     """Near 1 where each value is close to the last, as down a histogram, and near 0 where their order is chance."""
     logs = np.log1p(np.array(values, dtype=np.float64))
     return float(1 - np.mean(np.diff(logs) ** 2) / (2 * logs.var() + 1e-9))
-
-
-def is_ranking(ranks: Sequence[int], counts: Sequence[int]) -> bool:
-    return len(ranks) > 2 and all(b - a == 1 for a, b in pairwise(ranks)) and all(a >= b for a, b in pairwise(counts))

@@ -3,27 +3,27 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
 from unseen.data import CountTable
-from unseen.errors import InputError, Offer
+from unseen.errors import InputError, Offer, Preview
 from unseen.limits import Limits
-from unseen.readers import frames, metadata, select, values
-from unseen.readers.account import Account, counted, quote
-from unseen.readers.choose import Choice, choose
+from unseen.readers import frames, metadata, values
+from unseen.readers.account import Account, counted
 from unseen.readers.combine import several
 from unseen.readers.decode import File, decode
-from unseen.readers.describe import describe, preview
 from unseen.readers.finish import finish, tidied
+from unseen.readers.follow import follow
 from unseen.readers.formats import darwin, estimates, kraken, mothur, picard, tables, typed
 from unseen.readers.grid import Grid
 from unseen.readers.inputs import Inputs, Source
-from unseen.readers.intake import Intake, afresh
-from unseen.readers.obey import holds, obeyed
+from unseen.readers.intake import Intake
+from unseen.readers.offers import try_answers
 from unseen.readers.options import UNSET, ReadOptions
-from unseen.readers.profile import Stated, TableProfile, profile
+from unseen.readers.profile import Stated, profile
+from unseen.readers.skip import without_rows
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, sniffed, unframed
 
@@ -48,45 +48,61 @@ TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
 )
 # These say what to do with something if it is there, so an input without it obeys them too.
 _CONDITIONAL = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark"}
-_HISTOGRAM_OF_READS = re.compile(r"[._]hist(?:\.|$)|preseq", re.IGNORECASE)
 _K_MERS = re.compile(r"k\d\d|\dmer|k-?mer|jellyfish", re.IGNORECASE)
 Beside = dict[str, Grid | File]
 
 
 def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTable, Account]:
+    inputs = Inputs(*map(_as_source, (inputs.data, inputs.metadata, inputs.taxonomy)))
+
+    def attempt(changed: ReadOptions) -> Preview | None:
+        _read(inputs, trial := Intake(changed, limits, is_trial=True))
+        return trial.account.preview
+
     intake = Intake(options, limits)
-    with _reading(intake):
-        about = metadata.given_sheets(_as_source(inputs.metadata), intake)
-        tally, beside = _tally(_as_source(inputs.data), intake)
-        tally = metadata.with_metadata(tally, about, beside, intake)
-        tally = metadata.with_taxonomy_of(tally, _as_source(inputs.taxonomy), intake)
-        table = finish(tally, intake)
-        if unheeded := [name for name in intake.options.given() if name not in intake.obeyed | _CONDITIONAL]:
-            names = " and ".join(f"`{name}`" for name in unheeded)
-            raise InputError(
-                f"{names} cannot apply to this input ({intake.account.format}). "
-                f"Leave {'it' if len(unheeded) == 1 else 'them'} unset.",
-                [Offer(label="Read it without", options={name: UNSET[name] for name in unheeded})],
-            )
-    return table, intake.account
-
-
-@contextmanager
-def _reading(intake: Intake) -> Iterator[None]:
     try:
-        with intake.files:
-            yield
+        return _read(inputs, intake), intake.account
     except InputError as error:
-        # Another sheet, rank or layout may well be readable.
-        offers = [afresh(offer, intake.options) for offer in error.readings] + intake.account.readings
-        error.readings = list({repr(offer.options): offer for offer in offers[::-1]}.values())
-        error.readings.sort(key=offers.index)
         error.preview = error.preview or intake.account.preview
+        # Another sheet, rank or layout may well be readable.
+        try_answers(error, intake.account.readings, options, attempt)
         raise
 
 
+def _read(inputs: Inputs, intake: Intake) -> CountTable:
+    with intake.files:
+        about = metadata.given_sheets(inputs.metadata, intake)
+        tally, beside = _tally(inputs.data, intake)
+        tally = metadata.with_metadata(tally, about, beside, intake)
+        table = _of_its_kind(metadata.with_taxonomy_of(tally, inputs.taxonomy, intake), intake)
+    if unheeded := [name for name in intake.options.given() if name not in intake.obeyed | _CONDITIONAL]:
+        names = " and ".join(f"`{name}`" for name in unheeded)
+        raise InputError(
+            f"{names} cannot apply to this input ({intake.account.format}). "
+            f"Leave {'it' if len(unheeded) == 1 else 'them'} unset.",
+            [Offer(label="Read it without", options={name: UNSET[name] for name in unheeded})],
+        )
+    return table
+
+
+def _of_its_kind(tally: Tally, intake: Intake) -> CountTable:
+    """The format and the labels propose a kind of data, and `kind` stands over them."""
+    account, given = intake.account, intake.options.kind
+    intake.obeyed.add("kind")
+    if given == "libraries" and account.categories_name is None:
+        intake.recognise(account.format, "reads", "molecules")
+    elif given not in (None, "libraries") and account.categories_name == "molecules":
+        intake.recognise(account.format, "reads" if given == "sequences" else None)
+    table = finish(tally, intake)
+    proposed = "libraries" if account.categories_name == "molecules" else "sequences" if table.sequences else "general"
+    account.kind = given or proposed  # type: ignore[assignment]
+    return replace(table, sequences=account.kind != "general")
+
+
 def _as_source(value: Any) -> Any:
-    """A path or an open file as a source, and a list of them as a list of sources."""
+    """A path or an open file as a source, and a list of them as a list of sources. Each can be read again."""
+    if isinstance(value, Iterator) and not hasattr(value, "read"):
+        value = list(value)
     if isinstance(value, os.PathLike):
         return Source(Path(value), Path(value).name)
     if hasattr(value, "read") and not hasattr(value, "columns"):
@@ -121,7 +137,7 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
         return tally, decoded.beside | described
     found = _from_text(content, decoded.name, intake) if isinstance(content, Text) else content
     tally = _from_found(found, intake)
-    if tally.weights is not None and _HISTOGRAM_OF_READS.search(decoded.name):
+    if tally.weights is not None and intake.names_a_histogram and not intake.account.categories_name:
         # Jellyfish parts its columns with a space, and preseq with a tab.
         k_mers = isinstance(found, Grid) and found.separator == " " and _K_MERS.search(decoded.name)
         intake.recognise(intake.account.format, *(("k-mers", "distinct k-mers") if k_mers else ("reads", "molecules")))
@@ -150,46 +166,13 @@ def _from_text(text: Text, name: str, intake: Intake) -> values.Found:
 
 def _from_found(found: values.Found, intake: Intake) -> Tally:
     options = intake.options
-    # Whoever names the label columns wants the file read as a plain table.
-    if isinstance(found, Grid) and found.head and not options.label_columns and options.layout != "log":
+    if isinstance(found, Grid):
+        found = without_rows(found, intake)
+    # Whoever names the label columns, or a layout with its roles, wants the file read as a plain table.
+    is_plain = options.label_columns or options.layout == "log" or (options.layout and options.roles)
+    if isinstance(found, Grid) and found.head and not is_plain:
         found = next(filter(None, (detect(found, intake) for detect in TABLE_FORMATS)), found)
-    if isinstance(found, Tally):
-        return tidied(found, intake)
-    table, stated = found if isinstance(found, Stated) else (profile(found, options), None)
-    if stated and stated.is_exact and not holds(stated, options):
-        table = profile(table.grid, options)
-    table.known_samples = intake.known_samples
-    table.expects_histogram = intake.is_one_of_several or bool(_HISTOGRAM_OF_READS.search(intake.account.filename))
-    choice = choose(table, options, stated)
-    reading = choice.reading
-    intake.obeyed |= obeyed(table, reading, options)
-    intake.account.preview = preview(table, reading, editable=stated is None or bool(table.grid.origin == "text"))
-    for offer in choice.offers:
-        intake.offer(offer.label, **offer.options)
-    if choice.question:
-        raise _with_sizes(choice, table, intake)
-    intake.account.notes += choice.notes
-    describe(table, reading, intake)
-    intake.followed = Stated(table, reading)
-    tally = select.load_kept(table, reading, intake)
-    unasked = not (stated or options.layout or options.label_columns or options.roles)
-    if unasked and reading.layout in ("log", "records") and tally.labels and tally.counts.sum() == tally.size:
-        raise InputError(
-            f"There are no counts, and nothing repeats in the {counted(tally.size, 'line')} from "
-            f"{quote(tally.labels[0])} on. Give counts, or list each item as often as it was seen.",
-            [Offer(label="Each line is one item, and every one is different", options={"layout": reading.layout})],
-        )
-    if reading.samples_in_rows and re.fullmatch("[ACGTN]{30,}", table.names[reading.counts[0]].upper()):
-        intake.recognise("DADA2 sequence table", "reads", "ASVs")
-    return tidied(tally, intake)
-
-
-def _with_sizes(choice: Choice, table: TableProfile, intake: Intake) -> InputError:
-    """The question, with what its likeliest answer would give, if the table is short."""
-    assert choice.question
-    trial = Intake(intake.options, intake.limits)
-    trial.account.preview = intake.account.preview
-    if table.grid.is_short:
-        with suppress(InputError):
-            finish(tidied(select.load_kept(table, choice.reading, trial), trial), trial)
-    return choice.question
+    if not isinstance(found, Tally):
+        table, stated = found if isinstance(found, Stated) else (profile(found, options), None)
+        found = follow(table, stated, intake)
+    return tidied(found, intake)

@@ -23,6 +23,8 @@ class Reading:
     order: int | None = None
     taxonomy: Columns = ()
     metadata: Columns = ()
+    # Left out on purpose. Any other column that has no use may yet describe the samples or the categories.
+    ignored: Columns = ()
     separator: str = ""
     header_line: int | None = None
     first_line: int = 1
@@ -44,11 +46,22 @@ class Reading:
 
     @property
     def is_matrix(self) -> bool:
-        return self.layout == "table" and len(self.counts) > 1
+        return self.layout == "table" and len(self.counts) > 1 and self.sample is None
 
-    def roles(self, width: int) -> list[Role]:
-        roles: list[Role] = ["ignored"] * width
+    @property
+    def has_roles(self) -> bool:
+        """Whether the roles of its columns say all there is to say of its layout."""
+        return self.layout in ("table", "long", "records")
+
+    @property
+    def takes_dates(self) -> bool:
+        return self.has_roles and bool(self.labels) and not self.is_matrix and not self.samples_in_rows
+
+    def roles(self, width: int, spare: Role = "ignored") -> list[Role]:
+        """`spare` is the role of the columns that happen to have no use."""
+        roles: list[Role] = [spare] * width
         by_role: dict[Role, tuple[int | None, ...]] = {
+            "ignored": self.ignored,
             "metadata": (*self.metadata, *self.taxonomy),
             "date": (self.order,),
             "category": () if self.samples_in_rows else self.labels,
@@ -68,7 +81,7 @@ class Reading:
                 continue
             if field.name in ("sample", "order"):
                 value += 1
-            elif field.name in ("counts", "labels", "taxonomy", "metadata"):
+            elif field.name in ("counts", "labels", "taxonomy", "metadata", "ignored"):
                 value = _spans(value)
             lines.append(f"{field.name}: {value!r}" if field.name == "separator" else f"{field.name}: {value}")
         return "\n".join(lines)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.errors import InputError, Offer
+from unseen.errors import InputError, Offer, Question
 from unseen.readers.account import counted, quote
 from unseen.readers.body import not_a_count
 from unseen.readers.intake import Intake
@@ -17,7 +17,7 @@ from unseen.stats.table import Floats
 # Rounded shares miss their whole by up to this much.
 SUM_TOLERANCE = 0.03
 MAX_DECIMALS = 12
-MAX_TOTALS_TRIED = 2000
+MAX_TOTALS_TRIED, MAX_TOTALS_ASKED = 2000, 500
 # k counts share a factor g by chance about once in g**k times.
 FACTOR_ODDS = 50
 MIN_UNITS = 3
@@ -39,6 +39,8 @@ def as_whole_counts(tally: Tally, intake: Intake) -> Tally:
             raise not_a_count(tally.fraction, 0.5)
         return tally
     intake.obeyed |= {"totals" if options.totals else "total"}
+    if preview := intake.account.preview:
+        preview.sample_names = tally.samples if len(tally.samples) <= MAX_TOTALS_ASKED else []
     totals = np.array(options.totals or [options.total or 0] * sizes.size, dtype=float)
     if totals.size != sizes.size:
         raise InputError(
@@ -132,7 +134,7 @@ def _ask_for_totals(tally: Tally, rows: list[Floats], whole: int) -> InputError:
         f"add up to {whole}. Every estimate rests on what was seen once or twice, so give the raw counts, or the "
         f"`total` number of items to rebuild them from{' (in `totals`, if the samples differ)' * several}.",
         offers + _refusal(tally).readings,
-        needs="total",
+        needs="totals" if several else "total",
     )
 
 
@@ -206,7 +208,7 @@ def _starts_with_units(tally: Tally) -> bool:
 
 def _ask_about_leading_units(tally: Tally) -> None:
     if tally.labels and tally.timeline is None and _starts_with_units(tally) and _with_leading_units(tally).units:
-        raise InputError(
+        raise Question(
             f"No count exceeds that of {quote(tally.labels[0])}, which comes first. It may be the number of sampling "
             "units, as iNEXT and SpadeR write incidence frequencies, or a category. Set `incidence`.",
             [Offer(label="It is the number of sampling units", options={"incidence": True}), _AS_ABUNDANCE],
@@ -241,7 +243,7 @@ def as_incidence(tally: Tally, intake: Intake) -> Tally:
             tally = _presence(tally)
         elif strays and values.size >= 8 * strays**2 and strays <= 1 + values.size / 100 and tally.sums().max() > 2:
             sample = tally.samples[int(np.searchsorted(tally.counts.indptr, values.argmax(), side="right")) - 1]
-            raise InputError(
+            raise Question(
                 f"The table holds only 0 and 1, but for {counted(strays, 'value')}, such as {values.max():,.0f} in "
                 f"{quote(sample)}. It may record presence, with a slip, or counts. Set `incidence`.",
                 [as_units, _AS_ABUNDANCE],

@@ -203,7 +203,7 @@ def sniffed(text: Text, intake: Intake) -> Grid:
             intake.offer(f"Split the lines into columns at each {passed_over}", separator=passed_over)
     intake.obeyed.add("separator")
     intake.recognise(FORMATS.get(separator, "Text"))
-    return delimited(text, separator, _spaced_label(start) if separator == " " else None)
+    return delimited(text, separator, _spaced_label(start, bool(options.separator)) if separator == " " else None)
 
 
 def _is_from_uniq(start: str) -> bool:
@@ -290,14 +290,14 @@ def _is_log(grid: Grid, texts: list[str], agreement: float) -> bool:
     return (prose or lineages or agreement < 0.9) and (len(grid.head) >= 10 or Kind.TEXT in ends or one_stem)
 
 
-def _spaced_label(start: Text) -> slice | None:
+def _spaced_label(start: Text, is_given: bool) -> slice | None:
     """Unquoted labels may hold spaces. The counts are then the run of numbers that every row ends or starts with."""
     grid = delimited(start, " ")
     # A row of totals may leave columns empty, which spaces cannot show.
     full = [cells for cells in _data_rows(grid) if len(cells) > 1 and cells[0].lower() != "total"]
     worded = [row for cells in full if not all(row := [kind_of(cell) is not Kind.TEXT for cell in cells])]
-    dated = len(set(map(len, full))) == 1 and kind_of(full[0][0]) is Kind.DATE and len(full[0]) > 3
-    if dated or '" ' in start.start or 2 * len(worded) <= len(full):
+    is_even = len(set(map(len, full))) == 1 and (is_given or kind_of(full[0][0]) is Kind.DATE)
+    if is_even or '" ' in start.start or 2 * len(worded) <= len(full):
         return None
     if [word_of(cell) in COUNT_WORDS for cell in grid.head[0].cells] == [False, True]:
         return slice(-1)

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.errors import InputError, Offer
+from unseen.errors import Offer, Question
 from unseen.readers.account import counted, listing, quote
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Tally
@@ -42,14 +42,9 @@ def without_totals(tally: Tally, intake: Intake) -> Tally:
     if not tally.may_hold_totals or not tally.counts.nnz:
         return tally
     keep, sums, labels = intake.options.keep_totals, tally.sums(), tally.labels
-    if labels is None:
-        # So many numbers do not add up to the last by chance.
-        closing = len(tally.samples) == 1 and sums.size > 5 and sums[-1] >= 50 and 2 * sums[-1] == sums.sum()
-        rows, names = [tally.size - 1] * int(closing), [f"{sums[-1]:,.0f}"] * int(closing)
-    else:
-        rows = _totals(labels, tally.counts, intake)
-        names = [labels[row] or "(no label)" for row in rows]
-    samples = _totals(tally.samples, tally.counts.T, intake) if len(tally.samples) > 1 and not tally.is_exact else []
+    rows = _totals(labels, tally, intake) if labels else _unnamed_total(None, tally.counts, tally, intake)
+    names = [(labels[row] or "(no label)") if labels else f"{sums[row]:,.0f}" for row in rows]
+    samples = _totals(tally.samples, tally, intake) if len(tally.samples) > 1 and not tally.is_exact else []
     if not (names := list(dict.fromkeys(names + [tally.samples[sample] for sample in samples]))):
         return tally
     intake.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_totals=not keep)
@@ -64,8 +59,9 @@ def without_totals(tally: Tally, intake: Intake) -> Tally:
     return replace(rest, fraction=None) if (tally.counts.data % 1).any() and not (rest.counts.data % 1).any() else rest
 
 
-def _totals(labels: list[str], counts: csr_array, intake: Intake) -> list[int]:
-    """The columns of `counts` that add up others, or close the table with a summary."""
+def _totals(labels: list[str], tally: Tally, intake: Intake) -> list[int]:
+    """Of the tally's categories or its samples, those that add up others, or close the table with a summary."""
+    counts = tally.counts.T if labels is tally.samples else tally.counts
     sums = np.asarray(counts.sum(axis=0), dtype=float)
     edges = {*range(min(EDGE_ROWS, len(labels))), *range(max(0, len(labels) - EDGE_ROWS), len(labels))}
     hinted = edges.union(row for row, label in enumerate(labels) if "otal" in label)
@@ -76,19 +72,34 @@ def _totals(labels: list[str], counts: csr_array, intake: Intake) -> list[int]:
     named = [row for row in named if row not in summaries]
     last = max(end - 1, *named) if named else end - 1
     found = _adding_up(labels, named, sums, last) if named else []
-    top = int(sums.argmax())
-    if top not in found and last >= 5 and sums[top] >= 50 and abs(2 * sums[top] - sums.sum()) <= sums[top] / 50:
-        # In one sample that can be chance. In each of several it cannot.
-        own = counts[:, [top]].toarray()[:, 0]
-        agrees = 2 * own == counts[:, : last + 1].sum(axis=1)
-        if np.count_nonzero(own) > 1 and agrees[own > 0].mean() > 0.9:
-            return [*found, top, *summaries]
-        if top in (0, last) and agrees.all():
-            message = f"The count of {quote(labels[top])} equals the sum of all others. If it is a total, remove it."
-            intake.note("possible_total", message)
     if not intake.options.keep_totals:
         _check_grand_total(labels, sums, named, found, last, intake)
-    return found + summaries
+    return (found or _unnamed_total(labels, counts[:, : last + 1] if summaries else counts, tally, intake)) + summaries
+
+
+def _unnamed_total(labels: list[str] | None, counts: csr_array, tally: Tally, intake: Intake) -> list[int]:
+    """What equals the sum of the rest in each of many samples is a total. At the end of fewer, it may be chance."""
+    sums = counts.sum(axis=0)
+    top, last = int(sums.argmax()), sums.size - 1
+    if last < 2 or sums[top] < 10 or abs(2 * sums[top] - sums.sum()) > sums[top] / 50:
+        return []
+    own = counts[:, [top]].toarray()[:, 0]
+    agrees, is_long = (2 * own == counts.sum(axis=1))[own > 0], last >= 5 and sums[top] >= 50
+    if is_long and agrees.size > 1 and agrees.mean() > 0.9:
+        return [top]
+    closes = top == last and last + agrees.size > 3
+    if tally.is_exact or not agrees.all() or not (closes or (labels and top == 0 and is_long)):
+        return []
+    if intake.options.keep_totals is not None:
+        return [top]
+    name = quote(labels[top]) if labels else f"The last number, {sums[top]:,.0f},"
+    raise Question(
+        f"{name} equals the sum of all the others, so it may be their total. Set `keep_totals`.",
+        [
+            Offer(label="It is a total: leave it out", options={"keep_totals": False}),
+            Offer(label="It is no total: count it", options={"keep_totals": True}),
+        ],
+    )
 
 
 def _end_of_data(labels: list[str], sums: Floats, named: set[int]) -> int:
@@ -142,7 +153,7 @@ def _check_grand_total(
     for row in {0, last} & set(named):
         label, value, rest = labels[row], sums[row], sums.sum() - sums[sorted({*found, row})].sum()
         if found == [row] and last > 5 and rest == 2 * value:
-            raise InputError(
+            raise Question(
                 f"The rows add up to twice {quote(label)}, so groups seem to be listed among their members, as in a "
                 "pivot table. Remove the groups' rows, or give the groups a column of their own.",
                 [Offer(label="Count every row", options={"keep_totals": True})],

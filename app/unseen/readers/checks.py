@@ -1,0 +1,111 @@
+"""The few general doubts that turn a reading into a question. None is raised about what an option has settled."""
+
+from dataclasses import replace
+
+from unseen.errors import Offer, Question
+from unseen.readers.account import counted, listing, quote
+from unseen.readers.cells import Kind
+from unseen.readers.choose import Choice, is_guess
+from unseen.readers.dates import day_order
+from unseen.readers.edit import as_options
+from unseen.readers.intake import Intake
+from unseen.readers.offers import offers_of
+from unseen.readers.options import ReadOptions
+from unseen.readers.profile import TableProfile
+from unseen.readers.reading import Reading
+from unseen.readers.tally import Tally
+from unseen.readers.vocabulary import CATEGORY_NAME, mostly
+
+
+def check_choice(table: TableProfile, choice: Choice, options: ReadOptions) -> None:
+    best, offers = choice.readings[0], offers_of(table, choice.readings)
+    if is_guess(options) and not table.has_header and (fields := _unnamed_fields(table, best, options)):
+        if fields == "words":
+            offers.insert(0, Offer(label="Spaces part the fields", options={"separator": "space"}))
+        raise Question(
+            "There is no header to say what the fields of a line hold. Choose a reading, or give the columns their "
+            "`roles`.",
+            offers,
+        )
+    if (line := table.header_again) and is_guess(options):
+        both = Offer(label="Read it all as one table", options=offers[0].options)
+        first = Offer(label="Read only the first part", options={"skip_rows": [*options.skip_rows, f"{line}-"]})
+        raise Question(
+            f"The header comes again at {table.grid.place(line)}, so there may be two tables.", [both, first]
+        )
+    if not choice.is_clear:
+        raise Question(_doubt(table, *choice.readings[:2]), offers)
+
+
+def _unnamed_fields(table: TableProfile, reading: Reading, options: ReadOptions) -> str | None:
+    """Whether lines have three fields or more, in "columns" or as "words". A plain matrix needs no header."""
+    if len(table.columns) > 2:
+        first, rest = table.columns[0], table.columns[1:]
+        named = first.kind is Kind.TEXT and not first.repeats
+        plain = all(c.kind is Kind.NUMBER for c in rest) and (named or len(table.run) == len(table.columns))
+        return None if reading.is_matrix and plain and (named or len(rest) > 4 or len(table.rows) < 10) else "columns"
+    if (
+        table.grid.separator not in ("", " ")
+        or table.grid.from_uniq
+        or table.grid.origin != "text"
+        or options.separator
+    ):
+        return None
+    words = [len(" ".join(cells).split()) for _, cells in table.rows]
+    many = sum(number > 2 for number in words) > 0.8 * len(words) >= 8
+    return "words" if many and (reading.layout == "log" or len(set(words)) == 1) else None
+
+
+def _doubt(table: TableProfile, best: Reading, rival: Reading) -> str:
+    if not (best.has_roles and rival.has_roles) or table.is_pair:
+        return "The file can be read in more than one way, and nothing in it says which. Choose one, or set `layout`."
+    if differing := sorted(set(best.counts) ^ set(rival.counts)):
+        return (
+            f"It is not clear whether there are counts in {table.listed(differing)}. Choose a reading, or set "
+            "`count_columns`."
+        )
+    if best.samples_in_rows != rival.samples_in_rows:
+        return "The table does not say whether its rows or its columns are the samples. Choose, or set `orientation`."
+    return (
+        f"It is not clear what names the categories: the columns are {listing(c.title for c in table.columns)}. "
+        "Choose a reading, or set `label_columns`."
+    )
+
+
+def check_tally(table: TableProfile, reading: Reading, tally: Tally, options: ReadOptions, is_stated: bool) -> None:
+    items = reading.layout in ("log", "records") and not is_stated and not options.where
+    if is_guess(options) and items and tally.labels and tally.counts.sum() == tally.size:
+        raise Question(
+            f"There are no counts, and nothing repeats in the {counted(tally.size, 'line')} from "
+            f"{quote(tally.labels[0])} on. Give counts, or list each item as often as it was seen.",
+            [
+                Offer(
+                    label="Each line is one item, and every one is different", options=as_options(reading, table, False)
+                )
+            ],
+        )
+    turned = mostly(CATEGORY_NAME, tally.samples) and not mostly(CATEGORY_NAME, tally.labels or [])
+    if is_guess(options) and reading.is_matrix and turned and not (options.orientation or reading.is_exact):
+        sides = ["rows", "columns"][:: -1 if reading.samples_in_rows else 1]
+        raise Question(
+            f"The samples would be {listing(tally.samples, 2)}, which look like categories. Set `orientation`.",
+            [Offer(label=f"Samples are in {side}", options={"orientation": f"samples_in_{side}"}) for side in sides],
+        )
+
+
+def with_day_order(table: TableProfile, reading: Reading, intake: Intake) -> Reading:
+    """01/02/2024 is asked about only where the order of the rows depends on it."""
+    column, given = reading.order, intake.options.date_order
+    if column is None or table[column].kind is Kind.NUMBER:
+        return reading
+    day_first, doubt = (given == "day_first", "settled") if given else day_order(table, column, reading.first_line)
+    offers = [Offer(label=f"Dates put the {s} first", options={"date_order": f"{s}_first"}) for s in ("day", "month")]
+    if doubt == "open":
+        raise Question(
+            f"Dates such as {quote(max(table[column].distinct))} in {table.listed([column])} can have the day or the "
+            "month first, and the order of the rows depends on which. Set `date_order`.",
+            offers,
+        )
+    if doubt == "likely":
+        intake.offer(offers[day_first].label, **offers[day_first].options)
+    return replace(reading, day_first=day_first)

@@ -1,0 +1,118 @@
+"""Readings as offers. Those that answer a question are tried first, so each works and says what it would give."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from unseen.errors import InputError, Offer, Preview
+from unseen.readers.account import quote
+from unseen.readers.edit import as_options
+from unseen.readers.intake import Enough, afresh
+from unseen.readers.options import UNSET, ReadOptions
+from unseen.readers.profile import TableProfile
+from unseen.readers.reading import Columns, Reading
+
+MAX_TRIED = 10
+# An answer may lead to a second question, whose first answers then go with it.
+MAX_FOLLOWED = 2
+_PLAIN = {
+    "counts": "each number is one category's count",
+    "frequencies": "pairs of a count and its number of categories",
+    "log": "each line is one item",
+    "baskets": "each line is a list of items",
+    "lists": "each column is a list of items, under its sample's name",
+}
+
+
+def offers_of(table: TableProfile, readings: list[Reading], current: Reading | None = None) -> list[Offer]:
+    """Each is named by how it differs from the current reading, or else from the others."""
+    every = [_phrases(table, reading) for reading in readings]
+    offers = []
+    for reading, phrases in zip(readings, every, strict=True):
+        others = [_phrases(table, current)] if current else every
+        said = [phrase for phrase in phrases if any(phrase not in other for other in others)] or phrases
+        label = ", and ".join(said[: 1 if current and reading.samples_in_rows != current.samples_in_rows else None])
+        offers.append(Offer(label=label[0].upper() + label[1:], options=as_options(reading, table, is_stated=False)))
+    return offers
+
+
+def _phrases(table: TableProfile, reading: Reading) -> list[str]:
+    if reading.layout == "frequencies" and reading.counts:
+        times, many = table.listed(reading.counts[:1]), table.listed(reading.counts[1:])
+        return [f"a frequency table: counts in {times}, categories in {many}"]
+    if not reading.has_roles:
+        return [_PLAIN[reading.layout]]
+    counts = f"take the counts from {_span(table, reading.counts)}" if reading.counts else "count each row as one item"
+    if reading.samples_in_rows:
+        return ["samples are in rows", counts]
+    labels = f"count by {table.listed(reading.labels)}" if reading.labels else "each row is a category"
+    if reading.is_matrix:
+        return ["samples are in columns", labels, counts]
+    sample = (
+        "read all rows as one sample"
+        if reading.sample is None
+        else f"one sample for each {table.listed([reading.sample])}"
+    )
+    return [labels, counts, sample]
+
+
+def _span(table: TableProfile, columns: Columns) -> str:
+    if len(columns) <= 3:
+        return table.listed(columns)
+    return f"{len(columns):,} columns, {quote(table[columns[0]].title)} to {quote(table[columns[-1]].title)}"
+
+
+Attempt = Callable[[ReadOptions], Preview | None]
+Tried = tuple[Offer, Preview | None]
+
+
+def try_answers(error: InputError, others: list[Offer], options: ReadOptions, attempt: Attempt) -> None:
+    """Leaves the error with the answers that work, and then the `others` on offer that do."""
+    answers = [afresh(offer, options) for offer in error.readings]
+    offers = list({repr(offer.options): offer for offer in answers + others}.values())
+    failures: list[InputError] = []
+    tried = [
+        each
+        for offer in offers[:MAX_TRIED]
+        for each in _tried(offer, options, attempt, offer in answers, failures if offer is offers[0] else [])
+    ]
+    sensible = [each for each in tried if len(answers) == 1 or not _is_nonsense(each[0])] or tried
+    error.readings = [offer for offer, _ in sensible] + [each for each in offers[MAX_TRIED:] if "sheet" in each.options]
+    if len(answers) > 1 and failures:
+        error.detail = (
+            f"{error.detail} The likeliest reading fails. {failures[0].detail}" if tried else failures[0].detail
+        )
+        error.args, error.needs = (error.detail,), error.needs or failures[0].needs
+    elif answers and sensible and not error.needs and "sheet" not in sensible[0][0].options:
+        error.preview = sensible[0][1] or error.preview
+
+
+def _tried(
+    offer: Offer, options: ReadOptions, attempt: Attempt, follow: bool, failures: list[InputError]
+) -> Iterator[Tried]:
+    changed = options.model_copy(update=_as_values(offer.options))
+    try:
+        preview = attempt(changed)
+    except Enough:
+        yield offer, None
+    except InputError as error:
+        if follow:
+            failures += [error] * (not error.is_question)
+            for answer in error.readings[: MAX_FOLLOWED if error.is_question else 1]:
+                label = f"{offer.label}; {answer.label[0].lower()}{answer.label[1:]}"
+                both = Offer(label=label, options=offer.options | afresh(answer, changed).options)
+                yield from _tried(both, options, attempt, False, [])
+        if (error.needs and not error.readings) or (error.is_question and not follow and ";" not in offer.label):
+            yield offer, None
+    else:
+        if preview:
+            preview.options = offer.options | preview.options
+            offer = offer.model_copy(update=preview.model_dump(include={"samples", "items", "categories"}))
+        yield offer, preview
+
+
+def _as_values(changes: dict[str, Any]) -> dict[str, Any]:
+    return {name: UNSET[name] if value is None else value for name, value in changes.items()}
+
+
+def _is_nonsense(offer: Offer) -> bool:
+    return offer.categories is not None and (offer.categories < 2 or offer.categories == offer.items)
