@@ -21,7 +21,7 @@ from unseen.limits import Limits
 from unseen.readers import read as reader
 from unseen.readers.account import Account
 from unseen.readers.inputs import Inputs, Source
-from unseen.readers.options import Clonotype, Layout, Orientation, ReadOptions, Separator
+from unseen.readers.options import Clonotype, DataKind, Layout, Orientation, ReadOptions, Separator
 from unseen.report.analysis import Analysis
 from unseen.report.notes import worded
 from unseen.report.text import printable
@@ -61,10 +61,12 @@ def read(
     metadata: object = None,
     taxonomy: object = None,
     layout: Layout | None = None,
+    kind: DataKind | None = None,
     sheet: str | None = None,
     separator: Separator | None = None,
     decimal_mark: Literal["point", "comma"] | None = None,
     header: bool | None = None,
+    skip_rows: Sequence[Name] | Name | None = None,
     orientation: Orientation | None = None,
     label_columns: Sequence[Name] | Name | None = None,
     count_columns: Sequence[Name] | Name | None = None,
@@ -75,7 +77,7 @@ def read(
     cutoff: str | None = None,
     rank: str | None = None,
     clonotype: Clonotype | None = None,
-    keep_totals: bool = False,
+    keep_totals: bool | None = None,
     keep_unclassified: bool = False,
     total: Size | None = None,
     totals: Sequence[Size] | Size | None = None,
@@ -149,10 +151,12 @@ def analyze(
     rare_threshold: Size = 3,
     discovery_threshold: Number | None = None,
     layout: Layout | None = None,
+    kind: DataKind | None = None,
     sheet: str | None = None,
     separator: Separator | None = None,
     decimal_mark: Literal["point", "comma"] | None = None,
     header: bool | None = None,
+    skip_rows: Sequence[Name] | Name | None = None,
     orientation: Orientation | None = None,
     label_columns: Sequence[Name] | Name | None = None,
     count_columns: Sequence[Name] | Name | None = None,
@@ -163,7 +167,7 @@ def analyze(
     cutoff: str | None = None,
     rank: str | None = None,
     clonotype: Clonotype | None = None,
-    keep_totals: bool = False,
+    keep_totals: bool | None = None,
     keep_unclassified: bool = False,
     total: Size | None = None,
     totals: Sequence[Size] | Size | None = None,

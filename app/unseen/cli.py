@@ -124,7 +124,8 @@ def _as_libraries(counts: object, given: dict[str, Any]) -> tuple[object, dict[s
     parse_options(rest)
     dataset = unseen.read(counts, **reading)
     table, account = dataset.table, dataset.account
-    if (len(table.samples) == 1 or not table.poolable) and not (account.categories_name or "categories_name" in rest):
+    is_named = account.categories_name or "categories_name" in rest or "kind" in given
+    if (len(table.samples) == 1 or not table.poolable) and not is_named:
         rest = {"items_name": account.items_name or "reads", "categories_name": "molecules", **rest}
     return dataset, rest
 
@@ -185,7 +186,9 @@ def _offer(reading: Offer) -> str:
             words.append(_flag(name if value else f"no_{name}"))
         elif value:
             words += [_flag(name), *map(str, value if isinstance(value, list) else [value])]
-    return f"  {reading.label}: {shlex.join(words) or 'the default'}"
+    found = {"samples": reading.samples, "items": reading.items, "categories": reading.categories}
+    sizes = "" if reading.items is None else f" ({', '.join(f'{name} {size:,}' for name, size in found.items())})"
+    return f"  {reading.label}{sizes}: {shlex.join(words) or 'the default'}"
 
 
 def _flag(name: str) -> str:

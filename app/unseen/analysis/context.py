@@ -25,6 +25,8 @@ class Context:
     brief: bool = False
     # The items are sequence reads, which may have been denoised.
     sequences: bool = False
+    # Each sample is a sequencing library, whose categories are its molecules.
+    libraries: bool = False
     # The rest is of the whole table. What its low counts suggest, and the least count to take as complete.
     verdict: Verdict = "unfiltered"
     min_count: int = 1

@@ -25,9 +25,7 @@ class Library(NamedTuple):
 
 
 def are_libraries(result: Result) -> bool:
-    """Whether the categories are molecules, as in preseq's histograms, or are unnamed in histograms of reads."""
-    unnamed = _are_histograms(result) and (result.items, result.categories) == ("reads", "categories")
-    return result.samples[0].units is None and (result.categories == "molecules" or unnamed)
+    return result.input.kind == "libraries" and result.samples[0].units is None
 
 
 def have_duplication(result: Result) -> bool:

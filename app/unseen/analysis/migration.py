@@ -16,6 +16,10 @@ def upgrade(stored: Document, compact: Callable[[SampleResult], SampleResult] = 
     version, pool = stored["version"], stored.get("pooled")
     samples = [compact(_sample(sample, version)) for sample in stored["samples"]]
     result = Result.model_validate({**stored, "samples": samples, "pooled": pool and _sample(pool, version)})
+    if "kind" not in stored["input"]:
+        unnamed = len(samples) > 1 and not pool and (result.items, result.categories) == ("reads", "categories")
+        libraries = result.categories == "molecules" or unnamed
+        result.input.kind = "libraries" if libraries else "sequences" if result.sequences else "general"
     if version == "0.1.0":
         _withhold_in_study(result)
     if result.groups and not result.groups.terms:

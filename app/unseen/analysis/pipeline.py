@@ -95,6 +95,10 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     met = met_by(table)
     result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
     result.input_has = met
+    # The user's own nouns propose a kind of data too, where none was given.
+    unnamed = "pool" not in met and len(samples) > 1 and (result.items, result.categories) == ("reads", "categories")
+    if options.kind is None and (options.categories_name == "molecules" or unnamed):
+        result.input = account.model_copy(update={"kind": "libraries"})
     result.options = options = checked_options(result, met, samples)
     check_spellings(
         table.metadata, [*options.factors, options.within or "", *options.adjust_for], options.merge_spellings
@@ -102,6 +106,7 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
     result.sequences, options = table.sequences, options.with_implied()
     shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
     result.composition = compositions(table, options)
+    shared.libraries = result.input.kind == "libraries"
     shared = judged(table, samples, pool, shared)
     result.notes += shared.notes
     many = len(samples) > MOST_SAMPLES_IN_FULL

@@ -86,7 +86,7 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
             return f"Fewer than {least} {noun} say too little to compare samples by."
         if options.depth > most:
             fault = f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
-            hint = " If these are libraries to forecast to that depth, set the name for categories to molecules."
+            hint = " If these are libraries to forecast to that depth, set `kind` to libraries."
             return fault if table.poolable else fault + hint
     if name == "at_coverage" and options.at_coverage:
         coverages = matching.coverages_of(table.each_sample(), context)
@@ -101,9 +101,8 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
 
 def _are_libraries(table: CountTable, context: Context) -> bool:
     """Separate sequencing libraries. For those, the depth is also the one to forecast to, so they need not reach it."""
-    unnamed = table.weights is not None and (context.items, context.categories) == ("reads", "categories")
     separate = len(table.samples) == 1 or not table.poolable
-    return separate and not (table.incidence or table.units) and (context.categories == "molecules" or unnamed)
+    return separate and not (table.incidence or table.units) and context.libraries
 
 
 def _matched(
