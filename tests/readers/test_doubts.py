@@ -64,4 +64,4 @@ def test_names_that_vouch_for_a_reading_raise_no_question():
 
 def test_leaving_a_column_out_keeps_the_samples_in_nameless_rows():
     content, options = text(jours=some(28, 30, 34), **SPARSE), {"orientation": "samples_in_rows"}
-    assert sizes(content, **options, **refusal(content, **options).readings[0].options) == (ALL, 20)
+    assert sizes(content, **options | refusal(content, **options).readings[0].options) == (ALL, 20)

@@ -95,9 +95,9 @@ def test_the_commonest_category_does_not_name_the_rows(name):
     assert sizes(read(wide, orientation="samples_in_rows")) == (6, wide.sum().sum(), 10)
 
 
-def test_a_first_column_taken_for_codes_is_offered_as_counts():
+def test_a_first_column_that_may_be_codes_is_asked_about():
     wide = pd.DataFrame({"oak": [501, 602, 703, 804, 905], "ash": [1, 2, 0, 1, 3], "elm": [4, 0, 1, 1, 2]})
-    options = offered(read(wide, orientation="samples_in_rows"), "holds counts too")
+    options = offered(pytest.raises(InputError, read, wide, orientation="samples_in_rows").value, "'oak', 'ash', 'elm'")
     assert sizes(read(wide, **options))[1] == wide.sum().sum()
 
 

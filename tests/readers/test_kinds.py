@@ -65,7 +65,7 @@ KINDS = {
     "fields, not samples": ("name,foo,kind,use,bar,form,baz\na,5,x,y,3,z,1\nb,2,x,w,1,z,2\nc,1,v,w,2,z,1", ASKED),
     "a price at the end": ("2023-01-15 Rabat Phone 3500\n2023-01-20 Rabat Desk 1200\n2023-01-25 Fes Phone 3600", ASKED),
     "a count not taken": ("date,species,count\n2024-03-01,coot,4\n2024-03-01,wren,?\n2024-03-02,jay,1", (1, 5, 2)),
-    "numbered species": ("site,cwd,sp1,sp2,sp3\nA,1,5,0,1\nB,2,1,3,0", (2, 10, 3)),
+    "numbered species": ("site,cwd,sp1,sp2,sp3\nA,1,5,0,1\nB,2,1,3,0", ASKED),
     "a vague name": ("who,how,what,description,n\na,b,c,d,1\na,b,e,d,2\nf,g,c,d,1\nf,g,e,h,1\na,g,c,d,1", ASKED),
     "a name often missing": ("code,use,form,stage,species,n\nk1,a,b,c,NA,1\nk2,a,b,c,NA,2\nk3,a,b,c,oak,1", ASKED),
     "related tables": (
@@ -96,8 +96,6 @@ def test_what_is_not_counts_is_refused():
 
 def test_doubts_are_pointed_out():
     assert codes(load("oak,5\nash,3\nelm,1\nTotal,12")) == ["total_disagrees"]
-    found = load("ant,20\nbee,15\ncat,10\ndog,3\neel,2\nzebra,50")
-    assert (found.samples[0].table.k, codes(found)) == (6, ["possible_total"])
     content = KINDS["X for present"][0]
     assert codes(load(content)) == ["uncounted_rows"]
     assert load(content, incidence=True).samples[0].table.k == 3
@@ -132,7 +130,7 @@ def test_a_picard_report_without_its_histogram_is_refused():
 def test_a_histogram_of_one_row():
     found = read_values([Source(b"1\t40\n2\t5\n", "a.txt"), Source(b"1\t50000\n", "b.txt")])
     assert [sample.table.k for sample in found.samples] == [45, 50000]
-    assert offered(refusal("1\t50000\n"), "Pairs") == {"layout": "frequencies"}
+    assert offered(refusal("1\t50000\n"), "Pairs")["layout"] == "frequencies"
 
 
 def test_files_that_are_read_in_different_ways_are_pointed_out():

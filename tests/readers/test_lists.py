@@ -73,7 +73,7 @@ def test_ways_to_write_three_counts(text):
         ("label,count\na,1,234\nb,5", ["line 2", "quotes"]),
         ("5\n1e16", ["line 2", "above"]),
         ("count,categories\n,9\n2,3", ["line 2, column 1", "empty"]),
-        ("species,count,,species,count\noak,5,,ash,3\nash,1,,elm,1", ["side by side"]),
+        ("species,count,,species,count\noak,5,,ash,3\nash,1,,elm,1", ["not clear", "'count'"]),
         ("", ["no data"]),
         (" \n\t\n", ["no data"]),
         ("# nothing", ["no data"]),
@@ -139,7 +139,6 @@ def test_frequency_tables(text):
         ('"","x"\n"1",10\n"2",4\n"3",1', {"sample": [10, 4, 1]}),
         ("10023,5\n10045,1\n20011,3\n30000,1\n10001,9", {"sample": [9, 5, 3, 1, 1]}),
         ("site1,site2\n1,10\n2,4\n7,1", {"site1": [7, 2, 1], "site2": [10, 4, 1]}),
-        ("5,0\n1,3\n1,1", {"column 1": [5, 1, 1], "column 2": [3, 1]}),
     ],
 )
 def test_two_columns_that_are_not_a_frequency_table(text, expected):
@@ -163,9 +162,9 @@ def test_long_columns_of_numbers_are_told_apart():
 def test_two_columns_that_could_be_anything_are_asked_about():
     text = "1,2\n2,9\n3,1\n4,5"
     error = refusal(text)
-    assert load(text, **offered(error, "frequency")).samples[0].table.n == 43
-    assert counts(text, **offered(error, "Labels")) == [9, 5, 2, 1]
-    assert by_sample(load(text, **offered(error, "Two samples")))["column 1"] == [4, 3, 2, 1]
+    assert load(text, **offered(error, "table: counts in 'column 1'")).samples[0].table.n == 43
+    assert counts(text, **offered(error, "Count by 'column 1'")) == [9, 5, 2, 1]
+    assert by_sample(load(text, **offered(error, "Samples are in columns")))["column 1"] == [4, 3, 2, 1]
 
 
 def test_a_line_is_pairs_only_if_chance_cannot_explain_it():

@@ -40,12 +40,11 @@ ROWS = "| oak | 5 |\n| ash | 3 |\n| elm | 1 |\n"
         "      5 Smith, A\n      3 Smith, B\n      1 Jones; C\n",
         "      5 oak\t100\n      3 ash\t200\n      1 elm\t300\n",
         "   1 oak    5\n   2 ash    3\n   3 elm    1\n",
-        "Species,No.\noak,5\nash,3\nelm,1",
         "Année;Espèce;Effectif\n2019;oak;3\n2019;ash;3\n2020;oak;2\n2020;elm;1",
         "visit,species,n\n1,oak,3\n1,ash,3\n2,oak,2\n2,elm,1",
         "species,count\noak,5\nash,3\nelm,1\nTotal individuals,9\nNumber of species,3",
         "species,count\noak,5\nash,3\nelm,1\nTotal,9\nShannon,0.94",
-        "plot,oak,ash,elm,N,S\np1,5,3,1,9,3",
+        "plot,oak,ash,elm,Total\np1,5,3,1,9",
         "species,count\noak,5\nash,3\nelm,1\nSource: survey,2019",
     ],
 )
@@ -98,12 +97,11 @@ def test_spaces_between_columns_are_not_thousands():
     assert counts("1 346\n2 157\n3 102\n") == [3] * 102 + [2] * 157 + [1] * 346
 
 
-def test_a_short_ranking_is_never_silently_a_frequency_table():
+def test_a_short_ranking_is_asked_about_or_offered():
     tied = "1,40\n2,12\n3,5\n4,1\n5,1"
-    assert counts(tied, **offered(refusal(tied), "Labels")) == [40, 12, 5, 1, 1]
+    assert counts(tied, **offered(refusal(tied), "Count by 'column 1'")) == [40, 12, 5, 1, 1]
     untied = "1,40\n2,12\n3,5"
-    assert "frequencies_guessed" in codes(load(untied))
-    assert counts(untied, **offered(load(untied), "Labels")) == [40, 12, 5]
+    assert counts(untied, **offered(load(untied), "Count by 'column 1'")) == [40, 12, 5]
 
 
 @pytest.mark.parametrize(

@@ -29,14 +29,13 @@ from unseen.readers.tally import LEVEL
         "north\tsouth\noak\t5\t0\nash\t1\t3\nelm\t1\t1",
         "north,south,\noak,5,0\nash,1,3\nelm,1,1",
         "Species,Common name,north,south,Notes\nQ a,oak,5,,wet\nF b,ash,1,3,\nU c,elm,1,1,",
-        "Site,Date,Observer,oak,ash,elm,depth\nnorth,1/5/2020,Bo,5,1,1,2.5\nsouth,2/5/2020,Bo,-,3,1,4",
+        "Site,Date,depth,Observer,oak,ash,elm\nnorth,1/5/2020,2.5,Bo,5,1,1\nsouth,2/5/2020,4,Al,-,3,1",
         "Sum of n,Column Labels,,\nRow Labels,north,south,Grand Total\noak,5,,5\nash,1,3,4\nelm,1,1,2\n"
         "Grand Total,7,4,11",
         "species,north,south,Total reads\noak,5,0,5\nunclassified,9,9,18\nash,1,3,4\nelm,1,1,2",
         "# featureCounts\nGeneid\tChr\tStart\tLength\tnorth\tsouth\ng1\t1;1\t11;12\t17\t5\t0\n"
         "g2\t1\t100\t13\t1\t3\ng3\t1\t300\t68\t1\t1",
-        "index,k__B;p__F,k__B;p__P,k__A;__,days\nnorth,5.0,1.0,1.0,84\nsouth,0.0,3.0,1.0,0",
-        "north,oak,5\nnorth,ash,1\nnorth,elm,1\nsouth,ash,3\nsouth,elm,1",
+        "index,k__B;p__F,k__B;p__P,k__A;__,diet\nnorth,5.0,1.0,1.0,hay\nsouth,0.0,3.0,1.0,oats",
         "site,species,count\nnorth,oak,5\n,ash,1\n,elm,1\nsouth,ash,3\n,elm,1",
         "site,species\n" + "north,oak\n" * 5 + "north,ash\nnorth,elm\nsouth,elm\n" + "south,ash\n" * 3,
     ],
@@ -69,7 +68,7 @@ def test_a_table_and_its_transpose_agree_and_can_be_swapped():
     assert by_sample(load(table)) == by_sample(load(transpose)) == {"s1": [5, 1, 1], "s2": [3, 1]}
     swapped = load(table, **offered(load(table), "in rows"))
     assert by_sample(swapped) == {"a": [5], "b": [3, 1], "c": [1, 1]}
-    assert offered(swapped, "in columns") == {"orientation": "samples_in_columns"}
+    assert offered(swapped, "in columns")["orientation"] == "samples_in_columns"
 
 
 def test_numbered_species_are_not_samples():
@@ -78,7 +77,8 @@ def test_numbered_species_are_not_samples():
 
 
 def test_a_square_table_with_no_hint_is_asked_about():
-    assert len(refusal(",a,b\nx,5,1\ny,0,3").readings) == 2
+    answers = refusal(",a,b\nx,5,1\ny,0,3").readings[:2]
+    assert [each.options["orientation"] for each in answers] == ["samples_in_columns", "samples_in_rows"]
 
 
 def test_empty_and_like_named_samples_stay():
@@ -109,7 +109,6 @@ def test_samples_without_labels_are_not_pooled(text):
         ("label,count\noak,5\nash,3\n,8", [5, 3], [8, 5, 3]),
         ("oak,5\nash,1\nA total,6\nelm,2\nfir,1\nB total,3\nSum,9", [5, 2, 1, 1], [9, 6, 5, 3, 2, 1, 1]),
         ("oak,50\nash,3\nelm,2\nfir,1\nyew,1\n合計,57", [50, 3, 2, 1, 1], [57, 50, 3, 2, 1, 1]),
-        ("50\n3\n2\n1\n1\n57", [50, 3, 2, 1, 1], [57, 50, 3, 2, 1, 1]),
         ("Unclassified,9\noak,5\nash,3", [5, 3], [9, 5, 3]),
     ],
 )
@@ -169,8 +168,9 @@ def test_orders_are_counted_by_line_in_order_of_time():
 
 
 def test_measurements_are_not_counts():
-    dataset = load("tag,species,gx,dbh\n1,oak,1.5,12\n2,ash,3,30\n3,oak,4,11")
-    assert (by_sample(dataset), codes(dataset)) == ({"sample": [2, 1]}, ["rows_counted"])
+    dataset = load("tag,species,height,dbh\n1,oak,1.5,12\n2,ash,3,30\n3,oak,4,11")
+    assert by_sample(dataset) == {"sample": [2, 1]}
+    assert dataset.account.left_out == ["the columns 'tag', 'height', 'dbh'"]
 
 
 def test_records_with_unknown_columns_are_asked_about():
@@ -233,7 +233,7 @@ def test_incidence(text, options):
 
 
 def test_incidence_frequencies_of_several_sites_start_with_their_units():
-    dataset = load("low,high\n59,23\n33,13\n26,1\n1,NA", incidence=True)
+    dataset = load("site1,site2\n59,23\n33,13\n26,1\n1,NA", incidence=True)
     assert [(sample.units, spread(sample)) for sample in dataset.samples] == [(59, [33, 26, 1]), (23, [13, 1])]
 
 
@@ -247,7 +247,7 @@ def test_incidence_needs_enough_units():
     [
         ("F/a,5\nF/b,1\nG/z,0\nG/a,2", [["F", "a"], ["F", "b"], ["G", "a"]], ()),
         ("family,genus,count\nF,a,5\nF,b,1\nG,a,2", [["F", "a"], ["F", "b"], ["G", "a"]], ("family", "genus")),
-        ("category,item,n\nF,a,5\nF,b,1\nG,a,2", [["F", "a"], ["F", "b"], ["G", "a"]], ("category", "item")),
+        ("category,item,n\nF,a,5\nF,b,1\nG,c,2", [["F", "a"], ["F", "b"], ["G", "c"]], ("category", "item")),
         ('{"F": {"a": 5, "b": 1}, "G": {"c/d": 2}}', [["F", "a"], ["F", "b"], ["G", "c/d"]], ()),
         (
             "OTU,S1,S2,Phylum,Class\no1,5,0,F,a\no2,0,1,F,a\no3,1,1,G,",

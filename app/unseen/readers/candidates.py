@@ -114,7 +114,7 @@ def _lists(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> 
         yield replace(reading, labels=labels)
         if reading.sample is None:
             yield from (replace(reading, labels=labels, sample=c.number) for c in samples if c.number not in labels)
-        if reading.counts and labels and reading.sample is None:
+        if reading.counts and labels and len(table.columns) == 2:
             yield replace(reading, labels=labels, samples_in_rows=True)
 
 

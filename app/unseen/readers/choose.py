@@ -109,7 +109,10 @@ def neighbours(table: TableProfile, reading: Reading) -> list[Reading]:
             found = (each for each in proposals(table, given) if _respects(each, kept) == 1 and each.has_roles)
             edits += _likeliest(table, (each for each in found if each.samples_in_rows == kept.samples_in_rows), 3)
     else:
-        edits = _likeliest(table, proposals(table, Reading("table", ignored=kept.ignored)), 4)
+        floor = score(table, kept) + 3 * UNLIKELY
+        edits = [
+            each for each in _likeliest(table, proposals(table, Reading("table")), 4) if score(table, each) > floor
+        ]
     same = _outcome(table, reading), reading.sample
     return [each for each in dict.fromkeys(edits) if (_outcome(table, each), each.sample) != same]
 

@@ -48,12 +48,14 @@ def follow(table: TableProfile, stated: Reading | None, intake: Intake) -> Tally
 def _edit_stated(table: TableProfile, stated: Reading, intake: Intake) -> Choice:
     """The options edit a format's reading, and so does each column that the format has offered."""
     unused = (column for column, role in enumerate(stated.roles(len(table.names))) if role == "ignored")
-    reading = edited(replace(stated, ignored=tuple(unused)), table, intake.options)
+    reading = edited(stated := replace(stated, ignored=tuple(unused)), table, intake.options)
     for place, offer in enumerate(intake.account.readings):
         if reading.has_roles and (offer.options.get("label_columns") or offer.options.get("count_columns")):
             columns = ReadOptions.model_validate({k: v for k, v in offer.options.items() if k in COLUMN_OPTIONS})
             options = as_options(with_columns(reading, table, columns), table, is_stated=True)
             intake.account.readings[place] = afresh(Offer(label=offer.label, options=options), intake.options)
+    if reading != stated and not stated.is_exact:
+        intake.offer("Read the columns as the format has them", layout=None)
     if stated.is_exact and not intake.options.layout:
         _note_other_structure(table, reading, intake)
     return Choice([reading])

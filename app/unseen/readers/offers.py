@@ -77,7 +77,7 @@ def try_answers(error: InputError, others: list[Offer], options: ReadOptions, at
     ]
     sensible = [each for each in tried if len(answers) == 1 or not _is_nonsense(each[0])] or tried
     error.readings = [offer for offer, _ in sensible] + [each for each in offers[MAX_TRIED:] if "sheet" in each.options]
-    if len(answers) > 1 and failures:
+    if error.is_question and failures:
         error.detail = (
             f"{error.detail} The likeliest reading fails. {failures[0].detail}" if tried else failures[0].detail
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.errors import InputError, Offer, Question
+from unseen.errors import InputError, Offer, Preview, Question
 from unseen.readers.account import counted, quote
 from unseen.readers.body import not_a_count
 from unseen.readers.intake import Intake
@@ -39,8 +39,9 @@ def as_whole_counts(tally: Tally, intake: Intake) -> Tally:
             raise not_a_count(tally.fraction, 0.5)
         return tally
     intake.obeyed |= {"totals" if options.totals else "total"}
-    if preview := intake.account.preview:
-        preview.sample_names = tally.samples if len(tally.samples) <= MAX_TOTALS_ASKED else []
+    if 1 < sizes.size <= MAX_TOTALS_ASKED:
+        preview = intake.account.preview = intake.account.preview or Preview(columns=[], width=0, editable=False)
+        preview.sample_names = tally.samples
     totals = np.array(options.totals or [options.total or 0] * sizes.size, dtype=float)
     if totals.size != sizes.size:
         raise InputError(
@@ -134,7 +135,7 @@ def _ask_for_totals(tally: Tally, rows: list[Floats], whole: int) -> InputError:
         f"add up to {whole}. Every estimate rests on what was seen once or twice, so give the raw counts, or the "
         f"`total` number of items to rebuild them from{' (in `totals`, if the samples differ)' * several}.",
         offers + _refusal(tally).readings,
-        needs="totals" if several else "total",
+        needs="total",
     )
 
 

@@ -92,7 +92,9 @@ def as_category(table: TableProfile, column: ColumnProfile) -> float:
     ):
         points = max(3.5, points + 0.2)
     # Among many columns of words, a 'name' or a 'description' need not be what is counted.
-    vague = len(table.texts) > 3 and re.fullmatch("description|file.*|path|url|title|name|key", column.plain)
+    vague = len(table.texts) > 3 and (
+        re.fullmatch("description|file.*|path|url|title|name|key", column.plain) or column.blanks > 0.6
+    )
     useless = column.values.count("") > 0.7 * len(table.rows) or (len(tallies) == 1 and len(table.rows) >= 10)
     if vague or useless:
         points = -3 if useless else 0
@@ -120,14 +122,15 @@ def _as_list(table: TableProfile, reading: Reading) -> float:
         # Such as 'quadrat, fern', with a 0 or a 1 in each row.
         marks = table.columns[-1]
         alone = marks.word is Word.UNKNOWN and marks.has_only_marks and table.columns[0].word is Word.SAMPLE
-        return 3 if alone and len(table.columns) == 2 else NEVER
+        return 3 if alone else NEVER
     if reading.sample is None:
         return counts + labels
     # Where nothing is named, a long table is known by samples that share their categories, and list each once.
     keys = (*reading.labels, reading.sample)
     is_long = all(table[column].word is Word.UNKNOWN for column in keys) and not table.repeats(keys)
+    are_keys = table.names == ["", "", "count"] and reading.sample == 0  # As those of a mapping, or an index.
     shared = is_long and reading.counts and reading.labels and table.repeats(reading.labels) >= REPEATING
-    return counts + labels + as_sample(table, table[reading.sample]) + 0.03 * bool(shared)
+    return counts + labels + as_sample(table, table[reading.sample]) + bool(shared) * (1.5 if are_keys else 0.03)
 
 
 @once
@@ -196,11 +199,13 @@ def odd_edges(table: TableProfile) -> tuple[int, int]:
     measured = {c.number + side for c in table.numeric if c.word is Word.MEASURE or c.fractions for side in (-1, 1)}
 
     def is_odd(column: ColumnProfile, is_alike: bool) -> bool:
-        dense = column.zeros <= 0.05 and zeros >= 0.3 and len(table.rows) >= 10
+        steady = max(column.numbers, default=0) < 5 * median(column.numbers or [0])
+        dense = column.zeros <= 0.05 and zeros > (0.2 if steady else 0.5) and len(table.rows) >= 10
         unlike = styled > 0.7 * len(run) and _style(column) != style and (any(alike) or column.zeros < zeros / 2)
         beside = column.number in measured and not column.fractions and column.zeros < 0.3
         named = column.word not in (Word.UNKNOWN, Word.PERIOD, Word.GROUP, run[len(run) // 2].word)
-        serial = len(table.rows) >= 10 and rises(column.numbers)
+        large = column is table.columns[0] and min(column.numbers, default=0) > max(99, *run[1].numbers)
+        serial = not column.repeats and (large or (len(table.rows) >= 10 and rises(column.numbers)))
         is_total = re.fullmatch("(?:grand )?(?:total|sum)(?: reads)?", column.plain)
         return not (is_alike or is_total) and (unlike or beside or named or serial or (dense and column.ones < 0.05))
 
@@ -225,7 +230,7 @@ def _as_run(table: TableProfile, reading: Reading) -> float:
     left, right = odd_edges(table)
     core = set(run[left : len(run) - right])
     doubt = 2 * bool(core - counts) + (0.3 if counts == set(run) else 0.4) * bool(counts - core)
-    if not _has_fields(table):
+    if not _has_fields(table) and 2 * len(run) > len(counts):
         is_wide = any(_are_alike(columns)) or sum(column.word not in COUNT_WORDS for column in columns) > 4
         return (7 if is_wide else 2) - doubt
     is_full = len(run) >= max(4, len(table.columns) / 2)
@@ -302,7 +307,7 @@ def _as_samples(table: TableProfile, names: list[str], may_be_numbered: bool) ->
 def _shape(table: TableProfile, run: list[ColumnProfile]) -> float:
     """Samples are fewer than categories, and more alike in size. Either alone is not enough."""
     height = len(table.rows) if table.grid.is_short else 2 * max(len(table.rows), len(run))
-    points = -1.0 if len(run) <= 3 and len(run) < height else 0.6 * float(np.sign(len(run) - height))
+    points = (1 if min(len(run), height) <= 3 else 0.6) * float(np.sign(len(run) - height))
     some = [column.numbers for column in run[:: 1 + len(run) // 150] if len(column.numbers) == len(table.rows)]
     cells = np.abs(some or [[0.0]]).clip(max=1e15)
     columns, rows = (np.log(totals[totals > 0]) for totals in (cells.sum(axis=1), cells.sum(axis=0)))
@@ -378,7 +383,7 @@ def _as_histogram(table: TableProfile, times: ColumnProfile, many: ColumnProfile
     if TIMES.fullmatch(times.plain) and HOW_MANY.fullmatch(many.plain) and not times.repeats:
         return 20
     if TIMES.fullmatch(times.plain) and many.word in (*COUNT_WORDS, Word.TAXON, Word.FEATURE):
-        return 10 * (times.number < many.number and (ordered or falls))
+        return 10 if times.number < many.number and (ordered or falls) else -1.5
     if ordered and table.expects_histogram and times.word is Word.UNKNOWN and min(times.numbers, default=0) <= 2:
         return 10
     return (3.2 + table.grid.from_uniq if falls else 0) if ordered else -1
