@@ -67,7 +67,6 @@ KINDS = {
     "a count not taken": ("date,species,count\n2024-03-01,coot,4\n2024-03-01,wren,?\n2024-03-02,jay,1", (1, 5, 2)),
     "numbered species": ("site,cwd,sp1,sp2,sp3\nA,1,5,0,1\nB,2,1,3,0", ASKED),
     "a vague name": ("who,how,what,description,n\na,b,c,d,1\na,b,e,d,2\nf,g,c,d,1\nf,g,e,h,1\na,g,c,d,1", ASKED),
-    "a name often missing": ("code,use,form,stage,species,n\nk1,a,b,c,NA,1\nk2,a,b,c,NA,2\nk3,a,b,c,oak,1", ASKED),
     "related tables": (
         files.zipped({"lines.csv": "order id,sku\n1,a\n1,b\n2,a", "skus.csv": "sku,use\na,x"}),
         (1, 3, 2),

@@ -27,7 +27,7 @@ def proposals(table: TableProfile, given: Reading) -> Iterator[Reading]:
         yield Reading("frequencies")
         return
     yield from (Reading("baskets"), Reading("lists", labels=numbers(table.texts)))
-    yield from _frequency_tables(table, given)
+    yield from frequency_tables(table, given)
     taken = {*given.labels, given.sample, given.order}
     for counts in [given.counts] if given.counts else _counts(table, taken):
         free = [c for c in table.columns if c.number not in (*counts, *taken) and c.kind is not Kind.BLANK]
@@ -38,8 +38,10 @@ def proposals(table: TableProfile, given: Reading) -> Iterator[Reading]:
             yield from _lists(table, reading, free)
 
 
-def _frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
+def frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
     """A pair of columns, one with others beside it, several stacked under their names, or several side by side."""
+    if len(table.columns) < 2:
+        return
     first, second, *rest = table.columns
     if len(given.counts) > 1:
         yield Reading("frequencies", given.counts, sample=given.sample)

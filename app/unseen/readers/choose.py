@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from unseen.errors import InputError
-from unseen.readers.candidates import completed, numbers, proposals, with_date
+from unseen.readers.candidates import completed, frequency_tables, numbers, proposals, with_date
 from unseen.readers.cells import PRESENT, Kind, decimal_mark
 from unseen.readers.edit import edited, roles_given, with_columns
 from unseen.readers.options import COLUMN_OPTIONS, ReadOptions
@@ -35,9 +35,8 @@ def holds(stated: Reading, options: ReadOptions) -> bool:
 
 def choose(table: TableProfile, options: ReadOptions) -> Choice:
     roles = roles_given(table, options)
-    if options.layout and len(roles) == len(table.names) > 1:
-        counts = with_columns(Reading("frequencies"), table, options).counts
-        stated = Reading(options.layout, counts, samples_in_rows=options.orientation == "samples_in_rows")
+    if options.layout in ("table", "long", "records", "lists") and len(roles) == len(table.names) > 1:
+        stated = Reading(options.layout, samples_in_rows=options.orientation == "samples_in_rows")
         return Choice([edited(stated, table, options)])
     given = with_columns(Reading("frequencies" if options.layout == "frequencies" else "table"), table, options)
     scores = {
@@ -108,8 +107,9 @@ def neighbours(table: TableProfile, reading: Reading) -> list[Reading]:
         for given in free:
             found = (each for each in proposals(table, given) if _respects(each, kept) == 1 and each.has_roles)
             edits += _likeliest(table, (each for each in found if each.samples_in_rows == kept.samples_in_rows), 3)
+        edits += _likeliest(table, frequency_tables(table, Reading("table")), 1)
     else:
-        floor = score(table, kept) + 3 * UNLIKELY
+        floor = score(table, kept) + 1.5 * UNLIKELY
         edits = [
             each for each in _likeliest(table, proposals(table, Reading("table")), 4) if score(table, each) > floor
         ]

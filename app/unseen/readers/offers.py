@@ -115,4 +115,5 @@ def _as_values(changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_nonsense(offer: Offer) -> bool:
-    return offer.categories is not None and (offer.categories < 2 or offer.categories == offer.items)
+    """Columns that give one category, or a new one for every item."""
+    return "roles" in offer.options and offer.categories is not None and offer.categories in (1, offer.items)

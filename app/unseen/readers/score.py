@@ -205,13 +205,13 @@ def odd_edges(table: TableProfile) -> tuple[int, int]:
         beside = column.number in measured and not column.fractions and column.zeros < 0.3
         named = column.word not in (Word.UNKNOWN, Word.PERIOD, Word.GROUP, run[len(run) // 2].word)
         large = column is table.columns[0] and min(column.numbers, default=0) > max(99, *run[1].numbers)
-        serial = not column.repeats and (large or (len(table.rows) >= 10 and rises(column.numbers)))
+        serial = not column.repeats and len(table.rows) >= 5 and (large or rises(column.numbers))
         is_total = re.fullmatch("(?:grand )?(?:total|sum)(?: reads)?", column.plain)
         return not (is_alike or is_total) and (unlike or beside or named or serial or (dense and column.ones < 0.05))
 
     def depth(flags: list[bool]) -> int:
         end = next((i for i, pair in enumerate(pairwise(flags)) if not any(pair)), len(flags))
-        return min(end, len(flags) // 2)
+        return min(end, len(flags) // 2) * (flags[0] or len(table.columns) > len(table.run) + 1)
 
     odd = list(map(is_odd, run, alike))
     return depth(odd), depth(odd[::-1])
@@ -261,7 +261,11 @@ def _as_names_of_rows(table: TableProfile, reading: Reading) -> float:
         known = mean(name in table.known_samples for name in last.values[:50])
         return first + known + 0.04 * (last.word is Word.SAMPLE) - 0.3 * bool(repeats) - 0.02 * len(reading.labels)
     if repeats:
-        return -3 if any(not column.repeats for column in table.texts) else 0.01 * _as_labels(table, reading) - 0.6
+        return (
+            -3
+            if any(not c.repeats for c in table.texts + table.named(Word.FEATURE))
+            else 0.01 * _as_labels(table, reading) - 0.6
+        )
     return first + 0.005 * _as_labels(table, reading) - 0.02 * (len(reading.labels) - 1)
 
 
@@ -307,7 +311,7 @@ def _as_samples(table: TableProfile, names: list[str], may_be_numbered: bool) ->
 def _shape(table: TableProfile, run: list[ColumnProfile]) -> float:
     """Samples are fewer than categories, and more alike in size. Either alone is not enough."""
     height = len(table.rows) if table.grid.is_short else 2 * max(len(table.rows), len(run))
-    points = (1 if min(len(run), height) <= 3 else 0.6) * float(np.sign(len(run) - height))
+    points = (1.2 if min(len(run), height) <= 3 else 0.6) * float(np.sign(len(run) - height))
     some = [column.numbers for column in run[:: 1 + len(run) // 150] if len(column.numbers) == len(table.rows)]
     cells = np.abs(some or [[0.0]]).clip(max=1e15)
     columns, rows = (np.log(totals[totals > 0]) for totals in (cells.sum(axis=1), cells.sum(axis=0)))
@@ -383,10 +387,10 @@ def _as_histogram(table: TableProfile, times: ColumnProfile, many: ColumnProfile
     if TIMES.fullmatch(times.plain) and HOW_MANY.fullmatch(many.plain) and not times.repeats:
         return 20
     if TIMES.fullmatch(times.plain) and many.word in (*COUNT_WORDS, Word.TAXON, Word.FEATURE):
-        return 10 if times.number < many.number and (ordered or falls) else -1.5
+        return 10 if times.number < many.number and (ordered or falls) else -3
     if ordered and table.expects_histogram and times.word is Word.UNKNOWN and min(times.numbers, default=0) <= 2:
         return 10
-    return (3.2 + table.grid.from_uniq if falls else 0) if ordered else -1
+    return (3.2 + table.grid.from_uniq if falls else 0) if ordered else -1 - 2 * (times.number > many.number)
 
 
 def _as_items_in_cells(table: TableProfile, reading: Reading) -> float:
