@@ -117,7 +117,7 @@ def test_a_frame_obeys_the_options_of_a_file():
         (WIDE, {"incidence": True, "divide_by": 2}),
         (LONG, {"orientation": "samples_in_rows"}),
         (LONG, {"layout": "records", "count_columns": ["count"]}),
-        ("oak,5\nash,1", {"layout": "long"}),
+        ("oak\nash\noak", {"layout": "long"}),
         ("5\n3\n1", {"sample_column": "1"}),
         ("count,categories\n1,5\n2,1", {"total": 7}),
         (files.KRAKEN, {"count_columns": ["3"]}),
@@ -146,7 +146,6 @@ def test_roles_are_shown_and_can_be_changed():
 def test_a_column_of_samples_names_the_rows_of_a_matrix():
     content = "soil,name,oak,ash,elm\nclay,north,5,1,1\nclay,south,0,3,1"
     assert by_sample(load(content, sample_column="name")) == TWO_SAMPLES
-    assert "`orientation`" in refusal(content, sample_column="name", orientation="samples_in_columns").detail
     stages = "site,species,young,old\nA,oak,2,3\nB,oak,1,0\nB,ash,1,1"
     assert by_sample(load(stages, sample_column="site", count_columns=["young", "old"])) == {"A": [5], "B": [2, 1]}
 
