@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from tests.readers.files import codes, offered, read_values
+from unseen.errors import InputError
 from unseen.readers.options import ReadOptions
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -97,7 +98,9 @@ def test_the_commonest_category_does_not_name_the_rows(name):
 
 def test_a_first_column_that_may_be_codes_is_asked_about():
     wide = pd.DataFrame({"oak": [501, 602, 703, 804, 905], "ash": [1, 2, 0, 1, 3], "elm": [4, 0, 1, 1, 2]})
-    options = offered(pytest.raises(InputError, read, wide, orientation="samples_in_rows").value, "'oak', 'ash', 'elm'")
+    with pytest.raises(InputError, match="counts in 'oak'") as question:
+        read(wide, orientation="samples_in_rows")
+    options = offered(question.value, "'oak', 'ash', 'elm'")
     assert sizes(read(wide, **options))[1] == wide.sum().sum()
 
 

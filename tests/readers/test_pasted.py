@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.readers import files
-from tests.readers.files import TWO_SAMPLES, by_sample, codes, counts, load, offered, refusal
+from tests.readers.files import TWO_SAMPLES, by_sample, counts, load, offered, refusal
 
 SERIES = pd.Series([5, 3, 1], pd.Index(["oak", "ash", "elm"], name="species"), name="count")
 RULE = "+-----+---+\n"
