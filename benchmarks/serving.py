@@ -53,7 +53,7 @@ def serving(app_folder):
 def analysed(server, samples):
     files = {"file": ("study.csv.gz", study(samples))}
     ended = server.log.count(" after ")
-    reply = server.client.post(ANALYSES, params={"wait": 0}, files=files).raise_for_status()
+    reply = server.client.post(ANALYSES, params={"wait": 0}, files=files, data={"min_count": 1}).raise_for_status()
     until(lambda: server.log.count(" after ") > ended, seconds=3000)
     assert " failed " not in server.log, server.client.get(reply.headers["location"]).text[:2000]
     return reply.json()["id"]

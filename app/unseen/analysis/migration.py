@@ -52,7 +52,9 @@ def _sample(stored: Document, version: str) -> SampleResult:
         sample.withheld = sample.n > 0 and sample.coverage is None
         sample.headline = _summary_of_0_1(sample)
     if sample.withheld and (shape := sample.shape):
-        shape.unseen = None
+        shape.q = shape.unseen = None
+        for fit in shape.models.values():
+            fit.parameters.pop("q", None)
     if sample.withheld and version == "0.1.0":
         _withhold(sample)
     return sample

@@ -117,7 +117,7 @@ def workbook(result: Result) -> bytes:
     from xlsxwriter import Workbook
 
     out = io.BytesIO()
-    with Workbook(out, {"in_memory": True}) as book:
+    with Workbook(out, {"constant_memory": True}) as book:
         bold, contents = book.add_format({"bold": True}), book.add_worksheet("contents")
         listed: list[Sequence[object]] = [("table", "holds")]
         room = MOST_WORKBOOK_CELLS
