@@ -7,10 +7,13 @@ import pytest
 from pytest import approx
 
 from tests.shape import oracle
+from unseen.analysis.context import Context
+from unseen.analysis.options import Options
+from unseen.analysis.shape.tree import RandomTree
 from unseen.stats.roots import rising_root
 from unseen.stats.table import NoEstimate
 from unseen.stats.tree.biased import biased_leaves_for
-from unseen.stats.tree.depth import depth_moments, expected_occupied, leaves_for, log_share_variance, mean_profile
+from unseen.stats.tree.depth import depth_moments, expected_occupied, leaves_for, mean_profile
 from unseen.stats.tree.splitting import Splitting
 
 
@@ -52,20 +55,9 @@ def test_moments_match_the_papers_sums_and_their_limits():
     assert depth_moments(1e9) == approx((2 * math.log(1e9) - 0.85, 2 * math.log(1e9) - 3.43), abs=0.006)
 
 
-@pytest.mark.parametrize("variant", [{}, {"ways": 4}, {"beta": 0.7}, {"beta": 3.0}])
-def test_variance_of_log_share_matches_simulation(variant):
-    rng = np.random.default_rng(0)
-    logs = np.log([oracle.split_one_by_one(61, rng, **variant) for _ in range(2500)])
-    assert log_share_variance(61, Splitting(**variant)) == approx(logs.var(), rel=0.03)
-
-
-@pytest.mark.parametrize("q", [241, 1e5, 1e12])
-def test_equal_halves_vary_least(q):
-    by_beta = [log_share_variance(q, Splitting(beta=beta)) for beta in (0.3, 1, 2, 10, 100, 1e6)]
-    by_ways = [log_share_variance(q, Splitting(ways)) for ways in (3, 4, 6, 9, 16)]
-    assert by_beta == sorted(by_beta, reverse=True)
-    assert log_share_variance(q) < min(by_beta + by_ways)
-    assert by_beta[-1] == approx(log_share_variance(q), rel=1e-5)
+def test_variance_of_log_share_matches_simulation():
+    logs = np.log(oracle.binary_shares(61, 2500, np.random.default_rng(0)))
+    assert RandomTree(1, 1, 61, Context(Options())).depth_law().log_share_variance == approx(logs.var(), rel=0.03)
 
 
 @pytest.mark.parametrize(

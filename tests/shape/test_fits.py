@@ -86,6 +86,15 @@ def test_limits_are_those_of_the_profile_likelihood():
     assert [2 * (fit.log_likelihood - profile(end)) for end in (r.lower, r.upper)] == approx([3.84, 3.84], abs=0.12)
 
 
+def test_the_limits_of_fishers_alpha_hold_it_when_k_varies_too():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(60):
+        table = table_of(rng.logseries(0.999, rng.poisson(30 * math.log(1000))))
+        alpha = Rivals(table, 1).described("log_series", 0.8).parameters["alpha"]
+        held.append(alpha.lower < 30 < alpha.upper)
+    assert np.mean(held) == approx(0.8, abs=0.12)
+
+
 def test_a_limit_that_the_data_do_not_set_is_open():
     fit = Rivals(table_of(np.random.default_rng(3).zipf(1.6, 200)), 1).described("power_law_cutoff", 0.95)
     assert fit.parameters["cutoff"].upper is None

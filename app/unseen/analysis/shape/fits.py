@@ -50,6 +50,12 @@ class Rivals:
         edge, beyond = (self._named(name, fit.family.law(*each.T)) for each in (points, further))
         for key, estimate in self.estimates(name).items():
             lower, upper = min(estimate, edge[key].min()), max(estimate, edge[key].max())
+            if key == "alpha":
+                # It grows with k, whose Poisson error the likelihood of the counts leaves out.
+                arms = np.hypot(
+                    np.log([lower / estimate, upper / estimate]), normal_quantile(level) / self.table.k**0.5
+                )
+                lower, upper = estimate * np.exp(arms * [-1, 1])
             slack = (upper - lower) / 100
             known = slack > 0 and beyond[key].min() > lower - slack, slack > 0 and beyond[key].max() < upper + slack
             parameters[key] = Interval.of(estimate, lower if known[0] else None, upper if known[1] else None)

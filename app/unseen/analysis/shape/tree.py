@@ -22,7 +22,7 @@ from unseen.results import Band, plotted
 from unseen.stats.ranks import RankedCounts, rank_grid
 from unseen.stats.rivals import canonical_curve
 from unseen.stats.table import Floats, Integers, NoEstimate
-from unseen.stats.tree.depth import depth_moments, leaves_for_each, log_share_variance, mean_profile
+from unseen.stats.tree.depth import depth_moments, leaves_for_each, mean_profile
 from unseen.stats.tree.growth import UniformTrees
 from unseen.stats.tree.realizations import Realizations, Trees, realize
 
@@ -111,7 +111,7 @@ class RandomTree:
             probabilities=plotted(chances[depths]),
             mean=mean,
             variance=variance,
-            log_share_variance=log_share_variance(q),
+            log_share_variance=variance * math.log(2) ** 2,
         )
 
     def rank_curves(

@@ -175,13 +175,8 @@ def summary(tree: TreeSize, words: Words) -> Table:
     ]
     if isinstance(tree, Shape):
         rows.append(["Shapiro-Wilk W of the log counts (1 is lognormal)", tree.shapiro_w])
-    columns = [Column("quantity", "Quantity", None), Column("value", "Value", _value)]
+    columns = [Column("quantity", "Quantity", None), Column("value", "Value", _parameter)]
     return Table("tree", "The random tree", columns, [row for row in rows if row[1] is not None])
-
-
-def _value(value: float) -> str:
-    """q is a definition rather than a measurement, so it is given whole."""
-    return exact(value) if isinstance(value, int) else about(value)
 
 
 def _fits(shape: Shape, terms: Terms) -> Table:
@@ -209,7 +204,7 @@ def _fits(shape: Shape, terms: Terms) -> Table:
 
 
 def _parameter(value: float) -> str:
-    """q is whole, and a chance near 1 keeps the digits that tell it from 1."""
+    """q is a definition, so it is given whole. A chance near 1 keeps the digits that tell it from 1."""
     nines = int(-math.log10(1 - value)) if 0 < value < 1 else 0
     return exact(value) if 1000 <= value < 1e15 else about(value, min(4 + nines, 12))
 

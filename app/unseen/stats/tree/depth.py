@@ -28,16 +28,6 @@ def depth_moments(q: float, ways: int = 2) -> tuple[float, float]:
     return float(mean), max(0.0, float(variance))
 
 
-def log_share_variance(q: float, rule: Splitting = EQUAL_HALVES) -> float:
-    """Var(ln p) of a random leaf before smearing: E[b] Var(ln x) + Var(b) E[ln x]^2, x being one split's share."""
-    mean, variance = depth_moments(q, rule.ways)
-    if rule.beta is None:
-        return variance * math.log(rule.ways) ** 2
-    step_mean = special.digamma(rule.beta) - special.digamma(2 * rule.beta)
-    step_variance = special.zeta(2, rule.beta) - special.zeta(2, 2 * rule.beta)
-    return float(mean * step_variance + variance * step_mean**2)
-
-
 def expected_occupied(q: float, n: float) -> float:
     """Leaves expected to hold at least one of n items: q (1 - f_e) of equation 6."""
     occupied, repeats = _occupied_and_repeats(mean_profile(q)[None], np.array([float(n)]), EQUAL_HALVES)[:, 0].tolist()
