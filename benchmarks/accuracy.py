@@ -16,6 +16,7 @@ from benchmarks.forecast_cases import (
     LISTS,
     POPULATIONS,
     Case,
+    cuts_of,
     forecasts,
     fresh_cuts,
     list_cases,
@@ -33,7 +34,7 @@ from benchmarks.unit_cases import (
     unit_forecasts,
     unit_tables,
 )
-from unseen.stats.table import Floats
+from unseen.stats.table import Floats, FrequencyTable
 
 
 def beside_peers(title: str, cases: Sequence[Case | UnitCase], ours: Floats, factors: Sequence[int] = FACTORS) -> None:
@@ -77,6 +78,11 @@ def main(folder: Path, more_units: Path | None) -> None:
     beside_peers("real cases", real, forecasts(real))
     cuts = list(fresh_cuts(folder, {case.source for case in real}, 3, rng))
     print_row(f"Unseen, on {len(cuts):,} fresh cuts", cuts, forecasts(cuts))
+    # The pools of the tables of units, less the one that is among the real cases.
+    tables = {name: each for name, each in unit_tables(folder / "forecast/units").items() if name != "bci_trees"}
+    pools = {name: FrequencyTable.from_counts(each.sum(axis=0)) for name, each in tables.items() if each.max() > 1}
+    cuts = list(cuts_of(pools, 3, np.random.default_rng(2)))
+    print_row(f"Unseen, on {len(cuts):,} cuts of {len(pools)} other data sets", cuts, forecasts(cuts))
     beside_peers("even cases", even, forecasts(even))
     print_header("population")
     synthetic = list(synthetic_cases(3, rng))

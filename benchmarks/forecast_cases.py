@@ -64,9 +64,12 @@ def stored_cases(folder: Path, name: str) -> list[Case]:
 
 
 def fresh_cuts(folder: Path, sources: set[str], repeats: int, rng: np.random.Generator) -> Iterator[Case]:
+    return cuts_of({source: data_set(folder, source) for source in sorted(sources)}, repeats, rng)
+
+
+def cuts_of(wholes: dict[str, FrequencyTable], repeats: int, rng: np.random.Generator) -> Iterator[Case]:
     """Thin each data set to a target and that to a sample, at the three greatest depths that leave a few to find."""
-    for source, factor in product(sorted(sources), FACTORS):
-        whole = data_set(folder, source)
+    for (source, whole), factor in product(wholes.items(), FACTORS):
         shares = [
             share
             for share in 10.0 ** -np.arange(9)

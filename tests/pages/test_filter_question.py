@@ -10,7 +10,7 @@ WITHOUT_SINGLETONS = "otu,reads\n" + "".join(f"OTU{at},{count}\n" for at, count 
 
 @pytest.mark.parametrize(
     ("answer", "unknown"),
-    [("No, none were removed", 0), ("Only those seen once", 1), ("Others too, or by another rule", 2)],
+    [("No, none were removed", 0), ("Only those seen once", 1), ("Others too, by a denoiser or any other rule", 2)],
 )
 def test_one_click_answers_it(visit, answer, unknown):
     page = visit.upload(WITHOUT_SINGLETONS).page

@@ -129,7 +129,7 @@ def test_discoveries_point_to_the_undersampled_branch():
     paths = np.array([f"{name}/{i}" for name, each in rates.items() for i in range(each.size)])
     counts = rng.poisson(np.concatenate(list(rates.values())))
     result, _ = analyse(paths[counts > 0], counts[counts > 0])
-    assert [row.label for row in result.discoveries] == ["rare", "middling", "common"]
+    assert [row.label for row in result.discoveries] == ["rare", "middling"]
     assert result.discoveries[0].share_of_new > 0.6
     assert [row.coverage for row in result.discoveries] == sorted(row.coverage for row in result.discoveries)
 

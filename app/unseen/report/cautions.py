@@ -10,7 +10,7 @@ def filter_question(result: Result) -> Question | None:
     return next(asked, None)
 
 
-def _question(terms: Terms, lowest: int, once: int, twice: int, top: int | None, presences: bool) -> Question:
+def _question(terms: Terms, lowest: int, once: int, twice: int, top: int | None, presences: bool, reads: bool) -> Question:
     categories = terms.words.categories
     if top:
         sign = f"There are exactly {top:,} {categories}, as in a list of the commonest."
@@ -21,7 +21,8 @@ def _question(terms: Terms, lowest: int, once: int, twice: int, top: int | None,
     else:
         sign = f"No {categories} were seen " + ("just once." if lowest == 2 else f"fewer than {lowest:,} times.")
     singletons = {2: "Only those seen once"} if lowest == 2 and twice and not (top or presences) else {}
-    more = "Others too, or by another rule" if singletons else "Yes, by a cut-off or any other rule"
+    rule = "a denoiser or any other rule" if reads else "any rule"
+    more = f"Others too, by {rule}" if singletons else f"Yes, by {rule}"
     return Question(
         "Were rare categories removed?",
         f"{sign} The counts cannot say whether a filter did that, so what rests on rare {categories} is left out.",

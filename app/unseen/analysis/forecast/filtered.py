@@ -37,7 +37,7 @@ def judged(table: CountTable, samples: Sequence[Sample], pool: Sample | None, co
     elif units and not many:
         scarce = not totals.seen(1)
     else:
-        scarce = any(lacks_singletons(each) for each in (totals, cells, spread if many else None) if each)
+        scarce = lacks_singletons(totals) or bool(many and spread and lacks_singletons(spread))
         # Raw reads have more singletons than doubletons, and a denoiser may spare a few.
         scarce |= context.sequences and table.labels is not None and cells.seen(1) < cells.seen(2)
     top = not (given or scarce) and many and totals.k in TOP_LISTS
@@ -48,7 +48,7 @@ def judged(table: CountTable, samples: Sequence[Sample], pool: Sample | None, co
         return context
     if not given:
         seen = {"lowest": lowest, "once": totals.seen(1), "twice": totals.seen(2), "top": totals.k if top else None}
-        context.note("filter_question", **seen, presences=bool(units))
+        context.note("filter_question", **seen, presences=bool(units), reads=context.sequences)
 
     # Only the loss of the singletons can be forecast through. A cut by prevalence leaves nothing in a single sample.
     through = given == 2 and not units and totals.seen(2) and (spread is None or spread.seen(1))
