@@ -20,6 +20,7 @@ from benchmarks.forecast_cases import (
     forecasts,
     fresh_cuts,
     list_cases,
+    log_ratio,
     print_header,
     print_row,
     stored_cases,
@@ -50,8 +51,9 @@ def filtered(cases: list[Case]) -> None:
         tables = (without_below(case.table, least) for case in cases)
         cut = [replace(case, table=table) for case, table in zip(cases, tables, strict=True) if table.k >= 10]
         print_row(f"cut at {least}", cut, forecasts(cut, min_count=least))
-        guesses = [case.table.k * np.log2(case.factor) / 2 for case in cut]
-        print_row("guessing k / 2 a doubling", cut, np.array([guesses]))
+        if least == 2:
+            guesses = [case.table.k * np.log2(case.factor) / 2 for case in cut]
+            print_row("guessing k / 2 a doubling", cut, np.array([guesses]))
 
 
 def units(folder: Path, more: Path | None, rng: np.random.Generator) -> None:
@@ -75,7 +77,10 @@ def main(folder: Path, more_units: Path | None) -> None:
     # Not the seed of the tuning, so these cuts and populations are new.
     rng = np.random.default_rng(1)
     real, even = stored_cases(folder, "real"), stored_cases(folder, "even")
-    beside_peers("real cases", real, forecasts(real))
+    beside_peers("real cases", real, ours := forecasts(real))
+    truths, peers = np.array([case.truth for case in real]), np.array([[*case.peers.values()] for case in real]).T
+    error, *others = np.abs(log_ratio(np.vstack([ours[:1], peers]), truths)).mean(axis=1)
+    assert error <= min(others) / 2, "The forecast no longer halves the best peer's error."
     cuts = list(fresh_cuts(folder, {case.source for case in real}, 3, rng))
     print_row(f"Unseen, on {len(cuts):,} fresh cuts", cuts, forecasts(cuts))
     # The pools of the tables of units, less the one that is among the real cases.

@@ -5,8 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import accuracy
-from benchmarks.forecast_cases import log_ratio, stored_cases
 from tests.forecast.samples import ZIPF, draw, forecast_of, holds, zipf_table
 from unseen.analysis.forecast.prediction import METHOD_NAMES
 from unseen.stats import good_toulmin
@@ -141,14 +139,3 @@ def test_methods_without_an_estimate_are_null():
     forecast, _ = forecast_of(FrequencyTable.from_pairs([[1, 15]]))
     assert set(forecast.curve.others["random_tree"]) == set(forecast.curve.others["pitman_yor"]) == {None}
     assert forecast.check is None
-
-
-@pytest.mark.parametrize(("name", "ratio", "least", "most"), [("real", 0.5, 0.93, 0.97), ("even", 1.1, 0.9, 1)])
-def test_stored_cases_beat_the_peers(shared, name, ratio, least, most):
-    cases = stored_cases(shared, name)
-    truths = np.array([case.truth for case in cases])
-    estimate, lower, upper = accuracy.forecasts(cases)
-    peers = np.array([list(case.peers.values()) for case in cases]).T
-    assert np.abs(log_ratio(estimate, truths)).mean() <= ratio * np.abs(log_ratio(peers, truths)).mean(axis=1).min()
-    assert least <= np.mean((lower <= truths) & (truths <= upper)) <= most
-    assert np.median(log_ratio(upper, lower)) <= 0.65

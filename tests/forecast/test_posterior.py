@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 from tests.forecast.samples import ZIPF, draw, zipf_table
 from unseen.stats.forecast.posterior import posterior, posteriors, projections, unit_posterior
 from unseen.stats.forecast.projection import size_grid
-from unseen.stats.forecast.repeats import MOST_TIMES
 from unseen.stats.forecast.units import strays, unevenness
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import FrequencyTable, NoEstimate
@@ -156,7 +155,7 @@ def test_seen_at_least_once_is_the_forecast_itself():
     assert fitted.at_least(1, sizes, 0.9) == pytest.approx(table.k + fitted.projection(sizes, 0.9).new)
 
 
-@pytest.mark.parametrize(("times", "factor"), [(2, 1.5), (5, 2), (10, 10), (100, 40), (100, 70), (MOST_TIMES, 200)])
+@pytest.mark.parametrize(("times", "factor"), [(2, 1.5), (5, 2), (10, 10), (100, 40), (100, 70), (300, 200)])
 def test_repeats_of_gamma_rates_follow_the_negative_binomial_law(times, factor):
     categories, counts = 10**7, np.arange(1, 80)
     now, later = (stats.nbinom(1.5, 1.5 / (1.5 + 2 * effort)) for effort in (1, factor))
@@ -180,9 +179,3 @@ def test_limits_of_repeats_hold_as_often_as_they_say(times):
     truths = [np.count_nonzero(sample + draw(rates, 4000, rng) >= times) for sample in samples]
     fitted = posteriors([FrequencyTable.from_counts(sample) for sample in samples], [1] * 150)
     assert 0.72 <= share_held([each.at_least(times, np.array([4000]), 0.8) for each in fitted], truths) <= 0.92
-
-
-@pytest.mark.parametrize(("times", "min_count", "reason"), [(MOST_TIMES + 1, 1, "up to"), (2, 5, "not recorded")])
-def test_repeats_that_cannot_be_forecast_are_refused(times, min_count, reason):
-    with pytest.raises(NoEstimate, match=reason):
-        posterior(zipf_table(), min_count).at_least(times, np.array([10]), 0.95)

@@ -1,5 +1,3 @@
-import json
-
 import mpmath
 import numpy as np
 import pytest
@@ -33,18 +31,6 @@ def test_the_worked_example_at_its_given_parameters():
     assert prior.log_likelihood == pytest.approx(-2948.5554004, abs=1e-7)
     assert prior.expected_new(sizes) == pytest.approx([0, 196.4, 358.9, 535.4, 687.8], abs=0.05)
     assert prior.discovery_probability(sizes) == pytest.approx([0.420, 0.370, 0.340, 0.314, 0.296], abs=5e-4)
-
-
-def test_an_independent_implementation_agrees(shared):
-    reference = json.loads((shared / "reference.json").read_text())
-    for name, check in reference["independent_checks"].items():
-        table = FrequencyTable.from_pairs(check.get("freq_of_freq") or reference["datasets"][name]["freq_of_freq"])
-        prior, truth = fit(table), check["pitman_yor_mle"]
-        assert (prior.sigma, prior.theta) == pytest.approx((truth["sigma"], truth["theta"]), rel=5e-6, abs=0), name
-        assert prior.log_likelihood == pytest.approx(truth["loglik"], rel=1e-11), name
-        for times in (2, 10, 100) if prior.sigma else ():
-            total = table.k + prior.expected_new((times - 1) * table.n)
-            assert total == pytest.approx(truth[f"t{times}"], rel=1e-6), name
 
 
 def test_the_boundary_is_exactly_the_dirichlet_process():

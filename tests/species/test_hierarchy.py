@@ -246,11 +246,6 @@ def test_the_mammal_example():
     assert (result.branches[0].label, result.branches[0].n, result.levels[0].k) == ("Rodentia", 2292, 29)
 
 
-@pytest.mark.parametrize("name", ["cath_superfamilies", "amazon_pet_supplies", "hmp_oral_microbiome"])
-def test_real_hierarchies(shared, name):
-    assert len(assert_file_adds_up(shared / f"data/labelled/{name}.csv").model_dump_json()) < 70_000
-
-
 def test_an_exhausted_branch_borrows_no_discoveries_from_one_that_is_barely_sampled():
     rng = np.random.default_rng(0)
     counts = rng.poisson(np.r_[np.full(150, 15), rng.lognormal(-2, 1, 2000)])

@@ -11,7 +11,7 @@ from unseen.analysis.forecast.filtered import require_sight
 from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval, coverage_interval
 from unseen.data import Sample
 from unseen.stats.forecast.order import Log, category_totals
-from unseen.stats.forecast.posterior import Posterior, posteriors, projections, require_counts
+from unseen.stats.forecast.posterior import Posterior, posteriors, projections
 from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.table import NoEstimate
 from unseen.stats.timeline import Timeline
@@ -38,7 +38,6 @@ class Forecaster:
 
 
 def forecaster(sample: Sample, context: Context) -> Forecaster:
-    """Raises NoEstimate where the cut-off leaves nothing to forecast from."""
     (found,) = forecasters([sample], [context])
     if isinstance(found, NoEstimate):
         raise found
@@ -51,7 +50,8 @@ def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[
     for i, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
         try:
             require_sight("sample" if sample.by_unit is None else "pool", context)
-            require_counts(sample.table, context.min_count)
+            if sample.table.counts[-1] < context.min_count:
+                raise NoEstimate("Without its singletons, this sample has nothing to forecast from.")
         except NoEstimate as reason:
             found[i] = reason
     wanted = [i for i in range(len(samples)) if i not in found]

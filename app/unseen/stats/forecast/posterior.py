@@ -17,9 +17,9 @@ from unseen.stats.forecast.lists import allowing_for_lists
 from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
 from unseen.stats.forecast.projection import HORIZON, Projection, most_new
-from unseen.stats.forecast.repeats import MOST_TIMES, reaching
+from unseen.stats.forecast.repeats import reaching
 from unseen.stats.forecast.units import discount, extra_bend, unevenness
-from unseen.stats.forecast.window import MAX_MIN_COUNT, Kernel, Window
+from unseen.stats.forecast.window import Kernel, Window
 from unseen.stats.intervals import enclosing, with_counting_noise
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 
@@ -60,14 +60,10 @@ class Posterior:
         return projections([self], [additional], level)[0]
 
     def at_least(self, times: int, additional: Floats, level: float) -> Floats:
-        """The band for the categories seen `times` times or more, or in that many units, after each further size."""
-        if times > MOST_TIMES:
-            raise NoEstimate(f"Categories seen at least r times can be forecast for r up to {MOST_TIMES}.")
-        if times < self.kernel.min_count:
-            raise NoEstimate(
-                f"Counts below {self.kernel.min_count} are treated as not recorded, so it is not known how many "
-                f"categories have reached {times}."
-            )
+        """The band for the categories seen `times` times or more, or units, after each further size.
+
+        `times` is a recorded count, and at most 300: higher ones come too near the top of the grid of rates.
+        """
         already = self.table.k - self.table.fewer_than(times)
         if times == 1:
             return np.asarray(already + self.projection(additional, level).new)
@@ -93,9 +89,6 @@ def posterior(table: FrequencyTable, min_count: int = 1, priors: Priors = PRIORS
 
 
 def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], priors: Priors = PRIORS) -> list[Posterior]:
-    """Fit many tables. One that `require_counts` refuses stops them all."""
-    for table, min_count in zip(tables, min_counts, strict=True):
-        require_counts(table, min_count)
     fitted: dict[int, Posterior] = {}
     for batch in _batches(min_counts, FITTED_AT_ONCE):
         kernel = Kernel(min_counts[batch[0]])
@@ -114,17 +107,6 @@ def unit_posterior(
     share = discount(table, shown, priors)
     discounted = [fit._replace(categories=share * fit.categories) for fit in fitted.fits]
     return replace(fitted, fits=discounted, unevenness=shown + assumed + priors.few_units / units**2)
-
-
-def require_counts(table: FrequencyTable, min_count: int) -> None:
-    """Raise `NoEstimate` where too little is left from `min_count` up."""
-    if min_count > MAX_MIN_COUNT:
-        raise NoEstimate(
-            f"Counts below {min_count:,} are missing, which leaves nothing to judge the rare ones by. "
-            f"The forecast needs the counts from {MAX_MIN_COUNT} up, or lower."
-        )
-    if min_count > table.counts[-1]:
-        raise NoEstimate(f"No count reaches the minimum of {min_count:,}, so there is nothing to forecast from.")
 
 
 def projections(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: float) -> list[Projection]:

@@ -11,8 +11,6 @@ from unseen.stats.forecast.laplace import TINY, Fit, spread
 from unseen.stats.forecast.window import LOG_RATES, Kernel
 from unseen.stats.table import Floats, FrequencyTable
 
-# Higher counts come too near the top of the grid of rates.
-MOST_TIMES = 300
 NUDGE = 1e-5
 
 

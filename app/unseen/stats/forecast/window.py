@@ -18,8 +18,6 @@ from unseen.stats.table import Floats, FrequencyTable, Integers
 TOP_COUNT = 400
 LAST_SINGLE = 8
 BIN_RATIO = 1.35
-# Past this too little of the window is left to carry a curve down to zero.
-MAX_MIN_COUNT = 100
 # Rarer categories act as those at this log rate do: over the forecast's range none is seen twice.
 LEAST_LOG_RATE = -14
 
