@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmarks.band_coverage import POPULATIONS, hit_rates
+from harness.populations import POPULATIONS, hit_rates
 from unseen.stats.diversity import hill, tail
 from unseen.stats.diversity.linearised import Linearised
 from unseen.stats.diversity.standardise import at_sizes

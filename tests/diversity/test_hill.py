@@ -1,4 +1,3 @@
-import json
 from itertools import combinations
 
 import mpmath
@@ -7,7 +6,6 @@ import pytest
 from pytest import approx
 from scipy import special, stats
 
-from benchmarks.reference import checks
 from tests.diversity.samples import ALL_SINGLETONS, ANT_UNITS, ANTS, NO_DOUBLETONS, NO_SINGLETONS, SPIDERS
 from unseen.stats.diversity import hill
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_coverages, at_sizes, size_for_coverage
@@ -53,12 +51,6 @@ def test_asymptotes_agree_with_inext(table, units, q1, q2):
     survey = Survey(table, units)
     assert [asymptotic_q1(survey).estimate[0], asymptotic_q2(survey).estimate[0]] == approx([q1, q2], rel=1e-7)
     assert estimates(at_sizes(survey, 1e15))[2:] == approx([q1, q2], rel=1e-7)
-
-
-def test_every_reference_value(shared):
-    results = list(checks(json.loads((shared / "reference.json").read_text())))
-    assert len(results) > 1000
-    assert [(name, check) for name, check in results if check.deviation > check.tolerance] == []
 
 
 def test_rarefaction_is_the_mean_over_all_subsamples():

@@ -123,6 +123,15 @@ def test_subjects_are_tested_as_their_centroids():
     assert ours == approx(permanova(squares_of(centroids), factor(np.arange(8) % 2), np.random.default_rng(0))[0])
 
 
+def test_a_missed_visit_neither_moves_a_subject_nor_costs_a_replicate():
+    rng = np.random.default_rng(8)
+    subjects, visits = np.divmod(np.flatnonzero(rng.random(80) < 0.7), 10)
+    own = rng.normal(size=8)
+    model = Design([Variable(subjects % 2, True), Variable(visits, True)], [(0,), (1,)], subjects)
+    (ours,) = Fit((own[subjects] + 5 * visits)[:, None], model.term((0,))).tests(rng, permute=False)
+    assert ours.p_value == approx(stats.ttest_ind(own[::2], own[1::2], equal_var=False).pvalue)
+
+
 def test_an_ellipse_holds_its_share():
     points = np.random.default_rng(7).multivariate_normal([3, 1], [[4, 1.5], [1.5, 1]], 4000).T
     centre, inverse = points.mean(axis=1, keepdims=True), np.linalg.inv(np.cov(points))

@@ -14,7 +14,7 @@ from unseen.analysis.options import OptionError, Options
 from unseen.figures.figure import Figure
 from unseen.report.compose import main_page
 from unseen.report.page import Terms, exhibits_in
-from unseen.report.references import ARTICLES, bibtex, references
+from unseen.report.references import articles, bibtex, references
 from unseen.report.sections import next_samples, samples
 from unseen.stats.study import design
 
@@ -138,7 +138,7 @@ def test_the_methods_name_what_was_done_and_nothing_else(results):
             assert ("set aside" in text) == bool(groups.left_out)
             assert (f"subsamples of {groups.depth} items (Hurlbert" in text) == (groups.depth is not None)
         cited = set(re.findall(r"[A-Z][A-Za-z]+(?: and [A-Z][a-z]+| et al\.)? (?:19|20)\d\d", text))
-        assert cited <= set(ARTICLES)
+        assert cited <= set(articles())
         assert len(references(text)) == bibtex(text).count("@article{") == len(cited)
 
 
@@ -265,7 +265,7 @@ def test_a_reference_reads_as_one():
     assert references("(D'Amico et al. 2017)")[0].startswith("D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random")
     assert bibtex("(Holm 1979)").startswith("@article{holm1979,\n  author = {Holm, S.},")
     assert [text[:7] for text in references("(McArdle and Anderson 2001)")] == ["McArdle"]
-    assert not any("others" in article.authors for article in ARTICLES.values())
+    assert not any("others" in entry for entry in articles().values())
 
 
 @pytest.mark.parametrize(("thinned", "said"), [(1, False), (8, True)])

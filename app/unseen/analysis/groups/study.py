@@ -109,18 +109,17 @@ def study_of(table: CountTable, context: Context, least: int | None = None) -> S
         )
     labelled = np.setdiff1d(np.arange(sizes.size), list(lacking))
     kept = ~np.isin(labelled, list(short))
-    rows, within = labelled[kept], columns.blocks(options)
+    rows, within = labelled[kept], (given := columns.blocks(options))
     try:
         design = _design(table, options, rows, within)
+        if options.within is None and can_match(table) and (found := _possible_subjects(table, options, design, rows)):
+            within = subjects(table.counts[rows], design, found, np.random.default_rng(options.seed))
+            design = _design(table, options, rows, within)
     except NoEstimate as reason:
-        remedy = (
-            " Leave the depth or coverage blank, and one is chosen." if options.depth or options.at_coverage else ""
-        )
-        raise NoEstimate(f"{len(short):,} of the samples fall short. {reason}{remedy}") from None
-    if options.within is None and can_match(table):
-        found = _possible_subjects(table, options, design, rows)
-        if found and (within := subjects(table.counts[rows], design, found, np.random.default_rng(options.seed))):
-            design = replace(design, blocks=found[within])
+        cause = f"{len(short):,} of the samples fall short. " if short else ""
+        remedy = " Leave the depth or coverage blank, and one is chosen." * bool(options.depth or options.at_coverage)
+        remedy += " Samples that resemble each other count once, unless `within` is none." * (within != given)
+        raise NoEstimate(f"{cause}{reason}{remedy}") from None
 
     unfair, uneven = dict[str, Integers](), dict[str, Integers]()
     for name, strata in columns.strata(table, options, labelled).items() if depth or least else ():

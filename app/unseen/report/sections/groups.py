@@ -16,7 +16,7 @@ from unseen.figures.samples import called, kept_by_depth
 from unseen.readers.levels import in_order
 from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, Wordings, joined, messages
 from unseen.report.sections import comparison, tests
-from unseen.report.sections.comparison import SAMPLE, amount, fixed, limits, negative, were
+from unseen.report.sections.comparison import amount, fixed, limits, negative, were
 from unseen.report.table import Column, Format, Table, Value, exact
 from unseen.results import Interval
 
@@ -126,10 +126,7 @@ def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Se
         table = _means("groups-extrapolated", groups.extrapolated, result, groups.terms[0], terms)
         caption = "Many samples fall short of this coverage. These plain means describe the groups, and are not tested."
         blocks.append(replace(table, title=comparison.EXTRAPOLATED, caption=caption))
-    blocks += [
-        Fold("Each sample's values", [_values(groups, result)]),
-        *comparison.left_out(groups.left_out, "left-out-of-groups"),
-    ]
+    blocks += comparison.left_out(groups.left_out, "left-out-of-groups")
     yield Section("groups", "Groups", title, blocks, overview=overview)
 
 
@@ -338,7 +335,9 @@ def _differences(name: str, groups: Groups, own: list[GroupTest], terms: Terms) 
         turn = gaps[0].estimate < 0
         rows.append([gaps[0].reference, gaps[0].group] if turn else [gaps[0].group, gaps[0].reference])
         rows[-1] += [
-            value for gap in gaps for value in (negative(gap) if turn else gap, gap.p_value if gap.lower else None)
+            value
+            for gap in gaps
+            for value in (negative(gap) if turn else gap, None if gap.lower is None else gap.p_value)
         ]
     orders = [
         each for column in _columns(groups) for each in (column, Column(f"{column.key}_p_value", "p", tests.p_value))
@@ -354,10 +353,3 @@ def _differences(name: str, groups: Groups, own: list[GroupTest], terms: Terms) 
         f"Small print is the {terms.interval}.{adjusted}",
         sortable=True,
     )
-
-
-def _values(groups: Groups, result: Result) -> Table:
-    named = [Column(key, name, None) for key, name in zip(("group", "crossed"), result.options.factors, strict=False)]
-    named += [Column("along", result.options.along, lambda x: f"{x:g}")] if result.options.along else []
-    columns = [SAMPLE, *named, *_columns(groups)]
-    return Table.of("groups-samples", "The values that were compared", groups.samples, columns, sortable=True)

@@ -14,7 +14,7 @@ from unseen.figures.figure import capital
 from unseen.figures.groups import accumulation
 from unseen.figures.samples import called
 from unseen.report import plans
-from unseen.report.page import Block, Section, Statement, Terms, joined
+from unseen.report.page import Section, Statement, Terms, joined
 from unseen.report.table import Column, Table, Value, exact
 
 MOST_GROUPS_NAMED = 6
@@ -70,11 +70,11 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
     if (groups := result.groups) is None or not any(group.curves for group in groups.levels):
         return
     further, units, advice = _further(groups), result.units, list(answers(result, terms))
-    blocks: list[Block] = [*advice]
-    blocks += [_split_table(split(group_fits(result), further), groups.by, units, terms)] if advice else []
-    blocks += [accumulation(groups, further, terms.words, units, terms.level), _completeness(groups, units, terms)]
+    figure = accumulation(groups, further, terms.words, units, terms.level)
     title = f"Where should {_next(further, units)} go?" if advice else "How complete is each group?"
-    yield Section("next-samples", "Groups", title, blocks, overview=advice)
+    yield Section(
+        "next-samples", "Groups", title, [*advice, figure, _completeness(groups, units, terms)], overview=advice
+    )
 
 
 def _next(further: int, units: str) -> str:
@@ -105,21 +105,6 @@ def _advice(by_group: Mapping[str, StoredFit], by: str, further: int) -> Stateme
 
 def _further(groups: Groups) -> int:
     return next((group.forecast.predictions[0].additional for group in groups.levels if group.forecast), 0)
-
-
-def _split_table(budget: Budget, by: str, units: str, terms: Terms) -> Table:
-    funded = sorted((each for each in budget.samples if each.additional), key=lambda each: -each.additional)
-    return Table(
-        "groups-next-samples",
-        f"The best split of {counted(budget.additional, f'more {units}')}",
-        [
-            Column("group", by, None),
-            Column("additional", f"Further {units}", exact),
-            Column("new_to_group", f"{capital(terms.words.categories)} new to that group", about_count),
-        ],
-        [[each.name, each.additional, each.new_categories] for each in funded],
-        f"Small print is the {terms.interval}. The wider those are, the less certain is the split.",
-    )
 
 
 def _completeness(groups: Groups, units: str, terms: Terms) -> Table:

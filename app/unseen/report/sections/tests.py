@@ -82,6 +82,10 @@ def model(terms: Iterable[Tested], result: Result) -> str:
     return joined([crossed if is_interaction(test, result) else test.name for test in terms])
 
 
+def p_column(key: str, label: str) -> Column:
+    return Column(key, label, p_value, lambda test: getattr(test, key) if is_judged(test) else None)
+
+
 def columns(f: Column) -> list[Column]:
     """Of a table with a row for each test."""
     return [
@@ -89,6 +93,6 @@ def columns(f: Column) -> list[Column]:
         Column("r2", "R²", lambda r2: f"{abs(r2):.3f}"),
         Column("adjusted_r2", "Adjusted R²", lambda r2: f"{r2:.3f}".replace("-", "−")),
         f._replace(show=lambda value: f"{abs(value):,.2f}"),
-        Column("p_value", "p", p_value, lambda test: test.p_value if is_judged(test) else None),
+        p_column("p_value", "p"),
         Column("verdict", "Verdict", None, lambda test: VERDICTS[test.verdict][0].format("effect")),
     ]

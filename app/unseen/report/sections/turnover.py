@@ -61,7 +61,7 @@ def figures(result: Result, terms: Terms) -> Iterator[Figure]:
     others = [[name] for name in columns.group_columns(metadata(result)) if name not in columns.tested(options)]
     colourings = [*filter(None, [options.factors, [options.along] if options.along else []]), *others] or [[]]
     for place, names in enumerate(colourings[: 1 + MOST_OTHER_COLOURINGS], 1):
-        values = {name: [result.metadata[sample].get(name) for sample in turnover.samples] for name in names}
+        values = {name: [result.metadata.get(sample, {}).get(name) for sample in turnover.samples] for name in names}
         key, measure = f"ordination-{place}".removesuffix("-1"), _measure(turnover, result, terms)
         yield ordination(key, turnover, values, measure, terms.level, graded=names == [options.along])
 
@@ -75,7 +75,6 @@ def sections(result: Result, terms: Terms, drawn: Sequence[Figure]) -> Iterator[
         blocks += [*drawn[:1], *(Fold(figure.title, [figure]) for figure in drawn[1:])]
         blocks += _tests(turnover, turnover.permanova, measure) if turnover.permanova else []
         blocks += _overlaps(turnover, terms) if turnover.overlaps else []
-        blocks += [Fold("Each sample's coordinates", [_coordinates(turnover)])] if turnover.ordination.axes else []
         blocks += [_matrix(turnover, measure)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
         blocks += left_out(turnover.left_out, "left-out-of-turnover")
     yield Section("turnover", "Turnover", "Do they hold the same?", blocks, messages(result.notes, "turnover"))
@@ -160,7 +159,7 @@ def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
 def _tests(turnover: Turnover, first: Permanova, measure: str) -> Iterator[Block]:
     pairs = [pair.model_copy(update={"name": f"{pair.group} and {pair.reference}"}) for pair in first.pairs]
     shown = [Column("name", "Term", None), *tests.columns(Column("pseudo_f", "Pseudo-F"))]
-    shown[-1:-1] = [Column("robust_p_value", "p, allowing for spread", tests.p_value)]
+    shown.insert(-1, tests.p_column("robust_p_value", "p, allowing for spread"))
     adjusted = f" The p-values of pairs allow for there being {len(pairs)}." if len(pairs) > 1 else ""
     caption = f"On {measure}, with {first.samples:,} samples and {first.permutations:,} permutations.{adjusted}"
     yield Table.of("permanova", "PERMANOVA", [*turnover.terms, *pairs], shown, caption)
@@ -210,12 +209,3 @@ def _overlaps(turnover: Turnover, terms: Terms) -> Iterator[Block]:
 def _count(value: float) -> str:
     """A number seen is given in full."""
     return f"{value:,.0f}" if value == round(value) else about_count(value)
-
-
-def _coordinates(turnover: Turnover) -> Table:
-    axes = turnover.ordination.axes
-    named = [Column(f"pcoa_{axis}", f"PCoA {axis}", lambda x: f"{x:.3f}") for axis in range(1, len(axes) + 1)]
-    rows = list(zip(turnover.samples, *axes, strict=True))
-    return Table(
-        "coordinates", "Principal coordinates", [Column("sample", "Sample", None), *named], rows, sortable=True
-    )

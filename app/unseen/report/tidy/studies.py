@@ -145,16 +145,8 @@ def hierarchy(result: Result) -> Rows:
     whole = whole_study(result)
     for level in part.levels:
         totals = level.n, level.k, level.singletons, level.coverage, *ends(level.new_categories)
-        yield (
-            whole,
-            "level",
-            level.name,
-            level.depth,
-            *totals,
-            None,
-            level.unresolved_items,
-            level.unresolved_categories,
-        )
+        unresolved = level.unresolved_items, level.unresolved_categories
+        yield whole, "level", level.name, level.depth, *totals, None, *unresolved
     lists = {"branch": part.branches, "least_complete": part.least_complete, "likeliest_discoveries": part.discoveries}
     for kind, branches in lists.items():
         for branch in branches:

@@ -78,9 +78,15 @@ class Design:
         is_factor, blocks = self.variables[own[0]].is_factor, None if self.blocks is None else numbered(self.blocks)
         if blocks is None or not lie_within(blocks, labels):
             return Term(labels, is_factor, columns[0], columns[1], columns[2], blocks)
-        means = averaging(blocks)
-        columns = [means @ each for each in columns]
-        return Term(labels[firsts(blocks)], is_factor, columns[0], columns[1], columns[2], averaged=means)
+        # Factors that vary within blocks, such as visits, are fitted there, so a missed visit costs no replicate.
+        means, factors = averaging(blocks), self.columns([term for term in others if self.variables[term[0]].is_factor])
+        inverse = np.linalg.pinv((factors - (means @ factors)[blocks]).round(12), rtol=ROUNDING)
+
+        def averaged(values: Floats) -> Floats:
+            return np.asarray(means @ values - means @ factors @ (inverse @ values))
+
+        own_columns, inner_columns, other_columns = map(averaged, columns)
+        return Term(labels[firsts(blocks)], is_factor, own_columns, inner_columns, other_columns, averaged=averaged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +101,8 @@ class Term:
     others: Floats
     # Replicates are shuffled only within these.
     blocks: Integers | None = None
-    # Where the replicates are blocks: their means of the samples, as a matrix.
-    averaged: sparse.csr_array | None = None
+    # Where the replicates are blocks: takes their means of the samples' rows.
+    averaged: Callable[[Floats], Floats] | None = None
     # The degrees of freedom that went to the means of blocks.
     absorbed: int = 0
 

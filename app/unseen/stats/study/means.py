@@ -16,7 +16,7 @@ class Fit:
     """Its coefficients are each group's mean, or a line's height and slope, where the other terms are average."""
 
     def __init__(self, values: Floats, term: Term) -> None:
-        values = term.levelled(values if term.averaged is None else term.averaged @ values)
+        values = term.levelled(values if term.averaged is None else term.averaged(values))
         self.term = term = term.after_blocks()
         self.is_welch = (
             term.is_factor and not (term.reduced.size or term.absorbed) and min(np.bincount(term.labels)) > 1

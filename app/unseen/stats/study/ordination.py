@@ -132,7 +132,7 @@ def _between_replicates(squares: Floats, term: Term) -> Floats:
     """Where the replicates are blocks, the squared distances between their centroids."""
     if term.averaged is None:
         return squares
-    means = term.averaged @ (term.averaged @ squares).T
+    means = term.averaged(term.averaged(squares).T)
     return np.asarray(means - np.add.outer(means.diagonal(), means.diagonal()) / 2)
 
 
