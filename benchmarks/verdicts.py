@@ -84,7 +84,10 @@ def main() -> None:
     parser.add_argument("--categories", type=int, nargs="+", default=(100, 1000, 10_000))
     parser.add_argument("--min-count", type=int, default=1)
     parser.add_argument("--truths", nargs="+", choices=TRUTHS, default=TRUTHS)
+    parser.add_argument("--exponent", type=float, help="of every power law, instead of 1.5 to 2.5")
     given = parser.parse_args()
+    if given.exponent:
+        TRUTHS["power_law"] = independent(lambda rng: partial(rng.zipf, given.exponent))
     print("| truth | k |", " | ".join(MODEL_LABELS[name] for name in TRUTHS), "| bad fit | null test |")
     print("|---" + "|---:" * (len(TRUTHS) + 3) + "|")
     for name in given.truths:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from unseen.analysis.results import SampleResult
 from unseen.analysis.rounding import about, counted, percent
-from unseen.analysis.shape.result import MODEL_LABELS, Likeliest, LikelihoodFit, ModelName, NullTest, Shape, TreeSize
+from unseen.analysis.shape.result import MODEL_LABELS, Likeliest, ModelName, NullTest, Shape, TreeSize
 from unseen.figures import shape as figures
 from unseen.figures.figure import Words, capital
 from unseen.report.page import Block, Pair, Section, Statement, Terms, Wordings, joined, messages
-from unseen.report.table import Column, Table, Value, exact, span
+from unseen.report.table import Column, Table, Value, exact
 
 MOST_RANGES_NAMED = 4
 
@@ -62,7 +62,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
                 Pair([histogram, figures.divergences(shape, words)]),
             ]
             doubts = []
-            blocks += [_fits(shape, terms), *_link(shape)] if shape.fits else []
+            blocks += [*_fits(shape, terms), *_link(shape)] if shape.fits else []
             blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
             blocks.append(figures.rank_abundance(shape.rank_curves, words, terms.level, shape, log_ranks=False))
         if shape.q is not None or shape.shapiro_w is not None:
@@ -179,17 +179,12 @@ def summary(tree: TreeSize, words: Words) -> Table:
     return Table("tree", "The random tree", columns, [row for row in rows if row[1] is not None])
 
 
-def _fits(shape: Shape, terms: Terms) -> Table:
-    def parameters(fit: LikelihoodFit) -> str:
-        shown = ((key, _parameter(at.estimate), span(at, _parameter)) for key, at in fit.parameters.items())
-        return ", ".join(f"{key} = {value}" + f" ({limits})" * bool(limits) for key, value, limits in shown)
-
+def _fits(shape: Shape, terms: Terms) -> Iterator[Table]:
     columns = [
         Column("model", "Model", None, of=lambda fit: capital(MODEL_LABELS[fit.model])),
         Column("verdict", "Verdict", None, of=lambda fit: "Ruled out" if fit.ruled_out else "Plausible"),
         Column("log_likelihood", "Log-likelihood", "{:,.1f}".format),
         Column("aic", "AIC", "{:,.1f}".format),
-        Column("parameters", f"Parameters ({terms.interval})", None, of=parameters),
     ]
     caption = "Lower AIC is likelier."
     for fit in shape.fits:
@@ -200,7 +195,17 @@ def _fits(shape: Shape, terms: Terms) -> Table:
                 f" Even a true random tree may trail, so it is ruled out only if under {50 - 50 * terms.level:g}% of "
                 f"simulated trees trail as far ({_p(fit.p_value)})."
             )
-    return Table.of("fits", "Models, likeliest first", [fit for fit in shape.fits if not fit.same_as], columns, caption)
+    fits = [fit for fit in shape.fits if not fit.same_as]
+    yield Table.of("fits", "Models, likeliest first", fits, columns, caption)
+    columns = [
+        Column("model", "Model", None),
+        Column("parameter", "Parameter", None),
+        Column("value", "Value", _parameter),
+    ]
+    rows: list[list[Value]] = [
+        [capital(MODEL_LABELS[fit.model]), *each] for fit in fits for each in fit.parameters.items()
+    ]
+    yield Table("parameters", "Their parameters", columns, rows, f"With {terms.interval}s.")
 
 
 def _parameter(value: float) -> str:
