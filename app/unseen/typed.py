@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 SCALES = {"": 0, "k": 3, "thousand": 3, "m": 6, "million": 6, "b": 9, "bn": 9, "g": 9, "billion": 9, "trillion": 12}
 DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 365.25 / 12, "quarter": 91.3, "year": 365.25}
 SHORT_PERIODS = {"h": "hour", "hr": "hour", "d": "day", "w": "week", "wk": "week", "mo": "month"}
@@ -163,7 +164,7 @@ def _plain(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _with(typed: Any, **unit: object) -> Any:
+def _with(typed: T, **unit: object) -> T:
     vars(typed).update(unit)
     return typed
 

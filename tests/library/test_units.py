@@ -36,6 +36,7 @@ def shops(orders):
         ("next year", "days", 365, "365 more days"),
         ("2 more stores", "samples", 2, "2 more stores like these"),
         ("1 store", "samples", 1, "1 more store like these"),
+        ("9 items", "items", 9, "9 more sales"),
         ("5k sales", "items", 5000, "5,000 more sales"),
     ],
 )

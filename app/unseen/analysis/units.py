@@ -10,13 +10,16 @@ from unseen.typed import DAYS_IN, Typed, in_days
 Asked = TypeVar("Asked", bound=Questions)
 # The questions that are put in the plan's effort, and mean something else in another.
 IN_EFFORT = ("further", "population", "cost_per_item")
-# The plurals that stand for ours, with what people call such things when the data do not name them.
+# What people call each kind of thing. The first word always fits, and the others where the data give no name.
 USUAL_WORDS = {
-    "items": "read pair sequence word token individual specimen record row line observation entry event order",
-    "samples": "unit plot site quadrat trap transect core patient",
-    "categories": "species otu asv taxon molecule type label clonotype",
+    "items": "item read pair sequence word token individual specimen record row line observation entry event order",
+    "samples": "sample unit plot site quadrat trap transect core patient",
+    "days": "day",
+    "categories": "category species otu asv taxon molecule type label clonotype",
 }
-USUAL_WORDS["sampling units"] = f"sample {USUAL_WORDS['samples']}"
+UNNAMED = ("items", "samples", "sampling units", "categories")
+# What the other options count, unless it is the default effort.
+COUNTED = {"target_new": "categories", "value_per_discovery": "categories", "additional_samples": "samples"}
 
 
 def understood(given: Asked, efforts: Mapping[Effort, str], categories: str) -> Asked:
@@ -27,20 +30,18 @@ def understood(given: Asked, efforts: Mapping[Effort, str], categories: str) -> 
     typed = {name: value for name, value in given if any(isinstance(each, Typed) for each in _each(value))}
     if not typed:
         return given
-    default = next(iter(efforts))
-    named = (kind for name in IN_EFFORT if name in typed for kind in efforts if _worth(typed[name], efforts[kind]))
+    default, plurals = next(iter(efforts)), {str(kind): noun for kind, noun in efforts.items()}
+    plurals["categories"] = categories
+    named = (kind for name in IN_EFFORT if name in typed for kind in efforts if _worth(typed[name], kind, plurals))
     effort = given.effort or next(named, default)
-    if not given.effort and effort != default:
-        for name in IN_EFFORT:
-            if (value := getattr(given, name)) is not None and not getattr(value, "noun", ""):
-                either = f"{efforts[default]} or in {efforts[effort]}"
-                raise OptionError({name: f"This may be in {either}. Give its unit, or choose the effort."})
-    counted_in: dict[str, str | None] = dict.fromkeys(IN_EFFORT, efforts.get(effort))
-    counted_in |= dict.fromkeys(("target_new", "value_per_discovery"), categories)
-    counted_in["additional_samples"] = efforts.get("samples")
+    for name in IN_EFFORT if not given.effort and effort != default else ():
+        if (value := getattr(given, name)) is not None and not getattr(value, "noun", ""):
+            either = f"{efforts[default]} or in {efforts[effort]}"
+            raise OptionError({name: f"This may be in {either}. Give its unit, or choose the effort."})
     changes: dict[str, Any] = {"effort": given.effort or (None if effort == default else effort)}
     for name, value in typed.items():
-        plain = [_plain(name, each, counted_in.get(name, efforts[default]), efforts) for each in _each(value)]
+        kind = effort if name in IN_EFFORT else COUNTED.get(name, default)
+        plain = [_plain(name, each, kind, plurals) for each in _each(value)]
         changes[name] = plain if isinstance(value, list) else plain[0]
     cost, worth = (getattr(price, "currency", "") for price in (given.cost_per_item, given.value_per_discovery))
     if cost and worth and cost != worth:
@@ -65,28 +66,26 @@ def _each(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _plain(name: str, value: float, plural: str | None, efforts: Mapping[Effort, str]) -> float:
-    """Where there is no `plural`, the option does not suit the data at all, which another check says."""
-    if not isinstance(value, Typed) or not value.noun or plural is None:
+def _plain(name: str, value: float, kind: str, plurals: Mapping[str, str]) -> float:
+    """Where the data have nothing of this kind, another check refuses the option."""
+    if not isinstance(value, Typed) or not value.noun or kind not in plurals:
         return value + 0
-    if (worth := _worth(value, plural)) is not None and (isinstance(value, float) or not worth % 1):
-        return value / worth if isinstance(value, float) else int(worth if value.noun in DAYS_IN else value)
-    if value.noun in DAYS_IN and "days" not in efforts:
+    if (worth := _worth(value, kind, plurals)) is not None and (isinstance(value, float) or not worth % 1):
+        return value / worth if isinstance(value, float) else int(worth)
+    if other := next((each for each in plurals if each != kind and _worth(value, each, plurals)), None):
+        can_choose = name in IN_EFFORT and other != "categories"
+        remedy = f"Set the effort to {other}." if can_choose else f"Another option takes {plurals[other]}."
+    elif value.noun in DAYS_IN:
         remedy = "Days can be forecast only for records with dates."
-    elif value.noun in DAYS_IN or any(_worth(value, other) for other in efforts.values()):
-        other = "days" if value.noun in DAYS_IN else value.noun
-        remedy = f"Plan in {other}, or give {plural}." if name in IN_EFFORT else f"Ask for further {other} instead."
     else:
-        remedy = f"If those are your {plural}, give the number alone."
-    raise OptionError({name: f"This counts {plural}, and {value.text[:60]!r} does not. {remedy}"})
+        remedy = f"If those are your {plurals[kind]}, give the number alone."
+    raise OptionError({name: f"This counts {plurals[kind]}, and {value.text[:60]!r} does not. {remedy}"})
 
 
-def _worth(value: Typed, plural: str) -> float | None:
-    """How many of these things the typed unit stands for. None if it is a unit of something else."""
-    if not value.noun:
-        return None
+def _worth(value: Typed, kind: str, plurals: Mapping[str, str]) -> float | None:
+    """How many things of this kind the typed unit stands for. None if it is a unit of something else."""
+    plural, usual, last = plurals[kind], USUAL_WORDS[kind].split(), value.noun.rpartition(" ")[2]
     if value.noun in DAYS_IN and plural == "days":
         return in_days(value.amount, value.noun)
-    words = [singular(plural.lower()).split()[-1], *USUAL_WORDS.get(plural, "").split()]
-    last = value.noun.split()[-1]
-    return value.amount if last in words or singular(last) in words else None
+    words = {singular(plural.lower()).split()[-1], *(usual if plural in UNNAMED else usual[:1])}
+    return value.amount if {last, singular(last)} & words else None

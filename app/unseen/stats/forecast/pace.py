@@ -76,7 +76,7 @@ class Pace:
     def per_day(self, level: float, rule: Rule = RULE) -> Floats:
         """Items a day, with the paces at which to read the forecast's far limits."""
         # Whole weeks or days, so that weekends and nights fall evenly.
-        unit = max(self.gap, next((days for days in (7, 1) if self.span >= 2 * days), 0))
+        unit = max(self.gap, 7 if self.span >= 14 else 1 if self.span >= 2 else 0)
         length = unit * max(round(self.span / SHORT_PERIODS / unit), 1)
         items, weights = self._recent(length, rule)
         # Between the mean and the geometric mean, so that neither one burst nor an empty period rules it.
