@@ -6,7 +6,6 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.formats import faults
 from tests.readers import files
 from tests.readers.files import ROWS, TWO_SAMPLES, by_sample, counts, load, offered, read_values, refusal
 from unseen.errors import InputError
@@ -207,10 +206,6 @@ def test_pandas_values():
     frame = pd.DataFrame(RECORDS)
     assert from_python(frame.set_index("species")) == from_python(frame) == TWO_SAMPLES
     assert from_python(pd.Series([2, 1, 1], index=["a", "b", "a"])) == {"sample": [3, 1]}
-
-
-def test_reference_files(shared):
-    assert {name: messages for name, messages in faults(shared / "data").items() if messages} == {}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -194,7 +194,9 @@ def test_an_automatic_join_can_be_turned_off():
 
 
 def test_a_file_of_numbers_is_not_taken_for_metadata_unasked():
-    birds = text(lines("site,wren,robin,crow", "s{0},{0},0,4"), "birds.csv")
+    birds = text(
+        lines("site,wren,robin,crow", "s{0},{1}", ["3,0,1", "0,1,7", "12,2,0", "1,0,0", "0,5,1", "2,1,9"]), "birds.csv"
+    )
     with pytest.raises(InputError, match="`metadata_sheet`") as caught:
         given([table(), birds])
     assert len(given([table(), birds], **offered(caught.value, "is metadata")).samples) == 6

@@ -95,6 +95,7 @@ def test_a_matrix_with_a_site_in_several_rows():
     content = "site,visit,oak,ash,elm\nH6,1,5,1,0\nH6,2,0,3,1\nK2,1,2,2,0\nK2,2,1,0,0"
     options = {"sample_column": "site", "count_columns": ["oak", "ash", "elm"], "orientation": "samples_in_rows"}
     assert by_sample(load(content, pool_by=["site"], **options)) == {"H6": [5, 4, 1], "K2": [3, 2]}
+    assert len(load(content, where=["oak>1"], **options).samples) == 2
     assert by_sample(load(content, where=["visit=2"], **options)) == {"H6": [3, 1], "K2": [1]}
 
 

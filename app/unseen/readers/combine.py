@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from unseen.data import Taxonomy
-from unseen.errors import InputError, LimitError, Offer
+from unseen.errors import InputError, LimitError, Offer, Question
 from unseen.readers import metadata, select
 from unseen.readers.account import Account, counted, listing, quote
 from unseen.readers.decode import File, decode
@@ -25,7 +25,6 @@ from unseen.stats.timeline import Timeline
 
 # So many files that are unlike the others are tried as their metadata.
 MAX_ODD_FILES = 3
-_DESCRIBES = re.compile(r"meta|env|mapping|design|sample.?(?:sheet|info|data)", re.IGNORECASE)
 _PLAIN = (*FORMATS.values(), "Classic QIIME table")
 Reader = Callable[[File, Intake], tuple[Tally, object]]
 
@@ -104,12 +103,19 @@ def _read_each(
             error.args, error.preview = (error.detail,), error.preview or own.account.preview
             error.readings += own.account.readings
             failures[file] = error
-            if isinstance(error, LimitError) or len(failures) > 1:
-                raise error if isinstance(error, LimitError) else next(iter(failures.values())) from None
+            if isinstance(error, LimitError):
+                raise
+            # One file may be metadata, so its fault waits.
+            if len(failures) > 1:
+                raise failures[min(failures, key=_is_named_metadata)] from None
             continue
         intake.check_held(cells := cells + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0))
         parts.append(labels.part(file, tally, own, intake))
     return parts, failures
+
+
+def _is_named_metadata(file: File) -> bool:
+    return bool(re.search(r"meta|env|mapping|design|sample.?(?:sheet|info|data)", file.name, re.IGNORECASE))
 
 
 def _own(intake: Intake, file: File) -> Intake:
@@ -126,7 +132,7 @@ class _Pattern:
 
     @classmethod
     def of(cls, intake: Intake) -> "_Pattern | None":
-        if intake.followed is None:
+        if intake.followed is None or intake.options.skip_rows:
             return None
         table, reading = intake.followed
         is_plain = intake.account.format in _PLAIN and table.grid.separator != " " and not reading.only
@@ -176,15 +182,17 @@ def _describing(parts: list[_Part], failures: dict[File, InputError], labels: _L
         if part.codes is not None and (other.codes is None or not np.isin(other.codes, part.codes[:5]).any()):
             odd.append(part.file)
     found, sure = [], []
-    for file in sorted(odd, key=lambda file: not _DESCRIBES.search(file.name))[:MAX_ODD_FILES]:
+    for file in sorted(odd, key=_is_named_metadata, reverse=True)[:MAX_ODD_FILES]:
         rest = [part for part in parts if part.file is not file]
         if rest and (sheet := metadata.description(file, _sample_names(rest), _labels_of(rest[0], labels), intake)):
             found.append(file.name)
-            sure += [file] * bool(_DESCRIBES.search(file.name) or not sheet.could_be_counts())
+            sure += [file] * (_is_named_metadata(file) or not sheet.could_be_counts())
+    offers = [Offer(label=f"{quote(name)} is metadata", options={"metadata_sheet": name}) for name in found]
+    for error in failures.values():
+        error.readings[:0] = offers
     if len(sure) == 1 or failures or not found:
         return next(iter(sure), None)
-    offers = [Offer(label=f"{quote(name)} is metadata", options={"metadata_sheet": name}) for name in found]
-    raise InputError(
+    raise Question(
         f"{listing(found)} may hold counts, or describe the samples of another file. Set `metadata_sheet`.",
         [*offers, Offer(label="Every file holds counts", options={"metadata_sheet": metadata.NO_SHEET})],
     )

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from unseen.errors import InputError, Offer
+from unseen.errors import Offer, Question
 from unseen.readers.account import listing, quote
 from unseen.readers.cells import Kind, decimal_mark, kind_of, number
 
@@ -92,7 +92,7 @@ def check_spellings(metadata: Mapping[str, Iterable[str | None]], used: Iterable
         for value in dict.fromkeys(filter(None, metadata.get(column, ()))):
             spellings[folded(value)].append(value)
         if alike := next((each for each in spellings.values() if len(each) > 1), None):
-            raise InputError(
+            raise Question(
                 f"The column {quote(column)} has {listing(alike)}, which differ only in letter case, spaces or a "
                 "full stop. Say with `merge_spellings` whether they are the same.",
                 [

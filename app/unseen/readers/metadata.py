@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from unseen.data import Taxonomy
-from unseen.errors import InputError, Offer
+from unseen.errors import InputError, Offer, Question
 from unseen.readers.account import counted, listing, quote
 from unseen.readers.cells import Kind, is_index, kind_of
 from unseen.readers.decode import File
@@ -142,7 +142,7 @@ def _key(columns: Columns, names: set[str], intake: Intake) -> int:
         for at in sorted(likely, key=lambda at: (at in numbering, -len(joins[at])))
         if joins[at]
     ]
-    raise InputError(
+    raise Question(
         f"It is not clear which column of the `metadata` names the samples: {listing(titles[at] for at in likely)} "
         "would each join them differently. Set `metadata_key`.",
         offers,

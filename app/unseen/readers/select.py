@@ -13,12 +13,13 @@ from scipy.sparse import csr_array
 from unseen.errors import InputError
 from unseen.readers.account import counted, listing, quote
 from unseen.readers.cells import Kind, decimal_mark, is_comment, kind_of, number, spell
-from unseen.readers.dates import DAY, TIME, Clock
+from unseen.readers.dates import TIME, Clock
 from unseen.readers.grid import Chunk, Row
 from unseen.readers.intake import Intake
 from unseen.readers.levels import MISSING, Values, check_spellings, folded, moments_in, with_one_spelling
 from unseen.readers.load import load
 from unseen.readers.metadata import note_unmatched, sample_headings
+from unseen.readers.options import ReadOptions
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Codes, Tally
@@ -45,19 +46,23 @@ class Condition:
     sign: str
     values: list[str]
     # How the column spells its numbers and dates, and whether letter case counts.
-    mark: str = "."
-    clock: Clock = field(default_factory=lambda: Clock(day_first=True))
-    merge: bool | None = None
+    mark: str
+    clock: Clock
+    merge: bool | None
     # Each value that was met, with its spellings; and some that the column holds.
     met: dict[str, dict[str, None]] = field(default_factory=dict)
     verdicts: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, text: str) -> Self:
-        if not (found := _CONDITION.fullmatch(text)):
-            raise InputError(f"`where` has {quote(text)}. Write a condition such as soil=clay, soil!=sand|peat or n>0.")
-        values = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in found[3].split("|")]
-        return cls(text, found[1], found[2], values)
+    def of(cls, text: str, cells: Values, options: ReadOptions, day_first: bool | None = None) -> Self:
+        """`cells` are the column's, or its first. They show how it writes numbers and, unless that is known, dates."""
+        column, sign, wanted = _parts(text)
+        values = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in wanted.split("|")]
+        if day_first is None:
+            fits = all(Clock(True)[cell] == moment for cell, moment in moments_in(cells).items())
+            day_first = fits and options.date_order != "month_first"
+        mark = decimal_mark(filter(None, cells), "") or "."
+        return cls(text, column, sign, values, mark, Clock(day_first), options.merge_spellings)
 
     def holds(self, cell: str) -> bool:
         if (verdict := self.verdicts.get(cell)) is None:
@@ -82,10 +87,7 @@ class Condition:
         if MISSING[""].fullmatch(cell):
             return False
         if kind_of(limit) is kind_of(cell) is Kind.DATE and max(self.clock[cell], self.clock[limit]) < np.inf:
-            moment = self.clock[cell if TIME.search(limit) else TIME.sub("", cell)]
-            return _ORDERS[self.sign](
-                moment, self.clock[limit] if TIME.search(limit) else self.clock[limit] // DAY * DAY
-            )
+            return _ORDERS[self.sign](self.clock[cell if TIME.search(limit) else TIME.sub("", cell)], self.clock[limit])
         if (size := number(cell, self.mark)) is None or (bound := _typed(limit)) is None:
             raise InputError(
                 f"`where` has {quote(self.text)}, but {quote(cell)} cannot be compared with {quote(limit)}. "
@@ -103,6 +105,12 @@ class Condition:
 
 def _typed(value: str) -> float | None:
     return size if (size := number(value, ".")) is not None else number(value, ",")
+
+
+def _parts(text: str) -> tuple[str, ...]:
+    if not (found := _CONDITION.fullmatch(text)):
+        raise InputError(f"`where` has {quote(text)}. Write a condition such as soil=clay, soil!=sand|peat or n>0.")
+    return found.groups()
 
 
 def named_in(where: Iterable[str]) -> list[str]:
@@ -126,22 +134,23 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
     if not numbers:
         return load(table, reading, intake)
     pool = [numbers[name] for name in options.pool_by if name in numbers]
-    tests = [(numbers[each.column], each) for each in map(Condition.of, options.where) if each.column in numbers]
+    tests = [
+        (at, Condition.of(text, table[at].values, options, reading.day_first if at == reading.order else None))
+        for text in options.where
+        if (at := numbers.get(_parts(text)[0])) is not None
+    ]
     if reading.samples_in_rows:
         # Its rows are samples, which are chosen once the totals have been found among them.
         counts = tuple(column for column in reading.counts if column not in pool)
         described = {*reading.metadata, *pool, *(column for column, _ in tests)}
+        # Cell by cell, since a column may be both counted and compared.
+        table = replace(table, grid=replace(table.grid, source=table.grid.chunks))
         return load(table, replace(reading, counts=counts, metadata=tuple(sorted(described))), intake)
     if pool and (len(reading.counts) > 1 and reading.sample is None and reading.layout != "frequencies"):
         raise InputError(
             f"`pool_by` names {table.listed(pool)}, but the samples of this table are its columns. "
             "Name a column of their metadata."
         )
-    for column, condition in tests:
-        condition.mark = reading.decimal_mark or ("," if table.grid.separator == ";" else ".")
-        condition.clock = _clock(table[column].values, reading.day_first if column == reading.order else None)
-        condition.merge = options.merge_spellings
-        intake.obeyed.add(f"where {condition.text}")
     rows = _Rows(table, reading, tests, pool)
     try:
         tally = load(*rows.as_table(), intake)
@@ -151,7 +160,7 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
     for _, condition in tests:
         # Of several files, any one may hold a value.
         condition.check(is_whole=not intake.is_one_of_several)
-        intake.obeyed |= {f"met {condition.text} {value}" for value in condition.met}
+        intake.obeyed |= {f"met {condition.text} {value}" for value in condition.met} | {f"where {condition.text}"}
     if not rows.kept:
         raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
     if rows.dropped:
@@ -160,13 +169,6 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
         # Under their own names, by which the metadata know them.
         tally = replace(tally, samples=[name or "(no sample)" for name in tally.metadata[table[reading.sample].title]])
     return tally
-
-
-def _clock(values: Values, day_first: bool | None = None) -> Clock:
-    """Unless it is known, the order of day and month is that in which all the values can be read."""
-    if day_first is None:
-        day_first = all(Clock(True)[value] == moment for value, moment in moments_in(values).items())
-    return Clock(day_first)
 
 
 @dataclass
@@ -181,23 +183,26 @@ class _Rows:
     dropped: int = 0
     is_done: bool = False
 
+    @property
+    def parts(self) -> list[int]:
+        return self.pool if self.reading.sample is None else [*self.pool, self.reading.sample]
+
     def as_table(self) -> tuple[TableProfile, Reading]:
         table, reading = self.table, self.reading
         table = replace(table, grid=replace(table.grid, source=self._chunks))
         if not self.pool:
             return table, reading
-        width, parts = len(table.names), {*self.pool, reading.sample} - {None}
+        width = len(table.names)
         start = [Row(line, [*cells[:width], *[""] * (width + 1 - len(cells[:width]))]) for line, cells in table.rows]
         return replace(table, names=[*table.names, "pool"], kinds=[*table.kinds, Kind.TEXT], rows=start), replace(
             reading,
             layout={"table": "long", "counts": "long", "log": "records"}.get(reading.layout, reading.layout),  # type: ignore[arg-type]
             sample=width,
-            metadata=tuple(sorted({*reading.metadata, *(column for column in parts if column is not None)})),
+            metadata=tuple(sorted({*reading.metadata, *self.parts})),
         )
 
     def _chunks(self) -> Iterator[Chunk]:
         reading, width, above = self.reading, len(self.table.names), ""
-        parts = self.pool if reading.sample is None else [*self.pool, reading.sample]
         dates = [column for column in self.pool if self.table[column].kind is Kind.DATE]
         self.kept = self.dropped = 0
         for lines, rows in self.table.grid.chunks():
@@ -215,7 +220,7 @@ class _Rows:
                 if self.pool:
                     for column in dates:
                         cells[column] = TIME.sub("", spell(cells[column]))
-                    cells.insert(width, ", ".join(repr(spell(cells[column])) for column in parts))
+                    cells.insert(width, ", ".join(repr(spell(cells[column])) for column in self.parts))
                 numbers.append(line)
                 kept.append(cells)
             self.kept += len(kept)
@@ -240,19 +245,16 @@ def kept(tally: Tally, intake: Intake) -> Tally:
     intake.obeyed |= {"where", "pool_by", "merge_spellings"}
     spelled = {name: with_one_spelling(values, options.merge_spellings) for name, values in tally.metadata.items()}
     tally, keep = replace(tally, metadata=spelled), np.ones(len(tally.samples), dtype=bool)
-    conditions = [Condition.of(text) for text in options.where if f"where {text}" not in intake.obeyed]
-    for condition in (Condition.of(text) for text in options.where if f"where {text}" in intake.obeyed):
-        condition.met = {value: {} for value in condition.values if f"met {condition.text} {value}" in intake.obeyed}
-        condition.check()
-    for condition in conditions:
-        values = _column(condition.column, "where", tally, intake)[1]
-        condition.mark = decimal_mark(filter(None, values), "") or "."
-        condition.clock, condition.merge = _clock(values), options.merge_spellings
-        keep &= [condition.holds(value or "") for value in values]
+    on_samples = [text for text in options.where if f"where {text}" not in intake.obeyed]
+    for text in options.where:
+        values = _column(_parts(text)[0], "where", tally, intake)[1] if text in on_samples else []
+        condition = Condition.of(text, values, options)
+        condition.met = {value: {} for value in condition.values if f"met {text} {value}" in intake.obeyed}
+        keep &= [condition.holds(value or "") for value in values] or True
         condition.check()
     if keep.all():
         return tally
-    texts = listing(condition.text for condition in conditions)
+    texts = listing(on_samples)
     if not keep.any():
         raise InputError(f"No sample meets {texts}. Change `where`.")
     intake.leave_out(f"{counted(int((~keep).sum()), 'sample')} outside {texts}")
