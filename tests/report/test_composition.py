@@ -7,7 +7,7 @@ import pytest
 import unseen
 from tests.readers.test_inputs import text
 
-COUNTS = """species,p1,p2,p3,p4,p5,empty
+COUNTS = """species,p1,p2,p3,p4,p5,p6
 oak,50,10,0,4,1,0
 ash,30,10,6,0,1,0
 <b>elm,20,0,2,4,1,0
