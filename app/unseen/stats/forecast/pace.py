@@ -81,7 +81,7 @@ class Pace:
         items, weights = self._recent(length, rule)
         # Between the mean and the geometric mean, so that neither one burst nor an empty period rules it.
         cushion = CUSHION + weights @ items / 4
-        typical = max(np.exp(weights @ np.log(items + cushion)) - cushion, 1e-9) / length
+        typical = max(float(np.exp(weights @ np.log(items + cushion)) - cushion), 1e-9) / length
         items, weights = self._recent(self.span / LONG_PERIODS, rule)
         doubt = np.sqrt(np.log1p(weights @ (items / (weights @ items) - 1) ** 2) + LEAST_DOUBT**2)
         return np.asarray(typical * np.exp(normal_quantile(level) * doubt * np.array([0, -1, 1])))
