@@ -40,22 +40,28 @@ def proposals(table: TableProfile, given: Reading) -> Iterator[Reading]:
 
 def frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
     """A pair of columns, one with others beside it, several stacked under their names, or several side by side."""
-    if len(table.columns) < 2:
-        return
-    first, second, *rest = table.columns
+    first = table.columns[0]
     if len(given.counts) > 1:
         yield Reading("frequencies", given.counts, sample=given.sample)
     if table.is_pair:
-        yield from (Reading("frequencies", numbers(pair)) for pair in ([first, second], [second, first]))
-    for times, many in pairwise(table.columns[:3]) if 0 < len(rest) <= 4 else ():
-        named = TIMES.fullmatch(times.plain) and (HOW_MANY.fullmatch(many.plain) or times.plain == "var1")
-        stacked = times is second and first.repeats > 0
-        if named and {times.kind, many.kind} == {Kind.NUMBER} and (stacked or times is first or not first.name):
+        yield from (Reading("frequencies", numbers(table.columns[::step])) for step in (1, -1))
+    for times, many in pairwise(table.columns[:3]) if 2 < len(table.columns) <= 6 else ():
+        stacked = times is not first and first.repeats > 0
+        if _head_frequencies(times, many) and (stacked or times is first or not first.name):
             yield Reading("frequencies", (times.number, many.number), sample=first.number if stacked else None)
             return
     counts = (first.whole or []) if TIMES.fullmatch(first.plain) else []
-    if rises(counts) and all(has_histogram_shape(counts, c.whole or counts) for c in table.columns[1:]):
+    if (
+        len(table.columns) > 2
+        and rises(counts)
+        and all(has_histogram_shape(counts, c.whole or counts) for c in table.columns[1:])
+    ):
         yield Reading("frequencies", numbers(table.columns))
+
+
+def _head_frequencies(times: ColumnProfile, many: ColumnProfile) -> bool:
+    named = TIMES.fullmatch(times.plain) and (HOW_MANY.fullmatch(many.plain) or times.plain == "var1")
+    return bool(named) and {times.kind, many.kind} == {Kind.NUMBER}
 
 
 def _counts(table: TableProfile, taken: set[int | None]) -> Iterator[Columns]:
@@ -75,10 +81,12 @@ def _counts(table: TableProfile, taken: set[int | None]) -> Iterator[Columns]:
 
 def _matrices(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> Iterator[Reading]:
     if reading.sample is not None:
-        # With no category, the column of samples is what names the rows.
-        yield (
-            reading if reading.labels else replace(reading, labels=(reading.sample,), sample=None, samples_in_rows=True)
+        # The counts of a sample's category are added together. With no category, the samples name the rows.
+        labels = reading.labels or numbers(
+            [c for c in free if c.word in (Word.FEATURE, Word.TAXON, Word.NAME) and c.repeats][:1]
         )
+        turned = replace(reading, labels=(reading.sample,), sample=None, samples_in_rows=True)
+        yield replace(reading, labels=labels) if labels else turned
         return
     free = [column for column in free if column.word is not Word.SHARE and not column.fractions][:MAX_WEIGHED]
     ranked = sorted(free, key=lambda column: (column.repeats > 0, -as_category(table, column)))

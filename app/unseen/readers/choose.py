@@ -34,8 +34,10 @@ def holds(stated: Reading, options: ReadOptions) -> bool:
 
 
 def choose(table: TableProfile, options: ReadOptions) -> Choice:
-    roles = roles_given(table, options)
-    if options.layout in ("table", "long", "records", "lists") and len(roles) == len(table.names) > 1:
+    if (
+        options.layout in ("table", "long", "records", "lists")
+        and len(roles_given(table, options)) == len(table.names) > 1
+    ):
         stated = Reading(options.layout, samples_in_rows=options.orientation == "samples_in_rows")
         return Choice([edited(stated, table, options)])
     given = with_columns(Reading("frequencies" if options.layout == "frequencies" else "table"), table, options)
@@ -50,41 +52,46 @@ def choose(table: TableProfile, options: ReadOptions) -> Choice:
             f"The table, with the columns {table.listed(numbers(table.columns))}, cannot be read as {names} would have "
             "it. Name its columns in `label_columns` and `count_columns`, or choose another `layout`."
         )
-    best, *rest = sorted(scores, key=scores.__getitem__, reverse=True)
-    readings: dict[Hashable, Reading] = {}
-    is_clear = True
-    for reading in [best, *(each for each in rest if scores[each] > scores[best] + UNLIKELY)]:
-        try:
-            changed = edited(with_date(table, reading), table, options) if roles else with_date(table, reading)
-        except InputError:
-            if reading is best:
-                raise
-            continue
-        if readings.setdefault(_outcome(table, changed), changed) is changed and len(readings) == 2:
-            is_clear = scores[best] - scores[reading] >= CLEAR and (scores[best] > WEAK or not is_guess(options))
-        if len(readings) == MAX_ANSWERS:
+    ranked = _distinct(table, scores, options)
+    (best, _), *rest = ranked
+    is_clear = not rest or (best - rest[0][0] >= CLEAR and (best > WEAK or not is_guess(options)))
+    return Choice([completed(table, reading) for _, reading in ranked], is_clear)
+
+
+def _distinct(table: TableProfile, scores: dict[Reading, float], options: ReadOptions) -> list[tuple[float, Reading]]:
+    """The best, and those not far behind that would count otherwise once the roles that were given are set."""
+    found: dict[Hashable, tuple[float, Reading]] = {}
+    floor = max(scores.values()) + UNLIKELY
+    for proposal in sorted(scores, key=scores.__getitem__, reverse=True):
+        if scores[proposal] <= floor or len(found) == MAX_ANSWERS:
             break
-    return Choice([completed(table, reading) for reading in readings.values()], is_clear)
+        reading = with_date(table, proposal)
+        try:
+            reading = edited(reading, table, options) if options.roles else reading
+            found.setdefault(_outcome(table, reading), (scores[proposal], reading))
+        except InputError:
+            if not found:
+                raise
+    return list(found.values())
 
 
 def _fits(table: TableProfile, reading: Reading, given: Reading, options: ReadOptions) -> bool:
     """Whether a proposal is of the layout and orientation that were asked for, with the columns that were named."""
-    layout, has_columns = options.layout or "", given.labels or given.counts or given.sample is not None
+    layout = options.layout or ""
     if len(table.columns) == 1:
         wanted = _SAME_IN_ONE_COLUMN.get(layout, layout) or ("log" if given.labels else "counts" * bool(given.counts))
         return wanted in ("", reading.layout)
     if not reading.has_roles:
         # A frequency table may be given by its column of counts alone.
         same = reading.layout != "frequencies" or reading.counts[: len(given.counts)] == given.counts
-        return same and (layout == reading.layout or not (layout or has_columns or options.orientation))
+        return same and (layout == reading.layout or not (layout or given != Reading("table") or options.orientation))
     if options.orientation and reading.samples_in_rows != (options.orientation == "samples_in_rows"):
         return False
     if layout == "long":
         return reading.sample is not None
     # Whoever names the categories, or calls it a table, names any samples too.
-    if reading.sample != given.sample and reading.sample is not None and (given.labels or layout == "table"):
-        return False
-    return layout in ("", reading.layout) and bool(reading.labels or reading.counts)
+    adds_sample = reading.sample not in (None, given.sample) and (given.labels or layout == "table")
+    return layout in ("", reading.layout) and not adds_sample and bool(reading.labels + reading.counts)
 
 
 def _outcome(table: TableProfile, reading: Reading) -> Hashable:
@@ -100,35 +107,28 @@ def neighbours(table: TableProfile, reading: Reading) -> list[Reading]:
     """The likeliest readings that differ from this one in one respect, and keep all else that was chosen."""
     kept = replace(reading, taxonomy=(), metadata=())
     if reading.has_roles and not table.is_pair:
-        free = [replace(kept, labels=()), replace(kept, counts=()), replace(kept, sample=None)][
-            : 1 + 2 * (not kept.is_matrix)
-        ]
         edits = [replace(kept, samples_in_rows=not kept.samples_in_rows)] * (kept.is_matrix or kept.samples_in_rows)
-        for given in free:
-            found = (each for each in proposals(table, given) if _respects(each, kept) == 1 and each.has_roles)
-            edits += _likeliest(table, (each for each in found if each.samples_in_rows == kept.samples_in_rows), 3)
-        edits += _likeliest(table, frequency_tables(table, Reading("table")), 1)
+        for free in ("labels",) if kept.is_matrix else ("labels", "counts", "sample"):
+            found = proposals(table, replace(kept, **{free: getattr(Reading, free)}))
+            edits += _likeliest(table, (each for each in found if _differs_only(each, kept, free)), 1.5 * UNLIKELY)
+        edits += _likeliest(table, frequency_tables(table, Reading("table")), 0)
     else:
-        floor = score(table, kept) + 1.5 * UNLIKELY
-        edits = [
-            each for each in _likeliest(table, proposals(table, Reading("table")), 4) if score(table, each) > floor
-        ]
+        edits = _likeliest(table, proposals(table, Reading("table")), score(table, kept) + 1.5 * UNLIKELY)
     same = _outcome(table, reading), reading.sample
     return [each for each in dict.fromkeys(edits) if (_outcome(table, each), each.sample) != same]
 
 
-def _respects(one: Reading, other: Reading) -> int:
-    return (one.labels != other.labels) + (one.counts != other.counts) + (one.sample != other.sample)
+def _differs_only(one: Reading, other: Reading, respect: str) -> bool:
+    same = {"labels", "counts", "sample", "samples_in_rows"} - {respect}
+    return one.has_roles and one != other and all(getattr(one, name) == getattr(other, name) for name in same)
 
 
-def _likeliest(table: TableProfile, readings: Iterable[Reading], most: int) -> list[Reading]:
-    scores = {reading: score(table, reading) for reading in readings if is_sound(table, reading)}
-    return [
-        each for each in sorted(scores, key=scores.__getitem__, reverse=True)[:most] if scores[each] > 1.5 * UNLIKELY
-    ]
+def _likeliest(table: TableProfile, readings: Iterable[Reading], floor: float) -> list[Reading]:
+    scores = {reading: score(table, reading) for reading in readings if _is_sound(table, reading)}
+    return [each for each in sorted(scores, key=scores.__getitem__, reverse=True)[:3] if scores[each] > floor]
 
 
-def is_sound(table: TableProfile, reading: Reading) -> bool:
+def _is_sound(table: TableProfile, reading: Reading) -> bool:
     """Whether the first rows can be read so, and give neither one category nor as many as there are items."""
     if {*reading.labels, *reading.counts, reading.sample} & set(reading.ignored):
         return False

@@ -94,6 +94,10 @@ def day_order(table: TableProfile, column: int, first_line: int) -> tuple[bool, 
                 return int(parts[3]) <= 12, "settled"
         if len(days) < MAX_REMEMBERED:
             days += (day for day, _ in groupby(parts[0] for parts in map(found.get, batch.texts(column)) if parts))
+    return _likelier_order(days)
+
+
+def _likelier_order(days: list[str]) -> tuple[bool, Literal["settled", "likely", "open"]]:
     by_month, by_day = (list(map(Clock(day_first).__getitem__, days)) for day_first in (False, True))
     if by_month == by_day:
         return False, "settled"

@@ -43,8 +43,7 @@ def preview(table: TableProfile, reading: Reading, options: dict[str, Any], edit
 
 
 def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
-    account = intake.account
-    account.reading = str(reading)
+    intake.account.reading = str(reading)
     intake.describe(_sentence(table, reading))
     if reading.order is not None:
         intake.describe(f"Rows are ordered by {table.listed([reading.order])}.")
@@ -57,6 +56,11 @@ def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
             "Intervals are then too narrow, and drift or differences may appear where there are none. To forecast new "
             "categories, count each row as one item.",
         )
+    _left_out(table, reading, intake)
+    _nouns(table, reading, intake)
+
+
+def _left_out(table: TableProfile, reading: Reading, intake: Intake) -> None:
     if table.titles:
         first = quote(" ".join(filter(None, table.titles[0].cells)))
         intake.leave_out(f"{counted(len(table.titles), 'title or comment line')} above the table, from {first}")
@@ -68,6 +72,10 @@ def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
     unused = [column.number for column in table.columns if roles[column.number] == "ignored"]
     if unused and reading.layout != "baskets":
         intake.leave_out(f"the {'column' if len(unused) == 1 else 'columns'} {table.listed(unused)}")
+
+
+def _nouns(table: TableProfile, reading: Reading, intake: Intake) -> None:
+    account = intake.account
     if named := reading.labels[-1:] if reading.samples_in_rows else {reading.sample} - {None}:
         found = re.match(_SAMPLES, table[next(iter(named)) or 0].plain)
         account.samples_name = found and f"{found[0]}s"
@@ -83,7 +91,7 @@ def _sums_order_lines(table: TableProfile, reading: Reading) -> bool:
     if len(reading.counts) != 1 or not reading.labels or table[reading.counts[0]].word is not Word.QUANTITY:
         return False
     keys = [column for column in (*reading.labels, reading.sample) if column is not None]
-    return bool(table.dates or table.named(Word.TRANSACTION) or table.repeats(keys))
+    return table.has_orders or table.repeats(keys) > 0
 
 
 def _sentence(table: TableProfile, reading: Reading) -> str:

@@ -89,9 +89,9 @@ def with_roles(reading: Reading, table: TableProfile, given: dict[int, Role]) ->
         tuple(column for column, role in roles.items() if role == wanted)
         for wanted in ("category", "sample", "count", "date", "ignored")
     )
-    if not labels and not counts:
+    if not labels + counts:
         raise InputError("`roles` names nothing to count. Mark a column as the category, or as a count.")
-    if reading.layout == "lists" and not counts and not samples:
+    if reading.layout == "lists" and not counts + samples:
         return replace(reading, labels=labels)
     if reading.layout == "frequencies" and len(counts) > 1 and not labels:
         counts = reading.counts if set(counts) == set(reading.counts) else counts

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from unseen.errors import Offer
+from unseen.readers.cells import Kind
 from unseen.readers.checks import check_choice, check_tally, with_day_order
 from unseen.readers.choose import Choice, choose, holds, neighbours, settled
 from unseen.readers.describe import describe, preview
@@ -76,11 +77,11 @@ def _note_other_structure(table: TableProfile, reading: Reading, intake: Intake)
 
 
 def _offer_header(table: TableProfile, reading: Reading, intake: Intake) -> None:
-    given = intake.options.header
-    if table.may_have_header or given is not None or (reading.layout == "log" and table.header_line):
+    """Such as 'Beetle, 1, 2, 3', which may name the samples, or a log's first item, which may be no header."""
+    may_be_one = reading.is_matrix and table.columns[0].kind is Kind.TEXT
+    if intake.options.header is not None or (reading.layout == "log" if table.has_header else may_be_one):
         # Columns go by their numbers, since their names come and go with the header.
-        kept = {} if given is None and not intake.options.given() else as_options(reading, table, is_stated=False)
-        kept = {} if reading.layout == "frequencies" else kept
+        kept = as_options(reading, table, is_stated=False) if reading.has_roles else {}
         intake.offer(
-            f"The first row is {'data' if table.header_line else 'a header'}", **kept, header=not table.header_line
+            f"The first row is {'data' if table.has_header else 'a header'}", **kept, header=not table.has_header
         )

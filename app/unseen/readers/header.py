@@ -34,15 +34,18 @@ class Head:
         self.solid = several if self.least_filled > 1 else unmarked
         self.lower = self.solid[len(self.solid) // 2 :]
         self.width = Counter(extent(self.rows[i]) for i in self.lower).most_common(1)[0][0] if self.lower else 1
+        self.first, self.typed = self._typed_columns()
+
+    def _typed_columns(self) -> tuple[int, dict[int, Kind]]:
         kinds = self._column_kinds(self.lower)
         if Kind.NUMBER not in kinds:  # In a tiny table, one mistyped count can be all of the lower half.
             kinds = self._column_kinds(self.solid[1:] or self.solid, self.solid[:1])
-        self.first = next((column for column, kind in enumerate(kinds) if kind is not Kind.BLANK), 0)
+        first = next((column for column, kind in enumerate(kinds) if kind is not Kind.BLANK), 0)
         typed = [column for column, kind in enumerate(kinds) if kind in (Kind.NUMBER, Kind.DATE)]
         if self.least_filled == 1 and sum(Kind.TEXT in self.row_kinds[i] for i in self.lower) >= 3:
-            typed = []  # A log of codes, of which only some are all digits.
+            return first, {}  # A log of codes, of which only some are all digits.
         # The first column may hold labels that look like numbers, so it tells nothing where others can.
-        self.typed = {column: kinds[column] for column in typed if column > self.first or len(typed) == 1}
+        return first, {column: kinds[column] for column in typed if column > first or len(typed) == 1}
 
     def kinds_below(self, start: int) -> list[Kind]:
         return self._column_kinds([i for i in self.solid if i >= start] or list(range(start, len(self.rows))))
@@ -68,11 +71,6 @@ class Head:
         if header is None or wanted is False:
             return None, start if header is None else header
         return header, header + 1 + (self._is_units_row(header + 1) or self._has_corner_below(header))
-
-    def may_name_samples(self, i: int) -> bool:
-        """Such as 'Beetle, 1, 2, 3' or 'Bird, 2019', which could as well be a category with its counts."""
-        dated = re.fullmatch(r"(?:19|20)\d\d", self.rows[i][-1])
-        return self.row_kinds[i][0] is Kind.TEXT and bool(self.typed) and (len(self.typed) > 1 or bool(dated))
 
     def _has_corner_below(self, header: int) -> bool:
         """pandas names the columns' axis in the corner, and the rows' axis alone on the next line."""
@@ -112,18 +110,24 @@ class Head:
             return True
         if list(self.typed) == [0] and kinds[0] is Kind.BLANK and set(kinds[1:]) == {Kind.TEXT}:
             return [i] == self.solid[:1]  # Names of text columns, beside R's numbers of the rows.
-        if kinds[self.first + 1 :].count(Kind.NUMBER) > max(1, len(self.typed), len(kinds) - 1) / 2 + 1:
-            return False
-        short = self.width > 1 and len(cells) == self.width - 1 and self.grid.quotes_names
-        if extent(cells) < self.width - 1 or (self.filled[i] < min(2, self.width - self.first - 1) and not short):
-            return False
-        if self.filled[i] == 1 < self.least_filled and any(cells[self.first : self.first + 1]) and not short:
-            return False
-        if len(cells) > self.width + (cells[0] == "#") and self.grid.separator == " ":
+        if kinds[self.first + 1 :].count(Kind.NUMBER) > max(
+            1, len(self.typed), len(kinds) - 1
+        ) / 2 + 1 or not self._spans_table(i):
             return False
         above = [(kinds[min(column, len(kinds) - 1)], kind) for column, kind in self.typed.items()]
         words = sum(found is not kind and found is not Kind.BLANK for found, kind in above)
         return words > 0 and words >= sum(found is kind for found, kind in above) and not self._is_spoilt(i)
+
+    def _spans_table(self, i: int) -> bool:
+        """A title is a lone cell or, cut at its spaces, too many. R's header is one cell short."""
+        cells = self.rows[i]
+        if self.grid.separator == " " and len(cells) > self.width + (cells[0] == "#"):
+            return False
+        is_lone = self.filled[i] == 1 < self.least_filled and any(cells[self.first : self.first + 1])
+        is_full = self.filled[i] >= min(2, self.width - self.first - 1) and not is_lone
+        return extent(cells) >= self.width - 1 and (
+            is_full or (len(cells) == self.width - 1 and self.grid.quotes_names)
+        )
 
     def _known_words(self, i: int) -> int:
         return sum(word_of(cell) is not Word.UNKNOWN for cell in self.rows[i][:20] if cell[1:])
@@ -156,18 +160,12 @@ class Head:
         grouped = i > 0 and not self.rows[i - 1][0] and word_of(cells[0]) in _CORNER_WORDS
         if not below or not numbers or (len(set(numbers)) < len(numbers) and not grouped):
             return False
-        labelled = all(len(row) > self.first and row[self.first] for row in below)
-        if labelled and (len(cells) <= self.first or not cells[self.first] or len(cells) == self.width - 1 > 1):
-            return all(len(row) >= self.width for row in below)
-        if kind_of(cells[self.first]) is not Kind.TEXT:
-            return False
-        years = all(1900 <= number <= 2100 for number in numbers)
-        if word_of(cells[self.first]) in _CORNER_WORDS:
-            return years or len(numbers) > 1
-        steps = {after - before for before, after in pairwise(numbers)}
-        if years and steps and min(steps) > 0:
-            return steps == {1} or all(len(cell) < 4 for row in below for cell in row[self.first + 1 :])
-        return steps == {1} and len(numbers) >= 4
+        corner = "".join(cells[self.first : self.first + 1])
+        if (not corner or len(cells) == self.width - 1 > 1) and all(
+            any(row[self.first : self.first + 1]) for row in below
+        ):
+            return min(map(len, below)) >= self.width
+        return kind_of(corner) is Kind.TEXT and _name_samples(corner, numbers)
 
     def _text_header(self) -> int | None:
         """Where every column is text, a header is known by its words, or by being unlike the rows below."""
@@ -195,3 +193,11 @@ class Head:
         if unnamed_last and names[0] and (numbered or (has_row_names and word_of(names[0]) not in _CORNER_WORDS)):
             return ["", *names[: self.width - 1]]
         return names + [""] * (self.width - len(names) if unnamed_last else 0)
+
+
+def _name_samples(corner: str, numbers: list[float]) -> bool:
+    years = 1900 <= min(numbers) <= max(numbers) <= 2100
+    if word_of(corner) in _CORNER_WORDS:
+        return years or len(numbers) > 1
+    steps = {after - before for before, after in pairwise(numbers)}
+    return min(steps, default=0) > 0 if years else steps == {1} and len(numbers) >= 4

@@ -93,7 +93,7 @@ def _unlabelled(body: Body) -> Tally:
 
 def _matrix(body: Body) -> Tally:
     """A row for each category, or for each sample."""
-    table, reading, intake = body.table, body.reading, body.intake
+    reading, intake = body.reading, body.intake
     in_rows = reading.samples_in_rows
     extras = [(column,) for column in reading.metadata] if in_rows else [reading.taxonomy] * bool(reading.taxonomy)
     groups = [reading.labels] * bool(reading.labels) + extras
@@ -119,14 +119,19 @@ def _matrix(body: Body) -> Tally:
     counts = csr_array(
         (data, indices, np.append(0, lengths).cumsum(dtype=np.int32)), (lengths.size, len(reading.counts))
     )
+    empty = np.flatnonzero(~np.concatenate(filled)).tolist()
+    return _oriented(body, counts, texts, empty)
+
+
+def _oriented(body: Body, counts: csr_array, texts: list[list[str]], empty: list[int]) -> Tally:
+    table, reading = body.table, body.reading
     row_names = texts.pop(0) if reading.labels else None
     names = [table[column].title for column in reading.counts]
     flags: dict[str, Any] = {"may_hold_totals": reading.may_hold_totals, "may_hold_unclassified": True}
-    if in_rows:
+    if reading.samples_in_rows:
         samples = row_names or [f"row {row + 1}" for row in range(counts.shape[0])]
         metadata = {table[c].title: as_metadata(cells) for c, cells in zip(reading.metadata, texts, strict=True)}
         tally = Tally(counts, samples, names if table.has_header else None, metadata=metadata, **flags)
-        empty = np.flatnonzero(~np.concatenate(filled)).tolist()
         return _without_strays(tally, empty, body) if body.blanks and row_names else tally.without_samples(empty)
     flags["may_hold_unclassified"] = not row_names or nouns(table.names[reading.labels[-1]], "")[0] != "words"
     samples = names if len(names) > 1 else [ONLY_SAMPLE]
@@ -210,6 +215,11 @@ class _Moments:
         self.last = moments[-1]
         return moments[1:]
 
+    def report(self) -> None:
+        if self.undated:
+            message = f"{counted(self.undated, 'row')} had no date, and kept the place after the row above."
+            self.body.intake.note("undated_rows", message)
+
 
 def _records(body: Body) -> Tally:
     """A category comes in many rows: a log, records, or a long table."""
@@ -233,9 +243,7 @@ def _records(body: Body) -> Tally:
         entries.add(moments.of(rows) if in_order else 0, sample, codes, counts)
     if not entries.size or body.countless.number == entries.size:
         raise _no_counts(body)
-    if moments.undated:
-        message = f"{counted(moments.undated, 'row')} had no date, and kept the place after the row above."
-        intake.note("undated_rows", message)
+    moments.report()
     labels = categories.labels()
     del categories
     matrix, timeline = entries.finish((len(samples.names()), len(labels)), in_order and not body.fraction)

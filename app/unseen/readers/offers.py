@@ -75,15 +75,19 @@ def try_answers(error: InputError, others: list[Offer], options: ReadOptions, at
         for offer in offers[:MAX_TRIED]
         for each in _tried(offer, options, attempt, offer in answers, failures if offer is offers[0] else [])
     ]
-    sensible = [each for each in tried if len(answers) == 1 or not _is_nonsense(each[0])] or tried
-    error.readings = [offer for offer, _ in sensible] + [each for each in offers[MAX_TRIED:] if "sheet" in each.options]
-    if error.is_question and failures:
-        error.detail = (
-            f"{error.detail} The likeliest reading fails. {failures[0].detail}" if tried else failures[0].detail
-        )
-        error.args, error.needs = (error.detail,), error.needs or failures[0].needs
-    elif answers and sensible and not error.needs and "sheet" not in sensible[0][0].options:
-        error.preview = sensible[0][1] or error.preview
+    tried = [each for each in tried if len(answers) == 1 or not _is_nonsense(each[0])] or tried
+    error.readings = [offer for offer, _ in tried] + [each for each in offers[MAX_TRIED:] if "sheet" in each.options]
+    if error.is_question:
+        _show_first(error, tried, failures)
+
+
+def _show_first(question: InputError, tried: list[Tried], failures: list[InputError]) -> None:
+    """A question shows the preview of its likeliest answer, or else says why that one fails."""
+    if failures:
+        question.detail = f"{question.detail} The likeliest reading fails. " * bool(tried) + failures[0].detail
+        question.args, question.needs = (question.detail,), failures[0].needs
+    elif tried and "sheet" not in tried[0][0].options:
+        question.preview = tried[0][1] or question.preview
 
 
 def _tried(

@@ -144,8 +144,6 @@ class TableProfile:
     rows: list[Row]
     titles: list[Row] = field(default_factory=list)
     header_line: int | None = None
-    # Its first row could as well be a header.
-    may_have_header: bool = False
     # The first line where the header stands again. Such lines are left out.
     header_again: int | None = None
     # Numbers on one line, or wrapped over several, which the rows hold as one column.
@@ -198,18 +196,27 @@ class TableProfile:
         return not (len(self.numeric) > 10 and column.zeros - column.blanks >= 0.3 and not column.fractions)
 
     def _unlike_counts(self, column: ColumnProfile, among_whole: bool) -> bool:
-        values, several = column.numbers, len(self.columns) > 2
+        values = column.numbers
         if among_whole and column.fractions >= 0.5 and column.zeros < 0.5 and round(sum(values)) not in (1, 100):
             return True
-        if column.word in COUNT_WORDS or len(self.rows) < 3:
+        if column.is_index and len(values) > 8:
+            return True
+        if column.word in COUNT_WORDS or len(self.rows) < 3 or not values or len(self.columns) == 1:
             return False
-        if column is self.columns[0] and len(self.columns) > 1:
-            large = len(values) >= 5 and min(values) > max(99, 2 * max(self.columns[1].numbers, default=1e15))
-            if column.has_codes or (large and not several) or (column.is_index and (len(values) > 3 or self.texts)):
-                return True
-        years = several and all(1900 <= value <= 2100 for value in column.whole or [0])
-        negative = several and 5 * sum(value < 0 for value in values) >= max(10, len(values))
-        return years or negative or (column.is_index and len(values) > 8)
+        years = 1900 <= min(values) <= max(values) <= 2100
+        negative = 5 * sum(value < 0 for value in values) >= max(10, len(values))
+        return (len(self.columns) > 2 and (years or negative)) or (
+            column is self.columns[0] and self._starts_with_codes()
+        )
+
+    def _starts_with_codes(self) -> bool:
+        first, second, *rest = self.columns
+        large = not rest and len(self.rows) >= 5 and min(first.numbers) > max(99, 2 * max(second.numbers, default=1e15))
+        return first.has_codes or large or (first.is_index and (len(self.rows) > 3 or bool(self.texts)))
+
+    @property
+    def has_orders(self) -> bool:
+        return bool(self.dates or self.named(Word.TRANSACTION))
 
     @cached_property
     def run(self) -> list[ColumnProfile]:
@@ -310,22 +317,12 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
     if header_line is None and (run := _run_of_numbers(grid, options)):
         return run
     head = Head(grid)
-    headless = grid.names is not None or (options.layout == "baskets" and not options.header)
-    header, start = (
-        (None, 0) if headless else head.find_header(options.header or options.layout == "lists" or options.header)
-    )
-    if header_line is not None:
-        header, start = (index := [row.line for row in grid.head].index(header_line)), index + 1
+    header, start = _header(head, options, header_line)
     rows = [row for row in grid.head[start:] if grid.origin == "values" or not is_comment(row.cells)]
     if not rows:
         raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
-    again = [row.line for row in rows if header is not None and head.width > 1 and row.cells == grid.head[header].cells]
-    if again and header is not None:
-        line, cells = grid.head[header]
-        rest = grid.without(lambda number, row: number > line and list(map(spell, row)) == cells)
-        return replace(profile(rest, options, line), header_again=again[0])
     width = max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
-    names = head.names(header) if header is not None else list(grid.names or [""] * width)
+    names = list(grid.names or [""] * width) if header is None else head.names(header)
     table = TableProfile(
         grid,
         [re.sub(r"^Unnamed: \d+$", "", name) for name in names],  # As pandas calls a column that had no name.
@@ -333,10 +330,24 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
         rows,
         titles=grid.head[: start if header is None else header],
         header_line=None if header is None else grid.head[header].line,
-        may_have_header=header is None and not headless and head.may_name_samples(start),
     )
     _mark_checklist(table)
-    return table
+    return table if header is None else _with_one_header(table, grid.head[header], options)
+
+
+def _header(head: Head, options: ReadOptions, line: int | None) -> tuple[int | None, int]:
+    if line is not None:
+        return (index := [row.line for row in head.grid.head].index(line)), index + 1
+    if head.grid.names is not None or (options.layout == "baskets" and not options.header):
+        return None, 0
+    return head.find_header(options.layout == "lists" or options.header)
+
+
+def _with_one_header(table: TableProfile, header: Row, options: ReadOptions) -> TableProfile:
+    if len(table.names) < 2 or not (again := [row.line for row in table.rows if row.cells == header.cells]):
+        return table
+    rest = table.grid.without(lambda line, row: line > header.line and list(map(spell, row)) == header.cells)
+    return replace(profile(rest, options, header.line), header_again=again[0])
 
 
 def _mark_checklist(table: TableProfile) -> None:
@@ -356,17 +367,17 @@ def _run_of_numbers(grid: Grid, options: ReadOptions) -> TableProfile | None:
         return None
     rows = [row for row in grid.head if not is_comment(row.cells)]
     start = next((i for i, row in enumerate(rows[:10]) if extent(row.cells) > 1 and _mostly_numbers(row.cells)), None)
-    if start is None:
+    if start is None or not all(_is_title(row.cells, len(rows[start].cells)) for row in rows[:start]):
         return None
-    titles, numeric = rows[:start], rows[start:]
-    widths = [len(row.cells) for row in numeric]
-    header = any(extent(cells) > 1 and abs(extent(cells) - widths[0]) <= 1 for _, cells in titles)
-    if header or any(kind_of(cells[0]) is not Kind.TEXT for _, cells in titles):
+    if len(rows) > start + 1 and not _is_wrapped([row.cells for row in rows[start:]], grid.separator):
         return None
-    if len(numeric) > 1 and not _is_wrapped([row.cells for row in numeric], grid.separator):
-        return None
-    cells = [Row(line, [cell]) for line, cells in numeric for cell in cells[:200_000] if cell]
-    return TableProfile(grid, [""], [Kind.NUMBER], cells, titles, is_run=True)
+    cells = [Row(line, [cell]) for line, cells in rows[start:] for cell in filter(None, cells[:200_000])]
+    return TableProfile(grid, [""], [Kind.NUMBER], cells, rows[:start], is_run=True)
+
+
+def _is_title(cells: list[str], width: int) -> bool:
+    """Words that are too few or too many to be a header."""
+    return kind_of(cells[0]) is Kind.TEXT and (extent(cells) == 1 or abs(extent(cells) - width) > 1)
 
 
 def _is_wrapped(rows: list[list[str]], separator: str) -> bool:

@@ -28,13 +28,14 @@ MAX_FREQUENCY_LISTS = 10
 _UNITS_LABEL = re.compile(
     r"t|(?:(?:n|no|num|number)(?: of)? ?)?(?:(?:sampling )?unit|plot|trap|sample|quadrat)s?(?: (?:n|no|num|number))?"
 )
+_AS_UNITS = Offer(label="Treat the samples as sampling units (incidence)", options={"incidence": True})
 _AS_ABUNDANCE = Offer(label="Read the values as counts of items", options={"incidence": False, "units": None})
 
 
 def as_whole_counts(tally: Tally, intake: Intake) -> Tally:
     """Refuse fractions, or rebuild counts from them where the user gives the totals."""
     options, sizes = intake.options, tally.sample_sizes()
-    if tally.weights is not None or tally.incidence or not (tally.fraction or options.total or options.totals):
+    if tally.weights is not None or tally.incidence or not any((tally.fraction, options.total, options.totals)):
         if tally.fraction:
             raise not_a_count(tally.fraction, 0.5)
         return tally
@@ -62,7 +63,11 @@ def as_whole_counts(tally: Tally, intake: Intake) -> Tally:
     rows = np.split(tally.counts.data, tally.counts.indptr[1:-1])
     if not totals.any():
         raise _ask_for_totals(tally, rows, whole) if whole else _refusal(tally)
-    parts, exact = [], True
+    return _rebuilt(tally, rows, totals, whole, intake)
+
+
+def _rebuilt(tally: Tally, rows: list[Floats], totals: Floats, whole: int | None, intake: Intake) -> Tally:
+    options, sizes, parts, exact = intake.options, tally.sample_sizes(), [], True
     for name, shares, total, size in zip(tally.samples, rows, totals, sizes, strict=True):
         scale = total / (whole or size or 1)
         slack = scale * _rounding(shares)
@@ -232,23 +237,28 @@ def _with_leading_units(tally: Tally) -> Tally:
     return replace(tally.without_categories(firsts.tolist()), units=units.astype(int).tolist())
 
 
+def _as_checklist(tally: Tally, intake: Intake) -> Tally:
+    values = tally.counts.data
+    strays = int((values > 1).sum())
+    if not strays and tally.sums().max(initial=0) > 1:
+        intake.note("read_as_incidence", "No category comes twice in a sample, so this was read as presence.")
+        return _presence(tally)
+    if strays and values.size >= 8 * strays**2 and strays <= 1 + values.size / 100 and tally.sums().max() > 2:
+        sample = tally.samples[int(np.searchsorted(tally.counts.indptr, values.argmax(), side="right")) - 1]
+        raise Question(
+            f"The table holds only 0 and 1, but for {counted(strays, 'value')}, such as {values.max():,.0f} in "
+            f"{quote(sample)}. It may record presence, with a slip, or counts. Set `incidence`.",
+            [_AS_UNITS, _AS_ABUNDANCE],
+        )
+    return tally
+
+
 def as_incidence(tally: Tally, intake: Intake) -> Tally:
     """A checklist as presence in its units, and incidence frequencies checked against theirs."""
     options, values = intake.options, tally.counts.data
     several = len(tally.samples) >= MIN_UNITS and tally.poolable and not tally.units
-    as_units = Offer(label="Treat the samples as sampling units (incidence)", options={"incidence": True})
     if several and options.incidence is None and not (tally.is_exact or tally.incidence):
-        strays = int((values > 1).sum())
-        if not strays and tally.sums().max(initial=0) > 1:
-            intake.note("read_as_incidence", "No category comes twice in a sample, so this was read as presence.")
-            tally = _presence(tally)
-        elif strays and values.size >= 8 * strays**2 and strays <= 1 + values.size / 100 and tally.sums().max() > 2:
-            sample = tally.samples[int(np.searchsorted(tally.counts.indptr, values.argmax(), side="right")) - 1]
-            raise Question(
-                f"The table holds only 0 and 1, but for {counted(strays, 'value')}, such as {values.max():,.0f} in "
-                f"{quote(sample)}. It may record presence, with a slip, or counts. Set `incidence`.",
-                [as_units, _AS_ABUNDANCE],
-            )
+        tally = _as_checklist(tally, intake)
     if tally.incidence:
         tally = _presence(tally)
     elif not tally.units:
@@ -259,7 +269,7 @@ def as_incidence(tally: Tally, intake: Intake) -> Tally:
                 needs="units",
             )
         if several:
-            intake.offer(as_units.label, incidence=True, units=len(tally.samples))
+            intake.offer(_AS_UNITS.label, incidence=True, units=len(tally.samples))
         return tally
     units = tally.units or [len(tally.samples)]
     if tally.units and (over := np.flatnonzero(values > np.repeat(units, np.diff(tally.counts.indptr)))).size:

@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import pairwise
 from math import log
 from statistics import mean, median
+from string import digits
 
 import numpy as np
 
@@ -33,9 +34,10 @@ WEAK = -2.5
 UNLIKELY = -5.0
 NEVER = -20.0
 _CATEGORY_POINTS = {
-    **{Word.FEATURE: 6, Word.TAXON: 4, Word.NAME: 2, Word.LINEAGE: 2, Word.RANK: 0.5, Word.LEVEL: 0.1},
+    **{Word.FEATURE: 4.5, Word.TAXON: 4, Word.NAME: 2, Word.LINEAGE: 2, Word.RANK: 0.5, Word.LEVEL: 0.1},
     **{Word.UNKNOWN: 0, Word.ID: -0.1, Word.NUMBER: -0.1, Word.SAMPLE: -2, Word.GROUP: -2},
 }
+_VAGUE = re.compile("description|file.*|path|url|title|name|key")
 _COUNT_POINTS = {Word.COUNT: 3, Word.NUMBER: 2.5, Word.QUANTITY: 2.5, Word.TOTAL: 0.2}
 
 
@@ -51,7 +53,8 @@ def score(table: TableProfile, reading: Reading) -> float:
     if reading.layout == "frequencies":
         return 10 * bool(TIMES.fullmatch(table[reading.counts[0]].plain) and not table.named(Word.TAXON)) - 1
     if reading.is_matrix:
-        return _as_run(table, reading) + _as_names_of_rows(table, reading) + _orientation(table, reading)
+        lean = _lean_to_rows(table) * (1 if reading.samples_in_rows else -1)
+        return _as_run(table, reading) + _as_names_of_rows(table, reading) + min(0, lean)
     return _as_list(table, reading)
 
 
@@ -63,19 +66,22 @@ def as_count(table: TableProfile, column: ColumnProfile) -> float:
     values = [value for value in column.numbers if value] or [1]
     # Counts are often 1 or 2, and a few are far above the rest.
     looks = 0.35 * (1 - median(values) / (mean(values) or 1)) + 0.3 * min(1, 2 * column.ones) - 0.2 * column.zeros
-    looks = max(-0.3, min(0.6, looks)) - 0.25 - 0.3 * (len(column.distinct) < 3)
+    return max(-0.3, min(0.6, looks)) - 0.25 - 0.3 * (len(column.distinct) < 3) + _named_as_count(table, column)
+
+
+def _named_as_count(table: TableProfile, column: ColumnProfile) -> float:
+    is_wide = len(table.columns) > 4
+    vague = is_wide and column.plain in ("size", "value")
+    points = 5 if re.fullmatch(r"(?:individual ?)?count", column.plain) else _COUNT_POINTS.get(column.word, 0)
     if column not in table.countable:
-        return looks - (1 if column.word is Word.SHARE and not table.countable else 4)
+        return -1 if column.word is Word.SHARE and not table.countable else -4
     if column.fractions > 0.1:
-        return looks - (2 if len(table.columns) > 4 and column.word not in COUNT_WORDS else 0.3)
-    if column.word is Word.QUANTITY and (table.dates or table.named(Word.TRANSACTION)):
-        return looks - 1.5  # An order line is one draw, however many units it is for.
-    if column.word not in (Word.COUNT, Word.NUMBER, Word.QUANTITY) and not column.ones and len(table.rows) >= 20:
-        return looks - (1.5 if len(table.texts + table.dates) > 2 else 0.3)
-    if column.blanks > 0.5 and len(table.columns) > 4:
-        return looks - 0.3 * (column.word not in COUNT_WORDS)
-    exact = re.fullmatch(r"(?:individual ?)?count", column.plain)
-    return looks + (5 if exact else _COUNT_POINTS.get(column.word, 0.1 * bool(re.search("count|total", column.plain))))
+        return -2 if is_wide and not points else -0.3
+    if column.word is Word.QUANTITY and table.has_orders:
+        return -1.5  # An order line is one draw, however many units it is for.
+    if points < 1 and not column.ones and len(table.rows) >= 20:
+        return -1.5 if len(table.texts + table.dates) > 2 else -0.3
+    return 0.3 * bool(points) - 0.3 if vague or (is_wide and column.blanks > 0.5) else points
 
 
 @once
@@ -83,27 +89,22 @@ def as_category(table: TableProfile, column: ColumnProfile) -> float:
     tallies = list(Counter(column.values).values())
     # Categories are many and have names, and some come far more often than others.
     named = mean(sum(map(str.isalpha, value)) > 0.7 * len(value) for value in column.values[:50])
-    looks = min(1, log(len(tallies)) / log(20)) + 1 - median(tallies) / mean(tallies) + named - 2 * column.blanks
+    many = min(1, log(len(tallies)) / log(20)) - (len(tallies) < 5)
+    looks = 0.25 * (many + 1 - median(tallies) / mean(tallies) + named - 2 * column.blanks)
     points = _CATEGORY_POINTS.get(column.word, -4)
-    if (
+    if column.values.count("") > 0.7 * len(table.rows) or (len(tallies) == 1 and len(table.rows) >= 10):
+        return looks - 3
+    # Among many columns of words, a 'name' or a 'description' need not be what is counted.
+    if len(table.texts) > 3 and (_VAGUE.fullmatch(column.plain) or column.blanks > 0.6):
+        return looks + min(0, points)
+    if column.kind is not Kind.TEXT and points <= 0:
+        return looks + points - (2 if column.word is Word.UNKNOWN and table.texts else 0.2)
+    taxa = (
         column.word in (Word.UNKNOWN, Word.TAXON)
         and len(tallies) > 3
         and mostly(CATEGORY_NAME, sorted(column.distinct))
-    ):
-        points = max(3.5, points + 0.2)
-    # Among many columns of words, a 'name' or a 'description' need not be what is counted.
-    vague = len(table.texts) > 3 and (
-        re.fullmatch("description|file.*|path|url|title|name|key", column.plain) or column.blanks > 0.6
     )
-    useless = column.values.count("") > 0.7 * len(table.rows) or (len(tallies) == 1 and len(table.rows) >= 10)
-    if vague or useless:
-        points = -3 if useless else 0
-    numeric = column.kind is not Kind.TEXT and points <= 0
-    return (
-        points
-        + 0.25 * (looks - (len(tallies) < 5))
-        - numeric * (2 if column.word is Word.UNKNOWN and table.texts else 0.2)
-    )
+    return looks + (max(3.5, points + 0.2) if taxa else points)
 
 
 def as_sample(table: TableProfile, column: ColumnProfile) -> float:
@@ -116,21 +117,23 @@ def as_sample(table: TableProfile, column: ColumnProfile) -> float:
 
 
 def _as_list(table: TableProfile, reading: Reading) -> float:
-    counts = as_count(table, table[reading.counts[0]]) if reading.counts else 0
-    labels = _as_labels(table, reading) - _best_category(table)
+    first, last = table.columns[0], table.columns[-1]
     if reading.samples_in_rows:
         # Such as 'quadrat, fern', with a 0 or a 1 in each row.
-        marks = table.columns[-1]
-        alone = marks.word is Word.UNKNOWN and marks.has_only_marks and table.columns[0].word is Word.SAMPLE
-        return 3 if alone else NEVER
+        return 3 if (first.word, last.word) == (Word.SAMPLE, Word.UNKNOWN) and last.has_only_marks else NEVER
+    points = _as_labels(table, reading) - _best_category(table) + sum(as_count(table, table[c]) for c in reading.counts)
     if reading.sample is None:
-        return counts + labels
+        return points
+    sample, keys = table[reading.sample], (*reading.labels, reading.sample)
+    if not reading.labels and len(table.columns) == 2:
+        # A sample and a count: each row is a category of its own.
+        return points + (3 if sample.word is Word.SAMPLE and sample.repeats > 0.5 else -1)
     # Where nothing is named, a long table is known by samples that share their categories, and list each once.
-    keys = (*reading.labels, reading.sample)
     is_long = all(table[column].word is Word.UNKNOWN for column in keys) and not table.repeats(keys)
-    are_keys = table.names == ["", "", "count"] and reading.sample == 0  # As those of a mapping, or an index.
-    shared = is_long and reading.counts and reading.labels and table.repeats(reading.labels) >= REPEATING
-    return counts + labels + as_sample(table, table[reading.sample]) + bool(shared) * (1.5 if are_keys else 0.03)
+    if is_long and reading.counts and reading.labels and table.repeats(reading.labels) >= REPEATING:
+        # The keys of a mapping, or of an index, come in that order.
+        points += 1.5 if table.names == ["", "", "count"] and sample is first else 0.03
+    return points + as_sample(table, sample)
 
 
 @once
@@ -141,35 +144,28 @@ def _best_category(table: TableProfile) -> float:
 
 def _as_labels(table: TableProfile, reading: Reading) -> float:
     if not reading.labels:
-        # Each row is a category of its own, which is plain where all that it names is its sample.
-        return (-0.3 if len(table.texts) != 1 else -2) + 3 * (
-            reading.sample is not None
-            and len(table.columns) == 2
-            and table[reading.sample].word is Word.SAMPLE
-            and table[reading.sample].repeats > 0.5
-        )
+        return -2 if len(table.texts) == 1 else -0.3
     *above, last = (table[column] for column in reading.labels)
-    points, repeats = as_category(table, last), table.repeats(reading.labels)
-    if above:
-        is_path = {column.word for column in above} <= {Word.RANK, Word.LEVEL}
-        points = points + _as_path(above, last) if is_path else min(points, 0.5) - 0.5
+    points, repeats = _as_path(table, above, last) if above else as_category(table, last), table.repeats(reading.labels)
     if not reading.counts:
         # Items come again. Where they hardly do, the numbers beside them are their counts.
         is_list = table.countable and repeats < (0.5 if len(table.columns) == 2 else REPEATING)
-        return points - (6 if not repeats and (table.numeric or len(table.rows) >= 10) else 2 if is_list else 0)
+        return points - (6 if not repeats and (table.numeric or len(table.rows) >= 10) else 2 * bool(is_list))
     names_each_row = not (repeats or above or table.dates or last in table.countable or last.is_index)
     return points + 2 * (names_each_row and points < 1 and last.word is not Word.SAMPLE)
 
 
-def _as_path(above: list[ColumnProfile], last: ColumnProfile) -> float:
+def _as_path(table: TableProfile, above: list[ColumnProfile], last: ColumnProfile) -> float:
+    points = as_category(table, last)
+    if not {column.word for column in above} <= {Word.RANK, Word.LEVEL}:
+        return min(points, 0.5) - 0.5
     if last.word is not Word.TAXON:
-        return 0.2 if last.word is Word.NAME else 1.5
+        return points + (0.2 if last.word is Word.NAME else 1.5)
     # An epithet needs its genus, which a whole name starts with.
-    whole = sum(
-        len(genus) > 2 and name.startswith(genus) for genus, name in zip(above[-1].values, last.values, strict=True)
-    )
+    pairs = zip(above[-1].values, last.values, strict=True)
+    whole = sum(len(genus) > 2 and name.startswith(genus) for genus, name in pairs)
     epithets = above[-1].plain == "genus" or not any(" " in name for name in last.distinct)
-    return 1.3 if epithets and 10 * whole < len(last.values) else -2
+    return points + (1.3 if epithets and 10 * whole < len(last.values) else -2)
 
 
 # A matrix: a run of counts, the names of its rows, and which way it lies.
@@ -201,7 +197,9 @@ def odd_edges(table: TableProfile) -> tuple[int, int]:
     def is_odd(column: ColumnProfile, is_alike: bool) -> bool:
         steady = max(column.numbers, default=0) < 5 * median(column.numbers or [0])
         dense = column.zeros <= 0.05 and zeros > (0.2 if steady else 0.5) and len(table.rows) >= 10
-        unlike = styled > 0.7 * len(run) and _style(column) != style and (any(alike) or column.zeros < zeros / 2)
+        unlike = (
+            styled > 0.7 * len(run) and _style(column) != style and column.zeros < (0.9 if any(alike) else zeros / 2)
+        )
         beside = column.number in measured and not column.fractions and column.zeros < 0.3
         named = column.word not in (Word.UNKNOWN, Word.PERIOD, Word.GROUP, run[len(run) // 2].word)
         large = column is table.columns[0] and min(column.numbers, default=0) > max(99, *run[1].numbers)
@@ -260,18 +258,9 @@ def _as_names_of_rows(table: TableProfile, reading: Reading) -> float:
     if reading.samples_in_rows:
         known = mean(name in table.known_samples for name in last.values[:50])
         return first + known + 0.04 * (last.word is Word.SAMPLE) - 0.3 * bool(repeats) - 0.02 * len(reading.labels)
-    if repeats:
-        return (
-            -3
-            if any(not c.repeats for c in table.texts + table.named(Word.FEATURE))
-            else 0.01 * _as_labels(table, reading) - 0.6
-        )
-    return first + 0.005 * _as_labels(table, reading) - 0.02 * (len(reading.labels) - 1)
-
-
-def _orientation(table: TableProfile, reading: Reading) -> float:
-    lean = _lean_to_rows(table)
-    return min(0, lean if reading.samples_in_rows else -lean)
+    if repeats and any(not column.repeats for column in table.texts + table.named(Word.FEATURE)):
+        return -3
+    return first + 0.005 * _as_labels(table, reading) - 0.02 * (len(reading.labels) - 1) - 0.6 * bool(repeats)
 
 
 @once
@@ -279,30 +268,20 @@ def _lean_to_rows(table: TableProfile) -> float:
     """The points for samples in rows, less those for samples in columns."""
     run = table.run if len(table.run) > 1 else table.numeric
     others = [c for c in table.columns[:20] if c not in run and c.kind is not Kind.BLANK]
-    corner = next((column for column in others if column.kind is Kind.TEXT), others[0] if others else None)
-    rows, columns = corner.values[:50] if corner else [], [c.name for c in run[:50] if c.name]
+    corner = sorted(others, key=lambda column: column.kind is not Kind.TEXT)[:1]
+    rows, columns = corner[0].values[:50] if corner else [], [c.name for c in run[:50] if c.name]
     points = _as_samples(table, rows, len(table.rows) < 5 * len(run)) - _as_samples(table, columns, True)
-    words = {column.word for column in others}
-    if words & {Word.SAMPLE, Word.DATE, Word.PERIOD} or table.dates or (corner and corner.word is Word.GROUP):
-        points += 4.5
-    points += 1.5 * (Word.MEASURE in words)
-    points -= 2.5 * bool(corner and corner.word in CATEGORY_WORDS) + 4 * bool(words & {Word.RANK, Word.LINEAGE})
-    if len(table.rows) == 1:
-        return points + 3
-    if not columns or all(name == f"V{number}" for number, name in enumerate(columns, 1)):
-        # With no names it is species by samples, as for SpadeR and iNEXT, unless it is a few long lines.
-        return points + (3 if not columns and len(table.rows) <= 5 and len(run) > 2 * len(table.rows) else -3)
-    return points + _shape(table, run)
+    words, corner_words = {column.word for column in others}, {column.word for column in corner}
+    points += 4.5 * bool(words & {Word.SAMPLE, Word.DATE, Word.PERIOD} or table.dates or Word.GROUP in corner_words)
+    points += 1.5 * (Word.MEASURE in words) - 4 * bool(words & {Word.RANK, Word.LINEAGE})
+    return points - 2.5 * bool(corner_words & {*CATEGORY_WORDS}) + _shape(table, run)
 
 
 def _as_samples(table: TableProfile, names: list[str], may_be_numbered: bool) -> float:
-    numbered = may_be_numbered and names == [str(number) for number in range(1, len(names) + 1)] != []
-    like = (
-        4
-        if mostly(SAMPLE_NAME, names)
-        else 3
-        if may_be_numbered and mostly(re.compile(r"[sS]\d+"), names)
-        else 2 * numbered
+    """S1 is for a sample or a site, but sometimes for a species. Plain numbers say less still."""
+    numbered = 2 * (names == [str(number) for number in range(1, len(names) + 1)] != [])
+    like = max(
+        4 * mostly(SAMPLE_NAME, names), may_be_numbered * max(numbered, 3 * mostly(re.compile(r"[sS]\d+"), names))
     )
     known = sum(name in table.known_samples for name in names) / max(1, len(names))
     return 20 * known + like - 5 * mostly(CATEGORY_NAME, names)
@@ -310,6 +289,10 @@ def _as_samples(table: TableProfile, names: list[str], may_be_numbered: bool) ->
 
 def _shape(table: TableProfile, run: list[ColumnProfile]) -> float:
     """Samples are fewer than categories, and more alike in size. Either alone is not enough."""
+    if len(table.rows) == 1 or (not table.has_header and len(table.rows) <= 5 and len(run) > 2 * len(table.rows)):
+        return 3
+    if all(column.name in ("", f"V{number}") for number, column in enumerate(run, 1)):
+        return -3  # With no names it is species by samples, as for SpadeR and iNEXT.
     height = len(table.rows) if table.grid.is_short else 2 * max(len(table.rows), len(run))
     points = (1.2 if min(len(run), height) <= 3 else 0.6) * float(np.sign(len(run) - height))
     some = [column.numbers for column in run[:: 1 + len(run) // 150] if len(column.numbers) == len(table.rows)]
@@ -369,18 +352,24 @@ def _as_pair(table: TableProfile, reading: Reading) -> float:
     if reading.samples_in_rows:
         return NEVER
     if reading.is_matrix:
-        twins = len({re.sub(r"\w$|\d+", "", column.plain) for column in (first, second)} - {""}) == 1
-        return (
-            8 * (twins and first.plain != second.plain) + 0.2 * table.has_header - 0.1 - 4 * (len(table.countable) < 2)
+        twins = (
+            first.plain != second.plain and first.plain.rstrip(digits)[:-1] == second.plain.rstrip(digits)[:-1] != ""
         )
+        return 8 * twins + 0.2 * table.has_header - 0.1 - 4 * (len(table.countable) < 2)
+    return _as_numbered(table, first, second, b) if usual or first not in table.countable else -1
+
+
+def _as_numbered(table: TableProfile, first: ColumnProfile, second: ColumnProfile, counts: list[int]) -> float:
     if first not in table.countable and (table.has_header or not first.is_index):
         return 6 - 2 * bool(first.repeats) - 4 * (second not in table.countable)
     if first.repeats:
         return -2
     # A ranking falls like a histogram, but has no gaps and ends in ties. A histogram is never mere noise.
-    ranked = first.is_index and b == sorted(b, reverse=True) and (len(a) > 15 or b[-2:-1] == b[-1:])
-    noise = len(a) > 20 and rises(a) and smoothness(b) < 0.3
-    return usual * (3 * (ranked or table.grid.from_uniq) + 2 * noise + 0.5 * (second.word in COUNT_WORDS)) - (not usual)
+    ranked = (
+        first.is_index and counts == sorted(counts, reverse=True) and (len(counts) > 15 or counts[-2:-1] == counts[-1:])
+    )
+    noise = len(counts) > 20 and rises(first.numbers) and smoothness(counts) < 0.3
+    return 3 * (ranked or table.grid.from_uniq) + 2 * noise + 0.5 * (second.word in COUNT_WORDS)
 
 
 def _as_histogram(table: TableProfile, times: ColumnProfile, many: ColumnProfile, ordered: bool, falls: bool) -> float:

@@ -261,33 +261,41 @@ def _grade(grid: Grid, start: str) -> tuple[int, float]:
     numeric = sum(Kind.NUMBER in row for row in kinds) >= len(kinds) / 2
     if grid.separator == "\t" and len(split) >= 0.9 * len(rows):
         return 3 if numeric or agreement == 1 else 1, 1.0
-    if grid.separator not in _LOOSE:
-        return (3 if numeric else 1, agreement) if numeric or agreement >= 0.8 else (0, 0.0)
+    if grid.separator in _LOOSE:
+        return _grade_loose(grid.separator, kinds, agreement, quoted=start.count('" "') >= len(rows))
+    return (3 if numeric else 1, agreement) if numeric or agreement >= 0.8 else (0, 0.0)
+
+
+def _grade_loose(separator: str, kinds: list[list[Kind]], agreement: float, quoted: bool) -> tuple[int, float]:
+    """Spaces and colons are also part of labels, so they need numbers or dates at the ends of the lines."""
     ends_in_number = sum(row[-1] is Kind.NUMBER for row in kinds) >= 0.66 * len(kinds)
-    if grid.separator == ":":
+    if separator == ":":
         return (1, 0.5) if ends_in_number and all(len(row) == 3 and row[0] is Kind.TEXT for row in kinds) else (0, 0.0)
-    if ends_in_number and len(split) >= 0.66 * len(rows):
+    if ends_in_number:
         return 2, agreement
-    quoted = start.count('" "') >= len(rows)
     opens_typed = sum(row[0] in (Kind.NUMBER, Kind.DATE) for row in kinds) >= 0.9 * len(kinds)
-    return (1, 0.6) if quoted or opens_typed or (numeric and agreement >= 0.95) else (0, 0.0)
+    numeric = agreement >= 0.95 and all(Kind.NUMBER in row for row in kinds)
+    return (1, 0.6) if quoted or opens_typed or numeric else (0, 0.0)
 
 
 def _is_log(grid: Grid, texts: list[str], agreement: float) -> bool:
     """Whether these are repeating items, such as 'Route 66' or 'Smith, Ann', that only look like columns."""
-    rows, mark, first = _data_rows(grid), grid.separator, grid.head[0].cells
-    distinct = len({tuple(row.cells) for row in grid.head})
-    if distinct > 0.9 * len(grid.head) or all(kind_of(cells[0]) is not Kind.TEXT for cells in rows):
+    rows, mark = _data_rows(grid), grid.separator
+    starts, ends = ({kind_of(cells[side]) for cells in rows} for side in (0, -1))
+    if len({tuple(row.cells) for row in grid.head}) > 0.9 * len(grid.head) or Kind.TEXT not in starts:
         return False
-    ends = [kind_of(cells[-1]) for cells in rows]
-    if len(first) > 1 and kind_of(first[-1]) is Kind.TEXT and set(ends) == {Kind.NUMBER}:
+    first = grid.head[0].cells
+    is_headed = len(first) > 1 and kind_of(first[-1]) is Kind.TEXT and ends == {Kind.NUMBER}
+    if is_headed or (Kind.NUMBER in ends and any(word_of(row.cells[-1]) in COUNT_WORDS for row in grid.head[:10])):
         return False
-    if 2 * ends.count(Kind.NUMBER) >= len(rows) and any(word_of(r.cells[-1]) in COUNT_WORDS for r in grid.head[:10]):
-        return False
-    prose = mark in _LOOSE or (mark != "\t" and all(f"{mark} " in text for text in texts if mark in text))
-    lineages = mark == ";" and "__" in texts[0] and Kind.NUMBER not in ends
     one_stem = len({row.cells[0] for row in grid.head}) == 1
-    return (prose or lineages or agreement < 0.9) and (len(grid.head) >= 10 or Kind.TEXT in ends or one_stem)
+    return _is_prose(mark, texts, agreement) and (len(grid.head) >= 10 or Kind.TEXT in ends or one_stem)
+
+
+def _is_prose(mark: str, texts: list[str], agreement: float) -> bool:
+    spaced = mark != "\t" and all(f"{mark} " in text for text in texts if mark in text)
+    lineages = mark == ";" and "__" in texts[0] and not texts[0][-1].isdigit()
+    return mark in _LOOSE or spaced or lineages or agreement < 0.9
 
 
 def _spaced_label(start: Text, is_given: bool) -> slice | None:
@@ -301,15 +309,18 @@ def _spaced_label(start: Text, is_given: bool) -> slice | None:
         return None
     if [word_of(cell) in COUNT_WORDS for cell in grid.head[0].cells] == [False, True]:
         return slice(-1)
-    # Tools such as `wc` indent their counts, and the labels after them may well end in a number.
-    indented = re.search(r"(?m)^ +\d", start.start) and not is_index([row.cells[0] for row in grid.head])
-    for label_first in (False, True) if indented else (True, False):
-        runs = sorted((row[::-1] if label_first else row).index(False) for row in worded)
+    return _beside_numbers(grid, worded, indented=bool(re.search(r"(?m)^ +\d", start.start)))
+
+
+def _beside_numbers(grid: Grid, rows: list[list[bool]], indented: bool) -> slice | None:
+    """`rows` say which cells are numbers. Tools such as `wc` indent their counts, whose labels may end in a number."""
+    counts_first = indented and not is_index([row.cells[0] for row in grid.head])
+    names = [len(row.cells) for row in grid.head[:10] if all(kind_of(cell) is Kind.TEXT for cell in row.cells)]
+    for label_first in (not counts_first, counts_first):
+        runs = sorted((row[::-1] if label_first else row).index(False) for row in rows)
         if numbers := runs[len(runs) // 10]:
-            words = {len(row) - numbers for row in worded}
-            names = [row.cells for row in grid.head[:10] if all(kind_of(cell) is Kind.TEXT for cell in row.cells)]
             # The same number of words in every row, each with a name above it: they are columns.
-            if len(words) == 1 and max(words) > 1 and any(len(cells) == len(worded[0]) for cells in names):
+            if len(set(map(len, rows))) == 1 and len(rows[0]) > numbers + 1 and len(rows[0]) in names:
                 return None
             return slice(-numbers) if label_first else slice(numbers, None)
     return None

@@ -131,15 +131,11 @@ def _adding_up(labels: list[str], named: list[int], sums: Floats, last: int) -> 
     for row in named:
         value, label, plain = sums[row], labels[row].lower(), _PLAIN_TOTAL.fullmatch(labels[row])
         grand = min(abs(value - whole) for whole in (rest, rest - spare, everything - value)) <= 1e-9 * value
-        stale = plain and row in (0, last) and value >= largest and (last > 1 or value > largest)
-        section = row - previous > 1 and value == before[row] - before[previous + 1]
-        subtotal = section and (len(named) > 1 or "sub" in label or row > 3) and (row - previous > 2 or len(label) > 5)
         # N is a total only as ecologists write it, at the end.
-        if (
-            (grand and (last > 1 or plain) and (len(label) != 1 or row == last))
-            or stale
-            or (subtotal and "total" in label)
-        ):
+        grand = grand and (last > 1 or plain) and (len(label) != 1 or row == last)
+        stale = plain and row in (0, last) and value >= largest + (last <= 1)
+        subtotal = "total" in label and row - previous > 1 and value == before[row] - before[previous + 1]
+        if grand or stale or (subtotal and (len(named) > 1 or label != "total")):
             found.append(row)
             previous = row
     others = sorted(set(named) - set(found))

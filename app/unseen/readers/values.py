@@ -250,7 +250,12 @@ def _from_object(document: Mapping[Any, Any], intake: Intake) -> Found:
         return from_columns(document, intake)
     if not kinds & {dict, list}:
         return from_counts({key: _number(value) for key, value in document.items()})
-    flat = kinds == {dict} and all(isinstance(count, Real) for value in values for count in value.values())
+    return _from_nested(document, intake)
+
+
+def _from_nested(document: Mapping[Any, Any], intake: Intake) -> Stated:
+    values = list(document.values())
+    flat = all(type(value) is dict and all(isinstance(count, Real) for count in value.values()) for value in values)
     if flat and "children" not in document:
         labels = [label for value in values for label in value]
         # Samples share their categories, while the branches of a hierarchy hardly do.

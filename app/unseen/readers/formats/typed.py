@@ -40,6 +40,11 @@ def read_typed(text: Text, intake: Intake) -> Stated | Grid | None:
         return None
     intake.recognise("Text")
     line = text.whole.strip()
+    return _read_code(line, intake) or _read_line(line, intake) or _read_names(line, intake)
+
+
+def _read_code(line: str, intake: Intake) -> Stated | Grid | None:
+    """As R and Python write a vector or a mapping."""
     if vector := _VECTOR.fullmatch(line):
         values = " ".join(re.sub(r"(?<=\d)L\b", "", vector[1] or vector[2] or "").split())
         if pairs := _all_matches(_PAIR, values if "=" in values else "?"):
@@ -50,11 +55,11 @@ def read_typed(text: Text, intake: Intake) -> Stated | Grid | None:
         return _labelled(pairs, intake)
     if re.match(r"\[1\] +\d", line):
         return delimited(Text.of(" ".join(re.sub(r"\[\d+\]", "", line).split())), " ")
-    if _GROUPED_LIST.fullmatch(line) and re.search(r"\d,\d", line):
-        intake.describe("A comma with no space after it separates thousands.")
-        return delimited(Text.of(re.sub(r",(?=\d)", "", line)), ",")
-    if "\n" not in line and (found := _read_line(line, intake)):
-        return found
+    return None
+
+
+def _read_names(line: str, intake: Intake) -> Stated | None:
+    """Names that each have a count, or a list of counts."""
     # Where a name repeats, as in 'Apollo (11)' or 'sp 1, sp 2', the number is part of an item's name.
     pairs = _all_matches(_MARKED if "\n" in line else _SPACED, line)
     if len(dict(pairs)) == len(pairs) > 1:
@@ -73,6 +78,11 @@ def read_typed(text: Text, intake: Intake) -> Stated | Grid | None:
 
 def _read_line(line: str, intake: Intake) -> Stated | Grid | None:
     """Such as 'oak: 5, ash: 3', the histogram '1:900, 2:40', or the items 'oak, ash, oak'."""
+    if "\n" in line:
+        return None
+    if _GROUPED_LIST.fullmatch(line) and re.search(r"\d,\d", line):
+        intake.describe("A comma with no space after it separates thousands.")
+        return delimited(Text.of(re.sub(r",(?=\d)", "", line)), ",")
     pairs = _all_matches(_PAIR, line) or _all_matches(_ALTERNATING, line)
     if len(pairs) > 1 and all(re.fullmatch("[0-9]{1,16}", label) for label, _ in pairs):
         if intake.options.layout != "counts":
