@@ -184,7 +184,7 @@ def _statement(result: Result, groups: Groups, test: GroupTest, terms: Terms) ->
     lead = ", ".join([*([] if kind else [_where(result, groups, terms), *tests.conditions(test, result)]), ""])
     statistic, after = "F" if test.welch_f is None else "Welch's F", ""
     statistics = tests.statistics(test, statistic, test.f, "permutation " * test.permuted)
-    share = f"{tests.explained(test.r2)} of the variance"
+    share = f"{tests.explained(test.r2)} of the {'remaining ' * (test.scheme == 'within_blocks')}variance"
     if test.slope:
         before = f"{measure} {'rose' if test.slope.estimate > 0 else 'fell'} by "
         figure = f"{_small(abs(test.slope.estimate))} {unit} for each unit of {name}"
