@@ -131,6 +131,12 @@ def test_no_axis_explains_more_than_all():
     assert ordination.of_positive and 0.9 < sum(ordination.explained) <= 1
 
 
+def test_bray_curtis_of_proportions():
+    rows = np.array([draw(40, size, seed=size) for size in (200, 300, 900)])
+    matrix = analyse(table_of(rows), dissimilarity="bray_curtis_proportions").turnover.matrix.square()
+    assert squareform(matrix) == approx(pdist(rows / rows.sum(axis=1, keepdims=True), "braycurtis"), abs=1e-7)
+
+
 def test_bray_curtis_of_samples_as_they_are(monkeypatch):
     monkeypatch.setattr(dissimilarity, "CELLS_AT_ONCE", 100)
     rng = np.random.default_rng(5)

@@ -107,8 +107,9 @@ def accumulation(groups: Groups, further: int, words: Words, units: str, level: 
     return Figure(
         "groups-by-samples",
         f"{capital(words.categories)} found in each group, by its number of {units}",
-        f"Dots are the groups with all their {units}, solid lines the mean over fewer, and dashed lines the forecast. "
-        + (f"Bands are {level * 100:g}% intervals." if banded else "The table of groups has the forecasts' intervals."),
+        f"Dots are the groups with all their {units}, and solid lines the mean over fewer."
+        + " Dashed lines are the forecast." * any(line.style == "dashed" for line in series)
+        + f" Bands are {level * 100:g}% intervals." * banded,
         Axis(capital(units)),
         Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
         series,

@@ -35,8 +35,8 @@ MOST_WORK = 2e9
 
 
 def check(table: CountTable, context: Context) -> None:
-    if table.incidence and context.options.dissimilarity == "morisita":
-        raise OptionError({"dissimilarity": "Morisita's index needs counts. For presences, choose another."})
+    if table.incidence and context.options.dissimilarity not in (None, "bray_curtis", "jaccard"):
+        raise OptionError({"dissimilarity": "It needs counts. For presences, choose Bray-Curtis or Jaccard."})
     if context.options.dissimilarity and (fault := _too_large(table, context)):
         raise OptionError({"dissimilarity": fault})
 
@@ -112,6 +112,8 @@ def _dissimilarities(table: CountTable, rows: Integers, context: Context, depth:
         return dissimilarity.jaccard(table.counts, depth, rows)
     if context.options.dissimilarity == "morisita":
         return dissimilarity.morisita(table.counts, rows)
+    if context.options.dissimilarity == "bray_curtis_proportions":
+        return dissimilarity.plain_bray_curtis(dissimilarity.proportions(table.counts[rows]))
     if depth:
         return dissimilarity.bray_curtis(table.counts, depth, rows)
     if table.incidence:

@@ -116,7 +116,7 @@ def _completeness(groups: Groups, units: str, terms: Terms) -> Table:
 
     return Table(
         "groups-completeness",
-        "How complete each group is",
+        "What each group has shown",
         [
             Column("group", groups.by, None),
             Column("samples", capital(units), exact),
@@ -127,5 +127,7 @@ def _completeness(groups: Groups, units: str, terms: Terms) -> Table:
         ],
         [[g.name, g.samples, g.categories, g.coverage, g.richness, *gains(g)] for g in groups.levels],
         f"Coverage of presences is the share of a further {singular(units)}'s {categories} that the group has already "
-        f"shown, each counted once however abundant. Small print is the {terms.interval}.",
+        f"shown, each counted once however abundant. Small print is the {terms.interval}."
+        if any(group.coverage for group in groups.levels)
+        else "",
     )

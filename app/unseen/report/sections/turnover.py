@@ -14,8 +14,8 @@ from unseen.report.sections import tests
 from unseen.report.sections.comparison import left_out
 from unseen.report.table import Column, Table, Value
 
-INDICES = {"bray_curtis": "Bray-Curtis", "jaccard": "Jaccard", "morisita": "Morisita"}
-CITATIONS = {"bray_curtis": "Bray and Curtis 1957", "jaccard": "Jaccard 1912", "morisita": "Morisita 1959"}
+BRAY_CURTIS = "Bray-Curtis", "Bray and Curtis 1957"
+INDICES = {"jaccard": ("Jaccard", "Jaccard 1912"), "morisita": ("Morisita", "Morisita 1959")}
 MOST_OTHER_COLOURINGS = 3
 MOST_SAMPLES_IN_A_SHOWN_MATRIX = 8
 
@@ -83,14 +83,12 @@ def sections(result: Result, terms: Terms, drawn: Sequence[Figure]) -> Iterator[
 def methods(result: Result) -> Iterator[str]:
     if (turnover := result.turnover) is None:
         return
-    index = f"{INDICES[turnover.dissimilarity]} dissimilarity ({CITATIONS[turnover.dissimilarity]})"
-    if turnover.depth is None:
-        how = f"on {_basis(turnover, result)}"
-    elif turnover.dissimilarity == "morisita":
-        how = f"on all counts of the samples with at least {counted(turnover.depth, result.items)}"
+    index = "{} dissimilarity ({})".format(*INDICES.get(turnover.dissimilarity, BRAY_CURTIS))
+    if basis := _basis(turnover, result):
+        how = f"on {basis}"
     else:
         kind = "its exact mean over" if turnover.dissimilarity == "bray_curtis" else "a ratio of exact means over"
-        how = f"as {kind} subsamples of {counted(turnover.depth, result.items)}"
+        how = f"as {kind} subsamples of {counted(turnover.depth or 0, result.items)}"
     drawn = ", and ordinated by principal coordinates (Gower 1966)" if len(turnover.ordination.axes) > 1 else ""
     yield f"{index} was computed {how}{drawn}."
     if (test := turnover.permanova) and tests.is_judged(test):
@@ -129,20 +127,18 @@ def _matrix(turnover: Turnover, measure: str) -> Table:
     return Table("dissimilarity", "Dissimilarities", [Column("sample", "Sample", None), *named], rows, caption)
 
 
-def _basis(turnover: Turnover, result: Result) -> str:
-    is_counted = turnover.dissimilarity != "jaccard" and result.samples[0].units is None
-    return "unrarefied counts" if is_counted else "presences"
+def _basis(turnover: Turnover, result: Result) -> str | None:
+    """What the index was computed on, unless that is subsamples."""
+    if turnover.dissimilarity == "bray_curtis_proportions":
+        return "proportions"
+    if turnover.depth and turnover.dissimilarity != "morisita":
+        return None
+    return "unrarefied counts" if turnover.dissimilarity != "jaccard" and not result.samples[0].units else "presences"
 
 
 def _measure(turnover: Turnover, result: Result, terms: Terms) -> str:
-    index = f"{INDICES[turnover.dissimilarity]} dissimilarity"
-    if turnover.dissimilarity == "morisita":
-        return index
-    return (
-        f"{index} at {counted(turnover.depth, terms.words.items)}"
-        if turnover.depth
-        else f"{index} of {_basis(turnover, result)}"
-    )
+    index, basis = f"{INDICES.get(turnover.dissimilarity, BRAY_CURTIS)[0]} dissimilarity", _basis(turnover, result)
+    return f"{index} of {basis}" if basis else f"{index} at {counted(turnover.depth or 0, terms.words.items)}"
 
 
 def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:

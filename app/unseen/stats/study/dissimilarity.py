@@ -99,6 +99,10 @@ def plain_bray_curtis(counts: sparse.csr_array, rows: Rows = EVERY_ROW) -> Float
     return _complement(shared, totals)
 
 
+def proportions(counts: sparse.csr_array) -> sparse.csr_array:
+    return _like(counts, counts.data / np.repeat(_totals(counts), np.diff(counts.indptr)))
+
+
 def jaccard(counts: sparse.csr_array, depth: int | None, rows: Rows = EVERY_ROW) -> Floats:
     """1 - E shared / E in either, of the categories present. With no depth, of the samples as they are."""
     matrix = sorensen(counts, depth, rows)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from unseen.stats.study.design import Design, averaging, basis, firsts, lie_within, residuals, shuffles
+from unseen.stats.study.dissimilarity import proportions
 from unseen.stats.table import Floats, Integers
 
 COMMONEST = 100
@@ -21,7 +22,7 @@ def subjects(
     Where those subjects in turn are alike within another, as mice in cages, it is that one. Likeness is judged by
     Hellinger's distance on the commonest categories, whose cost does not grow as the square of the samples.
     """
-    roots = (sparse.diags_array(1 / counts.sum(axis=1)) @ counts).sqrt()
+    roots = proportions(counts).sqrt()
     common = roots[:, np.argsort(-roots.sum(axis=0), kind="stable")[:COMMONEST]].toarray()
     left = residuals(common, basis(design.columns(design.terms)))
     cells = design.labels([place for place, each in enumerate(design.variables) if each.is_factor])
