@@ -25,7 +25,7 @@ from unseen.readers.options import Count, ReadOptions
 from unseen.typed import as_typed, count_with_unit, days, listed, number, price_with_unit, share, whole_number
 
 Effort = Literal["items", "samples", "days"]
-Dissimilarity = Literal["bray_curtis", "jaccard", "morisita"]
+Dissimilarity = Literal["bray_curtis", "bray_curtis_proportions", "jaccard", "morisita"]
 WHOLE, NUMBER, SHARE, LISTED = map(BeforeValidator, (whole_number, number, share, listed))
 # These keep a unit that was typed, until `units.understood` has held it against the data.
 WITH_UNIT, AS_TYPED = WrapValidator(count_with_unit), PlainSerializer(as_typed)

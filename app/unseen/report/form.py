@@ -19,6 +19,7 @@ CHOICE_LABELS = {
     "true": "Yes",
     "false": "No",
     "bray_curtis": "Bray-Curtis",
+    "bray_curtis_proportions": "Bray-Curtis of proportions",
     "counts": "Counts alone",
     "frequencies": "Frequency table",
     "table": "Labels and counts",
