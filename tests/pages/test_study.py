@@ -9,7 +9,8 @@ COUNTS = "species," + ",".join(f"p{row}" for row in ROWS) + "\n" + "".join(
     for own in [np.random.default_rng(i).lognormal(0, 0.5, 8)[ROWS // 3]]
 )  # fmt: skip
 METADATA = "plot,care,season,wet,field\n" + "".join(
-    f"p{row},{'wild' if row < 12 else 'mown'},{'abc'[row % 3]},{row * 7 % 24}.5,f{row // 3}\n" for row in ROWS
+    f"p{row},{'wild' if row < 12 else 'mown'},{'abc'[row % 3]} rather late in the year,{row * 7 % 24}.5,f{row // 3}\n"
+    for row in ROWS
 )
 
 
@@ -22,5 +23,6 @@ def test_a_design_is_chosen_with_menus_and_a_found_subject_is_overruled_with_a_b
     assert "the interaction of care and season" in visit.answers and "field" not in visit.answers
     visit.tab("Groups")
     assert {"groups", "groups-2", "groups-3", "groups-4"} <= set(visit.figures())
+    assert visit.page.locator("figure[data-name=groups-3] .xtick text:visible").count() == 6
     visit.fill(adjust_for="field").page.get_by_role("button", name="Compare", exact=True).click()
     assert "care is confounded with field" in visit.page.locator("#fault-group_by").text_content()

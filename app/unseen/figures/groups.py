@@ -23,8 +23,8 @@ SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross
 MOST_BANDS = 2
 # Multiples of this, less their whole parts, spread evenly and never repeat.
 GOLDEN_RATIO = 0.618034
-# Names that slant the other way run off the right edge.
-SLANTS = {"autotickangles": [0, -40, -90]}
+# Plotly hides a slanted name that would pass the figure's edge, unless it may overflow. The margin then grows for it.
+SLANTS = {"autotickangles": [0, -40, -90], "ticklabeloverflow": "allow"}
 LEAST_FOR_AN_ELLIPSE = 4
 
 

@@ -286,7 +286,7 @@ def _figure(key: str, result: Result, groups: Groups, test: GroupTest, terms: Te
     )
     measure = f"{capital(MEASURES[test.measure])} ({terms.words.categories})"
     where, allowed = _where(result, groups, terms), ", ".join(tests.conditions(test, result))
-    where += allowed and f". The {'line was' if test.slope else 'means were'} estimated {allowed}"
+    where += allowed and f". The {'line is' if test.slope else 'means are'} the model's, {allowed}"
     return draw(name, groups, test, measure, where, _replicates(result), terms.level)
 
 
