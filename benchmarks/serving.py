@@ -1,6 +1,6 @@
 """What a large study costs to serve, and what its readers cost a small analysis.
 
-python -m benchmarks.serving [--samples 20000] [--old FOLDER] [pages] [sharing]
+python -m benchmarks.serving [--samples 20000] [--old FOLDER] [pages] [columns] [sharing]
 
 `--old` is the `app` folder of another release, which is then measured in the same run.
 """
@@ -120,6 +120,22 @@ def download(name, server, address):
     )
 
 
+def columns(name, app_folder, samples=5000, width=990):
+    """The most metadata that the limits admit, with a value of its own in every cell."""
+    rows = ([f"s{row}", *(f"{row}x{column}" for column in range(width))] for row in range(samples))
+    sheet = "\n".join(map(",".join, [["sample", *(f"c{column}" for column in range(width))], *rows]))
+    with serving(app_folder) as server:
+        files, options = (
+            {"file": ("study.csv.gz", study(samples)), "metadata": ("wide.csv", sheet)},
+            {"parts": "diversity"},
+        )
+        ticket = server.client.post(ANALYSES, params={"wait": 0}, files=files, data=options).json()
+        until(lambda: " after " in server.log, seconds=3000)
+        server.client.headers["X-Delete-Key"] = ticket["delete_key"]
+        for path in ("tables.zip", "tables/samples.csv", "tables.xlsx", "report.html", "result.json"):
+            download(f"{name}, {width} columns", server, f"{ANALYSES}/{ticket['id']}/{path}")
+
+
 def asking(server, address):
     connection = socket.create_connection(("127.0.0.1", server.settings["port"]))
     connection.sendall(f"GET {address} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
@@ -166,7 +182,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=20_000)
     parser.add_argument("--old")
-    parser.add_argument("cases", nargs="*", default=["pages", "sharing"])
+    parser.add_argument("cases", nargs="*", default=["pages", "columns", "sharing"])
     given = parser.parse_args()
     print(f"Processor in use before the start: {psutil.cpu_percent(1):.0f}%")
     releases = [("This release", None, given.samples)]
@@ -174,6 +190,8 @@ def main():
     for name, folder, most in releases:
         if "pages" in given.cases:
             pages(name, folder, most)
+        if "columns" in given.cases:
+            columns(name, folder)
         if "sharing" in given.cases:
             sharing(name, folder)
 

@@ -22,7 +22,7 @@ def upgrade(stored: Document, compact: Callable[[SampleResult], SampleResult] = 
         result.input.kind = "libraries" if libraries else "sequences" if result.sequences else "general"
     if version == "0.1.0":
         _withhold_in_study(result)
-    if result.groups and not result.groups.terms:
+    if result.groups and "terms" not in stored["groups"]:
         _terms_of_0_2(result, result.groups)
     return result
 

@@ -14,17 +14,17 @@ NAMES_SHEETS = re.compile(r"the (sheet|file)s? '")
 
 
 def columns_used(options: Options) -> list[str]:
-    """The names that may be those of metadata columns."""
+    """Those that the options name. A column of subjects that was found by itself is left private."""
     conditions = named_in(options.where)
     named = *options.factors, options.within, options.along, *options.adjust_for, *options.pool_by, *conditions
     return list(filter(None, named))
 
 
 def shared(result: Result) -> Result:
-    """The fields that lose nothing are the result's own objects."""
+    """The fields that it leaves alone are the result's own objects."""
     used = columns_used(result.options)
     rows = {name: {each: row[each] for each in used if each in row} for name, row in result.metadata.items()}
-    metadata = {name: row for name, row in rows.items() if row}
+    metadata = rows if any(rows.values()) else {}
     return result.model_copy(
         update={"metadata": metadata, "input": _account(result.input), "notes": _notes(result.notes)}
     )

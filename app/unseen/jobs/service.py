@@ -217,12 +217,8 @@ class Service:
 
     # Erasing
 
-    async def delete(self, id: str, key: str) -> None:
-        """One analysis, as the API deletes it. Its upload goes with the last analysis that reads it."""
-        await self.discard(id, Keys(analysis=key))
-
     async def discard(self, id: str, keys: Keys) -> None:
-        """One reading of an upload."""
+        """One analysis. Its upload goes with the last analysis that reads it."""
         await self._require_owner(id, keys)
         await self._erase(id, with_family=False)
 

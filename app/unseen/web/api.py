@@ -72,7 +72,7 @@ async def read(id: str, request: Request, service: TheService, key: Key = "", wa
 @router.delete(ANALYSES + "/{id}", status_code=204, response_description="Erased.", responses=problems(404, 507))
 async def delete(id: str, service: TheService, key: Key = "") -> None:
     """Stop the analysis if it is running, and erase it."""
-    await service.delete(id, key)
+    await service.discard(id, Keys(analysis=key))
 
 
 @router.post(

@@ -1,6 +1,5 @@
 """The application, put together."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -9,12 +8,13 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from unseen import __version__
 from unseen.jobs.service import Service
+from unseen.report.assets import STATIC
 from unseen.settings import Settings
 from unseen.web import actions, api, downloads, figures, manual, pages, reference
 from unseen.web.documents import complete_openapi
 from unseen.web.guard import Guard
 from unseen.web.problems import handle_errors
-from unseen.web.static import add_static, compressed_plotly
+from unseen.web.static import KeptFiles
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -24,7 +24,6 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with service.running():
-            asyncio.get_running_loop().run_in_executor(None, compressed_plotly)
             yield
 
     app = FastAPI(
@@ -44,7 +43,7 @@ def create_app(settings: Settings) -> FastAPI:
     for router in (api.questions_router, downloads.api_router, downloads.page_router, api.health_router):
         app.include_router(router)
     complete_openapi(app, needs_token=settings.token is not None)
-    add_static(app)
+    app.mount("/static", KeptFiles(directory=STATIC), name="static")
     handle_errors(app)
     # Starlette compresses large bodies in a thread. Level 3 is several times quicker than 9, and nearly as small.
     app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=3)
