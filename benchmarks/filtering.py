@@ -87,6 +87,8 @@ def main(folder: Path, tables: Path | None, seed: int) -> None:
     cases += [] if tables else [(each, each[:0]) for each in single_samples(folder / "data/counts", rng)]
     for (whole, others), (name, kept) in product(cases, FILTERS.items()):
         presences, filtered = bool(whole.max() == 1), name != "none"
+        if presences and "denoiser" in name:
+            continue
         cut = kept(whole, rng.random(whole.shape))
         left, found = (np.count_nonzero(each.sum(axis=0)) for each in (cut, whole))
         if left < LEAST_CATEGORIES or (left == found if filtered else 1 not in whole.sum(axis=0)):

@@ -10,7 +10,9 @@ def filter_question(result: Result) -> Question | None:
     return next(asked, None)
 
 
-def _question(terms: Terms, lowest: int, once: int, twice: int, top: int | None, presences: bool, reads: bool) -> Question:
+def _question(
+    terms: Terms, lowest: int, once: int, twice: int, top: int | None, presences: bool, reads: bool
+) -> Question:
     categories = terms.words.categories
     if top:
         sign = f"There are exactly {top:,} {categories}, as in a list of the commonest."
