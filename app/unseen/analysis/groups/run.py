@@ -168,15 +168,10 @@ def _samples(study: Study, values: Floats) -> list[GroupedSample]:
     table, factors, blank = study.table, study.options.factors, [None] * len(study.table.samples)
     group, crossed = (table.metadata[factors[place]] if place < len(factors) else blank for place in (0, 1))
     along = study.design.variables[len(factors)].values.tolist() if study.options.along else blank
+    orders = (dict(zip(ORDERS, own, strict=False)) for own in values.tolist())
     return [
-        GroupedSample(
-            name=table.samples[row],
-            group=group[row],
-            crossed=crossed[row],
-            along=x,
-            **dict(zip(ORDERS, own, strict=False)),
-        )
-        for row, x, own in zip(study.rows.tolist(), along, values.tolist(), strict=False)
+        GroupedSample(name=table.samples[row], group=group[row], crossed=crossed[row], along=x, **own)
+        for row, x, own in zip(study.rows.tolist(), along, orders, strict=False)
     ]
 
 

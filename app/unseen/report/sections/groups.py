@@ -72,9 +72,8 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
 
 
 def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
-    label = (
-        f"Richness {'by' if result.options.factors else 'along'} {[*result.options.factors, result.options.along][0]}"
-    )
+    options = result.options
+    label = f"Richness by {options.factors[0]}" if options.factors else f"Richness along {options.along}"
     if (groups := result.groups) is None:
         if doubts := messages(result.notes, "groups"):
             yield KeyFigure(label, "Not compared", doubts=doubts)
@@ -105,7 +104,7 @@ def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Se
     if (groups := result.groups) is None:
         yield Section("groups", "Groups", title, statements)
         return
-    blocks: list[Block] = [*statements, _tests(groups, result)]
+    blocks: list[Block] = [*statements, _tests(groups)]
     overview: list[Block] = [
         _statement(result, groups, test, terms) for test in groups.terms if test.is_tested and test.measure == "q0"
     ]
@@ -118,10 +117,8 @@ def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Se
             table = _differences(f"{key}-differences", groups, own, terms)
             blocks.append(table if len(table.values) <= FEW_PAIRS else Fold(table.title, [table]))
         if not place:
-            overview += [
-                Pair([figure, beside]) if beside else figure,
-                *means[: len(groups.levels) <= MOST_GROUPS_IN_OVERVIEW],
-            ]
+            overview.append(Pair([figure, beside]) if beside else figure)
+            overview += means if len(groups.levels) <= MOST_GROUPS_IN_OVERVIEW else []
     if groups.extrapolated:
         table = _means("groups-extrapolated", groups.extrapolated, result, groups.terms[0], terms)
         caption = "Many samples fall short of this coverage. These plain means describe the groups, and are not tested."
@@ -138,9 +135,8 @@ def depth_section(result: Result, terms: Terms) -> Iterator[Section]:
         sizes[result.metadata.get(sample.name, {}).get(by) if by else "Samples"].append(sample.units or sample.n)
     if depth := (result.groups and result.groups.depth) or result.options.depth or size:
         named = {called(name, by): sizes[name] for name in in_order(sizes)}
-        yield Section(
-            "groups-depth", "Groups", "Choosing a depth", [kept_by_depth(named, depth, comparison.noun(result, terms))]
-        )
+        figure = kept_by_depth(named, depth, comparison.noun(result, terms))
+        yield Section("groups-depth", "Groups", "Choosing a depth", [figure])
 
 
 def methods(result: Result) -> Iterator[str]:
@@ -280,10 +276,8 @@ def _only_gap(groups: Groups, test: GroupTest) -> GroupDifference | None:
 
 
 def _figure(key: str, result: Result, groups: Groups, test: GroupTest, terms: Terms) -> Figure:
-    draw, name = (
-        figures.along if test.slope else figures.by_group,
-        f"{key}-hill-{test.measure[1]}".removesuffix("-hill-0"),
-    )
+    draw = figures.along if test.slope else figures.by_group
+    name = key if test.measure == "q0" else f"{key}-hill-{test.measure[1]}"
     measure = f"{capital(MEASURES[test.measure])} ({terms.words.categories})"
     where, allowed = _where(result, groups, terms), ", ".join(tests.conditions(test, result))
     where += allowed and f". The {'line is' if test.slope else 'means are'} the model's, {allowed}"
@@ -297,18 +291,12 @@ def _columns(groups: Groups) -> list[Column]:
     ]
 
 
-def _tests(groups: Groups, result: Result) -> Table:
+def _tests(groups: Groups) -> Table:
     measure = Column("measure", "Measure", None, lambda test: capital(MEASURES[test.measure]))
-    columns = [
-        Column("name", "Term", None),
-        measure,
-        Column("slope", "Slope", _small),
-        *tests.columns(Column("f", "F")),
-    ]
-    blocks = f" Where a term varies within {groups.within}, R² is of what is left after that." if groups.within else ""
-    return Table.of(
-        "groups-tests", "Tests of diversity", groups.terms, columns, f"Each term is tested after the others.{blocks}"
-    )
+    columns = [Column("name", "Term", None), measure, Column("slope", "Slope", _small)]
+    caption = "Each term is tested after the others."
+    caption += f" Where one varies within {groups.within}, R² is of what remains after that." if groups.within else ""
+    return Table.of("groups-tests", "Tests of diversity", groups.terms, columns + tests.columns("f", "F"), caption)
 
 
 def _means(name: str, means: list[Means], result: Result, test: GroupTest, terms: Terms) -> Table:
@@ -334,22 +322,12 @@ def _differences(name: str, groups: Groups, own: list[GroupTest], terms: Terms) 
         # The richer group comes first, as in the sentence.
         turn = gaps[0].estimate < 0
         rows.append([gaps[0].reference, gaps[0].group] if turn else [gaps[0].group, gaps[0].reference])
-        rows[-1] += [
-            value
-            for gap in gaps
-            for value in (negative(gap) if turn else gap, None if gap.lower is None else gap.p_value)
-        ]
-    orders = [
-        each for column in _columns(groups) for each in (column, Column(f"{column.key}_p_value", "p", tests.p_value))
-    ]
-    adjusted = (
-        f" Intervals and p-values are adjusted for the {len(rows)} pairs of each measure." if len(rows) > 1 else ""
-    )
-    return Table(
-        name,
-        f"Differences between those means, in {_unit(own[-1].measure, terms)}",
-        [Column("group", "Group", None), Column("reference", "Minus this one", None), *orders],
-        rows,
-        f"Small print is the {terms.interval}.{adjusted}",
-        sortable=True,
-    )
+        for gap in gaps:
+            rows[-1] += negative(gap) if turn else gap, None if gap.lower is None else gap.p_value
+    columns = [Column("group", "Group", None), Column("reference", "Minus this one", None)]
+    for column in _columns(groups):
+        columns += column, Column(f"{column.key}_p_value", "p", tests.p_value)
+    caption = f"Small print is the {terms.interval}."
+    caption += f" Intervals and p-values allow for the {len(rows)} pairs of each measure." if len(rows) > 1 else ""
+    title = f"Differences between those means, in {_unit(own[-1].measure, terms)}"
+    return Table(name, title, columns, rows, caption, sortable=True)

@@ -86,13 +86,13 @@ def p_column(key: str, label: str) -> Column:
     return Column(key, label, p_value, lambda test: getattr(test, key) if is_judged(test) else None)
 
 
-def columns(f: Column) -> list[Column]:
+def columns(f_key: str, f_label: str) -> list[Column]:
     """Of a table with a row for each test."""
     return [
         Column("df", "df", str),
         Column("r2", "R²", lambda r2: f"{abs(r2):.3f}"),
         Column("adjusted_r2", "Adjusted R²", lambda r2: f"{r2:.3f}".replace("-", "−")),
-        f._replace(show=lambda value: f"{abs(value):,.2f}"),
+        Column(f_key, f_label, lambda f: f"{abs(f):,.2f}"),
         p_column("p_value", "p"),
         Column("verdict", "Verdict", None, lambda test: VERDICTS[test.verdict][0].format("effect")),
     ]

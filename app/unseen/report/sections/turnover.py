@@ -154,7 +154,7 @@ def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
 
 def _tests(turnover: Turnover, first: Permanova, measure: str) -> Iterator[Block]:
     pairs = [pair.model_copy(update={"name": f"{pair.group} and {pair.reference}"}) for pair in first.pairs]
-    shown = [Column("name", "Term", None), *tests.columns(Column("pseudo_f", "Pseudo-F"))]
+    shown = [Column("name", "Term", None), *tests.columns("pseudo_f", "Pseudo-F")]
     shown.insert(-1, tests.p_column("robust_p_value", "p, allowing for spread"))
     adjusted = f" The p-values of pairs allow for there being {len(pairs)}." if len(pairs) > 1 else ""
     caption = f"On {measure}, with {first.samples:,} samples and {first.permutations:,} permutations.{adjusted}"

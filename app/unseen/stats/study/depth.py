@@ -14,7 +14,7 @@ BLANK_SHARE = 1 / 100
 # The default depth is lowered where a group's samples are smaller at this p-value, and it loses this much more of them.
 SMALLER, EXCESS_AVOIDED = 0.01, 0.15
 # Past both of these, what remains of a group cannot stand for it.
-CLEARLY_SMALLER, EXCESS_ALLOWED = 1e-4, 0.25
+CLEARLY_SMALLER, EXCESS_ALLOWED = 1e-3, 0.25
 # Among three or more groups, one that would lower the depth by more than this factor is left behind, as blanks are.
 MOST_LOWERING = 10
 DEPTHS_TRIED = 50
