@@ -117,7 +117,10 @@ def finish(draft: bytes, outcomes: list[Any]) -> Split:
     parts.lighten(opened.result)
     for index in range(len(outcomes)):
         outcomes[index] = parts.lighten(_unpacked(outcomes[index]))
-    return split(pipeline.assemble(opened, outcomes))
+    result = pipeline.assemble(opened, outcomes)
+    # The caller keeps this list while it sends the reply, by when the result must be gone.
+    outcomes.clear()
+    return split(result)
 
 
 def split(result: Result) -> Split:
