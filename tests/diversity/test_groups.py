@@ -42,6 +42,13 @@ def test_a_repeating_column_whose_samples_are_no_more_alike_is_not_the_replicate
     assert found.count(None) >= 3
 
 
+def test_a_subject_that_strays_into_another_group_is_pointed_out():
+    table = mice()
+    table.metadata["diet"][0] = "b"
+    result = analyse(table, group_by="diet")
+    assert result.groups.within is None and "mouse" in notes(result)["metadata_repeats"]
+
+
 def test_each_term_is_tested_among_its_own_replicates():
     result = analyse(mice(), group_by=["diet", "day"])
     assert [(term.name, term.scheme, term.df) for term in result.turnover.terms] == [
@@ -184,11 +191,13 @@ def test_a_group_of_blanks_does_not_drag_the_others_down():
     assert (groups.depth, [level.compared for level in groups.levels]) == (5000, [12, 12, 0])
 
 
-def test_a_chosen_depth_keeps_all_that_reach_it_and_warns_of_uneven_loss():
+def test_a_chosen_depth_keeps_all_that_reach_it_and_is_judged_as_the_default_is():
     rows = [draw(60, 20 * (row + 1), row) for row in range(20)]
-    result = analyse(table_of(rows, metadata={"g": ["a"] * 10 + ["b"] * 10}), group_by="g", depth=120)
+    table = table_of(rows, metadata={"g": ["a"] * 10 + ["b"] * 10})
+    assert "uneven_loss" in notes(analyse(table, group_by="g", depth=60))
+    result = analyse(table, group_by="g", depth=120)
     assert (result.groups.depth, result.turnover.depth, len(result.groups.samples)) == (120, 120, 15)
-    assert "uneven_loss" in notes(result)
+    assert "unfair_cut" in notes(result)
 
 
 def test_groups_at_a_coverage_have_the_values_of_the_comparison():

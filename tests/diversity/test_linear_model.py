@@ -72,7 +72,7 @@ def test_each_term_is_what_it_adds_to_those_that_do_not_contain_it(monkeypatch, 
     for own, added, others in zip(model.terms, (A, B, AB, X), ((B, X), (A, X), (A, B, X), (AB,)), strict=True):
         (before, more), (after, freedom) = left(*others), left(added, *others)
         f, r2 = (before - after) / (more - freedom) / (after / freedom), (before - after) / (40 * y.var())
-        expected = f, freedom, r2, (before / more - after / freedom) / y.var(ddof=1)
+        expected = f, freedom, r2, r2 * (1 - 1 / f)
         assert Fit(y[:, None], model.term(own)).tests(rng, permute=False)[0][:4] == approx(expected)
         assert permanova(squares_of(y), model.term(own), rng)[0][:4] == approx(expected)
 

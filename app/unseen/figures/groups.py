@@ -18,7 +18,8 @@ from unseen.results import plotted
 from unseen.stats.study.ordination import ellipse
 
 # So that groups can be told apart without colour, and past the end of the palette.
-SYMBOLS = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
+SHAPES = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
+SYMBOLS = (*SHAPES, *(f"{shape}-open" for shape in SHAPES))
 # More bands than this merge into grey.
 MOST_BANDS = 2
 # Multiples of this, less their whole parts, spread evenly and never repeat.
@@ -138,10 +139,19 @@ def ordination(
         colours, symbols, members = _colours(in_order(values)), in_order(shapes), defaultdict(list)
         for place in drawn:
             members[values[place], shapes[place]].append(place)
-        cells = [(value, shape) for value in colours for shape in symbols if (value, shape) in members]
-        labels = [called(value, column) + (f", {shape}" if len(columns) > 1 else "") for value, shape in cells]
-        for (value, shape), label in zip(cells, shortened(labels), strict=True):
-            yield dots(label, members[value, shape], colours[value], _dot(turnover.samples, symbols.index(shape)))
+        marks = {shape: _dot(turnover.samples, place) for place, shape in enumerate(symbols)}
+        for value, label in zip(colours, shortened([called(value, column) for value in colours]), strict=True):
+            if len(columns) == 1:
+                yield dots(label, members[value, value], colours[value], marks[value])
+                continue
+            # Colours and shapes each get a key, since one for every combination would not fit.
+            yield Series(label, [None], [None], colours[value], "points", marker={"size": 8})
+            for shape in (shape for shape in symbols if (value, shape) in members):
+                yield dots(f"{value}, {shape}", members[value, shape], colours[value], marks[shape], in_legend=False)
+        for shape in symbols if len(columns) > 1 else ():
+            yield Series(
+                called(shape, list(columns)[1]), [None], [None], GREY, "points", marker=marks[shape] | {"size": 8}
+            )
         if unknown := members[None, None]:
             yield dots(f"No {column}", unknown, GREY, _dot(turnover.samples))
         for value, colour in colours.items() if len(colours) <= len(PALETTE) else ():
@@ -184,4 +194,8 @@ def _each(samples: Sequence[object], units: str) -> str:
 
 
 def _dot(samples: Sequence[object], shape: int = 0) -> dict[str, Any]:
-    return {"size": 8 if len(samples) <= 200 else 4, "opacity": 0.75, "symbol": SYMBOLS[shape % len(SYMBOLS)]}
+    return {
+        "size": 8 if len(samples) <= 200 else 6 if len(samples) <= 1000 else 4,
+        "opacity": 0.75,
+        "symbol": SYMBOLS[shape % len(SYMBOLS)],
+    }

@@ -136,7 +136,7 @@ def _means(values: Floats, design: Design, own: tuple[int, ...], names: list[str
     if np.isnan(limits.estimate).any():
         # Fitting the blocks also takes out whatever differs only between them.
         limits = Fit(values, replace(design.term(own), blocks=None)).estimates(np.eye(len(names)), level)[0]
-    means = _intervals(limits._replace(lower=np.minimum(limits.lower.clip(0), limits.estimate)), True)
+    means = _intervals(limits._replace(lower=np.minimum(limits.lower.clip(1), limits.estimate)), True)
     return [
         Means(name=name, compared=size, **dict(zip(ORDERS, own_means, strict=False)))
         for name, size, own_means in zip(names, np.bincount(design.labels(own)).tolist(), means, strict=True)
@@ -204,6 +204,8 @@ def _note_doubts(study: Study, terms: list[GroupTest], context: Context) -> None
     options, design = study.options, study.design
     if study.within and design.blocks is not None and options.within is None:
         context.note("subjects_found", column=study.within, count=int(design.blocks.max()) + 1)
+    if study.suspect:
+        context.note("metadata_repeats", column=study.suspect)
     for column, rows in list((study.unfair or study.uneven).items())[:1]:
         group = study.table.metadata[column][rows[0]] if column in options.factors else None
         lost, code = len(study.left_out.keys() & rows.tolist()), "unfair_cut" if study.unfair else "uneven_loss"

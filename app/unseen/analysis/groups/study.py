@@ -14,7 +14,7 @@ from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError, Options
 from unseen.data import CountTable
 from unseen.stats.study.depth import unfairly_cut
-from unseen.stats.study.design import Design, Term, Test, firsts, lie_within, numbered
+from unseen.stats.study.design import Design, Term, Test, firsts
 from unseen.stats.study.subjects import subjects
 from unseen.stats.table import Integers, NoEstimate
 
@@ -22,6 +22,7 @@ MOST_GROUPS_FOR_PAIRS = 10
 # Of two crossed columns: their combinations.
 MOST_CELLS = 100
 INTERACTION = (0, 1)
+NEARLY_WITHIN = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Study:
     design: Design
     # The column of blocks or subjects, whether given or found.
     within: str | None
+    # Or a column that would be found, but for a few values that lie in several groups.
+    suspect: str | None
     # The tested columns of which some group loses too many samples, with its rows: beyond doubt, and perhaps.
     unfair: dict[str, Integers]
     uneven: dict[str, Integers]
@@ -109,12 +112,13 @@ def study_of(table: CountTable, context: Context, least: int | None = None) -> S
         )
     labelled = np.setdiff1d(np.arange(sizes.size), list(lacking))
     kept = ~np.isin(labelled, list(short))
-    rows, within = labelled[kept], (given := columns.blocks(options))
+    rows, within, suspect = labelled[kept], (given := columns.blocks(options)), None
     try:
         design = _design(table, options, rows, within)
-        if options.within is None and can_match(table) and (found := _possible_subjects(table, options, design, rows)):
-            within = subjects(table.counts[rows], design, found, np.random.default_rng(options.seed))
-            design = _design(table, options, rows, within)
+        if options.within is None and can_match(table):
+            within = _subjects(table, options, design, rows, 1)
+            suspect = None if within else _subjects(table, options, design, rows, NEARLY_WITHIN)
+            design = _design(table, options, rows, within) if within else design
     except NoEstimate as reason:
         cause = f"{len(short):,} of the samples fall short. " if short else ""
         remedy = " Leave the depth or coverage blank, and one is chosen." * bool(options.depth or options.at_coverage)
@@ -126,7 +130,7 @@ def study_of(table: CountTable, context: Context, least: int | None = None) -> S
         for holder, groups in zip((unfair, uneven), unfairly_cut(strata, sizes[labelled], kept), strict=True):
             if groups.size:
                 holder[name] = labelled[strata == groups[0]]
-    return Study(table, options, depth, rows, lacking | short, design, within, unfair, uneven)
+    return Study(table, options, depth, rows, lacking | short, design, within, suspect, unfair, uneven)
 
 
 def _design(table: CountTable, options: Options, rows: Integers, within: str | None) -> Design:
@@ -161,16 +165,18 @@ def _is_estimable(design: Design, place: int) -> bool:
     return term.df == max(term.own.shape[1] - 1, 1) and term.after_blocks().df > 0
 
 
-def _possible_subjects(table: CountTable, options: Options, design: Design, rows: Integers) -> dict[str, Integers]:
-    """The other columns whose values repeat, and lie within the groups of a tested column or at one point along it."""
+def _subjects(table: CountTable, options: Options, design: Design, rows: Integers, share: float) -> str | None:
+    """Among the other columns that repeat, with this share of their repeated values each in one tested group."""
     tested, found = columns.tested(options), {}
     outer = [design.labels([place]) for place in range(len(tested))]
-    for name in table.metadata.keys() - {*tested, *options.adjust_for}:
+    for name in (name for name in table.metadata if name not in (*tested, *options.adjust_for)):
         labels = columns.labels(table.metadata[name], rows)
-        repeats = np.count_nonzero(np.bincount(labels)[labels] > 1)
-        for groups, variable in zip(outer, design.variables, strict=False) if repeats > rows.size / 4 else ():
-            each = np.bincount(numbered(groups[firsts(labels)]))
-            is_replicated = np.count_nonzero(each > 1) > 1 if variable.is_factor else each.sum() > 2
-            if is_replicated and lie_within(labels, groups):
+        repeats = (sizes := np.bincount(labels)) > 1
+        for groups, variable in (
+            zip(outer, design.variables, strict=False) if sizes[repeats].sum() > rows.size / 4 else ()
+        ):
+            own = groups[firsts(labels)]
+            is_replicated = np.count_nonzero(np.bincount(own) > 1) > 1 if variable.is_factor else own.size > 2
+            if is_replicated and np.mean(np.bincount(labels, own[labels] != groups)[repeats] == 0) >= share:
                 found[name] = labels
-    return {name: found[name] for name in table.metadata if name in found}
+    return subjects(table.counts[rows], design, found, np.random.default_rng(options.seed)) if found else None

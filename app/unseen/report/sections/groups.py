@@ -48,6 +48,10 @@ NOTES: Wordings = {
         f"Samples that share a value of {column} resemble each other, so its {count:,} values are the replicates. "
         "If the samples are independent, set `within` to none."
     ),
+    "metadata_repeats": lambda terms, column: (
+        f"Samples that share a value of {column} resemble each other, yet each is counted as a replicate, since a few "
+        f"values lie in several groups. If {column} names subjects, correct those, or choose it as `within`."
+    ),
     "no_interaction": lambda terms: "The interaction is left out: it has too few samples, or too many combinations.",
     "numbers_as_groups": lambda terms, column: (
         f"Each number in {column} is taken as a group. A trend is easier to find with {column} as `along`."
@@ -142,7 +146,7 @@ def depth_section(result: Result, terms: Terms) -> Iterator[Section]:
 def methods(result: Result) -> Iterator[str]:
     if (groups := result.groups) is None:
         return
-    terms, first, measures = Terms.of(result), groups.terms[0], "Hill numbers of orders 0, 1 and 2 (Chao et al. 2014)"
+    terms, measures = Terms.of(result), "Hill numbers of orders 0, 1 and 2 (Chao et al. 2014)"
     if groups.depth:
         size = counted(groups.depth, comparison.noun(result, terms))
         yield f"{measures} were computed as exact means over subsamples of {size} (Hurlbert 1971)."
@@ -159,9 +163,9 @@ def methods(result: Result) -> Iterator[str]:
         yield f"For {tests.model(whole, result)}, the replicate was the mean of each {groups.within}."
     if not any(map(tests.is_judged, own)):
         return
-    if first.welch_f is not None:
-        yield f"The groups of {groups.by} were compared by Welch's test (Welch 1951)."
-    else:
+    if lone := [test for test in own if test.welch_f is not None]:
+        yield f"The groups of {tests.model(lone, result)} were compared by Welch's test (Welch 1951)."
+    if lone != own:
         blocks = f", with {groups.within} as a block" * any(test.scheme == "within_blocks" for test in own)
         after = ", each term being tested after all that do not contain it" if len(own) > 1 else ""
         yield f"Diversity was fitted by least squares on {tests.model(own, result)}{blocks}{after}."
@@ -215,7 +219,8 @@ def _as_sampled(result: Result, groups: Groups, terms: Terms) -> str:
     if not sized or sized[-1][0] < UNEQUAL_SIZES * sized[0][0]:
         return "" if result.options.rarefy else f" Richness as sampled also reflects how many {items} there were."
     small, large = (
-        f"{about_counted(k, categories)} among {about_counted(n, items)} in {called(name, groups.by)}"
+        f"{about_counted(k, categories)} among " * result.options.rarefy
+        + f"{about_counted(n, items)} in {called(name, groups.by)}"
         for n, k, name in (sized[0], sized[-1])
     )
     return f" As sampled, the {_replicates(result)} differed much in size: on average {small}, against {large}."
@@ -236,8 +241,9 @@ def _where(result: Result, groups: Groups, terms: Terms) -> str:
 
 
 def _replicates(result: Result) -> str:
-    """The user's plural for samples. Where each sample has sampling units of its own, that noun is theirs."""
-    return "samples" if len(result.samples) > 1 and result.samples[0].units else result.units
+    """The user's plural for samples, unless it names what they were pooled from, or their own sampling units."""
+    is_whole = (len(result.samples) > 1 and result.samples[0].units) or result.options.pool_by
+    return "samples" if is_whole else result.units
 
 
 def _unit(order: str, terms: Terms) -> str:

@@ -60,9 +60,11 @@ def verdict(test: Tested, result: Result) -> str:
 
 
 def conditions(test: Tested, result: Result) -> Iterator[str]:
-    """What the test allowed for."""
+    """Which samples the test was of, and what it allowed for."""
     options, within = result.options, result.groups and result.groups.within
     own = options.factors if is_interaction(test, result) else [test.name]
+    if options.where:
+        yield f"where {joined(options.where)}"
     if others := [name for name in (*options.factors, options.along, *options.adjust_for) if name and name not in own]:
         yield f"adjusted for {joined(others)}"
     if test.scheme != "free":

@@ -20,8 +20,8 @@ Scheme = Literal["free", "within_blocks", "whole_blocks"]
 Mask = NDArray[np.bool_]
 
 PERMUTATIONS = 9999
-# Past this many replicates, a tenth as many permutations are drawn.
-MANY_REPLICATES = 300
+# Past this many samples, a tenth as many permutations are drawn.
+MANY_SAMPLES = 300
 CELLS_AT_ONCE = 500_000
 # Of quantities scaled to about 1: a difference below this is rounding.
 ROUNDING = 1e-9
@@ -34,7 +34,10 @@ class Variable(NamedTuple):
 
 
 class Test(NamedTuple):
-    """Each is NaN where it is undefined. R² is the share of the total that the term adds to the others."""
+    """Each is NaN where it is undefined. R² is the share of the total that the term adds to the others.
+
+    Adjusted, it is less what chance would add (Kelley 1935), which for a lone term is the usual adjusted R².
+    """
 
     f: float
     freedom: float
@@ -76,8 +79,9 @@ class Design:
         others = [term for term in self.terms if term not in inner and not set(own) <= set(term)]
         labels, columns = self.labels(own), [self.columns(terms) for terms in ([own], inner, others)]
         is_factor, blocks = self.variables[own[0]].is_factor, None if self.blocks is None else numbered(self.blocks)
+        count = PERMUTATIONS if labels.size <= MANY_SAMPLES else PERMUTATIONS // 10
         if blocks is None or not lie_within(blocks, labels):
-            return Term(labels, is_factor, columns[0], columns[1], columns[2], blocks)
+            return Term(labels, is_factor, columns[0], columns[1], columns[2], count, blocks)
         # Factors that vary within blocks, such as visits, are fitted there, so a missed visit costs no replicate.
         means, factors = averaging(blocks), self.columns([term for term in others if self.variables[term[0]].is_factor])
         inverse = np.linalg.pinv((factors - (means @ factors)[blocks]).round(12), rtol=ROUNDING)
@@ -85,8 +89,8 @@ class Design:
         def averaged(values: Floats) -> Floats:
             return np.asarray(means @ values - means @ factors @ (inverse @ values))
 
-        own_columns, inner_columns, other_columns = map(averaged, columns)
-        return Term(labels[firsts(blocks)], is_factor, own_columns, inner_columns, other_columns, averaged=averaged)
+        columns = list(map(averaged, columns))
+        return Term(labels[firsts(blocks)], is_factor, columns[0], columns[1], columns[2], count, averaged=averaged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +103,7 @@ class Term:
     own: Floats
     inner: Floats
     others: Floats
+    permutations: int
     # Replicates are shuffled only within these.
     blocks: Integers | None = None
     # Where the replicates are blocks: takes their means of the samples' rows.
@@ -129,10 +134,6 @@ class Term:
         """Of the residuals."""
         return int(self.labels.size - 1 - self.absorbed - self.reduced.shape[1] - self.df)
 
-    @property
-    def permutations(self) -> int:
-        return PERMUTATIONS if self.labels.size <= MANY_REPLICATES else PERMUTATIONS // 10
-
     @cached_property
     def least_p_value(self) -> float:
         """The share of shuffles that split the replicates as the real labels do, or run a gradient backwards."""
@@ -161,10 +162,9 @@ class Term:
         """From the term's sum of squares, that of the residuals, and the total."""
         if total <= ROUNDING or not (self.df and self.freedom > 0) or explained + left <= ROUNDING * total:
             return Test(np.nan, self.freedom, explained / total if total > ROUNDING else np.nan, np.nan, np.nan)
-        before, after = (explained + left) / (self.freedom + self.df), left / self.freedom
-        f = explained / self.df / after if left > ROUNDING * total else np.nan
-        adjusted = (before - after) * (self.labels.size - 1 - self.absorbed) / total
-        return Test(f, self.freedom, explained / total, adjusted, p_value)
+        by_chance = self.df * left / self.freedom
+        f = explained / by_chance if left > ROUNDING * total else np.nan
+        return Test(f, self.freedom, explained / total, (explained - by_chance) / total, p_value)
 
     def p_values(
         self, observed: Floats, shuffled: Callable[[Integers], Floats], rng: np.random.Generator, width: int = 1

@@ -110,7 +110,7 @@ def spread(squares: Floats, term: Term, rng: np.random.Generator) -> Spread:
     sizes = np.bincount(term.labels)[term.labels]
     kept, distances = sizes > 1, np.full(term.own.shape[1], np.nan)
     none, blocks = np.zeros((kept.sum(), 0)), None if term.blocks is None else term.blocks[kept]
-    lone = Term(numbered(term.labels[kept]), True, term.own[kept], none, none, blocks)
+    lone = Term(numbered(term.labels[kept]), True, term.own[kept], none, none, term.permutations, blocks)
     plain, adjusted = lengths[kept], lengths[kept] * np.sqrt(sizes[kept] / (sizes[kept] - 1))
     if not kept.any():
         return Spread(distances, np.nan, np.nan, np.nan)
