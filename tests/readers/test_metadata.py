@@ -201,3 +201,16 @@ def test_a_file_of_numbers_is_not_taken_for_metadata_unasked():
         given([table(), birds])
     assert len(given([table(), birds], **offered(caught.value, "is metadata")).samples) == 6
     assert len(given([table(), birds], **offered(caught.value, "Every file")).samples) == 12
+
+
+def test_a_column_on_which_the_table_and_its_metadata_disagree_must_be_chosen():
+    table = Source(b"plot,soil,dose,oak,ash,elm\na,clay,1,5,1,0\nb,clay,,4,0,2\nc,sand,2,1,7,1\n", "plots.csv")
+    sheet = {"a": {"soil": "Clay", "dose": "1.0"}, "b": {"soil": "sand", "dose": "3"}, "c": {"soil": "sand"}}
+    roles = ["1=sample", "2-3=metadata", "4-6=count"]
+    assert unseen.read(table, metadata=sheet, roles=roles).table.metadata == {
+        "dose": ["1.0", "3", "2"],
+        "soil (table)": ["clay", "clay", "sand"],
+        "soil (metadata)": ["Clay", "sand", "sand"],
+    }
+    with pytest.raises(unseen.InputError, match=r"soil \(table\).*soil \(metadata\)"):
+        unseen.analyze(table, metadata=sheet, roles=roles, group_by="soil")

@@ -74,7 +74,7 @@ def test_pool_by_adds_samples_and_keeps_what_they_share():
     assert by_sample(found) == {"A": [7, 4], "B": [4, 4, 1]}
     assert found.table.metadata == {"site": ["A", "B"]}
     assert "2 samples with no value in 'site'" in found.account.left_out
-    assert study(pool_by=["site", "type"]).table.samples == ["A, soil", "B, soil", "B, litter"]
+    assert study(pool_by=["site", "type"]).table.samples == ["A / soil", "B / soil", "B / litter"]
 
 
 def test_rows_are_dropped_before_their_counts_are_checked():
@@ -88,7 +88,7 @@ def test_rows_are_pooled_by_their_columns_and_their_samples_metadata():
     options = COUNTED | {"where": ["quantity>0"]}
     assert by_sample(load(RECORDS, pool_by=["till"], **options)) == {"1": [6, 6]}
     found = given(text(RECORDS), metadata=text("shop,town\nN,York\nS,Hull"), pool_by=["town", "date"], **options)
-    assert found.table.samples == ["York, 2024-03-01", "Hull, 2024-03-02", "York, 2024-03-02", "Hull, 2024-03-03"]
+    assert found.table.samples == ["York / 2024-03-01", "Hull / 2024-03-02", "York / 2024-03-02", "Hull / 2024-03-03"]
 
 
 def test_a_matrix_with_a_site_in_several_rows():

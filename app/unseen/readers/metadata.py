@@ -12,7 +12,7 @@ from unseen.readers.cells import Kind, is_index, kind_of
 from unseen.readers.decode import File
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
-from unseen.readers.levels import MISSING, as_metadata
+from unseen.readers.levels import MISSING, as_metadata, with_one_spelling
 from unseen.readers.sheet import Sheet, grids_in, is_id, matched, names_rows
 from unseen.readers.tally import LEVEL, Tally, join_levels
 from unseen.readers.vocabulary import Word, plain, word_of
@@ -21,6 +21,7 @@ from unseen.readers.vocabulary import Word, plain, word_of
 NAMED = 20
 MAX_TRIED_SHEETS = 20
 NO_SHEET = "none"
+Described = dict[str, list[str | None]]
 Columns = list[tuple[str, Sequence[str]]]
 
 
@@ -184,13 +185,23 @@ def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
         )
         intake.note("metadata_without_samples", message, samples=spare)
     described = _described(columns, kept, sheet.directive("missing"), [rows.get(name) for name in tally.samples])
-    return replace(tally, metadata=tally.metadata | described)
+    return replace(tally, metadata=_merged(tally.metadata, described))
 
 
-def _described(
-    columns: Columns, kept: list[int], schemes: list[str], rows: list[int | None]
-) -> dict[str, list[str | None]]:
-    described: dict[str, list[str | None]] = {}
+def _merged(own: Described, given: Described) -> Described:
+    """Where both have a column and they disagree, neither keeps its name, so whoever uses it must choose."""
+    merged = own | given
+    for name in [name for name in own if name in given]:
+        pairs = list(zip(own[name], given[name], strict=True))
+        merged[name] = [theirs or ours for ours, theirs in pairs]
+        if any(len(set(with_one_spelling(pair, merge=True))) > 1 for pair in set(pairs) if all(pair)):
+            del merged[name]
+            merged |= {f"{name} (table)": own[name], f"{name} (metadata)": given[name]}
+    return merged
+
+
+def _described(columns: Columns, kept: list[int], schemes: list[str], rows: list[int | None]) -> Described:
+    described: Described = {}
     for at in kept:
         title, scheme, cells = _title(columns, at), schemes[at], columns[at][1]
         if scheme not in MISSING:

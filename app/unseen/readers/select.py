@@ -286,7 +286,7 @@ def pooled(tally: Tally, intake: Intake) -> Tally:
         intake.leave_out(f"{counted(len(lacking), 'sample')} with no value in {listing(columns)}")
         tally = tally.without_samples(lacking)
     pools = Codes()
-    codes = pools.of([", ".join(map(str, key)) for key in keys if None not in key])
+    codes = pools.of([" / ".join(map(str, key)) for key in keys if None not in key])
     adding = csr_array((np.ones(codes.size), (codes, np.arange(codes.size))))
     intake.describe(f"Those that agree in {listing(columns)} were added together.")
     metadata = {name: shared for name, values in tally.metadata.items() if (shared := _shared(values, codes.tolist()))}

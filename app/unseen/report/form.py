@@ -83,11 +83,12 @@ class Form:
     def text(self, name: str) -> str:
         return "; ".join(self.values.get(name, ()))
 
-    def entries(self, name: str) -> list[str]:
+    def entries(self, name: str, least: int = 1) -> list[str]:
         """What each of an option's fields holds. A name is never split, so each has a field, and one more is free."""
         if name not in Options.model_fields or list[str] not in kinds_of(Options.model_fields[name]):
             return [self.text(name)]
-        return [*filter(None, self.values.get(name, ())), ""]
+        given = list(filter(None, self.values.get(name, ())))
+        return given + [""] * max(1, least - len(given))
 
 
 def field_values(value: object) -> list[str]:
