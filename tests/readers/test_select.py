@@ -134,3 +134,11 @@ def test_the_counts_are_those_of_pandas(seed):
     sums = frame.query("count >= 3 and trap != 'trap1'").groupby(["site", "season", "species"])["count"].sum()
     cells = table.counts.todok().items()
     assert {(*table.samples[row].split(", "), table.labels[column]): n for (row, column), n in cells} == sums.to_dict()
+
+
+def test_dates_that_read_either_way_round_are_asked_about():
+    counts, about = {"a": {"oak": 2}, "b": {"ash": 3}}, {"a": {"day": "01/06/2024"}, "b": {"day": "06/01/2024"}}
+    with pytest.raises(InputError, match="date_order"):
+        given(counts, metadata=about, where=["day<2024-03-01"])
+    for order, kept in (("day_first", "b"), ("month_first", "a")):
+        assert given(counts, metadata=about, where=["day<2024-03-01"], date_order=order).table.samples == [kept]

@@ -10,13 +10,13 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.errors import InputError
+from unseen.errors import InputError, Offer, Question
 from unseen.readers.account import counted, listing, quote
 from unseen.readers.cells import Kind, decimal_mark, is_comment, kind_of, number, spell
 from unseen.readers.dates import TIME, Clock
 from unseen.readers.grid import Chunk, Row
 from unseen.readers.intake import Intake
-from unseen.readers.levels import MISSING, Values, check_spellings, folded, moments_in, with_one_spelling
+from unseen.readers.levels import MISSING, Values, check_spellings, folded, with_one_spelling
 from unseen.readers.load import load
 from unseen.readers.metadata import note_unmatched, sample_headings
 from unseen.readers.options import ReadOptions
@@ -59,8 +59,7 @@ class Condition:
         column, sign, wanted = _parts(text)
         values = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in wanted.split("|")]
         if day_first is None:
-            fits = all(Clock(True)[cell] == moment for cell, moment in moments_in(cells).items())
-            day_first = fits and options.date_order != "month_first"
+            day_first = sign in _ORDERS and _has_day_first(column, [*filter(None, cells), wanted], options)
         mark = decimal_mark(filter(None, cells), "") or "."
         return cls(text, column, sign, values, mark, Clock(day_first), options.merge_spellings)
 
@@ -101,6 +100,17 @@ class Condition:
         if is_whole and self.sign not in _ORDERS and (unmet := [v for v in self.values if v and v not in self.met]):
             held = f" It holds {listing(filter(None, self.verdicts))}." * any(self.verdicts)
             raise InputError(f"`where` names {quote(unmet[0])}, which is not in the column {quote(self.column)}.{held}")
+
+
+def _has_day_first(column: str, cells: list[str], options: ReadOptions) -> bool:
+    dates = [cell for cell in set(cells) if kind_of(cell) is Kind.DATE]
+    by_day, by_month = ([clock[date] for date in dates] for clock in (Clock(True), Clock(False)))
+    if options.date_order is None and by_day != by_month and np.inf not in (*by_day, *by_month):
+        offers = [
+            Offer(label=f"The {part} comes first", options={"date_order": f"{part}_first"}) for part in ("day", "month")
+        ]
+        raise Question(f"The dates in {quote(column)} can be read either way round. Set `date_order`.", offers)
+    return np.inf not in by_day and options.date_order != "month_first"
 
 
 def _typed(value: str) -> float | None:
