@@ -16,6 +16,15 @@ from unseen.readers.options import ReadOptions
 from unseen.readers.read import read
 
 ASKED = "asked"
+WOODS = "Place,date,observer,pH,Wind,Robin,Wren,Jay,Coot\n" + "".join(
+    f"{'ABCDEFGHIJKL'[i]}wood,2024-05-{13 + i},{'AE'[i % 2]}M,{4.5 + i / 5:.1f},{2 + i % 4},"
+    f"{i * i % 7},{i % 3 * 4},{int(i == 5)},{i % 5}\n"
+    for i in range(12)
+)
+SALES = "date,store,sku,product,quantity,colour,till\n" + "".join(
+    f"2024-03-{13 + i // 6},{'NS'[i % 2]},K{i * i % 17},P{i % 5},{1 + i % 4},{'rgb'[i % 3]}x,T{i % 7}\n"
+    for i in range(60)
+)
 
 
 def load(content, filename="", limits=None, kind="file", **options):

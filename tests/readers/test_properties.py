@@ -118,5 +118,6 @@ def test_plain_counts_load_no_heavy_library():
 
 
 def test_the_manual_has_every_option():
-    manual = (Path(files.__file__).parents[2] / "docs" / "input-formats.md").read_text()
-    assert set(ReadOptions.model_fields) <= set(re.findall(r"^\| `(\w+)`", manual, re.MULTILINE))
+    docs = Path(files.__file__).parents[2] / "docs"
+    manual = (docs / "input-formats.md").read_text() + (docs / "formats.md").read_text()
+    assert set(ReadOptions.model_fields) <= set(re.findall(r"`(\w+)[`=]", manual))

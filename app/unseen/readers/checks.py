@@ -1,5 +1,6 @@
 """The few general doubts that turn a reading into a question. None is raised about what an option has settled."""
 
+from collections import Counter
 from dataclasses import replace
 
 from unseen.errors import Offer, Question
@@ -11,10 +12,12 @@ from unseen.readers.edit import as_options
 from unseen.readers.intake import Intake
 from unseen.readers.offers import offers_of
 from unseen.readers.options import ReadOptions
-from unseen.readers.profile import TableProfile
+from unseen.readers.profile import REPEATING, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
-from unseen.readers.vocabulary import CATEGORY_NAME, mostly
+from unseen.readers.vocabulary import CATEGORY_NAME, Word, mostly
+
+_MERGING = {True: "Add up the categories that share a name", False: "Keep the categories that share a name apart"}
 
 
 def check_choice(table: TableProfile, choice: Choice, options: ReadOptions) -> None:
@@ -32,6 +35,12 @@ def check_choice(table: TableProfile, choice: Choice, options: ReadOptions) -> N
         first = Offer(label="Read only the first part", options={"skip_rows": [*options.skip_rows, f"{line}-"]})
         raise Question(
             f"The header comes again at {table.grid.place(line)}, so there may be two tables.", [both, first]
+        )
+    if is_guess(options) and (amounts := _amounts(table, best)):
+        raise Question(
+            f"Each category comes once in a group of rows, so {table.listed(amounts)} may be its amount, and the rows "
+            "no items. Only counts can be analysed. Count the rows all the same, or give the `count_columns`.",
+            offers,
         )
     if not choice.is_clear:
         raise Question(_doubt(table, *choice.readings[:2]), offers)
@@ -54,6 +63,14 @@ def _unnamed_fields(table: TableProfile, reading: Reading, options: ReadOptions)
     words = [len(" ".join(cells).split()) for _, cells in table.rows]
     many = sum(number > 2 for number in words) > 0.8 * len(words) >= 8
     return "words" if many and (reading.layout == "log" or len(set(words)) == 1) else None
+
+
+def _amounts(table: TableProfile, reading: Reading) -> list[int]:
+    """The measurements of rows that would be counted, though they are laid out as a table of amounts is."""
+    keys = [c.number for c in table.texts[:20] + table.named(Word.PERIOD, Word.SAMPLE) if c.repeats >= REPEATING]
+    if reading.layout != "records" or len(table.rows) < 20 or len(keys) > 3 or table.repeats([*keys, *reading.labels]):
+        return []
+    return [column.number for column in table.numeric if column.fractions and not table.dates]
 
 
 def _doubt(table: TableProfile, best: Reading, rival: Reading) -> str:
@@ -91,6 +108,22 @@ def check_tally(table: TableProfile, reading: Reading, tally: Tally, options: Re
             f"The samples would be {listing(tally.samples, 2)}, which look like categories. Set `orientation`.",
             [Offer(label=f"Samples are in {side}", options={"orientation": f"samples_in_{side}"}) for side in sides],
         )
+
+
+def with_shared_labels(reading: Reading, tally: Tally, intake: Intake) -> Tally:
+    """In a matrix, two categories of one name may be one, or be told apart by something that it does not show."""
+    merge, labels = intake.options.merge_labels, tally.labels or []
+    if not reading.is_matrix or max((uses := Counter(filter(None, labels))).values(), default=1) == 1:
+        return tally
+    offers = [Offer(label=label, options={"merge_labels": merge}) for merge, label in _MERGING.items()]
+    if merge is None and is_guess(intake.options):
+        raise Question(f"Several categories are called {quote(uses.most_common(1)[0][0])}. Set `merge_labels`.", offers)
+    intake.offer(_MERGING[merge is False], merge_labels=merge is False)
+    if merge is not False:
+        return tally
+    return replace(
+        tally, labels=[f"{label} ({i})" if label and uses[label] > 1 else label for i, label in enumerate(labels, 1)]
+    )
 
 
 def with_day_order(table: TableProfile, reading: Reading, intake: Intake) -> Reading:

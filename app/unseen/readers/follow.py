@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from unseen.errors import Offer
 from unseen.readers.cells import Kind
-from unseen.readers.checks import check_choice, check_tally, with_day_order
+from unseen.readers.checks import check_choice, check_tally, with_day_order, with_shared_labels
 from unseen.readers.choose import Choice, choose, holds, neighbours, settled
 from unseen.readers.describe import describe, preview
 from unseen.readers.edit import as_options, edited, obeyed, with_columns
@@ -43,7 +43,7 @@ def follow(table: TableProfile, stated: Reading | None, intake: Intake) -> Tally
     check_tally(table, reading, tally, options, bool(stated))
     if reading.samples_in_rows and re.fullmatch("[ACGTN]{30,}", table.names[reading.counts[0]].upper()):
         intake.recognise("DADA2 sequence table", "reads", "ASVs")
-    return tally
+    return tally if stated else with_shared_labels(reading, tally, intake)
 
 
 def _edit_stated(table: TableProfile, stated: Reading, intake: Intake) -> Choice:

@@ -59,6 +59,7 @@ class ReadOptions(BaseModel):
     clonotype: Clonotype | None = option("Clonotype", "AIRR, immunarch: what makes two rows one clonotype.")
     keep_totals: bool | None = option("Keep totals", "Whether to count rows and columns that look like totals.")
     keep_unclassified: bool = option("Keep unclassified", "Count 'unclassified' rows as a category.", False)
+    merge_labels: bool | None = option("Merge labels", "Whether a matrix's categories that share a name are one.")
     total: Count | None = option("Total", "Items in each sample, to rebuild counts from proportions.")
     totals: Annotated[list[Count], BeforeValidator(listed)] = option(
         "Totals", "In place of `total`: the items in each sample, in their order.", []

@@ -47,7 +47,7 @@ TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
     tables.read_across,
 )
 # These say what to do with something if it is there, so an input without it obeys them too.
-_CONDITIONAL = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark"}
+_CONDITIONAL = {"keep_totals", "keep_unclassified", "merge_labels", "date_order", "decimal_mark"}
 _K_MERS = re.compile(r"k\d\d|\dmer|k-?mer|jellyfish", re.IGNORECASE)
 Beside = dict[str, Grid | File]
 

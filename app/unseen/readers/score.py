@@ -81,7 +81,9 @@ def _named_as_count(table: TableProfile, column: ColumnProfile) -> float:
         return -1.5  # An order line is one draw, however many units it is for.
     if points < 1 and not column.ones and len(table.rows) >= 20:
         return -1.5 if len(table.texts + table.dates) > 2 else -0.3
-    return 0.3 * bool(points) - 0.3 if vague or (is_wide and column.blanks > 0.5) else points
+    if vague or (is_wide and column.blanks > 0.5):
+        return 0
+    return points or -0.3 * (len(table.columns) > 12 and "count" not in column.plain)
 
 
 @once
@@ -270,19 +272,18 @@ def _lean_to_rows(table: TableProfile) -> float:
     others = [c for c in table.columns[:20] if c not in run and c.kind is not Kind.BLANK]
     corner = sorted(others, key=lambda column: column.kind is not Kind.TEXT)[:1]
     rows, columns = corner[0].values[:50] if corner else [], [c.name for c in run[:50] if c.name]
-    points = _as_samples(table, rows, len(table.rows) < 5 * len(run)) - _as_samples(table, columns, True)
+    points = _as_samples(table, rows, True) - _as_samples(table, columns, False)
     words, corner_words = {column.word for column in others}, {column.word for column in corner}
     points += 4.5 * bool(words & {Word.SAMPLE, Word.DATE, Word.PERIOD} or table.dates or Word.GROUP in corner_words)
     points += 1.5 * (Word.MEASURE in words) - 4 * bool(words & {Word.RANK, Word.LINEAGE})
     return points - 2.5 * bool(corner_words & {*CATEGORY_WORDS}) + _shape(table, run)
 
 
-def _as_samples(table: TableProfile, names: list[str], may_be_numbered: bool) -> float:
-    """S1 is for a sample or a site, but sometimes for a species. Plain numbers say less still."""
-    numbered = 2 * (names == [str(number) for number in range(1, len(names) + 1)] != [])
-    like = max(
-        4 * mostly(SAMPLE_NAME, names), may_be_numbered * max(numbered, 3 * mostly(re.compile(r"[sS]\d+"), names))
-    )
+def _as_samples(table: TableProfile, names: list[str], are_rows: bool) -> float:
+    """S1 is for a sample or a site, but sometimes for a species. R numbers the rows, which are then often samples."""
+    few = not are_rows or len(table.rows) < 5 * len(table.run)
+    numbered = are_rows and names == [str(number) for number in range(1, len(names) + 1)] != []
+    like = max(4 * mostly(SAMPLE_NAME, names), few * max(2 * numbered, 3 * mostly(re.compile(r"[sS]\d+"), names)))
     known = sum(name in table.known_samples for name in names) / max(1, len(names))
     return 20 * known + like - 5 * mostly(CATEGORY_NAME, names)
 

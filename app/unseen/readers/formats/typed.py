@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from unseen.errors import InputError
-from unseen.readers.account import quote
 from unseen.readers.cells import ABSENT, PRESENT, Kind, extent, kind_of, stem
 from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
@@ -159,13 +157,10 @@ def read_access_log(text: Text, intake: Intake) -> Stated | None:
         return None
 
     def rows() -> Iterator[list[str]]:
-        for number, line in enumerate((line for block in text.blocks() for line in block[:-1].split("\n")), 1):
-            if found := _REQUEST.match(line):
-                yield [found[1], f"{found[2]} {found[3]}", found[4] or "", found[5] or "", found[6]]
-            elif line.strip():
-                raise InputError(f"Line {number} is not a request like the others: {quote(line)}. Remove it.")
-            else:
-                yield []
+        for line in (line for block in text.blocks() for line in block[:-1].split("\n")):
+            found = _REQUEST.match(line)
+            # A line that is no request has no path, and so is left out as unclassified.
+            yield [found[1], f"{found[2]} {found[3]}", found[4] or "", found[5] or "", found[6]] if found else [line]
 
     intake.recognise("Web server log", "requests", "pages")
     for column in ("client", "status"):
