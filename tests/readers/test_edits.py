@@ -70,8 +70,10 @@ def test_no_edit_undoes_another(seed):
             offer = rng.choice([each for each in session.account.readings if "roles" in each.options])
             session.send(offer.options)
             after = [session.columns(role) for role in ("count", "category", "sample")]
-            turned = offer.label.startswith("Samples are in")
-            assert sum(a != b for a, b in zip(before, after, strict=True)) == 1 + turned, offer
+            if offer.label.startswith("Samples are in"):
+                assert after == [before[0], before[2], before[1]]
+            else:
+                assert sum(a != b for a, b in zip(before, after, strict=True)) == 1, offer
         else:
             settings |= rng.choice([{"kind": "sequences"}, {"skip_rows": ["3"]}, {"incidence": False}])
             session.send(settings)
@@ -101,7 +103,7 @@ def test_a_run_of_columns_takes_one_role():
 
 @pytest.mark.parametrize("rows", [["Σύνολο"], ["5"], ["5-"], ["σύνολο", "5-6"]])
 def test_a_row_is_left_out_by_its_text_or_its_number(rows):
-    found = load("είδος,count\noak,5\nash,3\nelm,1\nΣύνολο,12", skip_rows=rows)
+    found = load("\n".join(["species,count", "oak,5", "ash,3", "elm,1", "Σύνολο,12"]), skip_rows=rows)
     assert (sizes(found), len(found.account.left_out)) == ((1, 9, 3), 1)
 
 

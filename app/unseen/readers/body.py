@@ -98,7 +98,7 @@ class Body:
 
     def __iter__(self) -> Iterator[Rows]:
         reading, grid, cells = self.reading, self.table.grid, 0
-        ragged = not reading.counts and not reading.labels
+        ragged = not reading.counts + reading.labels or reading.layout == "lists"
         # Rows are left out before their counts are looked at, so those of a partly read table come as text.
         parsed, kind = () if reading.only else reading.counts, float if reading.decimal_mark == "." else int
         width = None if ragged and (grid.separator or grid.origin != "text") else len(self.table.names)
@@ -111,7 +111,7 @@ class Body:
             if parsed and batch.counts is not None:
                 yield Rows(batch, batch.counts, np.ones(len(batch.lines), dtype=bool))
                 continue
-            columns = range(batch.width) if ragged and reading.layout != "baskets" else counts
+            columns = range(batch.width) if ragged and reading.layout not in ("baskets", "lists") else counts
             values = self._values(batch, columns)
             blank = np.isnan(values)
             filled = np.asarray(~blank.all(axis=1) | (not columns))

@@ -33,7 +33,7 @@ from unseen.readers.grid import Grid, Row
 from unseen.readers.header import Head
 from unseen.readers.options import ReadOptions
 from unseen.readers.reading import Reading
-from unseen.readers.vocabulary import COUNT_WORDS, Word, plain, word_of
+from unseen.readers.vocabulary import COUNT_WORDS, PLAIN_TOTAL, Word, plain, word_of
 
 # Seconds or milliseconds, from 2001 to 2033.
 UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
@@ -188,6 +188,8 @@ class TableProfile:
         """A species may be called 'Rank' and a sample 'Day', so a name counts for less among many like columns."""
         if not column.name and column.word is Word.UNKNOWN:
             return self.has_header and column is self.columns[0]
+        if column.word is Word.TOTAL and len(self.numeric) > 4:
+            return not PLAIN_TOTAL.fullmatch(column.name)
         if column.word in (*COUNT_WORDS, Word.UNKNOWN, Word.GROUP):
             return False
         first = self.columns[0]

@@ -21,6 +21,7 @@ from unseen.readers.vocabulary import (
     CATEGORY_WORDS,
     COUNT_WORDS,
     HOW_MANY,
+    PLAIN_TOTAL,
     SAMPLE_NAME,
     TIMES,
     Word,
@@ -83,7 +84,7 @@ def _named_as_count(table: TableProfile, column: ColumnProfile) -> float:
         return -1.5 if len(table.texts + table.dates) > 2 else -0.3
     if vague or (is_wide and column.blanks > 0.5):
         return 0
-    return points or -0.3 * (len(table.columns) > 12 and "count" not in column.plain)
+    return points or (0.1 if re.search("count|total", column.plain) else -0.3 * (len(table.columns) > 12))
 
 
 @once
@@ -206,7 +207,7 @@ def odd_edges(table: TableProfile) -> tuple[int, int]:
         named = column.word not in (Word.UNKNOWN, Word.PERIOD, Word.GROUP, run[len(run) // 2].word)
         large = column is table.columns[0] and min(column.numbers, default=0) > max(99, *run[1].numbers)
         serial = not column.repeats and len(table.rows) >= 5 and (large or rises(column.numbers))
-        is_total = re.fullmatch("(?:grand )?(?:total|sum)(?: reads)?", column.plain)
+        is_total = PLAIN_TOTAL.fullmatch(column.name)
         return not (is_alike or is_total) and (unlike or beside or named or serial or (dense and column.ones < 0.05))
 
     def depth(flags: list[bool]) -> int:
@@ -231,7 +232,9 @@ def _as_run(table: TableProfile, reading: Reading) -> float:
     core = set(run[left : len(run) - right])
     doubt = 2 * bool(core - counts) + (0.3 if counts == set(run) else 0.4) * bool(counts - core)
     if not _has_fields(table) and 2 * len(run) > len(counts):
-        is_wide = any(_are_alike(columns)) or sum(column.word not in COUNT_WORDS for column in columns) > 4
+        is_wide = (
+            any(_are_alike(table.run[:40])) or sum(column.word not in COUNT_WORDS for column in table.run[:40]) > 4
+        )
         return (7 if is_wide else 2) - doubt
     is_full = len(run) >= max(4, len(table.columns) / 2)
     return (0.5 if is_full else min(0, max(as_count(table, column) for column in columns)) - 0.2) - doubt

@@ -11,15 +11,14 @@ from unseen.errors import Offer, Question
 from unseen.readers.account import counted, listing, quote
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Tally
+from unseen.readers.vocabulary import PLAIN_TOTAL, TOTAL
 from unseen.stats.table import Floats
 
-_TOTAL = r"(?:grand[ _.]?|sub[- _]?|row[ _.]?|col(?:umn)?[ _.]?)?(?:totals?|sums?)"
-_PLAIN_TOTAL = re.compile(rf"\W*{_TOTAL}(?:[ _.](?:abundance|count|individuals|reads|number))?\W*", re.IGNORECASE)
 _OTHER_TOTALS = (
     r"all\b.*|overall|σ|summe|(?:ins)?gesamt\w*|\w*tota+l(?:es?|t|sum+a?)?(?: \w+)?|suma(?: \w+)?|somme|razem"
     r"|celk\w+(?: \w+)?|.*(?:yhteensä|toplam|összeg|итого?|всего)|[総总總合][計计]|총?합계|n|abundance"
 )
-_ANY_TOTAL = re.compile(rf"(?:^|[\W_]){_TOTAL}(?:$|[\W_])|^(?:{_OTHER_TOTALS}|)$", re.IGNORECASE)
+_ANY_TOTAL = re.compile(rf"(?:^|[\W_]){TOTAL}(?:$|[\W_])|^(?:{_OTHER_TOTALS}|)$", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?:total|(?:total )?(?:number|no\.?|#) of) (?:species|taxa|otus|asvs)\W*|(?:species |taxon )?richness\W*"
     r"|species count|(?:source|note)s?: .*",
@@ -113,7 +112,7 @@ def _end_of_data(labels: list[str], sums: Floats, named: set[int]) -> int:
     for start in range(end, len(labels)):
         closing = range(start, len(labels))
         adds_up = any(sums[row] == sums[:start].sum() for row in closing if row in named)
-        if adds_up or _SUMMARY.fullmatch(labels[start]) or _PLAIN_TOTAL.fullmatch(labels[start]):
+        if adds_up or _SUMMARY.fullmatch(labels[start]) or PLAIN_TOTAL.fullmatch(labels[start]):
             return start
     return len(labels)
 
@@ -129,7 +128,7 @@ def _adding_up(labels: list[str], named: list[int], sums: Floats, last: int) -> 
     spare = sum(ordinary[row] for row in _unclassified(labels[:EDGE_ROWS], _UNCLASSIFIED))
     found, previous = [], -1
     for row in named:
-        value, label, plain = sums[row], labels[row].lower(), _PLAIN_TOTAL.fullmatch(labels[row])
+        value, label, plain = sums[row], labels[row].lower(), PLAIN_TOTAL.fullmatch(labels[row])
         grand = min(abs(value - whole) for whole in (rest, rest - spare, everything - value)) <= 1e-9 * value
         # N is a total only as ecologists write it, at the end.
         grand = grand and (last > 1 or plain) and (len(label) != 1 or row == last)
@@ -155,7 +154,7 @@ def _check_grand_total(
                 [Offer(label="Count every row", options={"keep_totals": True})],
             )
         spare = sums[_unclassified(labels[:EDGE_ROWS], _UNCLASSIFIED)].sum()
-        meant = _PLAIN_TOTAL.fullmatch(label) and (row in found or label[0].isupper())
+        meant = PLAIN_TOTAL.fullmatch(label) and (row in found or label[0].isupper())
         if (
             meant
             and rest

@@ -72,6 +72,8 @@ CATEGORY_WORDS = (Word.FEATURE, Word.TAXON, Word.RANK, Word.LEVEL, Word.NAME, Wo
 COUNT_WORDS = (Word.COUNT, Word.QUANTITY, Word.NUMBER, Word.TOTAL)
 _WORDS = re.compile("|".join(f"(?P<{word.name}>{word.value})" for word in Word))
 
+TOTAL = r"(?:grand[ _.]?|sub[- _]?|row[ _.]?|col(?:umn)?[ _.]?)?(?:totals?|sums?)"
+PLAIN_TOTAL = re.compile(rf"\W*{TOTAL}(?:[ _.](?:abundance|count|individuals|reads|number))?\W*", re.IGNORECASE)
 # The two columns of a frequency table.
 TIMES = re.compile(
     r"[ijkmrx]|counts?|abundances?|freq(?:uency)?|(?:number of |no of )?(?:times|individuals|occurrences|reads|copies)"
