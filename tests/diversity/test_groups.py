@@ -5,7 +5,7 @@ from pytest import approx
 from tests.diversity.studies import analyse, draw, notes, table_of
 from unseen.analysis.comparison import matching
 from unseen.analysis.context import Context
-from unseen.analysis.groups.columns import group_columns
+from unseen.analysis.groups.columns import gradient_columns, group_columns
 from unseen.analysis.options import OptionError, Options
 
 HALVES = {"side": ["left"] * 6 + ["right"] * 6}
@@ -232,6 +232,8 @@ def test_columns_that_could_be_groups():
         "shrub": ["None"] * 4 + ["Few"] * 3 + [None],
     }
     assert group_columns(metadata) == ["shrub", "year"]
+    numbers = dict.fromkeys(("PatientID", "mouse_id", "Plot", "humid"), metadata["weight"])
+    assert gradient_columns(metadata | numbers) == ["weight", "humid"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from unseen.report.compose import main_page
 from unseen.report.page import Terms, exhibits_in
 from unseen.report.references import articles, bibtex, references
 from unseen.report.sections import next_samples, samples
+from unseen.report.sections.tests import is_judged
 from unseen.stats.study import design
 
 NUMBER = r"([-−]?[\d,]*\.?\d+)"
@@ -129,8 +130,10 @@ def test_the_methods_name_what_was_done_and_nothing_else(results):
         text, groups, turnover = " ".join(samples.methods(result)), result.groups, result.turnover
         assert "xtrapolat" not in text
         first, composition = groups and groups.tests["q0"], turnover and turnover.permanova
-        judged = [test for test in (first, composition) if test and test.verdict in ("differs", "unclear", "spread")]
-        assert ("Welch" in text) == bool(first in judged and first.welch_f)
+        judged = [test for test in (first, composition) if test and is_judged(test)]
+        assert ("Welch" in text) == any(
+            each.welch_f and is_judged(each) for each in (groups.terms if groups else ()) if each.measure == "q0"
+        )
         assert ("PERMANOVA" in text) == (composition in judged)
         assert ("Holm" in text) == (composition in judged and len(composition.pairs) > 1)
         assert ("permutations within block" in text) == (composition in judged and groups.scheme == "within_blocks")

@@ -1,6 +1,7 @@
 """The metadata's columns as groups, gradients and subjects."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Mapping
 
@@ -15,6 +16,10 @@ from unseen.stats.table import Integers
 MOST_GROUPS = 50
 MOST_GROUPS_OFFERED = 12
 MOST_ADJUSTED_FOR = 10
+# The last word of a name for numbers that only label things.
+LABEL = re.compile(
+    r"(?:\b|_|(?<=[a-z])(?=[A-Z]))(?i:id|no|num|number|index|code|plot|site|trap|subject|rep|replicate)$"
+)
 
 
 def tested(options: Options) -> list[str]:
@@ -95,7 +100,9 @@ def group_columns(metadata: Mapping[str, Values]) -> list[str]:
 
 def gradient_columns(metadata: Mapping[str, Values]) -> list[str]:
     distinct = {name: list(set(filter(None, values))) for name, values in metadata.items()}
-    return [name for name, values in distinct.items() if len(values) > 2 and numbers_in(values)]
+    return [
+        name for name, values in distinct.items() if len(values) > 2 and numbers_in(values) and not LABEL.search(name)
+    ]
 
 
 def _are_shared(sizes: Counter[str]) -> bool:

@@ -161,18 +161,17 @@ def methods(result: Result) -> Iterator[str]:
     own = [test for test in groups.terms if test.measure == "q0"]
     if whole := [test for test in own if test.scheme == "whole_blocks"]:
         yield f"For {tests.model(whole, result)}, the replicate was the mean of each {groups.within}."
-    if not any(map(tests.is_judged, own)):
-        return
-    if lone := [test for test in own if test.welch_f is not None]:
+    judged = list(filter(tests.is_judged, own))
+    if lone := [test for test in judged if test.welch_f is not None]:
         yield f"The groups of {tests.model(lone, result)} were compared by Welch's test (Welch 1951)."
-    if lone != own:
+    if lone != judged:
         blocks = f", with {groups.within} as a block" * any(test.scheme == "within_blocks" for test in own)
         after = ", each term being tested after all that do not contain it" if len(own) > 1 else ""
         yield f"Diversity was fitted by least squares on {tests.model(own, result)}{blocks}{after}."
-    if permuted := [test for test in own if test.permuted and tests.is_judged(test)]:
+    if permuted := [test for test in judged if test.permuted]:
         how = " of the reduced model's residuals (Freedman and Lane 1983)" if len(own) > 1 else ""
         yield f"For {tests.model(permuted, result)}, p-values came from {groups.permutations:,} permutations{how}."
-    if any(len(test.differences) > 1 for test in own):
+    if any(len(test.differences) > 1 for test in judged):
         yield "Pairs of groups were compared by t tests, with Bonferroni's correction."
 
 
@@ -241,9 +240,9 @@ def _where(result: Result, groups: Groups, terms: Terms) -> str:
 
 
 def _replicates(result: Result) -> str:
-    """The user's plural for samples, unless it names what they were pooled from, or their own sampling units."""
+    """The user's plural for samples, unless it may name their subjects, their parts or their sampling units."""
     is_whole = (len(result.samples) > 1 and result.samples[0].units) or result.options.pool_by
-    return "samples" if is_whole else result.units
+    return "samples" if is_whole or (result.groups and result.groups.scheme == "whole_blocks") else result.units
 
 
 def _unit(order: str, terms: Terms) -> str:
@@ -300,7 +299,7 @@ def _columns(groups: Groups) -> list[Column]:
 def _tests(groups: Groups) -> Table:
     measure = Column("measure", "Measure", None, lambda test: capital(MEASURES[test.measure]))
     columns = [Column("name", "Term", None), measure, Column("slope", "Slope", _small)]
-    caption = "Each term is tested after the others."
+    caption = "Each term is tested after the others." * (len(groups.terms) > len(groups.tests))
     caption += f" Where one varies within {groups.within}, R² is of what remains after that." if groups.within else ""
     return Table.of("groups-tests", "Tests of diversity", groups.terms, columns + tests.columns("f", "F"), caption)
 

@@ -100,7 +100,7 @@ def methods(result: Result) -> Iterator[str]:
             f"permutations{within}{', each term after all that do not contain it' * several}."
         )
         if test.robust_p_value is not None:
-            yield "An effect was claimed only where F2, which allows for unequal spread (Anderson et al. 2017), agreed."
+            yield "An effect was claimed only if a pseudo-F modified for unequal spread (Anderson et al. 2017) agreed."
         if len(test.pairs) > 1:
             yield "The p-values of PERMANOVA between pairs of groups were adjusted for their number (Holm 1979)."
         if turnover.dispersion:
