@@ -124,8 +124,8 @@ def drawn(spec: dict[str, Any], format: Format) -> bytes:
         return bytes(kaleido.calc_fig_sync(spec, {"format": format, "scale": scale, **size}, kopts=browser))
     except BrowserFailedError:
         raise CannotDraw(
-            "The browser that draws images did not start. In a container, its sandbox needs user namespaces: "
-            "see Images in the manual's page on hosting."
+            "The browser that draws images did not start. In a container, its sandbox needs a seccomp profile that "
+            "allows user namespaces, or the capability SYS_ADMIN."
         ) from None
 
 
