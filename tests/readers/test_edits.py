@@ -171,3 +171,10 @@ def test_categories_of_a_matrix_that_share_a_name_are_asked_about():
 def test_a_table_of_amounts_is_not_silently_counted_by_its_rows():
     rows = "".join(f"{2000 + i // 10},w{i % 10},{1 / (i + 2):.3f}\n" for i in range(40))
     assert "'weight' may be its amount" in refusal(f"year,word,weight\n{rows}").detail
+
+
+def test_an_answer_holds_for_files_of_other_widths():
+    files = [Source(b",a,b\nx,5,1\ny,0,3", "one.csv"), Source(b",c,d,e\nu,5,1,1\nv,0,3,1\nz,2,0,1", "two.csv")]
+    with pytest.raises(InputError) as question:
+        read_values(files)
+    assert [(each.samples, each.items) for each in question.value.readings[:2]] == [(5, 23), (5, 23)]

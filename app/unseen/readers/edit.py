@@ -16,11 +16,12 @@ from unseen.readers.reading import Columns, Reading
 
 
 def _found(table: TableProfile, keys: Iterable[str | None], option: str) -> Columns:
-    """Each key is a column's name, its number, or a run of numbers such as 6-40."""
+    """Each key is a column's name, its number, or a run of numbers such as 6-40 or, to the last, 6-."""
     columns: list[int] = []
     for key in filter(None, keys):
-        run = None if key in table.names else re.fullmatch(r"\s*(\d+) ?[-–] ?(\d+)\s*", key)
-        ends = [table.find(end, option) for end in ([f"column {end}" for end in run.groups()] if run else [key])]
+        run = None if key in table.names else re.fullmatch(r"\s*(\d+) ?[-–] ?(\d+)?\s*", key)
+        names = [f"column {end}" for end in run.groups(len(table.names))] if run else [key]
+        ends = [table.find(name, option) for name in names]
         columns += range(min(ends), max(ends) + 1)
     return tuple(columns)
 
@@ -143,6 +144,9 @@ def as_options(reading: Reading, table: TableProfile, is_stated: bool) -> dict[s
         roles = enumerate(reading.roles(len(table.names), spare="metadata"), 1)
         runs = [(role, [number for number, _ in run]) for role, run in groupby(roles, lambda each: each[1])]
         options["roles"] = [f"{run[0]}{f'-{run[-1]}' * (len(run) > 1)}={role}" for role, run in runs]
+    if reading.is_matrix and reading.counts[-2:] == tuple(range(len(table.names)))[-2:]:
+        # Several files may differ in width.
+        options["roles"][-1] = re.sub(r"\d+=", "=", options["roles"][-1])
     if reading.is_matrix or reading.samples_in_rows:
         options["orientation"] = "samples_in_rows" if reading.samples_in_rows else "samples_in_columns"
     return options

@@ -188,7 +188,7 @@ class TableProfile:
         """A species may be called 'Rank' and a sample 'Day', so a name counts for less among many like columns."""
         if not column.name and column.word is Word.UNKNOWN:
             return self.has_header and column is self.columns[0]
-        if column.word is Word.TOTAL and len(self.numeric) > 4:
+        if column.word is Word.TOTAL and len(self.numeric) > 10:
             return not PLAIN_TOTAL.fullmatch(column.name)
         if column.word in (*COUNT_WORDS, Word.UNKNOWN, Word.GROUP):
             return False

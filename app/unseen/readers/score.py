@@ -244,9 +244,10 @@ def _as_run(table: TableProfile, reading: Reading) -> float:
 def _has_fields(table: TableProfile) -> bool:
     """Whether the rows look like records, whose categories come again, and whose numbers may be anything."""
     named = table.named(Word.FEATURE, Word.TAXON, Word.NAME)
-    if any(not c.repeats and (c in named or mostly(CATEGORY_NAME, c.values)) for c in table.texts[:20]):
-        return False
     run = table.run or table.columns
+    unique = any(not c.repeats and (c in named or mostly(CATEGORY_NAME, c.values)) for c in table.texts[:20])
+    if unique and len(run) >= 0.2 * len(table.columns):
+        return False
     is_narrow = len(run) < 0.45 * len(table.columns) or (len(run) <= 10 and not all(_are_alike(run)))
     loose = [c for c in table.texts + table.dates if is_narrow and c.word in (Word.UNKNOWN, Word.DATE)]
     return any(column.repeats >= REPEATING for column in named[:1] + loose)
@@ -304,7 +305,7 @@ def _shape(table: TableProfile, run: list[ColumnProfile]) -> float:
     columns, rows = (np.log(totals[totals > 0]) for totals in (cells.sum(axis=1), cells.sum(axis=0)))
     if (size := min(rows.size, columns.size)) < 4 or not table.grid.is_short:
         return points
-    return points + 1.5 * float(np.clip(np.log((columns.std() + 0.1) / (rows.std() + 0.1)), -1, 1)) * (1 - 3 / size)
+    return points + float(1.5 * np.clip(np.log((columns.std() + 0.1) / (rows.std() + 0.1)), -1, 1) * (1 - 3 / size))
 
 
 # Tables with no roles: one column, two columns of numbers, or an item in every cell.
