@@ -178,3 +178,12 @@ def test_an_answer_holds_for_files_of_other_widths():
     with pytest.raises(InputError) as question:
         read_values(files)
     assert [(each.samples, each.items) for each in question.value.readings[:2]] == [(5, 23), (5, 23)]
+
+
+def test_leaving_bad_dates_out_keeps_the_roles():
+    content, roles = SALES + "2024-02-30,N,K1,P1,1,rx,T1\n", ["3=ignored", "4=category"]
+    assert sizes(load(content, **offered(refusal(content, roles=roles), "dates out")))[1:] == (61, 5)
+
+
+def test_a_row_of_totals_under_records_is_no_sample():
+    assert sizes(load(SALES + ",,,,150,,\n")) == sizes(load(SALES))

@@ -203,11 +203,11 @@ class _Moments:
         stamps = rows.batch.texts(self.column)
         moments = np.fromiter(chain([self.last], map(self.clock.__getitem__, stamps)), float, len(stamps) + 1)
         if (unread := np.isinf(moments[1:]) & rows.filled).any():
-            row = int(unread.argmax())
+            row, roles = int(unread.argmax()), self.body.intake.options.roles
             raise InputError(
                 f"A date cannot be read: {self.body.table.grid.place(rows.batch.lines[row], self.column)} holds "
                 f"{quote(stamps[row])}. Write it like the others or as 2024-03-31, or choose another `order_column`.",
-                [Offer(label="Leave the dates out", options={"roles": [f"{self.column + 1}=ignored"]})],
+                [Offer(label="Leave the dates out", options={"roles": [*roles, f"{self.column + 1}=ignored"]})],
             )
         if not (dated := np.isfinite(moments))[1:].all():
             self.undated += int((~dated[1:] & rows.filled).sum())

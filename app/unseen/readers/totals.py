@@ -192,4 +192,7 @@ def without_unclassified(tally: Tally, intake: Intake) -> Tally:
     if keep:
         return tally
     intake.leave_out(f"{counted(sums[rows].sum(), 'item')} under {listing(names)}")
-    return tally.without_categories(rows)
+    rest = tally.without_categories(rows)
+    # A row of totals under records names neither a category nor a sample.
+    strays = [row for row in np.flatnonzero(rest.sample_sizes() == 0).tolist() if rest.samples[row] == "(no sample)"]
+    return rest.without_samples(strays)
