@@ -133,7 +133,7 @@ def test_the_counts_are_those_of_pandas(seed):
     table = given(frame, where=["count>=3", "trap!=trap1"], pool_by=["site", "season"], **options).table
     sums = frame.query("count >= 3 and trap != 'trap1'").groupby(["site", "season", "species"])["count"].sum()
     cells = table.counts.todok().items()
-    assert {(*table.samples[row].split(", "), table.labels[column]): n for (row, column), n in cells} == sums.to_dict()
+    assert {(*table.samples[row].split(" / "), table.labels[column]): n for (row, column), n in cells} == sums.to_dict()
 
 
 def test_dates_that_read_either_way_round_are_asked_about():
