@@ -1,5 +1,8 @@
 """Questions about a reading, and the edits that answer them, in a browser."""
 
+from playwright.sync_api import expect
+
+from harness.servers import Server
 from tests.readers.files import SALES, WOODS
 
 PHONE = {"viewport": {"width": 360, "height": 640}}
@@ -33,10 +36,10 @@ def test_a_question_shows_what_each_answer_gives(visit):
 
 def test_each_sample_has_a_box_for_its_total(visit):
     page = visit.upload("species,north,south\noak,75.0,60.0\nash,12.5,20.0\nelm,12.5,20.0").page
-    page.get_by_label("Total of north").fill("16")
+    page.get_by_label("Total of north").fill("1,600")
     page.get_by_label("Total of south").fill("10")
     visit.press("Analyse").tab("What was read")
-    assert "26 individuals" in page.locator("#roles").text_content()
+    assert "1,610 individuals" in page.locator("#roles").text_content()
 
 
 def test_a_refused_role_is_on_a_phone_s_screen(visitor):
@@ -48,3 +51,14 @@ def test_a_refused_role_is_on_a_phone_s_screen(visitor):
     box = fault.bounding_box()
     assert 0 <= box["y"] <= 640 - box["height"] and box["x"] + box["width"] <= 360
     assert visit.page.input_value("#role-9") == "9=ignored"
+
+
+def test_a_question_whose_upload_has_expired_says_so(visitor, tmp_path):
+    with Server(tmp_path, failed_upload_hours=1e-5) as server:
+        page = visitor(server.url).upload(WOODS).page
+        for _ in range(200):
+            if not page.locator(".choices").count():
+                break
+            page.wait_for_timeout(100)
+            page.reload()
+        expect(page.locator("main")).to_contain_text("The upload has expired")

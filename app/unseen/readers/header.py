@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
-from itertools import chain, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from unseen.readers.cells import Kind, extent, is_comment, is_index, is_spoilt_number, kind_of
 from unseen.readers.grid import Grid
@@ -170,9 +170,7 @@ class Head:
     def _text_header(self) -> int | None:
         """Where every column is text, a header is known by its words, or by being unlike the rows below."""
         full = [i for i in self.solid[:MAX_PREAMBLE] if extent(self.rows[i]) >= self.width]
-        # A header may come again, as an item of a log would.
-        others = {i: [row for row in self.rows[i + 1 :] if self.width == 1 or row != self.rows[i]] for i in full[:5]}
-        below = {i: set(chain.from_iterable(rows)) for i, rows in others.items()}
+        below = {i: self._cells_below(i) for i in full[:5]}
         unique = [i for i, cells in below.items() if not cells.intersection(filter(None, self.rows[i]))]
         if self.width - self.first == 1:
             titled = [i for i in unique if all(" " in self.rows[j][self.first % len(self.rows[j])] for j in range(i))]
@@ -182,6 +180,10 @@ class Head:
             return named
         repeats = bool(full) and len(below[full[0]]) < len(self.rows) - full[0]
         return full[0] if repeats and full[0] in unique else None
+
+    def _cells_below(self, i: int) -> set[str]:
+        """A table's header may come again, but a log's would then be an item."""
+        return {cell for row in self.rows[i + 1 :] if self.width == 1 or row != self.rows[i] for cell in row}
 
     def names(self, header: int) -> list[str]:
         names = list(self.rows[header])

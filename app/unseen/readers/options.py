@@ -16,6 +16,11 @@ Separator = Literal["tab", "comma", "semicolon", "pipe", "colon", "space", "none
 Clonotype = Literal["clone_id", "junction", "amino_acids", "genes_and_junction", "row"]
 
 
+def _totals(value: object) -> object:
+    """Where each sample has a box of its own, a comma can only group thousands."""
+    return value if isinstance(value, list) and len(value) > 1 else listed(value)
+
+
 class ReadOptions(BaseModel):
     """Whatever is left unset is worked out from the file. A column is given by its name, or its number from 1."""
 
@@ -61,7 +66,7 @@ class ReadOptions(BaseModel):
     keep_unclassified: bool = option("Keep unclassified", "Count 'unclassified' rows as a category.", False)
     merge_labels: bool | None = option("Merge labels", "Whether a matrix's categories that share a name are one.")
     total: Count | None = option("Total", "Items in each sample, to rebuild counts from proportions.")
-    totals: Annotated[list[Count], BeforeValidator(listed)] = option(
+    totals: Annotated[list[Count], BeforeValidator(_totals)] = option(
         "Totals", "In place of `total`: the items in each sample, in their order.", []
     )
     divide_by: Count | None = option("Divide by", "Divide every count by this factor.")

@@ -131,9 +131,7 @@ def _ask_for_totals(tally: Tally, rows: list[Floats], whole: int) -> InputError:
     if all(fitting):
         totals = [each[0] for each in fitting]
         spelled = "; ".join(f"{total:,}" for total in totals[:6]) + "…" * (len(totals) > 6)
-        label = f"The totals were {spelled}" if several else f"The total was {spelled}"
-        guess = any(len(each) > 1 for each in fitting)
-        label = f"A guess, since others fit too: {label[0].lower()}{label[1:]}" if guess else label
+        label = f"A guess, if the rarest was seen once: the total{'s were' if several else ' was'} {spelled}"
         offers.append(Offer(label=label, options={"totals": list(totals)} if several else {"total": totals[0]}))
     return InputError(
         f"These are {'percentages' if whole == 100 else 'proportions'}, not counts: {tally.fraction}, and the values "
