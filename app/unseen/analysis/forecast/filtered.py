@@ -33,7 +33,7 @@ def judged(table: CountTable, samples: Sequence[Sample], pool: Sample | None, co
 
     if table.timeline is not None:
         # Bursts make singletons scarce in a log, and a short list of categories soon runs out of them.
-        scarce = not totals.seen(1) and totals.fewer_than(2 * lowest) >= EDGE_OF_A_LOG
+        scarce = not totals.seen(1) and int(totals.fewer_than(2 * lowest)) >= EDGE_OF_A_LOG
     elif units and not many:
         scarce = not totals.seen(1)
     else:
