@@ -132,7 +132,7 @@ class EvenGroups:
     def __init__(self, groups: int, step: float = 1.8) -> None:
         self.groups, self.step = groups, step
         # Where there are several, the rarest may be two that the sample cannot tell apart.
-        self.doubt = (0.0, step / 24 if groups > 1 else 0.0)
+        self.doubt = (0.0, 0.05 + step / 36 if groups > 1 else 0.0)
 
     def start(self, window: Window) -> Floats:
         return _even_start(self, window, parameters=2 * self.groups, lower_by=(self.groups - 1) * (self.step - 0.8))
