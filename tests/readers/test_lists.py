@@ -155,7 +155,8 @@ def test_long_columns_of_numbers_are_told_apart():
 
     assert counts(lines(histogram)) == counts("x,y\n" + lines(histogram)) == ranked
     assert counts(lines(enumerate(values, 1))) == ranked
-    assert len(refusal(lines(enumerate(ranked, 1))).readings) == 2
+    answers = refusal(lines(enumerate(ranked, 1))).readings[:2]
+    assert [answer.options["layout"] for answer in answers] == ["frequencies", "table"]
     assert counts("\n".join(str(value + 100) for value in ranked)) == [value + 100 for value in ranked]
 
 

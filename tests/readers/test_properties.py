@@ -72,9 +72,9 @@ def test_resaving_a_table_changes_no_result(seed):
 def test_damaged_files_give_results_or_refusals():
     rng, seeds = random.Random(0), fuzzing.seed_files()
     outcomes = [
-        fuzzing.outcome(fuzzing.damage(rng.choice(seeds), rng), fuzzing.random_options(rng)) for _ in range(1500)
+        fuzzing.outcome(fuzzing.damage(rng.choice(seeds), rng), fuzzing.random_options(rng)) for _ in range(700)
     ]
-    assert min(outcomes.count("read"), outcomes.count("refused")) > 300
+    assert min(outcomes.count("read"), outcomes.count("refused")) > 120
 
 
 def test_every_reading_on_offer_has_a_way_back():

@@ -10,7 +10,7 @@ from unseen.readers.edit import edited, roles_given, with_columns
 from unseen.readers.options import COLUMN_OPTIONS, ReadOptions
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
-from unseen.readers.score import CLEAR, UNLIKELY, WEAK, as_sample, score
+from unseen.readers.score import CLEAR, UNLIKELY, WEAK, as_count, as_sample, score
 
 MAX_ANSWERS = 6
 _SAME_IN_ONE_COLUMN = {"records": "log", "table": "counts"}
@@ -110,7 +110,7 @@ def neighbours(table: TableProfile, reading: Reading) -> list[Reading]:
         edits = [replace(kept, samples_in_rows=not kept.samples_in_rows)] * (kept.is_matrix or kept.samples_in_rows)
         for free in ("labels",) if kept.is_matrix else ("labels", "counts", "sample"):
             found = proposals(table, replace(kept, **{free: getattr(Reading, free)}))
-            edits += _likeliest(table, (each for each in found if _differs_only(each, kept, free)), 1.5 * UNLIKELY)
+            edits += _likeliest(table, (each for each in found if _is_edit(table, each, kept, free)), 1.5 * UNLIKELY)
         edits += _likeliest(table, frequency_tables(table, Reading("table")), 0)
     else:
         edits = _likeliest(table, proposals(table, Reading("table")), score(table, kept) + 1.5 * UNLIKELY)
@@ -118,7 +118,12 @@ def neighbours(table: TableProfile, reading: Reading) -> list[Reading]:
     return [each for each in dict.fromkeys(edits) if (_outcome(table, each), each.sample) != same]
 
 
-def _differs_only(one: Reading, other: Reading, respect: str) -> bool:
+def _is_edit(table: TableProfile, one: Reading, other: Reading, respect: str) -> bool:
+    """Whether it differs in that respect alone, and by a column that is not plainly something else."""
+    if respect == "counts" and any(as_count(table, table[column]) < WEAK for column in one.counts[:1]):
+        return False
+    if respect == "sample" and one.sample is not None and as_sample(table, table[one.sample]) < -1:
+        return False
     same = {"labels", "counts", "sample", "samples_in_rows"} - {respect}
     return one.has_roles and one != other and all(getattr(one, name) == getattr(other, name) for name in same)
 
@@ -133,7 +138,9 @@ def _is_sound(table: TableProfile, reading: Reading) -> bool:
     if {*reading.labels, *reading.counts, reading.sample} & set(reading.ignored):
         return False
     counts = [table[column] for column in reading.counts[:50]] or table.columns[:50] * (not reading.labels)
-    if reading.layout != "baskets" and any(column.whole is None or not any(column.whole) for column in counts[:1]):
+    if reading.is_matrix and not {*table.run, *table.countable}.issuperset(counts):
+        return False
+    if reading.layout != "baskets" and not all(column.whole for column in counts):
         return False
     if not reading.labels or reading.samples_in_rows or reading.layout == "lists":
         return True

@@ -78,7 +78,7 @@ def _note_other_structure(table: TableProfile, reading: Reading, intake: Intake)
 
 def _offer_header(table: TableProfile, reading: Reading, intake: Intake) -> None:
     """Such as 'Beetle, 1, 2, 3', which may name the samples, or a log's first item, which may be no header."""
-    may_be_one = reading.is_matrix and table.columns[0].kind is Kind.TEXT
+    may_be_one = bool(reading.counts) and table.columns[0].kind is Kind.TEXT
     if intake.options.header is not None or (reading.layout == "log" if table.has_header else may_be_one):
         # Columns go by their numbers, since their names come and go with the header.
         kept = as_options(reading, table, is_stated=False) if reading.has_roles else {}

@@ -182,7 +182,7 @@ def _are_alike(columns: list[ColumnProfile]) -> list[bool]:
     """Whether each is named in a pattern that most of them follow: a taxon's, a sample's, or one stem."""
     names = [column.name for column in columns]
     usual = Counter(map(stem, names)).most_common(1)[0][0]
-    tests = [[stem(name) == usual != name for name in names]]
+    tests = [[stem(name) == usual and "0" in usual for name in names]]
     tests += ([bool(pattern.fullmatch(name)) for name in names] for pattern in (CATEGORY_NAME, SAMPLE_NAME))
     return next((test for test in tests if 2 * sum(test) > len(test)), [False] * len(names))
 
