@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from unseen.garbage import collecting_seldom
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Analysis", "Dataset", "InputError", "__version__", "analyze", "predict_tree", "read"]
 
 if TYPE_CHECKING:

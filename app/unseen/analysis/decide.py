@@ -8,16 +8,15 @@ from unseen.analysis.options import Effort, OptionError, Options, Questions
 from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.analysis.units import understood
 from unseen.data import Sample
-from unseen.declared import Need
 from unseen.results import Interval
 
 # With this many samples, the further effort that people mean is more of them.
 SAMPLES_TO_LEAD = 5
 
 
-def checked_options(result: Result, met: list[Need], samples: list[Sample]) -> Options:
+def checked_options(result: Result, samples: list[Sample]) -> Options:
     """With their units understood. What could not be obeyed is refused by name."""
-    options = result.options
+    options, met = result.options, result.input_has
     check_needs(options, met)
     has = {"items": "counts" in met, "samples": "pool" in met or "counts" not in met, "days": "dates" in met}
     if options.effort and not has[options.effort]:

@@ -28,6 +28,13 @@ def are_libraries(result: Result) -> bool:
     return result.input.kind == "libraries" and result.samples[0].units is None
 
 
+def named_as_libraries(result: Result, separate: bool) -> bool:
+    """Where no `kind` is given, the nouns propose one: molecules, or reads in separate samples."""
+    return result.categories == "molecules" or (
+        separate and (result.items, result.categories) == ("reads", "categories")
+    )
+
+
 def have_duplication(result: Result) -> bool:
     """Libraries, and any several histograms, which may be libraries though nothing says so."""
     return are_libraries(result) or _are_histograms(result)

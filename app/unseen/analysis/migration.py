@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from unseen.analysis.groups.result import Groups, Means, Tested
+from unseen.analysis.libraries import named_as_libraries
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.results import Band, Interval, Note
@@ -17,8 +18,7 @@ def upgrade(stored: Document, compact: Callable[[SampleResult], SampleResult] = 
     samples = [compact(_sample(sample, version)) for sample in stored["samples"]]
     result = Result.model_validate({**stored, "samples": samples, "pooled": pool and _sample(pool, version)})
     if "kind" not in stored["input"]:
-        unnamed = len(samples) > 1 and not pool and (result.items, result.categories) == ("reads", "categories")
-        libraries = result.categories == "molecules" or unnamed
+        libraries = named_as_libraries(result, separate=len(samples) > 1 and not pool)
         result.input.kind = "libraries" if libraries else "sequences" if result.sequences else "general"
     if version == "0.1.0":
         _withhold_in_study(result)

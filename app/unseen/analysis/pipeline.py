@@ -13,6 +13,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.decide import checked_options, decide
 from unseen.analysis.forecast.cautions import caution
 from unseen.analysis.forecast.filtered import judged
+from unseen.analysis.libraries import named_as_libraries
 from unseen.analysis.needs import met_by
 from unseen.analysis.options import Options, check_limits
 from unseen.analysis.parts import part_named, sample_parts, table_parts
@@ -92,21 +93,11 @@ def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = 
 
 def _divide(table: CountTable, account: Account, options: Options) -> Work:
     samples, pool = table.each_sample(), table.pooled()
-    met = met_by(table)
-    result = Result(version=__version__, options=options, input=account, samples=[], metadata=_metadata(table))
-    result.input_has = met
-    # The user's own nouns propose a kind of data too, where none was given.
-    unnamed = "pool" not in met and len(samples) > 1 and (result.items, result.categories) == ("reads", "categories")
-    if options.kind is None and (options.categories_name == "molecules" or unnamed):
-        result.input = account.model_copy(update={"kind": "libraries"})
-    result.options = options = checked_options(result, met, samples)
-    check_spellings(
-        table.metadata, [*options.factors, options.within or "", *options.adjust_for], options.merge_spellings
+    result = _outline(table, samples, account, options)
+    options, is_run = result.options.with_implied(), result.input.kind == "libraries"
+    shared = Context(
+        options, result.items, result.categories, result.units, sequences=table.sequences, libraries=is_run
     )
-    result.sequences, options = table.sequences, options.with_implied()
-    shared = Context(options, result.items, result.categories, result.units, sequences=result.sequences)
-    result.composition = compositions(table, options)
-    shared.libraries = result.input.kind == "libraries"
     shared = judged(table, samples, pool, shared)
     result.notes += shared.notes
     many = len(samples) > MOST_SAMPLES_IN_FULL
@@ -117,14 +108,12 @@ def _divide(table: CountTable, account: Account, options: Options) -> Work:
         contexts.append(replace(shared, notes=[]))
         result.pooled = _summarise(pool, contexts[-1])
 
-    of_study = contexts[-1]
-
     work = Work(Draft(result, []), [])
-    for whole in table_parts() if "rows" in met or "paths" in met or options.depth else ():
+    for whole in table_parts() if {"rows", "paths"} & {*result.input_has} or options.depth else ():
         if whole.check:
-            whole.check(table, of_study)
+            whole.check(table, contexts[-1])
         if whole.applies(table, options):
-            work.tasks.append(Task(whole.name, [whole.slimmed(table)], [of_study]))
+            work.tasks.append(Task(whole.name, [whole.slimmed(table)], contexts[-1:]))
             work.draft.places.append((whole.name, [None]))
     for part in sample_parts():
         wanted = [at for at, sample in enumerate(samples) if sample.table.n and part.applies(sample, options)]
@@ -177,6 +166,21 @@ def warm_up() -> Result:
     return analyse_here(Inputs(source), Options(realizations=4))
 
 
+def _outline(table: CountTable, samples: list[Sample], account: Account, options: Options) -> Result:
+    """What is known before any part is made. Options that do not suit the data are refused."""
+    # Checking a result would first build the types of every part, which takes as long as a small analysis.
+    result = Result.model_construct(version=__version__, options=options, input=account, samples=[])
+    result.metadata, result.sequences, result.input_has = _metadata(table), table.sequences, met_by(table)
+    if options.kind is None and named_as_libraries(result, separate=len(samples) > 1 and not table.poolable):
+        result.input = account.model_copy(update={"kind": "libraries"})
+    result.options = options = checked_options(result, samples)
+    check_spellings(
+        table.metadata, [*options.factors, options.within or "", *options.adjust_for], options.merge_spellings
+    )
+    result.composition = compositions(table, options)
+    return result
+
+
 def _batches(positions: list[int], contexts: list[Context]) -> Iterator[list[int]]:
     yield from ([at] for at in positions if not contexts[at].brief)
     brief = [at for at in positions if contexts[at].brief]
@@ -197,7 +201,7 @@ def _summarise(sample: Sample, context: Context) -> SampleResult:
         context.note("empty_sample")
     else:
         caution(sample, context)
-    return SampleResult(
+    return SampleResult.model_construct(
         name=sample.name,
         n=table.n + sample.wasted,
         k=table.k,

@@ -47,7 +47,7 @@ def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[Ke
         doubts = _forecast_doubts(sample, forecast)
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
         limits = f"upper limit of the {terms.interval}" if _is_open(new, forecast) else _limits(new, terms)
-        figures.append(KeyFigure(label, _new(new, forecast), limits, meaning, doubts))
+        figures.append(KeyFigure(label, _new(new, forecast), limits, meaning, doubts, is_gain=True))
     if sample.withheld and not forecasts:
         figures.append(
             KeyFigure("More effort would add", "Not known", "", " ".join(messages(sample.notes, "forecast")))

@@ -132,8 +132,7 @@ def _of_study(result: Result, title: str) -> Page:
 
 
 def _of_all_groups(figure: KeyFigure) -> KeyFigure:
-    is_gain = figure.label.endswith("would add")
-    return replace(figure, meaning=f"New to the whole study. {figure.meaning}") if is_gain else figure
+    return replace(figure, meaning=f"New to the whole study. {figure.meaning}") if figure.is_gain else figure
 
 
 def _of_pool(result: Result, title: str) -> Page:

@@ -39,6 +39,8 @@ class KeyFigure:
     limits: str = ""
     meaning: str = ""
     doubts: Sequence[str] = ()
+    # It counts new categories.
+    is_gain: bool = False
 
     @property
     def parts(self) -> tuple[str, str]:
