@@ -81,7 +81,7 @@ def _tuning(model: PartName | Extra, title: str, description: str, default: Any 
 class Questions(BaseModel):
     """What to ask the planner."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
     further: Size | None = option("Further effort", "Plan for this much further effort.", turns_on="forecast")
     target_coverage: Share | None = option("Coverage to reach", "Plan to reach this coverage.", turns_on="forecast")

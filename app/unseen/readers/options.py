@@ -24,7 +24,7 @@ def _totals(value: object) -> object:
 class ReadOptions(BaseModel):
     """Whatever is left unset is worked out from the file. A column is given by its name, or its number from 1."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
     layout: Layout | None = option(
         "Layout",

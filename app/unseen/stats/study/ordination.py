@@ -6,7 +6,6 @@ Every function takes the squares of the dissimilarities.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from unseen.stats.study.design import ROUNDING, Term, Test, averaging, basis, numbered, residuals
 from unseen.stats.table import Floats, Integers
@@ -42,6 +41,9 @@ def principal_coordinates(squares: Floats) -> Coordinates:
         product = squares @ (vector - vector.mean())
         # Adding a multiple of the vector keeps the iteration from stalling on a matrix of low rank.
         return np.asarray((product.mean() - product) / 2 + total / samples * vector)
+
+    # One sample needs no ordination, and should not wait for this.
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     operator = LinearOperator(squares.shape, centred, dtype=np.float64)
     values, vectors = eigsh(operator, min(AXES, samples - 1), which="LA", tol=1e-12, rng=0)
