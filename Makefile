@@ -18,7 +18,7 @@ lint: $(UV)
 	$(RUN) --group lint lint-imports
 
 benchmark: $(UV)
-	$(RUN) python -m benchmarks.everything $(ARGS)
+	$(RUN) python -m benchmarks.speed.everything $(ARGS)
 
 image:
 	.ci/image $(or $(TARGETS),plain images)

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import unseen
+from harness.visit import EXAMPLES, TWO_PLOTS
 from tests.library.inputs import plots, write_histograms
-from tests.pages.visit import EXAMPLES, TWO_PLOTS
 from unseen.cli import main
 
 AEROBIC = str(EXAMPLES / "naegleria_aerobic.tsv")

@@ -14,8 +14,8 @@ import polars as pl
 import pytest
 
 import unseen
+from harness.visit import EXAMPLES
 from tests.library.inputs import plots
-from tests.pages.visit import EXAMPLES
 from unseen.analysis.options import Options, Questions
 from unseen.readers.options import ReadOptions
 

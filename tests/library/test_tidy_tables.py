@@ -10,8 +10,8 @@ import pytest
 from pydantic import BaseModel
 
 import unseen
+from harness.visit import EXAMPLES
 from tests.library.inputs import AWKWARD_NAMES, plots
-from tests.pages.visit import EXAMPLES
 from unseen.analysis.options import Questions
 from unseen.report import files, text, tidy
 from unseen.results import Interval

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.servers import Server
-from tests.pages.visit import Visit
+from harness.visit import Visit
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 import pytest
 
-from tests.pages.visit import TREATMENTS, TWELVE_PLOTS
+from harness.visit import TREATMENTS, TWELVE_PLOTS
 from unseen.report.assets import MANUAL
 from unseen.report.result_page import MANUAL_PAGES
 from unseen.report.table import PAGE_ROWS, Column, Table

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.pages.visit import TREATMENTS, TWELVE_PLOTS
+from harness.visit import TREATMENTS, TWELVE_PLOTS
 
 
 def test_samples_are_chosen_and_pooled_on_the_page(visit):

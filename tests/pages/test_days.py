@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.pages.visit import ORDERS
+from harness.visit import ORDERS
 
 
 def ask(visit, text):

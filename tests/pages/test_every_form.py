@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages.visit import ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS
+from harness.visit import ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS
 from unseen.report.examples import EXAMPLES
 
 AWKWARD_NAME = 'it\'s a; b, "c".csv'

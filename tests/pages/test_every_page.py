@@ -8,7 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.pages.visit import EXAMPLES, ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS
+from harness.visit import EXAMPLES, ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS
 from unseen.analysis.options import Options
 
 MARKUP = "<img src=x onerror=alert(1)><b>\"bold\" & 'brave'"

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.servers import Server
-from tests.pages.visit import EXAMPLES, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS, drifting_log, file_of
+from harness.visit import EXAMPLES, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS, drifting_log, file_of
 
 AEROBIC = EXAMPLES / "naegleria_aerobic.tsv"
 FIGURES = ["forecast", "ranks-log", "histogram", "divergence"]

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import pytest
 
 import unseen
-from tests.pages.visit import EXAMPLES, TWO_PLOTS
+from harness.visit import EXAMPLES, TWO_PLOTS
 from tests.report.pages import every_page
 from unseen.figures.figure import Axis, Deferred, Figure, Series, shortened
 from unseen.readers.inputs import Source

@@ -17,6 +17,7 @@ from unseen.errors import InputError
 from unseen.report import files, pictures, text, tidy
 from unseen.report.cautions import for_a_script
 from unseen.report.compose import main_page, sample_page
+from unseen.report.multiqc import multiqc
 from unseen.report.page import Page
 from unseen.report.plans import answered, asked_replies
 from unseen.report.sections.composition import what_was_counted
@@ -135,7 +136,7 @@ class Analysis(Result):
     def to_multiqc(self, path: StrPath) -> None:
         """Write MultiQC's custom content, with one row a library. The name must end in _mqc.json."""
         check_multiqc_name(path)
-        Path(path).write_bytes(files.multiqc(self))
+        Path(path).write_bytes(multiqc(self))
 
     def __str__(self) -> str:
         return text.result_text(self)

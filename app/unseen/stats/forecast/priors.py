@@ -1,4 +1,4 @@
-"""The tuned constants of the forecast. `python -m benchmarks.tune_forecast` chooses and cross-validates them.
+"""The tuned constants of the forecast. `python -m benchmarks.forecasts.tune_forecast` chooses and cross-validates them.
 
 A category's rate is its expected count in the sample, u is the log of that rate, and exp(g(u)) is the density of
 categories over u. Zipf's law is a straight g, and a lognormal population is a parabola.
@@ -53,7 +53,7 @@ class Priors:
 
 @dataclass(frozen=True)
 class UnitPriors(Priors):
-    """For sampling units, whose lists close sooner than those of items. See `benchmarks.tune_units`."""
+    """For sampling units, whose lists close sooner than those of items. See `benchmarks.forecasts.tune_units`."""
 
     straight: Regime = Regime(weight=0.1, bend=-0.04, roughness=0.15)
     curved: Regime = Regime(weight=1, bend=-0.2, roughness=0.3)

@@ -21,7 +21,7 @@ OWN_REACH = 1 / 4, 1
 
 @dataclass(frozen=True)
 class Rule:
-    """The tuned constants. `python -m benchmarks.logs --tune` cross-validates them."""
+    """The tuned constants. `python -m benchmarks.forecasts.logs --tune` cross-validates them."""
 
     # Weights of the excess of categories kept to one half of the log, and of those found in its last quarter.
     turnover: float = 1.5
