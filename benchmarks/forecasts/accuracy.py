@@ -1,7 +1,7 @@
 """The forecast's error and the hit rate of its intervals: real data, synthetic populations, filtered data and units.
 
-python -m benchmarks.forecasts.accuracy DATA_FOLDER [--more-units FOLDER], where the first holds forecast/ and data/counts/, and
-the second further tables like those of forecast/units/.
+python -m benchmarks.forecasts.accuracy DATA_FOLDER [--more-units FOLDER], where the first holds forecast/ and
+data/counts/, and the second further tables like those of forecast/units/.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """A run of 96 libraries through the command: its time beside that of one, its forecasts, and its MultiQC report.
 
-python -m benchmarks.forecasts.libraries DATA_FOLDER [--multiqc PATH]. Without PATH, MultiQC is installed in a scratch folder.
-Each library is a random part of a real histogram, and the forecast is to the whole, so the truth is known.
+python -m benchmarks.forecasts.libraries DATA_FOLDER [--multiqc PATH]. Without PATH, MultiQC is installed in a scratch
+folder. Each library is a random part of a real histogram, and the forecast is to the whole, so the truth is known.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Choose the forecast's prior constants, and cross-validate the choice over whole data sets.
 
-python -m benchmarks.forecasts.tune_forecast DATA_FOLDER, where the folder holds forecast/ and data/counts/. It prints the
-constants for stats/forecast/priors.py.
+python -m benchmarks.forecasts.tune_forecast DATA_FOLDER, where the folder holds forecast/ and data/counts/. It prints
+the constants for stats/forecast/priors.py.
 
 The loss is the quantile loss of the estimate and of both 95% limits, on the stored real cases, on fresh cuts of the
 same data sets, and on synthetic populations. Every fold starts from the same round numbers.

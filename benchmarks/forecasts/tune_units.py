@@ -1,6 +1,7 @@
 """Compare constants for sampling units, and cross-validate the choice by leaving out one whole table at a time.
 
-python -m benchmarks.forecasts.tune_units DATA_FOLDER [--more-units FOLDER], with folders as in `benchmarks.forecasts.accuracy`.
+python -m benchmarks.forecasts.tune_units DATA_FOLDER [--more-units FOLDER], with folders as in
+`benchmarks.forecasts.accuracy`.
 """
 
 import argparse

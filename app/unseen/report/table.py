@@ -194,7 +194,7 @@ def _cell(value: Value, column: Column) -> Cell:
         return Cell("–")
     if isinstance(value, str) or column.show is None:
         return Cell(str(value))
-    if isinstance(value, Interval) and value.lower == value.estimate == value.upper > 1 and value.estimate % 1 == 0:
+    if isinstance(value, Interval) and 1 < value.estimate == value.lower == value.upper and value.estimate % 1 == 0:
         # A count that is certain must not be rounded to less.
         return Cell(exact(value.estimate), sort_by=value.estimate)
     if isinstance(value, Interval):
