@@ -116,7 +116,7 @@ def _paths(table: TableProfile, free: list[ColumnProfile]) -> Iterator[Columns]:
 def _lists(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> Iterator[Reading]:
     """Rows that each give a category, with its count or as one item."""
     ranked = sorted(free[:MAX_WEIGHED] + table.named(*CATEGORY_WORDS), key=lambda column: -as_category(table, column))
-    names: list[Columns] = [(column.number,) for column in dict.fromkeys(ranked) if column in free][: 2 * MAX_PROPOSED]
+    names = [numbers([column]) for column in dict.fromkeys(ranked) if column in free][: 2 * MAX_PROPOSED]
     if reading.counts:
         names += [(), numbers([column for column in free if column in table.texts][:4])]
     samples = sorted(free[:MAX_WEIGHED], key=lambda column: -as_sample(table, column))[:3]
