@@ -23,7 +23,6 @@ from unseen.report.plans import answered, asked_replies
 from unseen.report.sections.composition import what_was_counted
 from unseen.report.sections.samples import pages
 from unseen.report.table import Table
-from unseen.report.tidy.rows import Entry
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure as PlotlyFigure
@@ -182,7 +181,7 @@ def check_multiqc_name(path: StrPath) -> None:
         raise InputError("MultiQC finds the file only if its name ends in _mqc.json, such as unseen_mqc.json.")
 
 
-def _kind(values: Sequence[Entry]) -> type[Any]:
+def _kind(values: Sequence[object]) -> type[Any]:
     kinds = set(map(type, values))
     return str if str in kinds else int if kinds == {int} else float
 

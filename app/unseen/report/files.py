@@ -26,8 +26,7 @@ from unseen.report.notes import worded
 from unseen.report.page import Page
 from unseen.report.plans import answered, stored_plan
 from unseen.report.sections import samples
-from unseen.report.table import csv_lines
-from unseen.report.tidy.rows import Rows
+from unseen.report.table import Rows, csv_lines
 
 # The offline file may run its own scripts, and reach nothing.
 OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"

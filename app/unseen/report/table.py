@@ -1,4 +1,4 @@
-"""Tables. Each is declared once, as a row type and the function that makes its rows.
+"""Tables. Each is declared once, as a header and rows whose values may be intervals.
 
 `flat` gives those rows in full, for files and frames. A `Table` is a page's view of them: some columns, rounded.
 """
@@ -6,10 +6,11 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any, NamedTuple, Self, get_args
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Self, cast
 
 from unseen.analysis.rounding import about
 from unseen.results import Interval
@@ -17,6 +18,7 @@ from unseen.results import Interval
 Value = str | float | Interval | None
 # A header, then rows of text and numbers. A missing number is None, and missing text is empty.
 Rows = Iterator[Sequence[str | float | None]]
+Declared = Iterator[Sequence[Value]]
 Format = Callable[[Any], str]
 PAGE_ROWS = 50
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
@@ -124,25 +126,37 @@ class Table:
         return [[_cell(value, column) for value, column in zip(row, self.columns, strict=True)] for row in self.values]
 
     def rows(self) -> Rows:
-        limited = {at for row in self.values for at, value in enumerate(row) if isinstance(value, Interval)}
-        limited |= {at for at, column in enumerate(self.columns) if column.limited}
-        return spread([column.key for column in self.columns], limited, self.values)
+        found = {at for row in self.values for at, value in enumerate(row) if isinstance(value, Interval)}
+        header = [
+            Limited(each.key) if each.limited or at in found else each.key for at, each in enumerate(self.columns)
+        ]
+        return flat(iter([header, *self.values]))
 
 
-def flat(row_type: type[tuple[Any, ...]], rows: Iterable[Sequence[Value]]) -> Rows:
-    """The rows of a named tuple, whose fields are the columns. A field that may be an interval gets its limits."""
-    kinds = row_type.__annotations__
-    limited = {at for at, kind in enumerate(kinds.values()) if Interval in (kind, *get_args(kind))}
-    return spread(list(kinds), limited, rows)
+class Limited(str):
+    """The name of a column of intervals."""
 
 
-def spread(keys: Sequence[str], limited: Collection[int], rows: Iterable[Sequence[Value]]) -> Rows:
-    """A header, then the rows. The columns at `limited` are each followed by their lower and upper limits."""
-    header, places = list(keys), sorted(limited, reverse=True)
+def limited(*names: str) -> list[Limited]:
+    return list(map(Limited, names))
+
+
+def named(table: Declared) -> list[Any]:
+    """The rows, with their values as attributes."""
+    names = list(map(str, next(table)))
+    return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in table]
+
+
+def flat(rows: Declared) -> Rows:
+    """Each column of intervals is followed by its lower and upper limits."""
+    header: list[Any] = list(next(rows))
+    places = [at for at, name in enumerate(header) if isinstance(name, Limited)][::-1]
     for at in places:
-        stem = "" if keys[at] == "estimate" else f"{keys[at]}_"
-        header[at + 1 : at + 1] = f"{stem}lower", f"{stem}upper"
+        stem = "" if header[at] == "estimate" else f"{header[at]}_"
+        header[at : at + 1] = str(header[at]), f"{stem}lower", f"{stem}upper"
     yield header
+    if not places:
+        yield from cast(Rows, rows)
     for row in rows:
         cells: list[Any] = list(row)
         for at in places:

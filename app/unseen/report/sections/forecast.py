@@ -1,8 +1,9 @@
 """What more effort would find, and how well that could have been foreseen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from unseen.analysis.forecast.planner import coverage_in_days
 from unseen.analysis.forecast.prediction import METHOD_NAMES, ForecastPrediction, HoldOut
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
@@ -11,7 +12,8 @@ from unseen.figures.discovery import discovery
 from unseen.figures.figure import Words, capital
 from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
 from unseen.report.plans import times_seen
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.sections.days import asked_periods
+from unseen.report.table import Column, Declared, Table, Value, exact, limited, named
 
 NOTES: Wordings = {
     "far_forecast": lambda terms, multiple: (
@@ -37,14 +39,20 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     yield Section("forecast", "Forecast", title, [*overview, *blocks], doubts, overview)
 
 
-def asked_row(forecast: Forecast) -> list[ForecastPrediction]:
-    """The further effort that the planner was asked about, unless the predictions have it."""
-    plan = forecast.plan
-    answer = plan.further if plan and plan.effort == forecast.effort else None
-    if not (answer and answer.new_categories) or any(each.additional == answer.asked for each in forecast.predictions):
-        return []
-    size = int(answer.asked or 0)
-    return [ForecastPrediction(additional=size, new_categories=answer.new_categories, coverage=answer.coverage)]
+def forecast_rows(forecasts: Iterable[tuple[str, Forecast]]) -> Declared:
+    """Of each named forecast: its predictions, and what the planner was asked unless they have it."""
+    yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage", "coverage_now")
+    for name, each in forecasts:
+        now, plan = (name, each.effort, each.fit.n, each.fit.k), each.plan
+        for ahead in each.predictions:
+            yield *now, ahead.additional, ahead.new_categories, ahead.coverage, each.coverage
+        asked = plan.further if plan and plan.effort == each.effort else None
+        if asked and asked.new_categories and all(ahead.additional != asked.asked for ahead in each.predictions):
+            yield *now, int(asked.asked or 0), asked.new_categories, asked.coverage, each.coverage
+        if dated := each.by_time:
+            for period in (*dated.predictions, *asked_periods(each)):
+                then = period.days, period.new_categories, coverage_in_days(each, period.days)
+                yield name, "days", dated.fit.n, each.fit.k, *then, each.coverage
 
 
 def shown_forecasts(sample: SampleResult) -> list[Forecast]:
@@ -81,39 +89,30 @@ def _details(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterator
 
 def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: Terms) -> Table:
     items, categories = forecast.fit.items, forecast.fit.categories
-    beside: list[tuple[Column, Sequence[ForecastPrediction]]] = [
-        (Column("trusting_all", "If every count is trusted", about_count), forecast.filtering.trusting_all),
-        (
-            Column("ignoring_order", "If the log were shuffled", about_count),
-            forecast.order.ignoring_order if forecast.order else [],
-        ),
-    ]
-    beside = [(column, predictions) for column, predictions in beside if predictions]
-    title, asked = "The forecast in numbers", asked_row(forecast)
+
+    def beside(key: str, label: str, others: Sequence[ForecastPrediction]) -> list[Column]:
+        new = {each.additional: each.new_categories for each in others}
+        return [Column(key, label, about_count, lambda row: new.get(row.additional))] if new else []
+
+    title = "The forecast in numbers"
     if sample.more_samples:
         title = f"More {items} like these" if prefix else f"Deeper sampling of the same {sample.more_samples.fit.items}"
-    return Table(
-        f"{prefix}predictions",
-        title,
-        [
-            Column("additional", f"Further {items}", exact),
-            Column("times_the_effort", "Total effort", lambda times: f"×{about(times)}"),
-            Column("new_categories", f"New {categories}", about_count),
-            *(column for column, _ in beside),
-            Column("coverage", "Sample coverage then", percent),
-        ],
-        [
-            [
-                each.additional,
-                1 + each.additional / forecast.fit.n,
-                each.new_categories,
-                *(None if row < 0 else predictions[row].new_categories for _, predictions in beside),
-                None if sample.withheld else each.coverage,
-            ]
-            for row, each in enumerate([*asked, *forecast.predictions], -len(asked))
-        ],
-        f"Small print is the {terms.interval}, which includes doubt about the model.",
-    )
+    columns = [
+        Column("additional", f"Further {items}", exact),
+        Column(
+            "times_the_effort",
+            "Total effort",
+            lambda times: f"×{about(times)}",
+            lambda row: 1 + row.additional / row.so_far,
+        ),
+        Column("new_categories", f"New {categories}", about_count),
+        *beside("trusting_all", "If every count is trusted", forecast.filtering.trusting_all),
+        *beside("ignoring_order", "If the log were shuffled", forecast.order.ignoring_order if forecast.order else []),
+        Column("coverage", "Sample coverage then", percent),
+    ]
+    rows = [row for row in named(forecast_rows([(sample.name, forecast)])) if row.effort != "days"]
+    caption = f"Small print is the {terms.interval}, which includes doubt about the model."
+    return Table.of(f"{prefix}predictions", title, rows, columns, caption)
 
 
 def _at_least(forecast: Forecast, prefix: str, terms: Terms) -> Table:

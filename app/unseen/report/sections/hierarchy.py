@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from unseen.analysis.hierarchy.result import Branch, BranchTotals, Hierarchy
+from unseen.analysis.hierarchy.result import Branch, Hierarchy
 from unseen.analysis.results import Result
 from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import hierarchy as figures
 from unseen.figures.figure import capital
 from unseen.figures.hierarchy import branch_name
 from unseen.report.page import Block, Fold, Section, Statement, Terms, Wordings, joined, messages
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.table import Column, Table, exact
 
 NAMED_BRANCHES = 3
 LEVELS_IN_SENTENCES = 2
@@ -29,13 +29,9 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
             blocks.append(figures.least_complete(tree.least_complete, terms.words))
         if len(tree.discoveries) > 1:
             blocks.append(figures.discoveries(tree.discoveries, tree.additional, terms.words, terms.level))
-        levels = Table(
-            "levels",
-            "Each level",
-            [Column("level", "Level", None), *_columns(terms, "Groups")],
-            [[level.name, *_values(level)] for level in tree.levels],
-            f"Every level holds all the {terms.words.items}. Small print is the {terms.interval}.",
-        )
+        columns = [Column("level", "Level", None, lambda level: level.name), *_columns(terms, "Groups")]
+        caption = f"Every level holds all the {terms.words.items}. Small print is the {terms.interval}."
+        levels = Table.of("levels", "Each level", tree.levels, columns, caption)
         lists = [
             ("branches", "The largest main branches", tree.branches),
             ("least-complete", "The least complete main branches", tree.least_complete),
@@ -85,20 +81,11 @@ def _columns(terms: Terms, heading: str) -> list[Column]:
     ]
 
 
-def _values(tally: BranchTotals) -> list[Value]:
-    return [tally.n, tally.k, tally.singletons, tally.coverage, tally.new_categories]
-
-
 def _branches(name: str, title: str, branches: Sequence[Branch], terms: Terms) -> Table:
-    return Table(
-        name,
-        title,
-        [
-            Column("branch", "Branch", None),
-            *_columns(terms, capital(terms.words.categories)),
-            Column("share_of_new", "Share of the new", percent),
-        ],
-        [[branch_name(branch), *_values(branch), branch.share_of_new] for branch in branches],
-        f"Doubling is of the whole sample. Small print is the {terms.interval}.",
-        sortable=True,
-    )
+    columns = [
+        Column("branch", "Branch", None, branch_name),
+        *_columns(terms, capital(terms.words.categories)),
+        Column("share_of_new", "Share of the new", percent),
+    ]
+    caption = f"Doubling is of the whole sample. Small print is the {terms.interval}."
+    return Table.of(name, title, branches, columns, caption, sortable=True)

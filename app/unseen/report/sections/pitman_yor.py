@@ -79,18 +79,15 @@ def _summary(fit: PitmanYor, terms: Terms) -> str:
 def _predictions(fit: PitmanYor, terms: Terms) -> Table:
     beside = any(each.good_toulmin is not None for each in fit.predictions)
     dashes = " A dash marks where Good-Toulmin is inadmissible: its sum breaks down." if beside else ""
-    return Table(
+    return Table.of(
         "pitman-yor",
         "Pitman-Yor and Good-Toulmin" if beside else "Pitman-Yor",
+        fit.predictions,
         [
             Column("additional", f"Further {terms.words.items}", exact),
             Column("new_categories", f"New {terms.words.categories}", about_count),
             Column("discovery_probability", "Chance that the next is new", percent),
             Column("good_toulmin", "Good-Toulmin", about_count),
-        ],
-        [
-            [each.additional, each.new_categories, each.discovery_probability, each.good_toulmin]
-            for each in fit.predictions
         ],
         f"Small print is the credible {terms.interval}.{dashes} The log-likelihood is {fit.log_likelihood:,.1f}.",
     )
@@ -114,35 +111,29 @@ def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
     yield Pair(laws[:2])
     if laws[2:]:
         yield Fold("Larger further samples, and the limit", [Pair(laws[2:])])
-    yield Table(
+    yield Table.of(
         "priors",
         f"Gibbs-type priors: {PRIORS[full.best_prior]} suits the data best",
+        full.priors,
         [
-            Column("prior", "Prior", None),
-            Column("parameters", "Parameters", None),
+            Column("prior", "Prior", None, lambda prior: PRIORS[prior.name]),
+            Column(
+                "parameters",
+                "Parameters",
+                None,
+                lambda prior: ", ".join(f"{k} = {v:.4g}" for k, v in prior.parameters.items()),
+            ),
             Column("log_likelihood", "Log-likelihood", lambda value: f"{value:,.1f}"),
             Column("delta_aic", "AIC above the best", about_count),
             Column("total_categories", f"All {categories}", about_count),
-        ],
-        [
-            [
-                PRIORS[prior.name],
-                ", ".join(f"{key} = {value:.4g}" for key, value in prior.parameters.items()),
-                prior.log_likelihood,
-                prior.delta_aic,
-                prior.total_categories,
-            ]
-            for prior in full.priors
         ],
         "A dash marks an infinite total. A finite one means little unless its prior is near the best.",
     )
     old, new = Column("old", "Already seen", about_count), Column("new", "New", about_count)
     drawn = Column("probability", "Chance of drawing one", percent)
-    yield Table(
-        "rare-variety",
-        f"Rare {categories}: those with a count of {full.rare_threshold} or less",
-        [further, old, new, Column("total", "Together", about_count), drawn],
-        [[each.additional, each.old, each.new, each.total, each.probability] for each in full.rare_variety],
+    title = f"Rare {categories}: those with a count of {full.rare_threshold} or less"
+    yield Table.of(
+        "rare-variety", title, full.rare_variety, [further, old, new, Column("total", "Together", about_count), drawn]
     )
     by_count = Table(
         "by-count",

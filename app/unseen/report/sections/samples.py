@@ -3,7 +3,7 @@
 An incidence result is one sample, but its sampling units may still have groups and turnover.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from unseen.analysis.groups.columns import tested
@@ -14,7 +14,8 @@ from unseen.figures.figure import Figure, capital
 from unseen.figures.samples import called
 from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, messages
 from unseen.report.sections import comparison, groups, next_samples, turnover
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.sections.libraries import cautions
+from unseen.report.table import Column, Declared, Table, exact, limited, named
 
 FEW_SAMPLES = 4
 MOST_SAMPLES_IN_OVERVIEW = 8
@@ -92,44 +93,35 @@ def _side_by_side(result: Result, terms: Terms, ordination: Figure | None) -> Se
     return Section("samples", "Samples", "The samples", blocks, overview=overview)
 
 
+def sample_rows(samples: Iterable[SampleResult]) -> Declared:
+    counts, found = ("n", "k", "singletons", "doubletons", "units"), limited("coverage", "new_on_doubling", "chao")
+    yield "sample", *counts, *found, "shannon_entropy", "q1", "q2", "notes"
+    for sample in samples:
+        headline, seen = sample.headline, sample.diversity and sample.diversity.observed
+        answers = headline.coverage, headline.doubling, headline.richness
+        indices = (seen.shannon_entropy, seen.hill.q1, seen.hill.q2) if seen else (None,) * 3
+        observed = (each and each.estimate for each in indices)
+        yield sample.name, *(getattr(sample, name) for name in counts), *answers, *observed, cautions(sample)
+
+
 def _table(result: Result, terms: Terms) -> Table:
-    by = next(iter(result.options.factors), None)
-
-    def row(sample: SampleResult) -> list[Value]:
-        coverage = sample.headline.coverage
-        return [
-            sample.name,
-            *([result.metadata.get(sample.name, {}).get(by)] if by else []),
-            sample.n,
-            sample.k,
-            sample.singletons,
-            coverage.estimate if coverage else None,
-            sample.headline.doubling,
-            sample.headline.richness,
-            sample.diversity.observed.hill.q1.estimate if sample.diversity else None,
-            ", ".join(dict.fromkeys(note.code.replace("_", " ") for note in sample.notes if note.part is None)),
-        ]
-
-    return Table(
-        "samples",
-        "One row a sample",
-        [
-            Column("sample", "Sample", None),
-            *([Column("group", by, None)] if by else []),
-            Column("n", capital(terms.words.items), exact),
-            Column("k", capital(terms.words.categories), exact),
-            Column("singletons", "Seen once", exact),
-            Column("coverage", "Sample coverage", percent),
-            Column("new_on_doubling", "New on doubling", about_count),
-            Column("chao", "At least (Chao)", exact),
-            Column("hill_1", "Common (Hill 1)"),
-            Column("notes", "Notes", None),
-        ],
-        [row(sample) for sample in result.all_samples],
-        f"Open a sample for its forecast, figures and notes. Small print is the {terms.interval}.",
-        sortable=True,
-        pages=list(pages(result)),
-        pinned=int(result.pooled is not None),
+    by = next(iter(result.options.factors), "")
+    columns = [
+        Column("sample", "Sample", None),
+        *([Column("group", by, None, lambda row: result.metadata.get(row.sample, {}).get(by))] if by else []),
+        Column("n", capital(terms.words.items), exact),
+        Column("k", capital(terms.words.categories), exact),
+        Column("singletons", "Seen once", exact),
+        Column("coverage", "Sample coverage", percent, lambda row: row.coverage and row.coverage.estimate),
+        Column("new_on_doubling", "New on doubling", about_count),
+        Column("chao", "At least (Chao)", exact),
+        Column("hill_1", "Common (Hill 1)", of=lambda row: row.q1),
+        Column("notes", "Notes", None),
+    ]
+    caption = f"Open a sample for its forecast, figures and notes. Small print is the {terms.interval}."
+    rows, pinned = named(sample_rows(result.all_samples)), int(result.pooled is not None)
+    return Table.of(
+        "samples", "One row a sample", rows, columns, caption, sortable=True, pages=list(pages(result)), pinned=pinned
     )
 
 

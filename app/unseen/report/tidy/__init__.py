@@ -8,13 +8,13 @@ from unseen.analysis.libraries import are_libraries, have_duplication
 from unseen.analysis.results import Result
 from unseen.errors import InputError
 from unseen.report.sections import libraries
+from unseen.report.table import Declared, Rows, flat
 from unseen.report.tidy import samples, studies
-from unseen.report.tidy.rows import Rows
 
 
 class TidyTable(NamedTuple):
     # The header, then the rows, made as they are read.
-    rows: Callable[[Result], Rows]
+    rows: Callable[[Result], Declared]
     description: str
     # Whether a result has it. By default, if it has any row.
     applies: Callable[[Result], object] | None = None
@@ -61,7 +61,7 @@ def available(result: Result) -> dict[str, str]:
 def rows_of(result: Result, name: str) -> Rows:
     if name not in TABLES or not _has(result, TABLES[name]):
         raise InputError(f"This result has no table {name!r}. It has: {', '.join(available(result))}.")
-    return TABLES[name].rows(result)
+    return flat(TABLES[name].rows(result))
 
 
 def main_table(result: Result) -> str:

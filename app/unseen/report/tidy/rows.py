@@ -8,26 +8,11 @@ from unseen.analysis.diversity.result import Curves
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import Result
 from unseen.data import POOLED
+from unseen.report.table import Limited
 from unseen.results import Band, Interval
 
-# A missing number is None, and missing text is empty.
-Entry = str | float | None
-Rows = Iterator[Sequence[Entry]]
-Ends = tuple[float | None, float | None, float | None]
-ESTIMATE = ("estimate", "lower", "upper")
-
-
-def limited(*names: str) -> list[str]:
-    """The columns of numbers that have intervals."""
-    return [name + end for name in names for end in ("", "_lower", "_upper")]
-
-
-def ends(value: Interval | float | None) -> Ends:
-    return (value.estimate, value.lower, value.upper) if isinstance(value, Interval) else (value, None, None)
-
-
-def all_ends(*values: Interval | None) -> list[float | None]:
-    return [end for value in values for end in ends(value)]
+ESTIMATE = Limited("estimate")
+Numbers = Iterator[tuple[str, Interval | float]]
 
 
 def whole_study(result: Result) -> str:
@@ -47,17 +32,15 @@ def every_forecast(result: Result) -> Iterator[tuple[str, Forecast]]:
             yield group_name(group.name), group.forecast
 
 
-def quantities(
-    part: BaseModel | dict[str, float] | None, *without: str, prefix: str = ""
-) -> Iterator[tuple[str, Ends]]:
+def quantities(part: BaseModel | dict[str, float] | None, *without: str, prefix: str = "") -> Numbers:
     """Each single number of a part, under its name in the JSON. True and false are 1 and 0."""
     for name, value in (part if isinstance(part, dict) else vars(part) if part else {}).items():
         if value is None or name in without:
             continue
         if isinstance(value, int | float):
-            yield prefix + name, (float(value), None, None)
+            yield prefix + name, float(value)
         elif isinstance(value, Interval):
-            yield prefix + name, ends(value)
+            yield prefix + name, value
         elif isinstance(value, dict):
             yield from quantities(value, prefix=prefix)
         elif isinstance(value, BaseModel):

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from unseen.analysis.forecast.planner import at_least_in_days, coverage_in_days
+from unseen.analysis.forecast.planner import at_least_in_days
 from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
 from unseen.report.methods import methods
-from unseen.report.sections.days import asked_periods
-from unseen.report.sections.forecast import asked_row
+from unseen.report.sections.forecast import forecast_rows
+from unseen.report.table import Declared, limited
 from unseen.report.tidy.rows import (
     ESTIMATE,
-    Ends,
-    Rows,
-    all_ends,
-    ends,
+    Numbers,
     every_forecast,
     group_name,
     hill_curves,
-    limited,
     points,
     quantities,
     whole_study,
@@ -29,46 +25,32 @@ from unseen.stats.table import FrequencyTable
 
 PLANNED = ("additional", "new_categories", "total_categories", "coverage", "cost", "worth", "sufficient", "at_horizon")
 # A model's name, the further effort that a number is for, and the numbers.
-Fitted = Iterator[tuple[str, float | None, Iterator[tuple[str, Ends]]]]
+Fitted = Iterator[tuple[str, float | None, Numbers]]
 # A curve's name, its x, and its series.
 Drawn = Iterator[tuple[str, Sequence[float], Mapping[str, Band | Sequence[float | None] | None]]]
 
 
-def forecast(result: Result) -> Rows:
-    yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage", "coverage_now")
-    for name, each in every_forecast(result):
-        for ahead in (*each.predictions, *asked_row(each)):
-            now = name, each.effort, each.fit.n, each.fit.k
-            yield *now, ahead.additional, *all_ends(ahead.new_categories, ahead.coverage, each.coverage)
-        if by_time := each.by_time:
-            for period in (*by_time.predictions, *asked_periods(each)):
-                yield (
-                    name,
-                    "days",
-                    by_time.fit.n,
-                    each.fit.k,
-                    period.days,
-                    *all_ends(period.new_categories, coverage_in_days(each, period.days), each.coverage),
-                )
+def forecast(result: Result) -> Declared:
+    return forecast_rows(every_forecast(result))
 
 
-def periods(result: Result) -> Rows:
+def periods(result: Result) -> Declared:
     yield "sample", "kind", "after", "until", *limited("new_categories")
     for name, each in every_forecast(result):
         for kind, found in (("past", each.by_time.recent), ("forecast", each.by_time.coming)) if each.by_time else ():
-            yield from ((name, kind, str(at.after), str(at.until), *ends(at.new_categories)) for at in found)
+            yield from ((name, kind, str(at.after), str(at.until), at.new_categories) for at in found)
 
 
-def plan(result: Result) -> Rows:
+def plan(result: Result) -> Declared:
     yield "sample", "effort", "question", "asked", "outcome", *limited(*PLANNED), "message"
     for name, each in every_forecast(result):
         for question, answer in _answers(each.plan):
             assert each.plan
-            numbers = all_ends(*(getattr(answer, column) for column in PLANNED))
+            numbers = (getattr(answer, column) for column in PLANNED)
             yield name, each.plan.effort, question, answer.asked, answer.outcome, *numbers, answer.message
 
 
-def at_least(result: Result) -> Rows:
+def at_least(result: Result) -> Declared:
     yield "sample", "effort", "times", "observed", "additional", *limited("categories")
     options, samples = result.options, {sample.name: sample for sample in result.all_samples}
     for name, each in every_forecast(result):
@@ -84,17 +66,17 @@ def at_least(result: Result) -> Rows:
             table = FrequencyTable.from_pairs(samples[name].frequencies)
             for seen in at_least_in_days(each, table, options.at_least, days, options.level):
                 rows["days", seen.times, seen.observed, days] = seen.predictions[0].categories
-        yield from ((name, *key, *ends(rows[key])) for key in sorted(rows))
+        yield from ((name, *key, rows[key]) for key in sorted(rows))
 
 
-def budget(result: Result) -> Rows:
+def budget(result: Result) -> Declared:
     yield "sample", "additional", *limited("new_categories")
     for each in result.budget.samples if result.budget else ():
-        yield each.name, each.additional, *ends(each.new_categories)
+        yield each.name, each.additional, each.new_categories
 
 
-def diversity(result: Result) -> Rows:
-    yield "sample", "measure", "basis", "size", *ESTIMATE, "standard_error"
+def diversity(result: Result) -> Declared:
+    yield "sample", "measure", "basis", "size", ESTIMATE, "standard_error"
     for sample in result.all_samples:
         if (part := sample.diversity) is None:
             continue
@@ -107,57 +89,57 @@ def diversity(result: Result) -> Rows:
             ("fisher_alpha", part.fisher_alpha),
         ):
             if value is not None:
-                yield name, measure, "observed", size, *ends(value), None
+                yield name, measure, "observed", size, value, None
         for basis, at, indices in (("observed", size, part.observed), ("asymptotic", None, part.asymptotic)):
             for measure, numbers in (*quantities(indices.hill), *quantities(indices, "hill")):
-                yield name, measure, basis, at, *numbers, None
+                yield name, measure, basis, at, numbers, None
         for estimator, richness in part.richness.items():
             if richness:
-                yield name, estimator, "asymptotic", None, *ends(richness), richness.standard_error
+                yield name, estimator, "asymptotic", None, richness, richness.standard_error
         for ahead in part.predictions:
             others = quantities(ahead, "hill", "size", "additional")
             for measure, numbers in (*quantities(ahead.hill), *others):
                 measure = "chao_jost_coverage" if measure == "coverage" else measure
-                yield name, measure, "extrapolated", size + ahead.additional, *numbers, None
+                yield name, measure, "extrapolated", size + ahead.additional, numbers, None
 
 
-def models(result: Result) -> Rows:
-    yield "sample", "model", "quantity", "additional", *ESTIMATE
+def models(result: Result) -> Declared:
+    yield "sample", "model", "quantity", "additional", ESTIMATE
     for sample in result.all_samples:
         fitted = *_shapes(sample.shape), *_pitman_yor(sample.pitman_yor), *_assumptions(sample.forecast)
         for model, additional, numbers in fitted:
-            yield from ((sample.name, model, quantity, additional, *value) for quantity, value in numbers)
+            yield from ((sample.name, model, quantity, additional, value) for quantity, value in numbers)
     for quantity, value in quantities(result.budget, "additional"):
-        yield whole_study(result), "budget", quantity, result.budget.additional if result.budget else None, *value
+        yield whole_study(result), "budget", quantity, result.budget.additional if result.budget else None, value
 
 
-def checks(result: Result) -> Rows:
-    yield "sample", "effort", "split", "kept", "hidden", "truth", "method", *ESTIMATE
+def checks(result: Result) -> Declared:
+    yield "sample", "effort", "split", "kept", "hidden", "truth", "method", ESTIMATE
     for name, each in every_forecast(result):
         for check in filter(None, (each.check, each.far_check, each.order.check if each.order else None)):
             trial = name, each.effort, check.split, check.kept, check.hidden, check.truth
             for tried in check.methods:
-                yield *trial, tried.method, *ends(check.interval if tried.method == "forecast" else tried.forecast)
+                yield *trial, tried.method, check.interval if tried.method == "forecast" else tried.forecast
         for past in each.by_time.past if each.by_time else ():
             period = f"{past.after.isoformat()}/{past.until.isoformat()}"
-            yield name, "items", period, None, past.items, past.truth, "forecast", *ends(past.interval)
+            yield name, "items", period, None, past.items, past.truth, "forecast", past.interval
 
 
-def frequencies(result: Result) -> Rows:
+def frequencies(result: Result) -> Declared:
     yield "sample", "count", "categories"
     for sample in result.all_samples:
         yield from ((sample.name, *pair) for pair in sample.frequencies)
 
 
-def curves(result: Result) -> Rows:
-    yield "sample", "curve", "series", "x", *ESTIMATE
+def curves(result: Result) -> Declared:
+    yield "sample", "curve", "series", "x", "estimate", "lower", "upper"
     for name, drawn in _every_curve(result):
         for curve, x, series in drawn:
             for label, y in series.items():
                 yield from ((name, curve, label, *point) for point in points(x, y))
 
 
-def notes(result: Result) -> Rows:
+def notes(result: Result) -> Declared:
     yield "sample", "part", "code", "message"
     whole, account = whole_study(result), result.input
     yield from ((whole, "answers", "answer", answer) for answer in result.answers)
