@@ -20,15 +20,15 @@ VALUES = {
     **{"shape_for": "p1", "compare_to": "p1", "group_by": "soil", "along": "height", "adjust_for": "height"},
     **{"within": "block", "depth": 40, "at_coverage": 0.7, "rarefy": False, "dissimilarity": "jaccard"},
     **{"realizations": 6, "tolerance": 0.2, "split_beta": 5, "split_ways": 4, "split_bias": 1, "rare_threshold": 5},
-    **{"discovery_threshold": 0.01},
+    **{"discovery_threshold": 0.01, "kind": "sequences", "skip_rows": "3", "merge_labels": True},
+    **{"metadata_sheet": "other", "merge_spellings": True},
 }
 # These say what to do with something if it is there, and these inputs have no such thing.
-IF_THERE = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark"}
+IF_THERE = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark", "merge_labels", "merge_spellings"}
 # What is true of an input anyway.
 HOLDS_ALREADY = {
     "study": {"shape_for"},
-    "presences": {"incidence"},
-    "histograms": {"header", "shape_for"},
+    "histograms": {"shape_for"},
 }
 
 
@@ -50,8 +50,18 @@ def write_inputs(folder):
     histograms = [written(f"p{at}.hist", zip(range(1, 5), [400 + at, 90, 20, 3], strict=True)) for at in range(2)]
     return {
         "sample": {"counts": table("sample.csv", ["count"], counts[:, :1]), "realizations": 4},
-        "study": {"counts": table("study.csv", plots, counts), "metadata": metadata, "parts": ["diversity"]},
-        "presences": {"counts": table("presences.csv", plots, (counts > 1) * 1), "metadata": metadata},
+        "study": {
+            "counts": table("study.csv", plots, counts),
+            "metadata": metadata,
+            "parts": ["diversity", "turnover"],
+            "min_count": 1,
+        },
+        "presences": {
+            "counts": table("presences.csv", plots, (counts > 1) * 1),
+            "metadata": metadata,
+            "parts": ["forecast"],
+            "min_count": 1,
+        },
         "dated": {"counts": written("orders.csv", [["date", "sku"], *orders]), "parts": ["forecast"]},
         "histograms": {"counts": histograms, "parts": ["forecast"]},
     }

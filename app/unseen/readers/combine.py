@@ -239,16 +239,8 @@ def _combined(parts: list[_Part], labels: _Labels, intake: Intake) -> Tally:
     ends = np.cumsum([each.size for each in tallies])
     if not (labelled := len(columns) == len(parts)):
         columns = np.split(np.arange(ends[-1], dtype=np.int32), ends[:-1])
-    cells = (
-        np.concatenate([each.counts.data for each in tallies]),
-        np.concatenate([own[each.counts.indices] for each, own in zip(tallies, columns, strict=True)]),
-        np.concatenate([[0], *(np.diff(each.counts.indptr) for each in tallies)]).cumsum(),
-    )
-    counts = csr_array(cells, (len(samples), len(labels) if labelled else ends[-1]))
-    counts.sum_duplicates()
+    counts = _stacked(tallies, columns, (len(samples), len(labels) if labelled else ends[-1]))
     units = [number for each in tallies for number in each.units or []]
-    ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
-    paths = [labels.paths.get(code, "") for code in range(len(labels))] if labels.paths else []
     whole = replace(
         tallies[0],
         counts=counts,
@@ -257,14 +249,31 @@ def _combined(parts: list[_Part], labels: _Labels, intake: Intake) -> Tally:
         weights=_weights(tallies),
         poolable=labelled or (len(parts) == 1 and tallies[0].poolable),
         units=units if len(units) == len(samples) else None,
-        wasted=[number for each in tallies for number in each.wasted or [0] * len(each.samples)],
-        taxonomy=Taxonomy(paths, "", ranks) if labelled else None,
+        wasted=_wasted(tallies),
+        taxonomy=_taxonomy(tallies, labels) if labelled else None,
         metadata=_metadata(tallies),
         timeline=_timeline(tallies, columns, counts.shape, intake) if labelled else None,
         fraction=next(filter(None, (each.fraction for each in tallies)), None),
     )
     # A file that proved to be metadata may have left labels of its own.
     return whole.without_categories(np.bincount(np.concatenate(columns), minlength=whole.size) == 0)
+
+
+def _stacked(tallies: list[Tally], columns: list[NDArray[np.int32]], shape: tuple[int, int]) -> csr_array:
+    cells = (
+        np.concatenate([each.counts.data for each in tallies]),
+        np.concatenate([own[each.counts.indices] for each, own in zip(tallies, columns, strict=True)]),
+        np.concatenate([[0], *(np.diff(each.counts.indptr) for each in tallies)]).cumsum(),
+    )
+    counts = csr_array(cells, shape)
+    counts.sum_duplicates()
+    return counts
+
+
+def _taxonomy(tallies: list[Tally], labels: _Labels) -> Taxonomy:
+    ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
+    paths = [labels.paths.get(code, "") for code in range(len(labels))] if labels.paths else []
+    return Taxonomy(paths, "", ranks)
 
 
 def stem_of(filename: str) -> str:
@@ -284,6 +293,10 @@ def _sample_names(parts: list[_Part]) -> list[str]:
         own = [name if samples[name] == 1 else f"{file}: {name}" for name in part.tally.samples]
         names += own if len(own) > 1 else [file]
     return names
+
+
+def _wasted(tallies: list[Tally]) -> list[int]:
+    return [number for each in tallies for number in each.wasted or [0] * len(each.samples)]
 
 
 def _weights(tallies: list[Tally]) -> np.ndarray | None:

@@ -161,20 +161,25 @@ def _header(file: File) -> tuple[bytes, int] | None:
     return (cells[0], len(cells)) if worded else None
 
 
-def _members(archive: zipfile.ZipFile, members: dict[str, File], intake: Intake) -> tuple[list[File], dict[str, Any]]:
-    """The file to read, or several of one kind, and those that may describe the samples."""
-    names = [name for name in members if not name.endswith("/") and "/." not in f"/{name}"]
-    if not names or "[Content_Types].xml" in names:
-        raise InputError("The file is an empty archive, or a document that is not a workbook. Save the table as CSV.")
+def _tables(archive: zipfile.ZipFile, names: list[str], described_by: str | None) -> tuple[list[str], str, list[str]]:
+    """The files that may hold counts, the likeliest, and those that may be further samples beside it."""
     paths = {name: PurePosixPath(name) for name in names}
-    described_by = intake.options.metadata_sheet
     tables = [name for name in names if not _NOT_COUNTS.search(paths[name].name) and name != described_by] or names
     # A Darwin Core archive keeps what was seen in its table of occurrences.
     occurrences = [name for name in names if paths[name].stem.lower() in ("occurrence", "occurrences")]
     largest = max(occurrences or tables, key=lambda name: archive.getinfo(name).file_size)
     alike = sorted(name for name in tables if paths[name].suffix == paths[largest].suffix)
+    return tables, largest, [] if occurrences else alike
+
+
+def _members(archive: zipfile.ZipFile, members: dict[str, File], intake: Intake) -> tuple[list[File], dict[str, Any]]:
+    """The file to read, or several of one kind, and those that may describe the samples."""
+    names = [name for name in members if not name.endswith("/") and "/." not in f"/{name}"]
+    if not names or "[Content_Types].xml" in names:
+        raise InputError("The file is an empty archive, or a document that is not a workbook. Save the table as CSV.")
+    tables, largest, alike = _tables(archive, names, intake.options.metadata_sheet)
     beside = {name: members[name] for name in names if name not in tables and "meta.xml" not in name}
-    if len(alike) > 1 and not occurrences and len(set(filter(None, (_header(members[n]) for n in alike[:20])))) < 2:
+    if len(alike) > 1 and len(set(filter(None, (_header(members[n]) for n in alike[:20])))) < 2:
         if not intake.options.sheet:
             for name in alike[:20]:
                 intake.offer(f"Read only the file {quote(name)}", sheet=name)

@@ -52,6 +52,18 @@ def given_sheets(value: Any, intake: Intake) -> list[Sheet]:
 def with_metadata(tally: Tally, given: list[Sheet], beside: Mapping[str, Grid | File], intake: Intake) -> Tally:
     """Joins the given metadata or, without any, the other sheets and files that describe the samples."""
     intake.obeyed.add("metadata_sheet")
+    sheets = _chosen(tally, given, beside, intake)
+    for name, sheet in sheets.items():
+        tally = _joined(tally, sheet, name, intake)
+    if sheets and not given:
+        intake.offer(f"Do not take metadata from {listing(sheets)}", metadata_sheet=NO_SHEET, metadata_key=None)
+    if unused := [name for name in beside if name not in sheets]:
+        kind = "sheet" if intake.account.format == "Workbook" else "file"
+        intake.leave_out(f"the {kind}{'s' * (len(unused) > 1)} {listing(unused)}")
+    return tally
+
+
+def _chosen(tally: Tally, given: list[Sheet], beside: Mapping[str, Grid | File], intake: Intake) -> dict[str, Sheet]:
     wanted, names = intake.options.metadata_sheet, set(tally.samples)
     if given:
         sheets = {"": max(given, key=lambda sheet: len(names & {cell for cells in sheet.rows for cell in cells}))}
@@ -65,14 +77,7 @@ def with_metadata(tally: Tally, given: list[Sheet], beside: Mapping[str, Grid | 
         tried = {} if wanted or len(beside) > MAX_TRIED_SHEETS else beside
         found = {name: description(other, tally.samples, tally.labels or [], intake) for name, other in tried.items()}
         sheets = {name: sheet for name, sheet in found.items() if sheet}
-    for name, sheet in sheets.items():
-        tally = _joined(tally, sheet, name, intake)
-    if sheets and not given:
-        intake.offer(f"Do not take metadata from {listing(sheets)}", metadata_sheet=NO_SHEET, metadata_key=None)
-    if unused := [name for name in beside if name not in sheets]:
-        kind = "sheet" if intake.account.format == "Workbook" else "file"
-        intake.leave_out(f"the {kind}{'s' * (len(unused) > 1)} {listing(unused)}")
-    return tally
+    return sheets
 
 
 def _sheet(other: Grid | File, intake: Intake) -> Sheet:
@@ -120,18 +125,7 @@ def _key(columns: Columns, names: set[str], intake: Intake) -> int:
             f"The `metadata` have no column {quote(wanted)}. Set `metadata_key` to one of {listing(titles)}."
         )
     joins = [_rows_of(names, cells) for _, cells in columns]
-    best = max(range(len(columns)), key=lambda at: len(joins[at]))
-    rivals = [at for at, join in enumerate(joins) if 2 * len(join) >= len(joins[best]) > 0]
-    # Row numbers fit any samples that are named 1 to n, so against them any column of distinct values is a rival.
-    numbering = [at for at in rivals if is_index(list(columns[at][1]))]
-    doubters = [
-        at
-        for at, (name, cells) in enumerate(columns)
-        if numbering and at not in rivals and len(set(cells)) == len(cells) and (joins[at] or is_id(name))
-    ]
-    own = [at for at in rivals if plain(titles[at]) in sample_headings(intake)]
-    named = [at for at in rivals if names_rows(titles[at]) and not (at in numbering and plain(titles[at]) == "id")]
-    likely = own or [at for at in named if is_id(titles[at])] or named or rivals + doubters or [best]
+    likely, numbering = _likely_keys(columns, titles, joins, sample_headings(intake))
     first = max(likely, key=lambda at: len(joins[at]))
     if all(joins[at] and joins[at].items() <= joins[first].items() for at in likely if at != first):
         return first
@@ -148,6 +142,28 @@ def _key(columns: Columns, names: set[str], intake: Intake) -> int:
         "would each join them differently. Set `metadata_key`.",
         offers,
     )
+
+
+def _likely_keys(
+    columns: Columns, titles: list[str], joins: list[dict[str, int]], headings: set[str]
+) -> tuple[list[int], list[int]]:
+    """The columns that their names and joins make likeliest, and those that only number the rows."""
+    best = max(range(len(columns)), key=lambda at: len(joins[at]))
+    rivals = [at for at, join in enumerate(joins) if 2 * len(join) >= len(joins[best]) > 0]
+    # Row numbers fit any samples that are named 1 to n, so against them any column of distinct values is a rival.
+    numbering = [at for at in rivals if is_index(list(columns[at][1]))]
+    doubters = [
+        at
+        for at, (name, cells) in enumerate(columns)
+        if numbering and at not in rivals and len(set(cells)) == len(cells) and (joins[at] or is_id(name))
+    ]
+    own = [at for at in rivals if plain(titles[at]) in headings]
+    return own or _by_name(rivals, titles, numbering) or rivals + doubters or [best], numbering
+
+
+def _by_name(rivals: list[int], titles: list[str], numbering: list[int]) -> list[int]:
+    named = [at for at in rivals if names_rows(titles[at]) and not (at in numbering and plain(titles[at]) == "id")]
+    return [at for at in named if is_id(titles[at])] or named
 
 
 def _rows_of(names: set[str], cells: Sequence[str]) -> dict[str, int]:
@@ -233,13 +249,7 @@ def with_taxonomy_of(tally: Tally, value: Any, intake: Intake) -> Tally:
     if not (rows := _rows_of(names, columns[key][1])):
         known = f"are {listing(labels, 3)}" if labels else "have no labels"
         raise InputError(f"No row of the `taxonomy` names a category. The categories {known}.")
-    others = [at for at, (_, cells) in enumerate(columns) if at != key and Kind.TEXT in map(kind_of, cells[:50])]
-    strings = [at for at in others if any(mark in cell for cell in columns[at][1][:50] for mark in ";|")][:1]
-    levels = (
-        strings or [at for at in others if word_of(columns[at][0]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
-    )
-    if not levels:
-        raise InputError("The `taxonomy` has no lineages. Give it a column of them, or a column for each rank.")
+    levels = _lineage_columns(columns, key)
     paths = join_levels([list(columns[at][1]) for at in levels])
     if missing := [label for label in labels if label not in rows]:
         message = f"The taxonomy has no row for {counted(len(missing), 'category', 'categories')}: {listing(missing)}."
@@ -250,3 +260,14 @@ def with_taxonomy_of(tally: Tally, value: Any, intake: Intake) -> Tally:
     return replace(
         tally, taxonomy=Taxonomy([paths[rows[name]] if name in rows else "" for name in labels], LEVEL, ranks)
     )
+
+
+def _lineage_columns(columns: Columns, key: int) -> list[int]:
+    others = [at for at, (_, cells) in enumerate(columns) if at != key and Kind.TEXT in map(kind_of, cells[:50])]
+    strings = [at for at in others if any(mark in cell for cell in columns[at][1][:50] for mark in ";|")][:1]
+    levels = (
+        strings or [at for at in others if word_of(columns[at][0]) in (Word.RANK, Word.TAXON, Word.LEVEL)] or others
+    )
+    if not levels:
+        raise InputError("The `taxonomy` has no lineages. Give it a column of them, or a column for each rank.")
+    return levels

@@ -161,24 +161,7 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
             f"`pool_by` names {table.listed(pool)}, but the samples of this table are its columns. "
             "Name a column of their metadata."
         )
-    rows = _Rows(table, reading, tests, pool)
-    try:
-        tally = load(*rows.as_table(), intake)
-    except InputError:
-        if not rows.is_done or rows.kept:
-            raise
-    for _, condition in tests:
-        # Of several files, any one may hold a value.
-        condition.check(is_whole=not intake.is_one_of_several)
-        intake.obeyed |= {f"met {condition.text} {value}" for value in condition.met} | {f"where {condition.text}"}
-    if not rows.kept:
-        raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
-    if rows.dropped:
-        intake.leave_out(f"{counted(rows.dropped, 'row')} outside {listing(each.text for _, each in tests)}")
-    if pool and reading.sample is not None:
-        # Under their own names, by which the metadata know them.
-        tally = replace(tally, samples=[name or "(no sample)" for name in tally.metadata[table[reading.sample].title]])
-    return tally
+    return _loaded(_Rows(table, reading, tests, pool), intake)
 
 
 @dataclass
@@ -238,6 +221,27 @@ class _Rows:
         self.is_done = True
 
 
+def _loaded(rows: _Rows, intake: Intake) -> Tally:
+    table, reading, tests, pool = rows.table, rows.reading, rows.tests, rows.pool
+    try:
+        tally = load(*rows.as_table(), intake)
+    except InputError:
+        if not rows.is_done or rows.kept:
+            raise
+    for _, condition in tests:
+        # Of several files, any one may hold a value.
+        condition.check(is_whole=not intake.is_one_of_several)
+        intake.obeyed |= {f"met {condition.text} {value}" for value in condition.met} | {f"where {condition.text}"}
+    if not rows.kept:
+        raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
+    if rows.dropped:
+        intake.leave_out(f"{counted(rows.dropped, 'row')} outside {listing(each.text for _, each in tests)}")
+    if pool and reading.sample is not None:
+        # Under their own names, by which the metadata know them.
+        tally = replace(tally, samples=[name or "(no sample)" for name in tally.metadata[table[reading.sample].title]])
+    return tally
+
+
 def _column(name: str, option: str, tally: Tally, intake: Intake) -> tuple[str, Values]:
     """A column of the metadata, or the samples' own names."""
     if title := _find(name, tally.metadata):
@@ -269,16 +273,21 @@ def kept(tally: Tally, intake: Intake) -> Tally:
         raise InputError(f"No sample meets {texts}. Change `where`.")
     intake.leave_out(f"{counted(int((~keep).sum()), 'sample')} outside {texts}")
     rest = tally.without_samples(np.flatnonzero(~keep).tolist())
-    notes, names = intake.account.notes, set(rest.samples)
-    for note in [note for note in notes if note.code == "samples_without_metadata"]:
-        notes.remove(note)
-        note_unmatched([name for name in note.values["samples"] if name in names], intake)
+    _note_only(set(rest.samples), intake)
     return replace(
         rest.without_categories((rest.sums() == 0) & (tally.sums() > 0)),
         units=tally.units and list(compress(tally.units, keep)),
         wasted=tally.wasted and list(compress(tally.wasted, keep)),
         poolable=tally.poolable or len(rest.samples) == 1,
     )
+
+
+def _note_only(names: set[str], intake: Intake) -> None:
+    """A sample that was dropped is no longer said to lack metadata."""
+    notes = intake.account.notes
+    for note in [note for note in notes if note.code == "samples_without_metadata"]:
+        notes.remove(note)
+        note_unmatched([name for name in note.values["samples"] if name in names], intake)
 
 
 def pooled(tally: Tally, intake: Intake) -> Tally:

@@ -111,6 +111,14 @@ def _with_events(occurrences: _Table, events: _Table, intake: Intake) -> _Table:
     return _Table(["eventID", *names, *(events.names[at] for at in added)], rows)
 
 
+def _individuals(table: TableProfile, amounts: list[int | None]) -> tuple[int, ...]:
+    """The last amount may be of cover or mass, as its own column of units says."""
+    unit = table.called("organism quantity type")
+    if unit is not None and not any(re.match("(?i)ind|abund|count|number|.*reads", v) for v in table[unit].distinct):
+        amounts.pop()
+    return tuple(c for c in amounts if c is not None and table[c].whole and table[c].blanks < 0.5)[:1]
+
+
 def read_occurrences(grid: Grid, intake: Intake, by_event: bool = False) -> Stated | None:
     """A row is an occurrence, of as many individuals as it says if most rows say."""
     if not has_columns(grid, "scientific name", "occurrence id|basis of record|gbif id|event id|occurrence status"):
@@ -122,10 +130,7 @@ def read_occurrences(grid: Grid, intake: Intake, by_event: bool = False) -> Stat
     others = [column for column in table.named(Word.COUNT, Word.NUMBER) if column.number not in amounts]
     if others and amounts == [None, None]:
         return None
-    unit = table.called("organism quantity type")
-    if unit is not None and not any(re.match("(?i)ind|abund|count|number|.*reads", v) for v in table[unit].distinct):
-        amounts.pop()
-    counts = tuple(c for c in amounts if c is not None and table[c].whole and table[c].blanks < 0.5)[:1]
+    counts = _individuals(table, amounts)
     date, event = table.called("event date"), table.called("event id")
     repeats = event is not None and not table[event].blanks and table[event].repeats >= 0.2
     reading = Reading(

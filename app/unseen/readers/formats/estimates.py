@@ -31,9 +31,7 @@ def read_estimates(grid: Grid, intake: Intake) -> Tally | None:
     if not stated or len(stated) < 2 or 0 in stated[:2] or kind_of(title.cells[0]) is not Kind.TEXT:
         return None
     species, samples = stated[:2]
-    if _is_title(title):
-        codes = whole_numbers(title.cells[[cell.lower() for cell in title.cells].index("*sampleset*") + 1 :][:3]) or []
-    elif len(stated) > 2 or not (codes := _guess_codes(grid, rows, species, samples)):
+    if (codes := _codes(grid, title, rows, stated)) is None:
         return None
     form, skipped_rows, skipped_columns = [*codes, 0, 0, 0][:3]
     if form > SAMPLE_FIRST or len(rows) <= skipped_rows or skipped_columns >= len(rows[skipped_rows].cells):
@@ -48,15 +46,8 @@ def read_estimates(grid: Grid, intake: Intake) -> Tally | None:
     names = [f"sample {number + 1}" for number in range(samples)]
     if form in (SPECIES_FIRST, SAMPLE_FIRST):
         return _triplets(grid, rows[skipped_rows:], form, species, names, intake)
-    shape = (samples, species) if form == SAMPLES_IN_ROWS else (species, samples)
-    if (width := skipped_columns + shape[1]) <= max(len(row.cells) for row in rows):
-        texts, counts = _body(grid, rows[skipped_rows:], skipped_columns, width, intake)
-        header = rows[skipped_rows - 1].cells[:width][-shape[1] :] if skipped_rows else []
-        above, beside = header if len(header) == shape[1] else None, texts[0] if texts else None
-        if counts.shape == shape and form == SAMPLES_IN_ROWS:
-            return Tally(csr_array(counts), beside or names, above)
-        if counts.shape == shape:
-            return Tally(csr_array(counts.T), above or names, beside)
+    if matrix := _matrix(grid, rows, (form, skipped_rows, skipped_columns), species, names, intake):
+        return matrix
     raise InputError(
         f"The matrix does not have the {species:,} species and {samples:,} samples that {grid.place(sizes.line)} "
         "states. Correct those numbers, or the matrix."
@@ -118,3 +109,26 @@ def _chosen_set(grid: Grid, intake: Intake) -> Grid:
         return grid
     index = titles.index(intake.pick("sheet", "sample set", titles, titles[0]))
     return _between(grid, starts[index].line, starts[index + 1].line if index + 1 < len(starts) else np.inf)
+
+
+def _codes(grid: Grid, title: Row, rows: list[Row], stated: list[int]) -> list[int] | None:
+    if _is_title(title):
+        return whole_numbers(title.cells[[cell.lower() for cell in title.cells].index("*sampleset*") + 1 :][:3]) or []
+    return None if len(stated) > 2 else _guess_codes(grid, rows, *stated) or None
+
+
+def _matrix(
+    grid: Grid, rows: list[Row], codes: tuple[int, int, int], species: int, names: list[str], intake: Intake
+) -> Tally | None:
+    """None if it is not of the stated size."""
+    (form, skipped_rows, skipped_columns), samples = codes, len(names)
+    shape = (samples, species) if form == SAMPLES_IN_ROWS else (species, samples)
+    if (width := skipped_columns + shape[1]) <= max(len(row.cells) for row in rows):
+        texts, counts = _body(grid, rows[skipped_rows:], skipped_columns, width, intake)
+        header = rows[skipped_rows - 1].cells[:width][-shape[1] :] if skipped_rows else []
+        above, beside = header if len(header) == shape[1] else None, texts[0] if texts else None
+        if counts.shape == shape and form == SAMPLES_IN_ROWS:
+            return Tally(csr_array(counts), beside or names, above)
+        if counts.shape == shape:
+            return Tally(csr_array(counts.T), above or names, beside)
+    return None

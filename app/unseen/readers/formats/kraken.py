@@ -37,11 +37,6 @@ def read_report(grid: Grid, intake: Intake) -> Tally | None:
     samples = _combined_samples(grid)
     found = _find_table(grid, len(samples))
     if found is None:
-        if samples or has_columns(grid, "reads", "tax reads", "kmers"):
-            raise InputError(
-                "This Kraken report has had columns moved or removed, so its clades cannot be told from their "
-                "children. Give the report as it was written."
-            )
         return None
     table, rank_column, name_column = found
     reading = Reading("table", tuple(range(CLADE, DIRECT + 1 + 2 * len(samples))), first_line=table.rows[0].line)
@@ -86,28 +81,35 @@ def _told_apart(names: list[str]) -> list[str]:
     return [name if uses[name] == 1 else f"{name} #{row + 1}" for row, name in enumerate(names)]
 
 
+def _is_taxon(cells: list[str], width: int, rank: int | None, taxon: int) -> bool:
+    return (
+        extent(cells) >= width
+        and (rank is None or bool(_RANK_CODE.fullmatch(cells[rank])))
+        and all(kind_of(cells[column]) is Kind.NUMBER for column in (0, CLADE, DIRECT, taxon))
+        and kind_of(cells[width - 1]) is Kind.TEXT
+    )
+
+
 def _find_table(grid: Grid, samples: int) -> tuple[TableProfile, int, int] | None:
     """Kraken's rows end in rank, taxon and name, after three numbers or more. KrakenUniq has nine columns."""
     if grid.separator == " ":
         grid = replace(grid, source=partial(_with_every_word, grid))
     head = [row for row in grid.head if row.cells[0][:1] != "#"][:100]
+    headed = samples or has_columns(grid, "reads", "tax reads", "kmers")
     shapes = [(width, width - 3, width - 2) for width in ([6 + 2 * samples] if samples else [6, 8])]
     for width, rank, taxon in shapes if samples else [*shapes, DEPTH_SHAPE, UNIQ_SHAPE]:
         in_words = (width, rank, taxon) == UNIQ_SHAPE
-        rows = [
-            row
-            for row in head
-            if extent(row.cells) >= width
-            and (in_words or _RANK_CODE.fullmatch(row.cells[rank]))
-            and all(kind_of(row.cells[column]) is Kind.NUMBER for column in (0, CLADE, DIRECT, taxon))
-            and kind_of(row.cells[width - 1]) is Kind.TEXT
-        ]
+        rows = [row for row in head if _is_taxon(row.cells, width, None if in_words else rank, taxon)]
         rooted = rows and rows[0].cells[width - 1].lower() in ("unclassified", "root")
-        headed = rows and (samples or has_columns(grid, "reads", "tax reads", "kmers"))
         mostly = not in_words and len(rows) > max(2, 0.8 * len(head))
-        if headed or mostly or (rooted and len(rows) >= len(head) - 10):
+        if (rows and headed) or mostly or (rooted and len(rows) >= len(head) - 10):
             columns = max(len(row.cells) for row in rows) + 20 * (grid.separator == " ")
             return TableProfile(grid, [""] * columns, [Kind.TEXT] * columns, rows), rank, width - 1
+    if headed:
+        raise InputError(
+            "This Kraken report has had columns moved or removed, so its clades cannot be told from their "
+            "children. Give the report as it was written."
+        )
     return None
 
 

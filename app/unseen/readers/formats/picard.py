@@ -1,11 +1,13 @@
 """Sequencing libraries: Picard's MarkDuplicates report, and the curves that preseq writes."""
 
+from itertools import dropwhile
+
 from unseen.data import ONLY_SAMPLE
 from unseen.errors import InputError
 from unseen.readers.account import counted, listing
 from unseen.readers.body import read_columns
 from unseen.readers.cells import whole_numbers
-from unseen.readers.grid import Grid
+from unseen.readers.grid import Grid, Row
 from unseen.readers.intake import Intake
 from unseen.readers.profile import has_columns, profile
 from unseen.readers.reading import Reading
@@ -35,8 +37,7 @@ def read_duplicate_sets(grid: Grid, intake: Intake) -> Tally | None:
     values = read_columns(table, Reading("frequencies", tuple(columns), first_line=table.rows[0].line), [], intake)[1]
     sizes, sets = values[:, 0], values[:, columns.index(drawn)]
     pairs, useful = int(sizes @ values[:, columns.index(every)]), int(sizes @ sets)
-    metrics = [row.cells for row in grid.head[firsts.index("LIBRARY") : start]] if "LIBRARY" in firsts[:start] else [[]]
-    libraries = [dict(zip(metrics[0], cells, strict=False)) for cells in metrics[1:]]
+    libraries = _metrics(grid.head[:start])
     examined = sum(whole_numbers(each.get("READ_PAIRS_EXAMINED", "") for each in libraries) or [])
     if useful > pairs or (examined and abs(pairs - examined) > TOLERANCE * examined):
         raise InputError(
@@ -64,3 +65,9 @@ def refuse_preseq_output(grid: Grid, intake: Intake) -> None:
             "This is preseq's output: a curve that it estimated, with no counts. Give the histogram that preseq reads "
             "with -H, or the report of Picard's MarkDuplicates."
         )
+
+
+def _metrics(rows: list[Row]) -> list[dict[str, str]]:
+    """Of each library, by column."""
+    header, *libraries = [*dropwhile(lambda cells: cells[0] != "LIBRARY", (row.cells for row in rows))] or [[]]
+    return [dict(zip(header, cells, strict=False)) for cells in libraries]

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from unseen.errors import InputError
@@ -59,6 +60,21 @@ _REPERTOIRES: dict[str, tuple[list[str], list[str], dict[str, list[str]]]] = {
 _FEATURE = re.compile(r"(?i)(?:z?otu|asv)[ _.-]?\d+|[acgtn]{30,}|[0-9a-f]{32}|(?:[a-z]|d_\d+)__.+")
 
 
+def _clonotype_keys(
+    table: TableProfile, keys: Mapping[str, Sequence[str]], has_rows: bool
+) -> dict[str, tuple[int, ...]]:
+    """The ways to tell clonotypes apart for which the table has every column. `has_rows` lets each row be one."""
+    columns = {key: tuple(c for c in map(table.called, names) if c is not None) for key, names in keys.items()}
+    if usable := {key: own for key, own in columns.items() if len(own) == len(keys[key]) and (own or has_rows)}:
+        return usable
+    raise InputError("The repertoire has no junctions, clone ids or counts. Name a column in `label_columns`.")
+
+
+def _repertoire_column(table: TableProfile) -> int | None:
+    named = (table.called(name) for name in ("repertoire id", "sample id", "sample name", "sample"))
+    return next((c for c in named if c is not None and (len(table[c].distinct) > 1 or not table.grid.is_short)), None)
+
+
 def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
     name = next((name for name, (shown_by, *_) in _REPERTOIRES.items() if has_columns(grid, *shown_by)), None)
     if name is None:
@@ -67,12 +83,9 @@ def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
     table = profile(grid, intake.options)
     counts = tuple(c for c in map(table.called, count_names) if c is not None and any(table[c].numbers))[:1]
     cell = table.called("cell id", "barcode")
-    columns = {key: tuple(c for c in map(table.called, names) if c is not None) for key, names in keys.items()}
-    usable = [key for key in keys if len(columns[key]) == len(keys[key]) and (keys[key] or (counts and cell is None))]
-    if not usable:
-        raise InputError("The repertoire has no junctions, clone ids or counts. Name a column in `label_columns`.")
-    named = (table.called(name) for name in ("repertoire id", "sample id", "sample name", "sample"))
-    sample = next((c for c in named if c is not None and (len(table[c].distinct) > 1 or not grid.is_short)), None)
+    columns = _clonotype_keys(table, keys, has_rows=bool(counts) and cell is None)
+    usable = list(columns)
+    sample = _repertoire_column(table)
     # Cell Ranger numbers the clonotypes of each sample from 1, so across samples only sequences can match.
     several = intake.is_one_of_several or sample is not None
     local = several and any(v.startswith("clonotype") for c in columns.get("clone_id", ()) for v in table[c].distinct)
@@ -166,11 +179,14 @@ def read_bracken(grid: Grid, intake: Intake) -> Stated | None:
     return Stated(table, Reading("table", numbers(counts), () if label is None else (label,)))
 
 
+def _are_nested(labels: set[str]) -> bool:
+    nested = sum("__" in label and label.rpartition("|")[0] in labels - {""} for label in labels if "|" in label)
+    return nested > 0 and 2 * nested >= sum("|" in label for label in labels)
+
+
 def read_clades(grid: Grid, intake: Intake) -> Stated | None:
     """A row for every clade at every rank, as MetaPhlAn and Kraken's --use-mpa-style write."""
-    labels = {row.cells[0] for row in grid.head}
-    nested = sum("__" in label and label.rpartition("|")[0] in labels - {""} for label in labels if "|" in label)
-    if not nested or 2 * nested < sum("|" in label for label in labels):
+    if not _are_nested({row.cells[0] for row in grid.head}):
         return None
     table = profile(grid, intake.options)
     numeric = [column for column in table.numeric if column.number and column.word not in (Word.ID, Word.MEASURE)]
