@@ -9,7 +9,7 @@ TWO_PLOTS = "species,north,south\n" + "".join(f"s{i},{300 // i**2 + (i < 60)},{4
 TWELVE_PLOTS = "species," + ",".join(f"plot {p}" for p in range(1, 13)) + "\n" + "".join(
     f"s{i}," + ",".join(map(str, np.random.default_rng(i).poisson(np.repeat([60 / i, 200 / i**2], 6)))) + "\n"
     for i in range(1, 60)
-)  # fmt: skip
+) + "".join(f"stray{i}," + ",".join(str(int(p == i % 12)) for p in range(12)) + "\n" for i in range(8))  # fmt: skip
 TREATMENTS = "plot,treatment,block\n" + "".join(
     f"plot {p},{'mown' if p > 6 else 'wild'},b{p % 3}\n" for p in range(1, 13)
 )

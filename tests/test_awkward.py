@@ -19,7 +19,8 @@ from unseen.report.views import outline
 
 
 def analyse(data, **options):
-    result = unseen.analyze(Source(data.encode()) if isinstance(data, str) else data, realizations=20, **options)
+    quick = {} if {"units", "incidence"} & options.keys() else {"realizations": 20}
+    result = unseen.analyze(Source(data.encode()) if isinstance(data, str) else data, **quick, **options)
     assert_whole(result)
     return result
 

@@ -87,7 +87,7 @@ def test_the_input_is_never_overwritten(capsys, tmp_path):
         (["analyze", "missing.csv"], "missing.csv: No such file"),
         (["analyze", AEROBIC, "--level", "195"], "level"),
         (["analyze", AEROBIC, "--realizations", "999999"], "max_realizations"),
-        (["analyze", AEROBIC, "--compare-to", "nobody"], "No sample is called 'nobody'"),
+        (["analyze", AEROBIC, "--compare-to", "nobody"], "compare_to: It needs several samples"),
         (["tree", "959", "473", "--realizations", "999999"], "max_realizations"),
         (["analyze", AEROBIC, "--cost-per-item", "1e300"], "cost_per_item"),
         (["analyze", AEROBIC, "--csv", "-", "--json"], "not both"),

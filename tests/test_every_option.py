@@ -28,6 +28,7 @@ IF_THERE = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark", "m
 # What is true of an input anyway.
 HOLDS_ALREADY = {
     "study": {"shape_for"},
+    "dated": {"label_columns"},
     "histograms": {"shape_for"},
 }
 

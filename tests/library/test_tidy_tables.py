@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_every_interval_of_a_result_is_in_a_table(result):
 def test_every_table_is_reached_and_described_in_the_manual(results):
     assert {name for result in results.values() for name in result.tables} == set(tidy.TABLES)
     manual = (EXAMPLES.parent.parent / "docs" / "command-and-python.md").read_text()
-    assert [name for name in tidy.TABLES if f"| `{name}` |" not in manual] == []
+    assert [name for name in tidy.TABLES if not re.search(rf"^\| [^|]*`{name}`", manual, re.M)] == []
 
 
 def test_the_zip_and_both_kinds_of_frame_hold_the_same(result):

@@ -134,7 +134,7 @@ def test_another_sheet_is_read_afresh(visitor, server):
         visit.press("first", exact=False)
     visit.tab("What was read").press("rows", exact=False)
     assert [name for name, _ in counts(stored(server, visit.page.url))] == ["oak", "ash", "elm"]
-    visit.tab("What was read").press("second", exact=False)
+    visit.tab("What was read").press("Read the sheet 'second'")
     assert [name for name, _ in counts(stored(server, visit.page.url))] == ["c", "d"]
 
 

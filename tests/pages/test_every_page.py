@@ -99,6 +99,7 @@ def test_markup_quotes_and_formulas_stay_text(visit):
     names = [MARKUP, SCRIPT, LINK, FORMULA]
     page = visit.page
     visit.upload(table_of(names, [MARKUP, FORMULA, "plain"]), "<i>'x'<u>.csv", categories_name="<b>kinds")
+    visit.follow(page.locator("form:has([name=min_count][value='1']) button"))
 
     def assert_no_markup_came_alive():
         visit.figures(unfold=True)

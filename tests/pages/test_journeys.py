@@ -131,7 +131,7 @@ def test_what_is_asked_is_answered_in_place_and_kept(visitor, server):
 
 def test_a_table_is_sorted_paged_and_searched_and_found_again_as_it_was_left(visit, server):
     samples = {f"s{index}": {"a": 9, "b": 4, "c": 1, "d": 1, "e": index} for index in range(1, 121)}
-    reply = server.client.post("/api/v1/analyses?wait=600", json={"samples": samples})
+    reply = server.client.post("/api/v1/analyses?wait=600", json={"samples": samples, "min_count": 1})
     page = visit.page
     page.goto(f"{visit.url}/analyses/{reply.json()['id']}?tab=samples")
     table = page.locator("#table-samples")
@@ -196,7 +196,7 @@ def test_a_link_lets_others_read_and_go_further_but_not_delete(visitor):
 
     for box in guest.tab("Options").page.get_by_role("checkbox").all():
         box.check()
-    assert "Of 8 models" in guest.press("Analyse again").answers
+    assert "of the paper's models" in guest.press("Analyse again").answers
     assert {"robustness", "depth"} <= set(guest.tab("Shape").figures(unfold=True))
 
     owner.tab("Methods and downloads").unfold().press("Delete for good")

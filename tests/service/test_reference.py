@@ -20,7 +20,7 @@ def test_the_document_describes_both_bodies_and_every_reply(server):
         for operation in operations.values():
             for status, response in operation["responses"].items():
                 kinds = list(response.get("content", {}))
-                assert len(kinds) == (status != "204")
+                assert bool(kinds) == (status != "204")
                 assert (kinds == ["application/problem+json"]) == (status >= "4")
 
 

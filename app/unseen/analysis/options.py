@@ -196,6 +196,7 @@ class Options(ReadOptions, Questions):
         "Set it to false to compare samples as they stand, as for traps of equal effort.",
         True,
         needs=("samples",),
+        turns_on="diversity",
     )
     dissimilarity: Dissimilarity | None = option(
         "Dissimilarity",

@@ -208,7 +208,7 @@ def odd_edges(table: TableProfile) -> tuple[int, int]:
         large = column is table.columns[0] and min(column.numbers, default=0) > max(99, *run[1].numbers)
         serial = not column.repeats and len(table.rows) >= 5 and (large or rises(column.numbers))
         is_total = PLAIN_TOTAL.fullmatch(column.name)
-        return not (is_alike or is_total) and (unlike or beside or named or serial or (dense and column.ones < 0.05))
+        return not (is_alike or is_total) and (unlike or beside or named or serial or dense)
 
     def depth(flags: list[bool]) -> int:
         end = next((i for i, pair in enumerate(pairwise(flags)) if not any(pair)), len(flags))

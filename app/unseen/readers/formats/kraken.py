@@ -96,8 +96,8 @@ def _find_table(grid: Grid, samples: int) -> tuple[TableProfile, int, int] | Non
         grid = replace(grid, source=partial(_with_every_word, grid))
     head = [row for row in grid.head if row.cells[0][:1] != "#"][:100]
     headed = samples or has_columns(grid, "reads", "tax reads", "kmers")
-    shapes = [(width, width - 3, width - 2) for width in ([6 + 2 * samples] if samples else [6, 8])]
-    for width, rank, taxon in shapes if samples else [*shapes, DEPTH_SHAPE, UNIQ_SHAPE]:
+    combined = 6 + 2 * samples, 3 + 2 * samples, 4 + 2 * samples
+    for width, rank, taxon in [combined] if samples else [(6, 3, 4), (8, 5, 6), DEPTH_SHAPE, UNIQ_SHAPE]:
         in_words = (width, rank, taxon) == UNIQ_SHAPE
         rows = [row for row in head if _is_taxon(row.cells, width, None if in_words else rank, taxon)]
         rooted = rows and rows[0].cells[width - 1].lower() in ("unclassified", "root")

@@ -236,7 +236,7 @@ def _of_a_run(result: Result) -> list[Library]:
 
 
 def _noun(result: Result) -> str:
-    return "libraries" if are_libraries(result) else "samples"
+    return result.options.samples_name or ("libraries" if are_libraries(result) else "samples")
 
 
 def _range(shares: dict[str, float]) -> str:
