@@ -27,7 +27,6 @@ def create_app(settings: Settings) -> FastAPI:
             yield
 
     app = FastAPI(
-        separate_input_output_schemas=False,
         title="Unseen",
         summary="From a list of counts: what you have not seen yet, and what more effort would find.",
         version=__version__,
