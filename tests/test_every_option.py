@@ -25,9 +25,9 @@ VALUES = {
 }
 # These say what to do with something if it is there, and these inputs have no such thing.
 IF_THERE = {"keep_totals", "keep_unclassified", "date_order", "decimal_mark", "merge_labels", "merge_spellings"}
-# What is true of an input anyway.
+# What is true of an input anyway. The parts that are made of the study draw nothing at random.
 HOLDS_ALREADY = {
-    "study": {"shape_for"},
+    "study": {"shape_for", "seed"},
     "dated": {"label_columns"},
     "histograms": {"shape_for"},
 }

@@ -1,5 +1,7 @@
 """The bodies of the API's requests and replies, and what FastAPI cannot work out about them for OpenAPI."""
 
+import json
+import re
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -158,7 +160,8 @@ def complete_openapi(app: FastAPI, needs_token: bool) -> None:
     @cache
     def openapi() -> dict[str, Any]:
         """With the bodies that the routes read by hand, as streams, and FastAPI therefore does not know."""
-        document = generate()
+        # FastAPI would describe some types twice, as they are sent and as they come back. One name serves both.
+        document: dict[str, Any] = json.loads(re.sub(r'(?<=\w)-(?:Input|Output)"', '"', json.dumps(generate())))
         models = [
             (model, "validation") for model in (JsonRequest, FormRequest, JsonChanges, FormChanges, Options, Problem)
         ]
