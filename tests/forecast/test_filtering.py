@@ -157,3 +157,10 @@ def test_a_log_is_asked_about_only_at_a_hard_edge():
 )
 def test_odd_data_get_their_note(counts, expected):
     assert codes(analyse(counts)) == expected
+
+
+def test_a_question_that_a_filter_leaves_unanswered_is_named():
+    table = {"a": {"oak": 227, "ash": 96, "elm": 23}, "b": {"oak": 79, "yew": 62, "box": 34}}
+    asked = {"budget": 500, "further": 50, "parts": "forecast"}
+    assert "no answer to `further` and `budget`" in " ".join(str(unseen.analyze(table, **asked)).split())
+    assert "no answer to" not in str(unseen.analyze(table, min_count=1, **asked))

@@ -214,3 +214,11 @@ def test_a_column_on_which_the_table_and_its_metadata_disagree_must_be_chosen():
     }
     with pytest.raises(unseen.InputError, match=r"soil \(table\).*soil \(metadata\)"):
         unseen.analyze(table, metadata=sheet, roles=roles, group_by="soil")
+
+
+def test_a_sheet_of_plots_describes_each_of_their_visits():
+    table = Source(b"plot,day,oak,ash,elm\n41,mon,5,1,0\n41,tue,4,0,2\n42,mon,1,7,1\n43,mon,1,0,1\n", "visits.csv")
+    sheet = Source(b"plot,soil\n42,sand\n41,clay\n", "plots.csv")
+    found = unseen.read(table, metadata=sheet, roles=["1-2=sample", "3-5=count"])
+    assert found.table.metadata["soil"] == ["clay", "clay", "sand", None]
+    assert found.account.metadata_key == "plot"

@@ -8,7 +8,7 @@ from unseen.analysis.options import Effort, OptionError, Options, Questions
 from unseen.analysis.results import Result, SampleResult, Summary
 from unseen.analysis.units import understood
 from unseen.data import Sample
-from unseen.results import Interval
+from unseen.results import Interval, Note
 
 # With this many samples, the further effort that people mean is more of them.
 SAMPLES_TO_LEAD = 5
@@ -46,12 +46,30 @@ def decide(result: Result) -> None:
         forecasts = {sample.name: sample.forecast.fit for sample in result.samples if sample.forecast}
         result.budget = share_budget(forecasts, options.budget)
     extend_at_least(result)
+    if result.samples[0].withheld and (names := _unanswered(result)):
+        result.input.notes.append(Note(code="unanswered", values={"options": names}))
     if are_libraries(result):
         # Nobody pools libraries, and the reader did not know the options that say they are.
         result.input.notes = [note for note in result.input.notes if note.code != "not_pooled"]
     if (pool := result.pooled) and pool.more_samples:
         many = len(result.samples) >= SAMPLES_TO_LEAD
         pool.headline.effort = "samples" if many or options.additional_samples else "items"
+
+
+def _unanswered(result: Result) -> list[str]:
+    """The options that ask about a forecast which a filter has left out. The rest of the analysis still stands."""
+    options, in_samples = result.options, result.pooled and result.pooled.more_samples
+    in_items = any(sample.forecast for sample in result.all_samples)
+    answered = dict.fromkeys(
+        Questions.model_fields, in_samples if options.effort == "samples" and result.pooled else in_items
+    )
+    answered |= {
+        "additional": in_items,
+        "additional_days": in_items,
+        "additional_samples": in_samples,
+        "budget": result.budget,
+    }
+    return [name for name, answer in answered.items() if options.changes(name) and not answer]
 
 
 def keep_plan(sample: SampleResult, questions: Questions, level: float) -> None:

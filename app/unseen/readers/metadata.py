@@ -172,12 +172,28 @@ def _rows_of(names: set[str], cells: Sequence[str]) -> dict[str, int]:
     return {name: rows[cell] for name, cell in matched(names, rows).items()}
 
 
+def _shared_key(tally: Tally, columns: Columns, chosen: int, intake: Intake) -> int | None:
+    """A sheet of plots joins a table of visits by the one column that both have, and that names the sheet's rows."""
+    shared = [
+        at
+        for at, (name, cells) in enumerate(columns)
+        if len(set(cells)) == len(cells) and matched(filter(None, tally.metadata.get(name, ())), cells)
+    ]
+    if intake.options.metadata_key:
+        return chosen if chosen in shared else None
+    return shared[0] if len(shared) == 1 else None
+
+
 def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
     names = set(tally.samples)
     sheet = sheet.headed_for(names)
     with _blaming("metadata"):
         columns = sheet.columns(names)
     key = _key(columns, names, intake)
+    known = tally.samples
+    if not _rows_of(names, columns[key][1]) and (shared := _shared_key(tally, columns, key, intake)) is not None:
+        key, known = shared, [value or "" for value in tally.metadata[_title(columns, shared)]]
+        names = set(known)
     title, keys = _title(columns, key), columns[key][1]
     if not (rows := _rows_of(names, keys)):
         raise InputError(
@@ -186,22 +202,25 @@ def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
         )
     # R's row numbers do not make two rows differ.
     kept = [at for at, (name, cells) in enumerate(columns) if at != key and (name or not is_index(list(cells)))]
-    first = {keys[row]: row for row in rows.values()}
-    for row, name in enumerate(keys):
-        if (other := first.get(name, row)) != row and any(columns[at][1][row] != columns[at][1][other] for at in kept):
-            raise InputError(f"The `metadata` have two different rows for {quote(name)}. Keep one for each sample.")
+    _check_repeats(columns, kept, keys, first := {keys[row]: row for row in rows.values()})
     intake.account.metadata_key = title
     intake.describe(
         f"{f'The metadata in {quote(source)}' if source else 'The metadata'} were joined by {quote(title)}."
     )
-    note_unmatched([name for name in tally.samples if name not in rows], intake)
+    note_unmatched([sample for sample, name in zip(tally.samples, known, strict=True) if name not in rows], intake)
     if spare := [name for name in dict.fromkeys(keys) if name and name not in first]:
         message = (
             f"The counts have no sample for {counted(len(spare), 'row')} of the metadata: {listing(spare, NAMED)}."
         )
         intake.note("metadata_without_samples", message, samples=spare)
-    described = _described(columns, kept, sheet.directive("missing"), [rows.get(name) for name in tally.samples])
+    described = _described(columns, kept, sheet.directive("missing"), [rows.get(name) for name in known])
     return replace(tally, metadata=_merged(tally.metadata, described))
+
+
+def _check_repeats(columns: Columns, kept: list[int], keys: Sequence[str], first: dict[str, int]) -> None:
+    for row, name in enumerate(keys):
+        if (other := first.get(name, row)) != row and any(columns[at][1][row] != columns[at][1][other] for at in kept):
+            raise InputError(f"The `metadata` have two different rows for {quote(name)}. Keep one for each sample.")
 
 
 def _merged(own: Described, given: Described) -> Described:

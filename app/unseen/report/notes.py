@@ -3,7 +3,7 @@
 from unseen.analysis.results import Result
 from unseen.report import cautions
 from unseen.report.compose import main_page
-from unseen.report.page import Terms, Wordings
+from unseen.report.page import Terms, Wordings, joined
 from unseen.report.plans import asked_replies, stored_plan, worded_plan
 from unseen.report.sections import comparison, days, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
 from unseen.results import Note
@@ -11,6 +11,10 @@ from unseen.results import Note
 ANY_PART: Wordings = {
     "not_applicable": lambda terms, reason: reason,
     "part_failed": lambda terms, reason: f"This part could not be computed: {reason}. The rest stands.",
+    "unanswered": lambda terms, options: (
+        f"There is no answer to {joined([f'`{name}`' for name in options])}, since a forecast rests on the rare "
+        f"{terms.words.categories}, and those may have been removed."
+    ),
     "empty_sample": lambda terms: f"This sample has no {terms.words.items}, so nothing can be estimated from it.",
 }
 # The words of each part's own notes. Those on the data themselves belong to no part.
@@ -29,7 +33,7 @@ OF_PART: dict[str | None, Wordings] = {
 
 def worded(result: Result) -> Result:
     terms = Terms.of(result)
-    for notes in (result.notes, *(sample.notes for sample in result.all_samples)):
+    for notes in (result.input.notes, result.notes, *(sample.notes for sample in result.all_samples)):
         for note in notes:
             note.message = note.message or message(note, terms)
     for sample in result.all_samples:

@@ -43,7 +43,9 @@ def plurals(sample: SampleResult) -> dict[Effort, str]:
 def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     """The numbers, which the report puts into words."""
     if (usual := sample.forecast or sample.forecast_in(questions.effort or "samples")) is None:
-        raise InputError("This sample has no forecast to plan from. Its notes say why, unless that part was left out.")
+        filtered = "Rare categories may have been removed: say with `min_count`, or use the table from before."
+        why = filtered if sample.withheld else "Its notes say why, unless that part was left out."
+        raise InputError(f"This sample has no forecast to plan from. {why}")
     questions = understood(questions, plurals(sample), usual.fit.categories)
     effort = questions.effort or usual.effort
     if (fit := fits(sample).get(effort)) is None:

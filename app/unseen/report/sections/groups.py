@@ -33,7 +33,7 @@ def _loss(column: str, group: str | None, lost: int, size: int) -> str:
 
 
 NOTES: Wordings = {
-    "left_out": lambda terms, count: f"{were(count)} set aside. The tab Groups says why.",
+    "left_out": lambda terms, count: f"{were(count)} set aside. The table “Set aside” says why.",
     "unfair_cut": lambda terms, **loss: (
         f"There is no verdict at equal depth: {_loss(**loss)}. Those that remain are its fullest, which can make a "
         "difference by itself. If the samples had equal effort, compare them as they stand. Or try Morisita's index, "
