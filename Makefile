@@ -8,7 +8,8 @@ serve: $(UV)
 	$(RUN) --no-dev unseen serve $(ARGS)
 
 test: $(UV)
-	$(RUN) pytest -n 2 --dist loadfile $(ARGS)
+	$(RUN) python -m compileall -q app  # or each of the tests' many processes may compile it again
+	$(RUN) pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(UV)
 	$(UV) lock --check

@@ -18,6 +18,8 @@ ORDERS = "date,sku,quantity\n" + "".join(
     for row, sku in enumerate(np.random.default_rng(0).zipf(1.5, 140))
 )
 SHARES = "52.5\n30.0\n12.5\n2.5\n2.5\n"
+NO_SHAPE = "forecast, diversity, turnover"
+ADD_FIELD = "(form, field) => form.append(Object.assign(document.createElement('input'), field))"
 ALL_DRAWN = """() => [...document.querySelectorAll('figure')].every(
     figure => figure.dataset.state === 'drawn' || figure.closest('details:not([open])'))"""
 
@@ -62,7 +64,12 @@ class Visit:
             self.unfold()
         for name, value in fields.items():
             field = self.page.locator(f"#field-{name}")
-            if name in ("metadata", "taxonomy"):
+            if name == "parts":
+                # No page offers this, but leaving out shape makes a study of many samples quick.
+                self.page.locator("main form").first.evaluate(
+                    ADD_FIELD, {"type": "hidden", "name": name, "value": value}
+                )
+            elif name in ("metadata", "taxonomy"):
                 field.set_input_files(file_of(value, f"{name}.csv"))
             elif field.evaluate("field => field.tagName") == "SELECT":
                 field.select_option(value)

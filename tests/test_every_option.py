@@ -83,6 +83,10 @@ def kind(request, tmp_path_factory):
 def test_an_option_changes_the_result_or_is_refused(kind, name):
     called, given, plain = kind
     value = {f"s{at}": f"Animalia;g{at % 5};s{at}" for at in range(40)} if name == "taxonomy" else VALUES[name]
+    if called in ("study", "dated", "histograms") and (name.startswith("split_") or name in ("extras", "tolerance")):
+        # Shape is slow, so it is compared with few realizations and samples.
+        given = given | {"realizations": 2} | ({"where": "sample=p0|p1"} if called == "study" else {})
+        plain = outcome(**given)
     try:
         changed = outcome(**given | {name: value}) != plain
     except unseen.InputError as error:

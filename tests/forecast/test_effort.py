@@ -42,9 +42,9 @@ def test_a_pool_forecasts_further_samples_as_its_presences_do():
 def test_further_plots_are_held_where_deeper_sampling_is_not():
     held = []
     for seed in range(30):
-        counts = survey(40, seed)
-        truth = np.count_nonzero(counts[20:].any(axis=0) & ~counts[:20].any(axis=0))
-        pooled = unseen.analyze(plots(counts[:20]), parts=["forecast"], min_count=1).pooled
+        counts = survey(42, seed)
+        truth = np.count_nonzero(counts[21:].any(axis=0) & ~counts[:21].any(axis=0))
+        pooled = unseen.analyze(plots(counts[:21]), parts=["forecast"], min_count=1).pooled
         held.append([holds(pooled.more_samples.doubling, truth), holds(pooled.forecast.doubling, truth)])
     more_samples, deeper = np.mean(held, axis=0)
     assert more_samples >= 0.9

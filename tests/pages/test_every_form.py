@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from harness.visit import ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS
+from harness.visit import NO_SHAPE, ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS
 from unseen.report.examples import EXAMPLES
 
 AWKWARD_NAME = 'it\'s a; b, "c".csv'
@@ -20,7 +20,7 @@ PRESENCES = "quadrat,species\n" + "".join(f"q{q},s{s}\n" for q in range(1, 9) fo
 UPLOADS = {
     "records": (ORDERS, "orders.csv", {"additional": "100,000; 5k", "items_name": "order lines"}),
     "two samples": (TWO_PLOTS, AWKWARD_NAME, {}),
-    "groups": (TWELVE_PLOTS, "plots.csv", {"metadata": TREATMENTS, "group_by": "treatment"}),
+    "groups": (TWELVE_PLOTS, "plots.csv", {"metadata": TREATMENTS, "group_by": "treatment", "parts": NO_SHAPE}),
     "units": (PRESENCES, "quadrats.csv", {}),
     "question": (SHARES, "shares.txt", {}),
 }

@@ -8,7 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from harness.visit import EXAMPLES, ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS
+from harness.visit import EXAMPLES, NO_SHAPE, ORDERS, SHARES, TREATMENTS, TWELVE_PLOTS
 from unseen.analysis.options import Options
 
 MARKUP = "<img src=x onerror=alert(1)><b>\"bold\" & 'brave'"
@@ -52,7 +52,7 @@ PAGES = {
         ["Samples", "Richness", "What was read", "Methods and downloads"],
     ),
     "groups": (
-        lambda visit: visit.upload(TWELVE_PLOTS, metadata=TREATMENTS, group_by="treatment"),
+        lambda visit: visit.upload(TWELVE_PLOTS, parts=NO_SHAPE, metadata=TREATMENTS, group_by="treatment"),
         ["Groups", "Turnover"],
     ),
 }

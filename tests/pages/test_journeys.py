@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.servers import Server
-from harness.visit import EXAMPLES, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS, drifting_log, file_of
+from harness.visit import EXAMPLES, NO_SHAPE, SHARES, TREATMENTS, TWELVE_PLOTS, TWO_PLOTS, drifting_log, file_of
 
 AEROBIC = EXAMPLES / "naegleria_aerobic.tsv"
 FIGURES = ["forecast", "ranks-log", "histogram", "divergence"]
@@ -239,7 +239,9 @@ def test_a_run_of_libraries_is_asked_about_a_greater_depth(visit):
 
 
 def test_metadata_added_to_a_result_offers_its_groups(visit, server):
-    visit.upload(TWELVE_PLOTS).press("Add their metadata", "link").fill(metadata=TREATMENTS).press("Add the metadata")
+    visit.upload(TWELVE_PLOTS, parts=NO_SHAPE).press("Add their metadata", "link").fill(metadata=TREATMENTS).press(
+        "Add the metadata"
+    )
     assert "mown" in visit.press("treatment").answers
     visit.tab("Turnover").fill(within="block", depth="150", dissimilarity="jaccard").press("Compare")
     expect(visit.page.locator(".tabs [aria-current]")).to_have_text("Turnover")
@@ -259,7 +261,11 @@ def test_a_long_table_is_copied_whole_in_the_order_on_show(visit):
 
 
 def test_a_study_ends_in_a_table_to_paste_and_a_place_for_the_next_plots(visit):
-    page = visit.upload(TWELVE_PLOTS, metadata=TREATMENTS.replace("mown", "=<b>mown")).press("treatment").page
+    page = (
+        visit.upload(TWELVE_PLOTS, parts=NO_SHAPE, metadata=TREATMENTS.replace("mown", "=<b>mown"))
+        .press("treatment")
+        .page
+    )
     card = page.locator("#table-groups-means")
     text, html = visit.copied(card)
     title, header, mown, _, caption = (line.split("\t") for line in text.splitlines())

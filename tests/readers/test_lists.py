@@ -90,7 +90,7 @@ def test_refusals_name_the_cause_and_place(text, words):
 
 def test_lines_are_numbered_across_blocks():
     rows = '"a\nb",1\n\n' * 60_000
-    assert "line 180002, column 2" in refusal(f"label,count\n{rows}c,x\n").detail
+    assert "line 180002, column 2" in refusal(f"label,count\n{rows}c,x\n", count_columns=["count"]).detail
 
 
 def test_digits_of_every_length_are_exact():

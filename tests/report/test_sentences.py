@@ -36,7 +36,7 @@ def result_of(kind, seed):
     if kind in ("study", "incidence"):
         rows = rng.multinomial(rng.integers(n // 2, n, rng.choice([2, 7])), shares)
         data = {str(19 + row): {f"c{c}": int(x) for c, x in enumerate(cells) if x} for row, cells in enumerate(rows)}
-        return unseen.analyze(data, incidence=kind == "incidence", **options)
+        return unseen.analyze(data, **({"incidence": True} if kind == "incidence" else {"realizations": 4}), **options)
     del options["samples_name"]
     if kind in ("log", "dated"):
         labels = rng.choice(shares.size, n, p=shares) + seed % 2 * np.arange(n) // 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.conftest import ROOT
+from harness.visit import EXAMPLES
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run_batch
@@ -27,9 +27,9 @@ def shape_of(table, brief=False, withheld=False, min_count=1, **options):
     return shape, {note.code: NOTES[note.code](Terms(), **note.values) for note in context.notes}
 
 
-AEROBIC = read_table(ROOT / "static/examples/naegleria_aerobic.tsv")
-ANAEROBIC = read_table(ROOT / "static/examples/naegleria_anaerobic.tsv")
-DEBIAN = read_table(ROOT / "static/examples/debian_files_per_directory.tsv")
+AEROBIC = read_table(EXAMPLES / "naegleria_aerobic.tsv")
+ANAEROBIC = read_table(EXAMPLES / "naegleria_anaerobic.tsv")
+DEBIAN = read_table(EXAMPLES / "debian_files_per_directory.tsv")
 # Malayan butterflies (Fisher, Corbet and Williams 1943), with the 119 species seen over 24 times counted at 25.
 BUTTERFLIES = FrequencyTable.from_pairs(
     list(

@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import unseen
-from tests.conftest import ROOT
+from harness.visit import EXAMPLES
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run as run_forecast
 from unseen.analysis.hierarchy.run import run
@@ -242,7 +242,7 @@ def assert_file_adds_up(path):
 
 
 def test_the_mammal_example():
-    result = assert_file_adds_up(ROOT / "static/examples/mammal_species_per_genus.csv")
+    result = assert_file_adds_up(EXAMPLES / "mammal_species_per_genus.csv")
     assert (result.branches[0].label, result.branches[0].n, result.levels[0].k) == ("Rodentia", 2292, 29)
 
 

@@ -40,15 +40,15 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
 
 
 def forecast_rows(forecasts: Iterable[tuple[str, Forecast]]) -> Declared:
-    """Of each named forecast: its predictions, and what the planner was asked unless they have it."""
+    """Of each named forecast: what the planner was asked, unless its predictions have that, and then those."""
     yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage", "coverage_now")
     for name, each in forecasts:
         now, plan = (name, each.effort, each.fit.n, each.fit.k), each.plan
-        for ahead in each.predictions:
-            yield *now, ahead.additional, ahead.new_categories, ahead.coverage, each.coverage
         asked = plan.further if plan and plan.effort == each.effort else None
         if asked and asked.new_categories and all(ahead.additional != asked.asked for ahead in each.predictions):
             yield *now, int(asked.asked or 0), asked.new_categories, asked.coverage, each.coverage
+        for ahead in each.predictions:
+            yield *now, ahead.additional, ahead.new_categories, ahead.coverage, each.coverage
         if dated := each.by_time:
             for period in (*dated.predictions, *asked_periods(each)):
                 then = period.days, period.new_categories, coverage_in_days(each, period.days)
