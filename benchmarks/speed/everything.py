@@ -1,6 +1,6 @@
 """Every feature through every interface, at three sizes; then the whole product beside its peers.
 
-python -m benchmarks.speed.everything [DATA_FOLDER] [--only WORD]
+python -m benchmarks.speed.everything [DATA_FOLDER] [--only WORD] [--sizes SIZE...] [--runs 3]
 
 The comparison needs the folder, with baseline.py and data/counts/, and Rscript on PATH for iNEXT, sads and preseqR.
 """
@@ -27,10 +27,11 @@ FEATURES = {
     "hierarchy": (inputs.paths, {}),
     "log": (inputs.log, {}),
     "dated records": (inputs.dated, {}),
-    "several samples": (inputs.table, {}),
-    "with a budget": (inputs.table, {"budget": ["100000"]}),
-    "groups": (inputs.study, {"group_by": ["treatment"]}),
-    "incidence": (inputs.table, {"incidence": ["true"]}),
+    "several samples": (inputs.table, {"min_count": ["1"]}),
+    "with a budget": (inputs.table, {"budget": ["100000"], "min_count": ["1"]}),
+    "groups": (inputs.study, {"group_by": ["treatment"], "min_count": ["1"]}),
+    "two factors": (inputs.study, {"group_by": ["treatment", "site"], "min_count": ["1"]}),
+    "incidence": (inputs.table, {"incidence": ["true"], "min_count": ["1"]}),
 }
 R_COUNTS = "rows <- read.delim(commandArgs(TRUE)[1]); x <- as.numeric(rep(rows[[1]], rows[[2]]))"
 PEERS = {
@@ -46,12 +47,14 @@ def row(*cells):
     )
 
 
-def features(ways, scratch, only):
+def features(ways, scratch, only, sizes, runs):
     row("feature", "input", "function, s", "command, s", "API, s", "page, s", "page, kB")
     for feature, (make, options) in FEATURES.items():
-        for size in inputs.SIZES if only in feature else ():
+        for size in sizes if only in feature else ():
             (path := scratch / "input.csv").write_bytes(make(size))
-            times = [seconds(partial(way, path, options)) for way in (ways.function, ways.command, ways.api, ways.page)]
+            times = [
+                seconds(partial(way, path, options), runs) for way in (ways.function, ways.command, ways.api, ways.page)
+            ]
             row(feature, size, *times, round(ways.page_kilobytes(path, options)))
 
 
@@ -125,9 +128,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--only", default="", help="time only the features whose name holds this")
+    parser.add_argument("--sizes", nargs="+", choices=inputs.SIZES, default=list(inputs.SIZES))
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch, interfaces() as ways:
-        features(ways, Path(scratch), arguments.only)
+        features(ways, Path(scratch), arguments.only, arguments.sizes, arguments.runs)
         if not arguments.only:
             small_things(ways, Path(scratch))
         if arguments.folder:

@@ -54,7 +54,7 @@ def dated(size):
 
 
 def study(size):
-    """Twice the table's samples, in rows, with a column of three treatments."""
+    """Twice the table's samples, in rows, with three treatments at two sites."""
     header, *rows = zip(*(line.split(",") for line in table(size, 2 * SAMPLES[size]).decode().split()), strict=True)
-    lines = [",".join([row[0], "ABC"[number % 3], *row[1:]]) for number, row in enumerate(rows)]
-    return "\n".join([",".join(["sample", "treatment", *header[1:]]), *lines]).encode()
+    lines = [",".join([row[0], "ABC"[number % 3], "NS"[number % 2], *row[1:]]) for number, row in enumerate(rows)]
+    return "\n".join([",".join(["sample", "treatment", "site", *header[1:]]), *lines]).encode()

@@ -58,7 +58,9 @@ class Interfaces:
     browser: Browser
 
     def function(self, path, options):
-        keywords = {name: values if name in ("parts", "extras") else values[0] for name, values in options.items()}
+        keywords = {
+            name: values if name in ("parts", "extras", "group_by") else values[0] for name, values in options.items()
+        }
         unseen.analyze(path, **keywords)
 
     def command(self, path, options):
