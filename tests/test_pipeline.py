@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import unseen
 from tests.report.pages import every_page
 from unseen.analysis.options import Options
-from unseen.analysis.pipeline import Failure, analyse_here, assemble, prepare
+from unseen.analysis.pipeline import Failure, assemble, prepare
 from unseen.analysis.results import Result
 from unseen.limits import Limits
 from unseen.readers.inputs import Inputs
@@ -91,6 +91,6 @@ def test_any_part_can_stand_alone(part):
 @pytest.mark.parametrize("filename", EXAMPLES)
 def test_every_example(filename):
     source, options = load(filename)
-    result = worded(analyse_here(Inputs(source), options))
+    result = unseen.analyze(source, **options.model_dump(exclude_defaults=True))
     assert_whole(result)
     assert (result.hierarchy is not None) == filename.startswith("mammal")

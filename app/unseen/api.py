@@ -1,17 +1,14 @@
 """The public functions. Their keywords are the fields of `Options`, spelled out so that an editor completes them."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
-from unseen import prediction
 from unseen.analysis.options import Dissimilarity, Effort, Options, check_limits, known_keywords, parse_options
 from unseen.analysis.pipeline import OnProgress, analyse_table
-from unseen.analysis.rounding import counted
 from unseen.analysis.shape.result import TreePrediction
 from unseen.data import CountTable
 from unseen.declared import Extra, PartName
@@ -20,11 +17,13 @@ from unseen.garbage import collecting_seldom
 from unseen.limits import Limits
 from unseen.readers import read as reader
 from unseen.readers.account import Account
-from unseen.readers.inputs import Inputs, Source
+from unseen.readers.inputs import Inputs
 from unseen.readers.options import Clonotype, DataKind, Layout, Orientation, ReadOptions, Separator
+from unseen.report import tree
 from unseen.report.analysis import Analysis
 from unseen.report.notes import worded
 from unseen.report.text import printable
+from unseen.rounding import counted
 
 __all__ = ["Analysis", "Dataset", "InputError", "analyze", "predict_tree", "read"]
 
@@ -34,6 +33,43 @@ Number = float | str
 # Of a column or a sample. A column may also be given by its number, from 1.
 Name = str | int
 SIDE_INPUTS = ("metadata", "taxonomy")
+
+
+class Reading(TypedDict, total=False):
+    """The keywords that `read` and `analyze` share."""
+
+    metadata: object
+    taxonomy: object
+    layout: Layout | None
+    kind: DataKind | None
+    sheet: str | None
+    separator: Separator | None
+    decimal_mark: Literal["point", "comma"] | None
+    header: bool | None
+    skip_rows: Sequence[Name] | Name | None
+    orientation: Orientation | None
+    label_columns: Sequence[Name] | Name | None
+    count_columns: Sequence[Name] | Name | None
+    roles: Sequence[str] | None
+    sample_column: Name | None
+    order_column: Name | None
+    date_order: Literal["day_first", "month_first"] | None
+    cutoff: str | None
+    rank: str | None
+    clonotype: Clonotype | None
+    keep_totals: bool | None
+    keep_unclassified: bool
+    merge_labels: bool | None
+    total: Size | None
+    totals: Sequence[Size] | Size | None
+    divide_by: Size | None
+    incidence: bool | None
+    units: Size | None
+    metadata_key: Name | None
+    metadata_sheet: str | None
+    merge_spellings: bool | None
+    where: Sequence[str] | str | None
+    pool_by: Sequence[Name] | Name | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,39 +93,7 @@ class Dataset:
 @collecting_seldom()
 def read(
     counts: object,
-    *,
-    metadata: object = None,
-    taxonomy: object = None,
-    layout: Layout | None = None,
-    kind: DataKind | None = None,
-    sheet: str | None = None,
-    separator: Separator | None = None,
-    decimal_mark: Literal["point", "comma"] | None = None,
-    header: bool | None = None,
-    skip_rows: Sequence[Name] | Name | None = None,
-    orientation: Orientation | None = None,
-    label_columns: Sequence[Name] | Name | None = None,
-    count_columns: Sequence[Name] | Name | None = None,
-    roles: Sequence[str] | None = None,
-    sample_column: Name | None = None,
-    order_column: Name | None = None,
-    date_order: Literal["day_first", "month_first"] | None = None,
-    cutoff: str | None = None,
-    rank: str | None = None,
-    clonotype: Clonotype | None = None,
-    keep_totals: bool | None = None,
-    keep_unclassified: bool = False,
-    merge_labels: bool | None = None,
-    total: Size | None = None,
-    totals: Sequence[Size] | Size | None = None,
-    divide_by: Size | None = None,
-    incidence: bool | None = None,
-    units: Size | None = None,
-    metadata_key: Name | None = None,
-    metadata_sheet: str | None = None,
-    merge_spellings: bool | None = None,
-    where: Sequence[str] | str | None = None,
-    pool_by: Sequence[Name] | Name | None = None,
+    **reading: Unpack[Reading],
 ) -> Dataset:
     """Read counts without analysing them. Whatever is left unset is worked out from the input.
 
@@ -102,8 +106,7 @@ def read(
     Raises:
         InputError: The input or an option cannot be used. The message names the cause. It is a `ValueError`.
     """
-    given = dict(locals())
-    return _read(given.pop("counts"), given, _options(given))
+    return _read(counts, reading, _options(reading))
 
 
 @known_keywords
@@ -111,8 +114,6 @@ def read(
 def analyze(
     counts: object,
     *,
-    metadata: object = None,
-    taxonomy: object = None,
     progress: OnProgress | None = None,
     additional: Sequence[Size] | Size | None = None,
     additional_samples: Sequence[Size] | Size | None = None,
@@ -151,36 +152,7 @@ def analyze(
     split_bias: Number = 0.5,
     rare_threshold: Size = 3,
     discovery_threshold: Number | None = None,
-    layout: Layout | None = None,
-    kind: DataKind | None = None,
-    sheet: str | None = None,
-    separator: Separator | None = None,
-    decimal_mark: Literal["point", "comma"] | None = None,
-    header: bool | None = None,
-    skip_rows: Sequence[Name] | Name | None = None,
-    orientation: Orientation | None = None,
-    label_columns: Sequence[Name] | Name | None = None,
-    count_columns: Sequence[Name] | Name | None = None,
-    roles: Sequence[str] | None = None,
-    sample_column: Name | None = None,
-    order_column: Name | None = None,
-    date_order: Literal["day_first", "month_first"] | None = None,
-    cutoff: str | None = None,
-    rank: str | None = None,
-    clonotype: Clonotype | None = None,
-    keep_totals: bool | None = None,
-    keep_unclassified: bool = False,
-    merge_labels: bool | None = None,
-    total: Size | None = None,
-    totals: Sequence[Size] | Size | None = None,
-    divide_by: Size | None = None,
-    incidence: bool | None = None,
-    units: Size | None = None,
-    metadata_key: Name | None = None,
-    metadata_sheet: str | None = None,
-    merge_spellings: bool | None = None,
-    where: Sequence[str] | str | None = None,
-    pool_by: Sequence[Name] | Name | None = None,
+    **reading: Unpack[Reading],
 ) -> Analysis:
     """What these counts have not shown yet, and what more effort would find.
 
@@ -194,11 +166,11 @@ def analyze(
     Raises:
         InputError: The input or an option cannot be used. The message names the cause. It is a `ValueError`.
     """
-    given = dict(locals())
+    given = {**locals(), **reading}
     options = _options(given)
     check_limits(options, Limits())
     if isinstance(counts, Dataset):
-        late = [name for name in SIDE_INPUTS if given[name] is not None]
+        late = [name for name in SIDE_INPUTS if given.get(name) is not None]
         if late := late + list(filter(options.changes, ReadOptions.model_fields)):
             raise InputError(f"These counts have been read already. Give `{late[0]}` to unseen.read instead.")
         dataset, options = counts, options.model_copy(update=dict(counts.options))
@@ -224,7 +196,7 @@ def predict_tree(
     """What the random tree expects of n items in k categories, with no other data."""
     options = _options(locals())
     check_limits(options, Limits())
-    return prediction.predict_tree(n, k, options)
+    return tree.predict_tree(n, k, options)
 
 
 def _options(given: Mapping[str, Any]) -> Options:
@@ -234,39 +206,14 @@ def _options(given: Mapping[str, Any]) -> Options:
 
 
 def _read(counts: object, given: Mapping[str, Any], options: Options) -> Dataset:
-    if isinstance(counts, list | tuple) and _are_paths(counts):
-        counts = _sources([Path(path) for path in counts])
-    inputs = Inputs(*(_source(value) for value in (counts, *(given[name] for name in SIDE_INPUTS))))
+    inputs = Inputs(*map(_with_paths, (counts, *map(given.get, SIDE_INPUTS))))
     reading = ReadOptions.model_construct(**{name: getattr(options, name) for name in ReadOptions.model_fields})
     return Dataset(*reader.read(inputs, reading, Limits()), reading)
 
 
-def _are_paths(values: Sequence[Any]) -> bool:
-    """Text may as well be labels, so the first must name a file."""
-    if not values or not all(isinstance(value, str | os.PathLike) for value in values):
-        return False
-    with suppress(OSError):
-        return isinstance(values[0], os.PathLike) or Path(values[0]).is_file()
-    return False
-
-
-def _sources(paths: list[Path]) -> Source | list[Source]:
-    """Files of one name are told apart by their folders."""
-    if len(paths) == 1:
-        return _file(paths[0], paths[0].name)
-    if twice := [path for path, times in Counter(path.resolve() for path in paths).items() if times > 1]:
-        raise InputError(f"The file {twice[0].name!r} is given twice. Give each once.")
-    if len({path.name for path in paths}) == len(paths):
-        return [_file(path, path.name) for path in paths]
-    shared = os.path.commonpath([path.absolute().parent for path in paths])
-    return [_file(path, path.absolute().relative_to(shared).as_posix()) for path in paths]
-
-
-def _source(value: object) -> object:
-    return _file(Path(value), Path(value).name) if isinstance(value, str | os.PathLike) else value
-
-
-def _file(path: Path, name: str) -> Source:
-    with path.open("rb") as file:
-        # A pipe can be read only once.
-        return Source(path if path.is_file() else file.read(), name)
+def _with_paths(value: object) -> object:
+    """Text is a path. A list of text may as well be labels, so its first must name a file."""
+    if isinstance(value, list | tuple) and value and all(isinstance(each, str | os.PathLike) for each in value):
+        with suppress(OSError):
+            return list(map(Path, value)) if isinstance(value[0], os.PathLike) or Path(value[0]).is_file() else value
+    return Path(value) if isinstance(value, str) else value

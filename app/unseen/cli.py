@@ -86,7 +86,8 @@ def _analyze(
 
     counts: object = Source(sys.stdin.buffer.read()) if paths == [STANDARD] else list(map(Path, paths))
     with _progress_line() as show:
-        from unseen.report import analysis, files, pictures, text, tidy
+        from unseen.report import analysis, pictures, text, tidy
+        from unseen.report.table import csv_text
 
         for _, path in figure:
             pictures.format_of(path)
@@ -105,7 +106,7 @@ def _analyze(
     if printed:
         rows = tidy.rows_of(result, table or tidy.main_table(result))
         # The shell's tools want plain line ends, and a terminal no control characters.
-        lines = (line for block in files.csv_text(rows) for line in block.removesuffix("\r\n").split("\r\n"))
+        lines = (line for block in csv_text(rows) for line in block.removesuffix("\r\n").split("\r\n"))
         sys.stdout.buffer.writelines(
             f"{text.printable(line) if sys.stdout.isatty() else line}\n".encode() for line in lines
         )
@@ -131,12 +132,12 @@ def _as_libraries(counts: object, given: dict[str, Any]) -> tuple[object, dict[s
 
 
 def _tree(n: str, k: str, json: bool, html: str | None, **given: Any) -> None:
-    from unseen.report import compose, files, text
+    from unseen.report import files, text, tree
 
-    tree = unseen.predict_tree(size(n), size(k), **given)
+    predicted = unseen.predict_tree(size(n), size(k), **given)
     if html:
-        Path(html).write_text(files.offline_file([compose.tree_page(tree)]), encoding="utf-8")
-    print(tree.model_dump_json() if json else text.page_text(compose.tree_page(tree)))
+        Path(html).write_text(files.offline_file([tree.tree_page(predicted)]), encoding="utf-8")
+    print(predicted.model_dump_json() if json else text.page_text(tree.tree_page(predicted)))
 
 
 def _check_outputs(outputs: list[tuple[str, str]], inputs: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Refusals. Each message names the cause, the place and the remedy, and is shown to the user as it is."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -62,3 +63,8 @@ class Question(InputError):
 
 class LimitError(InputError):
     """The input is larger than a stated limit, which the message names."""
+
+
+def answers(option: str, labels: Mapping[Any, str]) -> list[Offer]:
+    """An offer for each value of one option."""
+    return [Offer(label=label, options={option: value}) for value, label in labels.items()]

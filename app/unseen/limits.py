@@ -1,7 +1,9 @@
 """How much one analysis may ask for. The server's settings extend these."""
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+import os
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
 
 # Whole numbers up to here are exact as floats, in NumPy and in a browser.
 MAX_ITEMS = 10**15
@@ -9,8 +11,8 @@ MAX_ADDITIONAL = 1000 * MAX_ITEMS
 MEGABYTE = 10**6
 
 
-class Limits(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="UNSEEN_", env_ignore_empty=True)
+class Limits(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     # Time follows what is streamed, and memory what is held.
     max_unpacked_mb: int = Field(default=2500, ge=1, description="Size of a text file, unpacked.")
@@ -24,3 +26,8 @@ class Limits(BaseSettings):
     max_samples: int = Field(default=20_000, ge=1, description="Samples in one analysis.")
     max_realizations: int = Field(default=2000, ge=1, description="Realizations of each model.")
     max_additional_sizes: int = Field(default=50, ge=1, description="Further sample sizes to predict for.")
+
+    def __init__(self, **given: Any) -> None:
+        """What is not given comes from a variable such as UNSEEN_MAX_SAMPLES, unless that is empty."""
+        found = {name: text for name in type(self).model_fields if (text := os.environ.get(f"UNSEEN_{name.upper()}"))}
+        super().__init__(**found | given)

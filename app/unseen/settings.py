@@ -4,14 +4,11 @@ import os
 from pathlib import Path
 
 from pydantic import Field, field_validator
-from pydantic_settings import SettingsConfigDict
 
 from unseen.limits import Limits
 
 
 class Settings(Limits):
-    model_config = SettingsConfigDict(hide_input_in_errors=True)
-
     host: str = Field(default="127.0.0.1", description="Address to listen on.")
     port: int = Field(default=8000, ge=0, le=65535, description="Port to listen on.")
     data_dir: Path = Field(default=Path("unseen-data"), description="Folder of the store.")

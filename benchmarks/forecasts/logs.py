@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.samples import timeline_of
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.by_time import in_days
 from unseen.analysis.forecast.forecaster import forecaster
@@ -97,7 +98,7 @@ def plain_cuts(folder: Path, level: float) -> Iterator[Cut]:
         sizes = {"the rest of a log": (factor - 1) * n, "a tenth more of a log": n // 10}
         cases = [(kind, size, np.ptp(firsts.searchsorted([n, n + size]))) for kind, size in sizes.items()]
         if n >= LEAST_ITEMS or stored.exists():
-            yield Cut.of(name, Timeline.of(codes), n, cases, level)
+            yield Cut.of(name, timeline_of(codes), n, cases, level)
 
 
 def dated_cuts(folder: Path, level: float) -> Iterator[Cut]:

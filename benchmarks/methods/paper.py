@@ -18,13 +18,14 @@ from scipy import stats
 
 import unseen
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
 from unseen.figures import shape as figures
-from unseen.figures.figure import Figure, Words
+from unseen.figures.figure import Figure
 from unseen.figures.samples import normality
+from unseen.figures.terms import Terms
 from unseen.report.files import offline_file
 from unseen.report.page import Fold, Page, Pair, Section
+from unseen.rounding import about
 
 FLAT = ("german_municipalities_2023", "us_counties_2010", "world_population_2014")
 # Published from this count upwards. The other data sets without singletons are censuses.
@@ -46,14 +47,14 @@ def panels(number: int, title: str, samples: list[SampleResult], draw: Callable[
 
 def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, realizations: int) -> Page:
     def ranks(shape: Shape) -> Figure:
-        return figures.rank_abundance(shape.rank_curves, Words(), 0.95, shape)
+        return figures.rank_abundance(shape.rank_curves, Terms(), shape)
 
     def divergences(shape: Shape) -> Figure:
-        return figures.divergences(shape, Words())
+        return figures.divergences(shape, Terms())
 
     by_w = sorted(samples, key=lambda one: -one.shape.shapiro_w)
     nested, others = ([one for one in samples if (one.name in flat) == is_flat] for is_flat in (False, True))
-    overview = normality(samples, Words())
+    overview = normality(samples, Terms())
     check = unseen.predict_tree(robust.n, robust.k, extras=["robustness"], realizations=realizations).robustness
     sections = [
         Section("figure-1b", "", "Figure 1b. Lognormality against sampling depth", [overview] if overview else []),
@@ -61,7 +62,7 @@ def page(samples: list[SampleResult], flat: list[str], robust: SampleResult, rea
             3,
             "Histograms, in order of W",
             by_w,
-            lambda shape: figures.histogram(shape.histogram, Words(), shape),
+            lambda shape: figures.histogram(shape.histogram, Terms(), shape),
         ),
         panels(4, "Rank and abundance", nested, ranks),
         panels(5, "Rank and abundance, where there is no hierarchy", others, ranks),

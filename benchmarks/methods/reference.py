@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.samples import diversity_of
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import Diversity
-from unseen.analysis.diversity.run import run
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.diversity.standardise import at_coverages, at_sizes
@@ -55,7 +55,7 @@ class Check(NamedTuple):
 def checks(reference: dict[str, Any]) -> Iterator[tuple[str, Check]]:
     for name, case in (reference["datasets"] | reference["incidence_ant"]).items():
         sample = Sample(name, FrequencyTable.from_pairs(case["freq_of_freq"]), units=case.get("T"))
-        ours, peers = run(sample, Context(Options())), case["peers"]
+        ours, peers = diversity_of(sample, Context(Options())), case["peers"]
         for check in (*_inext(sample, ours, peers["iNEXT"]), *_spader(ours, peers["SpadeR"]), *_others(ours, peers)):
             yield name, check._replace(quantity=("incidence: " if sample.units else "") + check.quantity)
 

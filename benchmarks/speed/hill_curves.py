@@ -15,9 +15,9 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.data_folder import counts_path, read_table
+from harness.samples import diversity_of
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import Diversity
-from unseen.analysis.diversity.run import run
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.table import FrequencyTable
@@ -37,7 +37,7 @@ cat(sum(took[1:2]), nrow(curves) / 3, observed$qD.UCL - observed$qD.LCL)
 
 def time_ours(table: FrequencyTable) -> tuple[float, Diversity]:
     start = time.process_time()
-    result = run(Sample("", table), Context(Options()))
+    result = diversity_of(Sample("", table), Context(Options()))
     return time.process_time() - start, result
 
 

@@ -2,21 +2,22 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from harness.samples import diversity_of
 from tests.diversity.samples import ANT_UNITS, ANTS, SPIDERS, random_sample
 from unseen.analysis.context import Context
 from unseen.analysis.diversity.result import ESTIMATORS
-from unseen.analysis.diversity.run import run, run_batch
+from unseen.analysis.diversity.run import run_batch
 from unseen.analysis.options import Options
 from unseen.data import Sample
-from unseen.report.page import Terms
+from unseen.figures.terms import Terms
 from unseen.report.sections.diversity import NOTES
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.table import FrequencyTable
 
 
 def analyse(counts, units=None, brief=False, **options):
     table = counts if isinstance(counts, FrequencyTable) else FrequencyTable.from_counts(counts)
     context = Context(Options(**options), brief=brief)
-    return run(Sample("", table, units=units), context), {
+    return diversity_of(Sample("", table, units=units), context), {
         note.code: NOTES[note.code](Terms(), **note.values) for note in context.notes
     }
 
@@ -77,8 +78,9 @@ def test_one_or_two_categories():
 
 @pytest.mark.parametrize(("counts", "units"), [([1], None), ([1, 1, 1], 1), ([5, 1], 4)])
 def test_unusable_samples_are_refused(counts, units):
-    with pytest.raises(NoEstimate, match="sampling units"):
-        analyse(counts, units)
+    context = Context(Options())
+    assert diversity_of(Sample("", FrequencyTable.from_counts(counts), units=units), context) is None
+    assert "sampling units" in context.notes[0].values["reason"]
 
 
 def test_incidence_predicts_by_sampling_units():
@@ -114,7 +116,7 @@ def test_a_batch_gives_each_sample_what_it_gets_alone():
     *together, unusable = run_batch([*samples, Sample("", FrequencyTable.from_counts([1]))], contexts)
     assert (unusable, contexts[-1].notes[0].code) == (None, "not_applicable")
     for sample, context, result in zip(samples, contexts, together, strict=False):
-        alone = run(sample, context)
+        alone = diversity_of(sample, context)
         # Curves are rounded to five digits.
         for fields, tolerance in (({"exclude": "curves"}, 1e-6), ({"include": "curves"}, 1e-4)):
             ours, theirs = (numbers(x.model_dump(**{k: {v} for k, v in fields.items()})) for x in (result, alone))
@@ -123,7 +125,7 @@ def test_a_batch_gives_each_sample_what_it_gets_alone():
 
 def test_a_withheld_sample_says_nothing_of_its_completeness():
     context = Context(Options(), withheld=True)
-    result = run(Sample("", FrequencyTable.from_counts([2, 2, 2, 3, 3, 5, 9, 40])), context)
+    result = diversity_of(Sample("", FrequencyTable.from_counts([2, 2, 2, 3, 3, 5, 9, 40])), context)
     assert (result.coverage, result.goods_coverage, result.curves.coverage, result.asymptotic.hill.q0) == (None,) * 4
     assert (set(result.richness.values()), result.predictions, context.notes) == ({None}, [], [])
     assert (result.curves.sizes[-1], result.observed.hill.q0.estimate) == (66, 8)

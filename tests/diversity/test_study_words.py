@@ -12,9 +12,10 @@ import unseen
 from tests.diversity.studies import analyse, draw, table_of
 from unseen.analysis.options import OptionError, Options
 from unseen.figures.figure import Figure
+from unseen.figures.terms import Terms
 from unseen.report.compose import main_page
-from unseen.report.page import Terms, exhibits_in
-from unseen.report.references import articles, bibtex, references
+from unseen.report.methods import articles, bibtex_of, references
+from unseen.report.page import exhibits_in
 from unseen.report.sections import next_samples, samples
 from unseen.report.sections.tests import is_judged
 from unseen.stats.study import design
@@ -142,7 +143,7 @@ def test_the_methods_name_what_was_done_and_nothing_else(results):
             assert (f"subsamples of {groups.depth} items (Hurlbert" in text) == (groups.depth is not None)
         cited = set(re.findall(r"[A-Z][A-Za-z]+(?: and [A-Z][a-z]+| et al\.)? (?:19|20)\d\d", text))
         assert cited <= set(articles())
-        assert len(references(text)) == bibtex(text).count("@article{") == len(cited)
+        assert len(references(text)) == bibtex_of(text).count("@article{") == len(cited)
 
 
 def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
@@ -266,7 +267,7 @@ def test_two_denoised_samples_are_not_called_comparable(nouns):
 
 def test_a_reference_reads_as_one():
     assert references("(D'Amico et al. 2017)")[0].startswith("D'Amico, G., Rabadan, R. and Kleban, M. (2017). A random")
-    assert bibtex("(Holm 1979)").startswith("@article{holm1979,\n  author = {Holm, S.},")
+    assert bibtex_of("(Holm 1979)").startswith("@article{holm1979,\n  author = {Holm, S.},")
     assert [text[:7] for text in references("(McArdle and Anderson 2001)")] == ["McArdle"]
     assert not any("others" in entry for entry in articles().values())
 

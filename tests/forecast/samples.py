@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from harness.samples import timeline_of
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.table import FrequencyTable
-from unseen.stats.timeline import Timeline
 
 ZIPF = 1 / np.arange(3, 200_000) ** 1.1
 
@@ -22,7 +22,7 @@ def zipf_table(n=5000, seed=0):
 
 def log_sample(labels):
     _, codes = np.unique(labels, return_inverse=True)
-    return Sample("log", FrequencyTable.from_counts(np.bincount(codes)), Timeline.of(codes))
+    return Sample("log", FrequencyTable.from_counts(np.bincount(codes)), timeline_of(codes))
 
 
 def forecast_of(data, brief=False, **options):

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 import unseen
 from tests.forecast.samples import draw, holds
-from unseen.stats.diversity.together import covariances
+from unseen.stats.diversity.survey import covariances
 from unseen.stats.forecast.posterior import posterior, posteriors, projections
 from unseen.stats.table import FrequencyTable
 

@@ -6,6 +6,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
+from harness.samples import timeline_of
 from tests.forecast.samples import forecast_of, holds, log_sample
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.forecaster import forecaster
@@ -40,7 +41,7 @@ def doubling(sample, **options):
 
 def test_the_shuffled_figures_are_means_over_all_orders():
     items, sizes = (0, 0, 0, 1, 1, 2), np.arange(7)
-    every = [Log.of(Timeline.of(np.array(each))) for each in permutations(items)]
+    every = [Log.of(timeline_of(np.array(each))) for each in permutations(items)]
     assert every[0].shuffled(sizes) == pytest.approx(np.mean([log.real(sizes) for log in every], axis=0), abs=1e-12)
     assert every[0].turnover.expected == pytest.approx(np.mean([log.turnover.real for log in every]))
 
@@ -63,7 +64,7 @@ def test_a_cell_may_be_split_over_several_entries():
 def test_over_shuffles_the_variances_and_the_level_are_right():
     rng = np.random.default_rng(0)
     labels = log_sample(steady(3000, rng)).timeline.category
-    shuffles = [Log.of(Timeline.of(rng.permutation(labels))) for _ in range(600)]
+    shuffles = [Log.of(timeline_of(rng.permutation(labels))) for _ in range(600)]
     for excesses in zip(*[(log.turnover, log.late(2), log.late(4)) for log in shuffles], strict=True):
         assert np.var([each.real for each in excesses]) == pytest.approx(excesses[0].variance, rel=0.2)
     assert 0.02 < np.mean([log.p_value < 0.1 for log in shuffles]) <= 0.1

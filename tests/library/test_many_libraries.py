@@ -5,7 +5,7 @@ import pytest
 
 import unseen
 from unseen.figures import libraries as figures
-from unseen.figures.figure import Words
+from unseen.figures.terms import Terms
 
 
 def test_a_row_has_the_planners_numbers(run_of_libraries, histograms):
@@ -69,7 +69,7 @@ def test_one_figure_overlays_the_forecasts(run_of_libraries, monkeypatch):
     assert list(rings.x) == list(table.reads + table.further_reads)
     assert list(rings.y) == pytest.approx(list(table.molecules + table.new_molecules))
     monkeypatch.setattr(figures, "MOST_CURVES", 10)
-    assert len(set(figures.forecasts(run_of_libraries.samples, Words(), 0.95).series[0].labels)) == 10
+    assert len(set(figures.forecasts(run_of_libraries.samples, Terms()).series[0].labels)) == 10
 
 
 def test_one_library_is_told_its_duplication(histograms):

@@ -12,6 +12,7 @@ import pytest
 from tests.readers.files import load, read_values
 from unseen.errors import InputError
 from unseen.limits import Limits
+from unseen.readers import follow
 from unseen.readers.options import ReadOptions
 
 with Path(__file__).with_name("corpus.jsonl").open(encoding="utf-8", newline="\n") as lines:
@@ -69,20 +70,22 @@ def test_the_roles_of_a_preview_give_its_reading_back(readable):
         assert summary(read_case(case, roles=roles, **unset)) == summary(found), content_of(case)[:200]
 
 
-def test_a_table_reads_alike_as_a_file_and_as_a_frame(readable):
+def test_a_table_reads_alike_as_a_file_and_as_a_frame(readable, monkeypatch):
     """Each text table that has a header is parsed by pandas, told only where the table is and how it is spelled."""
-    compared = 0
+    compared, followed, load_kept = 0, [], follow.load_kept
+    monkeypatch.setattr(follow, "load_kept", lambda *given: followed.append(given) or load_kept(*given))
     for case, found in readable:
-        reading = dict(line.split(": ", 1) for line in found.account.reading.splitlines())
-        if "header_line" not in reading or "text" not in case or found.account.format in ("JSON", "Text"):
+        if "text" not in case or found.account.format in ("JSON", "Text") or "header" in case.get("options", {}):
             continue
-        lines = case["text"].removeprefix("\ufeff").splitlines()
-        body = [line for line in lines[int(reading["first_line"]) - 1 :] if not line.startswith("# ")]
-        mark, separator = reading.get("decimal_mark", "."), reading["separator"].strip("'").replace("\\t", "\t")
-        if separator in " |" or "header" in case.get("options", {}):
+        followed.clear()
+        read_case(case)
+        table, reading, _ = followed[-1] if followed else (None,) * 3
+        if not table or not table.header_line or (separator := table.grid.separator) in " |":
             continue
+        lines, mark = case["text"].removeprefix("\ufeff").splitlines(), reading.decimal_mark or "."
+        body = [line for line in lines[reading.first_line - 1 :] if not line.startswith("# ")]
         frame = pd.read_csv(
-            io.StringIO("\n".join([lines[int(reading["header_line"]) - 1], *body])),
+            io.StringIO("\n".join([lines[table.header_line - 1], *body])),
             sep=separator,
             decimal=mark,
             thousands="," if mark == "." else ".",

@@ -135,7 +135,6 @@ def test_roles_are_shown_and_can_be_changed():
     preview = account.preview
     assert [column.role for column in preview.columns] == ["date", "sample", "category", "count", "metadata"]
     assert (preview.samples, preview.items, preview.categories, preview.columns[3].cells) == (2, 8, 2, ["5", "1", "2"])
-    assert "counts: 4\nlabels: 3\nsample: 2\norder: 1" in account.reading
     assert "ann" not in account.model_dump_json()
     assert by_sample(load(content, roles=["2=ignored", "4=ignored", "5=sample"])) == {"ann": [1, 1], "bo": [1]}
     assert list(by_sample(load(WIDE, roles=["1=sample"]))) == ["oak", "ash", "elm"]

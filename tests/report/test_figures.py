@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import pickle
 
 import numpy as np
 import plotly.graph_objects as go
@@ -10,11 +9,12 @@ import pytest
 import unseen
 from harness.visit import EXAMPLES, TWO_PLOTS
 from tests.report.pages import every_page
-from unseen.figures.figure import Axis, Deferred, Figure, Series, shortened
+from unseen.figures.figure import Axis, Figure, Series, shortened
 from unseen.readers.inputs import Source
-from unseen.report.compose import tree_page
-from unseen.report.table import Column, Table, exact, to_csv
+from unseen.report.table import Column, Table, to_csv
+from unseen.report.tree import tree_page
 from unseen.results import Interval
+from unseen.rounding import exact
 
 EVERYTHING = {"extras": ["variants", "robustness", "species_sampling"], "realizations": 20}
 PAGES = {
@@ -95,15 +95,3 @@ def test_a_figure_for_print_names_its_subject_and_is_180_mm_wide():
     layout = go.Figure(figure.spec()).update_layout(figure.print_layout("soil.csv, <b>plot 3")).layout
     assert layout.title.text == "<b>Found</b><br>soil.csv, &lt;b&gt;plot 3<br>Bands are 95% intervals."
     assert layout.width / 96 * 25.4 == pytest.approx(180, abs=0.2)
-
-
-def test_deferred_series_are_made_once_when_drawn_and_are_stored_as_plain_ones():
-    line, calls = Series("A", [1, 2], [3, 4], "black"), []
-    plain, deferred = (
-        Figure("f", "", "", Axis("x"), Axis("y"), series)
-        for series in ([line], Deferred(lambda: calls.append(1) or [line]))
-    )
-    assert not calls
-    assert deferred.spec() == plain.spec()
-    assert pickle.loads(pickle.dumps(deferred)).series == [line]
-    assert calls == [1]

@@ -9,10 +9,10 @@ import pytest
 import unseen
 from tests.report.pages import every_page
 from unseen.analysis.options import Options, Questions
-from unseen.analysis.rounding import about_count, percent
 from unseen.readers.inputs import Source
 from unseen.report.page import Fold, Statement
 from unseen.report.plans import answered, efforts, replies
+from unseen.rounding import about_count, percent
 
 KINDS = ("counts", "filtered", "log", "dated", "study", "incidence")
 CASES = [(kind, seed) for kind in KINDS for seed in range(8)]

@@ -1,6 +1,6 @@
 import pytest
 
-from unseen.analysis.rounding import about, about_count, about_total, counted, percent, singular
+from unseen.rounding import about, about_count, about_total, counted, percent, singular
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from tests.service.write_store import UPLOADS, restore
 from unseen.analysis.options import Options
 from unseen.jobs import schema
 from unseen.jobs import store as store_module
-from unseen.jobs.problems import Problem
+from unseen.jobs.problems import Problem, ProblemError
 from unseen.jobs.records import Keys, Upload
 from unseen.jobs.schema import MIGRATIONS, STORE_NAME, StoreError
-from unseen.jobs.store import AnalysisGone, Store, StoreFull, Submission, UploadGone
+from unseen.jobs.store import Store, StoreFull, Submission
 
 pytestmark = pytest.mark.anyio
 
@@ -87,7 +87,7 @@ async def test_erasing_leaves_no_trace_once_the_last_rerun_is_gone(store, tmp_pa
     await store.delete(second.id)
     assert not on_disk(tmp_path, b"private")
     assert (await store.space())[0] == empty
-    with pytest.raises(AnalysisGone):
+    with pytest.raises(ProblemError, match="no such analysis"):
         await rerun(store, first)
 
 
@@ -123,7 +123,7 @@ async def test_expiry_spares_unfinished_work_and_the_reason_for_a_failure(store,
     failed = await add(store, b"private", {"preview": b"private"}, Problem.of(422, "Why."))
     await store.expire(finished_before=0, failed_uploads_before=time.time())
     assert (await store.get(failed.id)).problem.detail == "Why."
-    with pytest.raises(UploadGone):
+    with pytest.raises(ProblemError, match="no longer kept"):
         await rerun(store, failed)
     assert not on_disk(tmp_path, b"private")
     assert await store.get(done.id)

@@ -7,7 +7,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.shape.run import run_batch
 from unseen.data import Sample
-from unseen.report.page import Terms
+from unseen.figures.terms import Terms
 from unseen.report.sections.shape import NOTES
 from unseen.stats.table import FrequencyTable
 

@@ -9,7 +9,8 @@ from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
 from unseen.analysis.results import SampleResult
 from unseen.analysis.shape.fits import Rivals
-from unseen.report.page import Page, Terms
+from unseen.figures.terms import Terms
+from unseen.report.page import Page
 from unseen.report.sections.shape import sections, verdict
 from unseen.stats.likelihood import Counts, misfit
 from unseen.stats.rivals import NegativeBinomial, PoissonLognormal, PowerLaw

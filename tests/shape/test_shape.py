@@ -13,9 +13,10 @@ from unseen.analysis.shape.result import MODEL_LABELS, ModelFit, Shape
 from unseen.analysis.shape.run import outside_band, run_batch
 from unseen.data import Sample
 from unseen.errors import InputError
-from unseen.prediction import predict_tree
-from unseen.report.page import Page, Terms
+from unseen.figures.terms import Terms
+from unseen.report.page import Page
 from unseen.report.sections.shape import methods, sections
+from unseen.report.tree import predict_tree
 from unseen.results import Band
 from unseen.stats.table import FrequencyTable
 from unseen.stats.tree.bootstrap import Bootstrap, cut_tree, p_value

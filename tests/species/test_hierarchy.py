@@ -6,6 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import unseen
+from harness.samples import timeline_of
 from harness.visit import EXAMPLES
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.run import run as run_forecast
@@ -13,23 +14,22 @@ from unseen.analysis.hierarchy.run import run
 from unseen.analysis.options import Options
 from unseen.data import CountTable, Sample, Taxonomy
 from unseen.figures.hierarchy import least_complete
-from unseen.report.page import Terms
+from unseen.figures.terms import Terms
 from unseen.report.sections.hierarchy import answers
 from unseen.stats.table import FrequencyTable
-from unseen.stats.timeline import Timeline
 
 
 def analyse(paths, counts=None, separator="/", level_names=(), arrivals=None, withheld=False, **options):
     counts = np.arange(len(paths)) % 5 + 1 if counts is None else np.array(counts)
     context = Context(Options(**options), withheld=withheld, min_count=options.get("min_count", 1))
-    timeline = None if arrivals is None else Timeline.of(arrivals)
+    timeline = None if arrivals is None else timeline_of(arrivals)
     taxonomy = Taxonomy(list(paths), separator, level_names)
     table = CountTable(csr_array(counts[None]), ["sample"], taxonomy=taxonomy, timeline=timeline)
     return run(table, context), [note.code for note in context.notes]
 
 
 def headline(counts, arrivals=None, min_count=1):
-    sample = Sample("", FrequencyTable.from_counts(counts), None if arrivals is None else Timeline.of(arrivals))
+    sample = Sample("", FrequencyTable.from_counts(counts), None if arrivals is None else timeline_of(arrivals))
     return run_forecast(sample, Context(Options(), min_count=min_count)).predictions[0].new_categories
 
 
@@ -185,7 +185,7 @@ def test_the_least_complete_branch_may_be_small_but_not_tiny():
     assert "least complete main branch is small, with 26 items" in next(answers(result, Terms())).text
     coverages = [row.coverage for row in result.least_complete]
     assert coverages == sorted(coverages)
-    assert least_complete(result.least_complete, Terms().words).spec()["layout"]["yaxis"]["ticktext"][0] == "small"
+    assert least_complete(result.least_complete, Terms()).spec()["layout"]["yaxis"]["ticktext"][0] == "small"
 
 
 def test_a_census_has_no_least_complete_branch():

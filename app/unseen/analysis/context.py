@@ -1,10 +1,13 @@
 """What every part is given."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
 from unseen.analysis.options import Options
 from unseen.results import Note
+from unseen.stats.table import NoEstimate
 
 DEFAULT_MULTIPLES = (1, 4, 9, 99)
 Verdict = Literal["unfiltered", "filtered", "census", "cannot_tell"]
@@ -39,6 +42,14 @@ class Context:
     def note(self, code: str, /, **values: object) -> None:
         """`values` are plain numbers and names, from which the report makes the sentence."""
         self.notes.append(Note(code=code, values=values))
+
+    @contextmanager
+    def noting(self, code: str = "not_applicable", /, **values: object) -> Iterator[None]:
+        """What has no estimate is left out, and a note gives the reason."""
+        try:
+            yield
+        except NoEstimate as reason:
+            self.note(code, **values, reason=str(reason))
 
     def additional(self, size: int) -> list[int]:
         """The further sizes to predict for, given the size of the sample."""

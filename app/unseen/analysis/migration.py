@@ -7,6 +7,7 @@ from unseen.analysis.groups.result import Groups, Means, Tested
 from unseen.analysis.libraries import named_as_libraries
 from unseen.analysis.pitman_yor.result import PitmanYor
 from unseen.analysis.results import Result, SampleResult, Summary
+from unseen.declared import Need
 from unseen.results import Band, Interval, Note
 
 Document = dict[str, Any]
@@ -20,11 +21,28 @@ def upgrade(stored: Document, compact: Callable[[SampleResult], SampleResult] = 
     if "kind" not in stored["input"]:
         libraries = named_as_libraries(result, separate=len(samples) > 1 and not pool)
         result.input.kind = "libraries" if libraries else "sequences" if result.sequences else "general"
+    if "input_has" not in stored:
+        result.input_has = _needs_met(result)
     if version == "0.1.0":
         _withhold_in_study(result)
     if result.groups and "terms" not in stored["groups"]:
         _terms_of_0_2(result, result.groups)
     return result
+
+
+def _needs_met(result: Result) -> list[Need]:
+    """As far as the parts that were made show them."""
+    whole, several = result.all_samples[-1], len(result.samples) > 1
+    met: dict[Need, object] = {
+        "counts": whole.units is None,
+        "samples": several,
+        "rows": several or whole.units,
+        "pool": result.pooled,
+        "matched": result.pooled or result.turnover,
+        "dates": whole.forecast and whole.forecast.by_time,
+        "paths": result.hierarchy,
+    }
+    return [need for need, is_met in met.items() if is_met]
 
 
 def _terms_of_0_2(result: Result, groups: Groups) -> None:
@@ -103,7 +121,10 @@ def _withhold(sample: SampleResult) -> None:
 def _withhold_in_study(result: Result) -> None:
     withheld = {sample.name for sample in result.samples if sample.withheld}
     if (tree := result.hierarchy) and result.all_samples[-1].withheld:
-        result.hierarchy = tree.without_coverage()
+        for row in (*tree.levels, *tree.branches, *tree.discoveries):
+            row.coverage = None
+        for node in tree.nodes:
+            node.incompleteness = None
     if comparison := result.comparison:
         for each in comparison.by_size.samples:
             each.coverage = None if each.name in withheld else each.coverage

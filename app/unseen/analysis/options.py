@@ -260,7 +260,14 @@ def parse_options(given: Mapping[str, Any]) -> Options:
 
 def known_keywords(function: Callable[P, R]) -> Callable[P, R]:
     """Documents the keywords that are options, and refuses an unknown one as any bad option is."""
-    known = inspect.signature(function).parameters
+    signature = inspect.signature(function)
+    known = dict(signature.parameters)
+    if shared := known.pop("reading", None):
+        # Spelled out, since a notebook completes keywords from the signature.
+        for name, kind in get_args(shared.annotation)[0].__annotations__.items():
+            default = False if kind is bool else None
+            known[name] = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+    vars(function)["__signature__"] = signature.replace(parameters=list(known.values()))
     words = [f"{name}: {Options.model_fields[name].description}" for name in known if name in Options.model_fields]
     lines = (textwrap.fill(text, 116, initial_indent=" " * 4, subsequent_indent=" " * 8) for text in words)
     function.__doc__ = "\n".join([inspect.getdoc(function) or "", "\nOptions:", *lines])

@@ -13,7 +13,6 @@ from unseen.analysis.pitman_yor import run as pitman_yor
 from unseen.analysis.shape import run as shape
 from unseen.data import CountTable, Sample
 from unseen.results import Model
-from unseen.stats.table import NoEstimate
 
 BULKY = ("timeline", "by_unit", "labels", "taxonomy")
 Subject = TypeVar("Subject", Sample, CountTable)
@@ -39,11 +38,9 @@ class Part(Generic[Subject]):
 
 def singly(run: Callable[[Subject, Context], Model | None]) -> Batch[Subject]:
     def one(subject: Subject, context: Context) -> Model | None:
-        try:
+        with context.noting():
             return run(subject, context)
-        except NoEstimate as reason:
-            context.note("not_applicable", reason=str(reason))
-            return None
+        return None
 
     return lambda subjects, contexts: list(map(one, subjects, contexts))
 

@@ -11,8 +11,7 @@ from unseen import __version__
 from unseen.analysis.composition import compositions
 from unseen.analysis.context import Context
 from unseen.analysis.decide import checked_options, decide
-from unseen.analysis.forecast.cautions import caution
-from unseen.analysis.forecast.filtered import judged
+from unseen.analysis.forecast.filtered import caution, judged
 from unseen.analysis.libraries import named_as_libraries
 from unseen.analysis.needs import met_by
 from unseen.analysis.options import Options, check_limits
@@ -84,11 +83,10 @@ class Work:
 
 
 @collecting_seldom()
-def prepare(inputs: Inputs, options: Options, limits: Limits, sequences: bool = False) -> Work:
-    """Read the input, and list what remains to be done. `sequences` says that bare counts are of reads."""
+def prepare(inputs: Inputs, options: Options, limits: Limits) -> Work:
+    """Read the input, and list what remains to be done."""
     check_limits(options, limits)
-    table, account = read(inputs, options, limits)
-    return _divide(replace(table, sequences=True) if sequences else table, account, options)
+    return _divide(*read(inputs, options, limits), options)
 
 
 def _divide(table: CountTable, account: Account, options: Options) -> Work:
@@ -140,15 +138,9 @@ def assemble(draft: Draft, outcomes: Sequence[Outcome | Failure]) -> Result:
     return result
 
 
-def analyse_here(inputs: Inputs, options: Options, progress: OnProgress | None = None) -> Result:
-    """Read and analyse in this process, within the limits that the environment sets."""
-    return analyse_table(*read(inputs, options, Limits()), options, progress)
-
-
 @collecting_seldom()
 def analyse_table(table: CountTable, account: Account, options: Options, progress: OnProgress | None = None) -> Result:
     """A fault raises: whoever called can see where."""
-    check_limits(options, Limits())
     work, outcomes = _divide(table, account, options), []
     # The matrices are small: more threads gain nothing, and on a busy machine they make it several times slower.
     with threadpool_limits(1, "blas"):
@@ -163,7 +155,7 @@ def warm_up() -> Result:
     """Import and exercise each method, so that a worker's first user does not wait for that."""
     rows = "".join(f"{index % 3}/{index % 2}/c{index},{60 // index},{index % 4}\n" for index in range(1, 41))
     source = Source(f"species,north,south\n{rows}".encode(), "warm.csv")
-    return analyse_here(Inputs(source), Options(realizations=4))
+    return analyse_table(*read(Inputs(source), options := Options(realizations=4), Limits()), options)
 
 
 def _outline(table: CountTable, samples: list[Sample], account: Account, options: Options) -> Result:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from unseen.analysis.options import Effort, OptionError, Questions
-from unseen.analysis.rounding import singular
+from unseen.rounding import singular
 from unseen.typed import DAYS_IN, Typed, in_days
 
 Asked = TypeVar("Asked", bound=Questions)

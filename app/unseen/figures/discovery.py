@@ -5,9 +5,10 @@ import numpy as np
 from unseen.analysis.forecast.prediction import METHOD_NAMES, Method
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import counted
-from unseen.figures.figure import DATA, FORECAST, PALETTE, TREE, Axis, Figure, Series, between, capital
+from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, PALETTE, TREE, Axis, Figure, Series, between
+from unseen.figures.terms import Terms, capital
 from unseen.results import plotted
+from unseen.rounding import counted
 from unseen.stats.rarefaction import expected_categories
 
 METHOD_COLOURS: dict[Method, str] = {
@@ -21,7 +22,7 @@ NEAR_MULTIPLE, FAR_MULTIPLE = 4, 1000
 RAREFIED_POINTS = 40
 
 
-def discovery(sample: SampleResult, forecast: Forecast, level: float, *, far: bool = False) -> Figure:
+def discovery(sample: SampleResult, forecast: Forecast, terms: Terms, *, far: bool = False) -> Figure:
     curve, n, k = forecast.curve, forecast.fit.n, forecast.fit.k
     items, categories = forecast.fit.items, forecast.fit.categories
     # One of many samples has only a few points in its curve.
@@ -45,13 +46,9 @@ def discovery(sample: SampleResult, forecast: Forecast, level: float, *, far: bo
         Series("Seen so far", [n], [k], DATA, "points", marker={"size": 11}),
         *others,
     ]
-    x = Axis(
-        f"{capital(items)} sampled" if forecast.effort == "items" else capital(items),
-        far,
-        {} if far else {"rangemode": "tozero"},
-    )
-    y = Axis(f"{capital(categories)} found", far, {} if far else {"rangemode": "tozero"})
-    band_is = f"The band is the {level * 100:g}% interval."
+    x = Axis(capital(items) + " sampled" * (forecast.effort == "items"), far, {} if far else FROM_ZERO)
+    y = Axis(f"{capital(categories)} found", far, {} if far else FROM_ZERO)
+    band_is = f"The band is the {terms.percent} interval."
     if far:
         caption = f"The same curve on logarithmic axes. {band_is} It widens as the data say less."
         return Figure("forecast-far", "Out to 1,000 times the effort", caption, x, y, series)

@@ -5,13 +5,12 @@ import math
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
-from unseen.results import Band
+from unseen.results import Band, Interval
 
 Values = Sequence[float | None]
 Style = Literal["line", "bold", "thin", "dashed", "dotted", "faint", "points", "bars"]
@@ -33,6 +32,7 @@ LEGEND = {
     **{"traceorder": "normal", "maxheight": 180, "font": {"size": 12}},
 }
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Helvetica Neue", system-ui, Arial, sans-serif'
+FROM_ZERO = {"rangemode": "tozero"}
 LONGEST_NAME = 24
 # A label beside a line is broken after this many letters, so that a phone keeps room for the lines.
 LABEL_LETTERS = 17
@@ -42,18 +42,6 @@ HEIGHT, AXIS_HEIGHT, ROW_HEIGHT, LINE_HEIGHT, LETTER_WIDTH = 430, 70, 26, 16, 6.
 PRINT_LEFT_MARGIN = 84
 # A download is as wide as two columns of a journal. Its text then prints at 9 or 10 points.
 PRINT_WIDTH_MM, SCREEN_DPI = 180, 96
-
-
-class Words(NamedTuple):
-    """The user's plural nouns."""
-
-    items: str = "items"
-    categories: str = "categories"
-
-
-def capital(text: str) -> str:
-    """Only the first letter changes, and not in a word such as 'mRNAs'."""
-    return text[:1].upper() + text[1:] if text.split(" ")[0].islower() else text
 
 
 def plain(text: str) -> str:
@@ -158,6 +146,14 @@ class Series:
     def of_band(cls, name: str, x: Values, band: Band, colour: str, **more: Any) -> "Series":
         return cls(name, x, band.estimate, colour, lower=band.lower, upper=band.upper, **more)
 
+    @classmethod
+    def of_intervals(cls, name: str, rows: Sequence[tuple[float, str, Interval]], colour: str, **more: Any) -> "Series":
+        """Points with whiskers, from each one's place, label and value."""
+        places, labels = [row[0] for row in rows], [row[1] for row in rows]
+        values, lower, upper = ([getattr(row[2], end) for row in rows] for end in ("estimate", "lower", "upper"))
+        x, y = (values, places) if more.get("horizontal") else (places, values)
+        return cls(name, x, y, colour, "points", lower, upper, labels, in_legend=False, **more)
+
     def traces(self, *, legend: bool = True) -> Iterator[dict[str, Any]]:
         common = {"name": plain(self.name), "legendgroup": plain(self.name)}
         shown: dict[str, Any] = {"visible": False, "meta": "optional"} if self.optional else {}
@@ -203,23 +199,6 @@ class LineLabel(NamedTuple):
     x: float
     rows: list[str]
     colour: str
-
-
-class Deferred(Sequence[Series]):
-    """Series that are costly to work out. That waits until they are drawn, since many a page's figures never are."""
-
-    def __init__(self, make: Callable[[], list[Series]]) -> None:
-        self._made = cache(make)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._made()[index]
-
-    def __len__(self) -> int:
-        return len(self._made())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A stored page holds the series, and not all that they were made from."""
-        return list, (self._made(),)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from unseen.analysis.groups.result import GroupedSample, Groups, GroupTest
-from unseen.analysis.rounding import counted, singular
 from unseen.analysis.turnover.result import Turnover
-from unseen.figures.diversity import FROM_ZERO, forecast_line, rarefaction
-from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Words, capital, plain, shortened
-from unseen.figures.samples import MOST_POINTS, called, spaced
+from unseen.figures.diversity import forecast_line, found_axis, rarefaction
+from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, plain, shortened
+from unseen.figures.samples import MOST_POINTS, spaced
+from unseen.figures.terms import Terms, called, capital
 from unseen.readers.levels import in_order, numbers_in
 from unseen.results import plotted
+from unseen.rounding import counted, singular
 from unseen.stats.study.ordination import ellipse
 
 # So that groups can be told apart without colour, and past the end of the palette.
@@ -29,7 +30,7 @@ SLANTS = {"autotickangles": [0, -40, -90], "ticklabeloverflow": "allow"}
 LEAST_FOR_AN_ELLIPSE = 4
 
 
-def by_group(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, level: float) -> Figure:
+def by_group(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, terms: Terms) -> Figure:
     """Every sample as a point, beside the mean of its group or, for an interaction, of its two groups."""
     levels, colours = groups.means[test.name], _colours([each.name for each in groups.levels])
     is_crossed, members = list(groups.means).index(test.name), defaultdict(list)
@@ -44,28 +45,15 @@ def by_group(name: str, groups: Groups, test: GroupTest, measure: str, where: st
         series.append(
             Series(group.name, x, y, colour, "points", labels=names, in_legend=False, marker=_dot(groups.samples))
         )
-    shown = [(place, each.name, mean) for place, each in enumerate(levels, 1) if (mean := getattr(each, test.measure))]
-    series.append(
-        Series(
-            "Mean",
-            [place + 0.22 for place, _, _ in shown],
-            [mean.estimate for _, _, mean in shown],
-            INK,
-            "points",
-            lower=[mean.lower for _, _, mean in shown],
-            upper=[mean.upper for _, _, mean in shown],
-            labels=[label for _, label, _ in shown],
-            in_legend=False,
-            marker={"size": 9, "symbol": "square"},
-        )
-    )
+    means = [(at + 0.22, each.name, mean) for at, each in enumerate(levels, 1) if (mean := getattr(each, test.measure))]
+    series.append(Series.of_intervals("Mean", means, INK, marker={"size": 9, "symbol": "square"}))
     title = " and ".join(list(groups.means)[:2]) if is_crossed == 2 else test.name
     axis = Axis.named(title, [group.name for group in levels])
-    caption = f"{where}. {_each(groups.samples, units)} Black squares are means, with their {level * 100:g}% intervals."
+    caption = f"{where}. {_each(groups.samples, units)} Black squares are means, with their {terms.percent} intervals."
     return Figure(name, f"{measure} by {title}", caption, replace(axis, more=axis.more | SLANTS), Axis(measure), series)
 
 
-def along(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, level: float) -> Figure:
+def along(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, terms: Terms) -> Figure:
     """Every sample as a point, in its group's colour, and the fitted line."""
     members: dict[str | None, list[GroupedSample]] = {each.name: [] for each in groups.levels} or {None: []}
     for sample in spaced(groups.samples, MOST_POINTS):
@@ -87,11 +75,11 @@ def along(name: str, groups: Groups, test: GroupTest, measure: str, where: str, 
     caption = f"{where}. {_each(groups.samples, units)}"
     if test.line:
         series.append(Series.of_band("Fitted line", test.line.x, test.line, INK, in_legend=False))
-        caption += f" The line is by least squares, with its {level * 100:g}% band."
+        caption += f" The line is by least squares, with its {terms.percent} band."
     return Figure(name, f"{measure} along {test.name}", caption, Axis(test.name), Axis(measure), series)
 
 
-def accumulation(groups: Groups, further: int, words: Words, units: str, level: float) -> Figure:
+def accumulation(groups: Groups, further: int, units: str, terms: Terms) -> Figure:
     series: list[Series] = []
     banded = len(groups.levels) <= MOST_BANDS
     colours = _colours([group.name for group in groups.levels])
@@ -107,12 +95,12 @@ def accumulation(groups: Groups, further: int, words: Words, units: str, level: 
             series += lines if banded else [replace(line, lower=None, upper=None) for line in lines]
     return Figure(
         "groups-by-samples",
-        f"{capital(words.categories)} found in each group, by its number of {units}",
+        f"{capital(terms.categories)} found in each group, by its number of {units}",
         f"Dots are the groups with all their {units}, and solid lines the mean over fewer."
         + " Dashed lines are the forecast." * any(line.style == "dashed" for line in series)
-        + f" Bands are {level * 100:g}% intervals." * banded,
+        + f" Bands are {terms.percent} intervals." * banded,
         Axis(capital(units)),
-        Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
+        found_axis(terms),
         series,
         direct_labels="right" if len(groups.levels) <= len(PALETTE) else None,
     )
@@ -123,7 +111,7 @@ def ordination(
     turnover: Turnover,
     columns: Mapping[str, Sequence[str | None]],
     measure: str,
-    level: float,
+    terms: Terms,
     *,
     graded: bool,
 ) -> Figure:
@@ -156,7 +144,7 @@ def ordination(
             yield dots(f"No {column}", unknown, GREY, _dot(turnover.samples))
         for value, colour in colours.items() if len(colours) <= len(PALETTE) else ():
             if (own := points[:, np.array(values) == value]).shape[1] >= LEAST_FOR_AN_ELLIPSE:
-                x, y = map(plotted, ellipse(own, level))
+                x, y = map(plotted, ellipse(own, terms.level))
                 yield Series(f"Ellipse of {value}", x, y, colour, "thin", in_legend=False, hover=False)
 
     caption = f"Principal coordinates of {measure}. {_each(turnover.samples, 'samples')} Near dots hold much the same."
@@ -169,7 +157,7 @@ def ordination(
     else:
         series = list(by_value(column, values, list(columns.values())[-1]))
     if any(each.style == "thin" for each in series):
-        caption += f" Each ellipse holds {level * 100:g}% of a normal law fitted to one group of {column}."
+        caption += f" Each ellipse holds {terms.percent} of a normal law fitted to one group of {column}."
     caption += (
         f" Percentages are of the sum of {'the positive' if turnover.ordination.of_positive else 'all'} eigenvalues."
     )

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from unseen.analysis.hierarchy.result import Branch
-from unseen.analysis.rounding import counted, percent, singular
-from unseen.figures.figure import FORECAST, GREY, PALETTE, Axis, Figure, Series, Words
+from unseen.figures.figure import FORECAST, FROM_ZERO, GREY, PALETTE, Axis, Figure, Series
+from unseen.figures.terms import Terms
+from unseen.rounding import counted, percent, singular
 
 
 def branch_name(branch: Branch, levels: int = 0) -> str:
@@ -13,7 +14,7 @@ def branch_name(branch: Branch, levels: int = 0) -> str:
     return f"branch {name}" if name.isdigit() else name
 
 
-def least_complete(branches: Sequence[Branch], words: Words) -> Figure:
+def least_complete(branches: Sequence[Branch], terms: Terms) -> Figure:
     missing = [1 - (branch.coverage or 0) for branch in branches]
     bars = Series(
         "Missing from coverage",
@@ -22,7 +23,7 @@ def least_complete(branches: Sequence[Branch], words: Words) -> Figure:
         GREY,
         "bars",
         labels=[
-            f"{branch_name(each)}: {counted(each.n, words.items)}, {each.singletons:,} seen once" for each in branches
+            f"{branch_name(each)}: {counted(each.n, terms.items)}, {each.singletons:,} seen once" for each in branches
         ],
         in_legend=False,
         marker={"color": [PALETTE[1], *[GREY] * (len(branches) - 1)], "opacity": 0.8},
@@ -32,10 +33,10 @@ def least_complete(branches: Sequence[Branch], words: Words) -> Figure:
     return Figure(
         "hierarchy",
         "The least complete main branches",
-        f"A bar is the chance that the next {singular(words.items)} in that branch is new, which is 100% less its "
-        f"coverage. These are estimates without intervals, and branches of under 20 {words.items} are left out.",
+        f"A bar is the chance that the next {singular(terms.items)} in that branch is new, which is 100% less its "
+        f"coverage. These are estimates without intervals, and branches of under 20 {terms.items} are left out.",
         Axis(
-            f"Chance that the next {singular(words.items)} is new",
+            f"Chance that the next {singular(terms.items)} is new",
             more={"tickformat": ".2~p", "range": [0, 1.05 * missing[0]], "nticks": 3},
         ),
         _rows(branches),
@@ -43,27 +44,15 @@ def least_complete(branches: Sequence[Branch], words: Words) -> Figure:
     )
 
 
-def discoveries(branches: Sequence[Branch], additional: int, words: Words, level: float) -> Figure:
-    gains = [branch.new_categories for branch in branches if branch.new_categories]
-    points = Series(
-        f"New {words.categories}",
-        [gain.estimate for gain in gains],
-        list(range(1, len(gains) + 1)),
-        FORECAST,
-        "points",
-        lower=[gain.lower for gain in gains],
-        upper=[gain.upper for gain in gains],
-        labels=[branch_name(branch) for branch in branches],
-        in_legend=False,
-        marker={"size": 9},
-        horizontal=True,
-    )
+def discoveries(branches: Sequence[Branch], additional: int, terms: Terms) -> Figure:
+    gains = [(row, branch_name(each), new) for row, each in enumerate(branches, 1) if (new := each.new_categories)]
+    points = Series.of_intervals(f"New {terms.categories}", gains, FORECAST, marker={"size": 9}, horizontal=True)
     return Figure(
         "branch-forecasts",
-        f"Where the next {words.categories} are likeliest",
-        f"New {words.categories} in each branch if the whole sample were doubled, by "
-        f"{counted(additional, f'more {words.items}')}. Lines are {level * 100:g}% intervals.",
-        Axis(f"New {words.categories}", more={"rangemode": "tozero"}),
+        f"Where the next {terms.categories} are likeliest",
+        f"New {terms.categories} in each branch if the whole sample were doubled, by "
+        f"{counted(additional, f'more {terms.items}')}. Lines are {terms.percent} intervals.",
+        Axis(f"New {terms.categories}", more=FROM_ZERO),
         _rows(branches),
         [points],
     )

@@ -6,7 +6,10 @@ import numpy as np
 
 from unseen.analysis.forecast.prediction import StoredFit
 from unseen.analysis.results import SampleResult
-from unseen.figures.figure import DATA, FORECAST, INK, PALETTE, Axis, Figure, Series, Words, bundle, capital
+from unseen.figures.diversity import found_axis
+from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, INK, PALETTE, Axis, Figure, Series, bundle
+from unseen.figures.samples import spaced
+from unseen.figures.terms import Terms, capital
 from unseen.results import Band, plotted
 
 MOST_CURVES, MOST_POINTS = 100, 2000
@@ -14,9 +17,7 @@ POINTS_A_CURVE = 16
 USUAL_MULTIPLE = 4
 
 
-def forecasts(
-    samples: Sequence[SampleResult], words: Words, level: float, until: Sequence[int] = (), asked: str = ""
-) -> Figure:
+def forecasts(samples: Sequence[SampleResult], terms: Terms, until: Sequence[int] = (), asked: str = "") -> Figure:
     """`until` is the further effort that was asked of each sample, which a ring marks. `asked` names the rings."""
     fitted = [
         (sample.name, sample.forecast.fit, further)
@@ -26,10 +27,9 @@ def forecasts(
     shown = fitted
     caption = "Each curve is one sample's forecast, from the dot where it stands now."
     if len(fitted) > MOST_CURVES:
-        ranked = sorted(fitted, key=lambda entry: entry[1].k)
-        shown = [ranked[at] for at in _spread(len(ranked), MOST_CURVES)]
+        shown = spaced(sorted(fitted, key=lambda entry: entry[1].k), MOST_CURVES)
         caption += (
-            f" These are {MOST_CURVES} of {len(fitted):,}, evenly from the fewest {words.categories} to the most."
+            f" These are {MOST_CURVES} of {len(fitted):,}, evenly from the fewest {terms.categories} to the most."
         )
     curves = [(name, *_curve(fit, further)) for name, fit, further in shown]
     names = [name for name, _, _ in curves]
@@ -37,19 +37,19 @@ def forecasts(
         lines = [
             Series.of_band(name, x, band, colour) for (name, x, band), colour in zip(curves, PALETTE, strict=False)
         ]
-        caption += f" Bands are {level * 100:g}% intervals."
+        caption += f" Bands are {terms.percent} intervals."
     else:
         lines = [bundle("Forecast", [(x, band.estimate) for _, x, band in curves], FORECAST, names, smooth=True)]
     drawn = set(names)
     seen = _seen([sample for sample in samples if sample.name in drawn] or samples)
-    title = f"{capital(words.categories)} found as each sample grows"
-    return Figure("forecasts", title, caption, *_axes(samples, words), [*lines, seen, *_rings(shown, asked)])
+    title = f"{capital(terms.categories)} found as each sample grows"
+    return Figure("forecasts", title, caption, *_axes(samples, terms), [*lines, seen, *_rings(shown, asked)])
 
 
-def sizes(samples: Sequence[SampleResult], words: Words) -> Figure:
+def sizes(samples: Sequence[SampleResult], terms: Terms) -> Figure:
     caption = "One dot a sample." if len(samples) <= MOST_POINTS else f"One dot for each of {MOST_POINTS:,} samples."
-    title = f"{capital(words.categories)} seen in each sample"
-    return Figure("samples", title, caption, *_axes(samples, words), [_seen(samples)])
+    title = f"{capital(terms.categories)} seen in each sample"
+    return Figure("samples", title, caption, *_axes(samples, terms), [_seen(samples)])
 
 
 def _curve(fit: StoredFit, further: int) -> tuple[list[float], Band]:
@@ -72,17 +72,11 @@ def _rings(fitted: Sequence[tuple[str, StoredFit, int]], label: str) -> list[Ser
 
 
 def _seen(samples: Sequence[SampleResult]) -> Series:
-    shown = [samples[at] for at in _spread(len(samples), MOST_POINTS)]
+    shown = spaced(samples, MOST_POINTS)
     efforts, found = [sample.units or sample.n for sample in shown], [sample.k for sample in shown]
     return Series("Seen so far", efforts, found, DATA, "points", labels=[sample.name for sample in shown])
 
 
-def _axes(samples: Sequence[SampleResult], words: Words) -> tuple[Axis, Axis]:
-    effort = "Sampling units" if samples[0].units else capital(words.items)
-    x, y = (Axis(title, more={"rangemode": "tozero"}) for title in (effort, f"{capital(words.categories)} found"))
-    return x, y
-
-
-def _spread(count: int, most: int) -> list[int]:
-    """Up to `most` places out of `count`, with the first and the last."""
-    return [round(at) for at in np.linspace(0, count - 1, min(count, most))]
+def _axes(samples: Sequence[SampleResult], terms: Terms) -> tuple[Axis, Axis]:
+    effort = "Sampling units" if samples[0].units else capital(terms.items)
+    return Axis(effort, more=FROM_ZERO), found_axis(terms)

@@ -1,23 +1,24 @@
 """Pitman-Yor beside Good-Toulmin, and the laws of the number of new categories."""
 
 from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve, LargeSampleLimit, NewDistribution
-from unseen.analysis.rounding import counted
-from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, Words, between, capital
+from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, between
+from unseen.figures.terms import Terms, capital
+from unseen.rounding import counted
 
 COLOUR = PALETTE[1]
 SHOWN_MULTIPLE = 3
 
 
-def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) -> Figure:
+def new_categories(curves: DiscoveryCurves, n: int, terms: Terms) -> Figure:
     further, band = between(curves.additional, curves.new_categories, 0, SHOWN_MULTIPLE * n)
     rival = curves.good_toulmin
     return Figure(
         "pitman-yor-new",
-        f"New {words.categories}: Pitman-Yor and Good-Toulmin",
-        f"The band is Pitman-Yor's {level * 100:g}% credible interval, which takes that model as true. Good-Toulmin "
+        f"New {terms.categories}: Pitman-Yor and Good-Toulmin",
+        f"The band is Pitman-Yor's {terms.percent} credible interval, which takes that model as true. Good-Toulmin "
         "assumes no model, but its sum breaks down (dotted) near the size of the sample.",
-        Axis(f"Further {words.items}", more={"range": [0, further[-1]]}),
-        Axis(f"New {words.categories}", more={"range": [0, 1.3 * max(*band.upper, 1)]}),
+        Axis(f"Further {terms.items}", more={"range": [0, further[-1]]}),
+        Axis(f"New {terms.categories}", more={"range": [0, 1.3 * max(*band.upper, 1)]}),
         [
             Series.of_band("Pitman-Yor", further, band, COLOUR),
             *_good_toulmin(rival, rival.new_categories, rival.new_admissible_until),
@@ -26,16 +27,16 @@ def new_categories(curves: DiscoveryCurves, n: int, words: Words, level: float) 
     )
 
 
-def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Figure:
+def discovery_chance(curves: DiscoveryCurves, n: int, terms: Terms) -> Figure:
     further = [additional for additional in curves.additional if additional <= SHOWN_MULTIPLE * n]
     chances, rival = curves.discovery_probability[: len(further)], curves.good_toulmin
     top = min(1.3 * max(chances[0], rival.discovery_probability[0] or 0) or 1, 1.02)
     return Figure(
         "pitman-yor-chance",
         "The chance that the next one is new",
-        f"It falls as more {words.items} are drawn. Good-Toulmin starts at Turing's estimate, and is dotted "
+        f"It falls as more {terms.items} are drawn. Good-Toulmin starts at Turing's estimate, and is dotted "
         "where its sum breaks down.",
-        Axis(f"Further {words.items}", more={"range": [0, further[-1]]}),
+        Axis(f"Further {terms.items}", more={"range": [0, further[-1]]}),
         Axis("Chance", more={"range": [0, top], "tickformat": ".3~p"}),
         [
             Series("Pitman-Yor", further, chances, COLOUR),
@@ -45,7 +46,7 @@ def discovery_chance(curves: DiscoveryCurves, n: int, words: Words) -> Figure:
     )
 
 
-def distribution(law: NewDistribution, words: Words) -> Figure:
+def distribution(law: NewDistribution, terms: Terms) -> Figure:
     series = [
         Series("Exact" if law.exact else "From exact moments", law.new_categories, law.probability, COLOUR, "bars")
     ]
@@ -53,20 +54,20 @@ def distribution(law: NewDistribution, words: Words) -> Figure:
         series.append(Series("Large-sample limit", law.new_categories, law.limit_probability, INK, "dashed"))
     return Figure(
         f"new-in-{law.additional}",
-        f"New {words.categories} in {counted(law.additional, f'more {words.items}')}",
+        f"New {terms.categories} in {counted(law.additional, f'more {terms.items}')}",
         "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than yours.",
-        Axis(f"New {words.categories}"),
+        Axis(f"New {terms.categories}"),
         Axis("Probability"),
         series,
     )
 
 
-def limit(law: LargeSampleLimit, words: Words) -> Figure:
+def limit(law: LargeSampleLimit, terms: Terms) -> Figure:
     return Figure(
         "large-sample-limit",
         "The large-sample limit",
-        f"For very many further {words.items} m, the new {words.categories} over {law.scale} follow this law.",
-        Axis(f"{capital(words.categories)} / {law.scale}"),
+        f"For very many further {terms.items} m, the new {terms.categories} over {law.scale} follow this law.",
+        Axis(f"{capital(terms.categories)} / {law.scale}"),
         Axis("Density"),
         [Series("Limit", law.grid, law.density, COLOUR, in_legend=False)],
     )

@@ -9,21 +9,20 @@ import numpy as np
 from unseen.analysis.comparison.result import ComparedSample, MatchedSamples
 from unseen.analysis.diversity.run import curve_sizes
 from unseen.analysis.results import SampleResult
-from unseen.figures.diversity import COVERAGE_AXIS, FROM_ZERO, forecast_line, rarefaction, size_axis
+from unseen.figures.diversity import COVERAGE_AXIS, forecast_line, found_axis, rarefaction, size_axis
 from unseen.figures.figure import (
+    FROM_ZERO,
     GREY,
     PALETTE,
     TREE,
     Axis,
-    Deferred,
     Figure,
     Series,
     Values,
-    Words,
     bundle,
-    capital,
     shortened,
 )
+from unseen.figures.terms import Terms, called, capital
 from unseen.results import plotted
 from unseen.stats.diversity.hill import rarefied_missing, rarefied_richness
 from unseen.stats.diversity.survey import Survey
@@ -44,43 +43,36 @@ def spaced(things: Sequence[Thing], most: int) -> list[Thing]:
     return [things[place] for place in np.linspace(0, len(things) - 1, min(len(things), most)).round().astype(int)]
 
 
-def called(name: str, kind: str = "sample") -> str:
-    """A name of digits alone would read as a quantity."""
-    return name if any(letter.isalpha() for letter in name) else f"{kind} {name}"
-
-
 def overlay(
     samples: Sequence[SampleResult],
     by_size: MatchedSamples | None,
-    words: Words,
-    level: float,
+    terms: Terms,
     *,
     by_coverage: bool = False,
 ) -> Figure:
     """Of samples that have their diversity and, for `by_coverage`, a coverage."""
     matched = None if by_coverage else by_size
-    series: Sequence[Series]
     if len(samples) <= len(PALETTE) and not any(sample.brief for sample in samples):
         series = _with_size_compared(_each_in_colour(samples, by_coverage), matched)
         ahead = ", and dashed lines the forecast" if any(line.style == "dashed" for line in series) else ""
-        caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {level * 100:g}% intervals"
+        caption = f"Dots are the samples, solid lines their rarefaction{ahead}. Bands are {terms.percent} intervals"
         caption += (
             ": of the mean over fresh samples up to a dot, and of this sample's future beyond it." if ahead else "."
         )
     else:
         ranked = [sample.name for sample in richest_first(matched)] if matched else []
         picked = dict(zip(ranked[:1] + ranked[-1:], ("Richest", "Poorest"), strict=False))
-        series = Deferred(lambda: _with_size_compared(_crowd(samples, picked, by_coverage), matched))
+        series = _with_size_compared(_crowd(samples, picked, by_coverage), matched)
         caption = "Each line is one sample's rarefaction, and ends at the sample."
         if len(samples) > MOST_LINES:
-            caption += f" {MOST_LINES} of the {len(samples):,} are drawn, evenly spaced by their {words.categories}."
+            caption += f" {MOST_LINES} of the {len(samples):,} are drawn, evenly spaced by their {terms.categories}."
     basis = "coverage" if by_coverage else "size"
     return Figure(
         f"samples-by-{basis}",
-        f"{capital(words.categories)} found, by sample {basis}",
+        f"{capital(terms.categories)} found, by sample {basis}",
         caption,
-        COVERAGE_AXIS if by_coverage else size_axis(samples[0].units is not None, words),
-        Axis(f"{capital(words.categories)} found", more=FROM_ZERO),
+        COVERAGE_AXIS if by_coverage else size_axis(samples[0].units is not None, terms),
+        found_axis(terms),
         series,
     )
 
@@ -89,30 +81,18 @@ def richest_first(matched: MatchedSamples) -> list[ComparedSample]:
     return sorted(matched.samples, key=lambda sample: -(sample.hill.q0.estimate if sample.hill.q0 else 0))
 
 
-def ranking(matched: MatchedSamples, name: str, where: str, words: Words, level: float) -> Figure:
+def ranking(matched: MatchedSamples, name: str, where: str, terms: Terms) -> Figure:
     ordered, hidden = richest_first(matched), len(matched.samples) - 2 * ROWS_AT_EACH_END
     rows: list[ComparedSample | None] = [*ordered]
     if len(ordered) > MOST_ROWS:
         rows[ROWS_AT_EACH_END:-ROWS_AT_EACH_END] = [None]
-    shown = [(place, row.name, row.hill.q0) for place, row in enumerate(rows, 1) if row and row.hill.q0]
-    points = Series(
-        "Richness",
-        [value.estimate for _, _, value in shown],
-        [place for place, _, _ in shown],
-        PALETTE[0],
-        "points",
-        lower=[value.lower for _, _, value in shown],
-        upper=[value.upper for _, _, value in shown],
-        labels=[called(sample) for _, sample, _ in shown],
-        in_legend=False,
-        horizontal=True,
-        marker={"size": 8},
-    )
+    shown = [(place, called(row.name), row.hill.q0) for place, row in enumerate(rows, 1) if row and row.hill.q0]
+    points = Series.of_intervals("Richness", shown, PALETTE[0], horizontal=True, marker={"size": 8})
     return Figure(
         name,
         "Richness of each sample",
-        f"{where}, richest first. Whiskers are {level * 100:g}% intervals.",
-        Axis(capital(words.categories)),
+        f"{where}, richest first. Whiskers are {terms.percent} intervals.",
+        Axis(capital(terms.categories)),
         Axis.listing([called(row.name) if row else f"… {hidden:,} more …" for row in rows]),
         [points],
     )
@@ -140,7 +120,7 @@ def kept_by_depth(sizes: Mapping[str, Sequence[int]], depth: int, noun: str) -> 
     )
 
 
-def normality(samples: Sequence[SampleResult], words: Words) -> Figure | None:
+def normality(samples: Sequence[SampleResult], terms: Terms) -> Figure | None:
     """The paper's figure 1b."""
     points = [
         (sample.name, sample.n / sample.k, shape.shapiro_w, shape.q / sample.k)
@@ -156,7 +136,7 @@ def normality(samples: Sequence[SampleResult], words: Words) -> Figure | None:
         "normality",
         "How lognormal each sample is, by its depth",
         "W near 1 means bell-shaped log counts. A larger dot has more of the random tree still empty (q/k).",
-        Axis(f"{capital(words.items)} / {words.categories} (n/k)", log=True),
+        Axis(f"{capital(terms.items)} / {terms.categories} (n/k)", log=True),
         Axis("Shapiro-Wilk W of the log counts"),
         [Series("Samples", depth, w, TREE, "points", labels=labels, in_legend=False, marker=marker)],
     )

@@ -20,6 +20,7 @@ from unseen.analysis.shape.result import (
 from unseen.figures.figure import (
     DATA,
     FORECAST,
+    FROM_ZERO,
     GREY,
     PALETTE,
     REALIZATION,
@@ -28,11 +29,10 @@ from unseen.figures.figure import (
     Figure,
     Series,
     Values,
-    Words,
     bundle,
-    capital,
     wrapped,
 )
+from unseen.figures.terms import Terms, capital
 
 MODEL_COLOURS: dict[ModelName, str] = {
     "random_tree": TREE,
@@ -56,12 +56,10 @@ RIDGE_HEIGHT = 0.8
 FEW_RANKS = 100
 
 
-def rank_abundance(
-    curves: RankCurves, words: Words, level: float, shape: Shape | None = None, *, log_ranks: bool = True
-) -> Figure:
+def rank_abundance(curves: RankCurves, terms: Terms, shape: Shape | None = None, *, log_ranks: bool = True) -> Figure:
     """The log-linear form is the fuller one: it has the single realizations, and the canonical lognormal."""
     ranks, series = curves.ranks, []
-    caption = f"The largest {words.categories} come first. A line is a model's mean"
+    caption = f"The largest {terms.categories} come first. A line is a model's mean"
     caption += ", and it fits where it follows the dots." if curves.data else "."
     if curves.realizations and not log_ranks:
         numbers = [f"Realization {number}" for number in range(1, len(curves.realizations) + 1)]
@@ -75,7 +73,7 @@ def rank_abundance(
     if tree := curves.tree:
         line = _model("random_tree", ranks, tree.estimate, shape)
         series.append(replace(line, lower=tree.lower, upper=tree.upper) if log_ranks else line)
-        caption += f" The band holds {level * 100:g}% of random trees at each rank." if log_ranks else ""
+        caption += f" The band holds {terms.percent} of random trees at each rank." if log_ranks else ""
     if shape and (best := _apart(shape)):
         series.append(_likeliest(best, ranks[: len(best.counts)], best.counts, shape))
         caption += " The likeliest model's line is its median."
@@ -89,13 +87,13 @@ def rank_abundance(
         f"Rank and abundance, {'log-log' if log_ranks else 'log-linear'}",
         caption,
         Axis("Rank", log_ranks, {"tickvals": [tick for tick in ticks if tick <= ranks[-1]]} if log_ranks else {}),
-        Axis(capital(words.items), True, {"range": [math.log10(min(framed) / 2), math.log10(max(framed) * 2)]}),
+        Axis(capital(terms.items), True, {"range": [math.log10(min(framed) / 2), math.log10(max(framed) * 2)]}),
         series,
         direct_labels="left" if log_ranks else None,
     )
 
 
-def histogram(bins: Histogram, words: Words, shape: Shape | None = None, *, withheld: bool = False) -> Figure:
+def histogram(bins: Histogram, terms: Terms, shape: Shape | None = None, *, withheld: bool = False) -> Figure:
     doublings = [math.log2(edge) for edge in bins.edges[:-1]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise(bins.edges)]
     series = (
@@ -111,7 +109,7 @@ def histogram(bins: Histogram, words: Words, shape: Shape | None = None, *, with
     ticks = {"tickvals": doublings[::step], "ticktext": [f"{edge:,}" for edge in bins.edges[:-1:step]]}
     return Figure(
         "histogram",
-        f"{capital(words.categories)} by their count",
+        f"{capital(terms.categories)} by their count",
         ("Bars are observed, and lines are what the models expect. " if bins.data else "The line is the mean tree. ")
         + (
             "Low counts look unrecorded, so the left side says nothing of what is unseen."
@@ -119,7 +117,7 @@ def histogram(bins: Histogram, words: Words, shape: Shape | None = None, *, with
             else "A peak at the far left means that many are still unseen."
         ),
         Axis("Count (bins that double)", more=ticks),
-        Axis(capital(words.categories), more={"rangemode": "tozero"}),
+        Axis(capital(terms.categories), more=FROM_ZERO),
         series,
     )
 
@@ -137,7 +135,7 @@ class Ridges(Figure):
                 yield series.name, label, x, round((base - y) / RIDGE_HEIGHT, 4) if base and y else None
 
 
-def divergences(shape: Shape, words: Words) -> Figure:
+def divergences(shape: Shape, terms: Terms) -> Figure:
     lines = [_model(name, shape.models[name].kl, [], shape) for name in by_divergence(shape)]
     if best := _apart(shape):
         lines.append(_likeliest(best, best.kl, [], shape))
@@ -160,7 +158,7 @@ def divergences(shape: Shape, words: Words) -> Figure:
         "divergence",
         "How far each model is from the data, by KL",
         "Further left is nearer. A hump is the density of a model's realizations, and a dot their median. KL weighs "
-        f"the largest {words.categories} most, so by eye another model may fit better.",
+        f"the largest {terms.categories} most, so by eye another model may fit better.",
         Axis("KL divergence (nats)", True, {"range": [min(ends), max(ends)]}),
         Axis("", more={**rows.more, "ticktext": ticks, "range": [len(names) + 0.6, 0.5]}),
         series,

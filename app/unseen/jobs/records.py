@@ -72,8 +72,6 @@ class Origin(NamedTuple):
     key: str
     sample: str
     filename: str
-    # The counts are of sequence reads, which a frequency table cannot tell.
-    sequences: bool = False
 
 
 class Progress(BaseModel):

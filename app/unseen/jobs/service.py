@@ -4,11 +4,11 @@ import asyncio
 import io
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from unseen.analysis.options import Options, check_limits, parse_options
 from unseen.analysis.sharing import columns_used
@@ -16,16 +16,14 @@ from unseen.jobs import tasks
 from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
 from unseen.jobs.pool import Pool
-from unseen.jobs.problems import RETRY_SOON, UPLOAD_GONE, Problem, ProblemError, no_such_analysis
+from unseen.jobs.problems import RETRY_SOON, Problem, ProblemError, no_such_analysis
 from unseen.jobs.records import Keys, Origin, Record, Ticket, Upload
 from unseen.jobs.results import Results
-from unseen.jobs.store import AnalysisGone, Store, StoreFull, Submission, UploadGone
+from unseen.jobs.store import Store, StoreFull, Submission
 from unseen.limits import MEGABYTE
 from unseen.readers.metadata import NO_SHEET
 from unseen.report import views
 from unseen.settings import Settings
-
-T = TypeVar("T")
 
 SWEEP_SECONDS = 60.0
 SAVE_PAUSE_SECONDS = 2.0
@@ -45,6 +43,7 @@ class Service:
         self._limits = settings.limits()
         self._store = Store(settings.data_dir)
         self._pool = Pool(settings, tasks.warm_up)
+        self.call = self._pool.call
         self.results = Results(self._store, self._pool)
         self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
         self._being_stored: list[int] = []
@@ -76,10 +75,6 @@ class Service:
     @property
     def workers(self) -> int:
         return self._pool.workers.capacity
-
-    async def call(self, function: Callable[..., T], *args: object) -> T:
-        """Run a short, pure, importable function in the pool."""
-        return await self._pool.call(function, *args)
 
     # Starting an analysis
 
@@ -135,8 +130,8 @@ class Service:
     async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:
         """One sample in full. This needs no key: it starts from the frequency table, which the link already shows."""
         record = await self.get(id, keys)
-        source, name, sequences, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
-        origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename, sequences)
+        source, name, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
+        origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename)
         chosen, by_guest = parse_options({**options, **changes}), not record.for_owner
         return await self._accept(Submission(chosen, [Upload.of(source)], keys.browser, id, (), origin, by_guest))
 
@@ -154,10 +149,6 @@ class Service:
             except StoreFull:
                 log.exception("An upload could not be stored")
                 raise _no_room("The server's disk is full or failing") from None
-            except AnalysisGone:
-                raise no_such_analysis() from None
-            except UploadGone:
-                raise ProblemError(410, UPLOAD_GONE) from None
         if record:
             self._start(record)
         return ticket

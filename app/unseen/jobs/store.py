@@ -17,7 +17,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from unseen.analysis.options import Options
 from unseen.jobs.folder import Folder
-from unseen.jobs.problems import Problem
+from unseen.jobs.problems import UPLOAD_GONE, Problem, ProblemError, no_such_analysis
 from unseen.jobs.records import Keys, Origin, Progress, Record, StoredFile, Ticket, Upload
 from unseen.jobs.schema import PIECE_BYTES, STORE_NAME, connect, insert_part, open_store
 
@@ -33,14 +33,6 @@ ROOM_TO_ERASE = 8
 
 class StoreFull(Exception):
     """A write failed and was undone, for want of room or of a working disk."""
-
-
-class AnalysisGone(Exception):
-    """The analysis that a new one would be made from has been erased."""
-
-
-class UploadGone(Exception):
-    """The analysis is there, but its upload is no longer kept."""
 
 
 @dataclass(frozen=True)
@@ -226,10 +218,10 @@ class Store:
             return None, []
         parent = _row(self._writer, new.parent)
         if parent is None:
-            raise AnalysisGone
+            raise no_such_analysis()
         kept = [file for file in _files(self._writer, parent["number"]) if file.role in new.kept_roles]
         if "data" in new.kept_roles and not (kept and all((self.folder.uploads / file.name).exists() for file in kept)):
-            raise UploadGone
+            raise ProblemError(410, UPLOAD_GONE)
         return parent, kept
 
     @_writes
@@ -374,7 +366,7 @@ def _record(db: sqlite3.Connection, row: sqlite3.Row) -> Record:
         filename=row["filename"],
         submitted=row["submitted"],
         files=_files(db, row["number"]),
-        origin=Origin(*json.loads(row["origin"])) if row["origin"] else None,
+        origin=Origin(*json.loads(row["origin"])[:4]) if row["origin"] else None,
         starts=row["starts"],
         result_bytes=row["result_bytes"] or 0,
         sample_count=row["sample_count"],

@@ -57,14 +57,8 @@ class Prepared(NamedTuple):
     preview: dict[str, bytes]
 
 
-class RequestBody(NamedTuple):
-    options: dict[str, Any]
-    # As JSON.
-    metadata: bytes | None
-
-
-def read_request(limits: Limits, with_data: bool, body: bytes | Path) -> RequestBody:
-    """What a JSON object holds besides the data."""
+def read_request(limits: Limits, with_data: bool, body: bytes | Path) -> tuple[dict[str, Any], bytes | None]:
+    """What a JSON object holds besides the data: its options, and its metadata as JSON."""
     given = parse(body if isinstance(body, bytes) else body.read_bytes(), limits)
     if not isinstance(given, dict):
         raise InputError(f"The body must be one JSON object, such as {EXAMPLE if with_data else '{}'}.")
@@ -83,7 +77,7 @@ def read_request(limits: Limits, with_data: bool, body: bytes | Path) -> Request
         raise InputError("An option holds half of a surrogate pair, which is not text. Correct it.") from None
     if size > MOST_OPTION_BYTES:
         raise InputError(OPTIONS_TOO_LONG)
-    return RequestBody(given, as_json)
+    return given, as_json
 
 
 def read(
@@ -94,7 +88,7 @@ def read(
         is_value = file.kind == "request" and file.role != "data"
         sources[file.role].append(json.loads(path.read_bytes()) if is_value else Source(path, file.filename, file.kind))
     inputs = Inputs(**{role: given if len(given) > 1 else given[0] for role, given in sources.items() if given})
-    work = pipeline.prepare(inputs, options, limits, sequences=bool(origin and origin.sequences))
+    work = pipeline.prepare(inputs, options, limits)
     if origin:
         views.name_origin(work.draft.result, origin.sample, origin.filename)
     preview = parts.pack_preview(work.draft.result.input.preview)

@@ -27,7 +27,6 @@ class Account(BaseModel):
     samples_name: str | None = Field(default=None, description="What the table calls its samples, such as 'plots'.")
     # It shows columns that the result's link does not, so it is for the upload's owner alone.
     preview: Preview | None = Field(default=None, exclude=True)
-    reading: str = Field(default="", exclude=True, description="Every decision about the table, one a line.")
 
 
 def shorten(text: str, length: int) -> str:
@@ -43,7 +42,3 @@ def listing(names: Iterable[object], shown: int = 6) -> str:
     names = list(names)
     text = ", ".join(map(quote, names[:shown]))
     return text if len(names) <= shown else f"{text} and {len(names) - shown:,} more"
-
-
-def counted(number: float, noun: str, plural: str = "") -> str:
-    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"

@@ -9,14 +9,15 @@ import numpy as np
 
 from unseen.errors import InputError, Offer
 from unseen.limits import MAX_ITEMS
-from unseen.readers.account import counted, quote
+from unseen.readers.account import quote
 from unseen.readers.cells import ABSENT, MISSING, PRESENT, number, spell, unclear_mark
 from unseen.readers.grid import Batch
 from unseen.readers.intake import Intake
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
-from unseen.readers.tally import Flags, join_levels
-from unseen.stats.table import Floats
+from unseen.readers.tally import join_levels
+from unseen.rounding import counted
+from unseen.stats.table import Flags, Floats
 
 MAX_REMEMBERED = 100_000
 # What a cell that is no number is read as, until its place is found.
@@ -167,21 +168,21 @@ class Body:
         if self.countless.number:
             marked = ", or only a mark of presence" if self.reading.marks == "uncounted" else ""
             where = place(self.countless.first)
-            intake.leave_out(f"{counted(self.countless.number, 'row')} with no count{marked}, from {where}")
+            intake.leave_out(f"{counted(self.countless.number, 'rows')} with no count{marked}, from {where}")
             if marked:
                 intake.note(
                     "uncounted_rows",
-                    f"{counted(self.countless.number, 'row')} had a mark such as X in place of a count, or no count, "
+                    f"{counted(self.countless.number, 'rows')} had a mark such as X in place of a count, or no count, "
                     "and could not be counted. Reading the table as presence in sampling units uses those marks.",
                 )
         if self.comments.number:
-            intake.leave_out(f"{counted(self.comments.number, 'comment line')}, from {place(self.comments.first)}")
+            intake.leave_out(f"{counted(self.comments.number, 'comment lines')}, from {place(self.comments.first)}")
         if self.blanks:
-            intake.describe(f"{counted(self.blanks, 'empty cell')} counted as zero.")
+            intake.describe(f"{counted(self.blanks, 'empty cells')} counted as zero.")
         if self.short.number:
             intake.note(
                 "short_rows",
-                f"{counted(self.short.number, 'row')} stopped short of the last column, first at "
+                f"{counted(self.short.number, 'rows')} stopped short of the last column, first at "
                 f"{place(self.short.first)}. The missing counts were taken as zero. Check that the file is whole.",
             )
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from unseen.errors import Offer, Question
+from unseen.errors import Question, answers
 from unseen.readers.account import quote
 
 MISSING = frozenset(["", "na", "n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", "---", "–", "—", "."])
@@ -134,10 +134,7 @@ def unclear_mark(cell: str, place: str) -> Question:
     return Question(
         f"It is not clear whether '{mark}' marks decimals or thousands: {place} holds {quote(cell)}. "
         f"If it separates thousands, set `decimal_mark` to '{other}'. Counts cannot be fractions.",
-        [
-            Offer(label=f"'{mark}' separates thousands", options={"decimal_mark": other}),
-            Offer(label=f"'{mark}' marks decimals", options={"decimal_mark": own}),
-        ],
+        answers("decimal_mark", {other: f"'{mark}' separates thousands", own: f"'{mark}' marks decimals"}),
     )
 
 

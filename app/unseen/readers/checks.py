@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import replace
 
-from unseen.errors import Offer, Question
-from unseen.readers.account import counted, listing, quote
+from unseen.errors import Offer, Question, answers
+from unseen.readers.account import listing, quote
 from unseen.readers.cells import Kind
 from unseen.readers.choose import Choice, is_guess
-from unseen.readers.dates import day_order
+from unseen.readers.dates import ORDERS, day_order
 from unseen.readers.edit import as_options
 from unseen.readers.intake import Intake
 from unseen.readers.offers import offers_of
@@ -16,6 +16,7 @@ from unseen.readers.profile import REPEATING, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 from unseen.readers.vocabulary import CATEGORY_NAME, Word, mostly
+from unseen.rounding import counted
 
 _MERGING = {True: "Add up the categories that share a name", False: "Keep the categories that share a name apart"}
 
@@ -92,14 +93,11 @@ def _doubt(table: TableProfile, best: Reading, rival: Reading) -> str:
 def check_tally(table: TableProfile, reading: Reading, tally: Tally, options: ReadOptions, is_stated: bool) -> None:
     items = reading.layout in ("log", "records") and not is_stated and not options.where
     if is_guess(options) and items and tally.labels and tally.counts.sum() == tally.size:
+        offer = Offer(label="Each line is one item, and every one is different", options=as_options(reading, table))
         raise Question(
-            f"There are no counts, and nothing repeats in the {counted(tally.size, 'line')} from "
+            f"There are no counts, and nothing repeats in the {counted(tally.size, 'lines')} from "
             f"{quote(tally.labels[0])} on. Give counts, or list each item as often as it was seen.",
-            [
-                Offer(
-                    label="Each line is one item, and every one is different", options=as_options(reading, table, False)
-                )
-            ],
+            [offer],
         )
     turned = mostly(CATEGORY_NAME, tally.samples) and not mostly(CATEGORY_NAME, tally.labels or [])
     if is_guess(options) and reading.is_matrix and turned and not (options.orientation or reading.is_exact):
@@ -115,9 +113,11 @@ def with_shared_labels(reading: Reading, tally: Tally, intake: Intake) -> Tally:
     merge, labels = intake.options.merge_labels, tally.labels or []
     if not reading.is_matrix or max((uses := Counter(filter(None, labels))).values(), default=1) == 1:
         return tally
-    offers = [Offer(label=label, options={"merge_labels": merge}) for merge, label in _MERGING.items()]
     if merge is None and is_guess(intake.options):
-        raise Question(f"Several categories are called {quote(uses.most_common(1)[0][0])}. Set `merge_labels`.", offers)
+        shared = quote(uses.most_common(1)[0][0])
+        raise Question(
+            f"Several categories are called {shared}. Set `merge_labels`.", answers("merge_labels", _MERGING)
+        )
     intake.offer(_MERGING[merge is False], merge_labels=merge is False)
     if merge is not False:
         return tally
@@ -132,13 +132,12 @@ def with_day_order(table: TableProfile, reading: Reading, intake: Intake) -> Rea
     if column is None or table[column].kind is Kind.NUMBER:
         return reading
     day_first, doubt = (given == "day_first", "settled") if given else day_order(table, column, reading.first_line)
-    offers = [Offer(label=f"Dates put the {s} first", options={"date_order": f"{s}_first"}) for s in ("day", "month")]
     if doubt == "open":
         raise Question(
             f"Dates such as {quote(max(table[column].distinct))} in {table.listed([column])} can have the day or the "
             "month first, and the order of the rows depends on which. Set `date_order`.",
-            offers,
+            [*ORDERS],
         )
     if doubt == "likely":
-        intake.offer(offers[day_first].label, **offers[day_first].options)
+        intake.offer(ORDERS[day_first].label, **ORDERS[day_first].options)
     return replace(reading, day_first=day_first)

@@ -14,13 +14,14 @@ from scipy.sparse import csr_array
 from unseen.data import Taxonomy
 from unseen.errors import InputError, LimitError, Offer, Question
 from unseen.readers import metadata, select
-from unseen.readers.account import Account, counted, listing, quote
+from unseen.readers.account import Account, listing, quote
 from unseen.readers.decode import File, decode
 from unseen.readers.finish import tidied
 from unseen.readers.grid import Grid
 from unseen.readers.intake import LABEL_BYTES, Intake
 from unseen.readers.tally import Codes, Entries, Tally
 from unseen.readers.text import FORMATS, Text, delimited
+from unseen.rounding import counted
 from unseen.stats.timeline import Timeline
 
 # So many files that are unlike the others are tried as their metadata.
@@ -95,7 +96,7 @@ def _read_each(
                     tally = read(file, own := replace(_own(intake, file), files=own.files))[0]
                     pattern = _Pattern.of(own) if tally.labels else None
         except select.NothingKept:
-            intake.obeyed |= own.obeyed
+            intake.absorb(own)
             intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
             continue
         except InputError as error:
@@ -120,7 +121,7 @@ def _is_named_metadata(file: File) -> bool:
 
 def _own(intake: Intake, file: File) -> Intake:
     account = Account(filename=file.name, format="", description="")
-    return replace(intake, account=account, files=ExitStack(), obeyed=set(), is_one_of_several=True)
+    return replace(intake, account=account, files=ExitStack(), obeyed=set(), met={}, is_one_of_several=True)
 
 
 @dataclass(frozen=True)
@@ -207,16 +208,16 @@ def _report(parts: list[_Part], intake: Intake) -> None:
     account, first = intake.account, parts[0].intake.account
     intake.recognise(first.format, first.items_name, first.categories_name)
     intake.describe(
-        f"{counted(len(parts), 'file')}. In the first: {first.description}" if parts[1:] else first.description
+        f"{counted(len(parts), 'files')}. In the first: {first.description}" if parts[1:] else first.description
     )
-    account.preview, account.reading = first.preview, first.reading
+    account.preview = first.preview
     account.readings += [offer for offer in first.readings if "sheet" not in offer.options]
     left_out: dict[str, list[str]] = {}
     for part in parts:
         name, own = PurePath(part.file.name).name, part.intake
-        if unlike := [each for each in own.obeyed ^ parts[0].intake.obeyed if each.startswith("where ")]:
-            raise InputError(f"Only some files have the column of {quote(unlike[0][6:])}. Change `where`.")
-        intake.obeyed |= own.obeyed
+        if unlike := own.met.keys() ^ parts[0].intake.met.keys():
+            raise InputError(f"Only some files have the column of {quote(min(unlike))}. Change `where`.")
+        intake.absorb(own)
         for what in own.account.left_out:
             left_out.setdefault(what, []).append(name)
         account.notes += [note for note in own.account.notes if note.code not in {each.code for each in account.notes}]

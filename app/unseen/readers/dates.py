@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from math import inf, nan
 from typing import Literal
 
+from unseen.errors import answers
 from unseen.readers.cells import number, rough_number
 from unseen.readers.profile import UNIX_TIME, TableProfile
 
@@ -16,6 +17,7 @@ TIME = re.compile(
 )
 DAY = 86_400
 MAX_REMEMBERED = 200_000
+ORDERS = answers("date_order", {"day_first": "Dates put the day first", "month_first": "Dates put the month first"})
 _EPOCH = datetime(1970, 1, 1)
 _BOTH_WAYS = re.compile(r"(\d{1,2})([-/. ])(\d{1,2})[-/. ]\d{2,4}")
 

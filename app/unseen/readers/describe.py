@@ -4,12 +4,13 @@ import re
 from typing import Any
 
 from unseen.errors import Preview, PreviewColumn
-from unseen.readers.account import counted, quote, shorten
+from unseen.readers.account import quote, shorten
 from unseen.readers.intake import Intake
 from unseen.readers.options import COLUMN_OPTIONS
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.vocabulary import Word, nouns
+from unseen.rounding import counted
 
 PREVIEW_ROWS = 6
 _SAMPLES = r"(?:site|plot|station|trap|quadrat|transect|store|shop|subject|patient|night|day|visit|location)(?=s?\b)"
@@ -43,7 +44,6 @@ def preview(table: TableProfile, reading: Reading, options: dict[str, Any], edit
 
 
 def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
-    intake.account.reading = str(reading)
     intake.describe(_sentence(table, reading))
     if reading.order is not None:
         intake.describe(f"Rows are ordered by {table.listed([reading.order])}.")
@@ -63,7 +63,7 @@ def describe(table: TableProfile, reading: Reading, intake: Intake) -> None:
 def _left_out(table: TableProfile, reading: Reading, intake: Intake) -> None:
     if table.titles:
         first = quote(" ".join(filter(None, table.titles[0].cells)))
-        intake.leave_out(f"{counted(len(table.titles), 'title or comment line')} above the table, from {first}")
+        intake.leave_out(f"{counted(len(table.titles), 'title or comment lines')} above the table, from {first}")
     if table.header_again:
         intake.leave_out("the header, where it comes again")
     if reading.layout == "log" and table.header_line:

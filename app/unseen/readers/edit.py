@@ -134,7 +134,7 @@ def edited(reading: Reading, table: TableProfile, options: ReadOptions) -> Readi
     return reading
 
 
-def as_options(reading: Reading, table: TableProfile, is_stated: bool) -> dict[str, Any]:
+def as_options(reading: Reading, table: TableProfile, is_stated: bool = False) -> dict[str, Any]:
     """Options that leave nothing of the reading to be guessed. With a layout, they also pass over a named format."""
     options: dict[str, Any] = {"layout": None if is_stated else reading.layout}
     if reading.layout == "frequencies":

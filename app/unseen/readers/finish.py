@@ -12,13 +12,14 @@ from unseen.data import ONLY_SAMPLE, POOLED, CountTable
 from unseen.errors import InputError, LimitError
 from unseen.limits import MAX_ITEMS
 from unseen.readers import scale, select
-from unseen.readers.account import counted, listing
+from unseen.readers.account import listing
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Codes, Tally
 from unseen.readers.taxonomy import at_rank, with_taxonomy
 from unseen.readers.totals import without_totals, without_unclassified
 from unseen.readers.values import NO_COUNTS
 from unseen.readers.vocabulary import mostly
+from unseen.rounding import counted
 
 MAX_NAME_LENGTH = 200
 # Past this many labels, spellings are not compared: in so long a list, case is meant.
@@ -36,7 +37,7 @@ def tidied(tally: Tally, intake: Intake) -> Tally:
     if labels and not np.diff(np.sort(np.fromiter(map(hash, labels), np.int64, len(labels)))).all():
         intake.hold_labels(labels, overhead=32)
         tally = tally.regrouped(Codes().of(labels).astype(np.int64))
-        intake.describe(f"{counted(len(labels) - tally.size, 'repeated label')} had the counts added to the first.")
+        intake.describe(f"{counted(len(labels) - tally.size, 'repeated labels')} had the counts added to the first.")
     labels = tally.labels or []
     # The literature writes f1 for the number of categories seen once, f2 for those seen twice, and so on.
     as_written = tally.is_exact or tally.timeline or len(tally.samples) > 1 or intake.options.layout
@@ -90,7 +91,7 @@ def _without_zeros(tally: Tally, intake: Intake) -> Tally:
     # A sample with nothing in it was given a row with no label.
     if zeros := zeros - (tally.labels is not None and zeros > 0 and "" in tally.labels):
         where = " in every sample" if len(tally.samples) > 1 and tally.poolable else ""
-        intake.leave_out(f"{counted(zeros, 'category', 'categories')} with a count of zero{where}")
+        intake.leave_out(f"{counted(zeros, 'categories')} with a count of zero{where}")
     return tally.without_categories(empty)
 
 
@@ -109,7 +110,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 def _report(tally: Tally, intake: Intake) -> None:
     samples = [ONLY_SAMPLE] if tally.incidence else tally.samples
-    intake.describe(f"{counted(len(samples), 'sample')}{f': {listing(samples)}' if len(samples) > 1 else ''}.")
+    intake.describe(f"{counted(len(samples), 'samples')}{f': {listing(samples)}' if len(samples) > 1 else ''}.")
     if len(samples) > 1 and not tally.poolable and not tally.units and intake.account.categories_name != "molecules":
         intake.note(
             "not_pooled",

@@ -9,10 +9,11 @@ from unseen.readers.checks import check_choice, check_tally, with_day_order, wit
 from unseen.readers.choose import Choice, choose, holds, neighbours, settled
 from unseen.readers.describe import describe, preview
 from unseen.readers.edit import as_options, edited, obeyed, with_columns
+from unseen.readers.header import profile
 from unseen.readers.intake import Intake, afresh
 from unseen.readers.offers import offers_of
 from unseen.readers.options import COLUMN_OPTIONS, ReadOptions
-from unseen.readers.profile import Stated, TableProfile, has_histogram_shape, profile
+from unseen.readers.profile import Stated, TableProfile, has_histogram_shape
 from unseen.readers.reading import Reading
 from unseen.readers.score import are_codes
 from unseen.readers.select import load_kept
@@ -81,7 +82,7 @@ def _offer_header(table: TableProfile, reading: Reading, intake: Intake) -> None
     may_be_one = bool(reading.counts) and table.columns[0].kind is Kind.TEXT
     if intake.options.header is not None or (reading.layout == "log" if table.has_header else may_be_one):
         # Columns go by their numbers, since their names come and go with the header.
-        kept = as_options(reading, table, is_stated=False) if reading.has_roles else {}
+        kept = as_options(reading, table) if reading.has_roles else {}
         intake.offer(
             f"The first row is {'data' if table.has_header else 'a header'}", **kept, header=not table.has_header
         )

@@ -13,8 +13,9 @@ from unseen.errors import InputError
 from unseen.readers.cells import Kind, kind_of, spell
 from unseen.readers.formats import biom
 from unseen.readers.grid import Grid
+from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, profile
+from unseen.readers.profile import Stated
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally
 from unseen.readers.values import Found, from_columns, from_counts, from_list, is_list, only_numbers, stated

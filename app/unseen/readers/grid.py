@@ -11,9 +11,10 @@ import numpy as np
 
 from unseen.errors import InputError
 from unseen.limits import MAX_ITEMS
-from unseen.readers.account import counted, quote
+from unseen.readers.account import quote
 from unseen.readers.cells import extent, is_comment, spell
 from unseen.readers.vocabulary import plain
+from unseen.rounding import counted
 
 # The head is this many rows or cells, whichever comes first. A very wide table gets a few rows all the same.
 HEAD_ROWS, HEAD_CELLS = 2000, 60_000
@@ -170,7 +171,7 @@ class Grid:
                 continue
             if len(row) > width and (surplus := extent(list(map(spell, row[width:])))):
                 raise InputError(
-                    f"The table has {counted(width, 'column')}, but {self.place(line)} goes on with "
+                    f"The table has {counted(width, 'columns')}, but {self.place(line)} goes on with "
                     f"{quote(row[width + surplus - 1])}. Put quotes around a label or number that holds the "
                     "separator, or remove the extra cells."
                 )

@@ -1,12 +1,24 @@
-"""Tells a table's header from the titles above it and the data below."""
+"""Finds the table in a grid: its header, the titles above it and the data below."""
 
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise, zip_longest
 
-from unseen.readers.cells import Kind, extent, is_comment, is_index, is_spoilt_number, kind_of
-from unseen.readers.grid import Grid
+from unseen.errors import InputError
+from unseen.readers.cells import (
+    Kind,
+    extent,
+    is_comment,
+    is_index,
+    is_spoilt_number,
+    kind_of,
+    spell,
+)
+from unseen.readers.grid import Grid, Row
+from unseen.readers.options import ReadOptions
+from unseen.readers.profile import TableProfile
 from unseen.readers.vocabulary import CATEGORY_WORDS, COUNT_WORDS, Word, word_of
 
 # Rows such as "Year, 2024" may stand above the header. It is looked for this far below the first of them.
@@ -205,3 +217,86 @@ def _name_samples(corner: str, numbers: list[float]) -> bool:
         return years or len(numbers) > 1
     steps = {after - before for before, after in pairwise(numbers)}
     return min(steps, default=0) > 0 if years else steps == {1} and len(numbers) >= 4
+
+
+def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) -> TableProfile:
+    """`header_line` is for a format that says where its header is."""
+    if not grid.head or (grid.names is None and all(is_comment(row.cells) for row in grid.head)):
+        raise InputError("The file has no data. Give one count a line, or labels with their counts.")
+    if header_line is None and (run := _run_of_numbers(grid, options)):
+        return run
+    head = Head(grid)
+    header, start = _header(head, options, header_line)
+    rows = [row for row in grid.head[start:] if grid.origin == "values" or not is_comment(row.cells)]
+    if not rows:
+        raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
+    width = max(Counter(len(row.cells) for row in rows).most_common(1)[0][0], head.width)
+    names = list(grid.names or [""] * width) if header is None else head.names(header)
+    table = TableProfile(
+        grid,
+        [re.sub(r"^Unnamed: \d+$", "", name) for name in names],  # As pandas calls a column that had no name.
+        (head.kinds_below(start) + [Kind.BLANK] * len(names))[: len(names)],
+        rows,
+        titles=grid.head[: start if header is None else header],
+        header_line=None if header is None else grid.head[header].line,
+    )
+    _mark_checklist(table)
+    return table if header is None else _with_one_header(table, grid.head[header], options)
+
+
+def _header(head: Head, options: ReadOptions, line: int | None) -> tuple[int | None, int]:
+    if line is not None:
+        return (index := [row.line for row in head.grid.head].index(line)), index + 1
+    if head.grid.names is not None or (options.layout == "baskets" and not options.header):
+        return None, 0
+    return head.find_header(options.layout == "lists" or options.header)
+
+
+def _with_one_header(table: TableProfile, header: Row, options: ReadOptions) -> TableProfile:
+    if len(table.names) < 2 or not (again := [row.line for row in table.rows if row.cells == header.cells]):
+        return table
+    rest = table.grid.without(lambda line, row: line > header.line and list(map(spell, row)) == header.cells)
+    return replace(profile(rest, options, header.line), header_again=again[0])
+
+
+def _mark_checklist(table: TableProfile) -> None:
+    """Columns of x or TRUE are then numbers."""
+    filled = [column for column in table.columns if column.kind is not Kind.BLANK]
+    marked = [column for column in filled if column.number and column.kind is Kind.TEXT and column.has_only_marks]
+    # Records also have columns of yes and no, but nothing that names each row.
+    if len(table.columns) > 2 and 2 * len(marked) >= len(filled) > 0 and filled[0].repeats < 0.2:
+        table.is_checklist = True
+        for column in marked:
+            column.kind = table.kinds[column.number] = Kind.NUMBER
+
+
+def _run_of_numbers(grid: Grid, options: ReadOptions) -> TableProfile | None:
+    """Numbers on one line, or wrapped unevenly over several."""
+    if not grid.separator or options.layout not in (None, "counts", "frequencies") or options.header:
+        return None
+    rows = [row for row in grid.head if not is_comment(row.cells)]
+    start = next((i for i, row in enumerate(rows[:10]) if extent(row.cells) > 1 and _mostly_numbers(row.cells)), None)
+    if start is None or not all(_is_title(row.cells, len(rows[start].cells)) for row in rows[:start]):
+        return None
+    if len(rows) > start + 1 and not _is_wrapped([row.cells for row in rows[start:]], grid.separator):
+        return None
+    cells = [Row(line, [cell]) for line, cells in rows[start:] for cell in filter(None, cells[:200_000])]
+    return TableProfile(grid, [""], [Kind.NUMBER], cells, rows[:start], is_run=True)
+
+
+def _is_title(cells: list[str], width: int) -> bool:
+    """Words that are too few or too many to be a header."""
+    return kind_of(cells[0]) is Kind.TEXT and (extent(cells) == 1 or abs(extent(cells) - width) > 1)
+
+
+def _is_wrapped(rows: list[list[str]], separator: str) -> bool:
+    widths, ends = list(map(len, rows)), [bool(cells[-1]) for cells in rows]
+    runs_on = separator == "," and ends[-1] and not any(ends[:-1])
+    uneven = len(set(widths)) > 1 and max(widths) > 2 and 3 * widths.count(2) < 2 * len(widths)
+    short_header = len(widths) > 2 and set(widths[1:]) == {widths[0] + 1}
+    return (uneven or runs_on) and not short_header and all(map(_mostly_numbers, rows))
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    kinds = [kind_of(cell) for cell in cells[:50] if cell]
+    return bool(cells[0]) and kinds[0] is Kind.NUMBER and 2 * kinds.count(Kind.NUMBER) > len(kinds)

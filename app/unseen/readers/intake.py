@@ -32,6 +32,8 @@ class Intake:
     account: Account = field(default_factory=lambda: Account(format="", description=""))
     # The options that some step has acted on. Any other that is set is refused.
     obeyed: set[str] = field(default_factory=set)
+    # The conditions of `where` that were put to the rows, each with those of its values that occur.
+    met: dict[str, set[str]] = field(default_factory=dict)
     files: ExitStack = field(default_factory=ExitStack)
     label_bytes: int = 0
     # What is known from outside the table: the samples that its metadata name, and whether other files came with it.
@@ -47,6 +49,11 @@ class Intake:
     @property
     def names_a_histogram(self) -> bool:
         return bool(re.search(r"[._]hist(?:\.|$)|preseq", self.account.filename, re.IGNORECASE))
+
+    def absorb(self, other: "Intake") -> None:
+        """What the reading of one of several files did with the options."""
+        self.obeyed |= other.obeyed
+        self.met |= {text: values | self.met.get(text, set()) for text, values in other.met.items()}
 
     def describe(self, sentence: str) -> None:
         self.account.description = f"{self.account.description} {sentence}".strip()

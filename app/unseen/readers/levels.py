@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from unseen.errors import Offer, Question
+from unseen.errors import Question, answers
 from unseen.readers.account import listing, quote
 from unseen.readers.cells import Kind, decimal_mark, kind_of, number
 
@@ -95,8 +95,5 @@ def check_spellings(metadata: Mapping[str, Iterable[str | None]], used: Iterable
             raise Question(
                 f"The column {quote(column)} has {listing(alike)}, which differ only in letter case, spaces or a "
                 "full stop. Say with `merge_spellings` whether they are the same.",
-                [
-                    Offer(label="They are the same", options={"merge_spellings": True}),
-                    Offer(label="They are different", options={"merge_spellings": False}),
-                ],
+                answers("merge_spellings", {True: "They are the same", False: "They are different"}),
             )

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from unseen.data import ONLY_SAMPLE, Taxonomy
 from unseen.errors import InputError, Offer
-from unseen.readers.account import counted, quote
+from unseen.readers.account import quote
 from unseen.readers.body import Body, Rows, not_a_count
 from unseen.readers.cells import Kind, spell, stem
 from unseen.readers.dates import TIME, Clock
@@ -19,6 +19,7 @@ from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Codes, Entries, Tally
 from unseen.readers.vocabulary import Word, nouns
+from unseen.rounding import counted
 from unseen.stats.table import Floats
 
 
@@ -56,7 +57,7 @@ def _run(body: Body) -> Tally:
     if odd and (options.incidence is False or options.units or values[0] < values[1::2].max(initial=0)):
         raise InputError(
             "A frequency table needs pairs of a count and a number of categories, but there are "
-            f"{counted(values.size, 'number')}. Add the missing one, or set `layout` to 'counts'."
+            f"{counted(values.size, 'numbers')}. Add the missing one, or set `layout` to 'counts'."
         )
     pairs = values[odd::2], values[odd + 1 :: 2]
     return Tally.of_frequencies([ONLY_SAMPLE], [pairs], units=[int(values[0])] if odd else None)
@@ -217,7 +218,7 @@ class _Moments:
 
     def report(self) -> None:
         if self.undated:
-            message = f"{counted(self.undated, 'row')} had no date, and kept the place after the row above."
+            message = f"{counted(self.undated, 'rows')} had no date, and kept the place after the row above."
             self.body.intake.note("undated_rows", message)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from unseen.data import Taxonomy
 from unseen.errors import InputError, Offer, Question
-from unseen.readers.account import counted, listing, quote
+from unseen.readers.account import listing, quote
 from unseen.readers.cells import Kind, is_index, kind_of
 from unseen.readers.decode import File
 from unseen.readers.grid import Grid
@@ -16,6 +16,7 @@ from unseen.readers.levels import MISSING, as_metadata, with_one_spelling
 from unseen.readers.sheet import Sheet, grids_in, is_id, matched, names_rows
 from unseen.readers.tally import LEVEL, Tally, join_levels
 from unseen.readers.vocabulary import Word, plain, word_of
+from unseen.rounding import counted
 
 # A note names this many of the samples that have no match. Its values hold them all.
 NAMED = 20
@@ -131,7 +132,7 @@ def _key(columns: Columns, names: set[str], intake: Intake) -> int:
         return first
     offers = [
         Offer(
-            label=f"{quote(titles[at])}, which names {len(joins[at]):,} of {counted(len(names), 'sample')}",
+            label=f"{quote(titles[at])}, which names {len(joins[at]):,} of {counted(len(names), 'samples')}",
             options={"metadata_key": titles[at]},
         )
         for at in sorted(likely, key=lambda at: (at in numbering, -len(joins[at])))
@@ -210,7 +211,7 @@ def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
     note_unmatched([sample for sample, name in zip(tally.samples, known, strict=True) if name not in rows], intake)
     if spare := [name for name in dict.fromkeys(keys) if name and name not in first]:
         message = (
-            f"The counts have no sample for {counted(len(spare), 'row')} of the metadata: {listing(spare, NAMED)}."
+            f"The counts have no sample for {counted(len(spare), 'rows')} of the metadata: {listing(spare, NAMED)}."
         )
         intake.note("metadata_without_samples", message, samples=spare)
     described = _described(columns, kept, sheet.directive("missing"), [rows.get(name) for name in known])
@@ -252,7 +253,7 @@ def _described(columns: Columns, kept: list[int], schemes: list[str], rows: list
 
 def note_unmatched(samples: list[str], intake: Intake) -> None:
     if samples:
-        message = f"The metadata have no row for {counted(len(samples), 'sample')}: {listing(samples, NAMED)}."
+        message = f"The metadata have no row for {counted(len(samples), 'samples')}: {listing(samples, NAMED)}."
         intake.note("samples_without_metadata", message, samples=samples)
 
 
@@ -271,10 +272,10 @@ def with_taxonomy_of(tally: Tally, value: Any, intake: Intake) -> Tally:
     levels = _lineage_columns(columns, key)
     paths = join_levels([list(columns[at][1]) for at in levels])
     if missing := [label for label in labels if label not in rows]:
-        message = f"The taxonomy has no row for {counted(len(missing), 'category', 'categories')}: {listing(missing)}."
+        message = f"The taxonomy has no row for {counted(len(missing), 'categories')}: {listing(missing)}."
         intake.note("categories_without_taxonomy", message)
     if spare := len(paths) - len(rows):
-        intake.leave_out(f"{counted(spare, 'row')} of the taxonomy that no category has")
+        intake.leave_out(f"{counted(spare, 'rows')} of the taxonomy that no category has")
     ranks = tuple(_title(columns, at) for at in levels) if len(levels) > 1 else ()
     return replace(
         tally, taxonomy=Taxonomy([paths[rows[name]] if name in rows else "" for name in labels], LEVEL, ranks)

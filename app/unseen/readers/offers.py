@@ -31,7 +31,7 @@ def offers_of(table: TableProfile, readings: list[Reading], current: Reading | N
         others = [_phrases(table, current)] if current else every
         said = [phrase for phrase in phrases if any(phrase not in other for other in others)] or phrases
         label = ", and ".join(said[: 1 if current and reading.samples_in_rows != current.samples_in_rows else None])
-        offers.append(Offer(label=label[0].upper() + label[1:], options=as_options(reading, table, is_stated=False)))
+        offers.append(Offer(label=label[0].upper() + label[1:], options=as_options(reading, table)))
     return offers
 
 

@@ -1,31 +1,31 @@
 """The one way in. Any input gives a count table and an account of it, or raises InputError."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path, PurePath
 from typing import Any
 
 from unseen.data import CountTable
 from unseen.errors import InputError, Offer, Preview
 from unseen.limits import Limits
 from unseen.readers import frames, metadata, values
-from unseen.readers.account import Account, counted
+from unseen.readers.account import Account
 from unseen.readers.combine import several
 from unseen.readers.decode import File, decode
 from unseen.readers.finish import finish, tidied
 from unseen.readers.follow import follow
 from unseen.readers.formats import darwin, estimates, kraken, mothur, picard, tables, typed
 from unseen.readers.grid import Grid
-from unseen.readers.inputs import Inputs, Source
+from unseen.readers.header import profile
+from unseen.readers.inputs import Inputs, Source, as_source
 from unseen.readers.intake import Intake
 from unseen.readers.offers import try_answers
 from unseen.readers.options import UNSET, ReadOptions
-from unseen.readers.profile import Stated, profile
-from unseen.readers.skip import without_rows
+from unseen.readers.profile import Stated
+from unseen.readers.select import without_rows
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, sniffed, unframed
+from unseen.rounding import counted
 
 TEXT_FORMATS = (typed.read_access_log, typed.read_typed, typed.read_baskets)
 TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
@@ -53,7 +53,7 @@ Beside = dict[str, Grid | File]
 
 
 def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTable, Account]:
-    inputs = Inputs(*map(_as_source, (inputs.data, inputs.metadata, inputs.taxonomy)))
+    inputs = Inputs(*map(as_source, (inputs.data, inputs.metadata, inputs.taxonomy)))
 
     def attempt(changed: ReadOptions) -> Preview | None:
         _read(inputs, trial := Intake(changed, limits, is_trial=True))
@@ -99,29 +99,10 @@ def _of_its_kind(tally: Tally, intake: Intake) -> CountTable:
     return replace(table, sequences=account.kind != "general")
 
 
-def _as_source(value: Any) -> Any:
-    """A path or an open file as a source, and a list of them as a list of sources. Each can be read again."""
-    if isinstance(value, Iterator) and not hasattr(value, "read"):
-        value = list(value)
-    if isinstance(value, os.PathLike):
-        return Source(Path(value), Path(value).name)
-    if hasattr(value, "read") and not hasattr(value, "columns"):
-        content, name = value.read(), getattr(value, "name", "")
-        name = PurePath(name).name if isinstance(name, str) else ""
-        return Source(content.encode(), name, "text") if isinstance(content, str) else Source(content, name)
-    if (
-        isinstance(value, list | tuple)
-        and value
-        and (isinstance(value[0], Source | os.PathLike) or hasattr(value[0], "read"))
-    ):
-        return [_as_source(each) for each in value] if len(value) > 1 else _as_source(value[0])
-    return value
-
-
 def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
     """The tally of the input, and the sheets or files that came with it."""
     if isinstance(data, list) and data and isinstance(data[0], Source):
-        intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other file')}"
+        intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other files')}"
         return several([File.of(each, intake) for each in data], _tally, intake)
     if not isinstance(data, Source | File):
         return _from_found(frames.from_python(data, intake), intake), {}
@@ -144,23 +125,12 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
     return tally, decoded.beside
 
 
-def _json(text: Text, name: str, intake: Intake) -> Any:
-    """The document, in a list, if the text is JSON."""
-    named = name.lower().endswith((".json", ".jsonl")) and text.start.lstrip()[:1] in ("{", "[")
-    if not named and not values.STARTS_LIKE_JSON.match(text.start):
-        return []
-    content = bytearray()
-    for block in text.blocks():
-        content += block.encode()
-        intake.check_size(len(content), loaded=True)
-    intake.recognise("JSON")
-    return [values.parse(content, intake.limits)]
-
-
 def _from_text(text: Text, name: str, intake: Intake) -> values.Found:
     text = unframed(text, intake)
-    if documents := _json(text, name, intake):
-        return values.from_json(documents.pop(), intake)
+    is_named = name.lower().endswith((".json", ".jsonl")) and text.start.lstrip()[:1] in ("{", "[")
+    if is_named or values.STARTS_LIKE_JSON.match(text.start):
+        intake.recognise("JSON")
+        return values.from_json(values.parse_text(text, intake), intake)
     return next(filter(None, (detect(text, intake) for detect in TEXT_FORMATS)), None) or sniffed(text, intake)
 
 

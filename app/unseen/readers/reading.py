@@ -1,6 +1,6 @@
 """A reading: every decision about one table. Guessing makes it, and loading follows it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Literal
 
 from unseen.errors import Role
@@ -11,7 +11,7 @@ Columns = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Reading:
-    """Columns are numbered from 0, and printed from 1."""
+    """Columns are numbered from 0."""
 
     layout: Layout
     # Of a frequency table: the counts, and then the categories with each. A run of bare numbers has none.
@@ -25,8 +25,6 @@ class Reading:
     metadata: Columns = ()
     # Left out on purpose. Any other column that has no use may yet describe the samples or the categories.
     ignored: Columns = ()
-    separator: str = ""
-    header_line: int | None = None
     first_line: int = 1
     # None while no number has needed one.
     decimal_mark: str | None = None
@@ -73,23 +71,3 @@ class Reading:
                 if column is not None:
                     roles[column] = role
         return roles
-
-    def __str__(self) -> str:
-        lines = []
-        for field in fields(self):
-            if (value := getattr(self, field.name)) == field.default:
-                continue
-            if field.name in ("sample", "order"):
-                value += 1
-            elif field.name in ("counts", "labels", "taxonomy", "metadata", "ignored"):
-                value = _spans(value)
-            lines.append(f"{field.name}: {value!r}" if field.name == "separator" else f"{field.name}: {value}")
-        return "\n".join(lines)
-
-
-def _spans(columns: Columns) -> str:
-    """Such as '1, 3-40'."""
-    present = set(columns)
-    starts = [column + 1 for column in columns if column - 1 not in present]
-    ends = [column + 1 for column in columns if column + 1 not in present]
-    return ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(sorted(starts), sorted(ends), strict=True))

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from unseen.errors import InputError, Offer, Preview, Question
-from unseen.readers.account import counted, quote
+from unseen.readers.account import quote
 from unseen.readers.body import not_a_count
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Tally
 from unseen.readers.vocabulary import plain
+from unseen.rounding import counted
 from unseen.stats.table import Floats
 
 # Rounded shares miss their whole by up to this much.
@@ -46,7 +47,7 @@ def as_whole_counts(tally: Tally, intake: Intake) -> Tally:
     totals = np.array(options.totals or [options.total or 0] * sizes.size, dtype=float)
     if totals.size != sizes.size:
         raise InputError(
-            f"`totals` has {counted(totals.size, 'number')} for {counted(sizes.size, 'sample')}. Give one for each.",
+            f"`totals` has {counted(totals.size, 'numbers')} for {counted(sizes.size, 'samples')}. Give one for each.",
             needs="totals",
         )
     filled = sizes > 0
@@ -244,7 +245,7 @@ def _as_checklist(tally: Tally, intake: Intake) -> Tally:
     if strays and values.size >= 8 * strays**2 and strays <= 1 + values.size / 100 and tally.sums().max() > 2:
         sample = tally.samples[int(np.searchsorted(tally.counts.indptr, values.argmax(), side="right")) - 1]
         raise Question(
-            f"The table holds only 0 and 1, but for {counted(strays, 'value')}, such as {values.max():,.0f} in "
+            f"The table holds only 0 and 1, but for {counted(strays, 'values')}, such as {values.max():,.0f} in "
             f"{quote(sample)}. It may record presence, with a slip, or counts. Set `incidence`.",
             [_AS_UNITS, _AS_ABUNDANCE],
         )
@@ -273,7 +274,7 @@ def as_incidence(tally: Tally, intake: Intake) -> Tally:
     if tally.units and (over := np.flatnonzero(values > np.repeat(units, np.diff(tally.counts.indptr)))).size:
         row = int(np.searchsorted(tally.counts.indptr, over[0], side="right")) - 1
         raise InputError(
-            f"A category of {quote(tally.samples[row])} is in {counted(values[over].max(), 'sampling unit')}, but "
+            f"A category of {quote(tally.samples[row])} is in {counted(values[over].max(), 'sampling units')}, but "
             f"there are only {units[row]:,}. Correct `units`, or give for each category the number of units in which "
             "it was found.",
             [_AS_ABUNDANCE],

@@ -1,20 +1,21 @@
-"""`where` keeps some rows or samples, and `pool_by` adds samples together."""
+"""`skip_rows` and `where` keep some rows or samples, and `pool_by` adds samples together."""
 
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from math import inf
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.errors import InputError, Offer, Question
-from unseen.readers.account import counted, listing, quote
+from unseen.errors import InputError, Question
+from unseen.readers.account import listing, quote
 from unseen.readers.cells import Kind, decimal_mark, is_comment, kind_of, number, spell
-from unseen.readers.dates import TIME, Clock
-from unseen.readers.grid import Chunk, Row
+from unseen.readers.dates import ORDERS, TIME, Clock
+from unseen.readers.grid import Chunk, Grid, Row
 from unseen.readers.intake import Intake
 from unseen.readers.levels import MISSING, Values, check_spellings, folded, with_one_spelling
 from unseen.readers.load import load
@@ -24,9 +25,10 @@ from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Codes, Tally
 from unseen.readers.vocabulary import plain
+from unseen.rounding import counted
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
-_ORDERS: dict[str, Callable[[float, float], bool]] = {
+_SIGNS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -59,7 +61,7 @@ class Condition:
         column, sign, wanted = _parts(text)
         values = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in wanted.split("|")]
         if day_first is None:
-            day_first = sign in _ORDERS and _has_day_first(column, [*filter(None, cells), wanted], options)
+            day_first = sign in _SIGNS and _has_day_first(column, [*filter(None, cells), wanted], options)
         mark = decimal_mark(filter(None, cells), "") or "."
         return cls(text, column, sign, values, mark, Clock(day_first), options.merge_spellings)
 
@@ -67,7 +69,7 @@ class Condition:
         if (verdict := self.verdicts.get(cell)) is None:
             if len(self.verdicts) > MAX_REMEMBERED:
                 self.verdicts.clear()
-            verdict = self._is_ordered(cell) if self.sign in _ORDERS else self._is_among(cell) != (self.sign == "!=")
+            verdict = self._is_ordered(cell) if self.sign in _SIGNS else self._is_among(cell) != (self.sign == "!=")
             self.verdicts[cell] = verdict
         return verdict
 
@@ -86,18 +88,18 @@ class Condition:
         if MISSING[""].fullmatch(cell):
             return False
         if kind_of(limit) is kind_of(cell) is Kind.DATE and max(self.clock[cell], self.clock[limit]) < np.inf:
-            return _ORDERS[self.sign](self.clock[cell if TIME.search(limit) else TIME.sub("", cell)], self.clock[limit])
+            return _SIGNS[self.sign](self.clock[cell if TIME.search(limit) else TIME.sub("", cell)], self.clock[limit])
         if (size := number(cell, self.mark)) is None or (bound := _typed(limit)) is None:
             raise InputError(
                 f"`where` has {quote(self.text)}, but {quote(cell)} cannot be compared with {quote(limit)}. "
                 "Compare two numbers, or two dates such as 2024-03-31."
             )
-        return _ORDERS[self.sign](size, bound)
+        return _SIGNS[self.sign](size, bound)
 
     def check(self, is_whole: bool = True) -> None:
         """A value that is nowhere in the column is most likely mistyped, and would silently keep or drop everything."""
         check_spellings({self.column: [cell for each in self.met.values() for cell in each]}, [self.column], self.merge)
-        if is_whole and self.sign not in _ORDERS and (unmet := [v for v in self.values if v and v not in self.met]):
+        if is_whole and self.sign not in _SIGNS and (unmet := [v for v in self.values if v and v not in self.met]):
             held = f" It holds {listing(filter(None, self.verdicts))}." * any(self.verdicts)
             raise InputError(f"`where` names {quote(unmet[0])}, which is not in the column {quote(self.column)}.{held}")
 
@@ -106,10 +108,7 @@ def _has_day_first(column: str, cells: list[str], options: ReadOptions) -> bool:
     dates = [cell for cell in set(cells) if kind_of(cell) is Kind.DATE]
     by_day, by_month = ([clock[date] for date in dates] for clock in (Clock(True), Clock(False)))
     if options.date_order is None and by_day != by_month and np.inf not in (*by_day, *by_month):
-        offers = [
-            Offer(label=f"The {part} comes first", options={"date_order": f"{part}_first"}) for part in ("day", "month")
-        ]
-        raise Question(f"The dates in {quote(column)} can be read either way round. Set `date_order`.", offers)
+        raise Question(f"The dates in {quote(column)} can be read either way round. Set `date_order`.", [*ORDERS])
     return np.inf not in by_day and options.date_order != "month_first"
 
 
@@ -231,11 +230,11 @@ def _loaded(rows: _Rows, intake: Intake) -> Tally:
     for _, condition in tests:
         # Of several files, any one may hold a value.
         condition.check(is_whole=not intake.is_one_of_several)
-        intake.obeyed |= {f"met {condition.text} {value}" for value in condition.met} | {f"where {condition.text}"}
+        intake.met[condition.text] = set(condition.met)
     if not rows.kept:
         raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
     if rows.dropped:
-        intake.leave_out(f"{counted(rows.dropped, 'row')} outside {listing(each.text for _, each in tests)}")
+        intake.leave_out(f"{counted(rows.dropped, 'rows')} outside {listing(each.text for _, each in tests)}")
     if pool and reading.sample is not None:
         # Under their own names, by which the metadata know them.
         tally = replace(tally, samples=[name or "(no sample)" for name in tally.metadata[table[reading.sample].title]])
@@ -259,11 +258,11 @@ def kept(tally: Tally, intake: Intake) -> Tally:
     intake.obeyed |= {"where", "pool_by", "merge_spellings"}
     spelled = {name: with_one_spelling(values, options.merge_spellings) for name, values in tally.metadata.items()}
     tally, keep = replace(tally, metadata=spelled), np.ones(len(tally.samples), dtype=bool)
-    on_samples = [text for text in options.where if f"where {text}" not in intake.obeyed]
+    on_samples = [text for text in options.where if text not in intake.met]
     for text in options.where:
         values = _column(_parts(text)[0], "where", tally, intake)[1] if text in on_samples else []
         condition = Condition.of(text, values, options)
-        condition.met = {value: {} for value in condition.values if f"met {text} {value}" in intake.obeyed}
+        condition.met = {value: {} for value in intake.met.get(text, ())}
         keep &= [condition.holds(value or "") for value in values] or True
         condition.check()
     if keep.all():
@@ -271,7 +270,7 @@ def kept(tally: Tally, intake: Intake) -> Tally:
     texts = listing(on_samples)
     if not keep.any():
         raise InputError(f"No sample meets {texts}. Change `where`.")
-    intake.leave_out(f"{counted(int((~keep).sum()), 'sample')} outside {texts}")
+    intake.leave_out(f"{counted(int((~keep).sum()), 'samples')} outside {texts}")
     rest = tally.without_samples(np.flatnonzero(~keep).tolist())
     _note_only(set(rest.samples), intake)
     return replace(
@@ -302,7 +301,7 @@ def pooled(tally: Tally, intake: Intake) -> Tally:
     if lacking := [row for row, key in enumerate(keys) if None in key]:
         if len(lacking) == len(keys):
             raise InputError(f"No sample has a value in {listing(columns)}. Change `pool_by`.")
-        intake.leave_out(f"{counted(len(lacking), 'sample')} with no value in {listing(columns)}")
+        intake.leave_out(f"{counted(len(lacking), 'samples')} with no value in {listing(columns)}")
         tally = tally.without_samples(lacking)
     pools = Codes()
     codes = pools.of([" / ".join(map(str, key)) for key in keys if None not in key])
@@ -320,3 +319,27 @@ def _shared(values: Values, codes: Sequence[int]) -> list[str | None] | None:
     own: dict[int, str | None] = {}
     agree = all(own.setdefault(code, value) == value for code, value in zip(codes, values, strict=True))
     return list(own.values()) if agree else None
+
+
+def without_rows(grid: Grid, intake: Intake) -> Grid:
+    """Less those that `skip_rows` names, before anything is judged by them."""
+    if not (entries := list(dict.fromkeys(map(str.strip, intake.options.skip_rows)))):
+        return grid
+    runs = {entry: re.fullmatch(r"([0-9]{1,15})(?: ?([-–]) ?([0-9]{0,15}))?", entry) for entry in entries}
+    spans = {entry: (int(run[1]), int(run[3] or 0 if run[2] else run[1]) or inf) for entry, run in runs.items() if run}
+    texts = {entry.casefold(): entry for entry, run in runs.items() if not run}
+    unmet = set(entries)
+
+    def is_named(line: int, cells: list[str]) -> bool:
+        met = {entry for entry, (first, last) in spans.items() if first <= line <= last}
+        met.update(texts[text] for cell in cells if texts and (text := spell(cell).casefold()) in texts)
+        unmet.difference_update(met)
+        return bool(met)
+
+    rest = grid.without(is_named)
+    # A mistyped entry would silently leave out nothing.
+    if not any(not unmet for _ in rest.chunks()) and not intake.is_one_of_several:
+        raise InputError(f"`skip_rows` names {listing(sorted(unmet))}, which no row has as its number or in a cell.")
+    intake.obeyed.add("skip_rows")
+    intake.leave_out(f"the rows {listing(entries)}, as asked")
+    return rest

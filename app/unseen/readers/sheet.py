@@ -170,11 +170,7 @@ def grids_in(value: Any, option: str, intake: Intake, sheet: str | None = None) 
 
 def _from_text(text: Text, intake: Intake) -> Any:
     if values.STARTS_LIKE_JSON.match(text.start):
-        content = bytearray()
-        for block in text.blocks():
-            content += block.encode()
-            intake.check_size(len(content), loaded=True)
-        return values.parse(content, intake.limits)
+        return values.parse_text(text, intake)
     # QIIME 2's rows may be of any length, so their header alone shows the separator.
     if any("\t" in line and is_id(line.split("\t")[0]) for line in text.start.split("\n")):
         return delimited(text, "\t")

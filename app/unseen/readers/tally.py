@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from unseen.data import CountTable
 from unseen.readers.dates import DAY
 from unseen.readers.intake import Intake
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Flags, Floats, Integers
 from unseen.stats.timeline import Timeline
 
 # Joins the levels of a path that came in several columns or nested keys. No label holds it by accident.
@@ -21,7 +21,6 @@ LEVEL = " \u203a "
 # A timeline longer than this has its steps merged into blocks, of which there are at most MAX_BLOCKS.
 MAX_ENTRIES = 6_000_000
 MAX_BLOCKS = 4096
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)

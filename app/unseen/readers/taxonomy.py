@@ -8,9 +8,10 @@ import numpy as np
 
 from unseen.data import Taxonomy
 from unseen.errors import InputError
-from unseen.readers.account import counted, listing, quote
+from unseen.readers.account import listing, quote
 from unseen.readers.intake import Intake
 from unseen.readers.tally import LEVEL, Tally
+from unseen.rounding import counted
 from unseen.stats.table import Integers
 
 SEPARATORS = (LEVEL, ";", "/", " > ", "|", "\\")
@@ -126,7 +127,7 @@ def at_rank(tally: Tally, intake: Intake) -> Tally:
         raise InputError(f"No category has a name at the rank {quote(rank)}. Choose a broader `rank`.")
     if lost := tally.sums()[codes < 0].sum():
         noun = intake.account.items_name or "items"
-        intake.leave_out(f"{counted(lost, noun.removesuffix('s'), noun)} not assigned to any {rank}")
+        intake.leave_out(f"{counted(lost, noun)} not assigned to any {rank}")
     intake.describe(f"Categories were added up by {rank}.")
     intake.account.categories_name = plural(rank)
     return replace(tally.regrouped(codes), labels=paths, taxonomy=Taxonomy(paths, taxonomy.separator, names[:depth]))

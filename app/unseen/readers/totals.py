@@ -7,11 +7,12 @@ from itertools import compress
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.errors import Offer, Question
-from unseen.readers.account import counted, listing, quote
+from unseen.errors import Question, answers
+from unseen.readers.account import listing, quote
 from unseen.readers.intake import Intake
 from unseen.readers.tally import Tally
 from unseen.readers.vocabulary import PLAIN_TOTAL, TOTAL
+from unseen.rounding import counted
 from unseen.stats.table import Floats
 
 _OTHER_TOTALS = (
@@ -94,10 +95,7 @@ def _unnamed_total(labels: list[str] | None, counts: csr_array, tally: Tally, in
     name = quote(labels[top]) if labels else f"The last number, {sums[top]:,.0f},"
     raise Question(
         f"{name} equals the sum of all the others, so it may be their total. Set `keep_totals`.",
-        [
-            Offer(label="It is a total: leave it out", options={"keep_totals": False}),
-            Offer(label="It is no total: count it", options={"keep_totals": True}),
-        ],
+        answers("keep_totals", {False: "It is a total: leave it out", True: "It is no total: count it"}),
     )
 
 
@@ -151,7 +149,7 @@ def _check_grand_total(
             raise Question(
                 f"The rows add up to twice {quote(label)}, so groups seem to be listed among their members, as in a "
                 "pivot table. Remove the groups' rows, or give the groups a column of their own.",
-                [Offer(label="Count every row", options={"keep_totals": True})],
+                answers("keep_totals", {True: "Count every row"}),
             )
         spare = sums[_unclassified(labels[:EDGE_ROWS], _UNCLASSIFIED)].sum()
         meant = PLAIN_TOTAL.fullmatch(label) and (row in found or label[0].isupper())
@@ -191,7 +189,7 @@ def without_unclassified(tally: Tally, intake: Intake) -> Tally:
     intake.offer(f"{'Leave out' if keep else 'Count'} {listing(names, 2)}", keep_unclassified=not keep)
     if keep:
         return tally
-    intake.leave_out(f"{counted(sums[rows].sum(), 'item')} under {listing(names)}")
+    intake.leave_out(f"{counted(sums[rows].sum(), 'items')} under {listing(names)}")
     rest = tally.without_categories(rows)
     # A row of totals under records names neither a category nor a sample.
     strays = [row for row in np.flatnonzero(rest.sample_sizes() == 0).tolist() if rest.samples[row] == "(no sample)"]

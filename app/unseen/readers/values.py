@@ -20,6 +20,7 @@ from unseen.readers.options import ReadOptions
 from unseen.readers.profile import Stated, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally
+from unseen.readers.text import Text
 
 KEYS = ("counts", "frequencies", "samples")
 # In memory, a key or a list takes about as much as this many numbers.
@@ -60,6 +61,14 @@ def parse(content: bytes | bytearray, limits: Limits) -> Any:
         nodes = (node.values() if type(node) is dict else node for node in level if type(node) in (list, dict))
         level = [child for node in nodes for child in node]
     return documents[0] if len(documents) == 1 else documents
+
+
+def parse_text(text: Text, intake: Intake) -> Any:
+    content = bytearray()
+    for block in text.blocks():
+        content += block.encode()
+        intake.check_size(len(content), loaded=True)
+    return parse(content, intake.limits)
 
 
 def _adding_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -112,12 +121,9 @@ def from_request(body: Any, intake: Intake) -> Stated:
             "Send a JSON object with exactly one of `counts` (a list, or label to count), `frequencies` "
             f"([[count, categories], ...]) and `samples` (name to counts). This has {len(given) or 'none'}."
         )
-    values = body[given[0]]
-    return (
-        {"counts": from_counts, "frequencies": from_pairs}[given[0]](values)
-        if given != ["samples"]
-        else from_samples(values, intake)
-    )
+    if given == ["samples"]:
+        return from_samples(body["samples"], intake)
+    return from_counts(body["counts"]) if given == ["counts"] else from_pairs(body["frequencies"])
 
 
 def from_counts(values: Any) -> Stated:

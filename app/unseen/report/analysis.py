@@ -12,7 +12,6 @@ from markupsafe import Markup
 from unseen.analysis.forecast.result import Plan
 from unseen.analysis.options import Effort, Questions, known_keywords, parse_options
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import counted
 from unseen.errors import InputError
 from unseen.report import files, pictures, text, tidy
 from unseen.report.cautions import for_a_script
@@ -22,7 +21,8 @@ from unseen.report.page import Page
 from unseen.report.plans import answered, asked_replies
 from unseen.report.sections.composition import what_was_counted
 from unseen.report.sections.samples import pages
-from unseen.report.table import Table
+from unseen.report.table import Table, csv_blocks
+from unseen.rounding import counted
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure as PlotlyFigure
@@ -110,7 +110,7 @@ class Analysis(Result):
             return
         rows = tidy.rows_of(self, table or tidy.main_table(self))
         with Path(path).open("wb") as file:
-            file.writelines(files.csv_blocks(rows))
+            file.writelines(csv_blocks(rows))
 
     def to_excel(self, path: StrPath) -> None:
         """Write the tidy tables as the sheets of an .xlsx workbook."""

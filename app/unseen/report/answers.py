@@ -5,34 +5,34 @@ from dataclasses import replace
 
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
-from unseen.figures.figure import capital
-from unseen.report.page import KeyFigure, Statement, Terms, messages
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import KeyFigure, Statement, messages
 from unseen.report.plans import roughly, times_seen
 from unseen.report.sections import days
 from unseen.report.sections.forecast import shown_forecasts
 from unseen.report.sections.shape import verdict
-from unseen.report.table import Format, span
 from unseen.results import Interval
+from unseen.rounding import about_count, about_counted, about_total, chance, counted, percent, singular
 
 MOST_SIZES_IN_SENTENCES = 3
 # A number whose limits are further apart than this factor is not worth a sentence.
 VAGUEST = 100
+UNSTEADY = ["unsteady_total"]
 
 
 def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[KeyFigure]:
     """What was seen, how complete that is, what more would add, and what may exist in all."""
-    categories, once = terms.words.categories, _seen_once(sample)
-    found_in = counted(sample.units, _units(sample)) if sample.units else counted(sample.n, terms.words.items)
+    categories, once = terms.categories, _seen_once(sample)
+    found_in = counted(sample.units, _units(sample)) if sample.units else counted(sample.n, terms.items)
     figures = [KeyFigure("Seen", counted(sample.k, categories), meaning=f"In {found_in}{once}.")]
     if sample.n == 0:
         return figures
     # The question on filters stands above the figures, and says the same.
-    doubts = messages([note for note in sample.notes if note.code not in ("no_singletons", "maybe_filtered")], None)
+    doubts = messages(sample.notes, None, but=["no_singletons", "maybe_filtered"])
     if coverage := sample.headline.coverage:
         meaning = capital(_meaning(sample, coverage, terms)) + "."
         figures.append(
-            KeyFigure("Sample coverage", percent(coverage.estimate), _limits(coverage, terms, percent), meaning, doubts)
+            KeyFigure("Sample coverage", percent(coverage.estimate), terms.range(coverage, percent), meaning, doubts)
         )
     else:
         meaning = _unrecorded(sample, terms) or f"It is judged by the rare {categories}."
@@ -46,7 +46,7 @@ def key_figures(sample: SampleResult, terms: Terms, asked: list[int]) -> list[Ke
             new, meaning = soon.new_categories, f"In the next {days.period(soon.days)}, at the recent pace."
         doubts = _forecast_doubts(sample, forecast)
         label = f"More {forecast.fit.items if len(forecasts) > 1 else 'effort'} would add"
-        limits = f"upper limit of the {terms.interval}" if _is_open(new, forecast) else _limits(new, terms)
+        limits = f"upper limit of the {terms.interval}" if _is_open(new, forecast) else terms.range(new)
         figures.append(KeyFigure(label, _new(new, forecast), limits, meaning, doubts, is_gain=True))
     if sample.withheld and not forecasts:
         figures.append(
@@ -114,14 +114,14 @@ def _at_least(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterato
     for each in forecast.at_least[:MOST_SIZES_IN_SENTENCES]:
         first, often = each.predictions[0], times_seen(each.times, forecast.fit.items * (forecast.effort == "samples"))
         after = f"{terms.limits(first.categories)} would have been {often}, against {each.observed:,} now."
-        total = roughly(first.categories.estimate, terms.words.categories)
+        total = roughly(first.categories.estimate, terms.categories)
         yield Statement(f"After {_further(sample, forecast, first.additional)}, ", total, after)
 
 
 def _forecast_doubts(sample: SampleResult, forecast: Forecast) -> list[str]:
     """A doubt about a far size stands with the table that shows it."""
     part = "more_samples" if forecast is sample.more_samples else "forecast"
-    doubts = messages([note for note in sample.notes if note.code != "far_forecast"], part)
+    doubts = messages(sample.notes, part, but=["far_forecast"])
     if forecast is sample.more_samples and sample.withheld:
         doubts.append(f"This counts only the {forecast.fit.categories} that would pass any filter put on these.")
     checks = [forecast.order.check] if forecast.order and forecast.order.used else [forecast.check, forecast.far_check]
@@ -175,7 +175,7 @@ def _unrecorded(sample: SampleResult, terms: Terms) -> str:
     if lost and 1 <= lost.estimate <= (lost.upper or 0) <= VAGUEST * max(lost.lower or 0, 1):
         return (
             "The higher counts suggest that about "
-            f"{_whole(lost.estimate, terms.words.categories)} were seen just once{terms.limits(lost)}."
+            f"{_whole(lost.estimate, terms.categories)} were seen just once{terms.limits(lost)}."
         )
     return ""
 
@@ -200,24 +200,21 @@ def _lower_bound(sample: SampleResult) -> tuple[Interval, str] | None:
     )
 
 
-def _unsteady(sample: SampleResult) -> list[str]:
-    return [note.message for note in sample.notes if note.code == "unsteady_total"]
-
-
 def _total_figure(sample: SampleResult, terms: Terms) -> Iterator[KeyFigure]:
-    categories = terms.words.categories
+    categories = terms.categories
     if tree := _tree(sample):
         empty, trust = tree
         meaning = f"{capital(categories)} that a model of random categorization expects to exist unseen. {trust}"
         yield KeyFigure("Empty in the random tree", _whole(empty, categories), "", meaning)
     elif bound := _lower_bound(sample):
         total = f"{about_total(bound[0].estimate, sample.k)} {categories}"
-        limits = _limits(bound[0], terms, lambda value: about_total(value, sample.k))
-        yield KeyFigure("In all, at least", total, limits, f"By {bound[1]}, a lower bound.", _unsteady(sample))
+        limits = terms.range(bound[0], lambda value: about_total(value, sample.k))
+        doubts = messages(sample.notes, "diversity", only=UNSTEADY)
+        yield KeyFigure("In all, at least", total, limits, f"By {bound[1]}, a lower bound.", doubts)
 
 
 def _totals(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
-    categories, sentences = terms.words.categories, []
+    categories, sentences = terms.categories, []
     if bound := _lower_bound(sample):
         total = about_total(bound[0].estimate, sample.k)
         sentences.append(f"In all there are probably at least {total} {categories} ({bound[1]}, a lower bound).")
@@ -227,12 +224,7 @@ def _totals(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
             f"The random tree, a model of random categorization, expects {empty} to exist than were seen. {tree[1]}"
         )
     if sentences:
-        yield Statement(" ".join(sentences), doubts=_unsteady(sample) if bound else [])
-
-
-def _limits(interval: Interval, terms: Terms, show: Format = about_count) -> str:
-    text = span(interval, show)
-    return text and f"{terms.interval} {text}"
+        yield Statement(" ".join(sentences), doubts=messages(sample.notes, "diversity", only=UNSTEADY) if bound else [])
 
 
 def _is_open(new: Interval, forecast: Forecast) -> bool:

@@ -1,8 +1,9 @@
 """The words of the notes on the data themselves."""
 
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import percent, singular
-from unseen.report.page import Question, Terms, Wordings
+from unseen.figures.terms import Terms
+from unseen.report.page import Question, Wordings
+from unseen.rounding import percent, singular
 
 
 def filter_question(result: Result) -> Question | None:
@@ -13,7 +14,7 @@ def filter_question(result: Result) -> Question | None:
 def _question(
     terms: Terms, lowest: int, once: int, twice: int, top: int | None, presences: bool, reads: bool
 ) -> Question:
-    categories = terms.words.categories
+    categories = terms.categories
     if top:
         sign = f"There are exactly {top:,} {categories}, as in a list of the commonest."
     elif once:
@@ -45,33 +46,33 @@ def _cause(sequences: bool) -> str:
 NOTES: Wordings = {
     "filter_question": lambda terms, **values: for_a_script(_question(terms, **values)),
     "no_singletons": lambda terms, sequences: (
-        f"There are no singletons: either few {terms.words.categories} are unseen, or the rare ones were filtered out "
+        f"There are no singletons: either few {terms.categories} are unseen, or the rare ones were filtered out "
         f"by {_cause(sequences)}."
     ),
     "maybe_filtered": lambda terms, sequences: (
-        f"Rare {terms.words.categories} may have been filtered out of the table by {_cause(sequences)}."
+        f"Rare {terms.categories} may have been filtered out of the table by {_cause(sequences)}."
     ),
     "min_count": lambda terms, least: (
-        f"As asked, {'singletons' if least == 2 else f'rare {terms.words.categories}'} are taken as not recorded, "
+        f"As asked, {'singletons' if least == 2 else f'rare {terms.categories}'} are taken as not recorded, "
         "so no coverage is given."
     ),
     "one_category": lambda terms: (
-        f"All the {terms.words.items} are of one kind, which says little of other {terms.words.categories}."
+        f"All the {terms.items} are of one kind, which says little of other {terms.categories}."
     ),
     "nearly_all_singletons": lambda terms, every: (
-        f"{'All' if every else 'Nearly all'} {terms.words.categories} were seen only once, so nearly every further "
-        f"{singular(terms.words.items)} will be new and only a short-range forecast is firm. "
+        f"{'All' if every else 'Nearly all'} {terms.categories} were seen only once, so nearly every further "
+        f"{singular(terms.items)} will be new and only a short-range forecast is firm. "
         "Were duplicates already removed? If so, use the counts from before that step."
     ),
     "many_singletons": lambda terms, sequences: (
-        f"Far more {terms.words.categories} were seen once than the other counts imply. If these may be errors, such "
+        f"Far more {terms.categories} were seen once than the other counts imply. If these may be errors, such "
         f"as {'misreads' if sequences else 'typing slips'}, set the minimum count to 2 to see the forecast with and "
         "without them."
     ),
     "small_sample": lambda terms, n, share, no_rare: (
         f"The sample is small (n = {n})."
-        + (f" No rare {terms.words.categories} were seen, but that proves little." if no_rare else "")
-        + f" Any one {singular(terms.words.categories)} that makes up {percent(share)} of "
-        f"all {terms.words.items} would be missed 1 time in 20."
+        + (f" No rare {terms.categories} were seen, but that proves little." if no_rare else "")
+        + f" Any one {singular(terms.categories)} that makes up {percent(share)} of "
+        f"all {terms.items} would be missed 1 time in 20."
     ),
 }

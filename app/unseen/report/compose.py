@@ -6,15 +6,12 @@ from dataclasses import replace
 from unseen.analysis.groups.columns import gradient_columns, group_columns, tested
 from unseen.analysis.libraries import are_libraries
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about_count, about_total, counted
-from unseen.analysis.shape.result import TreePrediction
-from unseen.figures.shape import depth_law
+from unseen.figures.terms import Terms
 from unseen.report import plans, tidy
 from unseen.report.answers import key_figures, progress_answers, sample_answers
 from unseen.report.cautions import filter_question
-from unseen.report.methods import methods
-from unseen.report.page import Fold, KeyFigure, Page, Section, Statement, Terms
-from unseen.report.references import references
+from unseen.report.methods import methods, references
+from unseen.report.page import KeyFigure, Page, Section
 from unseen.report.sections import (
     composition,
     days,
@@ -67,20 +64,6 @@ def sample_page(result: Result, key: str, sample: SampleResult) -> Page:
     title, called = ("All samples pooled", "The pool") if key == "pool" else (sample.name, "The sample")
     subject = ", ".join(filter(None, [result.input.filename, title.lower() if key == "pool" else f"sample {title}"]))
     return _finished(result, replace(_of_sample(result, sample, title, called), key=key, subject=subject))
-
-
-def tree_page(tree: TreePrediction) -> Page:
-    terms = Terms()
-    given = f"{counted(tree.n, 'items')} in {counted(tree.k, 'categories')}"
-    answer = Statement(f"The random tree has no finite size for {given}.", doubts=tree.notes)
-    if tree.q is not None and tree.unseen is not None:
-        before = f"For {given}, the random tree has about {about_total(tree.q, tree.k)} categories, of which "
-        answer = Statement(before, f"{about_count(tree.unseen)} are empty", ".", tree.notes)
-    details = Fold(
-        "The tree in numbers", [shape.summary(tree, terms.words), *([depth_law(tree.depth)] if tree.depth else [])]
-    )
-    blocks = [shape.explanation(terms.words), *shape.pictures(tree, terms.words, terms.level), details]
-    return Page(given, [answer], [Section("shape", "Shape", "The shape it expects", blocks)])
 
 
 def _could_be_blocks(values: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """A whole result as one file."""
 
-import codecs
 import hashlib
 import io
 from base64 import b64encode
@@ -17,16 +16,16 @@ from unseen.analysis.decide import replanned
 from unseen.analysis.libraries import extend_at_least
 from unseen.analysis.options import Questions
 from unseen.analysis.results import Result
-from unseen.report import references, tidy
+from unseen.report import tidy
 from unseen.report.assets import STATIC, plotly_js
 from unseen.report.compose import main_page, sample_page
-from unseen.report.methods import methods
+from unseen.report.methods import bibtex_of, methods
 from unseen.report.multiqc import multiqc
 from unseen.report.notes import worded
 from unseen.report.page import Page
 from unseen.report.plans import answered, stored_plan
 from unseen.report.sections import samples
-from unseen.report.table import Rows, csv_lines
+from unseen.report.table import csv_blocks
 
 # The offline file may run its own scripts, and reach nothing.
 OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data: blob:"
@@ -34,7 +33,6 @@ OFFLINE_POLICY = "default-src 'none'; script-src {hashes}; style-src 'unsafe-inl
 MOST_OFFLINE_PAGES = 100
 # And past this many, only the first rows of its tables.
 MOST_OFFLINE_ROWS = 2000
-ROWS_AT_ONCE = 200
 # A larger workbook would be slow to write and to open. A table that does not fit is left to the CSV files.
 MOST_WORKBOOK_CELLS = 1_000_000
 MOST_SHEET_COLUMNS = 2**14
@@ -82,17 +80,6 @@ def offline_file(pages: Sequence[Page], result: Result | None = None) -> str:
     )
 
 
-def csv_text(rows: Rows) -> Iterator[str]:
-    """In pieces, so that a long table is never held whole."""
-    while batch := list(islice(rows, ROWS_AT_ONCE)):
-        yield csv_lines(batch)
-
-
-def csv_blocks(rows: Rows) -> Iterator[bytes]:
-    # Excel needs the byte order mark to read UTF-8.
-    return codecs.iterencode(csv_text(rows), "utf-8-sig")
-
-
 def zipped(tables: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
     """A zip of these tables' CSV, in blocks as it is written."""
     out = io.BytesIO()
@@ -138,7 +125,7 @@ def workbook(result: Result) -> bytes:
 
 def bibtex(result: Result) -> bytes:
     """Of the works that the main page's methods cite."""
-    return references.bibtex(methods(result, None if len(result.samples) > 1 else result.samples[0])).encode()
+    return bibtex_of(methods(result)).encode()
 
 
 # Each file by the end of its address. A tidy table's is tables/NAME.csv.

@@ -14,14 +14,14 @@ from markupsafe import Markup, escape
 from unseen import __version__
 from unseen.analysis.needs import served
 from unseen.analysis.options import Options
-from unseen.analysis.rounding import counted
 from unseen.errors import Role
 from unseen.figures.figure import Figure
 from unseen.readers.options import ReadOptions
 from unseen.report import form
 from unseen.report.assets import STATIC, TEMPLATES, plotly_js
 from unseen.report.page import View, exhibits_in
-from unseen.report.table import PAGE_ROWS, Table, exact, to_csv
+from unseen.report.table import PAGE_ROWS, Table, to_csv
+from unseen.rounding import counted, exact
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from collections import Counter
 from html import escape
 
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import percent
 from unseen.data import ONLY_SAMPLE
 from unseen.errors import InputError
+from unseen.figures.terms import Terms
 from unseen.readers.combine import stem_of
-from unseen.report.page import Terms
 from unseen.report.sections import libraries
-from unseen.report.table import exact, span
 from unseen.results import Interval
+from unseen.rounding import exact, percent, span
 
 COUNT, SHARE = {"format": "{:,.0f}"}, {"format": "{:,.1f}", "suffix": "%", "min": 0, "max": 100, "scale": "OrRd"}
 # MultiQC cuts a name at the first ending that it knows. This is wider than its list, which grows with each release.

@@ -1,9 +1,10 @@
 """Puts a finished result into words: each note's message, and the answer sentences."""
 
 from unseen.analysis.results import Result
+from unseen.figures.terms import Terms
 from unseen.report import cautions
 from unseen.report.compose import main_page
-from unseen.report.page import Terms, Wordings, joined
+from unseen.report.page import Wordings, joined
 from unseen.report.plans import asked_replies, stored_plan, worded_plan
 from unseen.report.sections import comparison, days, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
 from unseen.results import Note
@@ -13,9 +14,9 @@ ANY_PART: Wordings = {
     "part_failed": lambda terms, reason: f"This part could not be computed: {reason}. The rest stands.",
     "unanswered": lambda terms, options: (
         f"There is no answer to {joined([f'`{name}`' for name in options])}, since a forecast rests on the rare "
-        f"{terms.words.categories}, and those may have been removed."
+        f"{terms.categories}, and those may have been removed."
     ),
-    "empty_sample": lambda terms: f"This sample has no {terms.words.items}, so nothing can be estimated from it.",
+    "empty_sample": lambda terms: f"This sample has no {terms.items}, so nothing can be estimated from it.",
 }
 # The words of each part's own notes. Those on the data themselves belong to no part.
 OF_PART: dict[str | None, Wordings] = {

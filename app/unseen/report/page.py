@@ -7,11 +7,10 @@ from typing import Self
 
 from unseen.analysis.forecast.prediction import StoredFit
 from unseen.analysis.options import Questions
-from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about_count
-from unseen.figures.figure import Figure, Words
-from unseen.report.table import Format, Table, span
-from unseen.results import Interval, Note
+from unseen.analysis.results import SampleResult
+from unseen.figures.figure import Figure
+from unseen.report.table import Table
+from unseen.results import Note
 
 AMOUNT = re.compile(r"((?:over |under |about )?\d[\d.,]*%?(?: to \d[\d.,]*%?)?)(?: (\D*))?", re.I)
 
@@ -180,27 +179,6 @@ class View:
         )
 
 
-@dataclass(frozen=True)
-class Terms:
-    """The user's nouns and level, for sentences."""
-
-    words: Words = field(default_factory=Words)
-    level: float = 0.95
-
-    @classmethod
-    def of(cls, result: Result) -> "Terms":
-        return cls(Words(result.items, result.categories), result.options.level)
-
-    @property
-    def interval(self) -> str:
-        return f"{self.level * 100:g}% interval"
-
-    def limits(self, interval: Interval, show: Format = about_count) -> str:
-        """Such as ' (95% interval 271 to 342)'."""
-        text = span(interval, show)
-        return f" ({self.interval} {text})" if text else ""
-
-
 # A note's code to the function that words it, given the user's terms and then the note's values by name.
 Wordings = dict[str, Callable[..., str]]
 
@@ -209,8 +187,12 @@ def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def messages(notes: Sequence[Note], part: str | None) -> list[str]:
-    return list(dict.fromkeys(note.message for note in notes if note.part == part))
+def messages(
+    notes: Sequence[Note], part: str | None, *, only: Container[str] = (), but: Container[str] = ()
+) -> list[str]:
+    """Of a part's notes, which may be chosen by their codes."""
+    own = (note for note in notes if note.part == part and note.code not in but and (note.code in only or not only))
+    return list(dict.fromkeys(note.message for note in own))
 
 
 def exhibits_in(blocks: Sequence[Block]) -> Iterator[Figure | Table]:

@@ -15,9 +15,10 @@ from unseen.analysis.results import Result
 from unseen.errors import InputError
 from unseen.figures import libraries
 from unseen.figures.figure import PRINT_WIDTH_MM, SCREEN_DPI, Figure, plain
+from unseen.figures.terms import Terms
 from unseen.report.assets import plotly_js
 from unseen.report.files import offline_file
-from unseen.report.page import Page, Section, Terms
+from unseen.report.page import Page, Section
 
 Format = Literal["json", "html", "svg", "png", "pdf"]
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -36,8 +37,8 @@ def gallery(page: Page, result: Result) -> Page:
     if "forecasts" in found:
         found["forecast"] = found.pop("forecasts")
     elif len(shown) > 1 or "forecast" not in found:
-        found["forecast"] = libraries.forecasts(shown, terms.words, terms.level)
-    found = {"samples": libraries.sizes(shown, terms.words), **found}
+        found["forecast"] = libraries.forecasts(shown, terms)
+    found = {"samples": libraries.sizes(shown, terms), **found}
     return _page_of(page, [replace(figure, name=name) for name, figure in found.items()])
 
 

@@ -9,11 +9,10 @@ from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.options import Effort, Questions, parse_options
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about, about_count, about_counted, about_percent, chance, counted, singular
 from unseen.analysis.units import laid_over
-from unseen.figures.figure import capital
-from unseen.report.page import Terms
+from unseen.figures.terms import Terms, capital
 from unseen.results import Interval
+from unseen.rounding import about, about_count, about_counted, about_percent, chance, counted, singular
 from unseen.stats.forecast.projection import HORIZON
 
 OUT_OF_RANGE = f"{HORIZON:,.0f} times the effort so far, where the forecast ends"

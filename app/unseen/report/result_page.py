@@ -1,19 +1,23 @@
 """A served result: its tabs and their addresses, and the planner's replies to what the address asks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
+from unseen.analysis.decide import replanned
 from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import Result
 from unseen.errors import InputError
+from unseen.figures.terms import Terms
 from unseen.report import plans
-from unseen.report.asked import with_asked
 from unseen.report.form import Form
 from unseen.report.html import Site, render
-from unseen.report.page import Page, Section, View
-from unseen.report.sections import next_samples
+from unseen.report.page import Page, Section, View, exhibits_in
+from unseen.report.plans import later_questions
+from unseen.report.sections import days, forecast, next_samples
+from unseen.report.table import Table
 
 # Sections that stand on another's tab.
 SHARED_TABS = {
@@ -166,3 +170,15 @@ def _tabs(page: Page, has_planner: bool, can_group: bool, has_options: bool) -> 
     if has_options:
         tabs["options"] = "Options"
     return tabs | {"downloads": "Methods and downloads"}
+
+
+def with_asked(page: Page, result: Result, typed: Mapping[str, str]) -> Page:
+    """A question that is refused leaves the page as it is. The planner's form says why."""
+    if page.planned is None or "further" not in typed:
+        return page
+    with suppress(InputError):
+        sample = replanned(page.planned, later_questions(result, page.planned, typed), result.options.level)
+        sections = [section for part in (forecast, days) for section in part.sections(sample, Terms.of(result))]
+        tables = {each.name: each for part in sections for each in exhibits_in(part.blocks) if isinstance(each, Table)}
+        return page.with_tables(lambda table: tables.get(table.name, table))
+    return page

@@ -3,43 +3,26 @@
 `flat` gives those rows in full, for files and frames. A `Table` is a page's view of them: some columns, rounded.
 """
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self, cast
 
-from unseen.analysis.rounding import about
 from unseen.results import Interval
+from unseen.rounding import Format, about, exact, span
 
 Value = str | float | Interval | None
 # A header, then rows of text and numbers. A missing number is None, and missing text is empty.
 Rows = Iterator[Sequence[str | float | None]]
 Declared = Iterator[Sequence[Value]]
-Format = Callable[[Any], str]
-PAGE_ROWS = 50
+PAGE_ROWS, ROWS_AT_ONCE = 50, 200
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
-
-
-def exact(count: float) -> str:
-    return f"{count:,.0f}"
-
-
-def span(interval: Interval, show: Format) -> str:
-    """The limits alone, or nothing where there are none."""
-    match interval.lower, interval.upper:
-        case None, None:
-            return ""
-        case lower, None:
-            return f"at least {show(lower)}"
-        case None, upper:
-            return f"at most {show(upper)}"
-    # Limits that round alike say no more than the estimate.
-    low, high = show(interval.lower), show(interval.upper)
-    return "" if low == high else f"{low} to {high}"
 
 
 class Column(NamedTuple):
@@ -175,15 +158,20 @@ class _Blank(float):
     __repr__ = __str__
 
 
-def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
+def csv_blocks(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     # Excel needs the byte order mark to read UTF-8.
-    return csv_lines(rows).encode("utf-8-sig")
+    return codecs.iterencode(csv_text(rows), "utf-8-sig")
 
 
-def csv_lines(rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe.
+def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    return b"".join(csv_blocks(rows))
 
-    All text is quoted, so a spreadsheet that splits at semicolons cannot start a cell in the middle of a label.
+
+def csv_text(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """In pieces, so that a long table is never held whole.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. All text is quoted, so one that splits at
+    semicolons cannot start a cell in the middle of a label.
     """
 
     def field(value: object) -> object:
@@ -191,9 +179,10 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> str:
             return f"'{value}"
         return blank if value is None else value
 
-    out, blank = io.StringIO(), _Blank()
-    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(map(field, row) for row in rows)
-    return out.getvalue()
+    rows, blank = iter(rows), _Blank()
+    while batch := list(islice(rows, ROWS_AT_ONCE)):
+        csv.writer(out := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(map(field, row) for row in batch)
+        yield out.getvalue()
 
 
 def _rank(value: Value) -> tuple[float, str]:

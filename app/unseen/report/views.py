@@ -1,24 +1,23 @@
 """What a worker makes of a stored result when a page or a download is asked for. None means no such thing."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel
 
 from unseen.analysis.needs import passed_on
 from unseen.analysis.options import Options, Questions
 from unseen.analysis.results import Result
-from unseen.prediction import predict_tree
 from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 from unseen.report import files, pictures
-from unseen.report.asked import with_asked
-from unseen.report.compose import tree_page
 from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, View
 from unseen.report.plans import later_questions
+from unseen.report.result_page import with_asked
 from unseen.report.table import to_csv
+from unseen.report.tree import predict_tree, tree_page
 
 OUTLINE_ENTRIES = 5
 # The matrix of dissimilarities is one string.
@@ -74,15 +73,8 @@ def file_of(result: Result, path: str, asked: dict[str, Any]) -> bytes | None:
     return b"".join(files.blocks(result, path)) if path in files.WHOLE or path in files.paths(result) else None
 
 
-class SampleInput(NamedTuple):
-    source: Source
-    name: str
-    sequences: bool
-    options: dict[str, object]
-
-
-def input_of_sample(page: Page, result: Result) -> SampleInput | None:
-    """One sample's frequency table as a new input, with the options that still apply to it."""
+def input_of_sample(page: Page, result: Result) -> tuple[Source, str, dict[str, object]] | None:
+    """One sample's frequency table as a new input, with its name and the options that still apply to it."""
     sample = page.sample
     if sample is None or not sample.rests_on_frequencies or (result.hierarchy and not page.key):
         return None
@@ -91,9 +83,10 @@ def input_of_sample(page: Page, result: Result) -> SampleInput | None:
     if result.options.effort not in (None, "items"):
         options = {name: value for name, value in options.items() if name not in Questions.model_fields}
     options |= {"items_name": result.items, "categories_name": result.categories}
+    options |= {"kind": result.input.kind} if result.input.kind != "general" else {}
     content = json.dumps({"frequencies": sample.frequencies}).encode()
     source = Source(content, page.title if page.key else result.input.filename, "request")
-    return SampleInput(source, sample.name, result.sequences, options)
+    return source, sample.name, options
 
 
 def name_origin(result: Result, sample: str, filename: str) -> None:

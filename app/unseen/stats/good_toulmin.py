@@ -1,10 +1,10 @@
 """Estimators that assume no model: Turing's, and Good and Toulmin's. Throughout, t = m / n."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-from unseen.stats.table import Floats, FrequencyTable
+from unseen.stats.table import Flags, Floats, FrequencyTable
 
 
 def turing(table: FrequencyTable, times: int = 0) -> float:
@@ -34,7 +34,7 @@ def expected_new(table: FrequencyTable, m: ArrayLike) -> Floats:
     return np.asarray(sums(table, m)[0])
 
 
-def admissible(table: FrequencyTable, m: ArrayLike, values: Floats, *, most: ArrayLike) -> NDArray[np.bool_]:
+def admissible(table: FrequencyTable, m: ArrayLike, values: Floats, *, most: ArrayLike) -> Flags:
     """Whether these values of either sum can be used: m is at most n, and they lie between 0 and `most`.
 
     That is m for new categories, and 1 for a chance.

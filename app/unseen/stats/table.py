@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 # Keeps the working arrays small, however long a table is.
 ROWS_AT_ONCE = 2048
@@ -77,9 +78,9 @@ class FrequencyTable:
     def _running_total(self) -> Floats:
         return np.append(0.0, self.f.cumsum())
 
-    def sum(self, term: Callable[[Floats], Floats], first_row: int = 0) -> Floats:
+    def sum(self, term: Callable[[Floats], Floats]) -> Floats:
         """The sum over categories of term(count). `term` may put axes before the one that it is given."""
-        blocks = (slice(row, row + ROWS_AT_ONCE) for row in range(first_row, self.j.size, ROWS_AT_ONCE))
+        blocks = (slice(row, row + ROWS_AT_ONCE) for row in range(0, self.j.size, ROWS_AT_ONCE))
         return np.asarray(sum((term(self.j[rows]) @ self.f[rows] for rows in blocks), 0.0))
 
     def pairs(self) -> list[tuple[int, int]]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.stats.table import Integers
+from unseen.stats.table import Flags, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,7 @@ class Timeline:
     # Where there are several samples: the sample of each entry.
     sample: Integers | None = None
 
-    @classmethod
-    def of(cls, categories: Integers, sample: Integers | None = None) -> Self:
-        """From the category of each item, in order of arrival."""
-        return cls(np.arange(categories.size), categories, np.ones(categories.size, dtype=np.int64), sample=sample)
-
-    def select(self, entries: Integers | NDArray[np.bool_] | slice) -> Self:
+    def select(self, entries: Integers | Flags | slice) -> Self:
         """Some of the entries, as one sample's."""
         step, category, count = self.step[entries], self.category[entries], self.count[entries]
         return replace(self, step=step, category=category, count=count, sample=None)

@@ -12,8 +12,8 @@ from unseen.jobs.problems import RETRY_SOON, ProblemError
 from unseen.jobs.records import Keys, Ticket
 from unseen.jobs.service import Service
 from unseen.limits import MAX_ITEMS
-from unseen.prediction import predict_tree
 from unseen.report.plans import answered
+from unseen.report.tree import predict_tree
 from unseen.web.dependencies import TheService, link
 from unseen.web.documents import (
     ANY_REQUEST,

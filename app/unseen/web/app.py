@@ -3,18 +3,21 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from unseen import __version__
 from unseen.jobs.service import Service
 from unseen.report.assets import STATIC
 from unseen.settings import Settings
-from unseen.web import actions, api, downloads, figures, manual, pages, reference
+from unseen.web import api, downloads, figures, manual, pages
 from unseen.web.documents import complete_openapi
 from unseen.web.guard import Guard
 from unseen.web.problems import handle_errors
-from unseen.web.static import KeptFiles
+
+KEEP = "private, max-age=31536000, immutable"
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -38,7 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for module in (api, figures, reference, manual, pages, actions):
+    for module in (api, figures, manual, pages):
         app.include_router(module.router)
     for router in (api.questions_router, downloads.api_router, downloads.page_router, api.health_router):
         app.include_router(router)
@@ -49,3 +52,12 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=3)
     app.add_middleware(Guard, service=service)
     return app
+
+
+class KeptFiles(StaticFiles):
+    """They change only with a release. Pages add ?v=version to their addresses, so browsers may keep them."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = KEEP if scope["query_string"] else "private, no-cache"
+        return response

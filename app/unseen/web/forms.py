@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 
 from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
-from starlette.formparsers import MultiPartException
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from unseen.analysis.options import Options, parse_options
 from unseen.errors import InputError
@@ -19,7 +19,6 @@ from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, U
 from unseen.limits import MEGABYTE
 from unseen.report.form import LIST_OPTIONS
 from unseen.settings import Settings
-from unseen.web.multipart import FieldsTooLong, read_multipart
 
 JSON = "application/json"
 MULTIPART = "multipart/form-data"
@@ -116,8 +115,9 @@ async def _parsed(request: Request) -> FormData:
         return FormData([*pairs])
     if media_type(request) != MULTIPART:
         raise ProblemError(415, f"Send the data as {MULTIPART} with a `file`, or as {JSON}.")
+    limits = {"max_files": MOST_FILES, "max_fields": MOST_FIELDS, "max_part_size": most}
     try:
-        return await read_multipart(request, MOST_FILES, MOST_FIELDS, most)
+        return await _Parser(request.headers, request.stream(), **limits).parse()
     except FieldsTooLong:
         raise too_long from None
     except MultiPartException as error:
@@ -187,3 +187,23 @@ def _base_name(filename: str) -> str:
 def _settings(request: Request) -> Settings:
     settings: Settings = request.app.state.service.settings
     return settings
+
+
+class FieldsTooLong(MultiPartException):
+    """One field is over the limit, or all of them together are, with room for the options."""
+
+
+class _Parser(MultiPartParser):
+    """A multipart form in little memory, however many files and fields it has."""
+
+    # Each file is held in memory up to this size, and a form may have a thousand.
+    spool_max_size = 2**14
+    _field_bytes = 0
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        if self._current_part.file is None:
+            self._field_bytes += end - start
+            own = len(self._current_part.data) + end - start
+            if max(own, self._field_bytes - MOST_OPTION_BYTES) > self.max_part_size:
+                raise FieldsTooLong("The fields are too long.")
+        super().on_part_data(data, start, end)

@@ -8,8 +8,8 @@ import numpy as np
 from unseen.analysis.context import Context
 from unseen.analysis.groups import columns
 from unseen.analysis.needs import can_match
-from unseen.analysis.rounding import counted
 from unseen.data import CountTable, Sample
+from unseen.rounding import counted
 from unseen.stats.diversity.chao import discovery_rate, missing_share, unseen
 from unseen.stats.study.depth import common_depth, fair_depth
 from unseen.stats.study.dissimilarity import bray_curtis_seconds

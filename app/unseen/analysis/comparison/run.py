@@ -12,8 +12,8 @@ from unseen.analysis.diversity.result import HillNumbers
 from unseen.analysis.diversity.run import intervals
 from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError
-from unseen.analysis.rounding import counted
 from unseen.data import CountTable, Sample
+from unseen.rounding import counted
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.intervals import Estimates, difference

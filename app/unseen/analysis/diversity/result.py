@@ -6,6 +6,8 @@ from pydantic import Field
 
 from unseen.results import Band, Interval, Model
 
+ORDERS = ("q0", "q1", "q2")
+
 
 class Estimator(NamedTuple):
     label: str

@@ -14,7 +14,7 @@ from unseen.stats.diversity.richness import fisher_alpha, richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories, rising
 from unseen.stats.diversity.survey import Survey, check_usable
 from unseen.stats.intervals import Estimates
-from unseen.stats.table import Floats, NoEstimate
+from unseen.stats.table import Floats
 
 CURVE_REACH = 3
 CURVE_STEPS = 24
@@ -24,20 +24,14 @@ BRIEF_CURVE = np.array([0, 1 / 16, 1 / 4, 1, CURVE_REACH])
 STEADY_DOUBLETONS = 5
 
 
-def run(sample: Sample, context: Context) -> Diversity:
-    return next(_analysed(Survey([sample.table], [sample.units] if sample.units else None), [sample], [context]))
-
-
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Diversity | None]:
     """The contexts share their options."""
     results: list[Diversity | None] = [None] * len(samples)
     alike = defaultdict(list)
     for place, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
-        try:
+        with context.noting():
             check_usable(sample.table, sample.units)
             alike[context.brief, sample.units is None].append(place)
-        except NoEstimate as reason:
-            context.note("not_applicable", reason=str(reason))
     for places in alike.values():
         for chosen, survey in Survey.batches([samples[p].table for p in places], [samples[p].units for p in places]):
             own = [places[index] for index in chosen]

@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.filtered import require_sight
 from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval, coverage_interval
 from unseen.data import Sample
 from unseen.stats.forecast.order import Log, category_totals
 from unseen.stats.forecast.posterior import Posterior, posteriors, projections
 from unseen.stats.forecast.projection import Projection, size_grid
-from unseen.stats.table import NoEstimate
 from unseen.stats.timeline import Timeline
 
 
@@ -38,29 +36,16 @@ class Forecaster:
 
 
 def forecaster(sample: Sample, context: Context) -> Forecaster:
-    (found,) = forecasters([sample], [context])
-    if isinstance(found, NoEstimate):
-        raise found
+    return forecasters([sample], [context])[0]
+
+
+def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecaster]:
+    """Many samples fitted at once, each with the numbers that it would get alone."""
+    fits, found = posteriors([each.table for each in samples], [each.min_count for each in contexts]), []
+    for sample, context, fit in zip(samples, contexts, fits, strict=True):
+        timeline, useful = trusted_timeline(sample, context), fit.table.n / sample.effort
+        found.append(Forecaster(fit, context.options.level, Log.of(timeline) if timeline else None, useful))
     return found
-
-
-def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecaster | NoEstimate]:
-    """Many samples fitted at once, each with the numbers that it would get alone, or the reason why it has none."""
-    found: dict[int, Forecaster | NoEstimate] = {}
-    for i, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
-        try:
-            require_sight("sample" if sample.by_unit is None else "pool", context)
-            if sample.table.counts[-1] < context.min_count:
-                raise NoEstimate("Without its singletons, this sample has nothing to forecast from.")
-        except NoEstimate as reason:
-            found[i] = reason
-    wanted = [i for i in range(len(samples)) if i not in found]
-    fits = posteriors([samples[i].table for i in wanted], [contexts[i].min_count for i in wanted])
-    for i, fit in zip(wanted, fits, strict=True):
-        timeline = trusted_timeline(samples[i], contexts[i])
-        log, useful = Log.of(timeline) if timeline else None, fit.table.n / samples[i].effort
-        found[i] = Forecaster(fit, contexts[i].options.level, log, useful)
-    return [found[i] for i in range(len(samples))]
 
 
 def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) -> list[Projection]:

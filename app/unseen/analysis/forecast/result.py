@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from unseen.analysis.forecast.by_time import ByTime
-from unseen.analysis.forecast.cautions import Filtering
+from unseen.analysis.forecast.filtered import Filtering
 from unseen.analysis.forecast.order import Order
 from unseen.analysis.forecast.prediction import ForecastPrediction, HoldOut, Method, StoredFit
 from unseen.analysis.options import Effort

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,9 +9,8 @@ from scipy.sparse import csr_array
 from unseen.analysis.context import DEFAULT_MULTIPLES, Context
 from unseen.analysis.forecast.at_least import seen_at_least
 from unseen.analysis.forecast.by_time import by_time
-from unseen.analysis.forecast.cautions import filtering_of
 from unseen.analysis.forecast.check import other_forecasts, random_check
-from unseen.analysis.forecast.filtered import require_sight
+from unseen.analysis.forecast.filtered import filtering_of, require_sight
 from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
 from unseen.analysis.forecast.order import order_of
 from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
@@ -34,19 +32,35 @@ FURTHER_UNITS = (0.5, 1, 2, 4)
 UNROUNDED = np.isin(MULTIPLES, (0, *DEFAULT_MULTIPLES))
 
 
-def run(sample: Sample, context: Context) -> Forecast:
-    (found,) = _forecasts([sample], [context])
-    if isinstance(found, NoEstimate):
-        raise found
+def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecast | None]:
+    found: list[Forecast | None] = [None] * len(samples)
+    usable = []
+    for at, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
+        with context.noting():
+            require_sight("more_samples" if sample.units else "sample" if sample.by_unit is None else "pool", context)
+            if sample.units:
+                found[at] = _in_units(sample, sample.units, context.options.additional, context)
+            elif sample.table.counts[-1] < context.min_count:
+                raise NoEstimate("Without its singletons, this sample has nothing to forecast from.")
+            else:
+                usable.append(at)
+    fitted = forecasters([samples[at] for at in usable], [contexts[at] for at in usable])
+    projections = project_each(fitted, [size_grid(samples[at].effort) for at in usable])
+    for at, fit, projection in zip(usable, fitted, projections, strict=True):
+        sample, context = samples[at], contexts[at]
+        forecast = found[at] = _forecast(sample, fit, projection, context.additional(sample.effort), context)
+        forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(forecast.fit, sample, context)
+        if context.withheld:
+            for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
+                each.coverage = None
     return found
 
 
-def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecast | None]:
-    found = _forecasts(samples, contexts)
-    for each, context in zip(found, contexts, strict=True):
-        if isinstance(each, NoEstimate):
-            context.note("not_applicable", reason=str(each))
-    return [None if isinstance(each, NoEstimate) else each for each in found]
+def run(sample: Sample, context: Context) -> Forecast:
+    (found,) = run_batch([sample], [context])
+    if found is None:
+        raise NoEstimate(context.notes.pop().values["reason"])
+    return found
 
 
 def more_samples(name: str, by_unit: csr_array, context: Context) -> Forecast:
@@ -60,31 +74,6 @@ def more_samples(name: str, by_unit: csr_array, context: Context) -> Forecast:
 def more_of_pool(pool: Sample, context: Context) -> Forecast:
     assert pool.by_unit is not None
     return more_samples(pool.name, pool.by_unit, context)
-
-
-def _forecasts(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecast | NoEstimate]:
-    """The samples are all of items, or all of sampling units."""
-    if samples[0].units:
-        return list(map(_of_incidence, samples, contexts))
-    found: list[Any] = forecasters(samples, contexts)
-    fitted = {i: each for i, each in enumerate(found) if isinstance(each, Forecaster)}
-    sizes = [size_grid(samples[i].effort) for i in fitted]
-    for (i, fit), projection in zip(fitted.items(), project_each(list(fitted.values()), sizes), strict=True):
-        sample, context = samples[i], contexts[i]
-        forecast = found[i] = _forecast(sample, fit, projection, context.additional(sample.effort), context)
-        forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(forecast.fit, sample, context)
-        if context.withheld:
-            for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
-                each.coverage = None
-    return found
-
-
-def _of_incidence(sample: Sample, context: Context) -> Forecast | NoEstimate:
-    try:
-        require_sight("more_samples", context)
-        return _in_units(sample, sample.units or 0, context.options.additional, context)
-    except NoEstimate as reason:
-        return reason
 
 
 def _in_units(sample: Sample, units: int, asked: list[int], context: Context) -> Forecast:

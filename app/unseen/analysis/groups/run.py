@@ -8,6 +8,7 @@ import numpy as np
 
 from unseen.analysis.comparison import matching
 from unseen.analysis.context import Context
+from unseen.analysis.diversity.result import ORDERS
 from unseen.analysis.diversity.run import curves
 from unseen.analysis.forecast.run import more_samples
 from unseen.analysis.groups import columns
@@ -26,7 +27,6 @@ from unseen.stats.study.design import Design, firsts
 from unseen.stats.study.means import Fit
 from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
 
-ORDERS = ("q0", "q1", "q2")
 FURTHER_SAMPLES = 10
 POINTS_OF_A_LINE = 25
 

@@ -9,10 +9,10 @@ from scipy.special import exprel
 
 from unseen.analysis.forecast.prediction import count_interval
 from unseen.analysis.hierarchy.result import Branch, Node, NodeKind
-from unseen.analysis.hierarchy.tree import Flags, PathTree
+from unseen.analysis.hierarchy.tree import PathTree
 from unseen.results import Interval, plotted
 from unseen.stats.intervals import with_counting_noise
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Flags, Floats, Integers
 
 # Chosen on thinned real data, where 0.5 to 0.9 do about as well. At 1, a group of one could gain nothing.
 FOR_SIBLINGS = 0.75

@@ -1,6 +1,6 @@
 """The result of the hierarchy part."""
 
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field
 
@@ -69,12 +69,3 @@ class Hierarchy(Model):
         description="Where new categories are likeliest, most first. None lies within another. Empty if none is likely."
     )
     nodes: list[Node]
-
-    def without_coverage(self) -> Self:
-        """As it is where completeness is withheld."""
-        blank = self.model_copy(update={"least_complete": []}, deep=True)
-        for row in (*blank.levels, *blank.branches, *blank.discoveries):
-            row.coverage = None
-        for node in blank.nodes:
-            node.incompleteness = None
-        return blank

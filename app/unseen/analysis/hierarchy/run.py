@@ -11,11 +11,11 @@ from unseen.analysis.forecast import run as forecast_part
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.hierarchy.branches import Branching
 from unseen.analysis.hierarchy.result import Hierarchy, HierarchyLevel
-from unseen.analysis.hierarchy.tree import Flags, Indices, PathTree, hierarchy_of
+from unseen.analysis.hierarchy.tree import Indices, PathTree, hierarchy_of
 from unseen.analysis.options import Questions
 from unseen.data import CountTable, Sample
 from unseen.results import Interval
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.table import Flags, FrequencyTable
 from unseen.stats.timeline import Timeline
 
 
@@ -30,10 +30,8 @@ def run(table: CountTable, context: Context) -> Hierarchy | None:
         return None
 
     sample, whole = table.pooled() or table.each_sample()[0], None
-    try:
+    with context.noting("no_branch_forecast"):
         whole = _doubling(sample, context)
-    except NoEstimate as reason:
-        context.note("no_branch_forecast", reason=str(reason))
     timeline = sample.timeline and replace(sample.timeline, category=(seen.cumsum() - 1)[sample.timeline.category])
     levels = _levels(tree, whole, timeline, context)
     branching = Branching(tree, levels[-1].new_categories, levels[-1].coverage, context.options.level)

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.data import Taxonomy
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Flags, Floats, Integers
 
-Flags = NDArray[np.bool_]
 Indices = NDArray[np.int32]
 
 # Below this depth, a branch's categories are counted but not divided further.

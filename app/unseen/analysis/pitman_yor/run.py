@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unseen.analysis.context import Context
 from unseen.analysis.pitman_yor.result import (
@@ -22,7 +21,7 @@ from unseen.results import Band, Interval, plotted
 from unseen.stats import good_toulmin
 from unseen.stats.gibbs.new_categories import NewLaw, laws_for_each
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit
-from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.table import Flags, Floats, FrequencyTable
 
 STEPS_PER_SAMPLE = 20
 FAR_STEPS = 24
@@ -36,10 +35,8 @@ def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Pi
         if context.withheld:
             context.note("predictions_withheld")
             continue
-        try:
+        with context.noting():
             priors[place] = fit(sample.table)
-        except NoEstimate as reason:
-            context.note("not_applicable", reason=str(reason))
     sizes = [_sizes(prior.table.n, contexts[place]) for place, prior in priors.items()]
     laws = dict(zip(priors, laws_for_each(list(priors.values()), sizes), strict=True))
     return [
@@ -126,7 +123,7 @@ def _discovery_curves(prior: PitmanYorPrior, along: list[NewLaw], level: float) 
 
 
 def _good_toulmin(table: FrequencyTable, sizes: list[int], most_new: float, chance: float) -> GoodToulminCurve:
-    def until(admissible: NDArray[np.bool_]) -> int:
+    def until(admissible: Flags) -> int:
         return sizes[int(np.logical_and.accumulate(admissible).sum()) - 1]
 
     new, chances = good_toulmin.sums(table, sizes)

@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.rounding import whole_if_exact
 from unseen.analysis.shape.fits import Rivals
 from unseen.analysis.shape.result import ModelFit, ModelName, verdict
 from unseen.analysis.shape.tree import RandomTree, generator, simulate
+from unseen.rounding import whole_if_exact
 from unseen.stats.ranks import RankedCounts, divergences, log_median
 from unseen.stats.rivals import Law, fit_lognormal, sampler
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
@@ -101,12 +101,10 @@ def _of_trees(
 
 def _rivals(rivals: Rivals, context: Context) -> Iterator[tuple[ModelName, Contender]]:
     k, count = rivals.table.k, context.options.realizations
-    try:
+    with context.noting("model_not_applicable", model="lognormal"):
         lognormal = fit_lognormal(rivals.table)
         more = sampler(lognormal, k)
         yield "lognormal", Contender(asdict(lognormal), more(count, generator("lognormal", context)), more)
-    except NoEstimate as reason:
-        context.note("model_not_applicable", model="lognormal", reason=str(reason))
     # A negative binomial at its limit is the log-series: with the same draws, chance cannot rank one above the other.
     drawn: dict[Law, Contender] = {}
     for name in ("log_series", "geometric", "negative_binomial"):
@@ -134,10 +132,6 @@ def _variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelNa
         "biased_tree": ({"bias": options.split_bias}, lambda: biased(options.split_bias)),
     }
     for name, (setting, solve) in plans.items():
-        try:
-            trees = solve()
-        except NoEstimate as reason:
-            context.note("model_not_applicable", model=name, reason=str(reason))
-            continue
-        if kept := simulate(name, trees, n, k, context):
-            yield name, _of_trees(trees, kept, table, context, **setting)
+        with context.noting("model_not_applicable", model=name):
+            if kept := simulate(name, trees := solve(), n, k, context):
+                yield name, _of_trees(trees, kept, table, context, **setting)

@@ -36,8 +36,11 @@ def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Sh
 
 def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shape:
     has_shape = table.k not in (1, table.n)
-    shape = Shape(q=tree.q, unseen=tree.unseen, shapiro_w=_lognormality(table, context) if has_shape else None)
-    if not has_shape:
+    shape = Shape(q=tree.q, unseen=tree.unseen, shapiro_w=None)
+    if has_shape:
+        with context.noting("no_shapiro_w"):
+            shape.shapiro_w = shapiro_w(table)
+    else:
         context.note("no_shape", one_category=table.k == 1)
     if context.brief:
         return shape
@@ -66,14 +69,6 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
     return shape
 
 
-def _lognormality(table: FrequencyTable, context: Context) -> float | None:
-    try:
-        return shapiro_w(table)
-    except NoEstimate as reason:
-        context.note("no_shapiro_w", reason=str(reason))
-        return None
-
-
 def _score(table: FrequencyTable, model: Contender) -> ModelFit:
     kl = plotted(divergences(table, model.curves))
     return ModelFit(parameters=model.parameters, median_kl=float(np.median(kl)), kl=kl)
@@ -90,11 +85,9 @@ def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, models: dict[ModelNam
             context.note("no_fits", least=least)
             return
     fits = [rivals.described(name, level) for name in rivals.fits]
-    try:
+    with context.noting("no_tree_fit"):
         fit, shape.null_test, trees = _test_tree(table, least, tree)
         fits.append(fit)
-    except NoEstimate as reason:
-        context.note("no_tree_fit", reason=str(reason))
     shape.fits = judged(fits, level)
     if (name := shape.fits[0].model) == "random_tree":
         misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test.p_value if shape.null_test else None

@@ -9,7 +9,6 @@ from typing import Self, get_args
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.rounding import whole_if_exact
 from unseen.analysis.shape.result import (
     DepthLaw,
     Histogram,
@@ -19,9 +18,10 @@ from unseen.analysis.shape.result import (
     ToleranceCurve,
 )
 from unseen.results import Band, plotted
+from unseen.rounding import whole_if_exact
 from unseen.stats.ranks import RankedCounts, rank_grid
 from unseen.stats.rivals import canonical_curve
-from unseen.stats.table import Floats, Integers, NoEstimate
+from unseen.stats.table import Floats, Integers
 from unseen.stats.tree.depth import depth_moments, leaves_for_each, mean_profile
 from unseen.stats.tree.growth import UniformTrees
 from unseen.stats.tree.realizations import Realizations, Trees, realize
@@ -38,14 +38,12 @@ def generator(model: ModelName, context: Context, *purpose: int) -> np.random.Ge
 def simulate(name: ModelName, trees: Trees, n: int, k: int, context: Context) -> Realizations | None:
     """The realizations that the options ask for, with a note where they fall short."""
     options = context.options
-    try:
+    with context.noting("no_realizations", model=name):
         kept = realize(trees, n, k, options.realizations, options.tolerance, generator(name, context))
-    except NoEstimate as reason:
-        context.note("no_realizations", model=name, reason=str(reason))
-        return None
-    if kept.tolerance > options.tolerance:
-        context.note("tolerance_widened", model=name, asked=options.tolerance, met=kept.tolerance)
-    return kept
+        if kept.tolerance > options.tolerance:
+            context.note("tolerance_widened", model=name, asked=options.tolerance, met=kept.tolerance)
+        return kept
+    return None
 
 
 @dataclass

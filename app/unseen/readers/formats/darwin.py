@@ -13,8 +13,9 @@ from unseen.readers.account import quote
 from unseen.readers.candidates import metadata_columns, taxonomy_columns
 from unseen.readers.cells import Kind, spell
 from unseen.readers.grid import Chunk, Grid
+from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile, has_columns, profile
+from unseen.readers.profile import Stated, TableProfile, has_columns
 from unseen.readers.reading import Reading
 from unseen.readers.text import decoded
 from unseen.readers.vocabulary import Word, plain

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 
 from unseen.data import ONLY_SAMPLE, Taxonomy
 from unseen.errors import InputError
-from unseen.readers.account import counted
 from unseen.readers.body import read_columns
 from unseen.readers.cells import Kind, extent, kind_of
 from unseen.readers.grid import Chunk, Grid
@@ -21,6 +20,7 @@ from unseen.readers.profile import TableProfile, has_columns
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally
 from unseen.readers.taxonomy import EVERY_TAXON, RANKS, plural
+from unseen.rounding import counted
 
 CLADE, DIRECT = 1, 2
 # The width of a KrakenUniq report, and its columns of ranks, which are words, and of taxon numbers.
@@ -59,7 +59,7 @@ def read_report(grid: Grid, intake: Intake) -> Tally | None:
         intake.describe(f"Taxa of the rank {rank}, each with the reads of its whole clade.")
         counts, chosen = values.T[::2], np.array(codes) == _LETTERS[rank]
         if (above := direct[~unclassified].sum(dtype=np.float64) - clade[chosen].sum(dtype=np.float64)) > 0:
-            intake.leave_out(f"{counted(above, 'read')} not assigned to any {rank}")
+            intake.leave_out(f"{counted(above, 'reads')} not assigned to any {rank}")
     chosen |= unclassified
     levels = [_LETTERS[name] for name in present[: present.index(rank) + 1 if rank in present else None]]
     paths = _paths(codes, names, clade.tolist(), direct.tolist(), levels)

@@ -8,14 +8,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import InputError
-from unseen.readers.account import counted, quote
+from unseen.readers.account import quote
 from unseen.readers.candidates import numbers
 from unseen.readers.cells import Kind, extent, is_comment, whole_numbers
 from unseen.readers.grid import Grid, Row
+from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile, has_columns, profile
+from unseen.readers.profile import Stated, TableProfile, has_columns
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
+from unseen.rounding import counted
 
 _CUTOFF = re.compile(r"unique|\d[.,]\d+|asv|userlabel|dummy", re.IGNORECASE)
 _SHARED = ["label", "group", "numotus"]
@@ -69,7 +71,7 @@ def _pick_cutoff(cutoffs: list[str], intake: Intake) -> str:
     cutoff = intake.pick("cutoff", "cut-off", cutoffs, cutoffs[0])
     intake.describe(f"OTUs at the cut-off {quote(cutoff)}.")
     if len(cutoffs) > 1:
-        intake.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-off')}, which cluster the same reads anew")
+        intake.leave_out(f"{counted(len(cutoffs) - 1, 'other cut-offs')}, which cluster the same reads anew")
     return cutoff
 
 

@@ -4,14 +4,16 @@ from itertools import dropwhile
 
 from unseen.data import ONLY_SAMPLE
 from unseen.errors import InputError
-from unseen.readers.account import counted, listing
+from unseen.readers.account import listing
 from unseen.readers.body import read_columns
 from unseen.readers.cells import whole_numbers
 from unseen.readers.grid import Grid, Row
+from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import has_columns, profile
+from unseen.readers.profile import has_columns
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
+from unseen.rounding import counted
 
 # Histogram and report agree to the pair, unless the histogram is incomplete.
 TOLERANCE = 0.001
@@ -41,7 +43,7 @@ def read_duplicate_sets(grid: Grid, intake: Intake) -> Tally | None:
     examined = sum(whole_numbers(each.get("READ_PAIRS_EXAMINED", "") for each in libraries) or [])
     if useful > pairs or (examined and abs(pairs - examined) > TOLERANCE * examined):
         raise InputError(
-            f"The histogram of this Picard report holds {counted(pairs, 'pair')}, but the report examined "
+            f"The histogram of this Picard report holds {counted(pairs, 'pairs')}, but the report examined "
             f"{examined:,}. Picard leaves duplicates out of it when READ_NAME_REGEX is null: run it again without that."
         )
     intake.recognise("Picard duplicate sets", "reads", "molecules")

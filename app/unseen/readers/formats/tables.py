@@ -9,9 +9,10 @@ from unseen.errors import InputError
 from unseen.readers.candidates import numbers, taxonomy_columns
 from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
 from unseen.readers.grid import Grid
+from unseen.readers.header import profile
 from unseen.readers.intake import Intake
 from unseen.readers.options import Layout
-from unseen.readers.profile import Stated, TableProfile, has_columns, has_histogram_shape, profile
+from unseen.readers.profile import Stated, TableProfile, has_columns, has_histogram_shape
 from unseen.readers.reading import Columns, Reading
 from unseen.readers.taxonomy import RANKS
 from unseen.readers.values import from_pairs

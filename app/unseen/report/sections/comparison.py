@@ -6,13 +6,13 @@ from operator import attrgetter
 from unseen.analysis.comparison.matching import reached
 from unseen.analysis.comparison.result import Comparison, Difference, LeftOut, MatchedSamples
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, counted, singular
 from unseen.figures import samples as figures
-from unseen.figures.diversity import ORDERS
-from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, Wordings, messages
-from unseen.report.table import Column, Format, Table, exact, span
+from unseen.figures.diversity import HILL_LABELS
+from unseen.figures.terms import Terms, called
+from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Wordings, messages
+from unseen.report.table import Column, Table
 from unseen.results import Interval
+from unseen.rounding import Format, about_count, counted, exact, singular
 
 FEW_DIFFERENCES = 10
 SAMPLE = Column("sample", "Sample", None, attrgetter("name"))
@@ -43,7 +43,7 @@ NOTES: Wordings = {
     ),
     "reference_left_out": lambda terms, name: f"The others are not compared with {called(name)}, which was set aside.",
     "filtered_samples": lambda terms: (
-        f"Rare {terms.words.categories} may have been removed from these samples. Rarefying does not undo that, "
+        f"Rare {terms.categories} may have been removed from these samples. Rarefying does not undo that, "
         "and does not make such samples comparable in richness. Trust Hill numbers 1 and 2 more."
     ),
 }
@@ -52,7 +52,7 @@ NOTES: Wordings = {
 def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     if (comparison := result.comparison) is None:
         return
-    matched, categories = _main(result, comparison), terms.words.categories
+    matched, categories = _main(result, comparison), terms.categories
     where, doubts, show = _where(comparison, matched, terms), messages(result.notes, "comparison"), _format(matched)
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
@@ -81,9 +81,9 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
 def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     if (comparison := result.comparison) is None:
         return
-    matched, categories = _main(result, comparison), terms.words.categories
+    matched, categories = _main(result, comparison), terms.categories
     where, show = _where(comparison, matched, terms), _format(matched)
-    doubts = beside_the_pool(result, messages(result.notes, "comparison"))
+    doubts = messages(result.notes, "comparison")
     if len(matched.samples) > 2:
         (low, poorest), (high, richest) = _extremes(matched)
         meaning = f"{where}. It is lowest in {called(poorest)}, and highest in {called(richest)}."
@@ -93,12 +93,7 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
     meaning = f"In {called(gap.sample)} than in {called(gap.reference)}, a{where[1:]}."
     meaning += "" if _is_clear(gap.q0) else " That is no clear difference."
     figure = f"{show(gap.q0.estimate)} more {categories}"
-    yield KeyFigure("Difference in richness", figure, limits(gap.q0, terms, show), meaning, doubts)
-
-
-def limits(interval: Interval, terms: Terms, show: Format) -> str:
-    text = span(interval, show)
-    return text and f"{terms.interval} {text}"
+    yield KeyFigure("Difference in richness", figure, terms.range(gap.q0, show), meaning, doubts)
 
 
 def sections(result: Result, terms: Terms) -> Iterator[Section]:
@@ -107,7 +102,7 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
         main = _main(result, comparison)
         blocks += answers(result, terms)
         blocks.append(
-            f"A larger sample finds more {terms.words.categories}, so raw totals mislead. Equal size compares samples "
+            f"A larger sample finds more {terms.categories}, so raw totals mislead. Equal size compares samples "
             "at the same effort, and equal coverage compares them where they are equally complete."
         )
         blocks += _tables(comparison, main, terms)
@@ -148,23 +143,13 @@ def methods(result: Result) -> Iterator[str]:
 
 def noun(result: Result, terms: Terms) -> str:
     """What a sample's size counts."""
-    return "sampling units" if result.samples[0].units else terms.words.items
+    return "sampling units" if result.samples[0].units else terms.items
 
 
 def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
     if samples:
         table = Table.of(name, "Set aside", samples, [SAMPLE, Column("reason", "Why", None)])
         yield Fold(f"Set aside: {counted(len(samples), 'samples')}", [table])
-
-
-def beside_the_pool(result: Result, doubts: list[str]) -> list[str]:
-    """For the first tab, less the caution on rarefying where the pool's own caution there already gives it."""
-    pool = result.pooled.notes if result.pooled else []
-    given = any(
-        note.code == "filtered" and note.values.get("sequences") and not note.values["overruled"] for note in pool
-    )
-    said = [note.message for note in result.notes if given and note.code == "filtered_samples"]
-    return [doubt for doubt in doubts if doubt not in said]
 
 
 def _format(matched: MatchedSamples, order: str = "q0") -> Format:
@@ -183,7 +168,7 @@ def _shown_by_coverage(comparison: Comparison) -> MatchedSamples | None:
 def _where(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> str:
     if matched is not comparison.by_size:
         return f"At equal sample coverage ({reached(matched.target)})"
-    size = counted(int(matched.target), "sampling units" if comparison.incidence else terms.words.items)
+    size = counted(int(matched.target), "sampling units" if comparison.incidence else terms.items)
     return f"At equal size ({size})"
 
 
@@ -195,12 +180,12 @@ def _extremes(matched: MatchedSamples) -> tuple[tuple[float, str], tuple[float, 
 def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> Iterator[Block]:
     by_size, where = matched is comparison.by_size, _where(comparison, matched, terms)
     name = "equal-size" if by_size else "equal-coverage"
-    yield figures.ranking(matched, f"richness-at-{name}", where, terms.words, terms.level)
+    yield figures.ranking(matched, f"richness-at-{name}", where, terms)
     gaps = matched.differences if matched.reference else list(map(_richer_first, matched.differences))
-    columns = [Column(order, label, _format(matched, order)) for order, label in ORDERS.items()]
+    columns = [Column(order, label, _format(matched, order)) for order, label in HILL_LABELS.items()]
     differences = Table.of(
         f"differences-at-{name}",
-        f"Differences, in effective {terms.words.categories}",
+        f"Differences, in effective {terms.categories}",
         gaps,
         [Column("sample", "Sample", None), Column("reference", "Minus this one", None), *columns],
         f"{where}. Small print is the {terms.interval}; where it holds 0, there is no clear difference."
@@ -213,7 +198,9 @@ def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> It
 
 
 def _hill_table(matched: MatchedSamples, title: str, name: str, terms: Terms) -> Table:
-    orders = [Column(key, label, _format(matched, key), attrgetter(f"hill.{key}")) for key, label in ORDERS.items()]
+    orders = [
+        Column(key, label, _format(matched, key), attrgetter(f"hill.{key}")) for key, label in HILL_LABELS.items()
+    ]
     columns = [SAMPLE, Column("size", "Size", about_count), *orders]
     return Table.of(name, title, matched.samples, columns, f"Small print is the {terms.interval}.", sortable=True)
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from unseen.analysis.composition import Composition
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import counted, percent
 from unseen.figures.composition import stacked
-from unseen.figures.figure import Figure, capital, shortened
-from unseen.report.page import Block, Fold, Section, Terms, joined
+from unseen.figures.figure import Figure, shortened
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, Fold, Section, joined
+from unseen.rounding import counted, percent
 
 MOST_SHOWN = 5
 
@@ -44,8 +45,8 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
 
 def _figures(found: Composition, result: Result, terms: Terms) -> Iterator[Figure]:
     rank = re.sub(r"[^a-z0-9]+", "-", f" {found.rank}".lower()).rstrip("-")
-    what = f"by {found.rank}" if found.rank else f"in the commonest {terms.words.categories}"
-    caption = f"Colours are the {len(found.names)} with most {terms.words.items} in the whole study. Grey is all others"
+    what = f"by {found.rank}" if found.rank else f"in the commonest {terms.categories}"
+    caption = f"Colours are the {len(found.names)} with most {terms.items} in the whole study. Grey is all others"
     caption += f", with what has no {found.rank}." if found.rank else "."
     by, items = " × ".join(result.options.factors), result.items
     if found.groups:

@@ -7,10 +7,11 @@ from typing import Any
 from unseen.analysis.forecast.by_time import ByTime, Period, TimePrediction
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, about_counted, counted
-from unseen.figures.figure import DATA, FORECAST, Axis, Figure, Series, capital
-from unseen.report.page import Block, Section, Statement, Terms, Wordings, joined
-from unseen.report.table import Column, Table, exact
+from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, Axis, Figure, Series
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, Section, Statement, Wordings, joined
+from unseen.report.table import Column, Table
+from unseen.rounding import about, about_count, about_counted, counted, exact
 
 MOST_PERIODS_IN_SENTENCES = 3
 ROUND_PERIODS: dict[float, str] = {1: "day", 7: "week", 91: "3 months", 183: "6 months", 365: "year"}
@@ -19,7 +20,7 @@ OUTCOMES = {True: "held", False: "missed", None: "not tried"}
 
 
 def _strays(terms: Terms, count: int, first: str, last: str, named: list[tuple[str, int]]) -> str:
-    dates = [f"{counted(items, terms.words.items)} dated {day}" for day, items in named]
+    dates = [f"{counted(items, terms.items)} dated {day}" for day, items in named]
     dates += [f"those of {counted(count - len(named), 'other dates')}"] if count > len(named) else []
     return (
         f"The records run from {first} to {last}, but for {joined(dates)}. "
@@ -41,7 +42,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
 def answers(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
     if sample.forecast is None or (dated := sample.forecast.by_time) is None:
         return
-    plural = f"new {terms.words.categories}"
+    plural = f"new {terms.categories}"
     for each in dated.predictions[:MOST_PERIODS_IN_SENTENCES]:
         new, when = each.new_categories, f"In the {period(each.days)} after {dated.last.date()},"
         if new.estimate < 0.5:
@@ -82,8 +83,8 @@ def _in_time(dated: ByTime, terms: Terms) -> Figure:
         Series("As they came", *points(dated.recent), DATA, "bars"),
         Series("Forecast", *points(dated.coming), FORECAST, "dashed", lower, upper),
     ]
-    length, new = period(dated.predictions[0].days), f"New {terms.words.categories}"
-    x, y = Axis(f"{capital(length)} up to", more={"type": "date"}), Axis(new, more={"rangemode": "tozero"})
+    length, new = period(dated.predictions[0].days), f"New {terms.categories}"
+    x, y = Axis(f"{capital(length)} up to", more={"type": "date"}), Axis(new, more=FROM_ZERO)
     caption = f"Each period stands at the date on which it ends. The band is the {terms.interval}."
     return Figure("days", f"{new} in each {length}", caption, x, y, series)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from unseen.analysis.diversity.result import ESTIMATORS, Curves, Diversity, Indices
 from unseen.analysis.diversity.run import curves
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about_total, percent
 from unseen.figures.diversity import hill_curves
-from unseen.figures.figure import capital
-from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, Fold, Pair, Section, Wordings, messages
 from unseen.report.table import Column, Table, Value
+from unseen.rounding import about_total, percent
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.table import FrequencyTable
 
@@ -24,16 +24,16 @@ INDICES = (
 
 NOTES: Wordings = {
     "no_repeats": lambda terms: (
-        f"None of the {terms.words.categories} was seen twice, so Fisher's alpha and the population's Hill number 2 "
+        f"None of the {terms.categories} was seen twice, so Fisher's alpha and the population's Hill number 2 "
         "have no finite estimate."
     ),
     "no_singletons": lambda terms, seen, incidence: (
-        f"None of the {terms.words.categories} was seen {'in just one sampling unit' if incidence else 'just once'}, "
+        f"None of the {terms.categories} was seen {'in just one sampling unit' if incidence else 'just once'}, "
         f"so {'Chao2' if incidence else 'Chao1'} and the other totals only repeat the {seen:,} seen, and the classical "
         "formulas for coverage find nothing missing. They cannot see past such counts."
     ),
     "unsteady_total": lambda terms, once, twice, incidence: (
-        f"{'Chao2' if incidence else 'Chao1'} is unsteady here: it rests on the {terms.words.categories} seen "
+        f"{'Chao2' if incidence else 'Chao1'} is unsteady here: it rests on the {terms.categories} seen "
         f"{'in one sampling unit' if incidence else 'once'} ({once:,}) and {'in two' if incidence else 'twice'} "
         f"({twice}). Trust the forecast more."
     ),
@@ -43,10 +43,8 @@ NOTES: Wordings = {
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if diversity := sample.diversity:
-        categories, drawn = terms.words.categories, _curves(sample, diversity, terms)
-        by_size, by_coverage = (
-            hill_curves(sample, drawn, terms.words, terms.level, by_coverage=by) for by in (False, True)
-        )
+        categories, drawn = terms.categories, _curves(sample, diversity, terms)
+        by_size, by_coverage = (hill_curves(sample, drawn, terms, by_coverage=by) for by in (False, True))
         blocks = [
             f"A Hill number is how many equally common {categories} would be as diverse as yours. Order 0 counts "
             "them all, order 1 weighs them by abundance, and order 2 heeds mainly the dominant ones.",
@@ -84,11 +82,11 @@ def _richness(sample: SampleResult, diversity: Diversity, terms: Terms) -> Table
         "Lower bounds on the total",
         [
             Column("estimator", "Estimator", None),
-            Column("categories", capital(terms.words.categories), lambda total: about_total(total, sample.k)),
+            Column("categories", capital(terms.categories), lambda total: about_total(total, sample.k)),
             Column("formula", "Formula", None),
         ],
         rows,
-        f"Quote the first estimator unless asked for another. f1 and f2 are the {terms.words.categories} seen once and "
+        f"Quote the first estimator unless asked for another. f1 and f2 are the {terms.categories} seen once and "
         f"twice. Small print is the {terms.interval}, which is log-normal and never below the number seen.",
     )
 
@@ -109,7 +107,7 @@ def _indices(diversity: Diversity, terms: Terms) -> Table:
             Column("asymptotic", "In the population"),
         ],
         [*rows, ["Fisher's alpha", diversity.fisher_alpha, None]],
-        f"Hill numbers are effective numbers of {terms.words.categories}. Small print is the {terms.interval}.",
+        f"Hill numbers are effective numbers of {terms.categories}. Small print is the {terms.interval}.",
     )
 
 

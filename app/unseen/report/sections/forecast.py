@@ -1,19 +1,18 @@
 """What more effort would find, and how well that could have been foreseen."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from unseen.analysis.forecast.planner import coverage_in_days
 from unseen.analysis.forecast.prediction import METHOD_NAMES, ForecastPrediction, HoldOut
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, counted, percent
 from unseen.figures.discovery import discovery
-from unseen.figures.figure import Words, capital
-from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, Fold, Pair, Section, Wordings, messages
 from unseen.report.plans import times_seen
 from unseen.report.sections.days import asked_periods
-from unseen.report.table import Column, Declared, Table, Value, exact, limited, named
+from unseen.report.table import Column, Declared, Table, Value, limited, named
+from unseen.rounding import about, about_count, counted, exact, percent
 
 NOTES: Wordings = {
     "far_forecast": lambda terms, multiple: (
@@ -32,7 +31,7 @@ METHODS = {
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     """A pool has two forecasts, which stand side by side."""
     title, forecasts = "What would more effort find?", shown_forecasts(sample)
-    curves = [discovery(sample, forecast, terms.level) for forecast in forecasts]
+    curves = [discovery(sample, forecast, terms) for forecast in forecasts]
     blocks = [block for forecast in forecasts for block in _details(sample, forecast, terms)]
     overview: list[Block] = [Pair(curves)] if len(curves) > 1 else [*curves]
     doubts = [] if sample.forecast else messages(sample.notes, "forecast")
@@ -76,15 +75,13 @@ def methods(sample: SampleResult) -> Iterator[str]:
 def _details(sample: SampleResult, forecast: Forecast, terms: Terms) -> Iterator[Block]:
     part, prefix = ("more_samples", "more-samples-") if forecast is sample.more_samples else ("forecast", "")
     yield _predictions(sample, forecast, prefix, terms)
-    yield from (note.message for note in sample.notes if (note.part, note.code) == (part, "far_forecast"))
+    yield from messages(sample.notes, part, only=["far_forecast"])
     if forecast.at_least:
         yield _at_least(forecast, prefix, terms)
     made = {f"{prefix}check": forecast.check, f"{prefix}check-far": forecast.far_check}
-    yield from checks(
-        f"your own {forecast.fit.items}", made, replace(terms, words=Words(forecast.fit.items, forecast.fit.categories))
-    )
+    yield from checks(f"your own {forecast.fit.items}", made, terms._replace(items=forecast.fit.items))
     if forecast.effort == "items":
-        yield Fold("Much further out", [discovery(sample, forecast, terms.level, far=True)])
+        yield Fold("Much further out", [discovery(sample, forecast, terms, far=True)])
 
 
 def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: Terms) -> Table:

@@ -8,17 +8,18 @@ from operator import attrgetter
 from unseen.analysis.comparison.matching import reached
 from unseen.analysis.groups.result import GroupDifference, Groups, GroupTest, Means
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about, about_counted, counted, singular
 from unseen.figures import groups as figures
-from unseen.figures.diversity import ORDERS
-from unseen.figures.figure import Figure, capital
-from unseen.figures.samples import called, kept_by_depth
+from unseen.figures.diversity import HILL_LABELS
+from unseen.figures.figure import Figure
+from unseen.figures.samples import kept_by_depth
+from unseen.figures.terms import Terms, called, capital
 from unseen.readers.levels import in_order
-from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, Wordings, joined, messages
+from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Wordings, joined, messages
 from unseen.report.sections import comparison, tests
-from unseen.report.sections.comparison import amount, fixed, limits, negative, were
-from unseen.report.table import Column, Format, Table, Value, exact
+from unseen.report.sections.comparison import amount, fixed, negative, were
+from unseen.report.table import Column, Table, Value
 from unseen.results import Interval
+from unseen.rounding import Format, about, about_counted, counted, exact, singular
 
 MOST_GROUPS_IN_OVERVIEW = 12
 FEW_PAIRS = 6
@@ -82,22 +83,22 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
         if doubts := messages(result.notes, "groups"):
             yield KeyFigure(label, "Not compared", doubts=doubts)
         return
-    test, categories, where = groups.terms[0], terms.words.categories, _where(result, groups, terms)
+    test, categories, where = groups.terms[0], terms.categories, _where(result, groups, terms)
     where, show, span = where[0].lower() + where[1:], _format(groups, "q0"), ""
     if test.verdict == "unfair":
         figure, meaning = "No verdict", f"{capital(where)}, the groups cannot be compared fairly."
     elif test.slope:
-        figure, span = f"{_small(abs(test.slope.estimate))} {categories}", limits(_upward(test.slope), terms, _small)
+        figure, span = f"{_small(abs(test.slope.estimate))} {categories}", terms.range(_upward(test.slope), _small)
         meaning = f"{'More' if test.slope.estimate > 0 else 'Fewer'} for each unit of {test.name}, {where}."
     elif gap := _only_gap(groups, test):
-        figure, span = f"{show(gap.estimate)} more {categories}", limits(gap, terms, show)
+        figure, span = f"{show(gap.estimate)} more {categories}", terms.range(gap, show)
         meaning = f"In {called(gap.group, test.name)} than in {called(gap.reference, test.name)}, {where}."
     else:
         (low, poorest), (high, richest) = _extremes(groups, test)
         figure = f"{show(low)} to {show(high)} {categories}"
         meaning = f"Lowest in {called(poorest, test.name)} and highest in {called(richest, test.name)}, {where}."
     meaning += "" if test.verdict == "unfair" else f" {tests.verdict(test, result)}"
-    yield KeyFigure(label, figure, span, meaning, comparison.beside_the_pool(result, _doubts(result)))
+    yield KeyFigure(label, figure, span, meaning, _doubts(result))
 
 
 def sections(result: Result, terms: Terms, beside: Figure | None) -> Iterator[Section]:
@@ -153,7 +154,7 @@ def methods(result: Result) -> Iterator[str]:
     elif groups.coverage:
         yield f"{measures} were computed at a sample coverage of {reached(groups.coverage)} (Chao and Jost 2012)."
     elif result.options.rarefy:
-        yield f"Richness was the number of {terms.words.categories} present in a sample."
+        yield f"Richness was the number of {terms.categories} present in a sample."
     else:
         yield f"{measures} were computed without rarefying, so they also reflect how many {result.items} a sample held."
     if count := len(groups.left_out):
@@ -179,7 +180,7 @@ def _statement(result: Result, groups: Groups, test: GroupTest, terms: Terms) ->
     """The size and direction of the effect first, and then its test."""
     show, unit, name = _format(groups, test.measure), _unit(test.measure, terms), test.name
     kind = {"q1": "common", "q2": "dominant"}.get(test.measure)
-    measure = f"{MEASURES[test.measure]} (the {kind} {terms.words.categories})" if kind else "richness"
+    measure = f"{MEASURES[test.measure]} (the {kind} {terms.categories})" if kind else "richness"
     lead = ", ".join([*([] if kind else [_where(result, groups, terms), *tests.conditions(test, result)]), ""])
     statistic, after = "F" if test.welch_f is None else "Welch's F", ""
     statistics = tests.statistics(test, statistic, test.f, "permutation " * test.permuted)
@@ -187,7 +188,7 @@ def _statement(result: Result, groups: Groups, test: GroupTest, terms: Terms) ->
     if test.slope:
         before = f"{measure} {'rose' if test.slope.estimate > 0 else 'fell'} by "
         figure = f"{_small(abs(test.slope.estimate))} {unit} for each unit of {name}"
-        details = [limits(_upward(test.slope), terms, _small), f"R² {tests.explained(test.r2)}", *tests.adjusted(test)]
+        details = [terms.range(_upward(test.slope), _small), f"R² {tests.explained(test.r2)}", *tests.adjusted(test)]
     elif tests.is_interaction(test, result):
         before, figure, after = f"{tests.subject(test, result)} explained ", share, f" in {measure}"
         details = tests.adjusted(test)
@@ -200,7 +201,7 @@ def _statement(result: Result, groups: Groups, test: GroupTest, terms: Terms) ->
         )
         before = f"mean {measure} by {name} was {high} and {low}: "
         figure = f"{amount(show(gap.estimate), f'more {unit}')} in {called(gap.group, name)}"
-        details = [limits(gap, terms, show)]
+        details = [terms.range(gap, show)]
     else:
         (least, poorest), (most, richest) = _extremes(groups, test)
         before = f"mean {measure} by {name} ran from "
@@ -227,8 +228,7 @@ def _as_sampled(result: Result, groups: Groups, terms: Terms) -> str:
 
 def _doubts(result: Result) -> list[str]:
     """Filtering touches the groups as it does single samples."""
-    filtered = [note for note in result.notes if note.code == "filtered_samples"]
-    return [*messages(result.notes, "groups"), *messages(filtered, "comparison")]
+    return [*messages(result.notes, "groups"), *messages(result.notes, "comparison", only=["filtered_samples"])]
 
 
 def _where(result: Result, groups: Groups, terms: Terms) -> str:
@@ -246,7 +246,7 @@ def _replicates(result: Result) -> str:
 
 
 def _unit(order: str, terms: Terms) -> str:
-    return terms.words.categories if order == "q0" else f"effective {terms.words.categories}"
+    return terms.categories if order == "q0" else f"effective {terms.categories}"
 
 
 def _format(groups: Groups, order: str) -> Format:
@@ -283,15 +283,15 @@ def _only_gap(groups: Groups, test: GroupTest) -> GroupDifference | None:
 def _figure(key: str, result: Result, groups: Groups, test: GroupTest, terms: Terms) -> Figure:
     draw = figures.along if test.slope else figures.by_group
     name = key if test.measure == "q0" else f"{key}-hill-{test.measure[1]}"
-    measure = f"{capital(MEASURES[test.measure])} ({terms.words.categories})"
+    measure = f"{capital(MEASURES[test.measure])} ({terms.categories})"
     where, allowed = _where(result, groups, terms), ", ".join(tests.conditions(test, result))
     where += allowed and f". The {'line is' if test.slope else 'means are'} the model's, {allowed}"
-    return draw(name, groups, test, measure, where, _replicates(result), terms.level)
+    return draw(name, groups, test, measure, where, _replicates(result), terms)
 
 
 def _columns(groups: Groups) -> list[Column]:
     return [
-        Column(order, ORDERS[order] if "q1" in groups.tests else "Richness", _format(groups, order))
+        Column(order, HILL_LABELS[order] if "q1" in groups.tests else "Richness", _format(groups, order))
         for order in groups.tests
     ]
 

@@ -17,12 +17,12 @@ from unseen.analysis.libraries import (
     target,
 )
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about, about_count, counted, percent
-from unseen.figures.figure import capital
 from unseen.figures.libraries import forecasts
-from unseen.report.page import Block, KeyFigure, Section, Statement, Terms, joined
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, KeyFigure, Section, Statement, joined
 from unseen.report.plans import replies, roughly, stored_plan, times_seen
-from unseen.report.table import Column, Table, exact, span
+from unseen.report.table import Column, Table
+from unseen.rounding import about, about_count, counted, exact, percent
 
 MOST_NAMED = 3
 
@@ -83,7 +83,7 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
             percent,
         ),
         (
-            f"New {terms.words.categories} by then",
+            f"New {terms.categories} by then",
             [row.new_molecules.estimate for row in rows if row.new_molecules and not shared],
             about_count,
         ),
@@ -92,18 +92,18 @@ def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
             meaning = f"The median of {len(values):,} {_noun(result)}, from {show(min(values))} to {show(max(values))}."
             yield KeyFigure(label, show(median(values)), "", meaning)
     if rows and result.budget:
-        new, limits = result.budget.new_categories, span(result.budget.new_categories, about_count)
+        new = result.budget.new_categories
         meaning = f"In all, from {counted(result.budget.additional, f'more {result.items}')}."
         label = f"New {result.categories} from the budget"
-        yield KeyFigure(label, about_count(new.estimate), limits and f"{terms.interval} {limits}", meaning)
+        yield KeyFigure(label, about_count(new.estimate), terms.range(new), meaning)
 
 
 def sections(result: Result, terms: Terms) -> Iterator[Section]:
     if len(result.samples) > 1 and have_duplication(result):
         rows, leads = libraries(result), are_libraries(result)
         until, asked = [row.further_reads for row in rows], capital(asked_depth(result))
-        figure = forecasts(result.samples, terms.words, terms.level, until, asked)
-        name, title = "libraries" if leads else "forecasts", f"What would more {terms.words.items} find?"
+        figure = forecasts(result.samples, terms, until, asked)
+        name, title = "libraries" if leads else "forecasts", f"What would more {terms.items} find?"
         first: list[Block] = [*_other_gains(result), figure]
         blocks = [*first, *_tables(result, rows, terms), *_plans(result)]
         yield Section(name, capital(name), title, blocks, overview=first if leads else ())
@@ -224,10 +224,10 @@ def _of_one(result: Result, terms: Terms) -> Iterator[Statement]:
         return
     after = "."
     if (new := row.new_molecules) and (then := row.duplication_then) and row.further_reads:
-        found = roughly(new.estimate, f"new {terms.words.categories}")
+        found = roughly(new.estimate, f"new {terms.categories}")
         after += f" {capital(asked_depth(result))} it would be {percent(then.estimate)}{terms.limits(then, percent)},"
         after += f" with {found}{terms.limits(new)}."
-    before = f"Duplication, the share of {terms.words.items} that were repeats, is "
+    before = f"Duplication, the share of {terms.items} that were repeats, is "
     yield Statement(before, percent(row.duplication), after, _gaps(result, [row]))
 
 
@@ -264,7 +264,7 @@ def _some(names: list[str]) -> str:
 
 
 def _budget_answer(result: Result, budget: Budget, terms: Terms) -> Statement:
-    effort = result.units if result.samples[0].units else terms.words.items
+    effort = result.units if result.samples[0].units else terms.items
     funded = sorted((each for each in budget.samples if each.additional), key=lambda each: -each.additional)
     found, equal = about_count(budget.new_categories.estimate), about_count(budget.if_equal.estimate)
     after = f"{terms.limits(budget.new_categories)}, " + (
@@ -276,20 +276,20 @@ def _budget_answer(result: Result, budget: Budget, terms: Terms) -> Statement:
     short = budget.additional < (result.options.budget or 0)
     return Statement(
         f"Shared for the most discoveries, {counted(budget.additional, f'more {effort}')} would find ",
-        roughly(budget.new_categories.estimate, f"new {terms.words.categories}"),
+        roughly(budget.new_categories.estimate, f"new {terms.categories}"),
         after + (" Each is new to its own sample, though another may have it." if result.pooled else ""),
         ["The rest of the budget lies beyond what can be forecast."] * short,
     )
 
 
 def _budget_table(result: Result, budget: Budget, terms: Terms) -> Table:
-    effort = result.units if result.samples[0].units else terms.words.items
+    effort = result.units if result.samples[0].units else terms.items
     ranked = sorted(enumerate(libraries(result, budget_parts(result)), 1), key=lambda row: -row[1].further_reads)
     columns = [
         _name_column(result),
         Column("additional", f"{capital(effort)} from the budget", exact, lambda row: row.further_reads),
         Column("share", "Share", percent, lambda row: row.further_reads / (budget.additional or 1)),
-        Column("new_categories", f"New {terms.words.categories}", about_count, lambda row: row.new_molecules),
+        Column("new_categories", f"New {terms.categories}", about_count, lambda row: row.new_molecules),
         *_often_columns(result, "with the budget")[1::2],
     ]
     caption = (

@@ -9,13 +9,12 @@ from unseen.analysis.forecast.result import Plan
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.groups.result import Group, Groups
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, counted, percent, singular
-from unseen.figures.figure import capital
 from unseen.figures.groups import accumulation
-from unseen.figures.samples import called
+from unseen.figures.terms import Terms, called, capital
 from unseen.report import plans
-from unseen.report.page import Section, Statement, Terms, joined
-from unseen.report.table import Column, Table, Value, exact
+from unseen.report.page import Section, Statement, joined
+from unseen.report.table import Column, Table, Value
+from unseen.rounding import about_count, counted, exact, percent, singular
 
 MOST_GROUPS_NAMED = 6
 # A gain below this rounds to nothing.
@@ -70,7 +69,7 @@ def sections(result: Result, terms: Terms) -> Iterator[Section]:
     if (groups := result.groups) is None or not any(group.curves for group in groups.levels):
         return
     further, units, advice = _further(groups), result.units, list(answers(result, terms))
-    figure = accumulation(groups, further, terms.words, units, terms.level)
+    figure = accumulation(groups, further, units, terms)
     title = f"Where should {_next(further, units)} go?" if advice else "How complete is each group?"
     yield Section(
         "next-samples", "Groups", title, [*advice, figure, _completeness(groups, units, terms)], overview=advice
@@ -109,7 +108,7 @@ def _further(groups: Groups) -> int:
 
 def _completeness(groups: Groups, units: str, terms: Terms) -> Table:
     further = [each.additional for group in groups.levels if group.forecast for each in group.forecast.predictions]
-    further, categories = list(dict.fromkeys(further)), terms.words.categories
+    further, categories = list(dict.fromkeys(further)), terms.categories
 
     def gains(group: Group) -> list[Value]:
         return [each.new_categories for each in group.forecast.predictions] if group.forecast else [None] * len(further)

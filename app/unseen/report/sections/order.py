@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 from unseen.analysis.forecast.order import DiscoveryCurve, Order
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about_count, counted
-from unseen.figures.figure import DATA, GREY, Axis, Figure, Series, Words, capital
-from unseen.report.page import Block, Section, Terms, Wordings
+from unseen.figures.diversity import found_axis
+from unseen.figures.figure import DATA, GREY, Axis, Figure, Series
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, Section, Wordings
 from unseen.report.sections.forecast import checks
+from unseen.rounding import about_count, counted
 
 NOTES: Wordings = {
     "order_matters": lambda terms, higher: (
-        f"New {terms.words.categories} {'keep coming faster' if higher else 'have dried up sooner'} than in a "
+        f"New {terms.categories} {'keep coming faster' if higher else 'have dried up sooner'} than in a "
         "shuffled log. The forecast assumes that this goes on."
     ),
     "erratic_log": lambda terms, higher: (
-        f"This log cannot be forecast closely: new {terms.words.categories} came in bursts or at a changing pace. "
+        f"This log cannot be forecast closely: new {terms.categories} came in bursts or at a changing pace. "
         "Go by the range, not the estimate."
     ),
 }
@@ -23,9 +25,9 @@ NOTES: Wordings = {
 
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if sample.forecast and (order := sample.forecast.order):
-        blocks: list[Block] = [order.message or message(order, terms)]
+        blocks: list[Block] = [order.message]
         if order.curve:
-            blocks.append(arrival_order(order.curve, terms.words))
+            blocks.append(arrival_order(order.curve, terms))
         blocks += checks("the end of your log", {"check-in-time": order.check}, terms)
         yield Section("order", "Order", "Does the order of the log matter?", blocks)
 
@@ -56,13 +58,13 @@ def message(order: Order, terms: Terms) -> str:
     return f"Order matters in this log, and the forecast allows for it. Its {found}"
 
 
-def arrival_order(curve: DiscoveryCurve, words: Words) -> Figure:
+def arrival_order(curve: DiscoveryCurve, terms: Terms) -> Figure:
     return Figure(
         "order",
         "Discoveries in the log's own order",
         "If order did not matter, the two lines would lie together.",
-        Axis(f"{capital(words.items)} so far"),
-        Axis(f"{capital(words.categories)} found", more={"rangemode": "tozero"}),
+        Axis(f"{capital(terms.items)} so far"),
+        found_axis(terms),
         [
             Series("As they came", curve.items, curve.real, DATA),
             Series("If shuffled", curve.items, curve.shuffled, GREY, "dashed"),

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from unseen.analysis.pitman_yor.result import LargestSample, PitmanYor, PriorName, SpeciesSampling
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, about_count, chance, counted, percent, singular
 from unseen.figures import pitman_yor as figures
-from unseen.report.page import Block, Fold, Pair, Section, Terms, Wordings, messages
-from unseen.report.table import Column, Table, exact
+from unseen.figures.terms import Terms
+from unseen.report.page import Block, Fold, Pair, Section, Wordings, messages
+from unseen.report.table import Column, Table
+from unseen.rounding import about, about_count, chance, counted, exact, percent, singular
 
 PRIORS: dict[PriorName, str] = {
     "pitman_yor": "Pitman-Yor",
@@ -18,40 +19,38 @@ PRIORS: dict[PriorName, str] = {
 
 NOTES: Wordings = {
     "predictions_withheld": lambda terms: (
-        f"Pitman-Yor, Turing and Good-Toulmin rest on the rare {terms.words.categories}, and cannot allow for their "
+        f"Pitman-Yor, Turing and Good-Toulmin rest on the rare {terms.categories}, and cannot allow for their "
         "removal. So their predictions are left out."
     ),
     "good_toulmin_inadmissible": lambda terms: (
-        f"Good-Toulmin is left out where it is inadmissible: for more further {terms.words.items} than the sample "
+        f"Good-Toulmin is left out where it is inadmissible: for more further {terms.items} than the sample "
         "holds, and wherever its sum is not a possible count."
     ),
     "no_finite_total": lambda terms, least: (
-        f"With negative sigma, the more {terms.words.categories} there are in all the better the fit, so that prior "
+        f"With negative sigma, the more {terms.categories} there are in all the better the fit, so that prior "
         f"becomes the Dirichlet process and gives no total. It needs at least {about(least)}."
     ),
 }
 # These explain a gap and cast no doubt on a number, so they are said plainly. The figures mark Good-Toulmin's.
 EXPLANATIONS = ("not_applicable", "no_finite_total", "predictions_withheld")
-SHOWN_ELSEWHERE = ("good_toulmin_inadmissible",)
 
 
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
-    fit, notes = sample.pitman_yor, sample.notes
-    if fit:
+    if fit := sample.pitman_yor:
         blocks.append(_summary(fit, terms))
         if fit.curves:
-            new = figures.new_categories(fit.curves, sample.n, terms.words, terms.level)
-            blocks.append(Pair([new, figures.discovery_chance(fit.curves, sample.n, terms.words)]))
+            new = figures.new_categories(fit.curves, sample.n, terms)
+            blocks.append(Pair([new, figures.discovery_chance(fit.curves, sample.n, terms)]))
         if fit.predictions:
             blocks.append(_predictions(fit, terms))
         if fit.largest_sample:
             blocks.append(_largest(fit.largest_sample, terms))
         if fit.species_sampling:
             blocks += _in_full(fit.species_sampling, terms)
-    blocks += messages([note for note in notes if note.code in EXPLANATIONS], "pitman_yor")
-    doubts = [note for note in notes if note.code not in (*EXPLANATIONS, *SHOWN_ELSEWHERE)]
-    yield Section("pitman-yor", "Pitman-Yor", "What does Pitman-Yor predict?", blocks, messages(doubts, "pitman_yor"))
+    blocks += messages(sample.notes, "pitman_yor", only=EXPLANATIONS)
+    doubts = messages(sample.notes, "pitman_yor", but=(*EXPLANATIONS, "good_toulmin_inadmissible"))
+    yield Section("pitman-yor", "Pitman-Yor", "What does Pitman-Yor predict?", blocks, doubts)
 
 
 def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
@@ -69,7 +68,7 @@ def _summary(fit: PitmanYor, terms: Terms) -> str:
     if fit.discovery_probability is None or fit.turing is None:
         return f"Fitted to the counts as they stand, the Pitman-Yor model has {parameters}."
     return (
-        f"The Pitman-Yor model, with {parameters}, puts the chance that the next {singular(terms.words.items)} is new "
+        f"The Pitman-Yor model, with {parameters}, puts the chance that the next {singular(terms.items)} is new "
         f"at {chance(fit.discovery_probability)}, and Turing's rule puts it at {chance(fit.turing)}. The model's "
         "intervals take it as true and often miss on real data, so where these differ from the forecast, trust the "
         "forecast."
@@ -84,8 +83,8 @@ def _predictions(fit: PitmanYor, terms: Terms) -> Table:
         "Pitman-Yor and Good-Toulmin" if beside else "Pitman-Yor",
         fit.predictions,
         [
-            Column("additional", f"Further {terms.words.items}", exact),
-            Column("new_categories", f"New {terms.words.categories}", about_count),
+            Column("additional", f"Further {terms.items}", exact),
+            Column("new_categories", f"New {terms.categories}", about_count),
             Column("discovery_probability", "Chance that the next is new", percent),
             Column("good_toulmin", "Good-Toulmin", about_count),
         ],
@@ -98,16 +97,16 @@ def _largest(largest: LargestSample, terms: Terms) -> str:
     if largest.additional is None:
         state = "is already below" if largest.status == "already_below" else "never, within reach, falls to"
         return f"{lead} {state} {percent(largest.threshold)}."
-    further = counted(largest.additional, f"more {terms.words.items}")
+    further = counted(largest.additional, f"more {terms.items}")
     return f"{lead} stays above {percent(largest.threshold)} for {further}."
 
 
 def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
     items, categories = terms.words
     further = Column("additional", f"Further {items}", exact)
-    laws = [figures.distribution(law, terms.words) for law in full.distributions]
+    laws = [figures.distribution(law, terms) for law in full.distributions]
     if full.limit.grid:
-        laws.append(figures.limit(full.limit, terms.words))
+        laws.append(figures.limit(full.limit, terms))
     yield Pair(laws[:2])
     if laws[2:]:
         yield Fold("Larger further samples, and the limit", [Pair(laws[2:])])

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from unseen.analysis.groups.columns import tested
 from unseen.analysis.results import Result, SampleResult
-from unseen.analysis.rounding import about_count, counted, percent
 from unseen.figures import samples as figures
-from unseen.figures.figure import Figure, capital
-from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, Terms, messages
+from unseen.figures.figure import Figure
+from unseen.figures.terms import Terms, called, capital
+from unseen.report.page import Block, Fold, KeyFigure, Pair, Section, Statement, messages
 from unseen.report.sections import comparison, groups, next_samples, turnover
 from unseen.report.sections.libraries import cautions
-from unseen.report.table import Column, Declared, Table, exact, limited, named
+from unseen.report.table import Column, Declared, Table, limited, named
+from unseen.rounding import about_count, counted, exact, percent
 
 FEW_SAMPLES = 4
 MOST_SAMPLES_IN_OVERVIEW = 8
@@ -33,7 +33,7 @@ def answers(result: Result, terms: Terms) -> Iterator[Statement]:
     yield from next_samples.answers(result, terms)
     if len(result.samples) == 1:
         return
-    meaning = f"the share of further {terms.words.items} that would belong to {terms.words.categories} already seen"
+    meaning = f"the share of further {terms.items} that would belong to {terms.categories} already seen"
     if len(result.samples) <= FEW_SAMPLES:
         yield from (_in_a_line(sample, terms) for sample in result.samples)
         if any(sample.headline.coverage for sample in result.samples):
@@ -76,12 +76,12 @@ def methods(result: Result) -> Iterator[str]:
 def _side_by_side(result: Result, terms: Terms, ordination: Figure | None) -> Section:
     drawn, table = [sample for sample in result.samples if sample.diversity], _table(result, terms)
     matched = result.comparison.by_size if result.comparison else None
-    by_size = [figures.overlay(drawn, matched, terms.words, terms.level)] if drawn else []
+    by_size = [figures.overlay(drawn, matched, terms)] if drawn else []
     blocks: list[Block] = [*by_size, table]
     if covered := [sample for sample in drawn if not sample.withheld]:
-        by_coverage = figures.overlay(covered, None, terms.words, terms.level, by_coverage=True)
+        by_coverage = figures.overlay(covered, None, terms, by_coverage=True)
         blocks.append(Fold("The same curves against sample coverage", [by_coverage]))
-    if normality := figures.normality(result.samples, terms.words):
+    if normality := figures.normality(result.samples, terms):
         blocks.append(Fold("What shapes do they have?", [normality]))
 
     overview: list[Block] = []
@@ -109,8 +109,8 @@ def _table(result: Result, terms: Terms) -> Table:
     columns = [
         Column("sample", "Sample", None),
         *([Column("group", by, None, lambda row: result.metadata.get(row.sample, {}).get(by))] if by else []),
-        Column("n", capital(terms.words.items), exact),
-        Column("k", capital(terms.words.categories), exact),
+        Column("n", capital(terms.items), exact),
+        Column("k", capital(terms.categories), exact),
         Column("singletons", "Seen once", exact),
         Column("coverage", "Sample coverage", percent, lambda row: row.coverage and row.coverage.estimate),
         Column("new_on_doubling", "New on doubling", about_count),

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from unseen.analysis.results import SampleResult
-from unseen.analysis.rounding import about, counted, percent
 from unseen.analysis.shape.result import MODEL_LABELS, Likeliest, ModelName, NullTest, Shape, TreeSize
 from unseen.figures import shape as figures
-from unseen.figures.figure import Words, capital
-from unseen.report.page import Block, Pair, Section, Statement, Terms, Wordings, joined, messages
-from unseen.report.table import Column, Table, Value, exact
+from unseen.figures.terms import Terms, capital
+from unseen.report.page import Block, Pair, Section, Statement, Wordings, joined, messages
+from unseen.report.table import Column, Table, Value
+from unseen.rounding import about, counted, exact, percent
 
 MOST_RANGES_NAMED = 4
 
@@ -22,10 +22,10 @@ NOTES: Wordings = {
     ),
     "no_shape": lambda terms, one_category: (
         "There is no shape to compare the models with, because "
-        + (f"all the {terms.words.items} are of one kind." if one_category else "every count is 1.")
+        + (f"all the {terms.items} are of one kind." if one_category else "every count is 1.")
     ),
     "few_categories": lambda terms, k: (
-        f"With only {counted(k, terms.words.categories)}, the comparison of models says little about which is right."
+        f"With only {counted(k, terms.categories)}, the comparison of models says little about which is right."
     ),
     "no_shapiro_w": lambda terms, reason: (
         f"There is no Shapiro-Wilk W, the measure of likeness to a lognormal. {reason}"
@@ -35,7 +35,7 @@ NOTES: Wordings = {
     ),
     "no_realizations": lambda terms, model, reason: f"The {MODEL_LABELS[model]} was not simulated. {reason}",
     "tolerance_widened": lambda terms, model, asked, met: (
-        f"Too few realizations of the {MODEL_LABELS[model]} had a number of {terms.words.categories} within "
+        f"Too few realizations of the {MODEL_LABELS[model]} had a number of {terms.categories} within "
         f"{about(100 * asked)}% of yours. The nearest were kept, all within {about(100 * met)}%."
     ),
     "no_fits": lambda terms, least: f"Too few counts lie above {least:,} to compare the models by likelihood.",
@@ -46,27 +46,25 @@ DOUBTS = ("few_categories", "part_failed")
 
 
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
-    doubts = messages([note for note in sample.notes if note.code in DOUBTS], "shape")
-    remarks = messages([note for note in sample.notes if note.code not in DOUBTS], "shape")
+    doubts, remarks = messages(sample.notes, "shape", only=DOUBTS), messages(sample.notes, "shape", but=DOUBTS)
     overview: list[Block] = []
     blocks: list[Block] = [" ".join(remarks)] if remarks else []
     if shape := sample.shape:
-        words = terms.words
         if shape.rank_curves and shape.histogram and shape.models:
-            histogram = figures.histogram(shape.histogram, words, shape, withheld=sample.withheld)
+            histogram = figures.histogram(shape.histogram, terms, shape, withheld=sample.withheld)
             first, *others = verdict(shape)
             overview = [
                 replace(first, doubts=doubts),
                 *others,
-                figures.rank_abundance(shape.rank_curves, words, terms.level, shape),
-                Pair([histogram, figures.divergences(shape, words)]),
+                figures.rank_abundance(shape.rank_curves, terms, shape),
+                Pair([histogram, figures.divergences(shape, terms)]),
             ]
             doubts = []
             blocks += [*_fits(shape, terms), *_link(shape)] if shape.fits else []
-            blocks += [" ".join([explanation(words), *_departures(shape.null_test)]), _models(shape)]
-            blocks.append(figures.rank_abundance(shape.rank_curves, words, terms.level, shape, log_ranks=False))
+            blocks += [" ".join([explanation(terms), *_departures(shape.null_test)]), _models(shape)]
+            blocks.append(figures.rank_abundance(shape.rank_curves, terms, shape, log_ranks=False))
         if shape.q is not None or shape.shapiro_w is not None:
-            blocks.append(summary(shape, words))
+            blocks.append(summary(shape, terms))
         details = [figures.depth_law(shape.depth)] if shape.depth else []
         details += [figures.robustness(shape.robustness)] if shape.robustness else []
         blocks += [Pair(details)] if details else []
@@ -134,7 +132,7 @@ def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
         margin = about(100 * tree.parameters["tolerance"])
         yield (
             f"Ranked counts were compared, by their median Kullback-Leibler divergence, with {len(tree.kl):,} draws of "
-            f"{model}, each within {margin}% of the {terms.words.categories} seen."
+            f"{model}, each within {margin}% of the {terms.categories} seen."
         )
     elif shape.q is not None:
         yield f"The size of {model} was solved from the numbers of {joined(terms.words)}."
@@ -147,28 +145,17 @@ def methods(sample: SampleResult, terms: Terms) -> Iterator[str]:
         yield "The tree was tested by a parametric bootstrap, with its size estimated again in each simulation."
 
 
-def explanation(words: Words) -> str:
+def explanation(terms: Terms) -> str:
     return (
-        f"The random tree (D'Amico, Rabadan and Kleban 2017) makes {words.categories} by splitting groups in half at "
-        f"random, then drops {words.items} into them. "
+        f"The random tree (D'Amico, Rabadan and Kleban 2017) makes {terms.categories} by splitting groups in half at "
+        f"random, then drops {terms.items} into them. "
         "It is given only how many there are of each, and has nothing to tune."
     )
 
 
-def pictures(tree: TreeSize, words: Words, level: float = 0.95) -> list[Block]:
-    """Of the tree alone, where there are no data."""
-    found: list[Block] = []
-    if tree.rank_curves and tree.histogram:
-        log_log, linear = (
-            figures.rank_abundance(tree.rank_curves, words, level, log_ranks=log) for log in (True, False)
-        )
-        found += [log_log, Pair([figures.histogram(tree.histogram, words), linear])]
-    return found + ([figures.robustness(tree.robustness)] if tree.robustness else [])
-
-
-def summary(tree: TreeSize, words: Words) -> Table:
+def summary(tree: TreeSize, terms: Terms) -> Table:
     rows: list[list[Value]] = [
-        [f"{capital(words.categories)} in the tree, q", tree.q],
+        [f"{capital(terms.categories)} in the tree, q", tree.q],
         ["Of those, empty: q − k", tree.unseen],
         ["Deviation of the canonical lognormal", tree.canonical_sigma],
         ["Variance of a leaf's log share", tree.depth.log_share_variance if tree.depth else None],

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from unseen.analysis.groups.result import Tested, Verdict
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import percent
 from unseen.report.page import joined
 from unseen.report.table import Column
+from unseen.rounding import percent
 
 # Each in a few words, and as the end of a sentence.
 VERDICTS: dict[Verdict, tuple[str, str]] = {

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from unseen.analysis.groups import columns
 from unseen.analysis.results import Result
-from unseen.analysis.rounding import about_count, counted
 from unseen.analysis.turnover.result import Overlap, Permanova, Sharing, Term, Turnover
-from unseen.figures.figure import Figure, capital
+from unseen.figures.figure import Figure
 from unseen.figures.groups import ordination
-from unseen.figures.samples import called
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Terms, messages
+from unseen.figures.terms import Terms, called, capital
+from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, messages
 from unseen.report.sections import tests
 from unseen.report.sections.comparison import left_out
 from unseen.report.table import Column, Table, Value
+from unseen.rounding import about_count, counted
 
 BRAY_CURTIS = "Bray-Curtis", "Bray and Curtis 1957"
 INDICES = {"jaccard": ("Jaccard", "Jaccard 1912"), "morisita": ("Morisita", "Morisita 1959")}
@@ -63,7 +63,7 @@ def figures(result: Result, terms: Terms) -> Iterator[Figure]:
     for place, names in enumerate(colourings[: 1 + MOST_OTHER_COLOURINGS], 1):
         values = {name: [result.metadata.get(sample, {}).get(name) for sample in turnover.samples] for name in names}
         key, measure = f"ordination-{place}".removesuffix("-1"), _measure(turnover, result, terms)
-        yield ordination(key, turnover, values, measure, terms.level, graded=names == [options.along])
+        yield ordination(key, turnover, values, measure, terms, graded=names == [options.along])
 
 
 def sections(result: Result, terms: Terms, drawn: Sequence[Figure]) -> Iterator[Section]:
@@ -138,7 +138,7 @@ def _basis(turnover: Turnover, result: Result) -> str | None:
 
 def _measure(turnover: Turnover, result: Result, terms: Terms) -> str:
     index, basis = f"{INDICES.get(turnover.dissimilarity, BRAY_CURTIS)[0]} dissimilarity", _basis(turnover, result)
-    return f"{index} of {basis}" if basis else f"{index} at {counted(turnover.depth or 0, terms.words.items)}"
+    return f"{index} of {basis}" if basis else f"{index} at {counted(turnover.depth or 0, terms.items)}"
 
 
 def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
@@ -148,7 +148,7 @@ def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
     if (whole := pair.estimated) and whole.shared.estimate >= shared + 0.5:
         after = f", and with the unseen ones they probably share at least {about_count(whole.shared.estimate)}."
     names = f"{called(pair.first, kind)} or {called(pair.second, kind)}"
-    before = f"Of the {counted(either, terms.words.categories)} seen in {names}, "
+    before = f"Of the {counted(either, terms.categories)} seen in {names}, "
     return Statement(before, f"{shared:,} {'is' if shared == 1 else 'are'} in both", after)
 
 
@@ -182,10 +182,10 @@ def _overlaps(turnover: Turnover, terms: Terms) -> Iterator[Block]:
     caption = "From presences in each group's samples." if turnover.overlap_of_groups else "From all of the counts."
     caption += " The three similarities, of orders 0, 1 and 2, run from 0 (nothing shared) to 1."
     if any(pair.estimated for pair in turnover.overlaps):
-        caption += f" Estimates allow for unseen {terms.words.categories}; small print is the {terms.interval}."
+        caption += f" Estimates allow for unseen {terms.categories}; small print is the {terms.interval}."
     yield Table(
         "shared",
-        f"{capital(terms.words.categories)} shared and unique",
+        f"{capital(terms.categories)} shared and unique",
         [
             Column("first", "First", None),
             Column("second", "Second", None),

@@ -148,7 +148,7 @@ def notes(result: Result) -> Declared:
     yield from ((whole, "input", note.code, note.message) for note in account.notes)
     for option, value in result.options.model_dump(exclude_defaults=True).items():
         yield whole, "options", option, "; ".join(map(str, value)) if isinstance(value, list) else str(value)
-    yield whole, "methods", "methods", methods(result, result.samples[0] if len(result.samples) == 1 else None)
+    yield whole, "methods", "methods", methods(result)
     yield from ((whole, note.part or "data", note.code, note.message) for note in result.notes)
     for part in ("groups", "turnover"):
         if found := getattr(result, part):

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from unseen.analysis.comparison.result import MatchedSamples
+from unseen.analysis.diversity.result import ORDERS
 from unseen.analysis.results import Result
 from unseen.report.sections.samples import sample_rows
 from unseen.report.table import Declared, Value, limited
 from unseen.report.tidy.rows import ESTIMATE, group_name, quantities, whole_study
 
-ORDERS = ("q0", "q1", "q2")
 # Not '007', and not the digits of a long identifier, which a number would lose.
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?", re.ASCII)
 # A column's name, and its value for each sample that has one.

@@ -17,7 +17,6 @@ from scipy.special import xlog1py, xlogy
 
 from unseen.stats.diversity.chao import missing_share, unseen
 from unseen.stats.diversity.linearised import Linearised, nonzero
-from unseen.stats.diversity.together import covariances
 from unseen.stats.table import ROWS_AT_ONCE, Floats, FrequencyTable, NoEstimate
 
 # A category seen at most RARE times is followed through each count that it might have had, up to MAX_OUTCOME.
@@ -166,3 +165,17 @@ def _binomial_pmf(tries: Floats, chances: Floats) -> Floats:
     log_ways = np.where(tries >= OUTCOMES, np.cumsum(steps, axis=-1) - steps, -np.inf)
     pmf = np.exp(log_ways + xlogy(OUTCOMES, chances) + xlog1py(left, -chances))
     return np.asarray(pmf / pmf.sum(axis=-1, keepdims=True))
+
+
+def covariances(by_unit: csr_array, counts: Floats) -> Floats:
+    """What units of unequal richness add between categories, summed by the nearest of these ascending `counts`.
+
+    Leaving a unit out lowers the count of each of its categories by one. With s the steps that a statistic then takes,
+    s' C s is the jackknife's variance less what it would be were the categories independent.
+    """
+    units, found = by_unit.shape[0], np.bincount(by_unit.indices)
+    kind = np.searchsorted(np.sqrt(counts[:-1] * counts[1:]), found)
+    cells = np.repeat(np.arange(units) * counts.size, np.diff(by_unit.indptr)) + kind[by_unit.indices]
+    held = np.bincount(cells, minlength=units * counts.size).reshape(units, -1).astype(float)
+    held -= held.mean(axis=0)
+    return np.asarray(held.T @ held - np.diag(np.bincount(kind, found * (1 - found / units), counts.size)))

@@ -6,10 +6,10 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
+from scipy.sparse import csr_array
 
 from unseen.stats.forecast.families import families
 from unseen.stats.forecast.laplace import Fit, climb, fits, spread
@@ -22,9 +22,6 @@ from unseen.stats.forecast.units import discount, extra_bend, unevenness
 from unseen.stats.forecast.window import Kernel, Window
 from unseen.stats.intervals import enclosing, with_counting_noise
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 NEGLIGIBLE = 1e-4
 # Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
@@ -97,7 +94,7 @@ def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], prio
 
 
 def unit_posterior(
-    table: FrequencyTable, units: int, by_unit: "csr_array | None" = None, priors: UnitPriors = UNIT_PRIORS
+    table: FrequencyTable, units: int, by_unit: csr_array | None = None, priors: UnitPriors = UNIT_PRIORS
 ) -> Posterior:
     """Fit a table of how many of the units held each category. `by_unit` has the counts, units by categories."""
     if units < 2:

@@ -5,28 +5,24 @@ units are rich, or their uniques are strays and not colonies, the list is more o
 that which of them were sampled is much of the doubt.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from scipy.sparse import csr_array
 
 from unseen.stats.forecast.priors import UnitPriors
 from unseen.stats.table import FrequencyTable
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 # Categories in a unit, at which the regimes hold as they are written.
 TYPICAL_RICHNESS = 10
 
 
-def extra_bend(table: FrequencyTable, units: int, by_unit: "csr_array | None", priors: UnitPriors) -> float:
+def extra_bend(table: FrequencyTable, units: int, by_unit: csr_array | None, priors: UnitPriors) -> float:
     """What the units add to g''. The part for their richness levels off on both sides of the typical one."""
     richness = table.n / units
     bend = priors.richness_bend * (richness - TYPICAL_RICHNESS) / (richness + TYPICAL_RICHNESS)
     return bend if by_unit is None else bend + priors.stray_bend * strays(by_unit)
 
 
-def strays(by_unit: "csr_array") -> float:
+def strays(by_unit: csr_array) -> float:
     """How much more often a unique is a lone item than any presence is. It is 0 for a table of presences."""
     present = by_unit.data > 0
     categories, lone = by_unit.indices[present], by_unit.data[present] == 1
@@ -35,7 +31,7 @@ def strays(by_unit: "csr_array") -> float:
     return float((lone[unique] - lone.mean()).sum() / (unique.sum() + 2))
 
 
-def unevenness(by_unit: "csr_array") -> float:
+def unevenness(by_unit: csr_array) -> float:
     """The squared relative error of the number of uniques, from their spread by unit, less the Poisson part."""
     present = by_unit > 0
     uniques = present @ (present.sum(axis=0) == 1).astype(float)

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from unseen.stats.study.design import Mask
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Flags, Floats, Integers
 
 # Setting aside a tenth of the samples must raise the depth 3.5 times, and setting aside a quarter 32 times.
 WEIGHT_OF_SAMPLES = 12
@@ -49,7 +48,7 @@ def fair_depth(groups: Integers, sizes: Floats, depth: int, least: int) -> int:
     return int(tried)
 
 
-def unfairly_cut(groups: Integers, sizes: Floats, kept: Mask) -> tuple[Integers, Integers]:
+def unfairly_cut(groups: Integers, sizes: Floats, kept: Flags) -> tuple[Integers, Integers]:
     """Of the groups that keep any sample: those that the cut leaves unfit to compare, and those that it may.
 
     A sample's size often goes with what is in it. A cut then leaves a shallow group only its fullest samples, and
@@ -60,7 +59,7 @@ def unfairly_cut(groups: Integers, sizes: Floats, kept: Mask) -> tuple[Integers,
     return _costly(*judged, CLEARLY_SMALLER, EXCESS_ALLOWED), _costly(*judged, SMALLER, EXCESS_AVOIDED)
 
 
-def _costly(groups: Integers, sizes: Floats, kept: Mask, p_value: float, excess: float) -> Integers:
+def _costly(groups: Integers, sizes: Floats, kept: Flags, p_value: float, excess: float) -> Integers:
     """The groups that lose so much more than the rest, and whose samples are smaller by Wilcoxon's test."""
     names, groups, members = np.unique(groups, return_inverse=True, return_counts=True)
     _, place, ties = np.unique(sizes, return_inverse=True, return_counts=True)

@@ -10,14 +10,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaln
 
-from unseen.stats.table import Floats, Integers
+from unseen.stats.table import Flags, Floats, Integers
 
 Scheme = Literal["free", "within_blocks", "whole_blocks"]
-Mask = NDArray[np.bool_]
 
 PERMUTATIONS = 9999
 # Past this many samples, a tenth as many permutations are drawn.
@@ -53,7 +51,7 @@ class Design:
     terms: Sequence[tuple[int, ...]]
     blocks: Integers | None = None
 
-    def take(self, rows: Mask | Integers) -> Self:
+    def take(self, rows: Flags | Integers) -> Self:
         variables = [each._replace(values=each.values[rows]) for each in self.variables]
         return replace(self, variables=variables, blocks=None if self.blocks is None else self.blocks[rows])
 

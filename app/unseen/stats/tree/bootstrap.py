@@ -10,13 +10,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from unseen.stats.likelihood import ANY_R, POWER_LAW, Counts, poisson_lognormal
 from unseen.stats.ranks import RankedCounts, spread_ranks
 from unseen.stats.rivals import TINY
-from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.table import Flags, Floats, FrequencyTable, NoEstimate
 from unseen.stats.tree.depth import leaves_for_each, mean_profile
 from unseen.stats.tree.filling import CountLaw, count_law
 from unseen.stats.tree.growth import UniformTrees
@@ -130,7 +129,7 @@ def _estimated_leaves(n: int, k: Floats) -> Floats:
     return np.asarray(np.exp(np.interp(odds, knots, np.log(leaves))))
 
 
-def _cut_trees(law: CountLaw, recorded: NDArray[np.bool], n: Floats, k: Floats) -> Floats:
+def _cut_trees(law: CountLaw, recorded: Flags, n: Floats, k: Floats) -> Floats:
     """A row of leaves and one of items. For each q on a grid, some items give n; among those, some q gives k."""
     log_q, log_items = np.maximum(0, np.log(k[0]) + LEAF_RATIOS), np.log(n[0]) + ITEM_RATIOS
     profiles = EQUAL_HALVES.mean_profiles(np.expm1(log_q))

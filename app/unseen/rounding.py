@@ -2,7 +2,12 @@
 
 import math
 import re
+from collections.abc import Callable
+from typing import Any
 
+from unseen.results import Interval
+
+Format = Callable[[Any], str]
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 MOST_DIGITS_IN_WORDS = 5
@@ -64,8 +69,8 @@ def _cased_like(given: str, word: str) -> str:
     return given[:1] + word[1:]
 
 
-def counted(number: int, plural: str) -> str:
-    return f"{number:,} {singular(plural) if number == 1 else plural}"
+def counted(number: float, plural: str) -> str:
+    return f"{round(number):,} {singular(plural) if number == 1 else plural}"
 
 
 def about_counted(value: float, plural: str) -> str:
@@ -83,3 +88,21 @@ def about_percent(share: float) -> str:
 def whole_if_exact(number: int) -> int | float:
     """Past 2^53 the last digits mean nothing, and most readers of JSON could not hold them."""
     return number if number <= 2**53 else float(number)
+
+
+def exact(count: float) -> str:
+    return f"{count:,.0f}"
+
+
+def span(interval: Interval, show: Format) -> str:
+    """The limits alone, or nothing where there are none."""
+    match interval.lower, interval.upper:
+        case None, None:
+            return ""
+        case lower, None:
+            return f"at least {show(lower)}"
+        case None, upper:
+            return f"at most {show(upper)}"
+    # Limits that round alike say no more than the estimate.
+    low, high = show(interval.lower), show(interval.upper)
+    return "" if low == high else f"{low} to {high}"
