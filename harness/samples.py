@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unseen.analysis.diversity.run import run_batch
+from unseen.analysis.diversity import run_batch
 from unseen.stats.timeline import Timeline
 
 

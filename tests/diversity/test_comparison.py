@@ -6,9 +6,9 @@ from pytest import approx
 
 from tests.diversity.samples import ANT_UNITS, ANTS, SPIDERS, random_sample
 from tests.diversity.studies import analyse, draw, notes, table_of
-from unseen.analysis.comparison.run import run
 from unseen.analysis.context import Context
 from unseen.analysis.options import OptionError, Options
+from unseen.analysis.study.comparison import run
 from unseen.stats.study.depth import common_depth
 
 SPIDER_COUNTS = np.repeat(SPIDERS.counts, SPIDERS.categories)

@@ -3,10 +3,10 @@ import pytest
 from pytest import approx
 
 from tests.diversity.studies import analyse, draw, notes, table_of
-from unseen.analysis.comparison import matching
 from unseen.analysis.context import Context
-from unseen.analysis.groups.columns import gradient_columns, group_columns
 from unseen.analysis.options import OptionError, Options
+from unseen.analysis.study import matching
+from unseen.analysis.study.columns import gradient_columns, group_columns
 
 HALVES = {"side": ["left"] * 6 + ["right"] * 6}
 

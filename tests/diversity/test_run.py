@@ -5,8 +5,7 @@ from pytest import approx
 from harness.samples import diversity_of
 from tests.diversity.samples import ANT_UNITS, ANTS, SPIDERS, random_sample
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.result import ESTIMATORS
-from unseen.analysis.diversity.run import run_batch
+from unseen.analysis.diversity import ESTIMATORS, run_batch
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.figures.terms import Terms

@@ -8,8 +8,8 @@ from scipy import sparse, stats
 from scipy.spatial.distance import pdist, squareform
 
 from tests.diversity.studies import analyse, draw, notes, table_of
-from unseen.analysis.comparison import matching
 from unseen.analysis.options import OptionError
+from unseen.analysis.study import matching
 from unseen.stats.study import dissimilarity, overlap
 from unseen.stats.study.ordination import principal_coordinates
 from unseen.stats.study.overlap import Community

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.forecast.samples import ZIPF, draw, forecast_of, holds, zipf_table
-from unseen.analysis.forecast.prediction import METHOD_NAMES
+from unseen.analysis.forecast.result import METHOD_NAMES
 from unseen.stats import good_toulmin
 from unseen.stats.forecast.posterior import posterior
 from unseen.stats.table import FrequencyTable

@@ -5,7 +5,7 @@ from tests.shape.samples import AEROBIC
 from tests.species.oracle import random_table
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
-from unseen.analysis.pitman_yor.run import run_batch
+from unseen.analysis.pitman_yor import run_batch
 from unseen.data import Sample
 from unseen.stats.gibbs.pitman_yor import fit
 from unseen.stats.table import FrequencyTable

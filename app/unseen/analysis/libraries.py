@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from unseen.analysis.forecast.at_least import seen_at_least
+from unseen.analysis.forecast.planner import seen_at_least
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result, SampleResult
 from unseen.results import Interval

@@ -7,30 +7,14 @@ chance of a discovery, and the others are below it already.
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from pydantic import Field
 
-from unseen.analysis.forecast.prediction import StoredFit
-from unseen.results import Interval, Model
+from unseen.analysis.forecast.result import Allocation, Budget, StoredFit
+from unseen.results import Interval
 from unseen.stats.table import Floats
 
 # The common chance is looked for on a grid of this many, which each round narrows to one of its steps.
 CHANCES, ROUNDS = 64, 4
 LEAST_CHANCE = 1e-300
-
-
-class Allocation(Model):
-    name: str
-    additional: int = Field(description="The sample's part of the budget.")
-    new_categories: Interval = Field(description="What that would find, as the planner gives it.")
-
-
-class Budget(Model):
-    """A discovery is new to its own sample, so a category that two samples gain counts twice."""
-
-    additional: int = Field(description="Shared out: the budget, or as much of it as the forecasts reach.")
-    samples: list[Allocation] = Field(description="Each sample that has a forecast.")
-    new_categories: Interval = Field(description="In all. The limits are sums, as if every forecast erred one way.")
-    if_equal: Interval = Field(description="The same, if every sample got an equal part.")
 
 
 def share_budget(fits: Mapping[str, StoredFit], budget: int) -> Budget | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.forecaster import forecaster
-from unseen.analysis.forecast.prediction import CheckedMethod, HoldOut, Method, count_interval
+from unseen.analysis.forecast.result import CheckedMethod, HoldOut, Method, count_interval
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats import good_toulmin

@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
 
-from unseen.analysis.context import Context, Target, Verdict
+from unseen.analysis.context import Context, Target
 from unseen.analysis.forecast.forecaster import Forecaster
-from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval
+from unseen.analysis.forecast.result import Filtering, count_interval
 from unseen.data import CountTable, Sample
-from unseen.results import Interval, Model
 from unseen.stats.forecast.cutoff import lacks_singletons, singletons_in_excess
 from unseen.stats.forecast.posterior import posterior
 from unseen.stats.table import FrequencyTable, NoEstimate
@@ -82,27 +80,6 @@ def require_sight(target: Target, context: Context) -> None:
             f"A forecast rests on the rare {context.categories}, which {state} missing. "
             f"{remedy} the table from before any were removed."
         )
-
-
-class Filtering(Model):
-    """Whether low counts were recorded."""
-
-    verdict: Verdict = Field(
-        description="Of the whole table. `unfiltered` has singletons enough. The others lack them: by a filter, "
-        "though nothing was removed, or with the question still open."
-    )
-    min_count: int = Field(description="Lower counts were treated as not recorded. 1 means that all were trusted.")
-    given: bool = Field(description="Whether `min_count` came from the options.")
-    weight: float | None = Field(
-        default=None, description="Where `min_count` is above 1: how far the estimate allows for that, from 0 to 1."
-    )
-    unrecorded: Interval | None = Field(
-        default=None,
-        description="Categories drawn fewer than `min_count` times. They are not counted among the new ones.",
-    )
-    trusting_all: list[ForecastPrediction] = Field(
-        default=[], description="Where singletons are there but distrusted: the forecast that trusts them."
-    )
 
 
 def filtering_of(fitted: Forecaster, table: FrequencyTable, context: Context) -> Filtering:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.prediction import ForecastPrediction, count_interval, coverage_interval
+from unseen.analysis.forecast.result import ForecastPrediction, count_interval, coverage_interval
 from unseen.data import Sample
 from unseen.stats.forecast.order import Log, category_totals
 from unseen.stats.forecast.posterior import Posterior, posteriors, projections

@@ -7,14 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.analysis.context import DEFAULT_MULTIPLES, Context
-from unseen.analysis.forecast.at_least import seen_at_least
-from unseen.analysis.forecast.by_time import by_time
 from unseen.analysis.forecast.check import other_forecasts, random_check
 from unseen.analysis.forecast.filtered import filtering_of, require_sight
 from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
-from unseen.analysis.forecast.order import order_of
-from unseen.analysis.forecast.prediction import ForecastPrediction, StoredFit, coverage_interval
-from unseen.analysis.forecast.result import Forecast, ForecastCurve
+from unseen.analysis.forecast.logs import by_time, order_of
+from unseen.analysis.forecast.planner import seen_at_least
+from unseen.analysis.forecast.result import Forecast, ForecastCurve, ForecastPrediction, StoredFit, coverage_interval
 from unseen.data import Sample
 from unseen.results import Band, Interval, significant
 from unseen.stats.forecast.posterior import unit_posterior

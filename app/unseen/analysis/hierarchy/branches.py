@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import exprel
 
-from unseen.analysis.forecast.prediction import count_interval
+from unseen.analysis.forecast.result import count_interval
 from unseen.analysis.hierarchy.result import Branch, Node, NodeKind
 from unseen.analysis.hierarchy.tree import PathTree
 from unseen.results import Interval, plotted

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from unseen.analysis.comparison import matching
-from unseen.analysis.comparison.result import LeftOut
 from unseen.analysis.context import Context
-from unseen.analysis.groups import columns
-from unseen.analysis.groups.result import Verdict
 from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError, Options
+from unseen.analysis.study import columns, matching
+from unseen.analysis.study.result import LeftOut, Verdict
 from unseen.data import CountTable
 from unseen.stats.study.depth import unfairly_cut
 from unseen.stats.study.design import Design, Term, Test, firsts

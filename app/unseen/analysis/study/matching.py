@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.groups import columns
 from unseen.analysis.needs import can_match
+from unseen.analysis.study import columns
+from unseen.analysis.study.result import reached
 from unseen.data import CountTable, Sample
 from unseen.rounding import counted
 from unseen.stats.diversity.chao import discovery_rate, missing_share, unseen
@@ -114,9 +115,3 @@ def by_extrapolation(samples: Sequence[Sample], context: Context) -> Integers | 
     target = context.options.at_coverage or np.inf
     now, later = (coverages_of(samples, context, times) >= target for times in (1, 2))
     return np.flatnonzero(later) if now.mean() <= 1 - MANY_SHORT and later.sum() > now.sum() else None
-
-
-def reached(coverage: float) -> str:
-    """As a percentage that is rounded down, so that a sample of this coverage reaches it when it is typed."""
-    scale = 10.0 ** max(1, np.ceil(-np.log10(max(1 - coverage, 1e-9))) - 1)
-    return f"{np.floor(coverage * 100 * scale + 1e-6) / scale:.12g}%"

@@ -4,13 +4,13 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.analysis.comparison import matching
-from unseen.analysis.comparison.run import MAX_SAMPLES_FOR_PAIRS
 from unseen.analysis.context import Context
-from unseen.analysis.groups.columns import rows_by_group
-from unseen.analysis.groups.study import MOST_GROUPS_FOR_PAIRS, Study, known, listed, set_aside, study_of
 from unseen.analysis.options import OptionError
-from unseen.analysis.turnover.result import (
+from unseen.analysis.study import matching
+from unseen.analysis.study.columns import rows_by_group
+from unseen.analysis.study.comparison import MAX_SAMPLES_FOR_PAIRS
+from unseen.analysis.study.design import MOST_GROUPS_FOR_PAIRS, Study, known, listed, set_aside, study_of
+from unseen.analysis.study.result import (
     Dispersion,
     Ordination,
     Overlap,

@@ -1,24 +1,37 @@
-"""The forecast of dated records in days, and how it would have done on their own past."""
+"""What a log adds to its forecast: the effect of its order, the forecast in days, and checks on its own past."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
-from pydantic import Field
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.forecaster import forecaster
-from unseen.analysis.forecast.prediction import StoredFit, count_interval
+from unseen.analysis.forecast.check import hold_out
+from unseen.analysis.forecast.forecaster import Forecaster, forecaster, trusted_timeline
+from unseen.analysis.forecast.result import (
+    ByTime,
+    DiscoveryCurve,
+    HoldOut,
+    Order,
+    PastPeriod,
+    Period,
+    StoredFit,
+    TimePrediction,
+    count_interval,
+)
 from unseen.analysis.options import Options
 from unseen.data import Sample
-from unseen.results import Band, Interval, Model, plotted
-from unseen.stats.forecast.order import first_entries
+from unseen.results import Band, Interval, plotted
+from unseen.stats.forecast.order import Log, first_entries
 from unseen.stats.forecast.pace import Pace
 from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.forecast.recent import CUSHION, RULE, Rule
 from unseen.stats.timeline import Timeline
 
+CURVE_POINTS = 100
+# These choose the words. The forecast does not depend on them.
+SIGNIFICANCE, NOTICEABLE, ERRATIC_PATCHINESS = 0.01, 1.5, 0.6
 # A day, a week, four weeks, a quarter, and one, five and ten years.
 HORIZONS = (1, 7, 28, 91, 365, 1826, 3652)
 # Past periods that are forecast again, past periods that are listed, and coming ones.
@@ -30,39 +43,45 @@ USUAL_REACH = 0.25
 MOST_STRAYS_NAMED = 5
 
 
-class TimePrediction(Model):
-    days: float = Field(description="Days after the last record.")
-    additional: float = Field(description="The items expected in them, at the recent pace.")
-    new_categories: Interval = Field(description="Categories they would add. The interval allows for a change of pace.")
+def order_of(fitted: Forecaster, sample: Sample, context: Context) -> Order | None:
+    """Records of a single date have none."""
+    log = fitted.log
+    if log is None or not log.resolution:
+        return None
+    if not log.trust:
+        return Order(verdict="grouped" if log.grouped else "too_short")
+
+    n, late, unordered = fitted.posterior.n, log.late(2), replace(fitted, log=None)
+    doubled, *ignoring = unordered.predictions([n, *context.additional(n)])
+    gain = (fitted.projection([n]).new[0, 0] + CUSHION) / (doubled.new_categories.estimate + CUSHION)
+    matters = bool(log.p_value < SIGNIFICANCE or abs(np.log(gain)) > np.log(NOTICEABLE))
+    order = Order(
+        verdict="matters" if matters else "as_shuffled",
+        used=matters,
+        p_value=log.p_value,
+        late_discoveries=round(late.real),
+        late_expected=late.expected,
+        ignoring_order=ignoring,
+        erratic=matters and log.patchiness > ERRATIC_PATCHINESS,
+    )
+    if matters:
+        context.note("erratic_log" if order.erratic else "order_matters", higher=bool(gain >= 1))
+    if not context.brief and (timeline := trusted_timeline(sample, context)):
+        order.curve, order.check = _curve(log), _time_check(timeline, log, context.options)
+    return order
 
 
-class Period(Model):
-    after: datetime
-    until: datetime
-    new_categories: Interval = Field(description="Those that came in a past period, with no limits; or the forecast.")
+def _curve(log: Log) -> DiscoveryCurve:
+    items = np.unique(np.linspace(0, log.table.n, CURVE_POINTS + 1).astype(np.int64))
+    real = log.real(items).round().astype(int)
+    return DiscoveryCurve(items=items.tolist(), real=real.tolist(), shuffled=log.shuffled(items).round(2).tolist())
 
 
-class PastPeriod(Model):
-    """A period of the user's own records, forecast from those before it."""
-
-    after: datetime = Field(description="The forecast was shown the records up to this moment.")
-    until: datetime
-    items: int = Field(description="Items that came in the period.")
-    truth: int = Field(description="New categories that came in it.")
-    interval: Interval = Field(description="Our forecast of that number.")
-    held: bool | None = Field(description="Whether our interval held the truth. Null if it did for want of any item.")
-
-
-class ByTime(Model):
-    last: datetime = Field(description="The moment of the last record, from which days are counted.")
-    items_per_day: float = Field(description="The recent pace, which is taken to go on.")
-    slowest_pace: float | None = Field(default=None, description="The lower limit of the pace to come, in items a day.")
-    fastest_pace: float | None = Field(default=None, description="Its upper limit.")
-    predictions: list[TimePrediction]
-    past: list[PastPeriod] = Field(default=[], description="Periods as long as the first prediction's, oldest first.")
-    recent: list[Period] = Field(default=[], description="More such periods, with what each brought.")
-    coming: list[Period] = Field(default=[], description="The next such periods, each by itself.")
-    fit: StoredFit = Field(description="For the planner. Its sizes are days, and its chance is new categories a day.")
+def _time_check(timeline: Timeline, log: Log, options: Options) -> HoldOut:
+    """Forecast the end of a log from its start, parted between the two steps that are nearest its middle."""
+    last_of_step = np.flatnonzero(np.diff(timeline.step))
+    middle = last_of_step[np.abs(timeline.count.cumsum()[last_of_step] - log.table.n / 2).argmin()]
+    return hold_out("time", Sample("", *first_entries(timeline, middle + 1)), log.table, options)
 
 
 def by_time(by_items: StoredFit, sample: Sample, context: Context) -> ByTime | None:

@@ -6,16 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.analysis.comparison import matching
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.result import ORDERS
-from unseen.analysis.diversity.run import curves
+from unseen.analysis.diversity import ORDERS, curves
 from unseen.analysis.forecast.run import more_samples
-from unseen.analysis.groups import columns
-from unseen.analysis.groups import study as studies
-from unseen.analysis.groups.result import Group, GroupDifference, GroupedSample, Groups, GroupTest, Line, Means
-from unseen.analysis.groups.study import INTERACTION, MOST_GROUPS_FOR_PAIRS, Study, known, listed
 from unseen.analysis.needs import can_match
+from unseen.analysis.study import columns, matching
+from unseen.analysis.study import design as studies
+from unseen.analysis.study.design import INTERACTION, MOST_GROUPS_FOR_PAIRS, Study, known, listed
+from unseen.analysis.study.result import Group, GroupDifference, GroupedSample, Groups, GroupTest, Line, Means
 from unseen.data import CountTable, Sample
 from unseen.results import Interval, plotted
 from unseen.stats.diversity import hill

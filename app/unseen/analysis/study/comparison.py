@@ -5,13 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from unseen.analysis.comparison import matching
-from unseen.analysis.comparison.result import ComparedSample, Comparison, Difference, LeftOut, MatchedSamples
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.result import HillNumbers
-from unseen.analysis.diversity.run import intervals
+from unseen.analysis.diversity import HillNumbers, intervals
 from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError
+from unseen.analysis.study import matching
+from unseen.analysis.study.result import ComparedSample, Comparison, Difference, LeftOut, MatchedSamples
 from unseen.data import CountTable, Sample
 from unseen.rounding import counted
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes

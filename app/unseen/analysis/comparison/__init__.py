@@ -1,1 +1,0 @@
-"""Samples compared at equal size and at equal coverage."""

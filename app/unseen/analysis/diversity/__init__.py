@@ -1,1 +1,0 @@
-"""The figures that reviewers ask for: richness, coverage and Hill numbers."""

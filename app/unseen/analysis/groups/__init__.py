@@ -1,1 +1,0 @@
-"""Groups and gradients of samples: the design of a study, and its tests of diversity."""

@@ -1,1 +1,0 @@
-"""The Pitman-Yor prediction, beside those of Turing and of Good and Toulmin."""

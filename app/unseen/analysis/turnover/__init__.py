@@ -1,1 +1,0 @@
-"""How samples and groups differ in what they hold."""
