@@ -56,7 +56,7 @@ def test_a_fault_fails_alone_and_its_message_is_not_logged(monkeypatch, caplog):
     def run(samples, _):
         raise KeyError(samples[0].name)
 
-    monkeypatch.setattr("unseen.analysis.pitman_yor.run.run_batch", run, raising=False)
+    monkeypatch.setattr("unseen.analysis.pitman_yor.run_batch", run, raising=False)
     with pytest.raises(KeyError):
         unseen.analyze(SAMPLES)
     work = prepare(Inputs({"confidential": SAMPLES["a"], "b": SAMPLES["b"]}), Options(), Limits())

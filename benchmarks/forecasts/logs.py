@@ -20,8 +20,8 @@ import numpy as np
 
 from harness.samples import timeline_of
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.by_time import in_days
 from unseen.analysis.forecast.forecaster import forecaster
+from unseen.analysis.forecast.logs import in_days
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.forecast.order import Log, first_entries

@@ -19,10 +19,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.methods.studies import labels_of, rows_of, study
 from unseen.analysis.context import Context
-from unseen.analysis.groups import run as groups
-from unseen.analysis.groups.study import set_aside
 from unseen.analysis.options import Options
-from unseen.analysis.turnover import run as turnover
+from unseen.analysis.study import groups, turnover
+from unseen.analysis.study.design import set_aside
 from unseen.data import CountTable
 from unseen.stats.study import design, dissimilarity
 from unseen.stats.table import NoEstimate

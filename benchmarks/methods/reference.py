@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from harness.samples import diversity_of
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.result import Diversity
+from unseen.analysis.diversity import Diversity
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.diversity.standardise import at_coverages, at_sizes

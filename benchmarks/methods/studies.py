@@ -27,9 +27,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.methods.reference import EXACT, SEARCHED, Check, report
 from unseen.analysis.context import Context
-from unseen.analysis.groups import run as groups
 from unseen.analysis.options import Options
-from unseen.analysis.turnover import run as turnover
+from unseen.analysis.study import groups, turnover
 from unseen.data import CountTable
 from unseen.stats.diversity.richness import richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_coverages, at_sizes

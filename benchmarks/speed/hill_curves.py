@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.data_folder import counts_path, read_table
 from harness.samples import diversity_of
 from unseen.analysis.context import Context
-from unseen.analysis.diversity.result import Diversity
+from unseen.analysis.diversity import Diversity
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.table import FrequencyTable

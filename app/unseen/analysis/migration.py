@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from unseen.analysis.groups.result import Groups, Means, Tested
 from unseen.analysis.libraries import named_as_libraries
-from unseen.analysis.pitman_yor.result import PitmanYor
+from unseen.analysis.pitman_yor import PitmanYor
 from unseen.analysis.results import Result, SampleResult, Summary
+from unseen.analysis.study.result import Groups, Means, Tested
 from unseen.declared import Need
 from unseen.results import Band, Interval, Note
 

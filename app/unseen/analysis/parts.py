@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
+from unseen.analysis import diversity, pitman_yor
 from unseen.analysis.context import Context
-from unseen.analysis.diversity import run as diversity
 from unseen.analysis.forecast import run as forecast
 from unseen.analysis.needs import can_match, met_by
 from unseen.analysis.options import Options
-from unseen.analysis.pitman_yor import run as pitman_yor
 from unseen.analysis.shape import run as shape
 from unseen.data import CountTable, Sample
 from unseen.results import Model
@@ -68,10 +67,8 @@ def sample_parts() -> list[Part[Sample]]:
 
 def table_parts() -> list[Part[CountTable]]:
     # One plain sample needs none of these, and should not wait for their imports.
-    from unseen.analysis.comparison import run as comparison
-    from unseen.analysis.groups import run as groups
     from unseen.analysis.hierarchy import run as hierarchy
-    from unseen.analysis.turnover import run as turnover
+    from unseen.analysis.study import comparison, groups, turnover
 
     return [
         Part("turnover", singly(turnover.run), _has_turnover, check=turnover.check),

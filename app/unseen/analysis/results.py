@@ -4,17 +4,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from unseen.analysis.comparison.result import Comparison
 from unseen.analysis.composition import Composition
-from unseen.analysis.diversity.result import Diversity
-from unseen.analysis.forecast.budget import Budget
-from unseen.analysis.forecast.result import Forecast
-from unseen.analysis.groups.result import Groups
+from unseen.analysis.diversity import Diversity
+from unseen.analysis.forecast.result import Budget, Forecast
 from unseen.analysis.hierarchy.result import Hierarchy
 from unseen.analysis.options import Effort, Options
-from unseen.analysis.pitman_yor.result import PitmanYor
+from unseen.analysis.pitman_yor import PitmanYor
 from unseen.analysis.shape.result import Shape
-from unseen.analysis.turnover.result import Turnover
+from unseen.analysis.study.result import Comparison, Groups, Turnover
 from unseen.declared import Need
 from unseen.readers.account import Account
 from unseen.results import Interval, Model, Note

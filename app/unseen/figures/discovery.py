@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from unseen.analysis.forecast.prediction import METHOD_NAMES, Method
-from unseen.analysis.forecast.result import Forecast
+from unseen.analysis.forecast.result import METHOD_NAMES, Forecast, Method
 from unseen.analysis.results import SampleResult
 from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, PALETTE, TREE, Axis, Figure, Series, between
 from unseen.figures.terms import Terms, capital

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.diversity.result import Curves
+from unseen.analysis.diversity import Curves
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import SampleResult
 from unseen.figures.figure import FROM_ZERO, PALETTE, Axis, Figure, Series, between

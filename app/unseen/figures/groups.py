@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.analysis.groups.result import GroupedSample, Groups, GroupTest
-from unseen.analysis.turnover.result import Turnover
+from unseen.analysis.study.result import GroupedSample, Groups, GroupTest, Turnover
 from unseen.figures.diversity import forecast_line, found_axis, rarefaction
 from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, plain, shortened
 from unseen.figures.samples import MOST_POINTS, spaced

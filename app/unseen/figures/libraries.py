@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.forecast.result import StoredFit
 from unseen.analysis.results import SampleResult
 from unseen.figures.diversity import found_axis
 from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, INK, PALETTE, Axis, Figure, Series, bundle

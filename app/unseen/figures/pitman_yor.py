@@ -1,6 +1,6 @@
 """Pitman-Yor beside Good-Toulmin, and the laws of the number of new categories."""
 
-from unseen.analysis.pitman_yor.result import DiscoveryCurves, GoodToulminCurve, LargeSampleLimit, NewDistribution
+from unseen.analysis.pitman_yor import DiscoveryCurves, GoodToulminCurve, LargeSampleLimit, NewDistribution
 from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, between
 from unseen.figures.terms import Terms, capital
 from unseen.rounding import counted

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from unseen.analysis.comparison.result import ComparedSample, MatchedSamples
-from unseen.analysis.diversity.run import curve_sizes
+from unseen.analysis.diversity import curve_sizes
 from unseen.analysis.results import SampleResult
+from unseen.analysis.study.result import ComparedSample, MatchedSamples
 from unseen.figures.diversity import COVERAGE_AXIS, forecast_line, found_axis, rarefaction, size_axis
 from unseen.figures.figure import (
     FROM_ZERO,

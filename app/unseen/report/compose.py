@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from unseen.analysis.groups.columns import gradient_columns, group_columns, tested
 from unseen.analysis.libraries import are_libraries
 from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.study.columns import gradient_columns, group_columns, tested
 from unseen.figures.terms import Terms
 from unseen.report import plans, tidy
 from unseen.report.answers import key_figures, progress_answers, sample_answers

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from unseen.analysis.forecast.prediction import StoredFit
+from unseen.analysis.forecast.result import StoredFit
 from unseen.analysis.options import Questions
 from unseen.analysis.results import SampleResult
 from unseen.figures.figure import Figure

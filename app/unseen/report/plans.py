@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from unseen.analysis.forecast.planner import fits, plan, plurals
-from unseen.analysis.forecast.prediction import StoredFit
-from unseen.analysis.forecast.result import Plan, PlanAnswer
+from unseen.analysis.forecast.result import Plan, PlanAnswer, StoredFit
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.options import Effort, Questions, parse_options
 from unseen.analysis.results import Result, SampleResult

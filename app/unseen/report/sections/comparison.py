@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from unseen.analysis.comparison.matching import reached
-from unseen.analysis.comparison.result import Comparison, Difference, LeftOut, MatchedSamples
 from unseen.analysis.results import Result
+from unseen.analysis.study.result import Comparison, Difference, LeftOut, MatchedSamples, reached
 from unseen.figures import samples as figures
 from unseen.figures.diversity import HILL_LABELS
 from unseen.figures.terms import Terms, called

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
 
-from unseen.analysis.forecast.by_time import ByTime, Period, TimePrediction
-from unseen.analysis.forecast.result import Forecast
+from unseen.analysis.forecast.result import ByTime, Forecast, Period, TimePrediction
 from unseen.analysis.results import SampleResult
 from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, Axis, Figure, Series
 from unseen.figures.terms import Terms, capital

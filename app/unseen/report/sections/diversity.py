@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.diversity.result import ESTIMATORS, Curves, Diversity, Indices
-from unseen.analysis.diversity.run import curves
+from unseen.analysis.diversity import ESTIMATORS, Curves, Diversity, Indices, curves
 from unseen.analysis.results import SampleResult
 from unseen.figures.diversity import hill_curves
 from unseen.figures.terms import Terms, capital

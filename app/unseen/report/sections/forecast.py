@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from unseen.analysis.forecast.planner import coverage_in_days
-from unseen.analysis.forecast.prediction import METHOD_NAMES, ForecastPrediction, HoldOut
-from unseen.analysis.forecast.result import Forecast
+from unseen.analysis.forecast.result import METHOD_NAMES, Forecast, ForecastPrediction, HoldOut
 from unseen.analysis.results import SampleResult
 from unseen.figures.discovery import discovery
 from unseen.figures.terms import Terms, capital

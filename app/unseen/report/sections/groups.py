@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from operator import attrgetter
 
-from unseen.analysis.comparison.matching import reached
-from unseen.analysis.groups.result import GroupDifference, Groups, GroupTest, Means
 from unseen.analysis.results import Result
+from unseen.analysis.study.result import GroupDifference, Groups, GroupTest, Means, reached
 from unseen.figures import groups as figures
 from unseen.figures.diversity import HILL_LABELS
 from unseen.figures.figure import Figure

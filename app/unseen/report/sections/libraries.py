@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median
 
-from unseen.analysis.forecast.budget import Budget
+from unseen.analysis.forecast.result import Budget
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.libraries import (
     Library,

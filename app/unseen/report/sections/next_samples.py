@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from unseen.analysis.forecast.budget import Budget, share_budget
+from unseen.analysis.forecast.budget import share_budget
 from unseen.analysis.forecast.planner import fits
-from unseen.analysis.forecast.prediction import StoredFit
-from unseen.analysis.forecast.result import Plan
+from unseen.analysis.forecast.result import Budget, Plan, StoredFit
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
-from unseen.analysis.groups.result import Group, Groups
 from unseen.analysis.results import Result
+from unseen.analysis.study.result import Group, Groups
 from unseen.figures.groups import accumulation
 from unseen.figures.terms import Terms, called, capital
 from unseen.report import plans

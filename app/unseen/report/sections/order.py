@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.forecast.order import DiscoveryCurve, Order
+from unseen.analysis.forecast.result import DiscoveryCurve, Order
 from unseen.analysis.results import SampleResult
 from unseen.figures.diversity import found_axis
 from unseen.figures.figure import DATA, GREY, Axis, Figure, Series

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.pitman_yor.result import LargestSample, PitmanYor, PriorName, SpeciesSampling
+from unseen.analysis.pitman_yor import LargestSample, PitmanYor, PriorName, SpeciesSampling
 from unseen.analysis.results import SampleResult
 from unseen.figures import pitman_yor as figures
 from unseen.figures.terms import Terms

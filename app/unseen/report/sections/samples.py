@@ -6,8 +6,8 @@ An incidence result is one sample, but its sampling units may still have groups 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from unseen.analysis.groups.columns import tested
 from unseen.analysis.results import Result, SampleResult
+from unseen.analysis.study.columns import tested
 from unseen.figures import samples as figures
 from unseen.figures.figure import Figure
 from unseen.figures.terms import Terms, called, capital

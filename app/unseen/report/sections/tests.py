@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from unseen.analysis.groups.result import Tested, Verdict
 from unseen.analysis.results import Result
+from unseen.analysis.study.result import Tested, Verdict
 from unseen.report.page import joined
 from unseen.report.table import Column
 from unseen.rounding import percent

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from unseen.analysis.groups import columns
 from unseen.analysis.results import Result
-from unseen.analysis.turnover.result import Overlap, Permanova, Sharing, Term, Turnover
+from unseen.analysis.study import columns
+from unseen.analysis.study.result import Overlap, Permanova, Sharing, Term, Turnover
 from unseen.figures.figure import Figure
 from unseen.figures.groups import ordination
 from unseen.figures.terms import Terms, called, capital

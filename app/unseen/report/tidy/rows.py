@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from unseen.analysis.diversity.result import Curves
+from unseen.analysis.diversity import Curves
 from unseen.analysis.forecast.result import Forecast
 from unseen.analysis.results import Result
 from unseen.data import POOLED

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from unseen.analysis.forecast.planner import at_least_in_days
 from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
-from unseen.analysis.pitman_yor.result import PitmanYor
+from unseen.analysis.pitman_yor import PitmanYor
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
 from unseen.report.methods import methods

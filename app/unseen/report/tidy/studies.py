@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from unseen.analysis.comparison.result import MatchedSamples
-from unseen.analysis.diversity.result import ORDERS
+from unseen.analysis.diversity import ORDERS
 from unseen.analysis.results import Result
+from unseen.analysis.study.result import MatchedSamples
 from unseen.report.sections.samples import sample_rows
 from unseen.report.table import Declared, Value, limited
 from unseen.report.tidy.rows import ESTIMATE, group_name, quantities, whole_study
