@@ -25,8 +25,9 @@ from unseen.analysis.forecast.logs import in_days
 from unseen.analysis.options import Options
 from unseen.data import Sample
 from unseen.stats.forecast.order import Log, first_entries
+from unseen.stats.forecast.pace import Pace
 from unseen.stats.forecast.projection import Projection, size_grid
-from unseen.stats.forecast.recent import RULE, Pace, Rule
+from unseen.stats.forecast.recent import RULE, Rule
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 from unseen.stats.timeline import Timeline

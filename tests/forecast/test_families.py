@@ -8,7 +8,8 @@ from scipy import integrate, optimize, special, stats
 
 from unseen.stats.forecast.families import COMPONENTS, EvenGroups, Gamma, Smooth, families
 from unseen.stats.forecast.laplace import BIN_SIZE, Fit, climb, fits
-from unseen.stats.forecast.posterior import Mixture, Posterior
+from unseen.stats.forecast.mixture import Mixture
+from unseen.stats.forecast.posterior import Posterior
 from unseen.stats.forecast.priors import PRIORS, Regime, Slope
 from unseen.stats.forecast.thinning import thin
 from unseen.stats.forecast.window import LOG_RATES, RATES, WIDTHS, Kernel, Window

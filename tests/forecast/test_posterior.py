@@ -6,8 +6,9 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from tests.forecast.samples import ZIPF, draw, zipf_table
-from unseen.stats.forecast.posterior import posterior, posteriors, projections, strays, unevenness, unit_posterior
+from unseen.stats.forecast.posterior import posterior, posteriors, projections, unit_posterior
 from unseen.stats.forecast.projection import size_grid
+from unseen.stats.forecast.units import strays, unevenness
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import FrequencyTable, NoEstimate
 

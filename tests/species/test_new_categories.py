@@ -5,8 +5,10 @@ from scipy import stats
 
 from tests.shape.samples import AEROBIC
 from tests.species.oracle import HUGE, enumerate_urn, simulate_new
-from unseen.stats.gibbs.new_categories import EXACT_UP_TO, laws_for_each, limit, moments, run_urns, scale, variety
+from unseen.stats.gibbs.limit import limit, scale
+from unseen.stats.gibbs.new_categories import EXACT_UP_TO, laws_for_each, moments, run_urns
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit
+from unseen.stats.gibbs.variety import variety
 from unseen.stats.table import FrequencyTable
 
 

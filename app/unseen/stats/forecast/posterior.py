@@ -12,17 +12,16 @@ from scipy import special
 from scipy.sparse import csr_array
 
 from unseen.stats.forecast.families import families
-from unseen.stats.forecast.laplace import Fit, climb, fits, reaching, spread
+from unseen.stats.forecast.laplace import Fit, climb, fits, spread
 from unseen.stats.forecast.lists import allowing_for_lists
+from unseen.stats.forecast.mixture import Mixture
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
 from unseen.stats.forecast.projection import HORIZON, Projection, most_new
+from unseen.stats.forecast.repeats import reaching
+from unseen.stats.forecast.units import discount, extra_bend, unevenness
 from unseen.stats.forecast.window import Kernel, Window
-from unseen.stats.intervals import enclosing, normal_quantile, with_counting_noise
+from unseen.stats.intervals import enclosing, with_counting_noise
 from unseen.stats.table import Floats, FrequencyTable, NoEstimate
-
-# Families are averaged on the scale x^POWER: near enough the log to act as a median, but not ruled by one zero.
-POWER = 0.25
-NEWTON_STEPS = 7
 
 NEGLIGIBLE = 1e-4
 # Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
@@ -31,59 +30,6 @@ GAP_WIDENING = 1.25
 LEAST_DOUBT = 0.002
 # Enough samples to spread the cost of a call, and few enough to stay in the processor's cache.
 FITTED_AT_ONCE, PROJECTED_AT_ONCE = 256, 64
-
-# Categories in a unit, at which the regimes hold as they are written.
-TYPICAL_RICHNESS = 10
-
-
-class Mixture:
-    """The families of a batch of samples. Methods take a row for each family of each sample, and give one a sample."""
-
-    def __init__(self, weights: Sequence[Floats]) -> None:
-        """Each sample has a row of weights for the estimate, and a row for the limits."""
-        families = [each.shape[1] for each in weights]
-        self.weights, self.limit_weights = np.hstack(weights)[..., None]
-        self.starts = np.cumsum(families) - families
-        self.sample = np.repeat(np.arange(len(families)), families)
-
-    def mean(self, values: Floats) -> Floats:
-        return self._sum(self.weights * values)
-
-    def _sum(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts, axis=-2)
-
-    def average(self, values: Floats) -> Floats:
-        """A power mean of rising, concave curves below m is rising, concave and below m."""
-        return np.asarray(self.mean(values**POWER) ** (1 / POWER))
-
-    def slope(self, values: Floats, slopes: Floats) -> Floats:
-        """The derivative of the average."""
-        return self.mean(slopes * (self.average(values)[self.sample] / values) ** (1 - POWER))
-
-    def band(self, values: Floats, variances: Floats, level: float) -> Floats:
-        return np.concatenate([self.average(values)[None], self.limits(values, variances, level)])
-
-    def limits(self, values: Floats, variances: Floats, level: float) -> Floats:
-        """Both quantiles, given squared relative errors for both or for each.
-
-        Newton's method on the probit scale, kept within a bracket.
-        """
-        # A squared relative error overstates the variance of the log where it is large.
-        centre, deviation = np.log(values), np.sqrt(np.log1p(variances)) + 1e-9
-        goal = normal_quantile(level) * np.array([-1.0, 1.0])[:, None, None]
-        own = centre + goal * deviation
-        low, high = (extreme.reduceat(own, self.starts, axis=1) for extreme in (np.minimum, np.maximum))
-        limits = self._sum(self.limit_weights * own)
-        for _ in range(NEWTON_STEPS):
-            scores = ((limits[:, self.sample] - centre) / deviation).clip(-8, 8)
-            probit = special.ndtri(self._sum(self.limit_weights * special.ndtr(scores)).clip(max=1 - 1e-15))
-            slope = self._sum(self.limit_weights / deviation * np.exp(-scores * scores / 2)) * np.exp(
-                probit * probit / 2
-            )
-            low, high = np.where(probit < goal, limits, low), np.where(probit < goal, high, limits)
-            newton = limits + (goal - probit) / slope
-            limits = np.where((low - 1e-9 <= newton) & (newton <= high + 1e-9), newton, (low + high) / 2)
-        return np.asarray(np.exp(limits))
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,12 +96,7 @@ def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], prio
 def unit_posterior(
     table: FrequencyTable, units: int, by_unit: csr_array | None = None, priors: UnitPriors = UNIT_PRIORS
 ) -> Posterior:
-    """Fit a table of how many of the units held each category. `by_unit` has the counts, units by categories.
-
-    The families are those of items, seen through a binomial kernel. A unique is a category that only one unit holds.
-    Where units are rich, or their uniques are strays and not colonies, the list is more often open-ended. And units
-    differ, so that which of them were sampled is much of the doubt.
-    """
+    """Fit a table of how many of the units held each category. `by_unit` has the counts, units by categories."""
     if units < 2:
         raise NoEstimate("One sampling unit cannot show how units differ. The forecast needs at least two.")
     (fitted,) = _fit([table], Kernel(units=units), priors, extra_bend(table, units, by_unit, priors))
@@ -262,32 +203,3 @@ def _project(fit: Fit, kernel: Kernel, additional: Floats) -> Floats:
     # Which categories happen to be missed varies too.
     luck = ((missed[:, :1] * mean**2) @ still_missed)[:, 0] / total_rate**2
     return np.array([*spread(new), total_rate / items[:, 0], rate_variance + luck])
-
-
-def extra_bend(table: FrequencyTable, units: int, by_unit: csr_array | None, priors: UnitPriors) -> float:
-    """What the units add to g''. The part for their richness levels off on both sides of the typical one."""
-    richness = table.n / units
-    bend = priors.richness_bend * (richness - TYPICAL_RICHNESS) / (richness + TYPICAL_RICHNESS)
-    return bend if by_unit is None else bend + priors.stray_bend * strays(by_unit)
-
-
-def strays(by_unit: csr_array) -> float:
-    """How much more often a unique is a lone item than any presence is. It is 0 for a table of presences."""
-    present = by_unit.data > 0
-    categories, lone = by_unit.indices[present], by_unit.data[present] == 1
-    unique = np.bincount(categories)[categories] == 1
-    # Two imagined uniques keep a handful from saying much.
-    return float((lone[unique] - lone.mean()).sum() / (unique.sum() + 2))
-
-
-def unevenness(by_unit: csr_array) -> float:
-    """The squared relative error of the number of uniques, from their spread by unit, less the Poisson part."""
-    present = by_unit > 0
-    uniques = present @ (present.sum(axis=0) == 1).astype(float)
-    total = uniques.sum()
-    return float(max(uniques.size * np.var(uniques, ddof=1) - total, 0) / (total + 1) ** 2)
-
-
-def discount(table: FrequencyTable, uneven: float, priors: UnitPriors) -> float:
-    """Uniques that are few, or that come from a few odd units, promise less than their number suggests."""
-    return float(np.exp(-priors.discount * np.sqrt(uneven + 1 / (table.seen(1) + 1))))

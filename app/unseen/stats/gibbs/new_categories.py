@@ -1,7 +1,6 @@
-"""What m more items bring under Pitman-Yor: the law of the new categories, its limit, and how often each is seen.
+"""The law of the number of new categories in m more items, under Pitman-Yor (equations 32 and 34).
 
-Up to `EXACT_UP_TO` items that law (equations 32 and 34) is exact. Past that it has the exact mean and variance, and
-very nearly the exact skew.
+Up to `EXACT_UP_TO` items it is exact. Past that it has the exact mean and variance, and very nearly the exact skew.
 """
 
 import math
@@ -14,19 +13,13 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior
-from unseen.stats.special import log_rising, log_rising_ratio, rising_differences
+from unseen.stats.special import rising_differences
 from unseen.stats.table import Floats
 
 EXACT_UP_TO = 2000
 DRAWS_AT_ONCE, NEGLIGIBLE = 16, 1e-30
 # Past this variance a continuous law is as good as one on whole numbers.
 CONTINUOUS_FROM = 1e4
-
-POINTS = 8192
-# The grid of ln Z spans this many standard deviations. Its left tail may be as long as an exponential's.
-SPAN = 48
-# A narrower law than this, relative to its mean, is lost in the rounding of its characteristic function.
-LEAST_SPREAD = 1e-10
 
 
 @dataclass(frozen=True)
@@ -177,93 +170,3 @@ def _shifted_katz(mean: float, variance: float, lean: float) -> Tabulated:
     logs = np.concatenate([[0], np.log(ratios[np.logical_and.accumulate(ratios > 0)]).cumsum()])
     weights = np.exp(logs - logs.max())
     return Tabulated(float(shift) + h[0] + np.arange(logs.size), weights / weights.sum())
-
-
-@dataclass(frozen=True)
-class LimitLaw:
-    """The law of the limit Z on a grid, which is a single point where Z is constant."""
-
-    mean: float
-    values: Floats
-    cumulative: Floats
-
-    def cdf(self, value: ArrayLike) -> Floats:
-        return np.asarray(np.interp(np.asarray(value, dtype=float), self.values, self.cumulative, left=0, right=1))
-
-    def quantile(self, share: ArrayLike) -> Floats:
-        return np.asarray(np.interp(np.asarray(share, dtype=float), self.cumulative, self.values))
-
-
-def scale(prior: PitmanYorPrior, m: int) -> float:
-    """What the number of new categories grows like: m^sigma, or ln m where sigma = 0."""
-    return math.pow(m, prior.sigma) if prior.sigma else math.log(max(m, 1))
-
-
-def limit(prior: PitmanYorPrior) -> LimitLaw:
-    """The limit of new categories / `scale` (equation 36), which is the constant theta where sigma = 0.
-
-    Otherwise it is Z = B U, for a beta variable B and a tilted Mittag-Leffler one U. With a = k + theta/sigma, E[Z^r] =
-    (a)_r / (theta+n)_(r sigma). At imaginary r that is the characteristic function of ln Z, inverted here.
-    """
-    sigma, total = prior.sigma, prior.total_mass
-    if sigma == 0:
-        return _constant(prior.theta)
-    a = prior.new_mass / sigma
-    log_mean = math.log(a) - float(log_rising(total, sigma))
-    # ln(E[Z^2] / E[Z]^2), from the second difference of ln Gamma at theta + n.
-    log_dispersion = math.log1p(1 / a) + sigma**2 * float(rising_differences(total, sigma, 1e300, orders=2)[1])
-    if log_dispersion < LEAST_SPREAD**2:
-        return _constant(math.exp(log_mean))
-    width = SPAN * math.sqrt(log_dispersion)
-    start = log_mean - 0.7 * width
-    r = -2j * np.pi * np.arange(POINTS // 2 + 1) / width
-    transform = np.exp(log_rising(a, r) - log_rising(total, r * sigma) - r * start)
-    # The taper quiets the ripples of a law with a sharp edge, as when sigma is near one.
-    masses = np.fft.irfft(transform * np.exp(-36 * np.linspace(0, 1, r.size) ** 8)).clip(min=0)
-    values = np.exp(start + (np.arange(POINTS) + 0.5) * (width / POINTS))
-    return LimitLaw(math.exp(log_mean), values, masses.cumsum() / masses.sum())
-
-
-def _constant(value: float) -> LimitLaw:
-    return LimitLaw(value, np.array([value]), np.ones(1))
-
-
-@dataclass(frozen=True)
-class Variety:
-    """Entry j is for categories seen j times in all. Entry 0 has only the chance of a new category."""
-
-    old: Floats
-    new: Floats
-    probability: Floats
-
-
-def variety(prior: PitmanYorPrior, m: int, most: int) -> Variety:
-    """Expected categories at counts up to `most`, and the chance that the next item is of one (equations 37, 38, 43).
-
-    With x = theta + n and BB(d; m, a) the beta-binomial law with parameters a and x - a:
-    old O_j = sum_r f_r BB(j - r; m, r - sigma), and the chance is (j - sigma) (O_j + N_j) / (x + m). New N_j is
-    (m / j) (theta + k sigma) / x times BB(j - 1; m - 1, 1 - sigma) with x + 1 for x.
-    """
-    table, sigma = prior.table, prior.sigma
-    j = np.arange(most + 1.0)
-    old, new = np.zeros(most + 1), np.zeros(most + 1)
-    rare = table.counts <= most
-    counts = table.j[rare]
-    gains = _beta_binomial(m, counts - sigma, table.n - counts + (prior.theta + sigma), most)
-    for count, categories, gain in zip(table.counts[rare], table.f[rare], gains, strict=True):
-        old[count:] += categories * gain[: most + 1 - count]
-    if m > 0:
-        (gain,) = _beta_binomial(m - 1, np.array([1 - sigma]), np.array([prior.total_mass + sigma]), most)
-        new[1:] = prior.next_is_new * m / j[1:] * gain
-    probability = (j - sigma) * (old + new) / (prior.total_mass + m)
-    probability[0] = prior.discovery_probability(m)
-    return Variety(old, new, probability)
-
-
-def _beta_binomial(trials: int, a: Floats, b: Floats, outcomes: int) -> Floats:
-    """P(0), ..., P(outcomes - 1), a row for each (a, b): from P(0) = (b)_m / (a+b)_m and the ratios of neighbours."""
-    m = float(trials)
-    d = np.arange(min(outcomes - 1, trials), dtype=float)
-    ratios = (m - d) / (d + 1) * (a[:, None] + d) / (b[:, None] + (m - d - 1))
-    logs = np.column_stack([-log_rising_ratio(b, a, m), np.log(ratios)]).cumsum(axis=1)
-    return np.pad(np.exp(logs), ((0, 0), (0, outcomes - 1 - d.size)))

@@ -4,7 +4,7 @@ A term is tested after every other that does not contain it. Diversity and compo
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -13,7 +13,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from unseen.stats.study.dissimilarity import proportions
 from unseen.stats.table import Flags, Floats, Integers
 
 Scheme = Literal["free", "within_blocks", "whole_blocks"]
@@ -24,9 +23,6 @@ MANY_SAMPLES = 300
 CELLS_AT_ONCE = 500_000
 # Of quantities scaled to about 1: a difference below this is rounding.
 ROUNDING = 1e-9
-
-# Subjects are told by this many of the commonest categories, with so many shuffles, at this p-value.
-COMMONEST, SUBJECT_SHUFFLES, ALIKE = 100, 199, 0.05
 
 
 class Variable(NamedTuple):
@@ -229,37 +225,3 @@ def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
     rising = np.maximum.accumulate(p_values[order] * np.arange(order.size, 0, -1))
     return np.asarray(rising[np.argsort(order)].clip(max=1))
-
-
-def subjects(
-    counts: sparse.csr_array, design: Design, candidates: Mapping[str, Integers], rng: np.random.Generator
-) -> str | None:
-    """The labelling that marks repeats of one subject, which are no replicates of each other.
-
-    That is the candidate whose samples are most alike, if they are clearly so once the design's terms are taken out.
-    Where those subjects in turn are alike within another, as mice in cages, it is that one. Likeness is judged by
-    Hellinger's distance on the commonest categories, whose cost does not grow as the square of the samples.
-    """
-    roots = proportions(counts).sqrt()
-    common = roots[:, np.argsort(-roots.sum(axis=0), kind="stable")[:COMMONEST]].toarray()
-    left = residuals(common, basis(design.columns(design.terms)))
-    cells = design.labels([place for place, each in enumerate(design.variables) if each.is_factor])
-    chosen, units = None, np.arange(len(left))
-    while True:
-        first, points = firsts(units), averaging(units) @ left
-        wider = {name: of[first] for name, of in candidates.items() if of.max() < units.max() and lie_within(units, of)}
-        observed = {name: _likeness(points, labels, np.arange(first.size)[None])[0] for name, labels in wider.items()}
-        for name in sorted(wider, key=lambda name: -observed[name]):
-            shuffled = _likeness(points, wider[name], shuffles(first.size, SUBJECT_SHUFFLES, cells[first], rng))
-            if 1 + np.count_nonzero(shuffled >= observed[name] - 1e-12) <= ALIKE * (1 + SUBJECT_SHUFFLES):
-                chosen, units = name, candidates[name]
-                break
-        else:
-            return chosen
-
-
-def _likeness(points: Floats, labels: Integers, orders: Integers) -> Floats:
-    """For each order, the mean product of two points that share a label."""
-    sizes, means = np.bincount(labels), averaging(labels)
-    sums = np.array([sizes**2 @ ((means @ points[order]) ** 2).sum(axis=1) for order in orders])
-    return np.asarray((sums - (points**2).sum()) / (sizes @ (sizes - 1)))

@@ -16,9 +16,11 @@ from unseen.stats.likelihood import ANY_R, POWER_LAW, Counts, poisson_lognormal
 from unseen.stats.ranks import RankedCounts, spread_ranks
 from unseen.stats.rivals import TINY
 from unseen.stats.table import Flags, Floats, FrequencyTable, NoEstimate
-from unseen.stats.tree.depth import EQUAL_HALVES, leaves_for_each, mean_profile
+from unseen.stats.tree.depth import leaves_for_each, mean_profile
+from unseen.stats.tree.filling import CountLaw, count_law
 from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import CountLaw, count_law, unselected
+from unseen.stats.tree.realizations import unselected
+from unseen.stats.tree.splitting import EQUAL_HALVES
 
 # q is solved for at this many values of k, and interpolated between them.
 KNOTS = 9
