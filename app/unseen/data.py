@@ -1,6 +1,7 @@
 """The count table: what every reader makes, and every analysis starts from."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,6 +35,12 @@ class Sample:
     by_unit: csr_array | None = None
     # Items that were paid for but are no draws, and so are not in `table`: a library's optical duplicates.
     wasted: int = 0
+
+    @classmethod
+    def of_units(cls, name: str, by_unit: csr_array) -> Self:
+        """The presences in these rows, each of which is a sampling unit."""
+        presences = FrequencyTable.from_counts(np.bincount(by_unit.indices))
+        return cls(name, presences, units=by_unit.shape[0], by_unit=by_unit)
 
     @property
     def effort(self) -> int:
@@ -74,8 +81,7 @@ class CountTable:
     def each_sample(self) -> list[Sample]:
         """The samples of the result. Sampling units together make one."""
         if self.incidence:
-            table = FrequencyTable.from_counts(self.totals())
-            return [Sample(ONLY_SAMPLE, table, units=len(self.samples), by_unit=self.counts)]
+            return [Sample.of_units(ONLY_SAMPLE, self.counts)]
         wasted = self.wasted or [0] * len(self.samples)
         return [
             Sample(name, self._frequencies(row), timeline, self.units[row] if self.units else None, wasted=wasted[row])

@@ -54,6 +54,9 @@ class InputError(ValueError):
         self.needs = needs
         self.preview: Preview | None = None
 
+    def reword(self, detail: str) -> None:
+        self.detail, self.args = detail, (detail,)
+
 
 class Question(InputError):
     """Nothing is wrong with the input, but it can be read in more than one way."""

@@ -11,6 +11,8 @@ Format = Callable[[Any], str]
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LARGE_UNITS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 MOST_DIGITS_IN_WORDS = 5
+# A chance up to this is given as 1 in so many.
+RARE = 0.1
 IRREGULAR_SINGULARS = {
     **{noun: noun for noun in ("species", "subspecies", "morphospecies", "series")},
     **{noun + "s": noun for noun in ("movie", "cookie", "zombie", "calorie", "tie", "pie", "prairie")},
@@ -56,33 +58,42 @@ def percent(share: float) -> str:
 
 def chance(probability: float) -> str:
     """'36%', or '1 in 540'."""
-    return f"1 in {about_count(1 / probability)}" if 0 < probability <= 0.1 else percent(probability)
+    return f"1 in {about_count(1 / probability)}" if 0 < probability <= RARE else percent(probability)
 
 
 def singular(plural: str) -> str:
     *before, noun = plural.split(" ")
     regular = noun[:-3] + "y" if noun.endswith("ies") else re.sub("(?<=ss|ch|sh|ox|ex|ix)es$|(?<!s)s$", "", noun)
-    return " ".join([*before, _cased_like(noun, IRREGULAR_SINGULARS.get(noun.lower(), regular))])
+    # The first letter keeps its case.
+    return " ".join([*before, noun[:1] + IRREGULAR_SINGULARS.get(noun.lower(), regular)[1:]])
 
 
-def _cased_like(given: str, word: str) -> str:
-    return given[:1] + word[1:]
+def amount(number: str, plural: str) -> str:
+    return f"{number} {singular(plural) if number == '1' else plural}"
 
 
 def counted(number: float, plural: str) -> str:
-    return f"{round(number):,} {singular(plural) if number == 1 else plural}"
+    return amount(f"{round(number):,}", plural)
 
 
 def about_counted(value: float, plural: str) -> str:
     """'1,240 OTUs', '2.5 OTUs' or '1 OTU'."""
-    text = about_count(value)
-    return f"{text} {singular(plural) if text == '1' else plural}"
+    return amount(about_count(value), plural)
 
 
 def about_percent(share: float) -> str:
     """'about 64%', but 'over 99.9999%'."""
     text = percent(share)
     return f"about {text}" if text[0].isdigit() else text
+
+
+def p_value(p: float) -> str:
+    """With more digits where two would hide on which side of 0.05 it lies."""
+    return "< 0.001" if p < 0.001 else f"{p:.4f}" if 0 < p - 0.05 < 5e-4 else f"{p:.3f}" if p < 0.0995 else f"{p:.2f}"
+
+
+def p_equals(p: float) -> str:
+    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
 def whole_if_exact(number: int) -> int | float:
@@ -92,6 +103,10 @@ def whole_if_exact(number: int) -> int | float:
 
 def exact(count: float) -> str:
     return f"{count:,.0f}"
+
+
+def assignments(parameters: dict[str, float], show: Format) -> str:
+    return ", ".join(f"{name} = {show(value)}" for name, value in parameters.items())
 
 
 def span(interval: Interval, show: Format) -> str:

@@ -21,7 +21,7 @@ from unseen.analysis.results import SampleResult
 from unseen.analysis.shape.result import MODEL_LABELS, Shape
 from unseen.figures import shape as figures
 from unseen.figures.figure import Figure
-from unseen.figures.samples import normality
+from unseen.figures.shape import normality
 from unseen.figures.terms import Terms
 from unseen.report.files import offline_file
 from unseen.report.page import Fold, Page, Pair, Section

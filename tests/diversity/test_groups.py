@@ -5,8 +5,8 @@ from pytest import approx
 from tests.diversity.studies import analyse, draw, notes, table_of
 from unseen.analysis.context import Context
 from unseen.analysis.options import OptionError, Options
-from unseen.analysis.study import matching
 from unseen.analysis.study.columns import gradient_columns, group_columns
+from unseen.analysis.study.matching import Matching
 
 HALVES = {"side": ["left"] * 6 + ["right"] * 6}
 
@@ -129,7 +129,7 @@ def test_a_cut_that_costs_one_group_its_samples_gets_no_verdict_but_morisita_doe
 
 def test_samples_short_of_a_coverage_are_extrapolated_for_description():
     table = two_sides(right=200, metadata=HALVES)
-    coverages = sorted(matching.coverages_of(table.each_sample(), Context(Options())))
+    coverages = sorted(Matching(table, Context(Options())).coverages())
     result = analyse(table, group_by="side", at_coverage=coverages[2])
     assert [level.compared for level in result.groups.extrapolated] == [6, 6]
     sizes = table.counts.sum(axis=1)

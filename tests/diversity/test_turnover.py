@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from tests.diversity.studies import analyse, draw, notes, table_of
 from unseen.analysis.options import OptionError
-from unseen.analysis.study import matching
+from unseen.analysis.study import matching, turnover
 from unseen.stats.study import dissimilarity, overlap
 from unseen.stats.study.ordination import principal_coordinates
 from unseen.stats.study.overlap import Community
@@ -199,7 +199,7 @@ def test_what_turnover_cannot_do_is_said(monkeypatch):
         analyse(table_of(rows, incidence=True), dissimilarity="morisita")
     with pytest.raises(OptionError, match="two or more samples"):
         analyse(table_of(rows[:1]), dissimilarity="jaccard")
-    monkeypatch.setattr(matching, "MOST_FOR_TURNOVER", 3)
+    monkeypatch.setattr(turnover, "MOST_FOR_TURNOVER", 3)
     assert "at most 3 samples" in notes(analyse(table_of(rows)))["not_applicable"]
 
 

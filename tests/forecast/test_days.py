@@ -8,7 +8,7 @@ import unseen
 from tests.forecast.samples import forecast_of, holds
 from tests.forecast.test_order import growing, in_steps, steady
 from unseen.report.compose import main_page
-from unseen.report.sections.days import period
+from unseen.report.sections.forecast import period
 from unseen.stats.forecast.pace import Pace
 from unseen.stats.forecast.recent import History
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import unseen
-from unseen.figures import libraries as figures
+from unseen.figures import curves as figures
 from unseen.figures.terms import Terms
 
 

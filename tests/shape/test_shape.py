@@ -8,9 +8,10 @@ from tests.species.oracle import random_table
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.results import SampleResult
-from unseen.analysis.shape import models
+from unseen.analysis.shape import run
+from unseen.analysis.shape.fits import outside_band
 from unseen.analysis.shape.result import MODEL_LABELS, ModelFit, Shape
-from unseen.analysis.shape.run import outside_band, run_batch
+from unseen.analysis.shape.run import run_batch
 from unseen.data import Sample
 from unseen.errors import InputError
 from unseen.figures.terms import Terms
@@ -90,7 +91,7 @@ def test_brief_gives_the_same_headlines_and_no_more():
 @pytest.mark.parametrize(("gap", "tied"), [(0, True), (0.05, True), (0.25, False), (2, False)])
 def test_models_tie_where_their_medians_cannot_be_told_apart(gap, tied, monkeypatch):
     # With a deviation of 0.6 in ln KL, 100 realizations fix the gap between two medians to 0.11.
-    monkeypatch.setattr(models, "divergences", lambda table, kl: np.array(kl))
+    monkeypatch.setattr(run, "divergences", lambda table, kl: np.array(kl))
 
     def drawing(centre):
         return lambda count, rng: tuple(rng.lognormal(centre, 0.6, count))
@@ -98,11 +99,11 @@ def test_models_tie_where_their_medians_cannot_be_told_apart(gap, tied, monkeypa
     draws, found = {"random_tree": drawing(0), "lognormal": drawing(gap)}, []
     for seed in range(40):
         rng = np.random.default_rng(seed)
-        field = {name: models.Contender({}, draw(100, rng), draw) for name, draw in draws.items()}
+        field = {name: run.Contender({}, draw(100, rng), draw) for name, draw in draws.items()}
         fits = {
             name: ModelFit(parameters={}, median_kl=np.median(one.curves), kl=one.curves) for name, one in field.items()
         }
-        found.append(len(models.contest(AEROBIC, field, fits, Context(Options(seed=seed)))) == 2)
+        found.append(len(run.contest(AEROBIC, field, fits, Context(Options(seed=seed)))) == 2)
     assert np.mean(np.array(found) == tied) >= 0.9
 
 

@@ -13,9 +13,8 @@ from unseen.analysis.forecast.run import run as run_forecast
 from unseen.analysis.hierarchy.run import run
 from unseen.analysis.options import Options
 from unseen.data import CountTable, Sample, Taxonomy
-from unseen.figures.hierarchy import least_complete
 from unseen.figures.terms import Terms
-from unseen.report.sections.hierarchy import answers
+from unseen.report.sections.hierarchy import answers, least_complete
 from unseen.stats.table import FrequencyTable
 
 

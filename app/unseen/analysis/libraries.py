@@ -37,7 +37,8 @@ def named_as_libraries(result: Result, separate: bool) -> bool:
 
 def have_duplication(result: Result) -> bool:
     """Libraries, and any several histograms, which may be libraries though nothing says so."""
-    return are_libraries(result) or _are_histograms(result)
+    are_histograms = len(result.samples) > 1 and result.pooled is None and result.samples[0].units is None
+    return are_libraries(result) or are_histograms
 
 
 def target(options: Options) -> tuple[int | None, int | None]:
@@ -103,7 +104,3 @@ def _library(sample: SampleResult, size: int, at_least: list[int]) -> Library:
         ahead[each.times] = next((at.categories for at in each.predictions if at.additional == size), None)
     now = 1 - sample.k / sample.n if sample.n else None
     return Library(sample.name, sample.n, sample.k, now, size, new, then, often, ahead)
-
-
-def _are_histograms(result: Result) -> bool:
-    return len(result.samples) > 1 and result.pooled is None and result.samples[0].units is None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -169,12 +169,6 @@ def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Pi
     ]
 
 
-def _sizes(n: int, context: Context) -> list[int]:
-    """The further sizes that were asked for, then those of the curve."""
-    asked = context.additional(n)
-    return asked if context.brief else asked + _curve_sizes(n, asked)
-
-
 def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> PitmanYor:
     table, options = prior.table, context.options
     result = PitmanYor(sigma=prior.sigma, theta=prior.theta, log_likelihood=prior.log_likelihood)
@@ -185,7 +179,7 @@ def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> Pi
     if along_curve:
         result.curves = _discovery_curves(prior, along_curve, options.level)
     if in_full := "species_sampling" in options.extras and not context.brief:
-        result.species_sampling = species_sampling(prior, asked, context)
+        result.species_sampling = _species_sampling(prior, asked, context)
     if in_full or options.discovery_threshold:
         result.largest_sample = _largest_sample(prior, context)
     if not (context.brief or all(prediction.good_toulmin_admissible for prediction in result.predictions)):
@@ -227,11 +221,14 @@ def _largest_sample(prior: PitmanYorPrior, context: Context) -> LargestSample:
     return LargestSample(threshold=threshold, additional=size, status="found", new_categories=new)
 
 
-def _curve_sizes(n: int, asked: list[int]) -> list[int]:
-    """Even steps to twice the sample, where Good-Toulmin fails, and a log grid from there."""
+def _sizes(n: int, context: Context) -> list[int]:
+    """Those asked for, then the curve's: even steps to twice the sample, where Good-Toulmin fails, and a log grid."""
+    asked = context.additional(n)
+    if context.brief:
+        return asked
     near = [step * n // STEPS_PER_SAMPLE for step in range(2 * STEPS_PER_SAMPLE + 1)]
     far = np.geomspace(2.0 * n, float(max(*asked, 2 * n)), FAR_STEPS)[1:-1]
-    return sorted({*near, *asked, *(round(size) for size in far.tolist())})
+    return asked + sorted({*near, *asked, *(round(size) for size in far.tolist())})
 
 
 def _discovery_curves(prior: PitmanYorPrior, along: list[NewLaw], level: float) -> DiscoveryCurves:
@@ -265,7 +262,7 @@ def _while_on_scale(values: Floats, scale: float) -> list[float | None]:
     return [*plotted(values[shown]), *[None] * int((~shown).sum())]
 
 
-def species_sampling(prior: PitmanYorPrior, asked: list[NewLaw], context: Context) -> SpeciesSampling:
+def _species_sampling(prior: PitmanYorPrior, asked: list[NewLaw], context: Context) -> SpeciesSampling:
     threshold, large = context.options.rare_threshold, limit(prior)
     priors = _compare_priors(prior, context)
     return SpeciesSampling(
@@ -330,54 +327,32 @@ def _rare_variety(prior: PitmanYorPrior, m: int, threshold: int) -> RareVariety:
     )
 
 
-class FittedPrior(NamedTuple):
-    name: PriorName
-    prior: GibbsPrior
-    parameters: dict[str, float]
-    total: Interval | None = None
-
-    @property
-    def aic(self) -> float:
-        return 2 * (len(self.parameters) - self.prior.support)
-
-
 def _compare_priors(pitman_yor: PitmanYorPrior, context: Context) -> list[PriorFit]:
-    table = pitman_yor.table
-    dirichlet = fit_dirichlet(table)
-    candidates = [
-        FittedPrior("pitman_yor", pitman_yor, {"sigma": pitman_yor.sigma, "theta": pitman_yor.theta}),
-        FittedPrior("dirichlet", dirichlet, {"theta": dirichlet.theta}),
-        _negative_sigma(table, context),
-        _gnedin(table, context),
-    ]
-    best = max(candidate.prior.support for candidate in candidates)
-    lowest = min(candidate.aic for candidate in candidates)
+    table, level = pitman_yor.table, context.options.level
+    dirichlet, finite, gnedin = fit_dirichlet(table), fit_negative_sigma(table, level), fit_gnedin(table)
+    shares = np.array([1, 1 - level, 1 + level]) / 2
+    totals = {"gnedin": Interval.of(*gnedin.total_quantiles(shares, np.random.default_rng(context.options.seed)))}
+    if finite.total is None:
+        context.note("no_finite_total", least=finite.lower)
+    else:
+        totals["negative_sigma"] = Interval.of(finite.total, finite.lower, finite.upper)
+    fits: dict[PriorName, tuple[GibbsPrior, dict[str, float]]] = {
+        "pitman_yor": (pitman_yor, {"sigma": pitman_yor.sigma, "theta": pitman_yor.theta}),
+        "dirichlet": (dirichlet, {"theta": dirichlet.theta}),
+        "negative_sigma": (finite.prior, {"sigma": finite.prior.sigma, "theta": finite.prior.theta}),
+        "gnedin": (gnedin, {"gamma": gnedin.gamma}),
+    }
+    best = max(prior.support for prior, _ in fits.values())
+    aic = {name: 2 * (len(parameters) - prior.support) for name, (prior, parameters) in fits.items()}
     return [
         PriorFit(
-            name=candidate.name,
-            parameters=candidate.parameters,
-            log_likelihood=candidate.prior.log_likelihood,
-            behind_best=best - candidate.prior.support,
-            delta_aic=candidate.aic - lowest,
-            discovery_probability=candidate.prior.next_is_new,
-            total_categories=candidate.total,
+            name=name,
+            parameters=parameters,
+            log_likelihood=prior.log_likelihood,
+            behind_best=best - prior.support,
+            delta_aic=aic[name] - min(aic.values()),
+            discovery_probability=prior.next_is_new,
+            total_categories=totals.get(name),
         )
-        for candidate in candidates
+        for name, (prior, parameters) in fits.items()
     ]
-
-
-def _negative_sigma(table: FrequencyTable, context: Context) -> FittedPrior:
-    fitted = fit_negative_sigma(table, context.options.level)
-    parameters = {"sigma": fitted.prior.sigma, "theta": fitted.prior.theta}
-    if fitted.total is None:
-        context.note("no_finite_total", least=fitted.lower)
-        return FittedPrior("negative_sigma", fitted.prior, parameters)
-    total = Interval.of(fitted.total, fitted.lower, fitted.upper)
-    return FittedPrior("negative_sigma", fitted.prior, parameters, total)
-
-
-def _gnedin(table: FrequencyTable, context: Context) -> FittedPrior:
-    prior, level = fit_gnedin(table), context.options.level
-    shares = np.array([1 - level, 1, 1 + level]) / 2
-    lower, median, upper = prior.total_quantiles(shares, np.random.default_rng(context.options.seed))
-    return FittedPrior("gnedin", prior, {"gamma": prior.gamma}, Interval.of(median, lower, upper))

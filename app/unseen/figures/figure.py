@@ -8,10 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
 
 from unseen.results import Band, Interval
 
+Thing = TypeVar("Thing")
 Values = Sequence[float | None]
 Style = Literal["line", "bold", "thin", "dashed", "dotted", "faint", "points", "bars"]
 
@@ -34,6 +37,8 @@ LEGEND = {
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Helvetica Neue", system-ui, Arial, sans-serif'
 FROM_ZERO = {"rangemode": "tozero"}
 LONGEST_NAME = 24
+# However many samples there are, a figure draws only as many as can be read.
+MOST_POINTS = 3000
 # A label beside a line is broken after this many letters, so that a phone keeps room for the lines.
 LABEL_LETTERS = 17
 # In pixels: a figure, the part of it that the x axis takes, a named row, and a line and a letter of small text.
@@ -329,6 +334,11 @@ def _darker(colour: str) -> str:
     if not colour.startswith("#"):
         return INK
     return "#" + bytes(round(0.75 * channel) for channel in bytes.fromhex(colour[1:])).hex()
+
+
+def spaced(things: Sequence[Thing], most: int) -> list[Thing]:
+    """All of them, or `most` at even steps from the first to the last."""
+    return [things[place] for place in np.linspace(0, len(things) - 1, min(len(things), most)).round().astype(int)]
 
 
 def bundle(

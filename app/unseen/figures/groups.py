@@ -1,4 +1,4 @@
-"""Samples by group and along a gradient: their diversity, their accumulation, and their places in an ordination."""
+"""Samples as dots: their diversity by group and along a gradient, and their places in an ordination."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from unseen.analysis.study.result import GroupedSample, Groups, GroupTest, Turnover
-from unseen.figures.diversity import forecast_line, found_axis, rarefaction
-from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, plain, shortened
-from unseen.figures.samples import MOST_POINTS, spaced
+from unseen.figures.figure import GREY, INK, MOST_POINTS, PALETTE, Axis, Figure, Series, plain, shortened, spaced
 from unseen.figures.terms import Terms, called, capital
 from unseen.readers.levels import in_order, numbers_in
 from unseen.results import plotted
@@ -20,8 +18,6 @@ from unseen.stats.study.ordination import ellipse
 # So that groups can be told apart without colour, and past the end of the palette.
 SHAPES = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "star")
 SYMBOLS = (*SHAPES, *(f"{shape}-open" for shape in SHAPES))
-# More bands than this merge into grey.
-MOST_BANDS = 2
 # Multiples of this, less their whole parts, spread evenly and never repeat.
 GOLDEN_RATIO = 0.618034
 # Plotly hides a slanted name that would pass the figure's edge, unless it may overflow. The margin then grows for it.
@@ -32,23 +28,22 @@ LEAST_FOR_AN_ELLIPSE = 4
 def by_group(name: str, groups: Groups, test: GroupTest, measure: str, where: str, units: str, terms: Terms) -> Figure:
     """Every sample as a point, beside the mean of its group or, for an interaction, of its two groups."""
     levels, colours = groups.means[test.name], _colours([each.name for each in groups.levels])
-    is_crossed, members = list(groups.means).index(test.name), defaultdict(list)
+    # 0 for the first column of groups, 1 for the second, and 2 for their interaction.
+    term, members = list(groups.means).index(test.name), defaultdict(list)
     for sample in spaced(groups.samples, MOST_POINTS):
-        members[(sample.group, sample.crossed, f"{sample.group}, {sample.crossed}")[is_crossed]].append(sample)
-    series = []
+        members[(sample.group, sample.crossed, f"{sample.group}, {sample.crossed}")[term]].append(sample)
+    series, marker = [], _dot(groups.samples)
     for place, group in enumerate(levels, 1):
         own = members[group.name]
         x = plotted(place - 0.27 + 0.36 * ((0.5 + GOLDEN_RATIO * index) % 1) for index in range(len(own)))
         y, names = plotted(getattr(sample, test.measure) for sample in own), [called(sample.name) for sample in own]
-        colour = colours[own[0].group or ""] if own and is_crossed != 1 else GREY
-        series.append(
-            Series(group.name, x, y, colour, "points", labels=names, in_legend=False, marker=_dot(groups.samples))
-        )
+        colour = colours[own[0].group or ""] if own and term != 1 else GREY
+        series.append(Series(group.name, x, y, colour, "points", labels=names, in_legend=False, marker=marker))
     means = [(at + 0.22, each.name, mean) for at, each in enumerate(levels, 1) if (mean := getattr(each, test.measure))]
     series.append(Series.of_intervals("Mean", means, INK, marker={"size": 9, "symbol": "square"}))
-    title = " and ".join(list(groups.means)[:2]) if is_crossed == 2 else test.name
+    title = " and ".join(list(groups.means)[:2]) if term == 2 else test.name
     axis = Axis.named(title, [group.name for group in levels])
-    caption = f"{where}. {_each(groups.samples, units)} Black squares are means, with their {terms.percent} intervals."
+    caption = f"{where}. {_each(groups.samples, units)} Black squares are means, with their {terms.interval}s."
     return Figure(name, f"{measure} by {title}", caption, replace(axis, more=axis.more | SLANTS), Axis(measure), series)
 
 
@@ -76,33 +71,6 @@ def along(name: str, groups: Groups, test: GroupTest, measure: str, where: str, 
         series.append(Series.of_band("Fitted line", test.line.x, test.line, INK, in_legend=False))
         caption += f" The line is by least squares, with its {terms.percent} band."
     return Figure(name, f"{measure} along {test.name}", caption, Axis(test.name), Axis(measure), series)
-
-
-def accumulation(groups: Groups, further: int, units: str, terms: Terms) -> Figure:
-    series: list[Series] = []
-    banded = len(groups.levels) <= MOST_BANDS
-    colours = _colours([group.name for group in groups.levels])
-    names = shortened([called(group.name, groups.by) for group in groups.levels])
-    for group, name in zip(groups.levels, names, strict=True):
-        if group.curves:
-            colour, size = colours[group.name], group.samples
-            lines = [*rarefaction(name, group.curves, group.curves.q0, size, colour, by_coverage=False)]
-            if group.forecast:
-                lines.append(
-                    forecast_line(name, group.forecast, size, group.categories or 0, size + max(size, further), colour)
-                )
-            series += lines if banded else [replace(line, lower=None, upper=None) for line in lines]
-    return Figure(
-        "groups-by-samples",
-        f"{capital(terms.categories)} found in each group, by its number of {units}",
-        f"Dots are the groups with all their {units}, and solid lines the mean over fewer."
-        + " Dashed lines are the forecast." * any(line.style == "dashed" for line in series)
-        + f" Bands are {terms.percent} intervals." * banded,
-        Axis(capital(units)),
-        found_axis(terms),
-        series,
-        direct_labels="right" if len(groups.levels) <= len(PALETTE) else None,
-    )
 
 
 def ordination(

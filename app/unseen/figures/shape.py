@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from unseen.analysis.results import SampleResult
 from unseen.analysis.shape.result import (
     MODEL_LABELS,
     DepthLaw,
@@ -22,6 +23,7 @@ from unseen.figures.figure import (
     FORECAST,
     FROM_ZERO,
     GREY,
+    MOST_POINTS,
     PALETTE,
     REALIZATION,
     TREE,
@@ -30,6 +32,7 @@ from unseen.figures.figure import (
     Series,
     Values,
     bundle,
+    spaced,
     wrapped,
 )
 from unseen.figures.terms import Terms, capital
@@ -54,6 +57,7 @@ SMALLEST_KL = 1e-6
 # Of a row's height.
 RIDGE_HEIGHT = 0.8
 FEW_RANKS = 100
+FEWEST_FOR_A_PATTERN = 3
 
 
 def rank_abundance(curves: RankCurves, terms: Terms, shape: Shape | None = None, *, log_ranks: bool = True) -> Figure:
@@ -218,3 +222,25 @@ def _model(name: ModelName, x: Values, y: Values, shape: Shape | None) -> Series
 def _likeliest(best: Likeliest, x: Values, y: Values, shape: Shape) -> Series:
     mark = f"likeliest from {shape.min_count:,}" if shape.min_count > 1 else "likeliest"
     return Series(f"{SHORT_NAMES.get(best.model, capital(MODEL_LABELS[best.model]))} ({mark})", x, y, FORECAST, "bold")
+
+
+def normality(samples: Sequence[SampleResult], terms: Terms) -> Figure | None:
+    """The paper's figure 1b."""
+    points = [
+        (sample.name, sample.n / sample.k, shape.shapiro_w, shape.q / sample.k)
+        for sample in samples
+        if (shape := sample.shape) and shape.shapiro_w is not None and shape.q
+    ]
+    if len(points) < FEWEST_FOR_A_PATTERN:
+        return None
+    names, depth, w, emptiness = zip(*spaced(points, MOST_POINTS), strict=True)
+    labels = [f"{name} (q/k = {ratio:.3g})" for name, ratio in zip(names, emptiness, strict=True)]
+    marker = {"size": [round(min(7 + 4 * math.log(ratio), 40), 1) for ratio in emptiness], "opacity": 0.55}
+    return Figure(
+        "normality",
+        "How lognormal each sample is, by its depth",
+        "W near 1 means bell-shaped log counts. A larger dot has more of the random tree still empty (q/k).",
+        Axis(f"{capital(terms.items)} / {terms.categories} (n/k)", log=True),
+        Axis("Shapiro-Wilk W of the log counts"),
+        [Series("Samples", depth, w, TREE, "points", labels=labels, in_legend=False, marker=marker)],
+    )

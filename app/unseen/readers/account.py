@@ -42,3 +42,7 @@ def listing(names: Iterable[object], shown: int = 6) -> str:
     names = list(names)
     text = ", ".join(map(quote, names[:shown]))
     return text if len(names) <= shown else f"{text} and {len(names) - shown:,} more"
+
+
+def numbered(noun: str, size: int) -> list[str]:
+    return [f"{noun} {number + 1}" for number in range(size)]

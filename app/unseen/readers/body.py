@@ -1,7 +1,7 @@
 """The rows of a table, a batch at a time, with every count checked and each fault named by its place."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress, cycle
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from unseen.errors import InputError, Offer
 from unseen.limits import MAX_ITEMS
 from unseen.readers.account import quote
-from unseen.readers.cells import ABSENT, MISSING, PRESENT, number, spell, unclear_mark
+from unseen.readers.cells import ABSENT, MISSING, PRESENT, Memo, number, spell, unclear_mark
 from unseen.readers.grid import Batch
 from unseen.readers.intake import Intake
 from unseen.readers.profile import TableProfile
@@ -19,7 +19,6 @@ from unseen.readers.tally import join_levels
 from unseen.rounding import counted
 from unseen.stats.table import Flags, Floats
 
-MAX_REMEMBERED = 100_000
 # What a cell that is no number is read as, until its place is found.
 WORDS, DOUBTFUL = -np.inf, np.inf
 
@@ -41,37 +40,6 @@ def not_a_count(found: str, value: float | None) -> InputError:
     )
 
 
-class Numbers(dict[Any, float]):
-    """The value of each spelling, worked out once. A blank is NaN."""
-
-    def __init__(self, reading: Reading, separator: str) -> None:
-        self.mark, self.marks = reading.decimal_mark, reading.marks
-        self.usual = "," if separator == ";" else "."
-        self.percent: str | None = None
-
-    def __missing__(self, cell: Any) -> float:
-        if len(self) > MAX_REMEMBERED:
-            self.clear()
-        self[cell] = value = self._value(cell)
-        return value
-
-    def _value(self, cell: Any) -> float:
-        if type(cell) in (int, float):
-            return float(cell if cell != cell else max(-1, min(cell, 2 * MAX_ITEMS)))
-        text = spell(cell).lower()
-        if text.isascii() and text.isdigit() and len(text) < 100:
-            return float(text)
-        if self.marks and (text in PRESENT or text in ABSENT):
-            return float(text in PRESENT) if self.marks == "presence" else np.nan
-        if text in MISSING or (self.marks and text == "?"):
-            return np.nan
-        self.percent = self.percent or (text if text.endswith("%") else None)
-        values = {mark: value for mark in self.mark or ".," if (value := number(text, mark)) is not None}
-        if len(set(values.values())) > 1:
-            return DOUBTFUL if self.usual in text else values[self.usual]
-        return min(next(iter(values.values()), WORDS), 2 * MAX_ITEMS)
-
-
 @dataclass(frozen=True)
 class Rows:
     """A batch, the values in its columns of counts, and which of its rows have any."""
@@ -91,25 +59,23 @@ class Body:
 
     def __init__(self, table: TableProfile, reading: Reading, intake: Intake) -> None:
         self.table, self.reading, self.intake = table, reading, intake
-        self.numbers = Numbers(reading, table.grid.separator)
+        self.numbers = Memo(self._value)
         # Names the first value that is not a whole number.
         self.fraction: str | None = None
+        self.percent: str | None = None
         self.blanks = 0
         self.countless, self.short, self.comments = _Lines(), _Lines(), _Lines()
 
     def __iter__(self) -> Iterator[Rows]:
         reading, grid, cells = self.reading, self.table.grid, 0
         ragged = not reading.counts + reading.labels or reading.layout == "lists"
-        # Rows are left out before their counts are looked at, so those of a partly read table come as text.
-        parsed, kind = () if reading.only else reading.counts, float if reading.decimal_mark == "." else int
+        kind = float if reading.decimal_mark == "." else int
         width = None if ragged and (grid.separator or grid.origin != "text") else len(self.table.names)
         counts = sorted(reading.counts)
-        for batch in grid.batches(reading.first_line, width, parsed, kind):
+        for batch in grid.batches(self.table.first_line, width, reading.counts, kind):
             self.intake.check_cells(cells := cells + len(batch.lines) * batch.width)
             self.comments.add([line for line, size in batch.short.items() if not size])
-            if reading.only:
-                batch = _with_rows(batch, list(map(reading.only[1].__contains__, batch.texts(reading.only[0]))))
-            if parsed and batch.counts is not None:
+            if reading.counts and batch.counts is not None:
                 yield Rows(batch, batch.counts, np.ones(len(batch.lines), dtype=bool))
                 continue
             columns = range(batch.width) if ragged and reading.layout not in ("baskets", "lists") else counts
@@ -122,6 +88,26 @@ class Body:
                 self.short.add([line for line in lines[filled].tolist() if batch.short.get(line, 1e9) <= columns[-1]])
                 self.blanks += int(blank[filled].sum())
             yield Rows(batch, np.where(blank, 0, values), filled, blank)
+
+    def _value(self, cell: Any) -> float:
+        """A blank is NaN."""
+        if type(cell) in (int, float):
+            return float(cell if cell != cell else max(-1, min(cell, 2 * MAX_ITEMS)))
+        text, marks = spell(cell).lower(), self.reading.marks
+        if text.isascii() and text.isdigit() and len(text) < 100:
+            return float(text)
+        if marks and (text in PRESENT or text in ABSENT):
+            return float(text in PRESENT) if marks == "presence" else np.nan
+        if text in MISSING or (marks and text == "?"):
+            return np.nan
+        self.percent = self.percent or (text if text.endswith("%") else None)
+        values = {
+            mark: value for mark in self.reading.decimal_mark or ".," if (value := number(text, mark)) is not None
+        }
+        if len(set(values.values())) > 1:
+            usual = "," if self.table.grid.separator == ";" else "."
+            return DOUBTFUL if usual in text else values[usual]
+        return min(next(iter(values.values()), WORDS), 2 * MAX_ITEMS)
 
     def _values(self, batch: Batch, columns: Sequence[int]) -> Floats:
         shape = len(batch.lines), len(columns)
@@ -159,8 +145,8 @@ class Body:
         if not self.fraction and (fractions := values > np.floor(values)).any():
             place, cell = first(fractions)
             self.fraction = f"{place} holds {quote(cell)}"
-        if not self.fraction and self.numbers.percent:
-            self.fraction = f"a cell holds {quote(self.numbers.percent)}"
+        if not self.fraction and self.percent:
+            self.fraction = f"a cell holds {quote(self.percent)}"
         return values
 
     def report(self) -> None:
@@ -197,22 +183,16 @@ class _Lines:
         self.number += len(lines)
 
 
-def _with_rows(batch: Batch, keep: list[bool]) -> Batch:
-    every = np.column_stack(list(batch.cells.values())).ravel() if isinstance(batch.cells, dict) else batch.cells
-    cells = compress(every, np.repeat(keep, batch.width).tolist())
-    return replace(batch, lines=list(compress(batch.lines, keep)), cells=list(cells))
-
-
 def read_columns(
-    table: TableProfile, reading: Reading, texts: Sequence[int], intake: Intake
+    table: TableProfile, counts: Sequence[int], texts: Sequence[int], intake: Intake
 ) -> tuple[list[list[str]], Floats]:
     """Some columns of text, and the counts, of a table that is small enough to hold whole. Blanks are zeros."""
-    body, columns, parts = Body(table, reading, intake), [list[str]() for _ in texts], []
+    body, columns, parts = Body(table, Reading("table", tuple(counts)), intake), [list[str]() for _ in texts], []
     for rows in body:
         parts.append(rows.values[rows.filled])
         for column, cells in zip(texts, columns, strict=True):
             cells += compress(rows.batch.texts(column), rows.filled)
-        intake.check_held(sum(map(len, parts)) * (len(reading.counts) + 8 * len(texts)))
+        intake.check_held(sum(map(len, parts)) * (len(counts) + 8 * len(texts)))
     if body.fraction:
         raise not_a_count(body.fraction, 0.5)
     return columns, np.concatenate(parts)

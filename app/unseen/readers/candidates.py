@@ -139,11 +139,11 @@ def completed(table: TableProfile, reading: Reading) -> Reading:
     """With the columns of taxonomy and metadata, which follow from the others."""
     if not reading.has_roles:
         return reading
-    reading = replace(reading, taxonomy=() if reading.samples_in_rows else taxonomy_columns(table, reading))
-    return replace(reading, metadata=metadata_columns(table, reading))
+    reading = replace(reading, taxonomy=() if reading.samples_in_rows else _taxonomy_columns(table, reading))
+    return replace(reading, metadata=_metadata_columns(table, reading))
 
 
-def taxonomy_columns(table: TableProfile, reading: Reading) -> Columns:
+def _taxonomy_columns(table: TableProfile, reading: Reading) -> Columns:
     """The columns that make each category's path, where its label does not."""
     used = {*reading.labels, *reading.counts, *reading.ignored, reading.sample}
     texts = [column for column in table.texts if column.number not in used]
@@ -158,7 +158,7 @@ def taxonomy_columns(table: TableProfile, reading: Reading) -> Columns:
     return numbers([*above, label]) if above else ()
 
 
-def metadata_columns(table: TableProfile, reading: Reading) -> Columns:
+def _metadata_columns(table: TableProfile, reading: Reading) -> Columns:
     """The other columns that have one value for each sample."""
     used = {*reading.counts, *reading.labels, *reading.taxonomy, *reading.ignored, reading.sample, reading.order}
     named = [c.number for c in table.columns if c.name and c.kind is not Kind.BLANK and c.number not in used]

@@ -1,15 +1,17 @@
 """What one cell's text is: a number in any of its usual spellings, a date, a blank or a word."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from unseen.errors import Question, answers
 from unseen.readers.account import quote
 
+MAX_REMEMBERED = 200_000
+Answer = TypeVar("Answer")
 MISSING = frozenset(["", "na", "n/a", "<na>", "nan", "null", "none", "\\n", "-", "--", "---", "–", "—", "."])
 # How a checklist says that a category was there, or was not.
 PRESENT = frozenset(["x", "×", "+", "*", "✓", "✔", "true", "t", "yes", "y", "present", "p"])
@@ -165,3 +167,16 @@ def extent(cells: Sequence[str]) -> int:
 def stem(name: str) -> str:
     """What 'Plot 7' and 'Plot 12' have in common."""
     return re.sub(r"\d+", "0", name)
+
+
+class Memo(dict[Any, Answer]):
+    """What `work` makes of each cell, found once: a column's cells come again and again."""
+
+    def __init__(self, work: Callable[[Any], Answer]) -> None:
+        self.work = work
+
+    def __missing__(self, cell: Any) -> Answer:
+        if len(self) > MAX_REMEMBERED:
+            self.clear()
+        self[cell] = answer = self.work(cell)
+        return answer

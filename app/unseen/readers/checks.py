@@ -131,7 +131,7 @@ def with_day_order(table: TableProfile, reading: Reading, intake: Intake) -> Rea
     column, given = reading.order, intake.options.date_order
     if column is None or table[column].kind is Kind.NUMBER:
         return reading
-    day_first, doubt = (given == "day_first", "settled") if given else day_order(table, column, reading.first_line)
+    day_first, doubt = (given == "day_first", "settled") if given else day_order(table, column)
     if doubt == "open":
         raise Question(
             f"Dates such as {quote(max(table[column].distinct))} in {table.listed([column])} can have the day or the "

@@ -159,7 +159,6 @@ def settled(table: TableProfile, reading: Reading, options: ReadOptions) -> Read
     reading = replace(
         reading,
         layout="long" if reading.layout == "table" and is_long else reading.layout,
-        first_line=table.rows[0].line,
         # Merged cells and pivot tables name a sample only in its first row, so no name comes twice.
         fill_down=len(names) > len(filled) == len(set(filled)) and bool(names[0]),
     )

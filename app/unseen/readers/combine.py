@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from unseen.data import Taxonomy
-from unseen.errors import InputError, LimitError, Offer, Question
+from unseen.errors import InputError, LimitError, Offer, Question, answers
 from unseen.readers import metadata, select
 from unseen.readers.account import Account, listing, quote
 from unseen.readers.decode import File, decode
@@ -40,79 +40,127 @@ class _Part:
     codes: NDArray[np.int32] | None
 
 
-class _Labels(Codes):
-    def __init__(self) -> None:
-        super().__init__()
-        self.paths: dict[int, str] = {}
-        self.last: tuple[list[str], NDArray[np.int32]] = [], np.zeros(0, np.int32)
-
-    def part(self, file: File, tally: Tally, own: Intake, intake: Intake) -> _Part:
-        if not tally.labels:
-            return _Part(file, tally, own, None)
-        # A program often lists the same labels for every sample, and comparing them is quicker than looking them up.
-        known, codes = len(self), self.last[1] if tally.labels == self.last[0] else self.of(tally.labels)
-        self.last = tally.labels, codes
-        new = np.flatnonzero(codes >= known).tolist()
-        intake.hold_labels([tally.labels[at] for at in new], 2 * LABEL_BYTES)
-        taxonomy = tally.taxonomy
-        if taxonomy and taxonomy.paths:
-            self.paths |= {int(codes[at]): taxonomy.paths[at] for at in new}
-        return _Part(file, replace(tally, labels=None, taxonomy=taxonomy and replace(taxonomy, paths=[])), own, codes)
-
-
 def several(
     files: list[File], read: Reader, intake: Intake, from_archive: bool = False
 ) -> tuple[Tally, dict[str, Grid | File]]:
     """Each file is read with the same options. One that describes the others' samples is given back beside them."""
     intake.check_samples(len(files), as_units=True)
-    wanted = intake.options.metadata_sheet
+    wanted, group = intake.options.metadata_sheet, _Group(read, intake)
     beside: dict[str, Grid | File] = {file.name: file for file in files if file.name == wanted}
-    files = [file for file in files if file.name != wanted]
-    parts, failures = _read_each(files, read, labels := _Labels(), intake)
-    if not wanted and (sheet := _describing(parts, failures, labels, intake)):
+    for file in files:
+        if file.name != wanted:
+            group.add(file)
+    if not wanted and (sheet := group.describing()):
         beside[sheet.name] = sheet
-    if error := next((error for file, error in failures.items() if file.name not in beside), None):
+    if error := next((error for file, error in group.failures.items() if file.name not in beside), None):
         raise error
-    parts = [part for part in parts if part.file.name not in beside]
+    parts = [part for part in group.parts if part.file.name not in beside]
     if not parts:
         raise InputError(f"No row of any file meets {listing(intake.options.where)}. Change `where`.")
     if from_archive and len({part.codes is None for part in parts}) > 1:
         names = listing(part.file.name for part in parts)
         raise InputError(f"The files of the archive are not of one kind: {names}. Choose one as the `sheet`.")
     _report(parts, intake)
-    return _combined(parts, labels, intake), beside
+    return group.combined(parts), beside
 
 
-def _read_each(
-    files: list[File], read: Reader, labels: _Labels, intake: Intake
-) -> tuple[list[_Part], dict[File, InputError]]:
-    parts, failures, cells, pattern = list[_Part](), dict[File, InputError](), 0, None
-    for file in files:
-        own = _own(intake, file)
+class _Group:
+    """The files that have been read so far, and their labels."""
+
+    def __init__(self, read: Reader, intake: Intake) -> None:
+        self.read, self.intake = read, intake
+        self.parts: list[_Part] = []
+        self.failures: dict[File, InputError] = {}
+        self.labels, self.paths, self.cells = Codes(), dict[int, str](), 0
+        self.last: tuple[list[str], NDArray[np.int32]] = [], np.zeros(0, np.int32)
+        # Of a file whose reading the next may follow.
+        self.model: Intake | None = None
+
+    def add(self, file: File) -> None:
+        intake, own = self.intake, _own(self.intake, file)
         try:
             with own.files:
-                tally = pattern.read(file, own) if pattern else None
-                if tally is None:
-                    tally = read(file, own := replace(_own(intake, file), files=own.files))[0]
-                    pattern = _Pattern.of(own) if tally.labels else None
+                if not (tally := self.model and _read_like(self.model, file, own)):
+                    tally = self.read(file, own := replace(_own(intake, file), files=own.files))[0]
+                    self.model = own if tally.labels and _can_be_followed(own) else None
         except select.NothingKept:
             intake.absorb(own)
             intake.leave_out(f"the file {quote(file.name)}, where no row meets the conditions")
-            continue
         except InputError as error:
-            error.detail = f"In {quote(PurePath(file.name).name)}: {error.detail}"
-            error.args, error.preview = (error.detail,), error.preview or own.account.preview
+            error.reword(f"In {quote(PurePath(file.name).name)}: {error.detail}")
+            error.preview = error.preview or own.account.preview
             error.readings += own.account.readings
-            failures[file] = error
+            self.failures[file] = error
             if isinstance(error, LimitError):
                 raise
             # One file may be metadata, so its fault waits.
-            if len(failures) > 1:
-                raise failures[min(failures, key=_is_named_metadata)] from None
-            continue
-        intake.check_held(cells := cells + tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0))
-        parts.append(labels.part(file, tally, own, intake))
-    return parts, failures
+            if len(self.failures) > 1:
+                raise self.failures[min(self.failures, key=_is_named_metadata)] from None
+        else:
+            self.cells += tally.counts.nnz + (tally.timeline.step.size if tally.timeline else 0)
+            intake.check_held(self.cells)
+            self.parts.append(self._part(file, tally, own))
+
+    def _part(self, file: File, tally: Tally, own: Intake) -> _Part:
+        if not tally.labels:
+            return _Part(file, tally, own, None)
+        # A program often lists the same labels for every sample, and comparing them is quicker than looking them up.
+        known, codes = len(self.labels), self.last[1] if tally.labels == self.last[0] else self.labels.of(tally.labels)
+        self.last = tally.labels, codes
+        new = np.flatnonzero(codes >= known).tolist()
+        self.intake.hold_labels([tally.labels[at] for at in new], 2 * LABEL_BYTES)
+        taxonomy = tally.taxonomy
+        if taxonomy and taxonomy.paths:
+            self.paths |= {int(codes[at]): taxonomy.paths[at] for at in new}
+        return _Part(file, replace(tally, labels=None, taxonomy=taxonomy and replace(taxonomy, paths=[])), own, codes)
+
+    def describing(self) -> File | None:
+        """The file with a row for each sample, among those that fail as counts or share no label with the next."""
+        found, sure = [], []
+        for file in sorted(self.failures or _strangers(self.parts), key=_is_named_metadata, reverse=True)[
+            :MAX_ODD_FILES
+        ]:
+            if not (rest := [part for part in self.parts if part.file is not file]):
+                continue
+            known, codes = self.labels.labels(), rest[0].codes
+            labels = [] if codes is None else [known[code] for code in codes.tolist()]
+            if sheet := metadata.description(file, _sample_names(rest), labels, self.intake):
+                found.append(file.name)
+                sure += [file] * (_is_named_metadata(file) or not sheet.could_be_counts())
+        offers = [Offer(label=f"{quote(name)} is metadata", options={"metadata_sheet": name}) for name in found]
+        for error in self.failures.values():
+            error.readings[:0] = offers
+        if len(sure) == 1 or self.failures or not found:
+            return next(iter(sure), None)
+        raise Question(
+            f"{listing(found)} may hold counts, or describe the samples of another file. Set `metadata_sheet`.",
+            offers + answers("metadata_sheet", {metadata.NO_SHEET: "Every file holds counts"}),
+        )
+
+    def combined(self, parts: list[_Part]) -> Tally:
+        """Where a file has no labels, each file's categories get columns of their own."""
+        tallies = [part.tally for part in parts]
+        samples = _sample_names(parts) if len(parts) > 1 else tallies[0].samples
+        columns = [part.codes for part in parts if part.codes is not None]
+        if len(columns) < len(parts):
+            ends = np.cumsum([each.size for each in tallies])
+            whole = _stacked(tallies, samples, np.split(np.arange(ends[-1], dtype=np.int32), ends[:-1]), ends[-1])
+            return replace(whole, poolable=len(parts) == 1 and whole.poolable, taxonomy=None, timeline=None)
+        whole = _stacked(tallies, samples, columns, len(self.labels))
+        ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
+        paths = [self.paths.get(code, "") for code in range(whole.size)] if self.paths else []
+        timeline = _timeline(tallies, columns, whole.counts.shape, self.intake)
+        whole = replace(
+            whole, labels=self.labels.labels(), poolable=True, taxonomy=Taxonomy(paths, "", ranks), timeline=timeline
+        )
+        # A file that proved to be metadata may have left labels of its own.
+        return whole.without_categories(np.bincount(np.concatenate(columns), minlength=whole.size) == 0)
+
+
+def _strangers(parts: list[_Part]) -> Iterator[File]:
+    for part, other in zip(parts, parts[1:] + parts[:1], strict=True):
+        if part.codes is not None and (other.codes is None or not np.isin(other.codes, part.codes[:5]).any()):
+            yield part.file
 
 
 def _is_named_metadata(file: File) -> bool:
@@ -124,44 +172,35 @@ def _own(intake: Intake, file: File) -> Intake:
     return replace(intake, account=account, files=ExitStack(), obeyed=set(), met={}, is_one_of_several=True)
 
 
-@dataclass(frozen=True)
-class _Pattern:
-    """How one file of labels and counts was read. Others with the same header are read so too, with no guessing."""
+def _can_be_followed(intake: Intake) -> bool:
+    """Whether it was a plain file of labels and counts."""
+    if intake.followed is None or intake.options.skip_rows or intake.account.format not in _PLAIN:
+        return False
+    table, reading = intake.followed
+    is_plain = table.grid.separator != " " and not table.titles and table.first_line == 1 + table.has_header
+    has_one_sample = len(reading.counts) == 1 and reading.sample is None and not reading.samples_in_rows
+    return bool(is_plain and has_one_sample and reading.labels and reading.order is None)
 
-    first: Intake
-    header: list[str]
 
-    @classmethod
-    def of(cls, intake: Intake) -> "_Pattern | None":
-        if intake.followed is None or intake.options.skip_rows:
+def _read_like(model: Intake, file: File, intake: Intake) -> Tally | None:
+    """A file with the same header as another is read as that was, with no guessing. None if it is of another kind."""
+    table, reading = model.followed
+    with suppress(InputError):
+        if not isinstance(text := decode(file, intake).content, Text):
             return None
-        table, reading = intake.followed
-        is_plain = intake.account.format in _PLAIN and table.grid.separator != " " and not reading.only
-        has_one_sample = len(reading.counts) == 1 and reading.sample is None and not reading.samples_in_rows
-        if is_plain and has_one_sample and reading.labels and reading.order is None and not table.titles:
-            return cls(intake, table.grid.head[0].cells) if reading.first_line == 1 + table.has_header else None
-        return None
-
-    def read(self, file: File, intake: Intake) -> Tally | None:
-        """None if the file is of another kind."""
-        table, reading = self.first.followed
-        with suppress(InputError):
-            if not isinstance(text := decode(file, intake).content, Text):
-                return None
-            text = _header_apart(text)
-            start = next(text.blocks(), "")
-            cells = [cell.strip().strip('"') for cell in start.split(table.grid.separator)]
-            # A count's column may be named for its sample. With no header, a first row must hold a count.
-            same = [at for at in range(len(cells)) if table.has_header and at not in reading.counts]
-            if len(cells) != len(self.header) or any(cells[at] != self.header[at] for at in same):
-                return None
-            if cells[reading.counts[0]].isdigit() == table.has_header:
-                return None
-            tally = select.load_kept(replace(table, grid=delimited(text, table.grid.separator)), reading, intake)
-            # Looking for totals takes longer than reading. One that the first file lacked is half of its file.
-            had_totals = any("keep_totals" in offer.options for offer in self.first.account.readings)
-            return tidied(tally, intake) if had_totals or 3 * tally.counts.max() >= tally.counts.sum() else tally
-        return None
+        text, header = _header_apart(text), table.grid.head[0].cells
+        cells = [cell.strip().strip('"') for cell in next(text.blocks(), "").split(table.grid.separator)]
+        # A count's column may be named for its sample. With no header, a first row must hold a count.
+        same = [at for at in range(len(cells)) if table.has_header and at not in reading.counts]
+        if len(cells) != len(header) or any(cells[at] != header[at] for at in same):
+            return None
+        if cells[reading.counts[0]].isdigit() == table.has_header:
+            return None
+        tally = select.load_kept(replace(table, grid=delimited(text, table.grid.separator)), reading, intake)
+        # Looking for totals takes longer than reading. One that the first file lacked is half of its file.
+        had_totals = any("keep_totals" in offer.options for offer in model.account.readings)
+        return tidied(tally, intake) if had_totals or 3 * tally.counts.max() >= tally.counts.sum() else tally
+    return None
 
 
 def _header_apart(text: Text) -> Text:
@@ -174,33 +213,6 @@ def _header_apart(text: Text) -> Text:
         yield from later
 
     return Text(blocks)
-
-
-def _describing(parts: list[_Part], failures: dict[File, InputError], labels: _Labels, intake: Intake) -> File | None:
-    """The file with a row for each sample, among those that fail as counts or share no label with the next."""
-    odd = list(failures)
-    for part, other in zip(parts, parts[1:] + parts[:1], strict=True) if not failures and len(parts) > 1 else ():
-        if part.codes is not None and (other.codes is None or not np.isin(other.codes, part.codes[:5]).any()):
-            odd.append(part.file)
-    found, sure = [], []
-    for file in sorted(odd, key=_is_named_metadata, reverse=True)[:MAX_ODD_FILES]:
-        rest = [part for part in parts if part.file is not file]
-        if rest and (sheet := metadata.description(file, _sample_names(rest), _labels_of(rest[0], labels), intake)):
-            found.append(file.name)
-            sure += [file] * (_is_named_metadata(file) or not sheet.could_be_counts())
-    offers = [Offer(label=f"{quote(name)} is metadata", options={"metadata_sheet": name}) for name in found]
-    for error in failures.values():
-        error.readings[:0] = offers
-    if len(sure) == 1 or failures or not found:
-        return next(iter(sure), None)
-    raise Question(
-        f"{listing(found)} may hold counts, or describe the samples of another file. Set `metadata_sheet`.",
-        [*offers, Offer(label="Every file holds counts", options={"metadata_sheet": metadata.NO_SHEET})],
-    )
-
-
-def _labels_of(part: _Part, labels: _Labels) -> list[str]:
-    return [] if part.codes is None else list(map(labels.labels().__getitem__, part.codes.tolist()))
 
 
 def _report(parts: list[_Part], intake: Intake) -> None:
@@ -232,49 +244,27 @@ def _report(parts: list[_Part], intake: Intake) -> None:
         )
 
 
-def _combined(parts: list[_Part], labels: _Labels, intake: Intake) -> Tally:
-    """Where a file has no labels, each file's categories get columns of their own."""
-    tallies = [part.tally for part in parts]
-    samples = _sample_names(parts) if len(parts) > 1 else tallies[0].samples
-    columns = [part.codes for part in parts if part.codes is not None]
-    ends = np.cumsum([each.size for each in tallies])
-    if not (labelled := len(columns) == len(parts)):
-        columns = np.split(np.arange(ends[-1], dtype=np.int32), ends[:-1])
-    counts = _stacked(tallies, columns, (len(samples), len(labels) if labelled else ends[-1]))
-    units = [number for each in tallies for number in each.units or []]
-    whole = replace(
-        tallies[0],
-        counts=counts,
-        samples=samples,
-        labels=labels.labels() if labelled else None,
-        weights=_weights(tallies),
-        poolable=labelled or (len(parts) == 1 and tallies[0].poolable),
-        units=units if len(units) == len(samples) else None,
-        wasted=_wasted(tallies),
-        taxonomy=_taxonomy(tallies, labels) if labelled else None,
-        metadata=_metadata(tallies),
-        timeline=_timeline(tallies, columns, counts.shape, intake) if labelled else None,
-        fraction=next(filter(None, (each.fraction for each in tallies)), None),
-    )
-    # A file that proved to be metadata may have left labels of its own.
-    return whole.without_categories(np.bincount(np.concatenate(columns), minlength=whole.size) == 0)
-
-
-def _stacked(tallies: list[Tally], columns: list[NDArray[np.int32]], shape: tuple[int, int]) -> csr_array:
+def _stacked(tallies: list[Tally], samples: list[str], columns: list[NDArray[np.int32]], width: int) -> Tally:
+    """Their samples one below another. `columns` say where the categories of each go."""
     cells = (
         np.concatenate([each.counts.data for each in tallies]),
         np.concatenate([own[each.counts.indices] for each, own in zip(tallies, columns, strict=True)]),
         np.concatenate([[0], *(np.diff(each.counts.indptr) for each in tallies)]).cumsum(),
     )
-    counts = csr_array(cells, shape)
+    counts = csr_array(cells, (len(samples), width))
     counts.sum_duplicates()
-    return counts
-
-
-def _taxonomy(tallies: list[Tally], labels: _Labels) -> Taxonomy:
-    ranks = max((each.taxonomy.level_names for each in tallies if each.taxonomy), key=len, default=())
-    paths = [labels.paths.get(code, "") for code in range(len(labels))] if labels.paths else []
-    return Taxonomy(paths, "", ranks)
+    units = [number for each in tallies for number in each.units or []]
+    weights = (np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies)
+    return replace(
+        tallies[0],
+        counts=counts,
+        samples=samples,
+        weights=None if all(each.weights is None for each in tallies) else np.concatenate(list(weights)),
+        units=units if len(units) == len(samples) else None,
+        wasted=[number for each in tallies for number in each.wasted or [0] * len(each.samples)],
+        metadata=_metadata(tallies),
+        fraction=next(filter(None, (each.fraction for each in tallies)), None),
+    )
 
 
 def stem_of(filename: str) -> str:
@@ -294,16 +284,6 @@ def _sample_names(parts: list[_Part]) -> list[str]:
         own = [name if samples[name] == 1 else f"{file}: {name}" for name in part.tally.samples]
         names += own if len(own) > 1 else [file]
     return names
-
-
-def _wasted(tallies: list[Tally]) -> list[int]:
-    return [number for each in tallies for number in each.wasted or [0] * len(each.samples)]
-
-
-def _weights(tallies: list[Tally]) -> np.ndarray | None:
-    if all(each.weights is None for each in tallies):
-        return None
-    return np.concatenate([np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies])
 
 
 def _metadata(tallies: list[Tally]) -> dict[str, list[str | None]]:

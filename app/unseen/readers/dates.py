@@ -7,7 +7,7 @@ from math import inf, nan
 from typing import Literal
 
 from unseen.errors import answers
-from unseen.readers.cells import number, rough_number
+from unseen.readers.cells import MAX_REMEMBERED, Memo, number, rough_number
 from unseen.readers.profile import UNIX_TIME, TableProfile
 
 TIME = re.compile(
@@ -16,17 +16,17 @@ TIME = re.compile(
     re.IGNORECASE,
 )
 DAY = 86_400
-MAX_REMEMBERED = 200_000
 ORDERS = answers("date_order", {"day_first": "Dates put the day first", "month_first": "Dates put the month first"})
 _EPOCH = datetime(1970, 1, 1)
 _BOTH_WAYS = re.compile(r"(\d{1,2})([-/. ])(\d{1,2})[-/. ]\d{2,4}")
 
 
-class Clock(dict[str, float]):
+class Clock(Memo[float]):
     """Each stamp's moment: NaN where it is missing, and infinite where it cannot be read."""
 
     def __init__(self, day_first: bool, numbers: list[str] | None = None) -> None:
         """`numbers` are the first cells of a column that holds numbers. Only some such columns are dates."""
+        super().__init__(self._moment)
         self.day_first = day_first
         filled = [cell for cell in numbers or [] if cell]
         compact = all(re.fullmatch(r"(?:19|20)\d\d[01]\d[0-3]\d", cell) for cell in filled)
@@ -35,12 +35,6 @@ class Clock(dict[str, float]):
         self.is_serial = bool(filled) and all(re.fullmatch(r"[34]\d{4}(?:\.\d+)?", cell) for cell in filled)
         self.is_dated = self.is_unix or self.is_serial or compact
         self.days: dict[str, float] = {}
-
-    def __missing__(self, stamp: str) -> float:
-        if len(self) > MAX_REMEMBERED:
-            self.clear()
-        self[stamp] = moment = self._moment(stamp)
-        return moment
 
     def _moment(self, stamp: str) -> float:
         if self.is_unix or self.is_serial or not self.is_dated:
@@ -84,12 +78,12 @@ class Clock(dict[str, float]):
         return self.days[text]
 
 
-def day_order(table: TableProfile, column: int, first_line: int) -> tuple[bool, Literal["settled", "likely", "open"]]:
+def day_order(table: TableProfile, column: int) -> tuple[bool, Literal["settled", "likely", "open"]]:
     """Whether 01/02/2024 has the day first. The column is read only as far as the first date that settles it."""
     if not any(map(_BOTH_WAYS.match, table[column].distinct)):
         return False, "settled"
     days: list[str] = []
-    for batch in table.grid.batches(first_line, len(table.names)):
+    for batch in table.batches():
         found = {stamp: _BOTH_WAYS.match(stamp) for stamp in dict.fromkeys(batch.texts(column))}
         for parts in filter(None, found.values()):
             if max(int(parts[1]), int(parts[3])) > 12 or parts[2] == ".":

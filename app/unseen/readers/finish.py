@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from dataclasses import fields, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from unseen.data import ONLY_SAMPLE, POOLED, CountTable
 from unseen.errors import InputError, LimitError
@@ -14,6 +13,7 @@ from unseen.limits import MAX_ITEMS
 from unseen.readers import scale, select
 from unseen.readers.account import listing
 from unseen.readers.intake import Intake
+from unseen.readers.options import DataKind
 from unseen.readers.tally import Codes, Tally
 from unseen.readers.taxonomy import at_rank, with_taxonomy
 from unseen.readers.totals import without_totals, without_unclassified
@@ -50,12 +50,24 @@ def tidied(tally: Tally, intake: Intake) -> Tally:
 
 
 def finish(tally: Tally, intake: Intake) -> CountTable:
+    """The format and the labels propose a kind of data, and `kind` stands over them."""
+    account, given = intake.account, intake.options.kind
+    if given == "libraries" and account.categories_name is None:
+        intake.recognise(account.format, "reads", "molecules")
+    elif given not in (None, "libraries") and account.categories_name == "molecules":
+        intake.recognise(account.format, "reads" if given == "sequences" else None)
     # Shares are of a whole that includes what was not classified.
     tally = _as_counts(select.kept(tally, intake), intake)
-    sequences = intake.account.items_name in ("reads", "sequences") or mostly(_SEQUENCE, tally.labels or [""])
+    sequences = account.items_name in ("reads", "sequences") or mostly(_SEQUENCE, tally.labels or [""])
     tally = _without_zeros(without_unclassified(tally, intake), intake)
     tally = at_rank(with_taxonomy(tally, intake), intake)
     tally = scale.divided(scale.as_incidence(tally, intake), intake)
+    proposed: DataKind = "sequences" if sequences else "general"
+    account.kind = given or ("libraries" if account.categories_name == "molecules" else proposed)
+    return _as_table(replace(tally, sequences=account.kind != "general"), intake)
+
+
+def _as_table(tally: Tally, intake: Intake) -> CountTable:
     intake.check_samples(len(tally.samples), as_units=tally.incidence)
     sizes = tally.sample_sizes()
     if (sizes.sum() if tally.poolable else sizes.max()) > MAX_ITEMS:
@@ -63,11 +75,7 @@ def finish(tally: Tally, intake: Intake) -> CountTable:
             f"The counts add up to more than {MAX_ITEMS:.0e} items, the most that can be analysed. "
             "Check that no column of identifiers was read as counts."
         )
-    counts = csr_array(
-        (tally.counts.data.astype(np.int64), tally.counts.indices, tally.counts.indptr), tally.counts.shape
-    )
-    counts.sum_duplicates()
-    tally = replace(tally, counts=counts, samples=_distinct(tally.samples), sequences=sequences)
+    tally = replace(tally, counts=tally.counts.astype(np.int64), samples=_distinct(tally.samples))
     _report(tally, intake)
     if preview := intake.account.preview:
         preview.samples, preview.items = len(tally.samples), int(sizes.sum()) + sum(tally.wasted or [])

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from unseen.errors import InputError
+from unseen.readers.account import numbered
 from unseen.readers.cells import Kind, kind_of, spell
 from unseen.readers.formats import biom
 from unseen.readers.grid import Grid
@@ -163,9 +164,7 @@ def _from_sparse(matrix: Any, intake: Intake) -> Tally:
     intake.obeyed.add("orientation")
     in_rows = intake.options.orientation == "samples_in_rows"
     cells = csr_array(matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix).tocoo()
-    rows, columns = (
-        [f"{axis} {i + 1}" for i in range(size)] for axis, size in zip(("row", "column"), cells.shape, strict=True)
-    )
+    rows, columns = map(numbered, ("row", "column"), cells.shape)
     intake.describe(f"Samples are in {'rows' if in_rows else 'columns'}.")
     entries = (cells.col, cells.row, cells.data) if in_rows else (cells.row, cells.col, cells.data)
     return biom.from_entries(*((columns, rows) if in_rows else (rows, columns)), entries, intake, is_exact=True)

@@ -33,8 +33,8 @@ class Block(NamedTuple):
 
     first_line: int
     text: str
-    # Cuts any text. Where `is_plain`, a regular block can be left to NumPy.
-    cut: Callable[[int, str], Chunk]
+    # Where `is_plain`, a regular block can be left to NumPy instead.
+    cut: Callable[[], Chunk]
     is_plain: bool
 
 
@@ -93,17 +93,25 @@ class Grid:
         )
 
     def chunks(self) -> Iterator[Chunk]:
-        return (part.cut(*part[:2]) if isinstance(part, Block) else part for part in self.source())
+        return (part.cut() if isinstance(part, Block) else part for part in self.source())
 
-    def without(self, is_left_out: Callable[[int, Any], bool]) -> "Grid":
-        """Less the rows that a test picks by their number and their cells. The others keep their numbers."""
+    def rows(self) -> Iterator[Row]:
+        """All that are not empty, with their cells as they stand."""
+        return (Row(*row) for chunk in self.chunks() for row in zip(*chunk, strict=True) if any(row[1]))
+
+    def changed(self, change: Callable[[int, Any], Sequence[Any] | None]) -> "Grid":
+        """Each row becomes what `change` makes of its number and its cells, or goes if that is None."""
 
         def chunks() -> Iterator[Chunk]:
             for lines, rows in self.chunks():
-                keep = [not is_left_out(line, row) for line, row in zip(lines, rows, strict=True)]
-                yield list(compress(lines, keep)), list(map(list, compress(rows, keep)))
+                changed = list(map(change, lines, rows))
+                keep = [row is not None for row in changed]
+                yield list(compress(lines, keep)), list(compress(changed, keep))
 
         return replace(self, source=chunks)
+
+    def without(self, is_left_out: Callable[[int, Any], bool]) -> "Grid":
+        return self.changed(lambda line, row: None if is_left_out(line, row) else list(row))
 
     @property
     def head(self) -> list[Row]:
@@ -114,9 +122,12 @@ class Grid:
         """Whether the head holds every row."""
         return self._start[1]
 
+    def has_columns(self, *names: str) -> bool:
+        """Whether one of the first rows holds all these names, as `plain` spells them. A name may be 'this|that'."""
+        return any(all(not words.isdisjoint(name.split("|")) for name in names) for words in self._first_words)
+
     @cached_property
-    def first_words(self) -> list[set[str]]:
-        """The names in each row that could be a header."""
+    def _first_words(self) -> list[set[str]]:
         rows = [self.names] if self.names else [row.cells for row in self.head[:10]]
         return [{plain(cell) for cell in cells[:300] if not cell[:1].isdigit()} for cells in rows]
 
@@ -145,7 +156,7 @@ class Grid:
             if isinstance(part, Block) and part.is_plain and part.first_line >= first_line and (batch := parse(part)):
                 yield batch
                 continue
-            lines, rows = part.cut(*part[:2]) if isinstance(part, Block) else part
+            lines, rows = part.cut() if isinstance(part, Block) else part
             if isinstance(rows, np.ndarray):
                 yield Batch(lines, rows.shape[1], False, rows.ravel())
             elif rows and lines[-1] >= first_line:

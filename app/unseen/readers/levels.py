@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from unseen.errors import Question, answers
 from unseen.readers.account import listing, quote
 from unseen.readers.cells import Kind, decimal_mark, kind_of, number
+from unseen.readers.dates import Clock
 
 Values = Sequence[str | None]
 
@@ -45,8 +46,6 @@ def numbers_in(values: Values) -> list[float | None] | None:
 
 def moments_in(values: Iterable[str | None]) -> dict[str, float]:
     """Each value's time, if all are dates. Dates that could be read either way round have the day first."""
-    from unseen.readers.dates import Clock
-
     distinct = set(filter(None, values))
     for day_first in (True, False) if all(kind_of(value) is Kind.DATE for value in distinct) else ():
         clock = Clock(day_first)

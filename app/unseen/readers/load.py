@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from unseen.data import ONLY_SAMPLE, Taxonomy
 from unseen.errors import InputError, Offer
-from unseen.readers.account import quote
+from unseen.readers.account import numbered, quote
 from unseen.readers.body import Body, Rows, not_a_count
 from unseen.readers.cells import Kind, spell, stem
 from unseen.readers.dates import TIME, Clock
@@ -130,7 +130,7 @@ def _oriented(body: Body, counts: csr_array, texts: list[list[str]], empty: list
     names = [table[column].title for column in reading.counts]
     flags: dict[str, Any] = {"may_hold_totals": reading.may_hold_totals, "may_hold_unclassified": True}
     if reading.samples_in_rows:
-        samples = row_names or [f"row {row + 1}" for row in range(counts.shape[0])]
+        samples = row_names or numbered("row", counts.shape[0])
         metadata = {table[c].title: as_metadata(cells) for c, cells in zip(reading.metadata, texts, strict=True)}
         tally = Tally(counts, samples, names if table.has_header else None, metadata=metadata, **flags)
         return _without_strays(tally, empty, body) if body.blanks and row_names else tally.without_samples(empty)
@@ -280,7 +280,7 @@ def _baskets(body: Body) -> Tally:
         intake.check_samples(len(lists) or size * as_units, as_units=True)
     if not len(categories):
         raise _no_counts(body)
-    names = [body.table[column].title for column in lists] or [f"basket {row + 1}" for row in range(size * as_units)]
+    names = [body.table[column].title for column in lists] or numbered("basket", size * as_units)
     matrix, timeline = entries.finish((len(names) or 1, len(categories)), in_order=not names)
     return Tally(
         matrix, names or [ONLY_SAMPLE], categories.labels(), incidence=as_units and not lists, timeline=timeline

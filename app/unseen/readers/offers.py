@@ -1,7 +1,6 @@
 """Readings as offers. Those that answer a question are tried first, so each works and says what it would give."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from unseen.errors import InputError, Offer, Preview
 from unseen.readers.account import quote
@@ -84,8 +83,8 @@ def try_answers(error: InputError, others: list[Offer], options: ReadOptions, at
 def _show_first(question: InputError, tried: list[Tried], failures: list[InputError]) -> None:
     """A question shows the preview of its likeliest answer, or else says why that one fails."""
     if failures:
-        question.detail = f"{question.detail} The likeliest reading fails. " * bool(tried) + failures[0].detail
-        question.args, question.needs = (question.detail,), failures[0].needs
+        question.reword(f"{question.detail} The likeliest reading fails. " * bool(tried) + failures[0].detail)
+        question.needs = failures[0].needs
     elif tried and "sheet" not in tried[0][0].options:
         question.preview = tried[0][1] or question.preview
 
@@ -93,7 +92,8 @@ def _show_first(question: InputError, tried: list[Tried], failures: list[InputEr
 def _tried(
     offer: Offer, options: ReadOptions, attempt: Attempt, follow: bool, failures: list[InputError]
 ) -> Iterator[Tried]:
-    changed = options.model_copy(update=_as_values(offer.options))
+    values = {name: UNSET[name] if value is None else value for name, value in offer.options.items()}
+    changed = options.model_copy(update=values)
     try:
         preview = attempt(changed)
     except Enough:
@@ -112,10 +112,6 @@ def _tried(
             preview.options = offer.options | preview.options
             offer = offer.model_copy(update=preview.model_dump(include={"samples", "items", "categories"}))
         yield offer, preview
-
-
-def _as_values(changes: dict[str, Any]) -> dict[str, Any]:
-    return {name: UNSET[name] if value is None else value for name, value in changes.items()}
 
 
 def _is_nonsense(offer: Offer) -> bool:

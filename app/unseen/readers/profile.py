@@ -1,8 +1,8 @@
 """What the first rows of a table show of it, and of each of its columns."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from itertools import groupby
 from statistics import median
@@ -18,13 +18,15 @@ from unseen.readers.cells import (
     PRESENT,
     Kind,
     decimal_mark,
+    is_comment,
     is_index,
     is_like_a_count,
     number,
     rough_number,
+    spell,
     whole_numbers,
 )
-from unseen.readers.grid import Grid, Row
+from unseen.readers.grid import Batch, Grid, Row
 from unseen.readers.reading import Reading
 from unseen.readers.vocabulary import COUNT_WORDS, PLAIN_TOTAL, Word, plain, word_of
 
@@ -241,6 +243,21 @@ class TableProfile:
         spelled.sort(key=lambda column: bool(re.search("edit|modif|updat|identif|birth|interpret", column.plain)))
         return spelled + [c for c in self.named(Word.DATE) if len(c.numbers) == len(self.rows) and not c.zeros]
 
+    @property
+    def first_line(self) -> int:
+        return self.rows[0].line
+
+    def batches(self) -> Iterator[Batch]:
+        return self.grid.batches(self.first_line, len(self.names))
+
+    def only(self, column: int, values: set[str]) -> "TableProfile":
+        """To be loaded without the rows that have any other value in the column."""
+
+        def is_other(_: int, row: Sequence[Any]) -> bool:
+            return len(row) <= column or not (spell(row[column]) in values or is_comment(row))
+
+        return replace(self, grid=self.grid.without(is_other))
+
     def __getitem__(self, number: int) -> ColumnProfile:
         return self.all[number]
 
@@ -298,11 +315,6 @@ class Stated(NamedTuple):
 
     table: TableProfile
     reading: Reading
-
-
-def has_columns(grid: Grid, *names: str) -> bool:
-    """Whether one of the first rows holds all these names, as `plain` spells them. A name may be 'this|that'."""
-    return any(all(not words.isdisjoint(name.split("|")) for name in names) for words in grid.first_words)
 
 
 def has_histogram_shape(counts: Sequence[int], categories: Sequence[int]) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from unseen.data import CountTable
@@ -46,8 +45,9 @@ TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
     estimates.read_estimates,
     tables.read_across,
 )
-# These say what to do with something if it is there, so an input without it obeys them too.
-_CONDITIONAL = {"keep_totals", "keep_unclassified", "merge_labels", "date_order", "decimal_mark"}
+# Every input obeys these, if only because they say what to do with something that it lacks.
+_ALWAYS_OBEYED = {"kind", "incidence", "where", "pool_by", "metadata_sheet", "merge_spellings"}
+_ALWAYS_OBEYED |= {"keep_totals", "keep_unclassified", "merge_labels", "date_order", "decimal_mark"}
 _K_MERS = re.compile(r"k\d\d|\dmer|k-?mer|jellyfish", re.IGNORECASE)
 Beside = dict[str, Grid | File]
 
@@ -74,8 +74,8 @@ def _read(inputs: Inputs, intake: Intake) -> CountTable:
         about = metadata.given_sheets(inputs.metadata, intake)
         tally, beside = _tally(inputs.data, intake)
         tally = metadata.with_metadata(tally, about, beside, intake)
-        table = _of_its_kind(metadata.with_taxonomy_of(tally, inputs.taxonomy, intake), intake)
-    if unheeded := [name for name in intake.options.given() if name not in intake.obeyed | _CONDITIONAL]:
+        table = finish(metadata.with_taxonomy_of(tally, inputs.taxonomy, intake), intake)
+    if unheeded := [name for name in intake.options.given() if name not in intake.obeyed | _ALWAYS_OBEYED]:
         names = " and ".join(f"`{name}`" for name in unheeded)
         raise InputError(
             f"{names} cannot apply to this input ({intake.account.format}). "
@@ -83,20 +83,6 @@ def _read(inputs: Inputs, intake: Intake) -> CountTable:
             [Offer(label="Read it without", options={name: UNSET[name] for name in unheeded})],
         )
     return table
-
-
-def _of_its_kind(tally: Tally, intake: Intake) -> CountTable:
-    """The format and the labels propose a kind of data, and `kind` stands over them."""
-    account, given = intake.account, intake.options.kind
-    intake.obeyed.add("kind")
-    if given == "libraries" and account.categories_name is None:
-        intake.recognise(account.format, "reads", "molecules")
-    elif given not in (None, "libraries") and account.categories_name == "molecules":
-        intake.recognise(account.format, "reads" if given == "sequences" else None)
-    table = finish(tally, intake)
-    proposed = "libraries" if account.categories_name == "molecules" else "sequences" if table.sequences else "general"
-    account.kind = given or proposed  # type: ignore[assignment]
-    return replace(table, sequences=account.kind != "general")
 
 
 def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:

@@ -25,7 +25,6 @@ class Reading:
     metadata: Columns = ()
     # Left out on purpose. Any other column that has no use may yet describe the samples or the categories.
     ignored: Columns = ()
-    first_line: int = 1
     # None while no number has needed one.
     decimal_mark: str | None = None
     day_first: bool = False
@@ -33,8 +32,6 @@ class Reading:
     marks: Literal["presence", "uncounted"] | None = None
     # A row that names no sample belongs to the one above it.
     fill_down: bool = False
-    # Only rows with one of these values in this column are read.
-    only: tuple[int, frozenset[str]] | None = None
     # False where the order of the rows is not the order in which they came.
     in_order: bool = True
     # A person may have made the table, so rows may be totals.

@@ -176,10 +176,10 @@ def divided(tally: Tally, intake: Intake) -> Tally:
 def with_units(tally: Tally, intake: Intake) -> Tally:
     """With the sampling units that the options, or the first value of each list, state."""
     options = intake.options
-    intake.obeyed |= {"incidence", "units"} if options.incidence is not False else {"incidence"}
     if options.incidence is False:
         return replace(tally, units=None, incidence=False)
     if options.units:
+        intake.obeyed.add("units")
         tally = replace(tally, units=[options.units] * len(tally.samples))
     elif options.incidence and not tally.units and not tally.is_exact:
         tally = _with_leading_units(tally)

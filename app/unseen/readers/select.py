@@ -2,25 +2,25 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import inf
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import InputError, Question
 from unseen.readers.account import listing, quote
-from unseen.readers.cells import Kind, decimal_mark, is_comment, kind_of, number, spell
+from unseen.readers.cells import Kind, Memo, decimal_mark, is_comment, kind_of, number, spell
 from unseen.readers.dates import ORDERS, TIME, Clock
-from unseen.readers.grid import Chunk, Grid, Row
+from unseen.readers.grid import Chunk, Grid
 from unseen.readers.intake import Intake
 from unseen.readers.levels import MISSING, Values, check_spellings, folded, with_one_spelling
 from unseen.readers.load import load
 from unseen.readers.metadata import note_unmatched, sample_headings
-from unseen.readers.options import ReadOptions
+from unseen.readers.options import Layout, ReadOptions
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Codes, Tally
@@ -28,79 +28,58 @@ from unseen.readers.vocabulary import plain
 from unseen.rounding import counted
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)
-_SIGNS: dict[str, Callable[[float, float], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-MAX_REMEMBERED = 100_000
+_SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_WITH_SAMPLES: dict[Layout, Layout] = {"table": "long", "counts": "long", "log": "records"}
 
 
 class NothingKept(InputError):
     """Among several files, such a one is left out."""
 
 
-@dataclass
-class Condition:
-    text: str
-    column: str
-    sign: str
-    values: list[str]
-    # How the column spells its numbers and dates, and whether letter case counts.
-    mark: str
-    clock: Clock
-    merge: bool | None
-    # Each value that was met, with its spellings; and some that the column holds.
-    met: dict[str, dict[str, None]] = field(default_factory=dict)
-    verdicts: dict[str, bool] = field(default_factory=dict)
+class Condition(Memo[bool]):
+    """Whether each cell meets it."""
 
-    @classmethod
-    def of(cls, text: str, cells: Values, options: ReadOptions, day_first: bool | None = None) -> Self:
+    def __init__(self, text: str, cells: Values, options: ReadOptions, day_first: bool | None = None) -> None:
         """`cells` are the column's, or its first. They show how it writes numbers and, unless that is known, dates."""
-        column, sign, wanted = _parts(text)
-        values = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in wanted.split("|")]
+        self.text, self.merge = text, options.merge_spellings
+        self.column, self.sign, wanted = _parts(text)
+        super().__init__(self._is_ordered if self.sign in _SIGNS else self._is_allowed)
+        self.wanted = [re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip()) for value in wanted.split("|")]
         if day_first is None:
-            day_first = sign in _SIGNS and _has_day_first(column, [*filter(None, cells), wanted], options)
-        mark = decimal_mark(filter(None, cells), "") or "."
-        return cls(text, column, sign, values, mark, Clock(day_first), options.merge_spellings)
+            day_first = self.sign in _SIGNS and _has_day_first(self.column, [*filter(None, cells), wanted], options)
+        self.mark, self.clock = decimal_mark(filter(None, cells), "") or ".", Clock(day_first)
+        # Each wanted value that was met, with its spellings.
+        self.met: dict[str, dict[str, None]] = {}
 
-    def holds(self, cell: str) -> bool:
-        if (verdict := self.verdicts.get(cell)) is None:
-            if len(self.verdicts) > MAX_REMEMBERED:
-                self.verdicts.clear()
-            verdict = self._is_ordered(cell) if self.sign in _SIGNS else self._is_among(cell) != (self.sign == "!=")
-            self.verdicts[cell] = verdict
-        return verdict
-
-    def _is_among(self, cell: str) -> bool:
+    def _is_allowed(self, cell: str) -> bool:
         size = number(cell, self.mark) if len(cell) < 16 else None
-        for value in self.values:
+        for value in self.wanted:
             is_equal = size is not None and size == _typed(value)
             if cell == value or (self.merge is not False and (is_equal or folded(cell) == folded(value))):
                 self.met.setdefault(value, {})[value if is_equal else cell] = None
-                return True
-        return False
+                return self.sign != "!="
+        return self.sign == "!="
 
     def _is_ordered(self, cell: str) -> bool:
         """A missing value is neither above nor below. A day with no time holds all its hours."""
-        limit = "|".join(self.values)
+        limit = "|".join(self.wanted)
         if MISSING[""].fullmatch(cell):
             return False
         if kind_of(limit) is kind_of(cell) is Kind.DATE and max(self.clock[cell], self.clock[limit]) < np.inf:
-            return _SIGNS[self.sign](self.clock[cell if TIME.search(limit) else TIME.sub("", cell)], self.clock[limit])
+            moment = self.clock[cell if TIME.search(limit) else TIME.sub("", cell)]
+            return bool(_SIGNS[self.sign](moment, self.clock[limit]))
         if (size := number(cell, self.mark)) is None or (bound := _typed(limit)) is None:
             raise InputError(
                 f"`where` has {quote(self.text)}, but {quote(cell)} cannot be compared with {quote(limit)}. "
                 "Compare two numbers, or two dates such as 2024-03-31."
             )
-        return _SIGNS[self.sign](size, bound)
+        return bool(_SIGNS[self.sign](size, bound))
 
     def check(self, is_whole: bool = True) -> None:
         """A value that is nowhere in the column is most likely mistyped, and would silently keep or drop everything."""
         check_spellings({self.column: [cell for each in self.met.values() for cell in each]}, [self.column], self.merge)
-        if is_whole and self.sign not in _SIGNS and (unmet := [v for v in self.values if v and v not in self.met]):
-            held = f" It holds {listing(filter(None, self.verdicts))}." * any(self.verdicts)
+        if is_whole and self.sign not in _SIGNS and (unmet := [v for v in self.wanted if v and v not in self.met]):
+            held = f" It holds {listing(filter(None, self))}." * any(self)
             raise InputError(f"`where` names {quote(unmet[0])}, which is not in the column {quote(self.column)}.{held}")
 
 
@@ -144,7 +123,7 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
         return load(table, reading, intake)
     pool = [numbers[name] for name in options.pool_by if name in numbers]
     tests = [
-        (at, Condition.of(text, table[at].values, options, reading.day_first if at == reading.order else None))
+        (at, Condition(text, table[at].values, options, reading.day_first if at == reading.order else None))
         for text in options.where
         if (at := numbers.get(_parts(text)[0])) is not None
     ]
@@ -160,81 +139,51 @@ def load_kept(table: TableProfile, reading: Reading, intake: Intake) -> Tally:
             f"`pool_by` names {table.listed(pool)}, but the samples of this table are its columns. "
             "Name a column of their metadata."
         )
-    return _loaded(_Rows(table, reading, tests, pool), intake)
+    return _load_rows(table, reading, tests, pool, intake)
 
 
-@dataclass
-class _Rows:
-    """The rows that pass the tests. For pooling, each gets a last cell that is the same for rows of one sample."""
+def _load_rows(
+    table: TableProfile, reading: Reading, tests: list[tuple[int, Condition]], pool: list[int], intake: Intake
+) -> Tally:
+    """Those that pass the tests. For pooling, each gets a last cell that is the same for rows of one sample."""
+    width, texts = len(table.names), listing(condition.text for _, condition in tests)
+    parts = pool if reading.sample is None else [*pool, reading.sample]
+    dates = [column for column in pool if table[column].kind is Kind.DATE]
+    above, passed = "", Counter[bool]()
 
-    table: TableProfile
-    reading: Reading
-    tests: list[tuple[int, Condition]]
-    pool: list[int]
-    kept: int = 0
-    dropped: int = 0
-    is_done: bool = False
+    def change(line: int, row: Sequence[Any]) -> list[Any] | None:
+        nonlocal above
+        cells = [*row, *[""] * (width - len(row))]
+        if line < table.first_line or not any(map(spell, cells)) or is_comment(cells):
+            return None
+        if reading.fill_down and reading.sample is not None:
+            above = cells[reading.sample] = spell(cells[reading.sample]) or above
+        # Each condition sees every row, so that it knows which of its values occur.
+        passes = not sum(not condition[spell(cells[column])] for column, condition in tests)
+        passed[passes] += 1
+        if passes and pool:
+            for column in dates:
+                cells[column] = TIME.sub("", spell(cells[column]))
+            cells.insert(width, ", ".join(repr(spell(cells[column])) for column in parts))
+        return cells if passes else None
 
-    @property
-    def parts(self) -> list[int]:
-        return self.pool if self.reading.sample is None else [*self.pool, self.reading.sample]
+    def chunks() -> Iterator[Chunk]:
+        yield from table.grid.changed(change).chunks()
+        for _, condition in tests:
+            # Of several files, any one may hold a value.
+            condition.check(is_whole=not intake.is_one_of_several)
+            intake.met[condition.text] = set(condition.met)
+        if not passed[True]:
+            raise NothingKept(f"No row meets {texts}. Change `where`.")
 
-    def as_table(self) -> tuple[TableProfile, Reading]:
-        table, reading = self.table, self.reading
-        table = replace(table, grid=replace(table.grid, source=self._chunks))
-        if not self.pool:
-            return table, reading
-        width = len(table.names)
-        start = [Row(line, [*cells[:width], *[""] * (width + 1 - len(cells[:width]))]) for line, cells in table.rows]
-        return replace(table, names=[*table.names, "pool"], kinds=[*table.kinds, Kind.TEXT], rows=start), replace(
-            reading,
-            layout={"table": "long", "counts": "long", "log": "records"}.get(reading.layout, reading.layout),  # type: ignore[arg-type]
-            sample=width,
-            metadata=tuple(sorted({*reading.metadata, *self.parts})),
-        )
-
-    def _chunks(self) -> Iterator[Chunk]:
-        reading, width, above = self.reading, len(self.table.names), ""
-        dates = [column for column in self.pool if self.table[column].kind is Kind.DATE]
-        self.kept = self.dropped = 0
-        for lines, rows in self.table.grid.chunks():
-            numbers, kept = [], []
-            for line, row in zip(lines, rows, strict=True):
-                cells: list[Any] = [*row, *[""] * (width - len(row))]
-                if line < reading.first_line or not any(map(spell, cells)) or is_comment(cells):
-                    continue
-                if reading.fill_down and reading.sample is not None:
-                    above = cells[reading.sample] = spell(cells[reading.sample]) or above
-                # Each condition sees every row, so that it knows which of its values occur.
-                if sum(not condition.holds(spell(cells[column])) for column, condition in self.tests):
-                    self.dropped += 1
-                    continue
-                if self.pool:
-                    for column in dates:
-                        cells[column] = TIME.sub("", spell(cells[column]))
-                    cells.insert(width, ", ".join(repr(spell(cells[column])) for column in self.parts))
-                numbers.append(line)
-                kept.append(cells)
-            self.kept += len(kept)
-            yield numbers, kept
-        self.is_done = True
-
-
-def _loaded(rows: _Rows, intake: Intake) -> Tally:
-    table, reading, tests, pool = rows.table, rows.reading, rows.tests, rows.pool
-    try:
-        tally = load(*rows.as_table(), intake)
-    except InputError:
-        if not rows.is_done or rows.kept:
-            raise
-    for _, condition in tests:
-        # Of several files, any one may hold a value.
-        condition.check(is_whole=not intake.is_one_of_several)
-        intake.met[condition.text] = set(condition.met)
-    if not rows.kept:
-        raise NothingKept(f"No row meets {listing(each.text for _, each in tests)}. Change `where`.")
-    if rows.dropped:
-        intake.leave_out(f"{counted(rows.dropped, 'rows')} outside {listing(each.text for _, each in tests)}")
+    rest, followed = replace(table, grid=replace(table.grid, source=chunks)), reading
+    if pool:
+        rest = replace(rest, names=[*table.names, "pool"], kinds=[*table.kinds, Kind.TEXT])
+        layout, metadata = _WITH_SAMPLES.get(reading.layout, reading.layout), tuple(sorted({*reading.metadata, *parts}))
+        followed = replace(reading, layout=layout, sample=width, metadata=metadata)
+    tally = load(rest, followed, intake)
+    if passed[False]:
+        intake.leave_out(f"{counted(passed[False], 'rows')} outside {texts}")
     if pool and reading.sample is not None:
         # Under their own names, by which the metadata know them.
         tally = replace(tally, samples=[name or "(no sample)" for name in tally.metadata[table[reading.sample].title]])
@@ -255,15 +204,14 @@ def _column(name: str, option: str, tally: Tally, intake: Intake) -> tuple[str, 
 def kept(tally: Tally, intake: Intake) -> Tally:
     """Without the samples that `where` drops, and without the categories that only they had."""
     options = intake.options
-    intake.obeyed |= {"where", "pool_by", "merge_spellings"}
     spelled = {name: with_one_spelling(values, options.merge_spellings) for name, values in tally.metadata.items()}
     tally, keep = replace(tally, metadata=spelled), np.ones(len(tally.samples), dtype=bool)
     on_samples = [text for text in options.where if text not in intake.met]
     for text in options.where:
         values = _column(_parts(text)[0], "where", tally, intake)[1] if text in on_samples else []
-        condition = Condition.of(text, values, options)
+        condition = Condition(text, values, options)
         condition.met = {value: {} for value in intake.met.get(text, ())}
-        keep &= [condition.holds(value or "") for value in values] or True
+        keep &= [condition[value or ""] for value in values] or True
         condition.check()
     if keep.all():
         return tally
@@ -273,12 +221,8 @@ def kept(tally: Tally, intake: Intake) -> Tally:
     intake.leave_out(f"{counted(int((~keep).sum()), 'samples')} outside {texts}")
     rest = tally.without_samples(np.flatnonzero(~keep).tolist())
     _note_only(set(rest.samples), intake)
-    return replace(
-        rest.without_categories((rest.sums() == 0) & (tally.sums() > 0)),
-        units=tally.units and list(compress(tally.units, keep)),
-        wasted=tally.wasted and list(compress(tally.wasted, keep)),
-        poolable=tally.poolable or len(rest.samples) == 1,
-    )
+    rest = rest.without_categories((rest.sums() == 0) & (tally.sums() > 0))
+    return replace(rest, poolable=tally.poolable or len(rest.samples) == 1)
 
 
 def _note_only(names: set[str], intake: Intake) -> None:
@@ -291,8 +235,6 @@ def _note_only(names: set[str], intake: Intake) -> None:
 
 def pooled(tally: Tally, intake: Intake) -> Tally:
     """Samples that agree in every column of `pool_by` as one. It keeps the metadata in which they all agree."""
-    if not intake.options.pool_by:
-        return tally
     columns = dict(_column(name, "pool_by", tally, intake) for name in intake.options.pool_by)
     check_spellings(columns, columns, intake.options.merge_spellings)
     if not tally.poolable or tally.weights is not None:

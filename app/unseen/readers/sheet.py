@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, Self
@@ -32,6 +32,25 @@ def is_id(name: str) -> bool:
 
 def names_rows(name: str) -> bool:
     return is_id(name) or word_of(name) is Word.SAMPLE
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    # Its name, or else its number.
+    title: str
+    cells: list[str]
+    # For missing values, as QIIME 2's row of #q2:missing names it.
+    scheme: str
+
+    def rows_of(self, names: set[str]) -> dict[str, int]:
+        """The first row of each name that has one."""
+        rows = {cell: row for row, cell in reversed(list(enumerate(self.cells)))}
+        return {name: rows[cell] for name, cell in matched(names, rows).items()}
+
+    @property
+    def is_distinct(self) -> bool:
+        return len(set(self.cells)) == len(self.cells)
 
 
 @dataclass(frozen=True)
@@ -82,8 +101,8 @@ class Sheet:
             self, names=[""] * lacking + self.above if lacking in (0, 1) else [], rows=[self.names, *self.rows]
         )
 
-    def columns(self, wanted: Collection[str]) -> list[tuple[str, Sequence[str]]]:
-        """Each one's name and cells. A row that starts with # is a comment, unless it is wanted or all rows do."""
+    def columns(self, wanted: Collection[str]) -> list[Column]:
+        """A row that starts with # is a comment, unless it is wanted or all rows do."""
         rows = [cells for cells in self.rows if not cells[0].startswith("#") or cells[0] in wanted] or self.rows
         names = [re.sub(r"^Unnamed: \d+$", "", name) for name in self.names]
         names[:1] = [re.sub(r"^#\s*(?=\w)", "", name) for name in names[:1]]
@@ -94,13 +113,11 @@ class Sheet:
                 f"The row of {quote(long[0])} has more cells than the header. Name the column of {quote(long[-1])}, or "
                 "put quotes around a value that holds the separator."
             )
-        cells = list(zip_longest(names, *(row[:width] for row in rows), fillvalue=""))
-        return [(column[0], column[1:]) for column in cells]
-
-    def directive(self, name: str) -> list[str]:
-        """QIIME 2's row of that name, with a cell for each column."""
-        cells = next((cells for cells in self.rows[:MAX_PREAMBLE] if cells[0] == f"#q2:{name}"), [""])
-        return ["", *cells[1:], *[""] * (max(map(len, [self.names, *self.rows])) - len(cells))]
+        schemes = next((cells[1:width] for cells in self.rows[:MAX_PREAMBLE] if cells[0] == "#q2:missing"), [])
+        columns = zip_longest(names, ["", *schemes], *(row[:width] for row in rows), fillvalue="")
+        return [
+            Column(name, name or f"column {at}", cells, scheme) for at, (name, scheme, *cells) in enumerate(columns, 1)
+        ]
 
 
 def _width(rows: list[list[str]]) -> int:
@@ -145,16 +162,14 @@ def matched(names: Iterable[str], cells: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def grids_in(value: Any, option: str, intake: Intake, sheet: str | None = None) -> dict[str, Grid]:
-    """The table in a file, a frame or a mapping, by its name. Of a workbook, each sheet unless one is named."""
+def grids_in(value: Any, option: str, intake: Intake, sheet: str | None = None) -> list[Grid]:
+    """The table in a file, a frame or a mapping. Of a workbook, each sheet unless one is named."""
     own = Intake(ReadOptions(sheet=sheet), intake.limits, files=intake.files)
-    others: dict[str, Grid] = {}
-    name = ""
+    others = []
     if isinstance(value, Source | File):
         decoded = decode(value if isinstance(value, File) else File.of(value, own), own, for_counts=False)
-        value, name = decoded.content, decoded.name
-        others = {title: grid for title, grid in decoded.beside.items() if isinstance(grid, Grid) and not sheet}
-        value = _from_text(value, own) if isinstance(value, Text) else value
+        others = [grid for grid in decoded.beside.values() if isinstance(grid, Grid) and not sheet]
+        value = _from_text(decoded.content, own) if isinstance(decoded.content, Text) else decoded.content
     if sheet and "sheet" not in own.obeyed:
         raise InputError("It has no sheets. Leave `metadata_sheet` unset.")
     if frames.is_series(value):
@@ -165,7 +180,7 @@ def grids_in(value: Any, option: str, intake: Intake, sheet: str | None = None) 
         value = values.from_json(value, own)
     if not isinstance(grid := value if isinstance(value, Grid) else frames.from_frame(value), Grid):
         raise InputError("It is not a table. Give a CSV or TSV file, a workbook, a frame, a series or a mapping.")
-    return {name: grid} | others
+    return [grid, *others]
 
 
 def _from_text(text: Text, intake: Intake) -> Any:

@@ -97,6 +97,8 @@ class Tally(CountTable):
             self,
             counts=self.counts[np.flatnonzero(keep)],
             samples=list(compress(self.samples, keep)),
+            units=self.units and list(compress(self.units, keep)),
+            wasted=self.wasted and list(compress(self.wasted, keep)),
             metadata={name: list(compress(values, keep)) for name, values in self.metadata.items()},
             timeline=timeline,
         )

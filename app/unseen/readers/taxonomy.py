@@ -15,23 +15,14 @@ from unseen.rounding import counted
 from unseen.stats.table import Integers
 
 SEPARATORS = (LEVEL, ";", "/", " > ", "|", "\\")
-# By the letter that stands for each in Kraken's rank codes and in prefixes such as `g__`.
-RANKS = {
-    "d": "domain",
-    "k": "kingdom",
-    "p": "phylum",
-    "c": "class",
-    "o": "order",
-    "f": "family",
-    "g": "genus",
-    "s": "species",
-}
+# By its initial, which stands for each in Kraken's rank codes and in prefixes such as `g__`.
+RANKS = {name[0]: name for name in ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")}
 EVERY_TAXON = "all"
 SAMPLED_PATHS = 500
 # Cutting more paths than this at every rank takes longer than their analysis.
 MAX_CUT_PATHS = 200_000
 # The ranks of a lineage that does not name them, as in SILVA's and mothur's.
-_USUAL_RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species")
+_USUAL_RANKS = tuple(name for name in RANKS.values() if name != "kingdom")
 _NO_NAME = re.compile(r"(?:(?:[a-z]|sk|d_\d+)?__|na|un(?:assigned|classified|identified)|.*_unclassified)?", re.I)
 
 

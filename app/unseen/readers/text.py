@@ -144,7 +144,7 @@ def _blocks(text: Text, separator: str, label: slice | None) -> Iterator[Block]:
             block = re.sub(r"(?m)^ +| +$", "", _STAMP_SPACE.sub("T", block.replace("\t", " ")))
         else:
             block = block.replace("\xa0", " ")
-        yield Block(line, block, partial(_cut, separator, label), is_plain=label is None and separator != " ")
+        yield Block(line, block, partial(_cut, separator, label, line, block), label is None and separator != " ")
         line += block.count("\n")
 
 

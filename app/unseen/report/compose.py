@@ -8,26 +8,24 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.study.columns import gradient_columns, group_columns, tested
 from unseen.figures.terms import Terms
 from unseen.report import plans, tidy
-from unseen.report.answers import key_figures, progress_answers, sample_answers
+from unseen.report.answers import progress, totals
 from unseen.report.cautions import filter_question
 from unseen.report.methods import methods, references
-from unseen.report.page import KeyFigure, Page, Section
+from unseen.report.page import KeyFigure, Page, Section, all_of
 from unseen.report.sections import (
     composition,
-    days,
     diversity,
     forecast,
     hierarchy,
     libraries,
     next_samples,
-    order,
     pitman_yor,
     samples,
     shape,
     turnover,
 )
 
-SAMPLE_SECTIONS = (days, forecast, order, shape, diversity, pitman_yor)
+SAMPLE_SECTIONS = (forecast, shape, diversity, pitman_yor)
 BEFORE_HIERARCHY = (
     *("libraries", "budget", "groups", "next-samples", "groups-depth"),
     *("samples", "comparison", "comparison-depth", "turnover", "time", "forecast", "order"),
@@ -41,7 +39,7 @@ def main_page(result: Result) -> Page:
     page = _of_study(result, title)
     sections = list(page.sections)
     after_forecast = sum(section.name in BEFORE_HIERARCHY for section in sections)
-    sections[after_forecast:after_forecast] = *composition.sections(result, terms), *hierarchy.sections(result, terms)
+    sections[after_forecast:after_forecast] = *composition.sections(result), *hierarchy.sections(result)
     columns = turnover.metadata(result)
     page = replace(
         page,
@@ -72,31 +70,21 @@ def _could_be_blocks(values: list[str]) -> bool:
 
 
 def _of_sample(result: Result, sample: SampleResult, title: str, called: str) -> Page:
-    terms, asked = Terms.of(result), _asked_sizes(result)
-    return Page(
-        title,
-        sample_answers(sample, terms, asked, called),
-        [section for module in SAMPLE_SECTIONS for section in module.sections(sample, terms)],
-        sample,
-        key_figures=key_figures(sample, terms, asked),
-        planned=sample,
-    )
+    terms = Terms.of(result)
+    said = [
+        *progress(sample, terms, _asked_sizes(result), called),
+        *totals(sample, terms),
+        *shape.verdict(sample.shape),
+    ]
+    page = Page.of(title, [*said, *(section for part in SAMPLE_SECTIONS for section in part.sections(sample, terms))])
+    return replace(page, sample=sample, planned=sample, key_figures=page.key_figures[:MOST_KEY_FIGURES])
 
 
 def _of_study(result: Result, title: str) -> Page:
     """What concerns the samples together comes first. The sampling units of one sample may have groups too."""
-    terms, options = Terms.of(result), result.options
-    is_one = len(result.samples) == 1
+    options, is_one = result.options, len(result.samples) == 1
     own = _of_sample(result, result.samples[0], title, "The sample") if is_one else _of_pool(result, title)
-    run, study = (
-        Page(
-            title,
-            [*part.answers(result, terms)],
-            [*part.sections(result, terms)],
-            key_figures=[*part.key_figures(result, terms)],
-        )
-        for part in (libraries, samples)
-    )
+    run, study = Page.of(title, libraries.findings(result)), Page.of(title, samples.findings(result))
     if not is_one and are_libraries(result) and not (tested(options) or options.compare_to):
         # Which library is richest is beside the point of a sequencing run.
         study = Page(title, sections=_off_overview(study.sections))
@@ -125,17 +113,14 @@ def _of_pool(result: Result, title: str) -> Page:
     every = "both" if count == 2 else f"all {count:,}"
     # A few samples speak for themselves, unless the pool's forecast was asked for.
     leads = count > samples.FEW_SAMPLES or bool(asked or result.options.at_least or result.options.additional_days)
-    sections, figures = [*days.sections(pool, terms), *forecast.sections(pool, terms)], key_figures(pool, terms, asked)
+    subject = f"The pool of {every} {'samples' if result.samples[0].units else result.units}"
+    said = [*progress(pool, terms, asked, subject), *all_of(KeyFigure, totals(pool, terms))]
+    page = Page.of(title, [*said, *forecast.sections(pool, terms)])
+    figures = [*page.key_figures[:MOST_KEY_FIGURES]]
     figures[:2] = [replace(figure, label=f"{figure.label}, {every} pooled") for figure in figures[:2]]
-    return Page(
-        title,
-        progress_answers(
-            pool, terms, asked, f"The pool of {every} {'samples' if result.samples[0].units else result.units}"
-        )[: None if leads else 1],
-        sections if leads else _off_overview(sections),
-        key_figures=figures,
-        planned=pool,
-    )
+    if not leads:
+        page = Page(title, page.answers[:1], _off_overview(page.sections))
+    return replace(page, key_figures=figures, planned=pool)
 
 
 def _off_overview(sections: Sequence[Section]) -> list[Section]:
@@ -157,7 +142,7 @@ def _finished(result: Result, page: Page) -> Page:
         page,
         answers=answers,
         sections=[section for section in page.sections if section.blocks or section.doubts or section.overview],
-        replies=next_samples.replies(page.group_fits, result.options.group_by, plan)[:-1] if plan else (),
+        replies=next_samples.replies(page.group_fits, result.options.group_by, plan) if plan else (),
         question=filter_question(result),
         methods=paragraph,
         references=references(paragraph),

@@ -10,7 +10,7 @@ from unseen.analysis.results import Result, SampleResult
 from unseen.figures.terms import Terms
 from unseen.report.assets import STATIC
 from unseen.report.page import joined
-from unseen.report.sections import days, forecast, hierarchy, order, pitman_yor, samples, shape
+from unseen.report.sections import comparison, forecast, groups, hierarchy, pitman_yor, shape, turnover
 
 
 def methods(result: Result, sample: SampleResult | None = None) -> str:
@@ -21,9 +21,9 @@ def methods(result: Result, sample: SampleResult | None = None) -> str:
     said += [f"Only data with {joined(options.where)} were used."] if options.where else []
     said += [f"Counts that agreed in {joined(options.pool_by)} were added into one sample."] if options.pool_by else []
     is_whole = sample is None or len(result.samples) == 1
-    said += samples.methods(result) if is_whole else []
+    said += [*comparison.methods(result), *groups.methods(result), *turnover.methods(result)] if is_whole else []
     if sample or result.pooled:
-        said += [*forecast.methods(shown), *order.methods(shown), *days.methods(shown)]
+        said += forecast.methods(shown)
     elif shown.forecast:
         said.append(forecast.model(shown.forecast))
     if shown.diversity and (sample or not result.groups):

@@ -11,6 +11,7 @@ from unseen.errors import InputError
 from unseen.figures.terms import Terms
 from unseen.readers.combine import stem_of
 from unseen.report.sections import libraries
+from unseen.report.table import Limited
 from unseen.results import Interval
 from unseen.rounding import exact, percent, span
 
@@ -29,7 +30,7 @@ def multiqc(result: Result) -> bytes:
     for at, column in enumerate(table.columns[1:], 1):
         is_share, limits = column.show is percent, f"{column.key}_limits"
         headers[column.key] = {"title": escape(column.label), **(SHARE if is_share else COUNT)}
-        if column.limited:
+        if isinstance(column.key, Limited):
             headers[limits] = {"title": f"{escape(column.label)}, {interval}", "scale": False}
         for row, value in zip(data.values(), (values[at] for values in table.values), strict=True):
             if isinstance(value, Interval):

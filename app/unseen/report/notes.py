@@ -6,7 +6,7 @@ from unseen.report import cautions
 from unseen.report.compose import main_page
 from unseen.report.page import Wordings, joined
 from unseen.report.plans import asked_replies, stored_plan, worded_plan
-from unseen.report.sections import comparison, days, diversity, forecast, groups, hierarchy, order, pitman_yor, shape
+from unseen.report.sections import comparison, diversity, forecast, groups, hierarchy, pitman_yor, shape
 from unseen.results import Note
 
 ANY_PART: Wordings = {
@@ -21,7 +21,7 @@ ANY_PART: Wordings = {
 # The words of each part's own notes. Those on the data themselves belong to no part.
 OF_PART: dict[str | None, Wordings] = {
     None: cautions.NOTES,
-    "forecast": cautions.NOTES | order.NOTES | days.NOTES | forecast.NOTES,
+    "forecast": cautions.NOTES | forecast.NOTES,
     "more_samples": forecast.NOTES,
     "diversity": diversity.NOTES,
     "shape": shape.NOTES,
@@ -39,7 +39,7 @@ def worded(result: Result) -> Result:
             note.message = note.message or message(note, terms)
     for sample in result.all_samples:
         if sample.forecast and (log := sample.forecast.order):
-            log.message = log.message or order.message(log, terms)
+            log.message = log.message or forecast.order_message(log, terms)
         if (plan := stored_plan(sample)) and not plan.warning:
             worded_plan(plan, sample, terms)
     result.answers = [*(answer.text for answer in main_page(result).answers), *asked_replies(result)]

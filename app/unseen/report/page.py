@@ -1,9 +1,8 @@
 """What a result page holds, apart from how it is set."""
 
-import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from unseen.analysis.forecast.result import StoredFit
 from unseen.analysis.options import Questions
@@ -11,8 +10,9 @@ from unseen.analysis.results import SampleResult
 from unseen.figures.figure import Figure
 from unseen.report.table import Table
 from unseen.results import Note
+from unseen.rounding import singular
 
-AMOUNT = re.compile(r"((?:over |under |about )?\d[\d.,]*%?(?: to \d[\d.,]*%?)?)(?: (\D*))?", re.I)
+Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class KeyFigure:
     """One of the large figures on the first screen, such as 'Coverage', '64%', '95% interval 61% to 67%'."""
 
     label: str
-    figure: str
+    # The number, which is set largest, and what it counts. Where there is none, the words stand alone.
+    amount: str
+    words: str = ""
     limits: str = ""
     meaning: str = ""
     doubts: Sequence[str] = ()
@@ -42,11 +44,12 @@ class KeyFigure:
     is_gain: bool = False
 
     @property
-    def parts(self) -> tuple[str, str]:
-        """The number that the figure starts with, which is set largest, and the words after it."""
-        if match := AMOUNT.fullmatch(self.figure):
-            return match[1], match[2] or ""
-        return "", self.figure
+    def noun(self) -> str:
+        return singular(self.words) if self.amount == "1" else self.words
+
+    @property
+    def figure(self) -> str:
+        return f"{self.amount} {self.noun}".strip()
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,10 @@ class Section:
         return [*lead, *self.blocks]
 
 
+# What a part of the result adds to a page.
+Finding = Statement | KeyFigure | Section
+
+
 @dataclass(frozen=True)
 class Question:
     """Whether rare categories were removed: why it is asked, and each `min_count` that answers it, with its words."""
@@ -125,6 +132,11 @@ class Page:
     block_columns: Sequence[str] = ()
     # The tidy tables that can be downloaded, each with its description.
     tidy_tables: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, title: str, findings: Iterable[Finding]) -> Self:
+        found = list(findings)
+        return cls(title, all_of(Statement, found), all_of(Section, found), key_figures=all_of(KeyFigure, found))
 
     def exhibits(self) -> Iterator[Figure | Table]:
         """Each figure and table once. A table in a tab is preferred to its extract on the first."""
@@ -181,6 +193,10 @@ class View:
 
 # A note's code to the function that words it, given the user's terms and then the note's values by name.
 Wordings = dict[str, Callable[..., str]]
+
+
+def all_of(kind: type[Kind], findings: Iterable[Finding]) -> list[Kind]:
+    return [each for each in findings if isinstance(each, kind)]
 
 
 def joined(names: Sequence[str]) -> str:

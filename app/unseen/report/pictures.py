@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from unseen.analysis.results import Result
 from unseen.errors import InputError
-from unseen.figures import libraries
+from unseen.figures import curves
 from unseen.figures.figure import PRINT_WIDTH_MM, SCREEN_DPI, Figure, plain
 from unseen.figures.terms import Terms
 from unseen.report.assets import plotly_js
@@ -37,8 +37,8 @@ def gallery(page: Page, result: Result) -> Page:
     if "forecasts" in found:
         found["forecast"] = found.pop("forecasts")
     elif len(shown) > 1 or "forecast" not in found:
-        found["forecast"] = libraries.forecasts(shown, terms)
-    found = {"samples": libraries.sizes(shown, terms), **found}
+        found["forecast"] = curves.forecasts(shown, terms)
+    found = {"samples": curves.sizes(shown, terms), **found}
     return _page_of(page, [replace(figure, name=name) for name, figure in found.items()])
 
 

@@ -1,10 +1,9 @@
 """The planner's answers as sentences, and the questions that it can be asked."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 from unseen.analysis.forecast.planner import fits, plan, plurals
-from unseen.analysis.forecast.result import Plan, PlanAnswer, StoredFit
+from unseen.analysis.forecast.result import Plan, PlanAnswer
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.options import Effort, Questions, parse_options
 from unseen.analysis.results import Result, SampleResult
@@ -37,23 +36,24 @@ def stored_plan(sample: SampleResult) -> Plan | None:
     return next((each.plan for each in (sample.forecast, sample.more_samples) if each and each.plan), None)
 
 
-def replies(answers: Plan) -> list[str]:
-    """The answers to what was asked, then the wait for the next discovery."""
+def replies(answers: Plan | None) -> list[str]:
+    """The answers to what was asked."""
+    if answers is None:
+        return []
     asked = answers.further, answers.target_coverage, answers.target_new, answers.population, answers.stop
-    return list(dict.fromkeys(answer.message for answer in (*asked, answers.next_discovery) if answer))
+    return list(dict.fromkeys(answer.message for answer in asked if answer))
+
+
+def wait(answers: Plan) -> list[str]:
+    """The wait for the next discovery, unless a reply has already said why it is not known."""
+    return [] if (said := answers.next_discovery.message) in replies(answers) else [said]
 
 
 def asked_replies(result: Result) -> list[str]:
     """The answers to the options' questions: for the only sample or the pool, or else for each of a few samples."""
     if len(result.samples) == 1 or result.pooled:
-        whole = stored_plan(result.all_samples[-1])
-        return replies(whole)[:-1] if whole else []
-    each = [
-        f"{sample.name}: {reply}"
-        for sample in result.samples
-        if (own := stored_plan(sample))
-        for reply in replies(own)[:-1]
-    ]
+        return replies(stored_plan(result.all_samples[-1]))
+    each = [f"{sample.name}: {reply}" for sample in result.samples for reply in replies(stored_plan(sample))]
     return [SEE_THE_TABLE] if each and len(result.samples) > MOST_PLANS else each
 
 
@@ -82,8 +82,7 @@ def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
 
 
 def worded_plan(answers: Plan, sample: SampleResult, terms: Terms) -> Plan:
-    deeper = answers.effort == "items" and sample.more_samples is not None
-    words = PlanWords(answers.effort, fits(sample)[answers.effort], terms, deeper, answers)
+    words = PlanWords(answers, sample, terms)
     for name in ("next_discovery", "further", "target_coverage", "target_new", "population", "stop"):
         if answer := getattr(answers, name):
             answer.message = " ".join([getattr(words, name)(answer), *words.consequences(answer, name)])
@@ -91,14 +90,16 @@ def worded_plan(answers: Plan, sample: SampleResult, terms: Terms) -> Plan:
     return answers
 
 
-@dataclass(frozen=True)
 class PlanWords:
-    effort: Effort
-    fit: StoredFit
-    terms: Terms
-    # The items would go to the samples of a pool, and not to new ones.
-    deeper: bool
-    plan: Plan
+    def __init__(self, answers: Plan, sample: SampleResult, terms: Terms) -> None:
+        self.effort, self.fit, self.terms = answers.effort, fits(sample)[answers.effort], terms
+        self._tested = TESTED_MULTIPLE[self.effort]
+        self._new = f"new {self.fit.categories}"
+        self._cost = f"{about(answers.cost_per_item or 0, 9)} for each {singular(self.fit.items)}"
+        self._value = f"{about(answers.value_per_discovery or 0, 9)} for each {singular(self._new)}"
+        # Further items would go to the samples of a pool, and not to new ones.
+        is_deeper = self.effort == "items" and sample.more_samples
+        self._where = " like these" if self.effort == "samples" else " from the same samples" if is_deeper else ""
 
     def assumption(self) -> str:
         alike = "drawn as these were" if self.effort == "items" else "like those so far"
@@ -161,6 +162,13 @@ class PlanWords:
             return f"To say where to stop at {self._value}, give also what one {singular(items)} costs."
         if answer.outcome == "met":
             return f"Stop now: further {items} cost more than their discoveries are worth.{self._doubt(answer)}"
+        if self._is_untested(answer):
+            assert answer.additional
+            surely = "still" if (answer.additional.lower or 0) > self._tested * self.fit.n else "probably still"
+            return (
+                f"Further {items} {surely} pay as far as the forecast has been tested, which is {self._tested} times "
+                f"the effort so far. {self._ahead('As a rough guide only, they stop paying after', answer)}"
+            )
         return self._ahead("It pays to stop after", answer) or f"Further {items} still pay at {OUT_OF_RANGE}."
 
     def consequences(self, answer: PlanAnswer, question: str) -> Iterator[str]:
@@ -168,38 +176,21 @@ class PlanWords:
             total = self._amount(each.predictions[0].categories, self.fit.categories)
             often = times_seen(each.times, self.fit.items if self.effort == "samples" else "")
             yield f"By then {total} would have been {often}, against {each.observed:,} now."
-        if (
-            answer.new_categories
-            and answer.additional
-            and answer.additional.estimate > (tested := TESTED_MULTIPLE[self.effort]) * self.fit.n
-        ):
-            yield f"That is over {tested} times the effort so far, so it is only a rough guide."
+        if question != "stop" and self._is_untested(answer):
+            yield f"That is over {self._tested} times the effort so far, so it is only a rough guide."
         if question == "stop" and answer.outcome != "needs_cost":
             yield f"That is at a cost of {self._cost}, and a value of {self._value}."
         if (cost := answer.cost) and cost.estimate:
             yield f"{'The' if question == 'stop' else f'At {self._cost}, the'} cost is about {about(cost.estimate)}."
             if question == "further" and (worth := answer.worth):
                 certain = (worth.lower or 0) >= cost.estimate or (worth.upper or 0) < cost.estimate
-                verdict = ("" if certain else "probably ") + (
-                    "pays" if worth.estimate >= cost.estimate else "does not pay"
-                )
+                verb = "pays" if worth.estimate >= cost.estimate else "does not pay"
+                verdict = verb if certain else f"probably {verb}"
                 yield f"At {self._value}, the finds are worth about {about(worth.estimate)}, so the effort {verdict}."
 
-    @property
-    def _cost(self) -> str:
-        return f"{about(self.plan.cost_per_item or 0, 9)} for each {singular(self.fit.items)}"
-
-    @property
-    def _value(self) -> str:
-        return f"{about(self.plan.value_per_discovery or 0, 9)} for each {singular(self._new)}"
-
-    @property
-    def _new(self) -> str:
-        return f"new {self.fit.categories}"
-
-    @property
-    def _where(self) -> str:
-        return " like these" if self.effort == "samples" else " from the same samples" if self.deeper else ""
+    def _is_untested(self, answer: PlanAnswer) -> bool:
+        size = answer.new_categories and answer.additional
+        return size is not None and size.estimate > self._tested * self.fit.n
 
     def _amount(self, interval: Interval, plural: str) -> str:
         return f"{roughly(interval.estimate, plural)}{self.terms.limits(interval)}"

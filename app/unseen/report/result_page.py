@@ -16,7 +16,7 @@ from unseen.report.form import Form
 from unseen.report.html import Site, render
 from unseen.report.page import Page, Section, View, exhibits_in
 from unseen.report.plans import later_questions
-from unseen.report.sections import days, forecast, next_samples
+from unseen.report.sections import forecast, next_samples
 from unseen.report.table import Table
 
 # Sections that stand on another's tab.
@@ -148,9 +148,9 @@ def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tu
         effort = questions.effort if questions.effort in efforts else leading
         planner = PlannerForm(efforts, effort, plans.askable(page.planned, effort))
         return planner, Form.refused(form.values, error.detail, error)
-    *replies, wait = next_samples.replies(page.group_fits, result.options.group_by, plan)
+    replies = next_samples.replies(page.group_fits, result.options.group_by, plan)
     return PlannerForm(
-        efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [wait, plan.warning]
+        efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [*plans.wait(plan), plan.warning]
     ), form
 
 
@@ -178,7 +178,7 @@ def with_asked(page: Page, result: Result, typed: Mapping[str, str]) -> Page:
         return page
     with suppress(InputError):
         sample = replanned(page.planned, later_questions(result, page.planned, typed), result.options.level)
-        sections = [section for part in (forecast, days) for section in part.sections(sample, Terms.of(result))]
+        sections = forecast.sections(sample, Terms.of(result))
         tables = {each.name: each for part in sections for each in exhibits_in(part.blocks) if isinstance(each, Table)}
         return page.with_tables(lambda table: tables.get(table.name, table))
     return page

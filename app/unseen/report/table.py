@@ -33,8 +33,6 @@ class Column(NamedTuple):
     show: Format | None = about
     # Takes its value from a row. By default that is the row's field `key`.
     of: Callable[[Any], Value] | None = None
-    # In a file it has columns for its limits, even where no row has any.
-    limited: bool = False
 
 
 class Cell(NamedTuple):
@@ -110,14 +108,12 @@ class Table:
 
     def rows(self) -> Rows:
         found = {at for row in self.values for at, value in enumerate(row) if isinstance(value, Interval)}
-        header = [
-            Limited(each.key) if each.limited or at in found else each.key for at, each in enumerate(self.columns)
-        ]
+        header = [Limited(each.key) if at in found else each.key for at, each in enumerate(self.columns)]
         return flat(iter([header, *self.values]))
 
 
 class Limited(str):
-    """The name of a column of intervals."""
+    """The name of a column of intervals. In a file it has columns for its limits, even where no row has any."""
 
 
 def limited(*names: str) -> list[Limited]:

@@ -10,7 +10,7 @@ from unseen.data import POOLED
 from unseen.report.cautions import for_a_script
 from unseen.report.compose import main_page
 from unseen.report.page import Page
-from unseen.report.plans import MOST_PLANS, SEE_THE_TABLE, replies, stored_plan
+from unseen.report.plans import MOST_PLANS, SEE_THE_TABLE, replies, stored_plan, wait
 from unseen.report.sections.composition import commonest
 from unseen.report.table import Table
 
@@ -91,7 +91,7 @@ def _plans(result: Result) -> Iterator[str]:
     shown = names if len(result.samples) <= MOST_PLANS else [name for name in names[:1] if name == POOLED]
     for name in shown:
         yield from ["", *([f"{name}:"] if len(result.samples) > 1 else [])]
-        yield from (line for reply in replies(plans[name]) for line in _wrapped(reply))
+        yield from (line for reply in replies(plans[name]) + wait(plans[name]) for line in _wrapped(reply))
     if len(shown) < len(names):
         yield from ["", SEE_THE_TABLE]
     if shown:

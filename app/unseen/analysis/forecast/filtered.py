@@ -9,12 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from unseen.analysis.context import Context, Target
-from unseen.analysis.forecast.forecaster import Forecaster
-from unseen.analysis.forecast.result import Filtering, count_interval
 from unseen.data import CountTable, Sample
 from unseen.stats.forecast.cutoff import lacks_singletons, singletons_in_excess
-from unseen.stats.forecast.posterior import posterior
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.table import FrequencyTable
 
 # A few units may be alike, so that little is found in just one of them.
 LEAST_UNITS = 8
@@ -70,27 +67,6 @@ def judged(table: CountTable, samples: Sequence[Sample], pool: Sample | None, co
     }
     blind = frozenset(target for target, can in possible.items() if not can)
     return replace(context, min_count=least, withheld=True, blind=blind)
-
-
-def require_sight(target: Target, context: Context) -> None:
-    """Raise `NoEstimate` where what may have been removed leaves this kind of forecast no better than a guess."""
-    if target in context.blind:
-        state, remedy = ("are", "Use") if context.options.min_count else ("may be", "Say whether they are, or use")
-        raise NoEstimate(
-            f"A forecast rests on the rare {context.categories}, which {state} missing. "
-            f"{remedy} the table from before any were removed."
-        )
-
-
-def filtering_of(fitted: Forecaster, table: FrequencyTable, context: Context) -> Filtering:
-    least = fitted.posterior.kernel.min_count
-    filtering = Filtering(verdict=context.verdict, min_count=least, given=context.options.min_count is not None)
-    if least > 1:
-        filtering.weight, filtering.unrecorded = 1, count_interval(fitted.posterior.unrecorded(fitted.level)[:, 0])
-        if context.verdict == "unfiltered":
-            trusting = replace(fitted, posterior=posterior(table))
-            filtering.trusting_all = trusting.predictions(context.additional(table.n))
-    return filtering
 
 
 def caution(sample: Sample, context: Context) -> None:

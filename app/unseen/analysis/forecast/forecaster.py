@@ -1,51 +1,82 @@
-"""The forecast of one sample, with its cut-off and its order taken into account."""
+"""The forecast of one sample, with its cut-off and its order taken into account, and its check on a hidden part."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.result import ForecastPrediction, count_interval, coverage_interval
+from unseen.analysis.forecast.result import (
+    CheckedMethod,
+    ForecastPrediction,
+    HoldOut,
+    Method,
+    count_interval,
+    coverage_interval,
+)
+from unseen.analysis.options import Options
 from unseen.data import Sample
+from unseen.results import Interval
+from unseen.stats import good_toulmin
+from unseen.stats.diversity.chao import chao_new_categories
 from unseen.stats.forecast.order import Log, category_totals
-from unseen.stats.forecast.posterior import Posterior, posteriors, projections
+from unseen.stats.forecast.posterior import Posterior, posteriors, projections, unit_posterior
 from unseen.stats.forecast.projection import Projection, size_grid
+from unseen.stats.forecast.thinning import thin
+from unseen.stats.gibbs import pitman_yor
+from unseen.stats.intervals import whole_limits
+from unseen.stats.table import Floats, FrequencyTable, NoEstimate
 from unseen.stats.timeline import Timeline
+from unseen.stats.tree.depth import expected_occupied, leaves_for
+
+LEAST_ITEMS_KEPT = 10
+LEAST_UNITS_KEPT = 3
+# Frequencies alone are thinned a category at a time.
+MOST_THINNED = 10**6
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
+    sample: Sample
+    context: Context
     posterior: Posterior
-    level: float
     # None unless the sample is a log.
     log: Log | None = None
-    # The share of further items that are draws. The others are wasted, as optical duplicates are.
-    useful: float = 1
+
+    @property
+    def useful(self) -> float:
+        """The share of further effort that is draws. The rest is wasted, as optical duplicates are."""
+        return self.posterior.n / self.sample.effort
 
     def projection(self, additional: ArrayLike) -> Projection:
         return project_each([self], [additional])[0]
 
-    def predictions(self, additional: list[int]) -> list[ForecastPrediction]:
-        projection = self.projection(additional)
+    def predictions(self, additional: list[int], stored: Projection | None = None) -> list[ForecastPrediction]:
+        """Read off the stored curve, if it is given."""
+        then = stored.at(np.array(additional, dtype=float)) if stored else self.projection(additional)
         return [
-            ForecastPrediction(additional=size, new_categories=count_interval(new), coverage=coverage_interval(chance))
-            for size, new, chance in zip(additional, projection.new.T, projection.chance.T, strict=True)
+            ForecastPrediction(
+                additional=size,
+                new_categories=Interval.of(*new),
+                coverage=None if self.context.withheld else coverage_interval(chance),
+            )
+            for size, new, chance in zip(additional, whole_limits(then.new).T.tolist(), then.chance.T, strict=True)
         ]
 
 
 def forecaster(sample: Sample, context: Context) -> Forecaster:
+    if sample.units:
+        return Forecaster(sample, context, unit_posterior(sample.table, sample.units, sample.by_unit))
     return forecasters([sample], [context])[0]
 
 
 def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecaster]:
-    """Many samples fitted at once, each with the numbers that it would get alone."""
-    fits, found = posteriors([each.table for each in samples], [each.min_count for each in contexts]), []
-    for sample, context, fit in zip(samples, contexts, fits, strict=True):
-        timeline, useful = trusted_timeline(sample, context), fit.table.n / sample.effort
-        found.append(Forecaster(fit, context.options.level, Log.of(timeline) if timeline else None, useful))
-    return found
+    """Many samples of items fitted at once, each with the numbers that it would get alone."""
+    fits = posteriors([each.table for each in samples], [each.min_count for each in contexts])
+    logs = [Log.of(timeline) if timeline else None for timeline in map(trusted_timeline, samples, contexts)]
+    return list(map(Forecaster, samples, contexts, fits, logs))
 
 
 def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) -> list[Projection]:
@@ -55,12 +86,13 @@ def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) 
     """
     if not fitted:
         return []
+    level = fitted[0].context.options.level
     asked = [np.asarray(sizes, dtype=float) for sizes in additional]
     grids = [np.union1d(size_grid(each.posterior.n), sizes) for each, sizes in zip(fitted, asked, strict=True)]
     draws = [grid * each.useful for each, grid in zip(fitted, grids, strict=True)]
-    shuffled, found = projections([each.posterior for each in fitted], draws, fitted[0].level), []
+    shuffled, found = projections([each.posterior for each in fitted], draws, level), []
     for each, drawn, grid, sizes in zip(fitted, shuffled, grids, asked, strict=True):
-        projection = each.log.follow(drawn, each.level) if each.log and each.log.trust else drawn
+        projection = each.log.follow(drawn, level) if each.log and each.log.trust else drawn
         found.append(replace(projection, additional=grid, chance=projection.chance * each.useful).tidy().pick(sizes))
     return found
 
@@ -70,3 +102,82 @@ def trusted_timeline(sample: Sample, context: Context) -> Timeline | None:
     if (timeline := sample.timeline) is None or context.min_count == 1:
         return timeline
     return timeline.select(category_totals(timeline)[timeline.category] >= context.min_count)
+
+
+def _random_tree(table: FrequencyTable, additional: Floats) -> Floats:
+    q = leaves_for(table.n, table.k)
+    occupied = np.array([expected_occupied(q, table.n + more) for more in [0, *additional]])
+    return np.asarray(np.clip(occupied[1:] - occupied[0], 0, additional))
+
+
+def _good_toulmin(table: FrequencyTable, additional: Floats) -> Floats:
+    new = good_toulmin.expected_new(table, additional)
+    return np.where(good_toulmin.admissible(table, additional, new, most=additional), new, np.nan)
+
+
+# Each gives the new categories at each further size, NaN where it is inadmissible, or raises NoEstimate.
+OtherMethods = dict[Method, Callable[[FrequencyTable, Floats], Floats]]
+OTHER_METHODS: OtherMethods = {
+    "random_tree": _random_tree,
+    "pitman_yor": lambda table, additional: pitman_yor.fit(table).expected_new(additional),
+    "chao": chao_new_categories,
+    "good_toulmin": _good_toulmin,
+    "smoothed_good_toulmin": good_toulmin.smoothed_new,
+}
+
+
+def other_forecasts(sample: Sample, additional: Floats) -> dict[Method, list[float | None]]:
+    for_units: OtherMethods = {"chao": lambda table, more: chao_new_categories(table, more, sample.units)}
+    forecasts: dict[Method, list[float | None]] = {}
+    for name, method in (for_units if sample.units else OTHER_METHODS).items():
+        try:
+            values = method(sample.table, additional)
+        except NoEstimate:
+            values = np.full(additional.size, np.nan)
+        forecasts[name] = [float(f"{value:.6g}") if np.isfinite(value) else None for value in values]
+    return forecasts
+
+
+def random_check(sample: Sample, share: float, options: Options) -> HoldOut | None:
+    """Keep about this share of the items or units, and forecast the rest. None where that is too few to do so."""
+    rng, table = np.random.default_rng(options.seed), sample.table
+    if sample.units:
+        kept = _some_units(sample, sample.units, round(share * sample.units), rng)
+        return hold_out("random", kept, table, options, sample.units) if kept and kept.table.n else None
+    if share * table.n < LEAST_ITEMS_KEPT:
+        return None
+    # A little over the share, so that a half seldom falls short: plain Good-Toulmin stops at as many again.
+    thinned = thin(table, share * (1 + 2 / np.sqrt(table.n)), rng)
+    return hold_out("random", Sample("", thinned), table, options) if 0 < thinned.n < table.n else None
+
+
+def _some_units(sample: Sample, units: int, size: int, rng: np.random.Generator) -> Sample | None:
+    if size < LEAST_UNITS_KEPT:
+        return None
+    if sample.by_unit is not None:
+        return Sample.of_units("", sample.by_unit[np.sort(rng.choice(units, size, replace=False))])
+    if max(sample.table.k, units) > MOST_THINNED:
+        return None
+    found = np.repeat(sample.table.counts, sample.table.categories)
+    return Sample("", FrequencyTable.from_counts(rng.hypergeometric(found, units - found, size)), units=size)
+
+
+def hold_out(
+    split: Literal["random", "time"], kept: Sample, whole: FrequencyTable, options: Options, units: int | None = None
+) -> HoldOut:
+    """`units` are those of the whole, for incidence data."""
+    size = kept.effort
+    hidden, truth = (units or whole.n) - size, whole.k - kept.table.k
+    further = np.array([float(hidden)])
+    # Nothing was cut off from the part that was kept, so it gets a plain context.
+    fitted = forecaster(kept, Context(options))
+    ours = fitted.posterior.projection(further, options.level) if kept.units else fitted.projection(further)
+    interval = count_interval(ours.new[:, 0])
+    forecasts: dict[Method, float | None] = {"forecast": interval.estimate}
+    forecasts |= {name: value for name, (value,) in other_forecasts(kept, further).items()}
+    methods = [
+        CheckedMethod(method=name, forecast=value, error=value / truth - 1 if truth and value is not None else None)
+        for name, value in forecasts.items()
+    ]
+    held = bool(np.floor(ours.new[1, 0]) <= truth <= ours.new[2, 0])
+    return HoldOut(split=split, kept=size, hidden=hidden, truth=truth, interval=interval, held=held, methods=methods)

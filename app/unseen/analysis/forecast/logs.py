@@ -7,8 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.check import hold_out
-from unseen.analysis.forecast.forecaster import Forecaster, forecaster, trusted_timeline
+from unseen.analysis.forecast.forecaster import Forecaster, forecaster, hold_out, trusted_timeline
 from unseen.analysis.forecast.result import (
     ByTime,
     DiscoveryCurve,
@@ -43,9 +42,9 @@ USUAL_REACH = 0.25
 MOST_STRAYS_NAMED = 5
 
 
-def order_of(fitted: Forecaster, sample: Sample, context: Context) -> Order | None:
+def order_of(fitted: Forecaster) -> Order | None:
     """Records of a single date have none."""
-    log = fitted.log
+    log, context = fitted.log, fitted.context
     if log is None or not log.resolution:
         return None
     if not log.trust:
@@ -66,7 +65,7 @@ def order_of(fitted: Forecaster, sample: Sample, context: Context) -> Order | No
     )
     if matters:
         context.note("erratic_log" if order.erratic else "order_matters", higher=bool(gain >= 1))
-    if not context.brief and (timeline := trusted_timeline(sample, context)):
+    if not context.brief and (timeline := trusted_timeline(fitted.sample, context)):
         order.curve, order.check = _curve(log), _time_check(timeline, log, context.options)
     return order
 
@@ -108,7 +107,7 @@ def by_time(by_items: StoredFit, sample: Sample, context: Context) -> ByTime | N
         fit=fit,
     )
     if not context.brief:
-        dated.past, dated.recent = _past(timeline, pace, days[0], options.level), _recent(pace, days[0])
+        dated.past, dated.recent = _past(timeline, pace, days[0], options), _recent(pace, days[0])
         dated.coming = _coming(pace, fit, days[0])
     return dated
 
@@ -150,18 +149,19 @@ def _coming(pace: Pace, fit: StoredFit, days: float) -> list[Period]:
     return [_period(pace, pace.span + start, days, new) for start, new in zip(ends, found, strict=False)]
 
 
-def _past(timeline: Timeline, pace: Pace, days: float, level: float) -> list[PastPeriod]:
+def _past(timeline: Timeline, pace: Pace, days: float, options: Options) -> list[PastPeriod]:
     """Each is forecast as it would have been then, with the pace as it was known then."""
     # The start of a log has singletons, whatever was later cut from the whole.
-    context, periods = Context(Options(level=level, min_count=1)), []
+    context, periods = Context(options), []
     after, _ = first_entries(timeline, int(pace.entries[-1]))
     for back in range(1, MOST_CHECKED + 1):
         start = pace.span - back * days
         if start < max(LEAST_HISTORY * pace.span, pace.days[1]) - 1e-7:
             break
         before, known = first_entries(timeline, pace.entries_by(start))
-        by_items = replace(forecaster(Sample("", before, known), context).projection(size_grid(before.n)), level=level)
-        new = count_interval(in_days(pace.until(start), by_items).at(np.array([days], dtype=float)).new[:, 0])
+        by_items = forecaster(Sample("", before, known), context).projection(size_grid(before.n))
+        curve = in_days(pace.until(start), replace(by_items, level=options.level))
+        new = count_interval(curve.at(np.array([days], dtype=float)).new[:, 0])
         items, truth = after.n - before.n, after.k - before.k
         held = (new.lower or 0) <= truth <= (new.upper or 0)
         periods.append(

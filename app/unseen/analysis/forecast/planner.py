@@ -2,16 +2,13 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from unseen.analysis.forecast.result import (
     AtLeast,
     AtLeastPrediction,
-    ByTime,
     Forecast,
     Plan,
     PlanAnswer,
@@ -57,14 +54,12 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
         raise InputError(f"This sample has no forecast to plan from. {why}")
     questions = understood(questions, plurals(sample), usual.fit.categories)
     effort = questions.effort or usual.effort
-    if (fit := fits(sample).get(effort)) is None:
+    if effort not in fits(sample):
         raise OptionError({"effort": NO_SUCH_EFFORT[effort]})
-    forecast = sample.forecast_in(effort) or usual
-    table = sample.table_behind(forecast)
-    planner = Planner(effort, fit, forecast, table, questions, level)
+    planner = Planner(sample, effort, sample.forecast_in(effort) or usual, questions, level)
     further = questions.further
     if further is None and questions.at_least and not (questions.target_new or questions.target_coverage):
-        further = fit.n
+        further = planner.fit.n
     return Plan(
         effort=effort,
         cost_per_item=questions.cost_per_item,
@@ -78,54 +73,43 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     )
 
 
-def coverage_in_days(forecast: Forecast, days: float) -> Interval | None:
-    """At the recent pace. The lower limit is read at the slowest pace, and the upper at the fastest."""
-    if forecast.coverage is None or forecast.by_time is None:
+def coverage_after(forecast: Forecast, size: float, effort: Effort) -> Interval | None:
+    """The lower limit is read at the slowest pace, and the upper at the fastest."""
+    if forecast.coverage is None:
         return None
-    usual, slow, fast = forecast.fit.projection().at(days * _paces(forecast.by_time)).chance.T
+    usual, slow, fast = forecast.fit.projection().at(size * _paces(forecast, effort)).chance.T
     return coverage_interval(np.array([usual[0], fast[1], slow[2]]))
 
 
-def at_least_in_days(
-    forecast: Forecast, table: FrequencyTable, times: Sequence[int], days: float, level: float
+def at_least_after(
+    forecast: Forecast, table: FrequencyTable, times: Sequence[int], size: float, effort: Effort, level: float
 ) -> list[AtLeast]:
-    """With the limits read as in `coverage_in_days`. Its sizes are days, rounded."""
-    assert forecast.by_time is not None
-    sizes = np.minimum(days * _paces(forecast.by_time), forecast.fit.additional[-1])
-    found = seen_at_least(forecast, table, times, [round(size) for size in sizes], level)
+    """With the limits read as in `coverage_after`."""
+    usual, slow, fast = map(round, np.minimum(size * _paces(forecast, effort), forecast.fit.additional[-1]).tolist())
+    found = seen_at_least(forecast, table, times, list(dict.fromkeys([usual, slow, fast])), level)
     for each in found:
-        usual, slow, fast = (ahead.categories for ahead in each.predictions)
-        seen = Interval.of(usual.estimate, slow.lower, fast.upper)
-        each.predictions = [AtLeastPrediction(additional=round(days), categories=seen)]
+        at = {ahead.additional: ahead.categories for ahead in each.predictions}
+        seen = Interval.of(at[usual].estimate, at[slow].lower, at[fast].upper)
+        each.predictions = [AtLeastPrediction(additional=round(size), categories=seen)]
     return found
 
 
-def _paces(by_time: ByTime) -> Floats:
-    usual = by_time.items_per_day
-    return np.array([usual, by_time.slowest_pace or usual, by_time.fastest_pace or usual])
+def _paces(forecast: Forecast, effort: Effort) -> Floats:
+    """What one more of the effort comes to in the forecast's own sizes: usually, at the least and at the most."""
+    if effort != "days" or (dated := forecast.by_time) is None:
+        return np.ones(3)
+    usual = dated.items_per_day
+    return np.array([usual, dated.slowest_pace or usual, dated.fastest_pace or usual])
 
 
-@dataclass(frozen=True, eq=False)
 class Planner:
-    effort: Effort
-    fit: StoredFit
-    forecast: Forecast
-    table: FrequencyTable
-    questions: Questions
-    level: float
-
-    @cached_property
-    def projection(self) -> Projection:
-        return self.fit.projection()
-
-    @property
-    def reach(self) -> float:
-        return HORIZON * self.fit.n
-
-    @property
-    def presences(self) -> float:
-        """The chances of a discovery that one more of the effort brings."""
-        return self.table.n / self.fit.n if self.effort == "samples" else 1
+    def __init__(self, sample: SampleResult, effort: Effort, forecast: Forecast, questions: Questions, level: float):
+        self.effort, self.forecast, self.questions, self.level = effort, forecast, questions, level
+        self.fit, self.table = fits(sample)[effort], sample.table_behind(forecast)
+        self.projection, self.reach = self.fit.projection(), HORIZON * self.fit.n
+        self.most_new = count_interval(self.projection.new[:, -1])
+        # The chances of a discovery that one more of the effort brings.
+        self.presences = self.table.n / self.fit.n if effort == "samples" else 1
 
     def next_discovery(self) -> PlanAnswer:
         if self.forecast.coverage is None:
@@ -138,7 +122,7 @@ class Planner:
 
     def further(self, size: int, asked: int) -> PlanAnswer:
         if size > self.reach:
-            return PlanAnswer(outcome="beyond", asked=asked, at_horizon=count_interval(self.projection.new[:, -1]))
+            return PlanAnswer(outcome="beyond", asked=asked, at_horizon=self.most_new)
         return self._after(Interval.of(size, size, size), asked)
 
     def population(self, total: int) -> PlanAnswer:
@@ -149,50 +133,32 @@ class Planner:
     def coverage(self, target: float) -> PlanAnswer:
         if self.forecast.coverage is None:
             return PlanAnswer(outcome="withheld", asked=target)
-        answer = self._until(self._size_for_coverage(target), target)
+        # The fit in days holds new categories a day, so coverage is always read from the forecast's own fit.
+        own = self.forecast.fit.projection().sizes_where(_rarity, target - 1)
+        paces = _paces(self.forecast, self.effort)[[0, 2, 1]]
+        sizes = (
+            None if size is None or size / pace > self.reach else size / pace
+            for size, pace in zip(own, paces, strict=True)
+        )
+        answer = self._until(_whole(sizes), target)
         if answer.outcome == "met" and self.effort != "days":
             answer.sufficient = self._sufficient(1 - target)
         elif answer.outcome == "out_of_reach":
-            answer.at_horizon = self._coverage_of(self.projection.at(np.array([self.reach])))
+            answer.at_horizon = coverage_after(self.forecast, self.reach, self.effort)
         return answer
 
     def new(self, target: int) -> PlanAnswer:
         # The wait for a number of discoveries is at most m exactly when m items bring that many.
-        size = self._sizes(lambda at: at.new[[0, 2, 1]], target, least=target if self.effort == "items" else 0)
-        if size is None:
-            return PlanAnswer(
-                outcome="out_of_reach", asked=target, at_horizon=count_interval(self.projection.new[:, -1])
-            )
+        sizes = self.projection.sizes_where(lambda at: at.new[[0, 2, 1]], target)
+        if (size := _whole(sizes, least=target if self.effort == "items" else 0)) is None:
+            return PlanAnswer(outcome="out_of_reach", asked=target, at_horizon=self.most_new)
         return self._after(size, target)
 
     def stop(self, value: float) -> PlanAnswer:
         """Sampling pays while the rate of discovery, times the value of one, is above the cost."""
         if (cost := self.questions.cost_per_item) is None:
             return PlanAnswer(outcome="needs_cost", asked=value)
-        return self._until(self._sizes(_rarity_for_good, -cost / value / self.presences), value)
-
-    def _size_for_coverage(self, target: float) -> Interval | None:
-        if self.effort != "days":
-            return self._sizes(_rarity, target - 1)
-        # The fit in days holds new categories a day, so coverage is read from the one in items.
-        assert self.forecast.by_time is not None
-        by_items, (usual, slow, fast) = self.forecast.fit.projection(), _paces(self.forecast.by_time)
-        items = by_items.sizes_where(_rarity, target - 1)
-        estimate, lower, upper = (
-            None if size is None or size / pace > self.reach else math.ceil(size / pace)
-            for size, pace in zip(items, (usual, fast, slow), strict=True)
-        )
-        return None if estimate is None else Interval.of(estimate, lower, upper)
-
-    def _coverage_of(self, then: Projection) -> Interval | None:
-        if self.effort == "days":
-            return coverage_in_days(self.forecast, then.additional[0])
-        return self.forecast.coverage and coverage_interval(then.chance[:, 0])
-
-    def _at_least_after(self, size: int) -> list[AtLeast]:
-        if self.effort == "days":
-            return at_least_in_days(self.forecast, self.table, self.questions.at_least, size, self.level)
-        return seen_at_least(self.forecast, self.table, self.questions.at_least, [size], self.level)
+        return self._until(_whole(self.projection.sizes_where(_rarity_for_good, -cost / value / self.presences)), value)
 
     def _until(self, size: Interval | None, asked: float) -> PlanAnswer:
         if size is None:
@@ -215,25 +181,24 @@ class Planner:
         estimate, lower, upper = map(least_size, self.projection.chance[:, 0].tolist())
         return Interval.of(estimate or n, lower, upper)
 
-    def _sizes(self, rising: Callable[[Projection], Floats], target: float, least: int = 0) -> Interval | None:
-        """Where the rows for the estimate, the least size and the greatest reach the target."""
-        found = self.projection.sizes_where(rising, target)
-        estimate, lower, upper = (None if size is None else max(math.ceil(size), least) for size in found)
-        return None if estimate is None else Interval.of(estimate, lower, upper)
-
     def _after(self, size: Interval, asked: float) -> PlanAnswer:
-        then = self.projection.at(np.array([size.estimate]))
-        new = count_interval(then.new[:, 0])
+        new, times = self.fit.new_after(size.estimate), self.questions.at_least
         return PlanAnswer(
             asked=asked,
             additional=size,
             new_categories=new,
             total_categories=Interval(**{end: value + self.fit.k for end, value in new}),
-            coverage=self._coverage_of(then),
-            at_least=self._at_least_after(int(size.estimate)),
+            coverage=coverage_after(self.forecast, size.estimate, self.effort),
+            at_least=at_least_after(self.forecast, self.table, times, size.estimate, self.effort, self.level),
             cost=_times(size, self.questions.cost_per_item),
             worth=_times(new, self.questions.value_per_discovery),
         )
+
+
+def _whole(sizes: Iterable[float | None], least: int = 0) -> Interval | None:
+    """From the estimate, the least size and the greatest. Each is None where it is out of reach."""
+    estimate, lower, upper = (None if size is None else max(math.ceil(size), least) for size in sizes)
+    return None if estimate is None else Interval.of(estimate, lower, upper)
 
 
 def _rarity(projection: Projection) -> Floats:

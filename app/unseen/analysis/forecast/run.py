@@ -4,21 +4,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from unseen.analysis.context import DEFAULT_MULTIPLES, Context
-from unseen.analysis.forecast.check import other_forecasts, random_check
-from unseen.analysis.forecast.filtered import filtering_of, require_sight
-from unseen.analysis.forecast.forecaster import Forecaster, forecasters, project_each
+from unseen.analysis.forecast.forecaster import (
+    Forecaster,
+    forecaster,
+    forecasters,
+    other_forecasts,
+    project_each,
+    random_check,
+)
 from unseen.analysis.forecast.logs import by_time, order_of
 from unseen.analysis.forecast.planner import seen_at_least
-from unseen.analysis.forecast.result import Forecast, ForecastCurve, ForecastPrediction, StoredFit, coverage_interval
+from unseen.analysis.forecast.result import (
+    Filtering,
+    Forecast,
+    ForecastCurve,
+    StoredFit,
+    count_interval,
+)
 from unseen.data import Sample
-from unseen.results import Band, Interval, significant
-from unseen.stats.forecast.posterior import unit_posterior
+from unseen.results import Band, significant
+from unseen.stats.forecast.posterior import posterior
 from unseen.stats.forecast.projection import MULTIPLES, Projection, size_grid
 from unseen.stats.intervals import whole_limits
-from unseen.stats.table import FrequencyTable, NoEstimate
+from unseen.stats.table import NoEstimate
 
 # The accuracy benchmarks reach this many times the effort.
 TESTED_MULTIPLE = {"items": 100, "samples": 10, "days": 10}
@@ -30,72 +40,60 @@ FURTHER_UNITS = (0.5, 1, 2, 4)
 UNROUNDED = np.isin(MULTIPLES, (0, *DEFAULT_MULTIPLES))
 
 
+def run(sample: Sample, context: Context) -> Forecast:
+    _require_evidence(sample, context)
+    fitted = forecaster(sample, context)
+    return _forecast(fitted, fitted.projection(size_grid(sample.effort)))
+
+
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecast | None]:
+    """As `run` for each, but samples of items are fitted together, which is far quicker."""
     found: list[Forecast | None] = [None] * len(samples)
-    usable = []
+    together = []
     for at, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
         with context.noting():
-            require_sight("more_samples" if sample.units else "sample" if sample.by_unit is None else "pool", context)
             if sample.units:
-                found[at] = _in_units(sample, sample.units, context.options.additional, context)
-            elif sample.table.counts[-1] < context.min_count:
-                raise NoEstimate("Without its singletons, this sample has nothing to forecast from.")
+                found[at] = run(sample, context)
             else:
-                usable.append(at)
-    fitted = forecasters([samples[at] for at in usable], [contexts[at] for at in usable])
-    projections = project_each(fitted, [size_grid(samples[at].effort) for at in usable])
-    for at, fit, projection in zip(usable, fitted, projections, strict=True):
-        sample, context = samples[at], contexts[at]
-        forecast = found[at] = _forecast(sample, fit, projection, context.additional(sample.effort), context)
-        forecast.order, forecast.by_time = order_of(fit, sample, context), by_time(forecast.fit, sample, context)
-        if context.withheld:
-            for each in (*forecast.filtering.trusting_all, *(forecast.order.ignoring_order if forecast.order else [])):
-                each.coverage = None
+                _require_evidence(sample, context)
+                together.append(at)
+    fitted = forecasters([samples[at] for at in together], [contexts[at] for at in together])
+    projections = project_each(fitted, [size_grid(samples[at].effort) for at in together])
+    for at, each, projection in zip(together, fitted, projections, strict=True):
+        found[at] = _forecast(each, projection)
     return found
-
-
-def run(sample: Sample, context: Context) -> Forecast:
-    (found,) = run_batch([sample], [context])
-    if found is None:
-        raise NoEstimate(context.notes.pop().values["reason"])
-    return found
-
-
-def more_samples(name: str, by_unit: csr_array, context: Context) -> Forecast:
-    """What further samples like these would find. Each row is a sampling unit."""
-    units = by_unit.shape[0]
-    sample = Sample(name, FrequencyTable.from_counts(np.bincount(by_unit.indices)), units=units, by_unit=by_unit)
-    require_sight("more_samples", context)
-    return _in_units(sample, units, context.options.additional_samples, context)
 
 
 def more_of_pool(pool: Sample, context: Context) -> Forecast:
+    """What further samples like these would find. Each is taken as a sampling unit."""
     assert pool.by_unit is not None
-    return more_samples(pool.name, pool.by_unit, context)
+    options = context.options.model_copy(update={"additional": context.options.additional_samples})
+    return run(Sample.of_units(pool.name, pool.by_unit), replace(context, options=options))
 
 
-def _in_units(sample: Sample, units: int, asked: list[int], context: Context) -> Forecast:
-    additional = asked or sorted({max(1, round(multiple * units)) for multiple in FURTHER_UNITS})
-    fitted = Forecaster(unit_posterior(sample.table, units, sample.by_unit), context.options.level)
-    return _forecast(sample, fitted, fitted.projection(size_grid(units)), additional, context)
+def _require_evidence(sample: Sample, context: Context) -> None:
+    """Raise `NoEstimate` where what may have been removed leaves this kind of forecast no better than a guess."""
+    target = "more_samples" if sample.units else "sample" if sample.by_unit is None else "pool"
+    if target in context.blind:
+        state, remedy = ("are", "Use") if context.options.min_count else ("may be", "Say whether they are, or use")
+        raise NoEstimate(
+            f"A forecast rests on the rare {context.categories}, which {state} missing. "
+            f"{remedy} the table from before any were removed."
+        )
+    if not sample.units and sample.table.counts[-1] < context.min_count:
+        raise NoEstimate("Without its singletons, this sample has nothing to forecast from.")
 
 
-def _forecast(
-    sample: Sample, fitted: Forecaster, projection: Projection, additional: list[int], context: Context
-) -> Forecast:
+def _forecast(fitted: Forecaster, projection: Projection) -> Forecast:
     """`projection` is on the grid of sizes. Every number is read off its stored form, as the planner's are."""
+    sample, context = fitted.sample, fitted.context
     table, options, effort = sample.table, context.options, sample.effort
+    additional = context.additional(effort)
+    if sample.units and not options.additional:
+        additional = sorted({max(1, round(multiple * effort)) for multiple in FURTHER_UNITS})
     fit = _stored_fit(sample, projection, context)
     projection = fit.projection()
-    asked = projection.at(np.array([0, *additional], dtype=float))
-    now, *predictions = (
-        ForecastPrediction(
-            additional=size,
-            new_categories=Interval.of(*new),
-            coverage=None if context.withheld else coverage_interval(chance),
-        )
-        for size, new, chance in zip([0, *additional], whole_limits(asked.new).T.tolist(), asked.chance.T, strict=True)
-    )
+    now, *predictions = fitted.predictions([0, *additional], projection)
     curve = projection.at(np.unique(np.r_[0.0, effort, additional] if context.brief else np.round(effort * CURVE)))
     forecast = Forecast(
         effort="samples" if sample.units else "items",
@@ -107,7 +105,7 @@ def _forecast(
             new_categories=Band.of(whole_limits(curve.new)),
             others={} if context.brief else other_forecasts(sample, curve.additional * fitted.useful),
         ),
-        filtering=filtering_of(fitted, table, context),
+        filtering=_filtering(fitted),
         fit=fit,
     )
     forecast.at_least = seen_at_least(forecast, table, options.at_least, additional, options.level)
@@ -115,7 +113,20 @@ def _forecast(
         context.note("far_forecast", multiple=tested)
     if not context.brief and forecast.filtering.min_count == 1:
         forecast.check, forecast.far_check = (random_check(sample, share, options) for share in (1 / 2, 1 / 5))
+    forecast.order, forecast.by_time = order_of(fitted), by_time(fit, sample, context)
     return forecast
+
+
+def _filtering(fitted: Forecaster) -> Filtering:
+    table, context, least = fitted.sample.table, fitted.context, fitted.posterior.kernel.min_count
+    filtering = Filtering(verdict=context.verdict, min_count=least, given=context.options.min_count is not None)
+    if least > 1:
+        filtering.weight = 1
+        filtering.unrecorded = count_interval(fitted.posterior.unrecorded(context.options.level)[:, 0])
+        if context.verdict == "unfiltered":
+            trusting = replace(fitted, posterior=posterior(table))
+            filtering.trusting_all = trusting.predictions(context.additional(table.n))
+    return filtering
 
 
 def _stored_fit(sample: Sample, projection: Projection, context: Context) -> StoredFit:

@@ -1,41 +1,61 @@
-"""The `shape` part: which models are plausible, whether the likeliest fits at all, and the paper's verdict."""
+"""The `shape` part, and the paper's comparison: which of its models come nearest a sample, by KL divergence."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
-from itertools import groupby
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.shape.fits import Rivals, judged, rejects
-from unseen.analysis.shape.models import Contender, contenders, contest
-from unseen.analysis.shape.result import Likeliest, LikelihoodFit, ModelFit, ModelName, NullTest, RankRange, Shape
-from unseen.analysis.shape.tree import RandomTree, generator
+from unseen.analysis.shape.fits import Rivals, weigh
+from unseen.analysis.shape.result import (
+    ModelFit,
+    ModelName,
+    Shape,
+    verdict,
+)
+from unseen.analysis.shape.tree import RandomTree, generator, simulate
 from unseen.data import Sample
-from unseen.results import Band, Interval, plotted
-from unseen.stats.likelihood import misfit
-from unseen.stats.ranks import RankedCounts, divergences
-from unseen.stats.rivals import canonical_sigma, fit_lognormal, sampler
+from unseen.results import plotted
+from unseen.rounding import whole_if_exact
+from unseen.stats.ranks import RankedCounts, divergences, log_median
+from unseen.stats.rivals import Law, canonical_sigma, fit_lognormal, sampler
 from unseen.stats.shapiro import shapiro_w
-from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
-from unseen.stats.tree.bootstrap import Bootstrap, cut_tree, log_likelihood, p_value
-from unseen.stats.tree.realizations import MAX_SIMULATED_LEAVES
+from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.tree.biased import BiasedTrees, biased_leaves_for
+from unseen.stats.tree.depth import leaves_for
+from unseen.stats.tree.growth import UniformTrees
+from unseen.stats.tree.realizations import Realizations, Trees, realize
+from unseen.stats.tree.splitting import Splitting
 
 FEW_CATEGORIES = 10
-# A large sample rejects every law. The fit is called bad only if it also misplaces this share of the categories.
-BADLY_MISPLACED = 0.02
+# Two models tie if their medians are within this many standard errors: another seed would reverse them 1 time in 20.
+TIE_ERRORS = 1.645
+# While the verdict is in doubt, the draws are raised to each of these multiples in turn, but not past a total.
+MORE_IN_DOUBT, MOST_IN_DOUBT = (2, 3, 5, 7), 1000
+# At first a gap is in doubt within about this many errors of the line. That narrows to nothing by the last round.
+DOUBT_ERRORS = 3.4
+# Those further trees are kept at this tolerance, which is far quicker and gives the same curves (the paper's figure 8).
+LOOSE_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    parameters: dict[str, int | float]
+    curves: RankedCounts
+    # Draws this many further realizations.
+    more: Callable[[int, np.random.Generator], RankedCounts]
 
 
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Shape]:
     tables = [sample.table for sample in samples]
     trees = RandomTree.for_each([(table.n, table.k) for table in tables], contexts)
-    return [_describe(table, tree, tree.context) for table, tree in zip(tables, trees, strict=True)]
+    return list(map(_describe, tables, trees))
 
 
-def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shape:
-    has_shape = table.k not in (1, table.n)
+def _describe(table: FrequencyTable, tree: RandomTree) -> Shape:
+    context, has_shape = tree.context, table.k not in (1, table.n)
     shape = Shape(q=tree.q, unseen=tree.unseen, shapiro_w=None)
     if has_shape:
         with context.noting("no_shapiro_w"):
@@ -46,7 +66,7 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
         return shape
 
     data, rivals = RankedCounts.from_table(table), Rivals(table, 1)
-    models = contenders(rivals, tree, context) if has_shape else {}
+    models = _contenders(rivals, tree) if has_shape else {}
     shape.models = {name: _score(table, model) for name, model in models.items()}
     if models:
         if table.k < FEW_CATEGORIES:
@@ -54,7 +74,8 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
         shape.best, *shape.close_to = contest(table, models, shape.models, context)
         shape.close = bool(shape.close_to)
     shape.depth, shape.canonical_sigma = tree.depth_law(), canonical_sigma(table.k)
-    others = {name: model.curves for name, model in models.items()}
+    drawn = {name: model.curves for name, model in models.items()}
+    others = drawn.copy()
     others.pop("random_tree", None)
     shape.rank_curves, shape.histogram = tree.rank_curves(data, others), tree.histogram(data)
     if shape.histogram:
@@ -64,7 +85,7 @@ def _describe(table: FrequencyTable, tree: RandomTree, context: Context) -> Shap
             shape.histogram.lognormal = plotted(table.k * (above[:-1] - above[1:]))
         shape.histogram.others = {name: plotted(each.histograms(edges).mean(axis=0)) for name, each in others.items()}
         if models:
-            _weigh(shape, rivals, tree, models, edges)
+            weigh(shape, rivals, tree, drawn, edges)
     shape.robustness = tree.robustness()
     return shape
 
@@ -74,76 +95,99 @@ def _score(table: FrequencyTable, model: Contender) -> ModelFit:
     return ModelFit(parameters=model.parameters, median_kl=float(np.median(kl)), kl=kl)
 
 
-def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, models: dict[ModelName, Contender], edges: Floats) -> None:
-    """Add the comparison by likelihood, of the counts that were recorded in full."""
-    context, table = tree.context, rivals.table
-    shape.min_count, level = (least := context.min_count), context.options.level
-    if least > 1:
-        table = FrequencyTable(table.counts[table.counts >= least], table.categories[table.counts >= least])
-        rivals, models = Rivals(table, least), {}
-        if table.k < 2 or table.counts[-1] == least:
-            context.note("no_fits", least=least)
-            return
-    fits = [rivals.described(name, level) for name in rivals.fits]
-    with context.noting("no_tree_fit"):
-        fit, shape.null_test, trees = _test_tree(table, least, tree)
-        fits.append(fit)
-    shape.fits = judged(fits, level)
-    if (name := shape.fits[0].model) == "random_tree":
-        misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test.p_value if shape.null_test else None
-        curves = RankedCounts(trees.curves.counts[1:], trees.curves.widths[1:])
-    else:
-        best = rivals.fits[name]
-        misplaced, p = misfit(table, partial(best.law.at_least, least=least), len(best.family.low))
-        curves = sampler(best.law, table.k, least)(context.options.realizations, generator(name, context))
-    curves = models[name].curves if name in models else curves
-    miss: Literal["bad", "inexact"] = "bad" if misplaced >= BADLY_MISPLACED else "inexact"
-    shape.likeliest = Likeliest(
-        model=name,
-        misplaced=misplaced,
-        p_value=p,
-        fit="untested" if p is None else miss if rejects(p, level) else "good",
-        counts=plotted(np.median(curves.at(tree.ranks[tree.ranks <= table.k]), axis=0)),
-        histogram=plotted(curves.histograms(edges).mean(axis=0)),
-        kl=plotted(divergences(table, curves)),
-    )
+def _contenders(rivals: Rivals, tree: RandomTree) -> dict[ModelName, Contender]:
+    found, table, context = dict[ModelName, Contender](), rivals.table, tree.context
+    if tree.kept and tree.leaves:
+        found["random_tree"] = _of_trees(UniformTrees(tree.leaves), tree.kept, table, context)
+    found.update(_rivals(rivals, context))
+    if "variants" in context.options.extras:
+        found.update(_variants(table, context))
+    return found
 
 
-def _test_tree(table: FrequencyTable, least: int, tree: RandomTree) -> tuple[LikelihoodFit, NullTest, Bootstrap]:
-    context, level = tree.context, tree.context.options.level
-    q, n = (tree.leaves or 0, table.n) if least == 1 else cut_tree(table, least)
-    if not 1 < q <= MAX_SIMULATED_LEAVES:
-        raise NoEstimate("Its size is beyond what can be simulated.")
-    # With fewer simulations, no p-value could be small enough to reject.
-    simulations = max(context.options.realizations, math.ceil(round(2 / (1 - level), 9)) - 1)
-    trees = Bootstrap.of(table, least, q, n, simulations, generator("random_tree", context, 2))
-    distances, support = trees.distances(), log_likelihood(table, least, q, n)
-    fit = LikelihoodFit(
-        model="random_tree",
-        parameters={} if tree.q is None or least > 1 else {"q": Interval.of(tree.q, None, None)},
-        log_likelihood=support,
-        # Under a cut-off, the number of items is estimated as well.
-        aic=2 * (1 + (least > 1) - support),
-        p_value=p_value(trees.deficits()),
-    )
-    counts = RankedCounts.from_table(table).at(tree.ranks)[0]
-    test = NullTest(
-        p_value=p_value(distances),
-        rejected=rejects(p_value(distances), level),
-        distance=float(distances[0]),
-        typical_distance=float(np.median(distances[1:])),
-        outside=outside_band(tree.ranks, counts, tree.band) if tree.band and least == 1 else [],
-    )
-    return fit, test, trees
+def contest(
+    table: FrequencyTable, models: dict[ModelName, Contender], fits: dict[ModelName, ModelFit], context: Context
+) -> list[ModelName]:
+    """The model of lowest median KL, then those that so many realizations cannot tell from the nearest.
+
+    Whether two models tie should depend on the data and not on the seed, so a doubtful gap is measured on more draws.
+    """
+    running = sorted(fits, key=lambda name: fits[name].median_kl)
+    best, count = running[0], context.options.realizations
+    kl = {name: np.array(fit.kl) for name, fit in fits.items()}
+    streams = {name: generator(name, context, 1) for name in fits}
+    totals = sorted({count, *(max(count, min(times * count, MOST_IN_DOUBT)) for times in MORE_IN_DOUBT)})
+    for drawn, next_total in pairwise([*totals, totals[-1]]):
+        behind = _errors_behind({name: kl[name] for name in running}, count) | {best: -math.inf}
+        doubt = DOUBT_ERRORS * (count / drawn - count / totals[-1])
+        running = [name for name in running if behind[name] <= TIE_ERRORS + doubt]
+        sure = [name for name in running if behind[name] <= TIE_ERRORS - doubt]
+        # A negative binomial at its limit shares the log-series' curves, and so its further draws too.
+        distinct = {models[name].curves: name for name in running[::-1]}
+        if len(distinct) == 1 or verdict(fits, sure) == verdict(fits, running):
+            break
+        further = {
+            curves: divergences(table, models[name].more(next_total - drawn, streams[name]))
+            for curves, name in distinct.items()
+        }
+        kl = {name: np.append(kl[name], further[models[name].curves]) for name in running}
+    return [name for name in running if behind[name] <= TIE_ERRORS]
 
 
-def outside_band(ranks: Integers, counts: Floats, band: Band) -> list[RankRange]:
-    """The stretches of `ranks` at which the counts lie above or below the band, as it is drawn."""
-    drawn = np.array(plotted(counts))
-    sides = (drawn > band.upper).astype(int) - (drawn < band.lower)
-    ranges = []
-    for side, points in groupby(range(ranks.size), key=lambda point: sides[point]):
-        if side:
-            stretch = ranks[list(points)].tolist()
-            ranges.append(RankRange(first=stretch[0], last=stretch[-1], side="above" if side > 0 else "below"))
-    return ranges
+def _errors_behind(kl: dict[ModelName, Floats], realizations: int) -> dict[ModelName, float]:
+    """Each median's widest gap to another, in the standard errors that it has in a run of so many realizations."""
+    medians, errors = np.array([log_median(each) for each in kl.values()]).T
+    gaps = (medians[:, None] - medians) / np.maximum(np.hypot(errors[:, None], errors), 1e-9)
+    return dict(zip(kl, (gaps.max(axis=1) * math.sqrt(realizations)).tolist(), strict=True))
+
+
+def _of_trees(
+    trees: Trees, kept: Realizations, table: FrequencyTable, context: Context, **settings: float
+) -> Contender:
+    def more(count: int, rng: np.random.Generator) -> RankedCounts:
+        try:
+            return realize(trees, table.n, table.k, count, max(kept.tolerance, LOOSE_TOLERANCE), rng).curves
+        except NoEstimate:
+            # Trees that fit are so rare that those in hand must do.
+            return kept.curves
+
+    size = {} if context.withheld else {"q": whole_if_exact(trees.q)}
+    return Contender({**size, "tolerance": kept.tolerance, **settings}, kept.curves, more)
+
+
+def _rivals(rivals: Rivals, context: Context) -> Iterator[tuple[ModelName, Contender]]:
+    k, count = rivals.table.k, context.options.realizations
+    with context.noting("model_not_applicable", model="lognormal"):
+        lognormal = fit_lognormal(rivals.table)
+        more = sampler(lognormal, k)
+        yield "lognormal", Contender(asdict(lognormal), more(count, generator("lognormal", context)), more)
+    # A negative binomial at its limit is the log-series: with the same draws, chance cannot rank one above the other.
+    drawn: dict[Law, Contender] = {}
+    for name in ("log_series", "geometric", "negative_binomial"):
+        if (law := rivals.fits[name].law) not in drawn:
+            more = sampler(law, k)
+            drawn[law] = Contender({}, more(count, generator(name, context)), more)
+        yield name, replace(drawn[law], parameters=rivals.estimates(name))
+
+
+def _variants(table: FrequencyTable, context: Context) -> Iterator[tuple[ModelName, Contender]]:
+    """The paper's three generalisations, each at its own q."""
+    n, k, options = table.n, table.k, context.options
+
+    def uniform(rule: Splitting) -> UniformTrees:
+        # Each split adds ways - 1 leaves, and there must be k at least.
+        step = rule.ways - 1
+        return UniformTrees(1 + step * max(round((leaves_for(n, k, rule) - 1) / step), -((1 - k) // step)), rule)
+
+    def biased(bias: float) -> BiasedTrees:
+        return BiasedTrees(max(k, round(biased_leaves_for(n, k, bias))), bias)
+
+    plans: dict[ModelName, tuple[dict[str, int | float], Callable[[], Trees]]] = {
+        "beta_tree": ({"beta": options.split_beta}, lambda: uniform(Splitting(beta=options.split_beta))),
+        "multiway_tree": ({"ways": options.split_ways}, lambda: uniform(Splitting(ways=options.split_ways))),
+        "biased_tree": ({"bias": options.split_bias}, lambda: biased(options.split_bias)),
+    }
+    for name, (setting, solve) in plans.items():
+        with context.noting("model_not_applicable", model=name):
+            if kept := simulate(name, trees := solve(), n, k, context):
+                yield name, _of_trees(trees, kept, table, context, **setting)

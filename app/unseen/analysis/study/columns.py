@@ -10,8 +10,7 @@ import numpy as np
 from unseen.analysis.options import OptionError, Options
 from unseen.data import CountTable
 from unseen.readers.levels import Values, in_order, numbers_in
-from unseen.stats.study.design import Variable, numbered
-from unseen.stats.table import Integers
+from unseen.stats.table import Floats, Integers
 
 MOST_GROUPS = 50
 MOST_GROUPS_OFFERED = 12
@@ -24,6 +23,10 @@ LABEL = re.compile(
 
 def tested(options: Options) -> list[str]:
     return [*options.factors, *filter(None, [options.along])]
+
+
+def modelled(options: Options) -> list[str]:
+    return [*tested(options), *options.adjust_for]
 
 
 def blocks(options: Options) -> str | None:
@@ -57,21 +60,12 @@ def lacking(table: CountTable, options: Options) -> dict[int, str]:
     }
 
 
-def variable(table: CountTable, options: Options, name: str, rows: Integers) -> Variable:
-    """A column of numbers is a gradient, unless it was chosen to name groups."""
+def variable(table: CountTable, options: Options, name: str, rows: Integers) -> tuple[Floats, bool]:
+    """Its values, and whether they number groups. Numbers are a gradient, unless they were chosen to name groups."""
     if name not in options.factors and (numbers := numbers_in(table.metadata[name])):
-        return Variable(np.array(numbers, dtype=np.float64)[rows], False)
+        return np.array(numbers, dtype=np.float64)[rows], False
     places = {value: place for place, value in enumerate(in_order(table.metadata[name]))}
-    return Variable(np.array([places[table.metadata[name][row] or ""] for row in rows], dtype=np.float64), True)
-
-
-def strata(table: CountTable, options: Options, rows: Integers) -> dict[str, Integers]:
-    """For each tested column, the sets of samples that a cut should treat alike: its groups, or a gradient's thirds."""
-    variables = {name: variable(table, options, name, rows) for name in tested(options)}
-    return {
-        name: numbered(values if is_factor else np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values))
-        for name, (values, is_factor) in variables.items()
-    }
+    return np.array([places[table.metadata[name][row] or ""] for row in rows], dtype=np.float64), True
 
 
 def labels(values: Values, rows: Integers) -> Integers:

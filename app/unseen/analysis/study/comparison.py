@@ -9,9 +9,9 @@ from unseen.analysis.context import Context
 from unseen.analysis.diversity import HillNumbers, intervals
 from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError
-from unseen.analysis.study import matching
-from unseen.analysis.study.result import ComparedSample, Comparison, Difference, LeftOut, MatchedSamples
-from unseen.data import CountTable, Sample
+from unseen.analysis.study.matching import Matching
+from unseen.analysis.study.result import ComparedSample, Comparison, Difference, MatchedSamples, reached
+from unseen.data import CountTable
 from unseen.rounding import counted
 from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
@@ -26,47 +26,48 @@ MAX_SAMPLES_FOR_PAIRS = 6
 
 def check(table: CountTable, context: Context) -> None:
     for name in ("depth", "at_coverage", "compare_to"):
-        if context.options.changes(name) and (fault := _fault(name, table, context)):
+        if context.options.changes(name) and (fault := _fault(name, Matching(table, context))):
             raise OptionError({name: fault})
 
 
 def run(table: CountTable, context: Context) -> Comparison | None:
-    if not context.options.rarefy:
+    matching, level, asked = Matching(table, context), context.options.level, context.options.at_coverage
+    if (depth := matching.depth) is None:
         return None
-    level, samples, depth = context.options.level, table.each_sample(), matching.depth_of(table, context)
-    small, asked = matching.too_small(table, depth, context), context.options.at_coverage
-    if len(samples) - len(small) < 2:
+    small = matching.too_small(depth)
+    if len(table.samples) - len(small) < 2:
         raise NoEstimate("Fewer than two samples hold enough data to be compared.")
-    by_size = _matched(samples, small, depth, lambda survey: at_sizes(survey, depth, level), context)
+    by_size = _matched(matching, small, depth, lambda survey: at_sizes(survey, depth, level))
     result = Comparison(incidence=table.units is not None, by_size=by_size, by_coverage=None)
 
     # At a coverage that the user chose, the default depth sets nothing aside.
-    small = matching.too_small(table, matching.least_size(table), context) if asked else small
-    coverages = matching.coverages_of(samples, context)
+    small = matching.too_small(matching.least) if asked else small
+    coverages = matching.coverages()
     coverages[list(small)] = np.nan
     if (known := coverages[~np.isnan(coverages)]).size > 1:
         # The odds of a repeat play the part that depth plays for size. A sample cannot show odds above its size.
-        odds = known / (1 - known + 1 / matching.sizes_of(table)[~np.isnan(coverages)].max())
+        odds = known / (1 - known + 1 / matching.sizes[~np.isnan(coverages)].max())
         target = asked or float(known[odds >= best_cut(odds)].min())
 
         def profile(survey: Survey) -> Profile:
             full = target >= FULL_COVERAGE
             return at_sizes(survey, survey.effort, level) if full else at_coverages(survey, target, level)
 
-        left_out = matching.too_incomplete(coverages, target, context) | small
-        result.by_coverage = _matched(samples, left_out, 1.0 if target >= FULL_COVERAGE else target, profile, context)
-        if (rows := matching.by_extrapolation(samples, context)) is not None:
-            reachable = [samples[row] for row in rows]
-            result.extrapolated = _matched(reachable, {}, target, profile, context)
-            result.extrapolated.differences, result.extrapolated.reference = [], None
+        left_out = matching.too_incomplete(target) | small
+        result.by_coverage = _matched(matching, left_out, 1.0 if target >= FULL_COVERAGE else target, profile)
+        if (rows := matching.by_extrapolation()) is not None:
+            further = _matched(matching, dict.fromkeys(matching.rows_but(rows).tolist(), ""), target, profile)
+            result.extrapolated = further.model_copy(update={"differences": [], "reference": None, "left_out": []})
     _note_doubts(result, context)
     return result
 
 
-def _fault(name: str, table: CountTable, context: Context) -> str | None:
-    options, least, noun = context.options, matching.least_size(table), matching.noun_of(table, context)
-    is_tested = bool(options.factors or options.along)
-    if name == "depth" and not is_tested and _are_libraries(table, context):
+def _fault(name: str, matching: Matching) -> str | None:
+    table, options, least, noun = matching.table, matching.options, matching.least, matching.noun
+    is_tested, are_separate = bool(options.factors or options.along), len(table.samples) == 1 or not table.poolable
+    # The depth of separate libraries is also the one to forecast to, so they need not reach it.
+    are_libraries = matching.context.libraries and are_separate and not (table.incidence or table.units)
+    if name == "depth" and not is_tested and are_libraries:
         return None
     if table.incidence:
         return "Presences have no counts to rarefy, so the sampling units are compared as they are."
@@ -78,7 +79,7 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
     if "diversity" not in options.parts and not in_turnover and not is_tested:
         return "Samples are compared in the diversity part, which was left out."
     if name == "depth" and options.depth:
-        most = int(np.sort(matching.sizes_of(table))[-2])
+        most = int(np.sort(matching.sizes)[-2])
         if options.at_coverage:
             return "Give a depth or a coverage, not both."
         if options.depth < least:
@@ -87,31 +88,24 @@ def _fault(name: str, table: CountTable, context: Context) -> str | None:
             fault = f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
             hint = " If these are libraries to forecast to that depth, set `kind` to libraries."
             return fault if table.poolable else fault + hint
-    if name == "at_coverage" and options.at_coverage:
-        coverages = matching.coverages_of(table.each_sample(), context)
-        known = np.sort(coverages[~np.isnan(coverages)])
-        if known.size < 2:
-            why = "their lowest counts look unrecorded" if context.withheld else "they hold too few repeats"
-            return f"The coverage of these samples cannot be estimated, since {why}. Compare them at a depth."
-        if known[-2] < options.at_coverage:
-            return f"Fewer than two samples are that complete. Two of them reach {matching.reached(known[-2])}."
+    return _beyond_coverage(options.at_coverage, matching) if name == "at_coverage" and options.at_coverage else None
+
+
+def _beyond_coverage(target: float, matching: Matching) -> str | None:
+    coverages = matching.coverages()
+    known = np.sort(coverages[~np.isnan(coverages)])
+    if known.size < 2:
+        why = "their lowest counts look unrecorded" if matching.context.withheld else "they hold too few repeats"
+        return f"The coverage of these samples cannot be estimated, since {why}. Compare them at a depth."
+    if known[-2] < target:
+        return f"Fewer than two samples are that complete. Two of them reach {reached(known[-2])}."
     return None
 
 
-def _are_libraries(table: CountTable, context: Context) -> bool:
-    """Separate sequencing libraries. For those, the depth is also the one to forecast to, so they need not reach it."""
-    separate = len(table.samples) == 1 or not table.poolable
-    return separate and not (table.incidence or table.units) and context.libraries
-
-
 def _matched(
-    samples: list[Sample],
-    left_out: dict[int, str],
-    target: float,
-    profile_of: Callable[[Survey], Profile],
-    context: Context,
+    matching: Matching, left_out: dict[int, str], target: float, profile_of: Callable[[Survey], Profile]
 ) -> MatchedSamples:
-    kept = [sample for row, sample in enumerate(samples) if row not in left_out]
+    kept, context = [matching.samples[row] for row in matching.rows_but(left_out)], matching.context
     names, sizes, limits = [sample.name for sample in kept], np.empty(len(kept)), np.empty((4, 3, len(kept), 1))
     for places, survey in Survey.batches([sample.table for sample in kept], [sample.units for sample in kept]):
         profile = profile_of(survey)
@@ -142,7 +136,7 @@ def _matched(
             Difference(sample=names[one], reference=names[other], q0=q0, q1=q1, q2=q2)
             for (one, other), [q0], [q1], [q2] in zip(pairs, *map(intervals, gaps), strict=True)
         ],
-        left_out=[LeftOut(name=samples[row].name, reason=left_out[row]) for row in sorted(left_out)],
+        left_out=matching.listed(left_out),
     )
 
 

@@ -1,18 +1,20 @@
 """The samples that a study's tests use, the model that they share, and what each test lets us say."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.needs import can_match
-from unseen.analysis.options import OptionError, Options
-from unseen.analysis.study import columns, matching
-from unseen.analysis.study.result import LeftOut, Verdict
+from unseen.analysis.options import Options
+from unseen.analysis.study import columns
+from unseen.analysis.study.matching import Matching
+from unseen.analysis.study.result import Verdict
 from unseen.data import CountTable
 from unseen.stats.study.depth import unfairly_cut
-from unseen.stats.study.design import Design, Term, Test, firsts
+from unseen.stats.study.design import Design, Term, Test, Variable, firsts
 from unseen.stats.study.subjects import subjects
 from unseen.stats.table import Integers, NoEstimate
 
@@ -20,32 +22,94 @@ MOST_GROUPS_FOR_PAIRS = 10
 # Of two crossed columns: their combinations.
 MOST_CELLS = 100
 INTERACTION = (0, 1)
-NEARLY_WITHIN = 0.8
+NEARLY = 0.8
+MOST_STRAYS_NAMED = 5
 
 
-@dataclass(frozen=True, eq=False)
 class Study:
-    table: CountTable
-    options: Options
-    depth: int | None
-    # The rows of the table that are tested, and why each other is set aside.
-    rows: Integers
-    left_out: dict[int, str]
-    design: Design
-    # The column of blocks or subjects, whether given or found.
-    within: str | None
-    # Or a column that would be found, but for a few values that lie in several groups.
-    suspect: str | None
-    # The tested columns of which some group loses too many samples, with its rows: beyond doubt, and perhaps.
-    unfair: dict[str, Integers]
-    uneven: dict[str, Integers]
+    def __init__(self, matching: Matching, least: int | None = None) -> None:
+        """With `least`, every sample of that size is kept, and none is brought to a depth."""
+        self.matching, self.table, self.options = matching, matching.table, matching.options
+        self.alpha = round(1 - self.options.level, 9)
+        self.depth = None if least else matching.depth
+        sizes, short = matching.sizes, matching.too_small(least or self.depth)
+        if self.options.at_coverage and not least:
+            sizes = np.nan_to_num(matching.coverages())
+            short = matching.too_incomplete(self.options.at_coverage) | short
+        self.left_out = columns.lacking(self.table, self.options) | short
+        self.rows = matching.rows_but(self.left_out)
+        self._lay_out(len(short))
 
-    @property
-    def alpha(self) -> float:
-        return round(1 - self.options.level, 9)
+        # The tested columns of which some group loses too many samples, with its rows: beyond doubt, and perhaps.
+        self.unfair, self.uneven = dict[str, Integers](), dict[str, Integers]()
+        labelled, kept = matching.labelled, np.isin(matching.labelled, self.rows)
+        for name, strata in matching.strata() if self.depth or least else ():
+            costly = unfairly_cut(strata, sizes[labelled], kept)
+            for holder, groups in zip((self.unfair, self.uneven), costly, strict=True):
+                if groups.size:
+                    holder[name] = labelled[strata == groups[0]]
+
+    def _lay_out(self, short: int) -> None:
+        """Sets the design, and `within`: the column of blocks or subjects, whether given or found."""
+        options, found = self.options, None
+        try:
+            self.design = design_of(self.table, options, self.rows, columns.blocks(options))
+            if found := self._subjects(lambda labels: self._strays(labels, 1) is not None):
+                self.design = design_of(self.table, options, self.rows, found)
+        except NoEstimate as reason:
+            cause = f"{short:,} of the samples fall short. " if short else ""
+            remedy = " Leave the depth or coverage blank, and one is chosen." * bool(
+                options.depth or options.at_coverage
+            )
+            remedy += " Samples that resemble each other count once, unless `within` is none." * bool(found)
+            raise NoEstimate(f"{cause}{reason}{remedy}") from None
+        self.within = found or columns.blocks(options)
+
+    def note_subjects(self, context: Context) -> None:
+        """Those that were found, or else a column that may name subjects though it cannot be taken to."""
+        if self.design.blocks is not None:
+            if self.options.within is None:
+                context.note("subjects_found", column=self.within, count=int(self.design.blocks.max()) + 1)
+        elif column := self._subjects(lambda labels: bool(self._strays(labels, NEARLY))):
+            values = self.table.metadata[column]
+            strays = self._strays(columns.labels(values, self.rows), NEARLY) or []
+            named = [values[row] for row in strays[:MOST_STRAYS_NAMED]]
+            context.note("metadata_repeats", column=column, values=named, count=len(strays))
+        elif column := self._subjects(self._are_paired):
+            context.note("metadata_paired", column=column)
+
+    def _subjects(self, fits: Callable[[Integers], bool]) -> str | None:
+        """Among the unused columns whose labels fit, one whose samples resemble each other. None if the user said."""
+        table, options = self.table, self.options
+        if options.within is not None or not can_match(table):
+            return None
+        unused = (name for name in table.metadata if name not in columns.modelled(options))
+        found = {name: labels for name in unused if fits(labels := columns.labels(table.metadata[name], self.rows))}
+        rng = np.random.default_rng(options.seed)
+        return subjects(table.counts[self.rows], self.design, found, rng) if found else None
+
+    def _strays(self, labels: Integers, share: float) -> list[int] | None:
+        """A row of each label that lies in several groups. None unless this share of those that repeat lie in one."""
+        repeats = (sizes := np.bincount(labels)) > 1
+        if sizes[repeats].sum() <= labels.size / 4:
+            return None
+        for place in range(len(columns.tested(self.options))):
+            groups, is_factor = self.design.labels([place]), self.design.variables[place].is_factor
+            own = groups[first := firsts(labels)]
+            is_replicated = np.count_nonzero(np.bincount(own) > 1) > 1 if is_factor else own.size > 2
+            astray = np.bincount(labels, own[labels] != groups) > 0
+            if is_replicated and np.mean(~astray[repeats]) >= share:
+                return list(self.rows[first[astray]])
+        return None
+
+    def _are_paired(self, labels: Integers) -> bool:
+        """Whether each of several labels has one sample in each group, or nearly."""
+        groups = self.design.labels(range(len(columns.tested(self.options))))
+        kinds, filled = labels.max() + 1, np.unique(labels * labels.size + groups).size
+        return bool(kinds > 2 and filled >= NEARLY * max(labels.size, kinds * (groups.max() + 1)))
 
     def names(self, term: tuple[int, ...]) -> list[str]:
-        return [[*columns.tested(self.options), *self.options.adjust_for][place] for place in term]
+        return [columns.modelled(self.options)[place] for place in term]
 
     def groups(self, term: tuple[int, ...]) -> list[str]:
         """In the order of the term's labels."""
@@ -76,67 +140,12 @@ def known(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def listed(table: CountTable, reasons: dict[int, str]) -> list[LeftOut]:
-    return [LeftOut(name=table.samples[row], reason=reasons[row]) for row in sorted(reasons)]
-
-
-def set_aside(table: CountTable, context: Context) -> tuple[int | None, dict[int, str]]:
-    """The depth, if samples are brought to one, and the rows that do not reach it."""
-    depth = matching.depth_of(table, context) if context.options.rarefy and not table.incidence else None
-    return depth, matching.too_small(table, depth or 0, context)
-
-
-def check(table: CountTable, options: Options) -> None:
-    """Refuses a design that could not be estimated even with every sample."""
-    columns.check(table, options)
-    if columns.tested(options):
-        rows = np.setdiff1d(np.arange(len(table.samples)), list(columns.lacking(table, options)))
-        try:
-            _design(table, options, rows, columns.blocks(options))
-        except NoEstimate as reason:
-            raise OptionError({"group_by" if options.factors else "along": str(reason)}) from None
-
-
-def study_of(table: CountTable, context: Context, least: int | None = None) -> Study:
-    """With `least`, every sample of that size is kept, and none is brought to a depth."""
-    options, lacking = context.options, columns.lacking(table, context.options)
-    depth, short = (None, matching.too_small(table, least, context)) if least else set_aside(table, context)
-    sizes = matching.sizes_of(table)
-    if options.at_coverage and not least:
-        coverages = matching.coverages_of(table.each_sample(), context)
-        sizes, short = (
-            np.nan_to_num(coverages),
-            matching.too_incomplete(coverages, options.at_coverage, context) | short,
-        )
-    labelled = np.setdiff1d(np.arange(sizes.size), list(lacking))
-    kept = ~np.isin(labelled, list(short))
-    rows, within, suspect = labelled[kept], (given := columns.blocks(options)), None
-    try:
-        design = _design(table, options, rows, within)
-        if options.within is None and can_match(table):
-            within = _subjects(table, options, design, rows, 1)
-            suspect = None if within else _subjects(table, options, design, rows, NEARLY_WITHIN)
-            design = _design(table, options, rows, within) if within else design
-    except NoEstimate as reason:
-        cause = f"{len(short):,} of the samples fall short. " if short else ""
-        remedy = " Leave the depth or coverage blank, and one is chosen." * bool(options.depth or options.at_coverage)
-        remedy += " Samples that resemble each other count once, unless `within` is none." * (within != given)
-        raise NoEstimate(f"{cause}{reason}{remedy}") from None
-
-    unfair, uneven = dict[str, Integers](), dict[str, Integers]()
-    for name, strata in columns.strata(table, options, labelled).items() if depth or least else ():
-        for holder, groups in zip((unfair, uneven), unfairly_cut(strata, sizes[labelled], kept), strict=True):
-            if groups.size:
-                holder[name] = labelled[strata == groups[0]]
-    return Study(table, options, depth, rows, lacking | short, design, within, suspect, unfair, uneven)
-
-
-def _design(table: CountTable, options: Options, rows: Integers, within: str | None) -> Design:
+def design_of(table: CountTable, options: Options, rows: Integers, within: str | None) -> Design:
     """Two columns of groups get their interaction, where that can be estimated."""
-    names = [*columns.tested(options), *options.adjust_for]
+    names = columns.modelled(options)
     if rows.size < 3:
         raise NoEstimate(f"Fewer than three samples can be used with {' and '.join(names)}, which is too few to test.")
-    variables = [columns.variable(table, options, name, rows) for name in names]
+    variables = [Variable(*columns.variable(table, options, name, rows)) for name in names]
     terms: list[tuple[int, ...]] = [(place,) for place in range(len(names))]
     design = Design(variables, terms, columns.labels(table.metadata[within], rows) if within else None)
     for place, name in enumerate(columns.tested(options)):
@@ -161,20 +170,3 @@ def _design(table: CountTable, options: Options, rows: Integers, within: str | N
 def _is_estimable(design: Design, place: int) -> bool:
     term = design.term((place,))
     return term.df == max(term.own.shape[1] - 1, 1) and term.after_blocks().df > 0
-
-
-def _subjects(table: CountTable, options: Options, design: Design, rows: Integers, share: float) -> str | None:
-    """Among the other columns that repeat, with this share of their repeated values each in one tested group."""
-    tested, found = columns.tested(options), {}
-    outer = [design.labels([place]) for place in range(len(tested))]
-    for name in (name for name in table.metadata if name not in (*tested, *options.adjust_for)):
-        labels = columns.labels(table.metadata[name], rows)
-        repeats = (sizes := np.bincount(labels)) > 1
-        for groups, variable in (
-            zip(outer, design.variables, strict=False) if sizes[repeats].sum() > rows.size / 4 else ()
-        ):
-            own = groups[firsts(labels)]
-            is_replicated = np.count_nonzero(np.bincount(own) > 1) > 1 if variable.is_factor else own.size > 2
-            if is_replicated and np.mean(np.bincount(labels, own[labels] != groups)[repeats] == 0) >= share:
-                found[name] = labels
-    return subjects(table.counts[rows], design, found, np.random.default_rng(options.seed)) if found else None

@@ -1,6 +1,5 @@
 """Each sample's Hill numbers at one depth or coverage, and how they go with the groups and gradients of the design."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,11 +7,12 @@ import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.diversity import ORDERS, curves
-from unseen.analysis.forecast.run import more_samples
+from unseen.analysis.forecast import run as forecast
 from unseen.analysis.needs import can_match
-from unseen.analysis.study import columns, matching
-from unseen.analysis.study import design as studies
-from unseen.analysis.study.design import INTERACTION, MOST_GROUPS_FOR_PAIRS, Study, known, listed
+from unseen.analysis.options import OptionError
+from unseen.analysis.study import columns
+from unseen.analysis.study.design import INTERACTION, MOST_GROUPS_FOR_PAIRS, Study, design_of, known
+from unseen.analysis.study.matching import Matching
 from unseen.analysis.study.result import Group, GroupDifference, GroupedSample, Groups, GroupTest, Line, Means
 from unseen.data import CountTable, Sample
 from unseen.results import Interval, plotted
@@ -23,19 +23,26 @@ from unseen.stats.diversity.survey import Survey
 from unseen.stats.intervals import Estimates
 from unseen.stats.study.design import Design, firsts
 from unseen.stats.study.means import Fit
-from unseen.stats.table import Floats, FrequencyTable, Integers, NoEstimate
+from unseen.stats.table import Floats, Integers, NoEstimate
 
 FURTHER_SAMPLES = 10
 POINTS_OF_A_LINE = 25
 
 
 def check(table: CountTable, context: Context) -> None:
-    studies.check(table, context.options)
+    """Refuses a design that could not be estimated even with every sample."""
+    options = context.options
+    columns.check(table, options)
+    if columns.tested(options):
+        try:
+            design_of(table, options, Matching(table, context).labelled, columns.blocks(options))
+        except NoEstimate as reason:
+            raise OptionError({"group_by" if options.factors else "along": str(reason)}) from None
 
 
 def run(table: CountTable, context: Context) -> Groups:
-    options, study, samples = context.options, studies.study_of(table, context), table.each_sample()
-    values = _hill_numbers(table, samples, study.rows, study.depth, options.at_coverage)
+    options, study = context.options, Study(Matching(table, context))
+    values = _hill_numbers(study.matching, study.rows)
     rng, terms, means = np.random.default_rng(options.seed), list[GroupTest](), dict[str, list[Means]]()
     for own in study.design.terms:
         if (fit := Fit(values, study.design.term(own))).term.df:
@@ -59,18 +66,17 @@ def run(table: CountTable, context: Context) -> Groups:
             for name, rows in members.items()
         ],
         means=means,
-        extrapolated=_extrapolated(study, samples, context) if options.factors and options.at_coverage else [],
+        extrapolated=_extrapolated(study.matching) if options.factors and options.at_coverage else [],
         tests={test.measure: test for test in terms if test.name == by},
         terms=terms,
         samples=_samples(study, values),
-        left_out=listed(table, study.left_out),
+        left_out=study.matching.listed(study.left_out),
     )
 
 
-def _hill_numbers(
-    table: CountTable, samples: Sequence[Sample], rows: Integers, depth: int | None, coverage: float | None
-) -> Floats:
+def _hill_numbers(matching: Matching, rows: Integers) -> Floats:
     """Samples by orders. Presences have one order: the categories present."""
+    table, samples, depth, coverage = matching.table, matching.samples, matching.depth, matching.options.at_coverage
     if table.incidence:
         return np.asarray(np.diff(table.counts.indptr)[rows, None], dtype=np.float64)
     tables, values = [samples[row].table for row in rows], np.empty((rows.size, len(ORDERS)))
@@ -149,14 +155,14 @@ def _intervals(limits: Estimates, with_limits: bool) -> list[list[Interval | Non
     return [[interval(*each) for each in row] for row in np.stack(limits, axis=-1).tolist()]
 
 
-def _extrapolated(study: Study, samples: Sequence[Sample], context: Context) -> list[Means]:
+def _extrapolated(matching: Matching) -> list[Means]:
     """Plain means, for description: a test of extrapolated values gives too many false alarms."""
-    if (reaching := matching.by_extrapolation(samples, context)) is None:
+    if (reaching := matching.by_extrapolation()) is None:
         return []
     means = []
-    for name, members in columns.rows_by_group(study.table, study.options.factors[0]).items():
+    for name, members in columns.rows_by_group(matching.table, matching.options.factors[0]).items():
         if (rows := np.intersect1d(members, reaching)).size:
-            values = _hill_numbers(study.table, samples, rows, study.depth, study.options.at_coverage).mean(axis=0)
+            values = _hill_numbers(matching, rows).mean(axis=0)
             orders = {order: Interval.of(mean, None, None) for order, mean in zip(ORDERS, values, strict=True)}
             means.append(Means(name=name, compared=rows.size, **orders))
     return means
@@ -179,16 +185,16 @@ def _over_samples(means: Means, rows: list[int], table: CountTable, context: Con
     if not can_match(table):
         return group
     by_unit = table.counts[rows]
-    presences = FrequencyTable.from_counts(np.bincount(by_unit.indices))
-    group.categories, group.mean_k = presences.k, presences.n / len(rows)
+    presences = Sample.of_units(group.name, by_unit)
+    group.categories, group.mean_k = presences.table.k, presences.table.n / len(rows)
     group.mean_n = None if table.incidence else float(by_unit.data.sum()) / len(rows)
     # The same number of further samples for every group, so that their gains can be compared.
-    further = options.model_copy(update={"additional_samples": options.additional_samples or [FURTHER_SAMPLES]})
+    further = options.model_copy(update={"additional": options.additional_samples or [FURTHER_SAMPLES]})
     try:
-        survey = Survey([presences], [len(rows)])
+        survey = Survey([presences.table], [len(rows)])
         survey.allow_for(by_unit)
         group.curves = curves(survey, options.level, [True])[0]
-        group.forecast = more_samples(group.name, by_unit, replace(context, options=further, notes=[]))
+        group.forecast = forecast.run(presences, replace(context, options=further, notes=[]))
     except NoEstimate:
         return group
     if not context.withheld:
@@ -200,10 +206,7 @@ def _over_samples(means: Means, rows: list[int], table: CountTable, context: Con
 
 def _note_doubts(study: Study, terms: list[GroupTest], context: Context) -> None:
     options, design = study.options, study.design
-    if study.within and design.blocks is not None and options.within is None:
-        context.note("subjects_found", column=study.within, count=int(design.blocks.max()) + 1)
-    if study.suspect:
-        context.note("metadata_repeats", column=study.suspect)
+    study.note_subjects(context)
     for column, rows in list((study.unfair or study.uneven).items())[:1]:
         group = study.table.metadata[column][rows[0]] if column in options.factors else None
         lost, code = len(study.left_out.keys() & rows.tolist()), "unfair_cut" if study.unfair else "uneven_loss"
@@ -214,7 +217,7 @@ def _note_doubts(study: Study, terms: list[GroupTest], context: Context) -> None
         context.note("too_few_replicates", least_p_value=design.term((0,)).least_p_value)
     if len(options.factors) == 2 and INTERACTION not in design.terms:
         context.note("no_interaction")
-    for place, name in enumerate([*columns.tested(options), *options.adjust_for]):
+    for place, name in enumerate(columns.modelled(options)):
         (values, is_factor), kinds = design.variables[place], int(design.labels([place]).max()) + 1
         if is_factor and kinds > 3 and columns.gradient_columns({name: study.table.metadata[name]}):
             context.note("numbers_as_groups", column=name)

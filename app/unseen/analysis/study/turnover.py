@@ -6,10 +6,10 @@ import numpy as np
 
 from unseen.analysis.context import Context
 from unseen.analysis.options import OptionError
-from unseen.analysis.study import matching
-from unseen.analysis.study.columns import rows_by_group
+from unseen.analysis.study.columns import rows_by_group, tested
 from unseen.analysis.study.comparison import MAX_SAMPLES_FOR_PAIRS
-from unseen.analysis.study.design import MOST_GROUPS_FOR_PAIRS, Study, known, listed, set_aside, study_of
+from unseen.analysis.study.design import MOST_GROUPS_FOR_PAIRS, Study, known
+from unseen.analysis.study.matching import MOST_FOR_TURNOVER, Matching
 from unseen.analysis.study.result import (
     Dispersion,
     Ordination,
@@ -37,16 +37,17 @@ MOST_WORK = 2e9
 def check(table: CountTable, context: Context) -> None:
     if table.incidence and context.options.dissimilarity not in (None, "bray_curtis", "jaccard"):
         raise OptionError({"dissimilarity": "It needs counts. For presences, choose Bray-Curtis or Jaccard."})
-    if context.options.dissimilarity and (fault := _too_large(table, context)):
+    if context.options.dissimilarity and (fault := _too_large(Matching(table, context))):
         raise OptionError({"dissimilarity": fault})
 
 
 def run(table: CountTable, context: Context) -> Turnover:
-    if fault := _too_large(table, context):
+    options, matching = context.options, Matching(table, context)
+    if fault := _too_large(matching):
         raise NoEstimate(fault)
-    options, study = context.options, _study(table, context)
-    depth, left_out = (study.depth, study.left_out) if study else set_aside(table, context)
-    rows = np.setdiff1d(np.arange(len(table.samples)), list(left_out))
+    study = _study(matching)
+    depth, left_out = (study.depth, study.left_out) if study else (matching.depth, matching.too_small(matching.depth))
+    rows = matching.rows_but(left_out)
     if rows.size < 2:
         raise NoEstimate("Fewer than two samples hold enough data to be compared.")
 
@@ -70,7 +71,7 @@ def run(table: CountTable, context: Context) -> Turnover:
         ),
         overlaps=_group_overlaps(table, context) if options.factors else _sample_overlaps(table, context),
         overlap_of_groups=bool(options.factors),
-        left_out=listed(table, left_out),
+        left_out=matching.listed(left_out),
     )
     if study and rows.size**2 * len(study.design.terms) * study.design.columns(study.design.terms).shape[1] > MOST_WORK:
         context.note("not_applicable", reason="PERMANOVA would take too long for so many samples, groups and columns.")
@@ -79,32 +80,29 @@ def run(table: CountTable, context: Context) -> Turnover:
     return result
 
 
-def _too_large(table: CountTable, context: Context) -> str | None:
-    samples, depth = len(table.samples), context.options.depth
-    if samples > matching.MOST_FOR_TURNOVER:
+def _too_large(matching: Matching) -> str | None:
+    samples, depth = matching.sizes.size, matching.options.depth
+    if samples > MOST_FOR_TURNOVER:
         return (
-            f"Turnover is computed for at most {matching.MOST_FOR_TURNOVER:,} samples, since it compares every pair. "
+            f"Turnover is computed for at most {MOST_FOR_TURNOVER:,} samples, since it compares every pair. "
             f"There are {samples:,}."
         )
-    is_bray_curtis = context.options.dissimilarity in (None, "bray_curtis")
-    if not depth or not is_bray_curtis or (lower := matching.computable(table, depth)) == depth:
+    if not depth or (lower := matching.computable(depth)) == depth:
         return None
     remedy = f"A depth of {lower:,} would do, and so would" if lower else "Choose"
-    return f"Bray-Curtis would take too long at {depth:,} {context.items} each. {remedy} Jaccard's or Morisita's index."
+    return f"Bray-Curtis would take too long at {depth:,} {matching.noun} each. {remedy} Jaccard's or Morisita's index."
 
 
-def _study(table: CountTable, context: Context) -> Study | None:
+def _study(matching: Matching) -> Study | None:
     """The groups' own part says why there can be no test."""
-    if not (context.options.factors or context.options.along):
+    if not tested(matching.options):
         return None
     try:
-        study = study_of(table, context)
-        if study.unfair and context.options.dissimilarity == "morisita":
-            # This index needs no one depth, only a chance of a repeat.
-            return study_of(table, context, least=2)
+        study = Study(matching)
+        # This index needs no one depth, only a chance of a repeat.
+        return Study(matching, least=2) if study.unfair and matching.options.dissimilarity == "morisita" else study
     except NoEstimate:
         return None
-    return study
 
 
 def _dissimilarities(table: CountTable, rows: Integers, context: Context, depth: int | None) -> Floats:
@@ -167,9 +165,7 @@ def _pairs(squares: Floats, study: Study, names: list[str], rng: np.random.Gener
 def _group_overlaps(table: CountTable, context: Context) -> list[Overlap]:
     members, groups = rows_by_group(table, context.options.factors[0]), {}
     for name, rows in members.items() if len(members) <= MOST_GROUPS_FOR_PAIRS else []:
-        presences = np.zeros(table.counts.shape[1])
-        for row in rows:
-            presences[table.counts.indices[slice(*table.counts.indptr[row : row + 2])]] += 1
+        presences = np.bincount(table.counts[rows].indices, minlength=table.counts.shape[1]).astype(float)
         if presences.any():
             groups[name] = Community(presences, len(rows))
     return [_overlap((a, b), groups[a], groups[b], context) for a, b in combinations(groups, 2)]

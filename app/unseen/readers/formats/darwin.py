@@ -10,12 +10,12 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from unseen.errors import InputError
 from unseen.readers.account import quote
-from unseen.readers.candidates import metadata_columns, taxonomy_columns
+from unseen.readers.candidates import completed
 from unseen.readers.cells import Kind, spell
-from unseen.readers.grid import Chunk, Grid
+from unseen.readers.grid import Grid
 from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile, has_columns
+from unseen.readers.profile import Stated, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.text import decoded
 from unseen.readers.vocabulary import Word, plain
@@ -122,7 +122,7 @@ def _individuals(table: TableProfile, amounts: list[int | None]) -> tuple[int, .
 
 def read_occurrences(grid: Grid, intake: Intake, by_event: bool = False) -> Stated | None:
     """A row is an occurrence, of as many individuals as it says if most rows say."""
-    if not has_columns(grid, "scientific name", "occurrence id|basis of record|gbif id|event id|occurrence status"):
+    if not grid.has_columns("scientific name", "occurrence id|basis of record|gbif id|event id|occurrence status"):
         return None
     table = profile(grid, intake.options)
     if (label := table.called("scientific name")) is None:
@@ -147,9 +147,7 @@ def read_occurrences(grid: Grid, intake: Intake, by_event: bool = False) -> Stat
         intake.offer("Count each row as one item", layout="records", label_columns=[table.key(label)])
     if (species := table.called("species")) is not None:
         intake.offer("Count by 'species'", label_columns=[table.key(species)])
-    reading = replace(reading, taxonomy=taxonomy_columns(table, reading))
-    reading = replace(reading, metadata=metadata_columns(table, reading))
-    return Stated(_without_absences(table, reading, intake), reading)
+    return Stated(_without_absences(table, reading, intake), completed(table, reading))
 
 
 def _without_absences(table: TableProfile, reading: Reading, intake: Intake) -> TableProfile:
@@ -161,17 +159,11 @@ def _without_absences(table: TableProfile, reading: Reading, intake: Intake) -> 
     blanked = {column.number: "" for column in taxa} | dict.fromkeys(reading.counts, "0")
     phrase = "the rows whose occurrenceStatus is an absence"
 
-    def chunks() -> Iterator[Chunk]:
-        for lines, rows in table.grid.chunks():
-            absent = [len(row) > status and spell(row[status]).lower() in _ABSENT for row in rows]
-            if any(absent) and phrase not in intake.account.left_out:
-                intake.leave_out(phrase)
-            marked = zip(lines, rows, absent, strict=True)
-            kept = {
-                line: [blanked.get(at, cell) for at, cell in enumerate(row)] if is_absent else row
-                for line, row, is_absent in marked
-                if not is_absent or reading.sample is not None
-            }
-            yield list(kept), list(kept.values())
+    def change(_: int, row: list[str]) -> list[str] | None:
+        if len(row) <= status or spell(row[status]).lower() not in _ABSENT:
+            return row
+        if phrase not in intake.account.left_out:
+            intake.leave_out(phrase)
+        return None if reading.sample is None else [blanked.get(at, cell) for at, cell in enumerate(row)]
 
-    return replace(table, grid=replace(table.grid, source=chunks))
+    return replace(table, grid=table.grid.changed(change))

@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,10 +11,10 @@ from unseen.data import ONLY_SAMPLE, Taxonomy
 from unseen.errors import InputError
 from unseen.readers.body import read_columns
 from unseen.readers.cells import Kind, extent, kind_of
-from unseen.readers.grid import Chunk, Grid
+from unseen.readers.grid import Grid
 from unseen.readers.intake import Intake
 from unseen.readers.load import load
-from unseen.readers.profile import TableProfile, has_columns
+from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally
 from unseen.readers.taxonomy import EVERY_TAXON, RANKS, plural
@@ -39,10 +37,11 @@ def read_report(grid: Grid, intake: Intake) -> Tally | None:
     if found is None:
         return None
     table, rank_column, name_column = found
-    reading = Reading("table", tuple(range(CLADE, DIRECT + 1 + 2 * len(samples))), first_line=table.rows[0].line)
     # Copied from a terminal, with spaces for tabs, a name has a cell for each of its words.
     words = range(name_column, len(table.names) if grid.separator == " " else name_column + 1)
-    (ranks, *parts), values = read_columns(table, reading, [rank_column, *words], intake)
+    (ranks, *parts), values = read_columns(
+        table, range(CLADE, DIRECT + 1 + 2 * len(samples)), [rank_column, *words], intake
+    )
     names = [" ".join(part).strip() for part in zip(*parts, strict=True)]
     codes = [_LETTERS.get(code, code) for code in map(str.lower, ranks)]
     present = [name for letter, name in RANKS.items() if letter in codes]
@@ -93,9 +92,9 @@ def _is_taxon(cells: list[str], width: int, rank: int | None, taxon: int) -> boo
 def _find_table(grid: Grid, samples: int) -> tuple[TableProfile, int, int] | None:
     """Kraken's rows end in rank, taxon and name, after three numbers or more. KrakenUniq has nine columns."""
     if grid.separator == " ":
-        grid = replace(grid, source=partial(_with_every_word, grid))
+        grid = grid.changed(lambda _, row: " ".join(row).split())
     head = [row for row in grid.head if row.cells[0][:1] != "#"][:100]
-    headed = samples or has_columns(grid, "reads", "tax reads", "kmers")
+    headed = samples or grid.has_columns("reads", "tax reads", "kmers")
     combined = 6 + 2 * samples, 3 + 2 * samples, 4 + 2 * samples
     for width, rank, taxon in [combined] if samples else [(6, 3, 4), (8, 5, 6), DEPTH_SHAPE, UNIQ_SHAPE]:
         in_words = (width, rank, taxon) == UNIQ_SHAPE
@@ -113,11 +112,6 @@ def _find_table(grid: Grid, samples: int) -> tuple[TableProfile, int, int] | Non
     return None
 
 
-def _with_every_word(grid: Grid) -> Iterator[Chunk]:
-    for lines, rows in grid.chunks():
-        yield lines, [" ".join(row).split() for row in rows]
-
-
 def _combined_samples(grid: Grid) -> list[str]:
     """KrakenTools' combined report follows the pool's two columns with `NAME_all` and `NAME_lvl` for each sample."""
     header = next((row.cells for row in grid.head if any(map(_POOL.fullmatch, row.cells[:3]))), [])
@@ -126,19 +120,14 @@ def _combined_samples(grid: Grid) -> list[str]:
 
 def read_assignments(grid: Grid, intake: Intake) -> Tally | None:
     """Kraken's main output has a row for each read: C or U, its name, its taxon, its length and its k-mers."""
-    if not grid.head or not all(
-        len(row.cells) == 5 and row.cells[0] in ("C", "U") and _READ_LENGTH.fullmatch(row.cells[3]) for row in grid.head
-    ):
+    if not all(len(row) == 5 and row[0] in ("C", "U") and _READ_LENGTH.fullmatch(row[3]) for _, row in grid.head):
         return None
     if not any(":" in row.cells[4] for row in grid.head):
         return None
     intake.recognise("Kraken output", "reads", "taxa")
     intake.describe("Each row is one read, counted under the taxon that it was assigned to, whatever its rank.")
-    tally = load(
-        TableProfile(grid, [""] * 5, [Kind.TEXT] * 5, grid.head),
-        Reading("records", labels=(2,), in_order=False),
-        intake,
-    )
+    table = TableProfile(grid, [""] * 5, [Kind.TEXT] * 5, grid.head)
+    tally = load(table, Reading("records", labels=(2,), in_order=False), intake)
     return replace(tally, labels=[re.sub(r"^0$|.*\(taxid 0\)$", "unclassified", name) for name in tally.labels or []])
 
 

@@ -1,20 +1,19 @@
 """mothur's files. Each cut-off or level holds the same reads anew, so only one is read."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import InputError
-from unseen.readers.account import quote
+from unseen.readers.account import numbered, quote
 from unseen.readers.candidates import numbers
 from unseen.readers.cells import Kind, extent, is_comment, whole_numbers
 from unseen.readers.grid import Grid, Row
 from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile, has_columns
+from unseen.readers.profile import Stated, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 from unseen.rounding import counted
@@ -31,24 +30,20 @@ def read_shared(grid: Grid, intake: Intake) -> Stated | None:
     if first is None:
         return None
     intake.recognise("mothur shared", "reads", "OTUs")
-    cutoff, widths = _cutoff(grid, first, 2, intake)
+    _, chosen, widths = _at_cutoff(grid, first, 2, intake)
     if len(widths) > 1:
         raise InputError("The groups of one cut-off have different numbers of OTUs. Write the shared file again.")
     (width,) = widths
     given = header.cells[3:width] if header else []
-    names = [*_SHARED, *(given if len(given) == width - 3 else (f"OTU {i + 1}" for i in range(width - 3)))]
-
-    def chunks() -> Iterator[tuple[list[int], list[list[str]]]]:
-        return (([line], [cells]) for line, cells in _rows(grid, first) if cells[0].lower() == cutoff)
-
-    chosen = replace(grid, source=chunks, names=names)
+    names = [*_SHARED, *(given if len(given) == width - 3 else numbered("OTU", width - 3))]
+    chosen = replace(chosen, names=names)
     table = TableProfile(chosen, names, [Kind.NUMBER] * width, chosen.head)
     return Stated(table, Reading("table", tuple(range(3, width)), (1,), samples_in_rows=True, may_hold_totals=False))
 
 
 def read_edited_shared(grid: Grid, intake: Intake) -> Stated | None:
     """A shared file that has been through R or a spreadsheet, and so has columns moved, added or dropped."""
-    if not has_columns(grid, "group", "num otus|numotus"):
+    if not grid.has_columns("group", "num otus|numotus"):
         return None
     table = profile(grid, intake.options)
     otus = [column for column in table.columns if re.fullmatch(r"(?:otu|asv|phylo(?: ?type)?) ?\d+", column.plain)]
@@ -56,13 +51,14 @@ def read_edited_shared(grid: Grid, intake: Intake) -> Stated | None:
     if not otus or group is None:
         return None
     intake.recognise("mothur shared", "reads", "OTUs")
-    only = None if label is None else (label, frozenset([_pick_cutoff(_distinct(table, label), intake)]))
-    return Stated(table, Reading("table", numbers(otus), (group,), samples_in_rows=True, only=only))
+    if label is not None:
+        table = table.only(label, {_pick_cutoff(_distinct(table, label), intake)})
+    return Stated(table, Reading("table", numbers(otus), (group,), samples_in_rows=True))
 
 
 def _distinct(table: TableProfile, column: int) -> list[str]:
     values: dict[str, None] = {}
-    for batch in table.grid.batches(table.rows[0].line, len(table.names)):
+    for batch in table.batches():
         values |= dict.fromkeys(batch.texts(column)) if len(values) < MAX_CUTOFFS else {}
     return list(values)
 
@@ -85,8 +81,8 @@ def read_abundances(grid: Grid, intake: Intake) -> Tally | None:
     first, layout = _first_line(grid, 1, intake), intake.options.layout
     if first is None or layout not in (None, "counts", "frequencies"):
         return None
-    cutoff, _ = _cutoff(grid, first, 1, intake)
-    rows = [row for row in _rows(grid, first) if row.cells[0].lower() == cutoff]
+    cutoff, chosen, _ = _at_cutoff(grid, first, 1, intake)
+    rows = list(chosen.rows())
     if len(rows) > 1:
         raise InputError(f"The cut-off {quote(cutoff)} has {len(rows)} rows. Keep one, or give a shared file.")
     if (values := whole_numbers(rows[0].cells[2:])) is None or max(values) > 1e15:
@@ -107,9 +103,9 @@ def read_abundances(grid: Grid, intake: Intake) -> Tally | None:
 
 def read_tax_summary(grid: Grid, intake: Intake) -> Stated | None:
     """A row for every taxon at every level, or in the simple form one for the root and each deepest taxon."""
-    full = has_columns(grid, "taxlevel", "taxon", "daughterlevels", "total")
+    full = grid.has_columns("taxlevel", "taxon", "daughterlevels", "total")
     rooted = len(grid.head) > 1 and grid.head[1].cells[0].lower() == "root"
-    if not full and not (rooted and has_columns(grid, "taxonomy", "total")):
+    if not full and not (rooted and grid.has_columns("taxonomy", "total")):
         return None
     table = profile(grid, intake.options)
     level, taxon, total = table.called("taxlevel", "taxonomy"), table.called("taxon", "taxonomy"), table.called("total")
@@ -125,7 +121,7 @@ def read_tax_summary(grid: Grid, intake: Intake) -> Stated | None:
     # Names such as 'uncultured' repeat across the tree, so each row's place in it tells them apart.
     place = table.called("rank id", "rankid")
     labels = () if place is None else (place,)
-    return Stated(table, Reading("table", counts, labels, only=(level, frozenset([chosen])), may_hold_totals=False))
+    return Stated(table.only(level, {chosen}), Reading("table", counts, labels, may_hold_totals=False))
 
 
 def _first_line(grid: Grid, length_column: int, intake: Intake) -> int | None:
@@ -143,33 +139,29 @@ def _first_line(grid: Grid, length_column: int, intake: Intake) -> int | None:
     return None
 
 
-def _rows(grid: Grid, first: int) -> Iterator[Row]:
-    for lines, rows in grid.chunks():
-        for line, cells in zip(lines, rows, strict=True):
-            if line >= first and (size := extent(cells)) > 2 and not is_comment(cells):
-                yield Row(line, [str(cells[0]).strip(), *map(str, cells[1:size])])
+def _at_cutoff(grid: Grid, first: int, length_column: int, intake: Intake) -> tuple[str, Grid, set[int]]:
+    """The cut-off to read, its rows, and their lengths, each checked against the length that it states."""
 
+    def trimmed(line: int, cells: list[str]) -> list[str] | None:
+        is_data = line >= first and (size := extent(cells)) > 2 and not is_comment(cells)
+        return [str(cells[0]).strip(), *map(str, cells[1:size])] if is_data else None
 
-def _cutoff(grid: Grid, first: int, length_column: int, intake: Intake) -> tuple[str, set[int]]:
-    """The cut-off to read, and the lengths of its rows, each checked against the length that it states."""
+    grid, cells_read = grid.changed(trimmed), 0
     widths: dict[str, set[int]] = {}
-    wrong: dict[str, Row] = {}
-    cells_read = 0
-    for line, cells in _rows(grid, first):
+    wrong: dict[str, tuple[int, int]] = {}
+    for line, cells in grid.rows():
         intake.check_cells(cells_read := cells_read + len(cells))
         intake.check_samples(len(widths))
         widths.setdefault(cells[0].lower(), set()).add(len(cells))
-        if (
-            whole_numbers([cells[length_column].strip()]) != [following := len(cells) - length_column - 1]
-            or not following
-        ):
-            wrong.setdefault(cells[0].lower(), Row(line, [f"{following:,}"]))
+        following = len(cells) - length_column - 1
+        if not following or whole_numbers([cells[length_column].strip()]) != [following]:
+            wrong.setdefault(cells[0].lower(), (line, following))
     if not widths:
         raise InputError("The mothur file has a header but no rows. Write it again.")
-    cutoff = _pick_cutoff(list(widths), intake)
-    if row := wrong.get(cutoff):
+    if (cutoff := _pick_cutoff(list(widths), intake)) in wrong:
+        line, following = wrong[cutoff]
         raise InputError(
-            f"The number in {grid.place(row.line, length_column)} should say how many follow it, which is "
-            f"{row.cells[0]}. The file may be cut short: write it again."
+            f"The number in {grid.place(line, length_column)} should say how many follow it, which is "
+            f"{following:,}. The file may be cut short: write it again."
         )
-    return cutoff, widths[cutoff]
+    return cutoff, grid.without(lambda _, cells: cells[0].lower() != cutoff), widths[cutoff]

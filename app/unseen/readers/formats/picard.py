@@ -10,8 +10,6 @@ from unseen.readers.cells import whole_numbers
 from unseen.readers.grid import Grid, Row
 from unseen.readers.header import profile
 from unseen.readers.intake import Intake
-from unseen.readers.profile import has_columns
-from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 from unseen.rounding import counted
 
@@ -36,7 +34,7 @@ def read_duplicate_sets(grid: Grid, intake: Intake) -> Tally | None:
             "were read once or twice. Run a recent MarkDuplicates, on one library at a time."
         )
     columns = sorted({0, every, drawn := table.called("non optical sets") or every})
-    values = read_columns(table, Reading("frequencies", tuple(columns), first_line=table.rows[0].line), [], intake)[1]
+    values = read_columns(table, columns, [], intake)[1]
     sizes, sets = values[:, 0], values[:, columns.index(drawn)]
     pairs, useful = int(sizes @ values[:, columns.index(every)]), int(sizes @ sets)
     libraries = _metrics(grid.head[:start])
@@ -61,8 +59,8 @@ def read_duplicate_sets(grid: Grid, intake: Intake) -> Tally | None:
 
 
 def refuse_preseq_output(grid: Grid, intake: Intake) -> None:
-    curve = has_columns(grid, "total reads|total bases", "distinct reads|expected distinct|expected covered bases")
-    if curve or has_columns(grid, "quantile estimated unobs|log mean estimated unobs|median estimated unobs"):
+    curve = grid.has_columns("total reads|total bases", "distinct reads|expected distinct|expected covered bases")
+    if curve or grid.has_columns("quantile estimated unobs|log mean estimated unobs|median estimated unobs"):
         raise InputError(
             "This is preseq's output: a curve that it estimated, with no counts. Give the histogram that preseq reads "
             "with -H, or the report of Picard's MarkDuplicates."

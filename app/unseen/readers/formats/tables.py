@@ -2,17 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from unseen.errors import InputError
-from unseen.readers.candidates import numbers, taxonomy_columns
+from unseen.readers.candidates import completed, numbers
 from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
 from unseen.readers.grid import Grid
 from unseen.readers.header import profile
 from unseen.readers.intake import Intake
 from unseen.readers.options import Layout
-from unseen.readers.profile import Stated, TableProfile, has_columns, has_histogram_shape
+from unseen.readers.profile import Stated, TableProfile, has_histogram_shape
 from unseen.readers.reading import Columns, Reading
 from unseen.readers.taxonomy import RANKS
 from unseen.readers.values import from_pairs
@@ -61,9 +59,7 @@ _REPERTOIRES: dict[str, tuple[list[str], list[str], dict[str, list[str]]]] = {
 _FEATURE = re.compile(r"(?i)(?:z?otu|asv)[ _.-]?\d+|[acgtn]{30,}|[0-9a-f]{32}|(?:[a-z]|d_\d+)__.+")
 
 
-def _clonotype_keys(
-    table: TableProfile, keys: Mapping[str, Sequence[str]], has_rows: bool
-) -> dict[str, tuple[int, ...]]:
+def _clonotype_keys(table: TableProfile, keys: dict[str, list[str]], has_rows: bool) -> dict[str, Columns]:
     """The ways to tell clonotypes apart for which the table has every column. `has_rows` lets each row be one."""
     columns = {key: tuple(c for c in map(table.called, names) if c is not None) for key, names in keys.items()}
     if usable := {key: own for key, own in columns.items() if len(own) == len(keys[key]) and (own or has_rows)}:
@@ -77,7 +73,7 @@ def _repertoire_column(table: TableProfile) -> int | None:
 
 
 def read_repertoire(grid: Grid, intake: Intake) -> Stated | None:
-    name = next((name for name, (shown_by, *_) in _REPERTOIRES.items() if has_columns(grid, *shown_by)), None)
+    name = next((name for name, (shown_by, *_) in _REPERTOIRES.items() if grid.has_columns(*shown_by)), None)
     if name is None:
         return None
     _, count_names, keys = _REPERTOIRES[name]
@@ -108,7 +104,7 @@ def _by_cell(
     """A cell has a row for each chain. It is one item, and its productive chains together are its clonotype."""
     chains: dict[tuple[str, str], set[str]] = defaultdict(set)
     marks = [column for name in ("is cell", "productive")[: 2 - by_id] if (column := table.called(name)) is not None]
-    for batch in table.grid.batches(table.rows[0].line, len(table.names)):
+    for batch in table.batches():
         samples = [""] * len(batch.lines) if sample is None else batch.texts(sample)
         failed = {row for c in marks for row, mark in enumerate(batch.texts(c)) if mark.lower() in ("false", "f")}
         for row, (name, barcode, *key) in enumerate(zip(samples, *map(batch.texts, (cell, *labels)), strict=True)):
@@ -142,8 +138,7 @@ def read_classic_table(grid: Grid, intake: Intake) -> Stated | None:
     if not counts:
         return None
     intake.recognise("Classic QIIME table", "reads", "OTUs")
-    reading = Reading("table", numbers(counts), (0,))
-    return Stated(table, replace(reading, taxonomy=taxonomy_columns(table, reading)))
+    return Stated(table, completed(table, Reading("table", numbers(counts), (0,))))
 
 
 def refuse_metadata(grid: Grid, intake: Intake) -> None:
@@ -151,7 +146,7 @@ def refuse_metadata(grid: Grid, intake: Intake) -> None:
     types = next(
         ([cell.lower() for cell in row.cells[1:]] for row in grid.head[:10] if row.cells[0] == "#q2:types"), []
     )
-    if 2 * types.count("numeric") <= len(types) > 0 or has_columns(grid, "sample id", "barcode sequence"):
+    if 2 * types.count("numeric") <= len(types) > 0 or grid.has_columns("sample id", "barcode sequence"):
         raise InputError(
             "This is a sheet of sample metadata, and holds no counts. Give the table of counts as the file, and this "
             "one as its `metadata`."
@@ -159,7 +154,7 @@ def refuse_metadata(grid: Grid, intake: Intake) -> None:
 
 
 def read_bracken(grid: Grid, intake: Intake) -> Stated | None:
-    if not has_columns(grid, "taxonomy id", "taxonomy lvl"):
+    if not grid.has_columns("taxonomy id", "taxonomy lvl"):
         return None
     table = profile(grid, intake.options)
     # One sample has `new_est_reads`; combined output has a `_num` and a `_frac` column for each.
@@ -196,7 +191,7 @@ def read_clades(grid: Grid, intake: Intake) -> Stated | None:
         raise InputError("This list of clades has no column of numbers. Export it with reads or abundances.")
     intake.recognise("MetaPhlAn-style profile", "reads", "taxa")
     by_rank = defaultdict(set)
-    for batch in grid.batches(table.rows[0].line, len(table.names)):
+    for batch in table.batches():
         intake.hold_labels(clades := batch.texts(0))
         for clade in clades:
             letter, prefixed, _ = clade.rpartition("|")[2].lower().partition("__")
@@ -204,8 +199,8 @@ def read_clades(grid: Grid, intake: Intake) -> Stated | None:
     present = [name for name in RANKS.values() if name in by_rank] or ["unclassified"]
     rank = intake.pick("rank", "rank", present[::-1], present[-1])
     intake.describe(f"Only clades of the rank {rank} were counted.")
-    only = frozenset(by_rank[rank] | by_rank["unclassified"])
-    return Stated(table, Reading("table", numbers(counts), (0,), only=(0, only), may_hold_totals=False))
+    table = table.only(0, by_rank[rank] | by_rank["unclassified"])
+    return Stated(table, Reading("table", numbers(counts), (0,), may_hold_totals=False))
 
 
 def read_across(grid: Grid, intake: Intake) -> Stated | None:

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from unseen.analysis.results import Result
-from unseen.analysis.study.result import Comparison, Difference, LeftOut, MatchedSamples, reached
-from unseen.figures import samples as figures
-from unseen.figures.diversity import HILL_LABELS
-from unseen.figures.terms import Terms, called
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, Wordings, messages
+from unseen.analysis.study.result import ComparedSample, Comparison, Difference, LeftOut, MatchedSamples, reached
+from unseen.figures.figure import PALETTE, Axis, Figure, Series
+from unseen.figures.terms import Terms, called, capital
+from unseen.report.page import Block, Finding, Fold, KeyFigure, Section, Statement, Wordings, messages
+from unseen.report.sections.diversity import HILL_LABELS
 from unseen.report.table import Column, Table
 from unseen.results import Interval
-from unseen.rounding import Format, about_count, counted, exact, singular
+from unseen.rounding import Format, about_count, amount, counted, exact
 
+MOST_ROWS, ROWS_AT_EACH_END = 80, 20
 FEW_DIFFERENCES = 10
 SAMPLE = Column("sample", "Sample", None, attrgetter("name"))
 # A sample this small is called neither richer nor poorer. Only results of the first release hold one.
@@ -26,10 +27,6 @@ def fixed(values: Iterable[float]) -> Format:
     ordered = sorted(values) or [0]
     decimals = int(ordered[-1] - ordered[0] < 10 or (ordered[0] < 100 and ordered[-1] < 1000))
     return lambda value: f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
-
-
-def amount(number: str, plural: str) -> str:
-    return f"{number} {singular(plural) if number == '1' else plural}"
 
 
 def were(count: int) -> str:
@@ -48,88 +45,66 @@ NOTES: Wordings = {
 }
 
 
-def answers(result: Result, terms: Terms) -> Iterator[Statement]:
+def findings(result: Result) -> Iterator[Finding]:
+    title, doubts = "Which sample is richer?", messages(result.notes, "comparison")
     if (comparison := result.comparison) is None:
+        yield Section("comparison", "Richness", title, [], doubts)
         return
-    matched, categories = _main(result, comparison), terms.categories
-    where, doubts, show = _where(comparison, matched, terms), messages(result.notes, "comparison"), _format(matched)
-    if len(matched.samples) > 2:
-        (low, poorest), (high, richest) = _extremes(matched)
-        figure = f"{amount(show(low), categories)} in {called(poorest)} to {show(high)} in {called(richest)}"
-        clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
-        after = f". The {terms.interval} shows a difference in {clear:,} of the {count:,} pairs."
-        if matched.reference:
-            ranked = figures.richest_first(matched)[::-1]
-            role = ", the median" if ranked[(len(ranked) - 1) // 2].name == matched.reference else ""
-            some = f"{clear:,}" if clear else "none"
-            after = f". By the {terms.interval}, {some} of the other {count:,} differ{'s' * (clear < 2)} from "
-            after += f"{called(matched.reference)}{role}."
-        yield Statement(f"{where}, richness runs from ", figure, after, doubts)
-        return
-    gap = _richer_first(matched.differences[0])
-    richness = {each.name: each.hill.q0.estimate for each in matched.samples if each.hill.q0}
-    least = min(sample.n for sample in result.samples if sample.name in richness)
-    relation = f"is{'' if least > TOO_SMALL_TO_RANK and _is_clear(gap.q0) else ' not clearly'} richer than"
+    main, terms = _main(result, comparison), Terms.of(result)
+    answer, key = (_of_many if len(main.samples) > 2 else _of_two)(result, main, doubts)
+    blocks: list[Block] = [
+        answer,
+        f"A larger sample finds more {terms.categories}, so raw totals mislead. Equal size compares samples "
+        "at the same effort, and equal coverage compares them where they are equally complete.",
+        *_exhibits(result, main),
+    ]
+    if other := _shown_by_coverage(comparison) if main is comparison.by_size else comparison.by_size:
+        blocks.append(Fold(capital(_where(result, other)), [*_exhibits(result, other)]))
+    if comparison.extrapolated and main is comparison.by_coverage:
+        blocks.append(_hill_table(comparison.extrapolated, EXTRAPOLATED, "extrapolated", terms))
+    yield from (answer, key, Section("comparison", "Richness", title, blocks))
+
+
+def _of_many(result: Result, matched: MatchedSamples, doubts: list[str]) -> tuple[Statement, KeyFigure]:
+    terms, where, show = Terms.of(result), capital(_where(result, matched)), _format(matched)
+    ranked = richest_first(matched)
+    low, high = (show(_richness(each)) for each in (ranked[-1], ranked[0]))
+    poorest, richest = called(ranked[-1].name), called(ranked[0].name)
+    clear, count = sum(_is_clear(each.q0) for each in matched.differences), len(matched.differences)
+    after = f". The {terms.interval} shows a difference in {clear:,} of the {count:,} pairs."
+    if matched.reference:
+        role = ", the median" if ranked[len(ranked) // 2].name == matched.reference else ""
+        some = f"{clear:,}" if clear else "none"
+        after = f". By the {terms.interval}, {some} of the other {count:,} differ{'s' * (clear < 2)} from "
+        after += f"{called(matched.reference)}{role}."
+    figure = f"{amount(low, terms.categories)} in {poorest} to {high} in {richest}"
+    meaning = f"{where}. It is lowest in {poorest}, and highest in {richest}."
+    key = KeyFigure("Richness", f"{low} to {high}", terms.categories, "", meaning, doubts)
+    return Statement(f"{where}, richness runs from ", figure, after, doubts), key
+
+
+def _of_two(result: Result, matched: MatchedSamples, doubts: list[str]) -> tuple[Statement, KeyFigure]:
+    terms, where, show = Terms.of(result), _where(result, matched), _format(matched)
+    gap, (high, low) = _richer_first(matched.differences[0]), map(_richness, richest_first(matched))
+    richer, poorer, more = called(gap.sample), called(gap.reference), show(gap.q0.estimate)
+    least = min(sample.n for sample in result.samples if sample.name in (gap.sample, gap.reference))
+    is_clear = least > TOO_SMALL_TO_RANK and _is_clear(gap.q0)
+    figure = f"{richer} is{'' if is_clear else ' not clearly'} richer than {poorer}"
     after = (
-        f": {show(richness[gap.sample])} {categories} against {show(richness[gap.reference])}, "
-        f"a difference of {show(gap.q0.estimate)}{terms.limits(gap.q0, show)}."
+        f": {show(high)} {terms.categories} against {show(low)}, a difference of {more}{terms.limits(gap.q0, show)}."
     )
-    yield Statement(f"{where}, ", f"{called(gap.sample)} {relation} {called(gap.reference)}", after, doubts)
-
-
-def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
-    if (comparison := result.comparison) is None:
-        return
-    matched, categories = _main(result, comparison), terms.categories
-    where, show = _where(comparison, matched, terms), _format(matched)
-    doubts = messages(result.notes, "comparison")
-    if len(matched.samples) > 2:
-        (low, poorest), (high, richest) = _extremes(matched)
-        meaning = f"{where}. It is lowest in {called(poorest)}, and highest in {called(richest)}."
-        yield KeyFigure("Richness", f"{show(low)} to {show(high)} {categories}", "", meaning, doubts)
-        return
-    gap = _richer_first(matched.differences[0])
-    meaning = f"In {called(gap.sample)} than in {called(gap.reference)}, a{where[1:]}."
-    meaning += "" if _is_clear(gap.q0) else " That is no clear difference."
-    figure = f"{show(gap.q0.estimate)} more {categories}"
-    yield KeyFigure("Difference in richness", figure, terms.range(gap.q0, show), meaning, doubts)
-
-
-def sections(result: Result, terms: Terms) -> Iterator[Section]:
-    blocks: list[Block] = []
-    if comparison := result.comparison:
-        main = _main(result, comparison)
-        blocks += answers(result, terms)
-        blocks.append(
-            f"A larger sample finds more {terms.categories}, so raw totals mislead. Equal size compares samples "
-            "at the same effort, and equal coverage compares them where they are equally complete."
-        )
-        blocks += _tables(comparison, main, terms)
-        if comparison.by_coverage is main:
-            blocks.append(
-                Fold(_where(comparison, comparison.by_size, terms), [*_tables(comparison, comparison.by_size, terms)])
-            )
-            blocks += (
-                [_hill_table(further, EXTRAPOLATED, "extrapolated", terms)]
-                if (further := comparison.extrapolated)
-                else []
-            )
-        elif other := _shown_by_coverage(comparison):
-            blocks.append(Fold(_where(comparison, other, terms), [*_tables(comparison, other, terms)]))
-    doubts = [] if comparison else messages(result.notes, "comparison")
-    yield Section("comparison", "Richness", "Which sample is richer?", blocks, doubts)
-    if comparison and not (result.options.factors or result.options.along):
-        sizes = {"Samples": [sample.units or sample.n for sample in result.samples]}
-        kept = figures.kept_by_depth(sizes, int(comparison.by_size.target), noun(result, terms))
-        yield Section("comparison-depth", "Richness", "Choosing a depth", [kept])
+    meaning = f"In {richer} than in {poorer}, {where}.{'' if is_clear else ' That is no clear difference.'}"
+    limits = terms.range(gap.q0, show)
+    key = KeyFigure("Difference in richness", more, f"more {terms.categories}", limits, meaning, doubts)
+    return Statement(f"{capital(where)}, ", figure, after, doubts), key
 
 
 def methods(result: Result) -> Iterator[str]:
     """Where there is a test, its methods stand in place of these."""
     if (comparison := result.comparison) is None or result.groups:
         return
-    terms, by_coverage = Terms.of(result), _shown_by_coverage(comparison)
-    size = f"{exact(comparison.by_size.target)} {noun(result, terms)} (Hurlbert 1971)"
+    by_coverage = _shown_by_coverage(comparison)
+    size = f"{exact(comparison.by_size.target)} {noun(result)} (Hurlbert 1971)"
     coverage = (
         f", and to a sample coverage of {reached(by_coverage.target)} (Chao and Jost 2012)" if by_coverage else ""
     )
@@ -140,9 +115,9 @@ def methods(result: Result) -> Iterator[str]:
     yield "Intervals of differences are by the delta method, and take the samples as independent."
 
 
-def noun(result: Result, terms: Terms) -> str:
+def noun(result: Result) -> str:
     """What a sample's size counts."""
-    return "sampling units" if result.samples[0].units else terms.items
+    return "sampling units" if result.samples[0].units else result.items
 
 
 def left_out(samples: Sequence[LeftOut], name: str) -> Iterator[Fold]:
@@ -164,22 +139,28 @@ def _shown_by_coverage(comparison: Comparison) -> MatchedSamples | None:
     return comparison.by_coverage if comparison.by_coverage and comparison.by_coverage.target < 1 else None
 
 
-def _where(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> str:
-    if matched is not comparison.by_size:
-        return f"At equal sample coverage ({reached(matched.target)})"
-    size = counted(int(matched.target), "sampling units" if comparison.incidence else terms.items)
-    return f"At equal size ({size})"
+def richest_first(matched: MatchedSamples) -> list[ComparedSample]:
+    return sorted(matched.samples, key=_richness, reverse=True)
 
 
-def _extremes(matched: MatchedSamples) -> tuple[tuple[float, str], tuple[float, str]]:
-    richness = [(sample.hill.q0.estimate, sample.name) for sample in figures.richest_first(matched) if sample.hill.q0]
-    return richness[-1], richness[0]
+def _richness(sample: ComparedSample) -> float:
+    return sample.hill.q0.estimate if sample.hill.q0 else 0
 
 
-def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> Iterator[Block]:
-    by_size, where = matched is comparison.by_size, _where(comparison, matched, terms)
-    name = "equal-size" if by_size else "equal-coverage"
-    yield figures.ranking(matched, f"richness-at-{name}", where, terms)
+def _is_by_size(result: Result, matched: MatchedSamples) -> bool:
+    return result.comparison is not None and matched is result.comparison.by_size
+
+
+def _where(result: Result, matched: MatchedSamples) -> str:
+    if _is_by_size(result, matched):
+        return f"at equal size ({counted(int(matched.target), noun(result))})"
+    return f"at equal sample coverage ({reached(matched.target)})"
+
+
+def _exhibits(result: Result, matched: MatchedSamples) -> Iterator[Block]:
+    terms, where = Terms.of(result), capital(_where(result, matched))
+    name = "equal-size" if _is_by_size(result, matched) else "equal-coverage"
+    yield _ranking(matched, f"richness-at-{name}", where, terms)
     gaps = matched.differences if matched.reference else list(map(_richer_first, matched.differences))
     columns = [Column(order, label, _format(matched, order)) for order, label in HILL_LABELS.items()]
     differences = Table.of(
@@ -194,6 +175,23 @@ def _tables(comparison: Comparison, matched: MatchedSamples, terms: Terms) -> It
     yield differences if len(gaps) <= FEW_DIFFERENCES else Fold("The differences", [differences])
     yield Fold("Each sample's Hill numbers", [_hill_table(matched, where, name, terms)])
     yield from left_out(matched.left_out, f"left-out-at-{name}")
+
+
+def _ranking(matched: MatchedSamples, name: str, where: str, terms: Terms) -> Figure:
+    ordered, hidden = richest_first(matched), len(matched.samples) - 2 * ROWS_AT_EACH_END
+    rows: list[ComparedSample | None] = [*ordered]
+    if len(ordered) > MOST_ROWS:
+        rows[ROWS_AT_EACH_END:-ROWS_AT_EACH_END] = [None]
+    shown = [(place, called(row.name), row.hill.q0) for place, row in enumerate(rows, 1) if row and row.hill.q0]
+    points = Series.of_intervals("Richness", shown, PALETTE[0], horizontal=True, marker={"size": 8})
+    return Figure(
+        name,
+        "Richness of each sample",
+        f"{where}, richest first. Whiskers are {terms.interval}s.",
+        Axis(capital(terms.categories)),
+        Axis.listing([called(row.name) if row else f"… {hidden:,} more …" for row in rows]),
+        [points],
+    )
 
 
 def _hill_table(matched: MatchedSamples, title: str, name: str, terms: Terms) -> Table:

@@ -1,17 +1,21 @@
 """What was counted, in a few lines for the first screen, and a study's composition."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from unseen.analysis.composition import Composition
+from unseen.analysis.composition import Bar, Composition
 from unseen.analysis.results import Result
-from unseen.figures.composition import stacked
-from unseen.figures.figure import Figure, shortened
-from unseen.figures.terms import Terms, capital
+from unseen.figures.figure import Axis, Figure, Series, plain, shortened
+from unseen.figures.terms import capital
 from unseen.report.page import Block, Fold, Section, joined
 from unseen.rounding import counted, percent
 
 MOST_SHOWN = 5
+# Paul Tol's muted palette, which stays apart for colour-blind readers, and his grey for the rest.
+COLOURS = ("#332288", "#88ccee", "#117733", "#ddcc77", "#cc6677", "#44aa99", "#882255", "#999933", "#aa4499")
+REST, MOST_NAMES = "#dddddd", 40
 
 
 def commonest(result: Result) -> dict[str, str]:
@@ -36,25 +40,45 @@ def what_was_counted(result: Result) -> dict[str, str]:
     return lines | ({"Left out": "; ".join(left_out[:MOST_SHOWN] + more)} if left_out else {})
 
 
-def sections(result: Result, terms: Terms) -> Iterator[Section]:
+def sections(result: Result) -> Iterator[Section]:
     """The categories as they were read, and folded below them each rank of the taxonomy."""
-    if result.composition and (blocks := list[Block](_figures(result.composition[0], result, terms))):
-        blocks += [Fold(f"By {each.rank}", list(_figures(each, result, terms))) for each in result.composition[1:]]
+    if result.composition and (blocks := list[Block](_figures(result.composition[0], result))):
+        blocks += [Fold(f"By {each.rank}", list(_figures(each, result))) for each in result.composition[1:]]
         yield Section("composition", "Composition", f"What are the {result.units} made of?", blocks)
 
 
-def _figures(found: Composition, result: Result, terms: Terms) -> Iterator[Figure]:
+def _figures(found: Composition, result: Result) -> Iterator[Figure]:
     rank = re.sub(r"[^a-z0-9]+", "-", f" {found.rank}".lower()).rstrip("-")
-    what = f"by {found.rank}" if found.rank else f"in the commonest {terms.categories}"
-    caption = f"Colours are the {len(found.names)} with most {terms.items} in the whole study. Grey is all others"
+    what = f"by {found.rank}" if found.rank else f"in the commonest {result.categories}"
+    caption = f"Colours are the {len(found.names)} with most {result.items} in the whole study. Grey is all others"
     caption += f", with what has no {found.rank}." if found.rank else "."
-    by, items = " × ".join(result.options.factors), result.items
+    by, units = " × ".join(result.options.factors), result.units
+    y = Axis(f"Share of the {result.items}", more={"tickformat": ".0%", "range": [0, 1]})
     if found.groups:
-        title, means = (
-            f"Composition of each group, {what}",
-            f"A bar is the mean of the shares in a group's {result.units}.",
-        )
-        yield stacked(f"composition-groups{rank}", title, f"{means} {caption}", found.names, found.groups, by, items)
+        x, series = _stacks(found.names, found.groups, by)
+        title, means = f"Composition of each group, {what}", f"A bar is the mean of the shares in a group's {units}."
+        yield Figure(f"composition-groups{rank}", title, f"{means} {caption}", x, y, series, stacked=True)
     if found.samples:
-        title, across = f"Composition of the {result.units}, {what}", capital(result.units) + f", by {by}" * bool(by)
-        yield stacked(f"composition{rank}", title, caption, found.names, found.samples, across, items)
+        x, series = _stacks(found.names, found.samples, capital(units) + f", by {by}" * bool(by))
+        yield Figure(f"composition{rank}", f"Composition of the {units}, {what}", caption, x, y, series, stacked=True)
+
+
+def _stacks(names: list[str], bars: Sequence[Bar], across: str) -> tuple[Axis, list[Series]]:
+    """Samples in groups stand together above their group's name, with a gap before the next."""
+    places, ticks = list[int](), dict[float, str]()
+    for gaps, (group, members) in enumerate(groupby(bars, lambda bar: bar.group)):
+        own = [len(places) + gaps + at for at, _ in enumerate(members, 1)]
+        places += own
+        ticks[sum(own) / len(own)] = group or "(no group)"
+    if not any(bar.group for bar in bars):
+        ticks = dict(zip(places, (bar.name for bar in bars), strict=True))
+    ticks = ticks if len(ticks) <= MOST_NAMES else {}
+    axis = {"tickvals": list(ticks), "ticktext": [plain(text) for text in shortened(list(ticks.values()))]}
+    rest = [round(max(0, 1 - sum(bar.shares)), 5) for bar in bars]
+    others = Series("All others", places, rest, REST, "bars", labels=[bar.name for bar in bars], marker={"opacity": 1})
+    series = [
+        replace(others, name=label, y=[bar.shares[at] for bar in bars], colour=COLOURS[at])
+        for at, label in enumerate(shortened(names, 36))
+    ]
+    x = Axis(across, more={**axis, "range": [0.4, places[-1] + 0.6], "showgrid": False})
+    return x, series + [others] * (max(rest) > 1e-5)

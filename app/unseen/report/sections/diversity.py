@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.diversity import ESTIMATORS, Curves, Diversity, Indices, curves
+from unseen.analysis.diversity import ESTIMATORS, Curves, Diversity, curves
 from unseen.analysis.results import SampleResult
-from unseen.figures.diversity import hill_curves
+from unseen.figures.curves import COVERAGE_AXIS, forecast_line, rarefaction, size_axis
+from unseen.figures.figure import FROM_ZERO, PALETTE, Axis, Figure, Series, between
 from unseen.figures.terms import Terms, capital
 from unseen.report.page import Block, Fold, Pair, Section, Wordings, messages
 from unseen.report.table import Column, Table, Value
+from unseen.results import Band
 from unseen.rounding import about_total, percent
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.table import FrequencyTable
 
+HILL_LABELS = {"q0": "All (Hill 0)", "q1": "Common (Hill 1)", "q2": "Dominant (Hill 2)"}
 INDICES = (
     "Hill number 0 (richness)",
     "Hill number 1 (exp of Shannon entropy)",
@@ -43,7 +46,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if diversity := sample.diversity:
         categories, drawn = terms.categories, _curves(sample, diversity, terms)
-        by_size, by_coverage = (hill_curves(sample, drawn, terms, by_coverage=by) for by in (False, True))
+        by_size, by_coverage = (_hill_curves(sample, drawn, terms, by_coverage=by) for by in (False, True))
         blocks = [
             f"A Hill number is how many equally common {categories} would be as diverse as yours. Order 0 counts "
             "them all, order 1 weighs them by abundance, and order 2 heeds mainly the dominant ones.",
@@ -61,6 +64,28 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
                 Fold("Classical coverage, and sequencing saturation", [_coverage(diversity, terms)]),
             ]
     yield Section("diversity", "Diversity", "How diverse is it?", blocks, messages(sample.notes, "diversity"))
+
+
+def _hill_curves(sample: SampleResult, curves: Curves, terms: Terms, *, by_coverage: bool) -> Figure:
+    """Against coverage the curves end at the sample. Against size, further richness is the forecast's."""
+    size, forecast, series = sample.units or sample.n, sample.forecast, list[Series]()
+    for (order, name), colour in zip(HILL_LABELS.items(), PALETTE, strict=False):
+        band: Band = getattr(curves, order)
+        series += rarefaction(name, curves, band, size, colour, by_coverage=by_coverage)
+        if by_coverage or curves.sizes[-1] == size:
+            continue
+        if order != "q0":
+            sizes, part = between(curves.sizes, band, size, float("inf"))
+            series.append(Series.of_band(name, sizes, part, colour, style="dashed", in_legend=False))
+        elif forecast:
+            series.append(forecast_line(name, forecast, size, sample.k, curves.sizes[-1], colour))
+    caption = f"Dots are the sample, and solid lines its rarefaction. Bands are {terms.interval}s."
+    if any(piece.style == "dashed" for piece in series):
+        caption += f" Dashed is {'the forecast for order 0, and ' if forecast else ''}Chao's extrapolation for 1 and 2."
+    basis = "coverage" if by_coverage else "size"
+    x = COVERAGE_AXIS if by_coverage else size_axis(sample.units is not None, terms)
+    y = Axis(f"Effective number of {terms.categories}", more=FROM_ZERO)
+    return Figure(f"hill-by-{basis}", f"Diversity by sample {basis}", caption, x, y, series, "right")
 
 
 def _curves(sample: SampleResult, diversity: Diversity, terms: Terms) -> Curves:
@@ -91,12 +116,10 @@ def _richness(sample: SampleResult, diversity: Diversity, terms: Terms) -> Table
 
 
 def _indices(diversity: Diversity, terms: Terms) -> Table:
-    def values(of: Indices) -> list[Value]:
-        return [of.hill.q0, of.hill.q1, of.hill.q2, of.shannon_entropy, of.simpson]
-
-    rows: list[list[Value]] = [
-        [*row] for row in zip(INDICES, values(diversity.observed), values(diversity.asymptotic), strict=True)
-    ]
+    seen, whole = (
+        [of.hill.q0, of.hill.q1, of.hill.q2, of.shannon_entropy, of.simpson]
+        for of in (diversity.observed, diversity.asymptotic)
+    )
     return Table(
         "indices",
         "Diversity indices",
@@ -105,7 +128,7 @@ def _indices(diversity: Diversity, terms: Terms) -> Table:
             Column("observed", "In the sample"),
             Column("asymptotic", "In the population"),
         ],
-        [*rows, ["Fisher's alpha", diversity.fisher_alpha, None]],
+        [*zip(INDICES, seen, whole, strict=True), ("Fisher's alpha", diversity.fisher_alpha, None)],
         f"Hill numbers are effective numbers of {terms.categories}. Small print is the {terms.interval}.",
     )
 

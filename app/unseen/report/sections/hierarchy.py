@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from unseen.analysis.hierarchy.result import Branch, Hierarchy
 from unseen.analysis.results import Result
-from unseen.figures import hierarchy as figures
-from unseen.figures.hierarchy import branch_name
+from unseen.figures.figure import FORECAST, FROM_ZERO, GREY, PALETTE, Axis, Figure, Series
 from unseen.figures.terms import Terms, capital
 from unseen.report.page import Block, Fold, Section, Statement, Wordings, joined, messages
 from unseen.report.table import Column, Table
-from unseen.rounding import about_count, counted, exact, percent
+from unseen.rounding import about_count, counted, exact, percent, singular
 
 NAMED_BRANCHES = 3
 LEVELS_IN_SENTENCES = 2
@@ -19,16 +18,17 @@ NOTES: Wordings = {
 }
 
 
-def sections(result: Result, terms: Terms) -> Iterator[Section]:
+def sections(result: Result) -> Iterator[Section]:
+    terms = Terms.of(result)
     blocks: list[Block] = []
     if tree := result.hierarchy:
         blocks += [statement.text for statement in answers(tree, terms)]
         if not blocks and tree.levels[-1].new_categories:
             blocks.append(f"No single branch is likely to gain new {terms.categories} if the sample is doubled.")
         if len(tree.least_complete) > 1:
-            blocks.append(figures.least_complete(tree.least_complete, terms))
+            blocks.append(least_complete(tree.least_complete, terms))
         if len(tree.discoveries) > 1:
-            blocks.append(figures.discoveries(tree.discoveries, tree.additional, terms))
+            blocks.append(_discoveries(tree.discoveries, tree.additional, terms))
         columns = [Column("level", "Level", None, lambda level: level.name), *_columns(terms, "Groups")]
         caption = f"Every level holds all the {terms.items}. Small print is the {terms.interval}."
         levels = Table.of("levels", "Each level", tree.levels, columns, caption)
@@ -50,7 +50,7 @@ def answers(tree: Hierarchy | None, terms: Terms) -> Iterator[Statement]:
     shares = ""
     if tree.discoveries:
         names = [
-            branch_name(branch, LEVELS_IN_SENTENCES) + f" ({percent(branch.share_of_new or 0)})"
+            _name(branch, LEVELS_IN_SENTENCES) + f" ({percent(branch.share_of_new or 0)})"
             for branch in tree.discoveries[:NAMED_BRANCHES]
         ]
         noun, verb = ("shares", "are") if len(names) > 1 else ("share", "is")
@@ -58,7 +58,7 @@ def answers(tree: Hierarchy | None, terms: Terms) -> Iterator[Statement]:
     if len(tree.least_complete) > 1:
         least = tree.least_complete[0]
         after = f", with {counted(least.n, terms.items)} and a coverage of {percent(least.coverage or 0)}."
-        yield Statement(f"{shares} The least complete main branch is ".lstrip(), branch_name(least), after)
+        yield Statement(f"{shares} The least complete main branch is ".lstrip(), _name(least), after)
     elif shares:
         yield Statement(shares)
 
@@ -83,9 +83,64 @@ def _columns(terms: Terms, heading: str) -> list[Column]:
 
 def _branches(name: str, title: str, branches: Sequence[Branch], terms: Terms) -> Table:
     columns = [
-        Column("branch", "Branch", None, branch_name),
+        Column("branch", "Branch", None, _name),
         *_columns(terms, capital(terms.categories)),
         Column("share_of_new", "Share of the new", percent),
     ]
     caption = f"Doubling is of the whole sample. Small print is the {terms.interval}."
     return Table.of(name, title, branches, columns, caption, sortable=True)
+
+
+def _name(branch: Branch, levels: int = 0) -> str:
+    """Its path, or only the last `levels` of it, unless it ends in a bare number, which needs the whole."""
+    name = " › ".join(branch.path if branch.label.isdigit() else branch.path[-levels:]) or branch.label  # noqa: RUF001
+    return f"branch {name}" if name.isdigit() else name
+
+
+def least_complete(branches: Sequence[Branch], terms: Terms) -> Figure:
+    missing = [1 - (branch.coverage or 0) for branch in branches]
+    bars = Series(
+        "Missing from coverage",
+        missing,
+        list(range(1, len(branches) + 1)),
+        GREY,
+        "bars",
+        labels=[f"{_name(each)}: {counted(each.n, terms.items)}, {each.singletons:,} seen once" for each in branches],
+        in_legend=False,
+        marker={"color": [PALETTE[1], *[GREY] * (len(branches) - 1)], "opacity": 0.8},
+        horizontal=True,
+        text=[percent(share) for share in missing],
+    )
+    return Figure(
+        "hierarchy",
+        "The least complete main branches",
+        f"A bar is the chance that the next {singular(terms.items)} in that branch is new, which is 100% less its "
+        f"coverage. These are estimates without intervals, and branches of under 20 {terms.items} are left out.",
+        Axis(
+            f"Chance that the next {singular(terms.items)} is new",
+            more={"tickformat": ".2~p", "range": [0, 1.05 * missing[0]], "nticks": 3},
+        ),
+        _rows(branches),
+        [bars],
+    )
+
+
+def _discoveries(branches: Sequence[Branch], additional: int, terms: Terms) -> Figure:
+    gains = [(row, _name(each), new) for row, each in enumerate(branches, 1) if (new := each.new_categories)]
+    points = Series.of_intervals(f"New {terms.categories}", gains, FORECAST, marker={"size": 9}, horizontal=True)
+    return Figure(
+        "branch-forecasts",
+        f"Where the next {terms.categories} are likeliest",
+        f"New {terms.categories} in each branch if the whole sample were doubled, by "
+        f"{counted(additional, f'more {terms.items}')}. Lines are {terms.interval}s.",
+        Axis(f"New {terms.categories}", more=FROM_ZERO),
+        _rows(branches),
+        [points],
+    )
+
+
+def _rows(branches: Sequence[Branch]) -> Axis:
+    """Last names alone where they tell the branches apart."""
+    names = [_name(branch, 1) for branch in branches]
+    clear = len(set(names)) == len(names) and "(unassigned)" not in names
+    return Axis.listing(names if clear else [_name(branch) for branch in branches])

@@ -1,6 +1,7 @@
 """Where further samples should go among the groups, and how that differs from what the whole study would gain."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from unseen.analysis.forecast.budget import share_budget
 from unseen.analysis.forecast.planner import fits
@@ -8,10 +9,10 @@ from unseen.analysis.forecast.result import Budget, Plan, StoredFit
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
 from unseen.analysis.results import Result
 from unseen.analysis.study.result import Group, Groups
-from unseen.figures.groups import accumulation
+from unseen.figures.curves import accumulation
 from unseen.figures.terms import Terms, called, capital
 from unseen.report import plans
-from unseen.report.page import Section, Statement, joined
+from unseen.report.page import Finding, Section, Statement, joined
 from unseen.report.table import Column, Table, Value
 from unseen.rounding import about_count, counted, exact, percent, singular
 
@@ -41,18 +42,23 @@ def split(by_group: Mapping[str, StoredFit], further: int) -> Budget:
     return budget
 
 
-def answers(result: Result, terms: Terms) -> Iterator[Statement]:
-    if not (result.options.additional_samples and result.groups and (by_group := group_fits(result))):
+def findings(result: Result) -> Iterator[Finding]:
+    if (groups := result.groups) is None or not any(group.curves for group in groups.levels):
         return
-    further, whole = _further(result.groups), ""
-    if (fit := fits(result.pooled or result.samples[0]).get("samples")) and further <= fit.additional[-1]:
-        new = fit.new_after(further)
-        whole = (
-            f" In the present mix, {counted(further, f'more {fit.items}')} would find "
-            f"{plans.roughly(new.estimate, fit.categories)} new to the whole study{terms.limits(new)}."
-        )
-    advice = _advice(by_group, result.groups.by, further)
-    yield Statement(advice.before, advice.figure, advice.after + whole)
+    terms, units, title, said = Terms.of(result), result.units, "How complete is each group?", []
+    further = next((group.forecast.predictions[0].additional for group in groups.levels if group.forecast), 0)
+    if result.options.additional_samples and (by_group := group_fits(result)):
+        advice, whole = _advice(by_group, groups.by, further), ""
+        if (fit := fits(result.pooled or result.samples[0]).get("samples")) and further <= fit.additional[-1]:
+            new = fit.new_after(further)
+            whole = (
+                f" In the present mix, {counted(further, f'more {fit.items}')} would find "
+                f"{plans.roughly(new.estimate, fit.categories)} new to the whole study{terms.limits(new)}."
+            )
+        title, said = f"Where should {_next(further, units)} go?", [replace(advice, after=advice.after + whole)]
+    exhibits = accumulation(groups, further, units, terms), _completeness(groups, units, terms)
+    yield from said
+    yield Section("next-samples", "Groups", title, [*said, *exhibits], overview=said)
 
 
 def replies(by_group: Mapping[str, StoredFit], by: str | list[str] | None, plan: Plan) -> list[str]:
@@ -62,17 +68,6 @@ def replies(by_group: Mapping[str, StoredFit], by: str | list[str] | None, plan:
         said[0] += " That counts only what is new to the whole study."
         said.insert(1, _advice(by_group, by[0] if isinstance(by, list) else by or "", int(size.estimate)).text)
     return said
-
-
-def sections(result: Result, terms: Terms) -> Iterator[Section]:
-    if (groups := result.groups) is None or not any(group.curves for group in groups.levels):
-        return
-    further, units, advice = _further(groups), result.units, list(answers(result, terms))
-    figure = accumulation(groups, further, units, terms)
-    title = f"Where should {_next(further, units)} go?" if advice else "How complete is each group?"
-    yield Section(
-        "next-samples", "Groups", title, [*advice, figure, _completeness(groups, units, terms)], overview=advice
-    )
 
 
 def _next(further: int, units: str) -> str:
@@ -99,10 +94,6 @@ def _advice(by_group: Mapping[str, StoredFit], by: str, further: int) -> Stateme
     if any(each.additional > TESTED_MULTIPLE["samples"] * by_group[each.name].n for each in funded):
         after += " That is far past a group's effort so far, so the split is only a rough guide."
     return Statement(before, figure, after)
-
-
-def _further(groups: Groups) -> int:
-    return next((group.forecast.predictions[0].additional for group in groups.levels if group.forecast), 0)
 
 
 def _completeness(groups: Groups, units: str, terms: Terms) -> Table:

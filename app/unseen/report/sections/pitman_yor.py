@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.pitman_yor import LargestSample, PitmanYor, PriorName, SpeciesSampling
+from unseen.analysis.pitman_yor import (
+    DiscoveryCurves,
+    LargeSampleLimit,
+    LargestSample,
+    NewDistribution,
+    PitmanYor,
+    PriorName,
+    SpeciesSampling,
+)
 from unseen.analysis.results import SampleResult
-from unseen.figures import pitman_yor as figures
-from unseen.figures.terms import Terms
+from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, between
+from unseen.figures.terms import Terms, capital
 from unseen.report.page import Block, Fold, Pair, Section, Wordings, messages
 from unseen.report.table import Column, Table
-from unseen.rounding import about, about_count, chance, counted, exact, percent, singular
+from unseen.rounding import about, about_count, assignments, chance, counted, exact, percent, singular
 
 PRIORS: dict[PriorName, str] = {
     "pitman_yor": "Pitman-Yor",
@@ -33,6 +41,8 @@ NOTES: Wordings = {
 }
 # These explain a gap and cast no doubt on a number, so they are said plainly. The figures mark Good-Toulmin's.
 EXPLANATIONS = ("not_applicable", "no_finite_total", "predictions_withheld")
+COLOUR = PALETTE[1]
+SHOWN_MULTIPLE = 3
 
 
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
@@ -40,8 +50,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if fit := sample.pitman_yor:
         blocks.append(_summary(fit, terms))
         if fit.curves:
-            new = figures.new_categories(fit.curves, sample.n, terms)
-            blocks.append(Pair([new, figures.discovery_chance(fit.curves, sample.n, terms)]))
+            blocks.append(Pair([*_beside_good_toulmin(fit.curves, sample.n, terms)]))
         if fit.predictions:
             blocks.append(_predictions(fit, terms))
         if fit.largest_sample:
@@ -104,9 +113,9 @@ def _largest(largest: LargestSample, terms: Terms) -> str:
 def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
     items, categories = terms.words
     further = Column("additional", f"Further {items}", exact)
-    laws = [figures.distribution(law, terms) for law in full.distributions]
+    laws = [_distribution(law, terms) for law in full.distributions]
     if full.limit.grid:
-        laws.append(figures.limit(full.limit, terms))
+        laws.append(_limit(full.limit, terms))
     yield Pair(laws[:2])
     if laws[2:]:
         yield Fold("Larger further samples, and the limit", [Pair(laws[2:])])
@@ -116,12 +125,7 @@ def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
         full.priors,
         [
             Column("prior", "Prior", None, lambda prior: PRIORS[prior.name]),
-            Column(
-                "parameters",
-                "Parameters",
-                None,
-                lambda prior: ", ".join(f"{k} = {v:.4g}" for k, v in prior.parameters.items()),
-            ),
+            Column("parameters", "Parameters", None, lambda prior: assignments(prior.parameters, "{:.4g}".format)),
             Column("log_likelihood", "Log-likelihood", lambda value: f"{value:,.1f}"),
             Column("delta_aic", "AIC above the best", about_count),
             Column("total_categories", f"All {categories}", about_count),
@@ -145,3 +149,70 @@ def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
         ],
     )
     yield Fold("Count by count", [by_count])
+
+
+def _beside_good_toulmin(curves: DiscoveryCurves, n: int, terms: Terms) -> Iterator[Figure]:
+    rival = curves.good_toulmin
+
+    def good_toulmin(values: Values, until: int) -> Iterator[Series]:
+        x, sound = rival.additional, sum(additional <= until for additional in rival.additional)
+        yield Series("Good-Toulmin", x[:sound], values[:sound], INK)
+        yield Series("Inadmissible", x[sound - 1 :], values[sound - 1 :], GREY, "dotted", in_legend=False)
+
+    further, band = between(curves.additional, curves.new_categories, 0, SHOWN_MULTIPLE * n)
+    effort = Axis(f"Further {terms.items}", more={"range": [0, further[-1]]})
+    yield Figure(
+        "pitman-yor-new",
+        f"New {terms.categories}: Pitman-Yor and Good-Toulmin",
+        f"The band is Pitman-Yor's {terms.percent} credible interval, which takes that model as true. Good-Toulmin "
+        "assumes no model, but its sum breaks down (dotted) near the size of the sample.",
+        effort,
+        Axis(f"New {terms.categories}", more={"range": [0, 1.3 * max(*band.upper, 1)]}),
+        [
+            Series.of_band("Pitman-Yor", further, band, COLOUR),
+            *good_toulmin(rival.new_categories, rival.new_admissible_until),
+        ],
+        direct_labels="right",
+    )
+    chances = curves.discovery_probability[: len(further)]
+    top = min(1.3 * max(chances[0], rival.discovery_probability[0] or 0) or 1, 1.02)
+    yield Figure(
+        "pitman-yor-chance",
+        "The chance that the next one is new",
+        f"It falls as more {terms.items} are drawn. Good-Toulmin starts at Turing's estimate, and is dotted "
+        "where its sum breaks down.",
+        effort,
+        Axis("Chance", more={"range": [0, top], "tickformat": ".3~p"}),
+        [
+            Series("Pitman-Yor", further, chances, COLOUR),
+            *good_toulmin(rival.discovery_probability, rival.probability_admissible_until),
+        ],
+        direct_labels="right",
+    )
+
+
+def _distribution(law: NewDistribution, terms: Terms) -> Figure:
+    series = [
+        Series("Exact" if law.exact else "From exact moments", law.new_categories, law.probability, COLOUR, "bars")
+    ]
+    if law.limit_probability:
+        series.append(Series("Large-sample limit", law.new_categories, law.limit_probability, INK, "dashed"))
+    return Figure(
+        f"new-in-{law.additional}",
+        f"New {terms.categories} in {counted(law.additional, f'more {terms.items}')}",
+        "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than yours.",
+        Axis(f"New {terms.categories}"),
+        Axis("Probability"),
+        series,
+    )
+
+
+def _limit(law: LargeSampleLimit, terms: Terms) -> Figure:
+    return Figure(
+        "large-sample-limit",
+        "The large-sample limit",
+        f"For very many further {terms.items} m, the new {terms.categories} over {law.scale} follow this law.",
+        Axis(f"{capital(terms.categories)} / {law.scale}"),
+        Axis("Density"),
+        [Series("Limit", law.grid, law.density, COLOUR, in_legend=False)],
+    )

@@ -10,7 +10,7 @@ from unseen.figures import shape as figures
 from unseen.figures.terms import Terms, capital
 from unseen.report.page import Block, Pair, Section, Statement, Wordings, joined, messages
 from unseen.report.table import Column, Table, Value
-from unseen.rounding import about, counted, exact, percent
+from unseen.rounding import about, assignments, counted, exact, p_equals, percent
 
 MOST_RANGES_NAMED = 4
 
@@ -60,7 +60,7 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
                 Pair([histogram, figures.divergences(shape, terms)]),
             ]
             doubts = []
-            blocks += [*_fits(shape, terms), *_link(shape)] if shape.fits else []
+            blocks += _fits(shape, terms) if shape.fits else []
             blocks += [" ".join([explanation(terms), *_departures(shape.null_test)]), _models(shape)]
             blocks.append(figures.rank_abundance(shape.rank_curves, terms, shape, log_ranks=False))
         if shape.q is not None or shape.shapiro_w is not None:
@@ -96,18 +96,14 @@ def _goodness(best: Likeliest) -> str:
     if best.p_value is None:
         return ". There are too few counts to test its fit."
     if best.fit == "good":
-        return f", and the counts are consistent with it ({_p(best.p_value)})."
+        return f", and the counts are consistent with it ({p_equals(best.p_value)})."
     how = "even it fits badly" if best.fit == "bad" else "it is not exact"
-    return f", but {how}: it misplaces {percent(best.misplaced)} of the counts ({_p(best.p_value)})."
+    return f", but {how}: it misplaces {percent(best.misplaced)} of the counts ({p_equals(best.p_value)})."
 
 
 def _tested(test: NullTest) -> str:
     how = "differ by more than chance from" if test.rejected else "are consistent with"
-    return f"The ranked counts {how} a random tree's ({_p(test.p_value)})."
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {about(value, 2)}"
+    return f"The ranked counts {how} a random tree's ({p_equals(test.p_value)})."
 
 
 def _listed(names: Sequence[ModelName]) -> str:
@@ -166,7 +162,7 @@ def summary(tree: TreeSize, terms: Terms) -> Table:
     return Table("tree", "The random tree", columns, [row for row in rows if row[1] is not None])
 
 
-def _fits(shape: Shape, terms: Terms) -> Iterator[Table]:
+def _fits(shape: Shape, terms: Terms) -> Iterator[Block]:
     columns = [
         Column("model", "Model", None, of=lambda fit: capital(MODEL_LABELS[fit.model])),
         Column("verdict", "Verdict", None, of=lambda fit: "Ruled out" if fit.ruled_out else "Plausible"),
@@ -180,7 +176,7 @@ def _fits(shape: Shape, terms: Terms) -> Iterator[Table]:
         if fit.p_value is not None:
             caption += (
                 f" Even a true random tree may trail, so it is ruled out only if under {50 - 50 * terms.level:g}% of "
-                f"simulated trees trail as far ({_p(fit.p_value)})."
+                f"simulated trees trail as far ({p_equals(fit.p_value)})."
             )
     fits = [fit for fit in shape.fits if not fit.same_as]
     yield Table.of("fits", "Models, likeliest first", fits, columns, caption)
@@ -189,10 +185,13 @@ def _fits(shape: Shape, terms: Terms) -> Iterator[Table]:
         Column("parameter", "Parameter", None),
         Column("value", "Value", _parameter),
     ]
-    rows: list[list[Value]] = [
-        [capital(MODEL_LABELS[fit.model]), *each] for fit in fits for each in fit.parameters.items()
-    ]
+    rows = [(capital(MODEL_LABELS[fit.model]), *each) for fit in fits for each in fit.parameters.items()]
     yield Table("parameters", "Their parameters", columns, rows, f"With {terms.interval}s.")
+    if any(fit.model == "power_law_cutoff" for fit in fits):
+        yield (
+            "The power law with a cut-off is the shape that the Pitman-Yor model gives to small counts, with σ one "
+            "less than the exponent. That model is fitted to the sample as a whole, so its own σ differs somewhat."
+        )
 
 
 def _parameter(value: float) -> str:
@@ -201,29 +200,13 @@ def _parameter(value: float) -> str:
     return exact(value) if 1000 <= value < 1e15 else about(value, min(4 + nines, 12))
 
 
-def _link(shape: Shape) -> Iterator[str]:
-    for fit in shape.fits:
-        if fit.model == "power_law_cutoff" and not fit.same_as:
-            yield (
-                "The power law with a cut-off is the shape that the Pitman-Yor model gives to small counts, with σ one "
-                "less than the exponent. That model is fitted to the sample as a whole, so its own σ differs somewhat."
-            )
-
-
 def _models(shape: Shape) -> Table:
-    rows: list[list[Value]] = [
-        [
-            capital(MODEL_LABELS[name]),
-            shape.models[name].median_kl,
-            ", ".join(f"{key} = {_parameter(value)}" for key, value in shape.models[name].parameters.items()),
-        ]
-        for name in figures.by_divergence(shape)
-    ]
+    fits = {capital(MODEL_LABELS[name]): shape.models[name] for name in figures.by_divergence(shape)}
     return Table(
         "models",
         "The paper's models, nearest first",
         [Column("model", "Model", None), Column("median_kl", "Median KL"), Column("parameters", "Parameters", None)],
-        rows,
+        [(name, fit.median_kl, assignments(fit.parameters, _parameter)) for name, fit in fits.items()],
         "KL divergence is the information lost when the model's ranked counts replace the data's. Lower is nearer."
         + " Here the counts are taken as they stand, with no cut-off." * (shape.min_count > 1),
     )

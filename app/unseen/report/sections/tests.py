@@ -6,7 +6,7 @@ from unseen.analysis.results import Result
 from unseen.analysis.study.result import Tested, Verdict
 from unseen.report.page import joined
 from unseen.report.table import Column
-from unseen.rounding import percent
+from unseen.rounding import p_equals, p_value, percent
 
 # Each in a few words, and as the end of a sentence.
 VERDICTS: dict[Verdict, tuple[str, str]] = {
@@ -17,15 +17,6 @@ VERDICTS: dict[Verdict, tuple[str, str]] = {
     "unfair": ("No verdict", ". This was not tested, since one group lost far more samples than the rest"),
     "constant": ("Nothing varies", ". There was no variation to test"),
 }
-
-
-def p_value(p: float) -> str:
-    """With more digits where two would hide on which side of 0.05 it lies."""
-    return "< 0.001" if p < 0.001 else f"{p:.4f}" if 0 < p - 0.05 < 5e-4 else f"{p:.3f}" if p < 0.0995 else f"{p:.2f}"
-
-
-def p_equals(p: float) -> str:
-    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
 def explained(r2: float | None) -> str:
@@ -64,7 +55,7 @@ def conditions(test: Tested, result: Result) -> Iterator[str]:
     options, within = result.options, result.groups and result.groups.within
     own = options.factors if is_interaction(test, result) else [test.name]
     if options.where:
-        yield f"where {joined(options.where)}"
+        yield f"using only data with {joined(options.where)}"
     if others := [name for name in (*options.factors, options.along, *options.adjust_for) if name and name not in own]:
         yield f"adjusted for {joined(others)}"
     if test.scheme != "free":

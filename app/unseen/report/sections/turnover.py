@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from unseen.analysis.results import Result
 from unseen.analysis.study import columns
-from unseen.analysis.study.result import Overlap, Permanova, Sharing, Term, Turnover
+from unseen.analysis.study.result import Overlap, Permanova, Turnover
 from unseen.figures.figure import Figure
 from unseen.figures.groups import ordination
 from unseen.figures.terms import Terms, called, capital
-from unseen.report.page import Block, Fold, KeyFigure, Section, Statement, messages
+from unseen.report.page import Block, Finding, Fold, KeyFigure, Section, Statement, messages
 from unseen.report.sections import tests
 from unseen.report.sections.comparison import left_out
 from unseen.report.table import Column, Table, Value
-from unseen.rounding import about_count, counted
+from unseen.rounding import about_count, counted, p_equals
 
 BRAY_CURTIS = "Bray-Curtis", "Bray and Curtis 1957"
 INDICES = {"jaccard": ("Jaccard", "Jaccard 1912"), "morisita": ("Morisita", "Morisita 1959")}
@@ -30,51 +30,37 @@ def metadata(result: Result) -> dict[str, list[str | None]]:
     return {name: [row.get(name) for row in result.metadata.values()] for name in names}
 
 
-def answers(result: Result, terms: Terms) -> Iterator[Statement]:
-    if (turnover := result.turnover) is None:
-        return
-    for test in turnover.terms:
-        if test.is_tested:
-            yield _statement(result, turnover, test, terms)
-    if spread := turnover.dispersion if turnover.terms and tests.is_judged(turnover.terms[0]) else None:
-        differed = "differed" if spread.differs else "did not differ clearly"
-        yield Statement(
-            f"The groups of {turnover.terms[0].name} {differed} in spread ({tests.p_equals(spread.p_value)})."
-        )
-    if not turnover.terms and len(turnover.overlaps) == 1:
-        yield _shared(turnover.overlaps[0], [*result.options.factors, "sample"][0], terms)
-
-
-def key_figures(result: Result, terms: Terms) -> Iterator[KeyFigure]:
-    if result.turnover and (test := result.turnover.permanova):
-        meaning = (
-            f"The share of the variation between replicates that {test.name} explains. {tests.verdict(test, result)}"
-        )
-        yield KeyFigure("Composition", f"{tests.explained(test.r2)} explained", "".join(tests.adjusted(test)), meaning)
-
-
-def figures(result: Result, terms: Terms) -> Iterator[Figure]:
+def ordinations(result: Result) -> Iterator[Figure]:
     """By the tested columns first, and then by others that could be groups."""
     if (turnover := result.turnover) is None or len(turnover.ordination.axes) < 2:
         return
-    options = result.options
+    options, terms, measure = result.options, Terms.of(result), _measure(turnover, result)
     others = [[name] for name in columns.group_columns(metadata(result)) if name not in columns.tested(options)]
     colourings = [*filter(None, [options.factors, [options.along] if options.along else []]), *others] or [[]]
     for place, names in enumerate(colourings[: 1 + MOST_OTHER_COLOURINGS], 1):
         values = {name: [result.metadata.get(sample, {}).get(name) for sample in turnover.samples] for name in names}
-        key, measure = f"ordination-{place}".removesuffix("-1"), _measure(turnover, result, terms)
+        key = f"ordination-{place}".removesuffix("-1")
         yield ordination(key, turnover, values, measure, terms, graded=names == [options.along])
 
 
-def sections(result: Result, terms: Terms, drawn: Sequence[Figure]) -> Iterator[Section]:
+def findings(result: Result, drawn: Sequence[Figure]) -> Iterator[Finding]:
+    """`drawn` are its `ordinations`."""
     blocks: list[Block] = []
     if turnover := result.turnover:
-        blocks, measure = [*answers(result, terms)], _measure(turnover, result, terms)
+        terms, measure = Terms.of(result), _measure(turnover, result)
+        yield from (said := list(_answers(result, turnover, measure)))
+        blocks += said
         if len(turnover.samples) > 2:
             blocks.append(f"The mean {measure} is {turnover.mean:.2f}, where 0 is alike and 1 unlike.")
         blocks += [*drawn[:1], *(Fold(figure.title, [figure]) for figure in drawn[1:])]
-        blocks += _tests(turnover, turnover.permanova, measure) if turnover.permanova else []
-        blocks += _overlaps(turnover, terms) if turnover.overlaps else []
+        if test := turnover.permanova:
+            blocks += _tests(turnover, test, measure)
+            meaning = f"The share of the variation between replicates that {test.name} explains. "
+            meaning += tests.verdict(test, result)
+            yield KeyFigure(
+                "Composition", tests.explained(test.r2), "explained", "".join(tests.adjusted(test)), meaning
+            )
+        blocks += [_overlaps(turnover, terms)] if turnover.overlaps else []
         blocks += [_matrix(turnover, measure)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
         blocks += left_out(turnover.left_out, "left-out-of-turnover")
     yield Section("turnover", "Turnover", "Do they hold the same?", blocks, messages(result.notes, "turnover"))
@@ -109,15 +95,22 @@ def methods(result: Result) -> Iterator[str]:
         yield f"Shared {result.categories} were estimated by the lower bound of Pan et al. 2009."
 
 
-def _statement(result: Result, turnover: Turnover, test: Term, terms: Terms) -> Statement:
-    statistics = [f"PERMANOVA {each}" for each in tests.statistics(test, "pseudo-F", test.pseudo_f)]
-    if test.verdict == "spread" and test.robust_p_value:
-        statistics.append(f"allowing for spread, {tests.p_equals(test.robust_p_value)}")
-    lead = ", ".join(
-        [f"By {_measure(turnover, result, terms)}", *tests.conditions(test, result), tests.subject(test, result)]
-    )
-    figure = f"{tests.explained(test.r2)} of the {'total ' * (test.scheme == 'within_blocks')}variation in composition"
-    return Statement(f"{lead} explained ", figure, tests.ending(test, [*tests.adjusted(test), *statistics]))
+def _answers(result: Result, turnover: Turnover, measure: str) -> Iterator[Statement]:
+    for test in (each for each in turnover.terms if each.is_tested):
+        details = tests.adjusted(test) + [
+            f"PERMANOVA {each}" for each in tests.statistics(test, "pseudo-F", test.pseudo_f)
+        ]
+        if test.verdict == "spread" and test.robust_p_value:
+            details.append(f"allowing for spread, {p_equals(test.robust_p_value)}")
+        lead = ", ".join([f"By {measure}", *tests.conditions(test, result), tests.subject(test, result)])
+        whole = "total variation" if test.scheme == "within_blocks" else "variation"
+        figure = f"{tests.explained(test.r2)} of the {whole} in composition"
+        yield Statement(f"{lead} explained ", figure, tests.ending(test, details))
+    if turnover.terms and tests.is_judged(turnover.terms[0]) and (spread := turnover.dispersion):
+        differed = "differed" if spread.differs else "did not differ clearly"
+        yield Statement(f"The groups of {turnover.terms[0].name} {differed} in spread ({p_equals(spread.p_value)}).")
+    if not turnover.terms and len(turnover.overlaps) == 1:
+        yield _shared(turnover.overlaps[0], [*result.options.factors, "sample"][0], result.categories)
 
 
 def _matrix(turnover: Turnover, measure: str) -> Table:
@@ -136,19 +129,19 @@ def _basis(turnover: Turnover, result: Result) -> str | None:
     return "unrarefied counts" if turnover.dissimilarity != "jaccard" and not result.samples[0].units else "presences"
 
 
-def _measure(turnover: Turnover, result: Result, terms: Terms) -> str:
+def _measure(turnover: Turnover, result: Result) -> str:
     index, basis = f"{INDICES.get(turnover.dissimilarity, BRAY_CURTIS)[0]} dissimilarity", _basis(turnover, result)
-    return f"{index} of {basis}" if basis else f"{index} at {counted(turnover.depth or 0, terms.items)}"
+    return f"{index} of {basis}" if basis else f"{index} at {counted(turnover.depth or 0, result.items)}"
 
 
-def _shared(pair: Overlap, kind: str, terms: Terms) -> Statement:
+def _shared(pair: Overlap, kind: str, categories: str) -> Statement:
     seen = pair.seen
     shared, either = round(seen.shared.estimate), round(seen.shared.estimate + seen.only_first + seen.only_second)
     after = "."
     if (whole := pair.estimated) and whole.shared.estimate >= shared + 0.5:
         after = f", and with the unseen ones they probably share at least {about_count(whole.shared.estimate)}."
     names = f"{called(pair.first, kind)} or {called(pair.second, kind)}"
-    before = f"Of the {counted(either, terms.categories)} seen in {names}, "
+    before = f"Of the {counted(either, categories)} seen in {names}, "
     return Statement(before, f"{shared:,} {'is' if shared == 1 else 'are'} in both", after)
 
 
@@ -165,25 +158,22 @@ def _tests(turnover: Turnover, first: Permanova, measure: str) -> Iterator[Block
             "Spread within each group",
             [Column("group", "Group", None), Column("spread", "Mean distance to the centroid", lambda x: f"{x:.3f}")],
             list(spread.spreads.items()),
-            f"Test of spread: F = {spread.f:.3g}, {tests.p_equals(spread.p_value)}." if tests.is_judged(first) else "",
+            f"Test of spread: F = {spread.f:.3g}, {p_equals(spread.p_value)}." if tests.is_judged(first) else "",
         )
 
 
-def _overlaps(turnover: Turnover, terms: Terms) -> Iterator[Block]:
-    def row(pair: Overlap, basis: str, of: Sharing) -> list[Value]:
-        return [pair.first, pair.second, basis, of.shared, of.only_first, of.only_second, *dict(of.similarity).values()]
-
-    rows = [
-        row(pair, basis, sharing)
+def _overlaps(turnover: Turnover, terms: Terms) -> Table:
+    rows: list[list[Value]] = [
+        [pair.first, pair.second, basis, of.shared, of.only_first, of.only_second, *dict(of.similarity).values()]
         for pair in turnover.overlaps
-        for basis, sharing in (("seen", pair.seen), ("estimated", pair.estimated))
-        if sharing
+        for basis, of in (("seen", pair.seen), ("estimated", pair.estimated))
+        if of
     ]
     caption = "From presences in each group's samples." if turnover.overlap_of_groups else "From all of the counts."
     caption += " The three similarities, of orders 0, 1 and 2, run from 0 (nothing shared) to 1."
     if any(pair.estimated for pair in turnover.overlaps):
         caption += f" Estimates allow for unseen {terms.categories}; small print is the {terms.interval}."
-    yield Table(
+    return Table(
         "shared",
         f"{capital(terms.categories)} shared and unique",
         [

@@ -2,61 +2,54 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from unseen.analysis.forecast.planner import at_least_in_days
-from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer
+from pydantic import BaseModel
+
+from unseen.analysis.diversity import Curves
+from unseen.analysis.forecast.planner import at_least_after
+from unseen.analysis.forecast.result import Forecast, PlanAnswer
 from unseen.analysis.pitman_yor import PitmanYor
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
+from unseen.data import POOLED
 from unseen.report.methods import methods
 from unseen.report.sections.forecast import forecast_rows
-from unseen.report.table import Declared, limited
-from unseen.report.tidy.rows import (
-    ESTIMATE,
-    Numbers,
-    every_forecast,
-    group_name,
-    hill_curves,
-    points,
-    quantities,
-    whole_study,
-)
+from unseen.report.table import Declared, Limited, limited
 from unseen.results import Band, Interval
 from unseen.stats.table import FrequencyTable
 
 PLANNED = ("additional", "new_categories", "total_categories", "coverage", "cost", "worth", "sufficient", "at_horizon")
+Numbers = Iterator[tuple[str, Interval | float]]
 # A model's name, the further effort that a number is for, and the numbers.
 Fitted = Iterator[tuple[str, float | None, Numbers]]
 # A curve's name, its x, and its series.
 Drawn = Iterator[tuple[str, Sequence[float], Mapping[str, Band | Sequence[float | None] | None]]]
+ESTIMATE = Limited("estimate")
 
 
 def forecast(result: Result) -> Declared:
-    return forecast_rows(every_forecast(result))
+    return forecast_rows(_every_forecast(result))
 
 
 def periods(result: Result) -> Declared:
     yield "sample", "kind", "after", "until", *limited("new_categories")
-    for name, each in every_forecast(result):
+    for name, each in _every_forecast(result):
         for kind, found in (("past", each.by_time.recent), ("forecast", each.by_time.coming)) if each.by_time else ():
             yield from ((name, kind, str(at.after), str(at.until), at.new_categories) for at in found)
 
 
 def plan(result: Result) -> Declared:
     yield "sample", "effort", "question", "asked", "outcome", *limited(*PLANNED), "message"
-    for name, each in every_forecast(result):
-        for question, answer in _answers(each.plan):
-            assert each.plan
+    for name, each in _every_forecast(result):
+        for effort, question, answer in _answers(each):
             numbers = (getattr(answer, column) for column in PLANNED)
-            yield name, each.plan.effort, question, answer.asked, answer.outcome, *numbers, answer.message
+            yield name, effort, question, answer.asked, answer.outcome, *numbers, answer.message
 
 
 def at_least(result: Result) -> Declared:
     yield "sample", "effort", "times", "observed", "additional", *limited("categories")
     options, samples = result.options, {sample.name: sample for sample in result.all_samples}
-    for name, each in every_forecast(result):
-        planned = [
-            (each.plan.effort, seen) for _, answer in _answers(each.plan) if each.plan for seen in answer.at_least
-        ]
+    for name, each in _every_forecast(result):
+        planned = [(effort, seen) for effort, _, answer in _answers(each) for seen in answer.at_least]
         rows: dict[tuple[str, int, int, float], Interval] = {
             (effort, seen.times, seen.observed, ahead.additional): ahead.categories
             for effort, seen in (*((each.effort, seen) for seen in each.at_least), *planned)
@@ -64,7 +57,7 @@ def at_least(result: Result) -> Declared:
         }
         for days in options.additional_days if each.by_time and options.at_least else ():
             table = FrequencyTable.from_pairs(samples[name].frequencies)
-            for seen in at_least_in_days(each, table, options.at_least, days, options.level):
+            for seen in at_least_after(each, table, options.at_least, days, "days", options.level):
                 rows["days", seen.times, seen.observed, days] = seen.predictions[0].categories
         yield from ((name, *key, rows[key]) for key in sorted(rows))
 
@@ -115,7 +108,7 @@ def models(result: Result) -> Declared:
 
 def checks(result: Result) -> Declared:
     yield "sample", "effort", "split", "kept", "hidden", "truth", "method", ESTIMATE
-    for name, each in every_forecast(result):
+    for name, each in _every_forecast(result):
         for check in filter(None, (each.check, each.far_check, each.order.check if each.order else None)):
             trial = name, each.effort, check.split, check.kept, check.hidden, check.truth
             for tried in check.methods:
@@ -136,7 +129,12 @@ def curves(result: Result) -> Declared:
     for name, drawn in _every_curve(result):
         for curve, x, series in drawn:
             for label, y in series.items():
-                yield from ((name, curve, label, *point) for point in points(x, y))
+                if isinstance(y, Band):
+                    yield from ((name, curve, label, *at) for at in zip(x, y.estimate, y.lower, y.upper, strict=True))
+                elif y:
+                    yield from (
+                        (name, curve, label, *at, None, None) for at in zip(x, y, strict=True) if at[1] is not None
+                    )
 
 
 def notes(result: Result) -> Declared:
@@ -159,8 +157,10 @@ def notes(result: Result) -> Declared:
             yield sample.name, "order", order.verdict, order.message
 
 
-def _answers(asked: Plan | None) -> list[tuple[str, PlanAnswer]]:
-    return [(question, answer) for question, answer in asked or () if isinstance(answer, PlanAnswer)]
+def _answers(forecast: Forecast) -> Iterator[tuple[str, str, PlanAnswer]]:
+    """Each with its effort and its question."""
+    if asked := forecast.plan:
+        yield from ((asked.effort, question, answer) for question, answer in asked if isinstance(answer, PlanAnswer))
 
 
 def _shapes(shape: Shape | None) -> Fitted:
@@ -212,13 +212,13 @@ def _assumptions(part: Forecast | None) -> Fitted:
 
 
 def _every_curve(result: Result) -> Iterator[tuple[str, Drawn]]:
-    for name, each in every_forecast(result):
+    for name, each in _every_forecast(result):
         yield name, _forecast_curves(each)
     for sample in result.all_samples:
         yield sample.name, _sample_curves(sample)
     for group in result.groups.levels if result.groups else ():
         if group.curves:
-            yield group_name(group.name), iter([("rarefaction", group.curves.sizes, hill_curves(group.curves))])
+            yield group_name(group.name), _hill_curves(group.curves)
 
 
 def _forecast_curves(part: Forecast) -> Drawn:
@@ -232,7 +232,7 @@ def _forecast_curves(part: Forecast) -> Drawn:
 
 def _sample_curves(sample: SampleResult) -> Drawn:
     if sample.diversity:
-        yield "rarefaction", sample.diversity.curves.sizes, hill_curves(sample.diversity.curves)
+        yield from _hill_curves(sample.diversity.curves)
     if shape := sample.shape:
         if ranks := shape.rank_curves:
             lines = {
@@ -263,3 +263,39 @@ def _sample_curves(sample: SampleResult) -> Drawn:
             series = {"pitman_yor": law.probability, "limit": law.limit_probability}
             yield f"law_of_new_after_{law.additional}", law.new_categories, series
         yield "limit_density", full.limit.grid, {"pitman_yor": full.limit.density}
+
+
+def whole_study(result: Result) -> str:
+    """What stands in the column `sample` for a row that concerns them all."""
+    return result.samples[0].name if len(result.samples) == 1 else POOLED
+
+
+def group_name(name: str) -> str:
+    return f"(group {name})"
+
+
+def _every_forecast(result: Result) -> Iterator[tuple[str, Forecast]]:
+    for sample in result.all_samples:
+        yield from ((sample.name, forecast) for forecast in (sample.forecast, sample.more_samples) if forecast)
+    for group in result.groups.levels if result.groups else ():
+        if group.forecast:
+            yield group_name(group.name), group.forecast
+
+
+def quantities(part: BaseModel | dict[str, float] | None, *without: str, prefix: str = "") -> Numbers:
+    """Each single number of a part, under its name in the JSON. True and false are 1 and 0."""
+    for name, value in (part if isinstance(part, dict) else vars(part) if part else {}).items():
+        if value is None or name in without:
+            continue
+        if isinstance(value, int | float):
+            yield prefix + name, float(value)
+        elif isinstance(value, Interval):
+            yield prefix + name, value
+        elif isinstance(value, dict):
+            yield from quantities(value, prefix=prefix)
+        elif isinstance(value, BaseModel):
+            yield from quantities(value, prefix=f"{prefix}{name}_")
+
+
+def _hill_curves(curves: Curves) -> Drawn:
+    yield "rarefaction", curves.sizes, {"coverage": curves.coverage, "q0": curves.q0, "q1": curves.q1, "q2": curves.q2}

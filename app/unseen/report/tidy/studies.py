@@ -8,7 +8,7 @@ from unseen.analysis.results import Result
 from unseen.analysis.study.result import MatchedSamples
 from unseen.report.sections.samples import sample_rows
 from unseen.report.table import Declared, Value, limited
-from unseen.report.tidy.rows import ESTIMATE, group_name, quantities, whole_study
+from unseen.report.tidy.samples import ESTIMATE, group_name, quantities, whole_study
 
 # Not '007', and not the digits of a long identifier, which a number would lose.
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?", re.ASCII)
