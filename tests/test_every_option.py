@@ -76,17 +76,17 @@ def outcome(**given):
 @pytest.fixture(scope="module", params=["sample", "study", "presences", "dated", "histograms"])
 def kind(request, tmp_path_factory):
     given = write_inputs(tmp_path_factory.mktemp("options"))[request.param]
-    return request.param, given, outcome(**given)
+    # Shape is slow, so it is compared with few realizations and samples.
+    lighter = given | {"realizations": 2} | ({"where": "sample=p0|p1"} if request.param == "study" else {})
+    return request.param, (given, outcome(**given)), (lighter, outcome(**lighter))
 
 
 @pytest.mark.parametrize("name", [*Options.model_fields, "taxonomy"])
 def test_an_option_changes_the_result_or_is_refused(kind, name):
-    called, given, plain = kind
+    called, usual, lighter = kind
     value = {f"s{at}": f"Animalia;g{at % 5};s{at}" for at in range(40)} if name == "taxonomy" else VALUES[name]
-    if called in ("study", "dated", "histograms") and (name.startswith("split_") or name in ("extras", "tolerance")):
-        # Shape is slow, so it is compared with few realizations and samples.
-        given = given | {"realizations": 2} | ({"where": "sample=p0|p1"} if called == "study" else {})
-        plain = outcome(**given)
+    is_slow = name.startswith("split_") or name in ("extras", "tolerance")
+    given, plain = lighter if is_slow and called in ("study", "dated", "histograms") else usual
     try:
         changed = outcome(**given | {name: value}) != plain
     except unseen.InputError as error:

@@ -15,12 +15,11 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 import unseen
-from unseen.analysis.options import Options, describe, parse_options, size
+from unseen.analysis.options import Options, describe, size
 from unseen.declared import choices_of, kinds_of, takes_several
 from unseen.errors import InputError, Offer
 from unseen.garbage import collecting_seldom
 from unseen.readers.inputs import Source
-from unseen.readers.options import ReadOptions
 from unseen.settings import Settings
 
 TREE_OPTIONS = ("realizations", "tolerance", "seed")
@@ -84,7 +83,7 @@ def _analyze(
     written = [*outputs.items(), *(("figure", path) for _, path in figure)]
     _check_outputs(written, [*paths, *filter(None, [given["metadata"], given["taxonomy"]])])
 
-    counts: object = Source(sys.stdin.buffer.read()) if paths == [STANDARD] else list(map(Path, paths))
+    counts = Source(sys.stdin.buffer.read()) if paths == [STANDARD] else list(map(Path, paths))
     with _progress_line() as show:
         from unseen.report import analysis, pictures, text, tidy
         from unseen.report.table import csv_text
@@ -95,7 +94,7 @@ def _analyze(
             raise InputError(f"There is no table {table!r}. Choose from: {', '.join(tidy.TABLES)}.")
         if "multiqc" in outputs:
             analysis.check_multiqc_name(outputs["multiqc"])
-            counts, given = _as_libraries(counts, given)
+            given.setdefault("kind", "libraries")
         result = unseen.analyze(counts, progress=lambda done, steps: show(f"Step {done} of {steps} done"), **given)
         for name, path in outputs.items():
             show(f"Writing {name}")
@@ -115,20 +114,6 @@ def _analyze(
         print(result.model_dump_json())
     else:
         print(text.result_text(result, list(map(_offer, result.input.readings[:MOST_OFFERS]))))
-
-
-def _as_libraries(counts: object, given: dict[str, Any]) -> tuple[object, dict[str, Any]]:
-    """Read counts that are meant for MultiQC. Unless they or the flags say otherwise, they are reads of molecules."""
-    reading = {name: given[name] for name in ("metadata", "taxonomy", *ReadOptions.model_fields) if name in given}
-    rest = {name: value for name, value in given.items() if name not in reading}
-    # A bad option is refused before a long read.
-    parse_options(rest)
-    dataset = unseen.read(counts, **reading)
-    table, account = dataset.table, dataset.account
-    is_named = account.categories_name or "categories_name" in rest or "kind" in given
-    if (len(table.samples) == 1 or not table.poolable) and not is_named:
-        rest = {"items_name": account.items_name or "reads", "categories_name": "molecules", **rest}
-    return dataset, rest
 
 
 def _tree(n: str, k: str, json: bool, html: str | None, **given: Any) -> None:

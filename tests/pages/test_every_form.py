@@ -19,7 +19,7 @@ PRESENCES = "quadrat,species\n" + "".join(f"q{q},s{s}\n" for q in range(1, 9) fo
 # A file's content and name, and the fields that are filled in beside it.
 UPLOADS = {
     "records": (ORDERS, "orders.csv", {"additional": "100,000; 5k", "items_name": "order lines"}),
-    "two samples": (TWO_PLOTS, AWKWARD_NAME, {}),
+    "two samples": (TWO_PLOTS, AWKWARD_NAME, {"parts": NO_SHAPE}),
     "groups": (TWELVE_PLOTS, "plots.csv", {"metadata": TREATMENTS, "group_by": "treatment", "parts": NO_SHAPE}),
     "units": (PRESENCES, "quadrats.csv", {}),
     "question": (SHARES, "shares.txt", {}),

@@ -9,6 +9,7 @@ import pytest
 
 from tests.report.pages import every_page
 from unseen.analysis.migration import upgrade
+from unseen.analysis.needs import served
 from unseen.report.analysis import Analysis
 from unseen.report.html import Site
 from unseen.report.notes import worded
@@ -55,3 +56,12 @@ def test_every_tab_and_download_opens(name, tmp_path):
     analysis = Analysis(**dict(result))
     analysis.to_csv(tmp_path / "tables.zip")
     assert analysis.table("samples")["n"].to_list() == [sample["n"] for sample in STORED[name]["samples"]]
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_the_options_that_an_old_result_can_serve_are_known(name):
+    result = opened(name)
+    offered, is_counts = served(result.input_has), result.samples[0].units is None
+    assert ("realizations" in offered) == is_counts
+    assert ("budget" in offered) == (len(result.samples) > 1)
+    assert ("additional_samples" in offered) == (result.pooled is not None)
