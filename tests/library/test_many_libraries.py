@@ -68,7 +68,7 @@ def test_one_figure_overlays_the_forecasts(run_of_libraries, monkeypatch):
     table = run_of_libraries.table("libraries")
     assert list(rings.x) == list(table.reads + table.further_reads)
     assert list(rings.y) == pytest.approx(list(table.molecules + table.new_molecules))
-    monkeypatch.setattr(figures, "MOST_CURVES", 10)
+    monkeypatch.setattr(figures, "MOST_LINES", 10)
     assert len(set(figures.forecasts(run_of_libraries.samples, Terms()).series[0].labels)) == 10
 
 

@@ -61,9 +61,10 @@ def findings(result: Result) -> Iterator[Finding]:
     gains, gaps = list(_gain(result, run, asked_depth(result))), _gaps(result, run)
     if now := {row.sample: row.duplication for row in run if row.duplication is not None}:
         lead = f"In {len(run):,} {_noun(result)}, duplication" if is_several else "Duplication"
-        yield Statement(
-            f"{lead}, the share of {result.items} that were repeats, is ", _range(now), ".", () if gains else gaps
-        )
+        # One library's duplication now and later is one answer.
+        after = f". {gains.pop().text}" if gains and not is_several else "."
+        lead += f", the share of {result.items} that were repeats, is "
+        yield Statement(lead, _range(now), after, () if gains else gaps)
     others = list(_other_gains(result, rows)) if is_several else []
     if is_several:
         yield from _key_figures(result, run)
