@@ -21,7 +21,7 @@ from benchmarks.methods.studies import labels_of, rows_of, study
 from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.study import groups, turnover
-from unseen.analysis.study.design import set_aside
+from unseen.analysis.study.matching import Matching
 from unseen.data import CountTable
 from unseen.stats.study import design, dissimilarity
 from unseen.stats.table import NoEstimate
@@ -66,14 +66,14 @@ def spread_out(stack: ExitStack, table: CountTable, scale: np.ndarray, rng: np.r
 
     No change to the counts would leave the centroid where it is, so the values that the tests are given are changed.
     """
-    depth, short = set_aside(table, Context(Options()))
-    rows = np.setdiff1d(np.arange(len(table.samples)), list(short))
+    matching = Matching(table, Context(Options()))
+    rows = matching.rows_but(matching.too_small(matching.depth))
     chosen = rng.choice(rows.size, scale.size)
-    squares = dissimilarity.bray_curtis(table.counts, depth, rows) ** 2
+    squares = dissimilarity.bray_curtis(table.counts, matching.depth, rows) ** 2
     means = squares.mean(axis=0)
     products = ((means + means[:, None] - means.mean() - squares) / 2)[np.ix_(chosen, chosen)] * np.outer(scale, scale)
     matrix = np.sqrt((np.add.outer(products.diagonal(), products.diagonal()) - 2 * products).clip(0))
-    values = groups._hill_numbers(table, table.each_sample(), rows, depth, None)
+    values = groups._hill_numbers(matching, rows)
     values = values.mean(axis=0) + (values[chosen] - values.mean(axis=0)) * scale[:, None]
     stack.enter_context(patch.object(turnover, "_dissimilarities", return_value=matrix))
     stack.enter_context(patch.object(groups, "_hill_numbers", return_value=values))

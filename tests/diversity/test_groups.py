@@ -49,6 +49,14 @@ def test_a_subject_that_strays_into_another_group_is_pointed_out():
     assert result.groups.within is None and "mouse" in notes(result)["metadata_repeats"]
 
 
+def test_subjects_with_a_sample_in_each_group_are_pointed_out():
+    result = analyse(mice(), group_by="day")
+    assert result.groups.within is None and "choose it as `within`" in notes(result)["metadata_paired"]
+    assert "metadata_paired" not in notes(analyse(mice(), group_by="day", within="mouse"))
+    unrelated = [notes(analyse(mice(alike=False, seed=seed), group_by="day")) for seed in range(4)]
+    assert sum("metadata_paired" in each for each in unrelated) <= 1
+
+
 def test_each_term_is_tested_among_its_own_replicates():
     result = analyse(mice(), group_by=["diet", "day"])
     assert [(term.name, term.scheme, term.df) for term in result.turnover.terms] == [

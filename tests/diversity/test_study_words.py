@@ -12,11 +12,10 @@ import unseen
 from tests.diversity.studies import analyse, draw, table_of
 from unseen.analysis.options import OptionError, Options
 from unseen.figures.figure import Figure
-from unseen.figures.terms import Terms
 from unseen.report.compose import main_page
 from unseen.report.methods import articles, bibtex_of, references
-from unseen.report.page import exhibits_in
-from unseen.report.sections import next_samples, samples
+from unseen.report.page import Page, exhibits_in
+from unseen.report.sections import comparison, groups, next_samples, samples, turnover
 from unseen.report.sections.tests import is_judged
 from unseen.stats.study import design
 
@@ -67,8 +66,16 @@ def results():
         return [random_study(seed) for seed in range(40)]
 
 
+def study_page(result):
+    return Page.of("", samples.findings(result))
+
+
 def first_answer(result):
-    return next(samples.answers(result, Terms.of(result))).text
+    return study_page(result).answers[0].text
+
+
+def study_methods(result):
+    return " ".join(sentence for part in (comparison, groups, turnover) for sentence in part.methods(result))
 
 
 def test_the_richer_sample_comes_first_with_a_positive_difference(results):
@@ -128,19 +135,19 @@ def test_an_interval_and_its_p_value_agree(results):
 
 def test_the_methods_name_what_was_done_and_nothing_else(results):
     for result in results:
-        text, groups, turnover = " ".join(samples.methods(result)), result.groups, result.turnover
+        text, grouped = study_methods(result), result.groups
         assert "xtrapolat" not in text
-        first, composition = groups and groups.tests["q0"], turnover and turnover.permanova
+        first, composition = grouped and grouped.tests["q0"], result.turnover and result.turnover.permanova
         judged = [test for test in (first, composition) if test and is_judged(test)]
         assert ("Welch" in text) == any(
-            each.welch_f and is_judged(each) for each in (groups.terms if groups else ()) if each.measure == "q0"
+            each.welch_f and is_judged(each) for each in (grouped.terms if grouped else ()) if each.measure == "q0"
         )
         assert ("PERMANOVA" in text) == (composition in judged)
         assert ("Holm" in text) == (composition in judged and len(composition.pairs) > 1)
-        assert ("permutations within block" in text) == (composition in judged and groups.scheme == "within_blocks")
-        if groups:
-            assert ("set aside" in text) == bool(groups.left_out)
-            assert (f"subsamples of {groups.depth} items (Hurlbert" in text) == (groups.depth is not None)
+        assert ("permutations within block" in text) == (composition in judged and grouped.scheme == "within_blocks")
+        if grouped:
+            assert ("set aside" in text) == bool(grouped.left_out)
+            assert (f"subsamples of {grouped.depth} items (Hurlbert" in text) == (grouped.depth is not None)
         cited = set(re.findall(r"[A-Z][A-Za-z]+(?: and [A-Z][a-z]+| et al\.)? (?:19|20)\d\d", text))
         assert cited <= set(articles())
         assert len(references(text)) == bibtex_of(text).count("@article{") == len(cited)
@@ -148,10 +155,10 @@ def test_the_methods_name_what_was_done_and_nothing_else(results):
 
 def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
     for result in results:
-        terms = Terms.of(result)
-        texts = [text for answer in samples.answers(result, terms) for text in (answer.text, *answer.doubts)]
-        texts += [f"{each.figure}. {each.meaning}" for each in samples.key_figures(result, terms)]
-        text = " ".join([*texts, *samples.methods(result)])
+        page = study_page(result)
+        texts = [text for answer in page.answers for text in (answer.text, *answer.doubts)]
+        texts += [f"{each.figure}. {each.meaning}" for each in page.key_figures]
+        text = " ".join([*texts, study_methods(result)])
         assert not re.search(r"(?<![\d.,])(?<!site )1 (more |other |new )?(categories|samples|items|pairs)\b", text), (
             text
         )
@@ -163,7 +170,7 @@ def test_no_bare_number_for_a_name_no_wrong_plural_and_no_options_name(results):
 
 def test_every_figure_and_table_can_be_made(results):
     for result in results:
-        for section in samples.sections(result, Terms.of(result)):
+        for section in study_page(result).sections:
             for exhibit in exhibits_in(section.all_blocks):
                 header, *rows = exhibit.rows()
                 assert {len(row) for row in rows} == {len(header)}
@@ -216,9 +223,9 @@ def test_no_other_split_of_further_samples_gains_much_more(planned, further):
 
 
 def test_new_to_a_group_is_told_from_new_to_the_study(planned):
-    assert not list(next_samples.answers(planned, Terms.of(planned)))
+    assert not Page.of("", next_samples.findings(planned)).answers
     asked = planned.model_copy(update={"options": planned.options.model_copy(update={"additional_samples": [10]})})
-    (answer,) = next_samples.answers(asked, Terms.of(asked))
+    (answer,) = Page.of("", next_samples.findings(asked)).answers
     given = {name: int(size) for size, name in re.findall(r"(\d+) to ([abc])\b", answer.text)}
     assert sum(given.values()) == 10 and max(given, key=given.get) == "b"
     assert "the groups' own lists" in answer.before
