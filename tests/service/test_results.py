@@ -132,6 +132,12 @@ async def test_the_downloads_of_a_large_result_are_stored_for_the_link_and_the_o
     assert ran == []
 
 
+def test_a_composed_page_does_not_carry_the_samples_along():
+    metadata = {f"sample{number}": {"soil": "ab"[number % 2]} for number in range(6)}
+    result = unseen.analyze(Source(table(6)), metadata=metadata, group_by="soil", parts=["diversity"])
+    assert not any(b"input_has" in parts.unpack(page) for page in tasks.compose(result).values())
+
+
 async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_its_rows(split, tmp_path):
     async with holding(split, tmp_path) as (service, record, ran):
         assert await service.results.of_sample(record, "sample36", lambda _, sample: sample.name) == "sample36"

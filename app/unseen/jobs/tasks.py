@@ -8,6 +8,7 @@ import json
 import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -154,10 +155,16 @@ def compose(result: Result) -> Parts:
     for whose, shown in {"": link, **({OWN: result} if shows_less(result, link) else {})}.items():
         composed[whose + FIGURES] = _packed(pictures.gallery(main := main_page(shown), shown))
         for page in [main, *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
+            page = page.with_tables(_filled)
             long = [each.name for each in page.exhibits() if isinstance(each, Table) and each.shortened() is not each]
             for table in ["", *long]:
                 composed[whose + page_part(page.key, table)] = parts.pack(cloudpickle.dumps(page.shortened(table)))
     return composed
+
+
+def _filled(table: Table) -> Table:
+    """Without the functions that took its values. One may hold the whole result, which would be pickled with it."""
+    return replace(table, columns=[column._replace(of=None) for column in table.columns])
 
 
 def with_page(
