@@ -73,16 +73,17 @@ class Server:
             command = [*self.launcher, sys.executable, "-m", "unseen", "serve"]
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
 
-    def start(self):
-        """Launch it, and wait until its workers are ready."""
+    def start(self, with_workers=True):
+        """Launch it, and wait until its workers are ready, or only until it answers."""
         self.launch()
-        until(lambda: self.ready_workers() >= self.settings["workers"])
+        until(lambda: self.ready_workers() >= (self.settings["workers"] if with_workers else 0))
 
     def ready_workers(self):
+        """Below zero while it does not answer."""
         assert self.process.poll() is None, self.log
         with suppress(httpx.TransportError):
             return self.client.get("/healthz").json().get("workers", 0)
-        return 0
+        return -1
 
     def stop(self):
         """With SIGTERM. Returns the exit code."""

@@ -1,9 +1,11 @@
+import pickle
 from contextlib import ExitStack
 
 import pytest
 from starlette.testclient import TestClient
 
 from harness.servers import Server
+from unseen.jobs.local import LocalWorkers
 from unseen.settings import Settings
 from unseen.web.app import create_app
 
@@ -35,3 +37,15 @@ def idle(tmp_path, monkeypatch):
             return stack.enter_context(TestClient(app, base_url="http://localhost:8000", client=("127.0.0.1", 1)))
 
         yield make
+
+
+@pytest.fixture
+def in_process(idle, monkeypatch):
+    """The same, but its tasks run in this process, which spares the start of a worker."""
+
+    async def run(_, task, files):
+        return pickle.dumps(task(*files))
+
+    monkeypatch.setattr(LocalWorkers, "capacity", 1)
+    monkeypatch.setattr(LocalWorkers, "run", run)
+    return idle

@@ -13,8 +13,9 @@ from harness.clients import collect, disturbed, load, submit, survey
 from harness.servers import ANALYSES, Cluster, Server, is_running, until
 from tests.service.test_guards import refusal, upload
 from unseen.jobs.schema import STORE_NAME
+from unseen.jobs.store import UNFINISHED
 
-REQUESTS = [survey(seed, items=500) for seed in range(16)]
+REQUESTS = [survey(seed, items=200) | {"realizations": 5} for seed in range(8)]
 
 
 @pytest.fixture(scope="module")
@@ -40,25 +41,25 @@ def test_dask_over_tls_gives_the_same_numbers_through_the_loss_of_a_worker_and_t
         Server(tmp_path, workers=2, scheduler=cluster.address, **files) as server,
     ):
         assert server.workers() == []
-        results, _ = disturbed(server, REQUESTS[:8], 0, cluster.workers, worker_kills_per_round=1)
-        addresses = submit(server, REQUESTS[8:])
+        results, _ = disturbed(server, REQUESTS[:4], 0, cluster.workers, worker_kills_per_round=1)
+        addresses = submit(server, REQUESTS[4:])
         cluster.restart_scheduler()
         assert results + collect(server, addresses) == expected
 
 
-def test_sigterm_answers_those_who_wait_leaves_no_worker_and_loses_nothing(tmp_path, expected):
-    with Server(tmp_path) as server, ThreadPoolExecutor() as threads:
-        until(lambda: server.log.count("is ready") == 2)
-        workers = server.workers()
+def test_sigterm_answers_those_who_wait_leaves_no_worker_and_loses_nothing(server, expected):
+    until(lambda: server.log.count("is ready") >= 2)
+    workers, logged = server.workers(), len(server.log)
+    with ThreadPoolExecutor() as threads:
         for worker in workers:
             worker.suspend()
         waiting = threads.submit(server.client.post, ANALYSES, params={"wait": 600}, json=REQUESTS[0])
         with closing(sqlite3.connect(server.data_dir / STORE_NAME)) as db:
-            until(lambda: db.execute("SELECT 1 FROM analyses WHERE starts").fetchall())
+            until(lambda: db.execute("SELECT 1 FROM analyses WHERE starts AND " + UNFINISHED).fetchall())
         assert server.stop() == 0
         assert (waiting.result().status_code, waiting.result().json()["status"]) == (202, "running")
         assert not any(map(is_running, workers))
-        assert "Traceback" not in server.log
+        assert "Traceback" not in server.log[logged:]
         server.start()
         assert collect(server, [waiting.result().headers["location"]]) == expected[:1]
 

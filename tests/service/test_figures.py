@@ -82,7 +82,7 @@ def test_without_what_images_need_the_refusal_says_what_to_install(result, tmp_p
         monkeypatch.setattr("choreographer.browsers.Chromium.find_browser", lambda **_: None)
     with pytest.raises(unseen.InputError, match=missing) as refusal:
         result.to_figure(tmp_path / "forecast.png")
-    assert problem_of(refusal.value)[0].status == 501
+    assert problem_of(refusal.value).status == 501
     result.to_figure(tmp_path / "forecast.html")
 
 

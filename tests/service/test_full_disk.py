@@ -52,7 +52,7 @@ def on_its_own_disk(disk):
                 restart()
             fill(disk)
             if restart:
-                server.start()
+                server.start(with_workers=False)
                 fill(disk)
             address = f"{ANALYSES}/{analysis['id']}"
             assert client.get(address).json()["samples"] == analysis["samples"]

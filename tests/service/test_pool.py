@@ -168,9 +168,9 @@ async def test_on_dask_files_arrive_and_go_and_tasks_are_stopped_once(tmp_path):
             await asyncio.to_thread(psutil.wait_procs, [worker], 10)
             assert not is_running(worker)
 
-            pool._settings.max_task_seconds = 2
+            pool.settings.max_task_seconds = 2
             with pytest.raises(TaskFailed, match="max_task_seconds"):
                 await run(pool, exec, f"print(end='x', file=open({str(tally)!r}, 'a'), flush=True); sum(range(10**15))")
-            pool._settings.max_task_seconds = 600
+            pool.settings.max_task_seconds = 600
             assert await run(pool, abs, -3) == 3
     assert tally.read_text() == "x"

@@ -5,6 +5,7 @@ import json
 import socket
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -140,8 +141,11 @@ def test_a_composed_page_does_not_carry_the_samples_along():
 
 async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_its_rows(split, tmp_path):
     async with holding(split, tmp_path) as (service, record, ran):
-        assert await service.results.of_sample(record, "sample36", lambda _, sample: sample.name) == "sample36"
-        csv = await service.results.of_page(record, "", "samples", views.exhibit_csv, "samples", View())
+        key = await service.results.key_of(record, "sample36")
+        assert await service.results.of_sample(record, key, lambda _, sample: sample.name) == "sample36"
+        csv = await service.results.of_page(
+            record, "", "samples", partial(views.exhibit_csv, name="samples", view=View())
+        )
         await service.results.of_page(record, "37", "", views.input_of_sample)
     assert all(b'"sample%d"' % number in csv for number in range(SAMPLES))
     loaded = [[name for name in task.args[0] if name.startswith("sample/")] for task in ran]
@@ -151,8 +155,13 @@ async def test_a_request_sends_its_worker_one_sample_at_most_and_a_table_keeps_i
 async def test_what_another_release_stored_is_stored_anew_once(split, tmp_path):
     stale = split._replace(parts=split.parts | {parts.OUTLINE: b"stale"})
     async with holding(stale, tmp_path, split_by="another release") as (service, record, ran):
-        asking = [service.results.of_page(record, "", "", lambda page, _: page.title) for _ in range(3)]
-        assert await asyncio.gather(*asking) == ["study.csv"] * 3
+
+        async def title():
+            return await service.results.of_page(
+                await service.results.current(record), "", "", lambda page, _: page.title
+            )
+
+        assert await asyncio.gather(title(), title(), title()) == ["study.csv"] * 3
         await service.results.current(await service.get(record.id))
     assert [task.func for task in ran].count(tasks.with_result) == 1
 
@@ -161,13 +170,13 @@ async def test_a_rerun_that_loses_a_race_with_a_delete_finds_nothing(split, tmp_
     async with holding(split, tmp_path) as (service, record, _):
 
         async def delete_meanwhile(_):
-            await service.erase(record.id, Keys("owner"))
+            await service.erase(record.id, Keys("owner"), with_family=True)
 
         service.check_room = delete_meanwhile
         with pytest.raises(ProblemError) as refusal:
             await service.rerun(record.id, Keys("owner"), {})
         assert refusal.value.status == 404
-        await service.erase(record.id, Keys("owner"))
+        await service.erase(record.id, Keys("owner"), with_family=True)
 
 
 async def test_a_sample_in_full_says_where_it_is_from_and_goes_with_its_study(result, split, tmp_path):
@@ -179,9 +188,10 @@ async def test_a_sample_in_full_says_where_it_is_from_and_goes_with_its_study(re
         assert "'sample36'" in own.input.description
         assert (own.samples[0].name, own.samples[0].brief) == ("sample36", False)
         assert own.samples[0].coverage == pytest.approx(result.samples[36].coverage)
+        assert [[each.id for each in family] for family in await service.analyses_of("guest")] == [[alone.id]]
         with pytest.raises(ProblemError, match="key"):
-            await service.erase(record.id, Keys("guest"))
-        await service.erase(record.id, Keys("owner"))
+            await service.erase(record.id, Keys("guest"), with_family=True)
+        await service.erase(record.id, Keys("owner"), with_family=True)
         assert await service.analyses_of("guest") == []
         assert not any(b"sample36" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 

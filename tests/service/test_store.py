@@ -12,7 +12,7 @@ from unseen.analysis.options import Options
 from unseen.jobs import schema
 from unseen.jobs import store as store_module
 from unseen.jobs.problems import Problem, ProblemError
-from unseen.jobs.records import Keys, Upload
+from unseen.jobs.records import Upload, fits
 from unseen.jobs.schema import MIGRATIONS, STORE_NAME, StoreError
 from unseen.jobs.store import Store, StoreFull, Submission
 
@@ -42,6 +42,11 @@ async def upload_of(store, id):
     return (store.folder.uploads / file.name).read_bytes()
 
 
+async def keys_fit(store, id, browser, key):
+    record = await store.get(id)
+    return fits(browser, record.browser_hash), fits(key, record.key_hash)
+
+
 def files(folder):
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -67,10 +72,10 @@ async def test_unfinished_work_is_there_after_reopening(tmp_path):
 
 async def test_keys_are_checked_but_not_kept(store, tmp_path):
     ticket, without = await add(store, browser="my browser"), await add(store)
-    assert await store.keys_fit(ticket.id, Keys("my browser", ticket.key)) == (True, True)
-    assert await store.keys_fit(ticket.id, Keys(ticket.key, "my browser")) == (False, False)
-    assert await store.keys_fit(without.id, Keys()) == (False, False)
-    assert await store.keys_fit("other", Keys()) is None
+    assert await keys_fit(store, ticket.id, "my browser", ticket.key) == (True, True)
+    assert await keys_fit(store, ticket.id, ticket.key, "my browser") == (False, False)
+    assert await keys_fit(store, without.id, "", "") == (False, False)
+    assert await store.get("other") is None
     assert not on_disk(tmp_path, ticket.key.encode())
     assert not on_disk(tmp_path, b"my browser")
     assert all(path.stat().st_mode & 0o077 == 0 for path in (tmp_path / STORE_NAME, *store.folder.uploads.iterdir()))
@@ -96,10 +101,8 @@ async def test_an_owner_erases_a_whole_family_and_a_guest_only_what_they_made(st
     second = await rerun(store, first, "owner", seed=1)
     guests = {name: await add(store, browser=name, parent=first.id, by_guest=True) for name in "ab"}
     again = await rerun(store, guests["a"], "a")
-    assert [[each.id for each in family] for family in await store.of_browser("owner")] == [
-        [second.id, first.id],
-        [other.id],
-    ]
+    listed = [(each.id, each.family) for each in await store.of_browser("owner")]
+    assert listed == [(second.id, 1), (other.id, 2), (first.id, 1)]
     assert set(await store.delete(again.id, with_family=True)) == {guests["a"].id, again.id}
     assert set(await store.delete(second.id, with_family=True)) == {first.id, second.id, guests["b"].id}
     assert await store.delete(second.id, with_family=True) == []
@@ -150,7 +153,7 @@ async def test_the_readings_of_an_upload_in_format_1_become_a_family(tmp_path):
         for status, (id, key) in tickets.items():
             assert (await store.get(id)).status == status
             assert await upload_of(store, id) == UPLOADS[status].encode()
-            assert await store.keys_fit(id, Keys(analysis=key)) == (False, True)
+            assert await keys_fit(store, id, "", key) == (False, True)
         assert set(await store.delete("rerun", with_family=True)) == {"rerun", tickets["done"][0]}
         assert not on_disk(tmp_path, b"north")
 

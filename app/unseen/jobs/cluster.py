@@ -30,20 +30,12 @@ log = logging.getLogger(__name__)
 
 class ClusterWorkers:
     def __init__(self, settings: Settings) -> None:
-        self._address = settings.scheduler
+        self._settings = settings
         self._client: Any = None
         self._workers: set[str] = set()
         self._busy: set[str] = set()
         # Workers that died or were stopped a moment ago. The scheduler may not have missed them yet.
         self._ended: set[str] = set()
-        self._security = None
-        if settings.scheduler_ca_file:
-            self._security = Security(  # type: ignore[no-untyped-call]
-                require_encryption=True,
-                tls_ca_file=str(settings.scheduler_ca_file),
-                tls_client_cert=settings.scheduler_cert_file and str(settings.scheduler_cert_file),
-                tls_client_key=settings.scheduler_key_file and str(settings.scheduler_key_file),
-            )
 
     @property
     def capacity(self) -> int:
@@ -58,8 +50,16 @@ class ClusterWorkers:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _follow(self, changed: Callable[[], None]) -> None:
+        settings, security = self._settings, None
+        if settings.scheduler_ca_file:
+            security = Security(  # type: ignore[no-untyped-call]
+                require_encryption=True,
+                tls_ca_file=str(settings.scheduler_ca_file),
+                tls_client_cert=settings.scheduler_cert_file and str(settings.scheduler_cert_file),
+                tls_client_key=settings.scheduler_key_file and str(settings.scheduler_key_file),
+            )
         async with Client(  # type: ignore[no-untyped-call]
-            self._address, security=self._security, timeout=CONNECT_SECONDS, asynchronous=True, set_as_default=False
+            settings.scheduler, security=security, timeout=CONNECT_SECONDS, asynchronous=True, set_as_default=False
         ) as client:
             self._client = client
             try:
@@ -73,7 +73,7 @@ class ClusterWorkers:
             finally:
                 self._client, self._workers = None, set()
 
-    async def run(self, task: Task, files: Sequence[Path], seconds: float) -> bytes:
+    async def run(self, task: Task, files: Sequence[Path]) -> bytes:
         # As bytes, the task is opaque to the scheduler, which would otherwise load the libraries that it names.
         pickled = pickle.dumps(task)
         while True:
@@ -81,25 +81,23 @@ class ClusterWorkers:
                 worker = idle.pop()
                 self._busy.add(worker)
                 try:
-                    if (reply := await self._run_on(self._client, worker, pickled, files, seconds)) is not None:
+                    if (reply := await self._run_on(self._client, worker, pickled, files)) is not None:
                         return reply
                 finally:
                     self._busy.remove(worker)
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _run_on(
-        self, client: Any, worker: str, task: bytes, files: Sequence[Path], seconds: float
-    ) -> bytes | None:
+    async def _run_on(self, client: Any, worker: str, task: bytes, files: Sequence[Path]) -> bytes | None:
         """None if the cluster dropped the task. Tasks return their errors, so that does not count against it."""
         future, began = None, time.monotonic()
         try:
-            paths = await self._send(client, worker, files)
+            paths = [await _send(client, worker, path) for path in files]
             began = time.monotonic()
-            future = client.submit(_attempt, task, paths, seconds, workers=[worker], pure=False)
+            future = client.submit(_attempt, task, paths, self._settings.max_task_seconds, workers=[worker], pure=False)
             return await self._reply(client, worker, future)
         except KilledWorker:
             self._avoid(worker)
-            raise loss_after(began, seconds) from None
+            raise loss_after(began, self._settings) from None
         except asyncio.CancelledError:
             # Dask cannot interrupt a task. The worker's nanny ends the process, and starts another.
             with suppress(Exception):
@@ -132,19 +130,16 @@ class ClusterWorkers:
         finally:
             reply.cancel()
 
-    async def _send(self, client: Any, worker: str, files: Sequence[Path]) -> list[Path]:
-        """Copy the files to the worker's disk, a block at a time."""
-        paths: list[Path] = []
-        for path in files:
-            name = secrets.token_hex(16)
-            with path.open("rb") as file:
-                while True:
-                    block = await asyncio.to_thread(file.read, BLOCK_BYTES)
-                    copy = (await client.run(_append, name, block, workers=[worker]))[worker]
-                    if len(block) < BLOCK_BYTES:
-                        break
-            paths.append(Path(copy))
-        return paths
+
+async def _send(client: Any, worker: str, path: Path) -> Path:
+    """Copy a file to the worker's disk, a block at a time."""
+    name = secrets.token_hex(16)
+    with path.open("rb") as file:
+        while True:
+            block = await asyncio.to_thread(file.read, BLOCK_BYTES)
+            copies = await client.run(_append, name, block, workers=[worker])
+            if len(block) < BLOCK_BYTES:
+                return Path(copies[worker])
 
 
 def _append(name: str, block: bytes, dask_worker: Any) -> str:

@@ -28,7 +28,7 @@ class Folder:
         """Put an upload safely on disk. Returns its name there, and its digest."""
         name, digest = secrets.token_hex(16), hashlib.sha256()
         try:
-            with _create(self.uploads / name) as file:
+            with open(self.uploads / name, "xb", opener=partial(os.open, mode=0o600)) as file:
                 content.seek(0)
                 for block in iter(partial(content.read, BLOCK_BYTES), b""):
                     digest.update(block)
@@ -64,12 +64,10 @@ class Folder:
                 # Zeros would take no room on a file system that compresses.
                 file.write(os.urandom(min(missing, BLOCK_BYTES)))
 
-    def release_reserve(self) -> None:
-        self._reserve.unlink(missing_ok=True)
-
-
-def _create(path: Path) -> IO[bytes]:
-    return open(path, "xb", opener=partial(os.open, mode=0o600))
+    def make_room(self, needed_bytes: int) -> None:
+        """Give up the reserve if the disk has less."""
+        if self.free_bytes() < needed_bytes:
+            self._reserve.unlink(missing_ok=True)
 
 
 def _sync_folder(path: Path) -> None:

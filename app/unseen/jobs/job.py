@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 
+from unseen.analysis.pipeline import Failure
 from unseen.errors import InputError
 from unseen.jobs import parts, tasks
 from unseen.jobs.fair_queue import Usage
@@ -17,7 +17,7 @@ from unseen.jobs.records import Progress, Record
 from unseen.jobs.results import Results
 from unseen.jobs.store import Store
 from unseen.jobs.worker import TaskFailed
-from unseen.limits import MEGABYTE, Limits
+from unseen.limits import MEGABYTE
 
 # An analysis that was running at this many crashes of the server may be their cause.
 MOST_STARTS = 10
@@ -29,17 +29,17 @@ log = logging.getLogger(__name__)
 
 
 class Job:
-    def __init__(self, record: Record, store: Store, results: Results, pool: Pool, limits: Limits) -> None:
+    def __init__(self, record: Record, store: Store, results: Results, pool: Pool) -> None:
         self.record = record
         self.ended = asyncio.Event()
         self._store = store
         self._results = results
         self._pool = pool
-        self._limits = limits
         self._usage = Usage()
         self._preview: dict[str, bytes] = {}
+        self.task = asyncio.create_task(self._run())
 
-    async def run(self) -> None:
+    async def _run(self) -> None:
         """`record` shows no end: whoever sees one must find the result, so it is read from where that is saved."""
         try:
             split, problem = await self._compute(), None
@@ -73,11 +73,9 @@ class Job:
                 if not draft:
                     draft, waiting, _ = await self._read()
             self._advance(added=len(waiting) + 1)
-            # Each task gives its place in the list to its outcome.
-            remaining = iter(range(len(waiting)))
             async with asyncio.TaskGroup() as group:
-                for _ in range(min(len(waiting), max(1, self._pool.workers.capacity))):
-                    group.create_task(self._work_through(remaining, waiting))
+                for index in range(len(waiting)):
+                    group.create_task(self._replace_by_outcome(waiting, index))
             async with self._pool.queue.slot(self._usage):
                 split = await self._pool.run(partial(tasks.finish, draft, waiting))
         self._advance()
@@ -91,18 +89,17 @@ class Job:
                 self.record = replace(record, status="running")
                 await self._store.count_start(record.id)
             paths = [(self._store.folder.uploads / file.name).resolve(strict=True) for file in record.files]
-            task = partial(tasks.read, record.files, record.origin, record.options, self._limits)
+            task = partial(tasks.read, record.files, record.origin, record.options, self._pool.settings.limits())
             return await self._pool.run(task, paths)
 
-    async def _work_through(self, remaining: Iterator[int], work: list[bytes]) -> None:
-        for index in remaining:
-            async with self._pool.queue.slot(self._usage):
-                try:
-                    work[index] = await self._pool.run(partial(tasks.compute, work[index]))
-                except TaskFailed as reason:
-                    log.warning("A task of analysis %d failed: %s", self.record.number, reason)
-                    work[index] = tasks.failure(str(reason))
-            self._advance()
+    async def _replace_by_outcome(self, work: list[bytes], index: int) -> None:
+        async with self._pool.queue.slot(self._usage):
+            try:
+                work[index] = await self._pool.run(partial(tasks.compute, work[index]))
+            except TaskFailed as reason:
+                log.warning("A task of analysis %d failed: %s", self.record.number, reason)
+                work[index] = tasks.packed(Failure(str(reason)))
+        self._advance()
 
     def _advance(self, added: int = 0) -> None:
         now = self.record.progress

@@ -20,8 +20,9 @@ from types import SimpleNamespace
 
 import psutil
 
-from unseen.jobs.worker import REPLY_LENGTH, OverLimit, Task, WorkerLost, loss_after
+from unseen.jobs.worker import REPLY_LENGTH, Task, WorkerLost, loss_after, over_limit
 from unseen.limits import MEGABYTE
+from unseen.settings import Settings
 
 COMMAND = (sys.executable, "-P", "-c", "from unseen.jobs.worker import main; main()")
 ONE_THREAD = dict.fromkeys(
@@ -62,11 +63,10 @@ class _Run:
 
 
 class LocalWorkers:
-    """`size` warm workers, and a spare for short tasks while all of those are held by long ones."""
+    """Warm workers, and a spare for short tasks while all of those are held by long ones."""
 
-    def __init__(self, size: int, memory_mb: int, warm_up: Task) -> None:
-        self._size = size
-        self._most_bytes = SHARE_OF_MEMORY * memory_mb * MEGABYTE
+    def __init__(self, settings: Settings, warm_up: Task) -> None:
+        self._settings = settings
         self._warm_up = warm_up
         self._ready: set[Process] = set()
         self._idle: asyncio.LifoQueue[Process] = asyncio.LifoQueue()
@@ -76,37 +76,37 @@ class LocalWorkers:
 
     @property
     def capacity(self) -> int:
-        return min(len(self._ready), self._size)
+        return min(len(self._ready), self._settings.workers)
 
     async def keep(self, changed: Callable[[], None]) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._watch_memory())
-            for _ in range(self._size):
+            for _ in range(self._settings.workers):
                 group.create_task(self._keep_one(changed))
             # Starting the spare with the others would delay the first answer.
             await self._first_ready.wait()
             group.create_task(self._keep_one(changed))
 
-    async def run(self, task: Task, files: Sequence[Path], seconds: float) -> bytes:
+    async def run(self, task: Task, files: Sequence[Path]) -> bytes:
         while True:
             while (process := await self._idle.get()) not in self._ready:
                 pass
             run, began = _Run(), time.monotonic()
             try:
-                return await self._run_on(process, run, partial(task, *files), seconds)
+                return await self._run_on(process, run, partial(task, *files))
             except WorkerLost:
                 if run.too_large:
                     log.warning("A task was stopped at the limit on memory")
-                    raise OverLimit("max_memory_mb") from None
+                    raise over_limit(self._settings, "max_memory_mb") from None
                 if run.gives_way_to is None:
-                    raise loss_after(began, seconds) from None
+                    raise loss_after(began, self._settings) from None
             await run.gives_way_to.ended.wait()
 
-    async def _run_on(self, process: Process, run: _Run, task: Task, seconds: float) -> bytes:
+    async def _run_on(self, process: Process, run: _Run, task: Task) -> bytes:
         self._runs[process] = run
         self._busy.set()
         try:
-            reply = await _exchange(process, task, seconds)
+            reply = await _exchange(process, task, self._settings.max_task_seconds)
         except BaseException:
             self._retire(process)
             raise
@@ -122,7 +122,8 @@ class LocalWorkers:
 
     def _retire(self, process: Process) -> None:
         self._ready.discard(process)
-        _kill(process)
+        with suppress(ProcessLookupError):
+            process.kill()
 
     async def _watch_memory(self) -> None:
         """No limit on inputs foresees every way to fill memory, so the total itself is held to its limit."""
@@ -133,7 +134,7 @@ class LocalWorkers:
                 sizes[process] += self._runs[process].children_bytes(process.pid)
             if not self._runs:
                 self._busy.clear()
-            elif sum(sizes.values()) + _memory(os.getpid()) > self._most_bytes:
+            elif sum(sizes.values()) + _memory(os.getpid()) > SHARE_OF_MEMORY * self._settings.max_memory_mb * MEGABYTE:
                 self._free_memory(sizes)
 
     def _free_memory(self, sizes: dict[Process, int]) -> None:
@@ -199,8 +200,3 @@ def _memory(pid: int) -> int:
     except psutil.NoSuchProcess:
         return 0
     return int(info.rss - getattr(info, "shared", 0))
-
-
-def _kill(process: Process) -> None:
-    with suppress(ProcessLookupError):
-        process.kill()

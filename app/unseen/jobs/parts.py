@@ -20,6 +20,7 @@ T = TypeVar("T")
 Parts = Mapping[str, bytes]
 
 OWN = "own/"
+FILE = "file/"
 FIGURES = "figures"
 NAMES = "names"
 OUTLINE = "outline"
@@ -36,8 +37,9 @@ def sample_part(key: str | int) -> str:
     return FIELDS["pooled"] if key == POOL else f"sample/{key}"
 
 
-def file_part(path: str) -> str:
-    return f"file/{path}"
+def of_whole(sample_count: int) -> list[str]:
+    """The parts that `whole` reads, in this format or an older one."""
+    return [*FIELDS.values(), *map(sample_part, range(1, sample_count + 1)), "whole", "head", "sample/pool"]
 
 
 def values(result: Result, link: Result) -> Iterator[tuple[str, object]]:
@@ -81,15 +83,6 @@ def unpack_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 def value(parts: Parts, name: str) -> Any:
     return from_json(unpack(parts[name])) if name in parts else None
-
-
-def outline(parts: Parts) -> Result:
-    return Result.model_validate(value(parts, OUTLINE))
-
-
-def sample(parts: Parts, key: str | int) -> SampleResult | None:
-    stored = value(parts, sample_part(key))
-    return SampleResult.model_validate(stored) if stored else None
 
 
 def whole(parts: Parts) -> Result:

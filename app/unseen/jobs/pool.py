@@ -2,17 +2,17 @@
 
 import asyncio
 import pickle
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from unseen.errors import InputError
 from unseen.jobs.fair_queue import FairQueue, Usage
 from unseen.jobs.local import LocalWorkers
 from unseen.jobs.problems import RETRY_SOON, ProblemError
-from unseen.jobs.worker import OverLimit, Task, TaskFailed, TaskFault, WorkerLost
+from unseen.jobs.worker import Task, TaskFailed, TaskFault, WorkerLost
 from unseen.settings import Settings
 
 T = TypeVar("T")
@@ -33,20 +33,20 @@ class Workers(Protocol):
     async def keep(self, changed: Callable[[], None]) -> None:
         """Keep workers available until cancelled, calling `changed` when the capacity may have grown."""
 
-    async def run(self, task: Task, files: Sequence[Path], seconds: float) -> bytes:
-        """What `attempt` returns on some worker. Cancelling stops the task. Raises WorkerLost or OverLimit."""
+    async def run(self, task: Task, files: Sequence[Path]) -> bytes:
+        """What `attempt` returns on some worker. Cancelling stops the task. Raises WorkerLost or TaskFailed."""
 
 
 class Pool:
     def __init__(self, settings: Settings, warm_up: Task) -> None:
-        self._settings = settings
+        self.settings = settings
         self.workers: Workers
         if settings.scheduler:
             from unseen.jobs.cluster import ClusterWorkers
 
             self.workers = ClusterWorkers(settings)
         else:
-            self.workers = LocalWorkers(settings.workers, settings.max_memory_mb, warm_up)
+            self.workers = LocalWorkers(settings, warm_up)
         self.queue = FairQueue(lambda: self.workers.capacity, has_spare=not settings.scheduler)
         # These take several times their size in memory, so there is one of each at a time.
         self.large_reading = asyncio.Lock()
@@ -65,7 +65,7 @@ class Pool:
     async def slot_for_request(self, usage: Usage) -> AsyncIterator[None]:
         """A worker for someone who waits for a reply, with the reasons for having none as ProblemError."""
         try:
-            async with asyncio.timeout(self._settings.max_task_seconds) as waiting, self.queue.slot(usage):
+            async with asyncio.timeout(self.settings.max_task_seconds) as waiting, self.queue.slot(usage):
                 waiting.reschedule(None)
                 yield
         except TimeoutError:
@@ -85,21 +85,25 @@ class Pool:
             except WorkerLost:
                 await asyncio.sleep(RETRY_PAUSE_SECONDS)
                 continue
-            except OverLimit as limit:
-                raise TaskFailed(f"it ran past this server's limit ({self._settings.cite(limit.setting)})") from None
             if isinstance(value, InputError | TaskFailed):
                 raise value
             return cast(T, value)
         raise TaskFailed(f"it stopped its worker {ATTEMPTS} times, most likely by running out of memory")
 
     async def _attempt(self, task: Task, files: Sequence[Path]) -> bytes:
-        running = asyncio.create_task(self.workers.run(task, files, self._settings.max_task_seconds))
+        running = asyncio.create_task(self.workers.run(task, files))
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             try:
                 await asyncio.wait([running], timeout=GRACE_SECONDS)
             finally:
-                running.cancel()
-                await asyncio.gather(running, return_exceptions=True)
+                await cancel([running])
             raise
+
+
+async def cancel(running: Collection[asyncio.Task[Any]]) -> None:
+    """Returns when they have ended."""
+    for task in running:
+        task.cancel()
+    await asyncio.gather(*running, return_exceptions=True)

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 from unseen.errors import InputError, Offer
 
 RETRY_SOON = {"Retry-After": "10"}
+NO_SUCH_ANALYSIS = "There is no such analysis. Check the link; if it is right, the analysis was deleted or has expired."
+NO_SUCH_PART = "This analysis has no such sample, table or figure. Check the link."
 UPLOAD_GONE = "The upload of this analysis is no longer kept. Upload the file again."
 
 
@@ -35,15 +37,4 @@ class ProblemError(Exception):
     def __init__(self, status: int, detail: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(detail)
         self.status = status
-        self.detail = detail
         self.headers = headers
-
-
-def no_such_analysis() -> ProblemError:
-    return ProblemError(
-        404, "There is no such analysis. Check the link; if it is right, the analysis was deleted or has expired."
-    )
-
-
-def no_such_part() -> ProblemError:
-    return ProblemError(404, "This analysis has no such sample, table or figure. Check the link.")

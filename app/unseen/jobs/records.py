@@ -1,11 +1,12 @@
 """What goes into the service, and what comes out."""
 
+import hashlib
+import hmac
 import io
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, Json
 
 from unseen.analysis.options import Options
 from unseen.jobs.problems import Problem
@@ -28,17 +29,13 @@ class Upload:
     role: FileRole = "data"
 
     @classmethod
-    def of(cls, source: Source, role: FileRole = "data") -> Self:
-        file = source.content.open("rb") if isinstance(source.content, Path) else io.BytesIO(source.content)
-        return cls(file, source.filename, source.kind, role)
+    def of(cls, source: Source) -> Self:
+        assert isinstance(source.content, bytes)
+        return cls(io.BytesIO(source.content), source.filename, source.kind)
 
     @property
     def size(self) -> int:
         return self.file.seek(0, io.SEEK_END)
-
-    def read(self) -> bytes:
-        self.file.seek(0)
-        return self.file.read()
 
 
 class StoredFile(NamedTuple):
@@ -65,6 +62,15 @@ class Keys(NamedTuple):
     analysis: str = ""
 
 
+def digest(key: str) -> bytes:
+    """All that is kept of a key."""
+    return hashlib.sha256(key.encode(errors="backslashreplace")).digest()
+
+
+def fits(key: str, stored: bytes | None) -> bool:
+    return bool(key and stored and hmac.compare_digest(stored, digest(key)))
+
+
 class Origin(NamedTuple):
     """The sample of another analysis that was taken out to be analysed in full. `key` names its page there."""
 
@@ -81,24 +87,30 @@ class Progress(BaseModel):
 
 @dataclass(frozen=True)
 class Record:
+    """A row of the store's table of analyses, with its files."""
+
     id: str
     # Unlike the id, this opens nothing and may be logged.
     number: int
+    key_hash: bytes
+    browser_hash: bytes | None
+    family: int
+    by_guest: bool
     status: Status
     progress: Progress
-    options: Options
+    options: Json[Options]
     filename: str
     submitted: float
     # Empty once the upload of a failed analysis has expired.
-    files: tuple[StoredFile, ...] = ()
-    origin: Origin | None = None
+    files: tuple[StoredFile, ...]
+    origin: Origin | None
     # Times that it was begun since the server last stopped cleanly.
-    starts: int = 0
+    starts: int
     # When done: the size of the result's JSON, its samples, and the release that split it into parts.
-    result_bytes: int = 0
-    sample_count: int = 0
-    split_by: str = ""
+    result_bytes: int
+    sample_count: int
+    split_by: str
     # Why not, when failed.
-    problem: Problem | None = None
+    problem: Json[Problem] | None
     # Whether it was asked for with its key. Otherwise it shows only what a link may.
     for_owner: bool = False

@@ -15,9 +15,9 @@ from unseen.analysis.sharing import columns_used
 from unseen.jobs import tasks
 from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
-from unseen.jobs.pool import Pool
-from unseen.jobs.problems import RETRY_SOON, Problem, ProblemError, no_such_analysis
-from unseen.jobs.records import Keys, Origin, Record, Ticket, Upload
+from unseen.jobs.pool import Pool, cancel
+from unseen.jobs.problems import RETRY_SOON, Problem, ProblemError
+from unseen.jobs.records import Keys, Origin, Record, Ticket, Upload, fits
 from unseen.jobs.results import Results
 from unseen.jobs.store import Store, StoreFull, Submission
 from unseen.limits import MEGABYTE
@@ -26,7 +26,6 @@ from unseen.report import views
 from unseen.settings import Settings
 
 SWEEP_SECONDS = 60.0
-SAVE_PAUSE_SECONDS = 2.0
 HOUR = 3600
 NO_KEYS = Keys()
 # JSON up to this size takes a few milliseconds to parse.
@@ -40,36 +39,33 @@ log = logging.getLogger(__name__)
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._limits = settings.limits()
         self._store = Store(settings.data_dir)
         self._pool = Pool(settings, tasks.warm_up)
         self.call = self._pool.call
         self.results = Results(self._store, self._pool)
-        self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
+        self._jobs: dict[str, Job] = {}
         self._being_stored: list[int] = []
         self._stopping = False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Start the workers and resume unfinished analyses. What is unfinished at the end stays in the store."""
-        keepers = [
-            asyncio.create_task(keep()) for keep in (self._pool.keep, self._sweep, self._save_when_there_is_room)
-        ]
+        keeping = self._pool.keep(), self._sweep(), self.results.save_when_there_is_room()
+        keepers = [asyncio.create_task(each) for each in keeping]
         try:
             for record in await self._store.unfinished():
                 self._start(record)
             log.info("Analyses resumed: %d", len(self._jobs))
             yield
         finally:
-            await _cancel([task for _, task in self._jobs.values()])
-            await self.results.close()
-            await _cancel(keepers)
+            await cancel([*(job.task for job in self._jobs.values()), *self.results.opening.values()])
+            await cancel(keepers)
             self._store.close()
 
     def stop_waiting(self) -> None:
         """The server is stopping: let every waiting client have its id now."""
         self._stopping = True
-        for job, _ in self._jobs.values():
+        for job in self._jobs.values():
             job.ended.set()
 
     @property
@@ -104,9 +100,10 @@ class Service:
             raise ProblemError(
                 413, f"The JSON is larger than this server's limit ({limit}). Upload a CSV file instead."
             )
-        read = partial(tasks.read_request, self._limits, with_data)
+        read = partial(tasks.read_request, self.settings.limits(), with_data)
         if body.size <= INLINE_JSON_BYTES:
-            options, metadata = read(body.read())
+            body.file.seek(0)
+            options, metadata = read(body.file.read())
         else:
             one_at_a_time = self._pool.large_reading if body.size > LARGE_UPLOAD_BYTES else nullcontext()
             async with one_at_a_time, self._pool.slot_for_request(Usage()), self._store.lend(body) as path:
@@ -118,18 +115,18 @@ class Service:
 
         A change to None puts that option back to its default, or drops the metadata or the taxonomy.
         """
-        await self._require_owner(id, keys)
+        record = await self.get(id, keys, only_owner=True)
         added, dropped = {upload.role for upload in uploads}, {name for name in changes if changes[name] is None}
         if "metadata" in added | dropped:
             # Without this, a sheet that came with the counts would be joined again.
             changes = {"metadata_key": None, "metadata_sheet": None if "metadata" in added else NO_SHEET, **changes}
-        options = parse_options({**(await self.get(id)).options.model_dump(exclude_unset=True), **changes})
+        options = parse_options({**record.options.model_dump(exclude_unset=True), **changes})
         kept = ({"metadata", "taxonomy"} - added - dropped) | {"data"}
         return await self._accept(Submission(options, uploads, keys.browser, id, kept))
 
     async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:
         """One sample in full. This needs no key: it starts from the frequency table, which the link already shows."""
-        record = await self.get(id, keys)
+        record = await self.results.current(await self.get(id, keys))
         source, name, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
         origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename)
         chosen, by_guest = parse_options({**options, **changes}), not record.for_owner
@@ -140,7 +137,7 @@ class Service:
             size = sum(upload.size for upload in submission.uploads)
             for upload in submission.uploads:
                 cleanup.enter_context(upload.file)
-            check_limits(submission.options, self._limits)
+            check_limits(submission.options, self.settings)
             await self.check_room(size)
             self._being_stored.append(size)
             cleanup.callback(self._being_stored.remove, size)
@@ -154,24 +151,21 @@ class Service:
         return ticket
 
     def _start(self, record: Record) -> None:
-        job = Job(record, self._store, self.results, self._pool, self._limits)
-
-        def forget(_: object) -> None:
-            self._jobs.pop(record.id, None)
-            job.ended.set()
-
-        task = asyncio.create_task(job.run())
-        task.add_done_callback(forget)
-        self._jobs[record.id] = job, task
+        job = self._jobs[record.id] = Job(record, self._store, self.results, self._pool)
+        job.task.add_done_callback(lambda _: self._jobs.pop(record.id, None))
+        job.task.add_done_callback(lambda _: job.ended.set())
 
     # Reading one
 
-    async def get(self, id: str, keys: Keys = NO_KEYS) -> Record:
-        """As someone with these keys may see it."""
-        record = self._jobs[id][0].record if id in self._jobs else await self.results.get(id)
-        if any(keys) and await self.owns(id, keys):
+    async def get(self, id: str, keys: Keys = NO_KEYS, only_owner: bool = False) -> Record:
+        """As someone with these keys may see it. One that a browser holds by its own key joins that browser's list."""
+        record = self._jobs[id].record if id in self._jobs else await self.results.get(id)
+        by_own_key = fits(keys.analysis, record.key_hash)
+        if by_own_key and keys.browser and not record.browser_hash:
+            await self._store.adopt(id, keys.browser)
+        if by_own_key or fits(keys.browser, record.browser_hash):
             return replace(record, for_owner=True)
-        if keys.analysis and not keys.browser:
+        if only_owner or (keys.analysis and not keys.browser):
             raise ProblemError(403, NEEDS_KEY)
         problem = record.problem
         if problem and _concerns_metadata(record, problem):
@@ -183,47 +177,27 @@ class Service:
         """The record as soon as the analysis ends, or as it stands after this long."""
         if id in self._jobs and not self._stopping:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._jobs[id][0].ended.wait(), seconds)
+                await asyncio.wait_for(self._jobs[id].ended.wait(), seconds)
         return await self.get(id, keys)
-
-    async def owns(self, id: str, keys: Keys) -> bool:
-        """An analysis that a browser holds by its own key joins that browser's list."""
-        fits = await self._store.keys_fit(id, keys)
-        if fits is None:
-            raise no_such_analysis()
-        by_browser, by_own_key = fits
-        if by_own_key and keys.browser and not by_browser:
-            with suppress(StoreFull):
-                await self._store.adopt(id, keys.browser)
-        return by_browser or by_own_key
 
     async def analyses_of(self, browser: str) -> list[list[Record]]:
         """One list an upload. The newest come first."""
-        families = await self._store.of_browser(browser) if browser else []
-        return [[self._jobs[each.id][0].record if each.id in self._jobs else each for each in own] for own in families]
-
-    async def _require_owner(self, id: str, keys: Keys) -> None:
-        if not await self.owns(id, keys):
-            raise ProblemError(403, NEEDS_KEY)
+        families: dict[int, list[Record]] = {}
+        for record in await self._store.of_browser(browser):
+            job = self._jobs.get(record.id)
+            families.setdefault(record.family, []).append(job.record if job else record)
+        return list(families.values())
 
     # Erasing
 
-    async def discard(self, id: str, keys: Keys) -> None:
-        """One analysis. Its upload goes with the last analysis that reads it."""
-        await self._require_owner(id, keys)
-        await self._erase(id, with_family=False)
-
-    async def erase(self, id: str, keys: Keys) -> None:
-        """The upload and all that was made from it. What is gone already, as after a double click, is no error."""
+    async def erase(self, id: str, keys: Keys, with_family: bool = False) -> None:
+        """One analysis, whose upload goes with the last that reads it; or the upload and all that was made from it."""
         try:
-            await self._require_owner(id, keys)
+            await self.get(id, keys, only_owner=True)
         except ProblemError as error:
-            if error.status != 404:
+            # A family that is gone, as after a double click, is no error. Its erasure may still have to be waited for.
+            if not (with_family and error.status == 404):
                 raise
-        # Even then this waits for the erasure that is under way.
-        await self._erase(id, with_family=True)
-
-    async def _erase(self, id: str, with_family: bool) -> None:
         try:
             erased = await self._store.delete(id, with_family)
         except StoreFull:
@@ -232,7 +206,7 @@ class Service:
         for gone in erased:
             self.results.forget(gone)
             if gone in self._jobs:
-                self._jobs.pop(gone)[1].cancel()
+                self._jobs.pop(gone).task.cancel()
 
     async def _sweep(self) -> None:
         kept = (self.settings.expiry_days or float("inf")) * 24 * HOUR
@@ -242,11 +216,6 @@ class Service:
                 await self._store.expire(time.time() - kept, time.time() - failed_kept)
             await asyncio.sleep(min(SWEEP_SECONDS, kept, failed_kept))
 
-    async def _save_when_there_is_room(self) -> None:
-        while True:
-            await asyncio.sleep(SAVE_PAUSE_SECONDS)
-            await self.results.save_waiting()
-
 
 def _concerns_metadata(record: Record, problem: Problem) -> bool:
     has_sheet = any(file.role == "metadata" for file in record.files)
@@ -255,9 +224,3 @@ def _concerns_metadata(record: Record, problem: Problem) -> bool:
 
 def _no_room(cause: str) -> ProblemError:
     return ProblemError(507, f"{cause}. Delete analyses that you no longer need, or ask the host for more room.")
-
-
-async def _cancel(running: list[asyncio.Task[None]]) -> None:
-    for task in running:
-        task.cancel()
-    await asyncio.gather(*running, return_exceptions=True)

@@ -1,24 +1,24 @@
 """The record of analyses, in SQLite and the data folder. Its work is done in threads, off the event loop."""
 
 import asyncio
-import hashlib
-import hmac
 import json
 import secrets
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from pydantic import TypeAdapter
+
 from unseen.analysis.options import Options
 from unseen.jobs.folder import Folder
-from unseen.jobs.problems import UPLOAD_GONE, Problem, ProblemError, no_such_analysis
-from unseen.jobs.records import Keys, Origin, Progress, Record, StoredFile, Ticket, Upload
+from unseen.jobs.problems import NO_SUCH_ANALYSIS, UPLOAD_GONE, ProblemError
+from unseen.jobs.records import Origin, Progress, Record, StoredFile, Ticket, Upload, digest
 from unseen.jobs.schema import PIECE_BYTES, STORE_NAME, connect, insert_part, open_store
 
 P = ParamSpec("P")
@@ -29,6 +29,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 DOUBLE_CLICK_SECONDS = 10
 # Erasing a piece logs its own pages, and those that move into their place.
 ROOM_TO_ERASE = 8
+RECORD = TypeAdapter(Record)
 
 
 class StoreFull(Exception):
@@ -78,8 +79,7 @@ class Store:
     def close(self) -> None:
         self._thread.shutdown()
         # After a clean stop, no unfinished analysis is suspected of crashing the server.
-        with suppress(sqlite3.OperationalError), self._writer as db:
-            db.execute(f"UPDATE analyses SET starts = 0 WHERE {UNFINISHED}")
+        self._if_room(f"UPDATE analyses SET starts = 0 WHERE {UNFINISHED}")
         self._writer.close()
         self._lock.close()
 
@@ -90,27 +90,20 @@ class Store:
             (used,) = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
         return used + self._upload_bytes, self.folder.free_bytes()
 
-    @_reads
-    def get(self, id: str) -> Record | None:
-        with self._reader() as db:
-            row = _row(db, id)
-            return _record(db, row) if row else None
+    async def get(self, id: str) -> Record | None:
+        return next(iter(await self._find("id = ?", id)), None)
+
+    async def unfinished(self) -> list[Record]:
+        return await self._find(f"{UNFINISHED} ORDER BY number")
+
+    async def of_browser(self, browser: str) -> list[Record]:
+        """The newest first."""
+        return await self._find("browser_hash = ? ORDER BY -number", digest(browser))
 
     @_reads
-    def unfinished(self) -> list[Record]:
+    def _find(self, where: str, *values: object) -> list[Record]:
         with self._reader() as db:
-            return [
-                _record(db, row) for row in db.execute(f"SELECT * FROM analyses WHERE {UNFINISHED} ORDER BY number")
-            ]
-
-    @_reads
-    def of_browser(self, browser: str) -> list[list[Record]]:
-        """By family, with the newest first."""
-        families: dict[int, list[Record]] = {}
-        with self._reader() as db:
-            for row in db.execute("SELECT * FROM analyses WHERE browser_hash = ? ORDER BY -number", (_hash(browser),)):
-                families.setdefault(row["family"], []).append(_record(db, row))
-        return list(families.values())
+            return _records(db, where, *values)
 
     @_reads
     def parts(self, number: int, names: Sequence[str]) -> dict[str, bytes]:
@@ -128,20 +121,19 @@ class Store:
             query = "SELECT content FROM parts WHERE analysis = ? AND name = ? AND piece = ?"
             return b"".join(row[0] for row in db.execute(query, (number, name, piece)))
 
-    @_reads
-    def keys_fit(self, id: str, keys: Keys) -> tuple[bool, bool] | None:
-        """Whether the browser's key fits, and the analysis's own. None if there is no such analysis."""
-        with self._reader() as db:
-            row = _row(db, id)
-        return (_fits(keys.browser, row["browser_hash"]), _fits(keys.analysis, row["key_hash"])) if row else None
-
     @_writes
     def adopt(self, id: str, browser: str) -> None:
         """Put an analysis that belongs to no browser on this one's list."""
-        with self._writer as db:
-            db.execute(
-                "UPDATE analyses SET browser_hash = ? WHERE id = ? AND browser_hash IS NULL", (_hash(browser), id)
-            )
+        self._if_room("UPDATE analyses SET browser_hash = ? WHERE id = ? AND browser_hash IS NULL", digest(browser), id)
+
+    @_writes
+    def count_start(self, id: str) -> None:
+        self._if_room("UPDATE analyses SET starts = starts + 1 WHERE id = ?", id)
+
+    def _if_room(self, statement: str, *values: object) -> None:
+        """For a write that nothing should fail for, on a full disk."""
+        with suppress(sqlite3.OperationalError), self._writer as db:
+            db.execute(statement, values)
 
     @asynccontextmanager
     async def lend(self, upload: Upload) -> AsyncIterator[Path]:
@@ -178,32 +170,29 @@ class Store:
             StoredFile(upload.role, upload.filename, upload.kind, upload.size, name)
             for upload, (name, _) in zip(new.uploads, written, strict=True)
         ]
-        parent, kept = self._inherited(new)
+        parent, kept = self._inherited(new) if new.parent else (None, [])
         files = sorted([*kept, *added], key=lambda file: file.role)
-        browser, fingerprint = _hash(new.browser) if new.browser else None, None
+        browser, fingerprint = digest(new.browser) if new.browser else None, None
         if browser:
-            contents = [(file.role, file.filename, digest) for file, (_, digest) in zip(added, written, strict=True)]
-            fingerprint = _hash(repr([new.browser, new.parent, new.origin, options, kept, contents]))
-            twin = db.execute(
-                "SELECT id FROM analyses WHERE browser_hash = ? AND fingerprint = ?"
-                f" AND (submitted > ? OR {UNFINISHED})",
-                (browser, fingerprint, time.time() - DOUBLE_CLICK_SECONDS),
-            ).fetchone()
-            if twin:
-                return Ticket(twin["id"], ""), None
+            contents = [(file.role, file.filename, content) for file, (_, content) in zip(added, written, strict=True)]
+            fingerprint = digest(repr([new.browser, new.parent, new.origin, options, kept, contents]))
+            same = f"browser_hash = ? AND fingerprint = ? AND (submitted > ? OR {UNFINISHED})"
+            if twins := _records(db, same, browser, fingerprint, time.time() - DOUBLE_CLICK_SECONDS):
+                return Ticket(twins[0].id, ""), None
         ticket = Ticket(secrets.token_hex(16), secrets.token_hex(16))
-        origin = json.dumps(new.origin) if new.origin else parent and parent["origin"]
+        origin = new.origin or (parent and parent.origin)
+        first, *others = [file.filename for file in files if file.role == "data"]
         values = {
             "id": ticket.id,
-            "key_hash": _hash(ticket.key),
+            "key_hash": digest(ticket.key),
             "browser_hash": browser,
-            "family": parent and parent["family"],
-            "by_guest": new.by_guest or bool(parent and parent["by_guest"]),
+            "family": parent and parent.family,
+            "by_guest": new.by_guest or bool(parent and parent.by_guest),
             "fingerprint": fingerprint,
             "submitted": time.time(),
-            "filename": _title(files),
+            "filename": f"{first} and {len(others):,} more" if others else first,
             "options": options,
-            "origin": origin,
+            "origin": origin and json.dumps(origin),
         }
         with db:
             query = f"INSERT INTO analyses ({', '.join(values)}) VALUES (:{', :'.join(values)})"
@@ -211,24 +200,15 @@ class Store:
             db.execute("UPDATE analyses SET family = number WHERE number = ? AND family IS NULL", (number,))
             db.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", [(number, *file) for file in files])
         self._upload_bytes += sum(file.size for file in added)
-        return ticket, _record(db, db.execute("SELECT * FROM analyses WHERE number = ?", (number,)).fetchone())
+        return ticket, _records(db, "number = ?", number)[0]
 
-    def _inherited(self, new: Submission) -> tuple[sqlite3.Row | None, list[StoredFile]]:
-        if not new.parent:
-            return None, []
-        parent = _row(self._writer, new.parent)
-        if parent is None:
-            raise no_such_analysis()
-        kept = [file for file in _files(self._writer, parent["number"]) if file.role in new.kept_roles]
+    def _inherited(self, new: Submission) -> tuple[Record, list[StoredFile]]:
+        if not (found := _records(self._writer, "id = ?", new.parent)):
+            raise ProblemError(404, NO_SUCH_ANALYSIS)
+        kept = [file for file in found[0].files if file.role in new.kept_roles]
         if "data" in new.kept_roles and not (kept and all((self.folder.uploads / file.name).exists() for file in kept)):
             raise ProblemError(410, UPLOAD_GONE)
-        return parent, kept
-
-    @_writes
-    def count_start(self, id: str) -> None:
-        # A full disk must not stop work that was accepted.
-        with suppress(sqlite3.OperationalError), self._writer as db:
-            db.execute("UPDATE analyses SET starts = starts + 1 WHERE id = ?", (id,))
+        return found[0], kept
 
     @_writes
     def finish(self, record: Record, parts: Mapping[str, bytes]) -> None:
@@ -251,47 +231,40 @@ class Store:
     @_writes
     def delete(self, id: str, with_family: bool = False) -> list[str]:
         """Returns the ids that are gone. A guest's family is what that guest made."""
-        row = _row(self._writer, id)
-        if row is None:
-            return []
-        rows = [row]
-        if with_family:
-            rows = self._writer.execute("SELECT * FROM analyses WHERE family = ?", (row["family"],)).fetchall()
-            if row["by_guest"]:
-                rows = [kin for kin in rows if kin["by_guest"] and kin["browser_hash"] == row["browser_hash"]]
-        self._erase([kin["number"] for kin in rows])
-        return [kin["id"] for kin in rows]
+        kin = "NOT own.by_guest OR (kin.by_guest AND kin.browser_hash IS own.browser_hash)"
+        query = "SELECT kin.number, kin.id FROM analyses AS own JOIN analyses AS kin USING (family) WHERE own.id = ?"
+        gone = dict(self._writer.execute(f"{query} AND ({kin if with_family else 'kin.id = own.id'})", [id]).fetchall())
+        if gone:
+            self._erase(list(gone))
+        return list(gone.values())
 
     @_writes
     def expire(self, finished_before: float, failed_uploads_before: float) -> None:
         """Erase finished analyses, and the uploads of failed ones, that were submitted before these times."""
-        self._erase(self._numbers(f"submitted < ? AND NOT ({UNFINISHED})", finished_before))
-        with_files = "EXISTS (SELECT 1 FROM files WHERE analysis = number)"
-        failed = self._numbers(f"submitted < ? AND problem IS NOT NULL AND {with_files}", failed_uploads_before)
-        self._erase(failed, keep_rows=True)
+        self._erase(self._older(finished_before, f"NOT ({UNFINISHED})"))
+        with_files = "problem IS NOT NULL AND EXISTS (SELECT 1 FROM files WHERE analysis = number)"
+        self._erase(self._older(failed_uploads_before, with_files), keep_rows=True)
 
-    def _numbers(self, where: str, *values: object) -> list[int]:
-        return [row[0] for row in self._writer.execute(f"SELECT number FROM analyses WHERE {where}", values)]
+    def _older(self, moment: float, where: str) -> list[int]:
+        rows = self._writer.execute(f"SELECT number FROM analyses WHERE submitted < ? AND {where}", (moment,))
+        return [number for (number,) in rows]
 
     def _erase(self, numbers: list[int], keep_rows: bool = False) -> None:
         """The rows go at once, and then what is large, in steps that need little free disk."""
-        chosen = (json.dumps(numbers),)
-        sizes = dict(
-            self._writer.execute(
-                f"SELECT name, size FROM files AS own WHERE analysis {AMONG}"
-                f" AND NOT EXISTS (SELECT 1 FROM files WHERE name = own.name AND NOT analysis {AMONG})",
-                chosen * 2,
-            ).fetchall()
-        )
+        db, chosen = self._writer, (json.dumps(numbers),)
+        is_shared = f"EXISTS (SELECT 1 FROM files WHERE name = own.name AND NOT analysis {AMONG})"
+        query = f"SELECT name, size FROM files AS own WHERE analysis {AMONG} AND NOT {is_shared}"
+        sizes = dict(db.execute(query, chosen * 2).fetchall())
 
         def drop_rows() -> None:
-            with self._writer as db:
+            with db:
                 db.execute(f"DELETE FROM files WHERE analysis {AMONG}", chosen)
                 db.execute("INSERT OR IGNORE INTO erasing SELECT value FROM json_each(?)", chosen)
                 if not keep_rows:
                     db.execute(f"DELETE FROM analyses WHERE number {AMONG}", chosen)
 
-        with self._room_to_erase():
+        self.folder.make_room(ROOM_TO_ERASE * PIECE_BYTES)
+        try:
             try:
                 drop_rows()
             except sqlite3.OperationalError:
@@ -303,6 +276,8 @@ class Store:
             # What cannot be done now is left to the next sweep.
             with suppress(sqlite3.OperationalError):
                 self._erase_parts()
+        finally:
+            self.folder.fill_reserve()
 
     def _erase_parts(self) -> None:
         db = self._writer
@@ -319,57 +294,21 @@ class Store:
         # The write-ahead log still holds what was erased.
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    @contextmanager
-    def _room_to_erase(self) -> Iterator[None]:
-        if self.folder.free_bytes() < ROOM_TO_ERASE * PIECE_BYTES:
-            self.folder.release_reserve()
-        try:
-            yield
-        finally:
-            self.folder.fill_reserve()
-
     def _reader(self) -> closing[sqlite3.Connection]:
         return closing(connect(self.folder.path / STORE_NAME))
 
 
-def _hash(key: str) -> bytes:
-    return hashlib.sha256(key.encode(errors="backslashreplace")).digest()
-
-
-def _fits(key: str, stored: bytes | None) -> bool:
-    return bool(key and stored and hmac.compare_digest(stored, _hash(key)))
-
-
-def _title(files: Sequence[StoredFile]) -> str:
-    first, *others = [file.filename for file in files if file.role == "data"]
-    return f"{first} and {len(others):,} more" if others else first
-
-
-def _row(db: sqlite3.Connection, id: str) -> sqlite3.Row | None:
-    row: sqlite3.Row | None = db.execute("SELECT * FROM analyses WHERE id = ?", (id,)).fetchone()
-    return row
-
-
-def _files(db: sqlite3.Connection, number: int) -> tuple[StoredFile, ...]:
-    query = f"SELECT {', '.join(StoredFile._fields)} FROM files WHERE analysis = ? ORDER BY rowid"
-    return tuple(StoredFile(*row) for row in db.execute(query, (number,)))
+def _records(db: sqlite3.Connection, where: str, *values: object) -> list[Record]:
+    return [_record(db, row) for row in db.execute(f"SELECT * FROM analyses WHERE {where}", values)]
 
 
 def _record(db: sqlite3.Connection, row: sqlite3.Row) -> Record:
-    problem = Problem.model_validate_json(row["problem"]) if row["problem"] else None
-    return Record(
-        id=row["id"],
-        number=row["number"],
-        status="done" if row["result_bytes"] else "failed" if problem else "queued",
-        progress=Progress(done=row["tasks"] if row["result_bytes"] else 0, total=row["tasks"]),
-        options=Options.model_validate_json(row["options"]),
-        filename=row["filename"],
-        submitted=row["submitted"],
-        files=_files(db, row["number"]),
-        origin=Origin(*json.loads(row["origin"])[:4]) if row["origin"] else None,
-        starts=row["starts"],
-        result_bytes=row["result_bytes"] or 0,
-        sample_count=row["sample_count"],
-        split_by=row["split_by"],
-        problem=problem,
-    )
+    query = f"SELECT {', '.join(StoredFile._fields)} FROM files WHERE analysis = ? ORDER BY rowid"
+    derived = {
+        "status": "done" if row["result_bytes"] else "failed" if row["problem"] else "queued",
+        "progress": Progress(done=row["tasks"] if row["result_bytes"] else 0, total=row["tasks"]),
+        "files": [tuple(file) for file in db.execute(query, (row["number"],))],
+        "origin": row["origin"] and json.loads(row["origin"])[:4],
+        "result_bytes": row["result_bytes"] or 0,
+    }
+    return RECORD.validate_python(dict(row) | derived)

@@ -9,6 +9,7 @@ import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,12 +18,12 @@ from pydantic_core import to_json
 
 from unseen.analysis import pipeline
 from unseen.analysis.options import Options
-from unseen.analysis.results import Result
+from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.sharing import shared, shows_less
 from unseen.errors import InputError
 from unseen.garbage import collecting_seldom
 from unseen.jobs import parts
-from unseen.jobs.parts import FIGURES, OWN, POOL, Parts
+from unseen.jobs.parts import FIGURES, OUTLINE, OWN, POOL, Parts
 from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Origin, StoredFile
 from unseen.limits import MEGABYTE, Limits
 from unseen.readers.inputs import Inputs, Source
@@ -31,11 +32,14 @@ from unseen.report import files, pictures, views
 from unseen.report.compose import main_page, sample_page
 from unseen.report.html import Site
 from unseen.report.notes import worded
-from unseen.report.page import View
+from unseen.report.page import Page, View
 from unseen.report.result_page import page_html
 from unseen.report.table import Table
 
 T = TypeVar("T")
+# Pages by whether they are the owner's alone, by their keys, and by the one table that has all its rows.
+# None for the table stands for the page's figures alone.
+Composed = dict[tuple[bool, str, str | None], bytes]
 
 EXAMPLE = '{"counts": [5, 3, 1, 1]}'
 # A result with more JSON than this is slow to load, so its downloads are made while it is at hand, and stored.
@@ -46,7 +50,7 @@ log = logging.getLogger(__name__)
 
 class Split(NamedTuple):
     parts: dict[str, bytes]
-    composed: Parts
+    composed: Composed
     result_bytes: int
     sample_count: int
 
@@ -93,16 +97,11 @@ def read(
     if origin:
         views.name_origin(work.draft.result, origin.sample, origin.filename)
     preview = parts.pack_preview(work.draft.result.input.preview)
-    return Prepared(_packed(work.draft), [_packed(task) for task in work.tasks], preview)
+    return Prepared(packed(work.draft), [packed(task) for task in work.tasks], preview)
 
 
 def compute(task: bytes) -> bytes:
-    return _packed(_unpacked(task)())
-
-
-def failure(reason: str) -> bytes:
-    """What stands in for the outcome of a task that gave none."""
-    return _packed(pipeline.Failure(reason))
+    return packed(_unpacked(task)())
 
 
 @collecting_seldom()
@@ -124,11 +123,12 @@ def split(result: Result) -> Split:
     stored, size = {}, 0
     for name, value in parts.values(result, link):
         stored[name], size = parts.pack(text := to_json(value)), size + len(text)
-    composed: Parts = {}
+    composed: Composed = {}
     try:
         composed = compose(result)
-        for name in {FIGURES, OWN + FIGURES} & composed.keys():
-            stored[name] = parts.pack(to_json(list(pictures.titles(_unpacked(composed[name])))))
+        for is_own, name in ((False, FIGURES), (True, OWN + FIGURES)):
+            if gallery := composed.get((is_own, "", None)):
+                stored[name] = parts.pack(to_json(list(pictures.titles(_unpacked(gallery)))))
         if size > STORED_FILES_BYTES:
             stored |= dict(_files(result, link))
     except Exception:
@@ -139,27 +139,25 @@ def split(result: Result) -> Split:
 
 def _files(result: Result, link: Result) -> Iterator[tuple[str, bytes]]:
     for path in files.paths(link):
-        yield parts.file_part(path), parts.pack_blocks(files.blocks(link, path))
+        yield parts.FILE + path, parts.pack_blocks(files.blocks(link, path))
     for path in files.paths(result, with_input=True) if shows_less(result, link) else ():
-        yield OWN + parts.file_part(path), parts.pack_blocks(files.blocks(result, path))
+        yield OWN + parts.FILE + path, parts.pack_blocks(files.blocks(result, path))
 
 
-def page_part(key: str, table: str = "") -> str:
-    """A composed page, in which the named table alone has all its rows."""
-    return f"page/{key}/{table}"
-
-
-def compose(result: Result) -> Parts:
+def compose(result: Result) -> Composed:
     """The pages and figures that depend on every sample, for a link and for the owner."""
     link, composed = shared(result), {}
-    for whose, shown in {"": link, **({OWN: result} if shows_less(result, link) else {})}.items():
-        composed[whose + FIGURES] = _packed(pictures.gallery(main := main_page(shown), shown))
-        for page in [main, *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
+    for shown in [link, result] if shows_less(result, link) else [link]:
+        for page in [main_page(shown), *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
             page = page.with_tables(_filled)
             long = [each.name for each in page.exhibits() if isinstance(each, Table) and each.shortened() is not each]
-            for table in ["", *long]:
-                composed[whose + page_part(page.key, table)] = parts.pack(cloudpickle.dumps(page.shortened(table)))
+            for table in [None, "", *long]:
+                composed[shown is result, page.key, table] = parts.pack(cloudpickle.dumps(_cut(page, shown, table)))
     return composed
+
+
+def _cut(page: Page, result: Result, table: str | None) -> Page:
+    return pictures.gallery(page, result) if table is None else page.shortened(table)
 
 
 def _filled(table: Table) -> Table:
@@ -167,30 +165,35 @@ def _filled(table: Table) -> Table:
     return replace(table, columns=[column._replace(of=None) for column in table.columns])
 
 
-def with_page(
-    stored: Parts, composed: bytes | None, key: str, table: str, function: Callable[..., T], *args: object
-) -> T | None:
-    outline, sample = parts.outline(stored), parts.sample(stored, key)
-    page = _unpacked(composed) if composed else sample and sample_page(outline, key, sample).shortened(table)
-    return function(page, outline, *args) if page else None
+def with_page(stored: Parts, composed: bytes | None, key: str, table: str | None, use: Callable[..., T]) -> T | None:
+    outline, sample = _opened(stored)
+    page = _unpacked(composed) if composed else sample and _cut(sample_page(outline, key, sample), outline, table)
+    return use(page, outline) if page else None
 
 
-def with_sample(stored: Parts, keys: Sequence[str], function: Callable[..., T], *args: object) -> T:
-    """For the first of these samples that there is."""
-    return function(parts.outline(stored), next(filter(None, (parts.sample(stored, key) for key in keys))), *args)
+def with_sample(stored: Parts, use: Callable[..., T]) -> T:
+    return use(*_opened(stored))
+
+
+def _opened(stored: Parts) -> tuple[Result, SampleResult | None]:
+    """The outline, and the first sample among the other parts."""
+    sample = next(filter(None, (parts.value(stored, name) for name in stored if name != OUTLINE)), None)
+    return Result.model_validate(parts.value(stored, OUTLINE)), sample and SampleResult.model_validate(sample)
 
 
 @collecting_seldom()
-def with_result(stored: Parts, function: Callable[..., T], *args: object) -> T:
-    return function(parts.whole(stored), *args)
+def with_result(stored: Parts, use: Callable[[Result], T]) -> T:
+    return use(parts.whole(stored))
 
 
 def warm_up() -> None:
     """Run, store and render an analysis, so that a worker's first user waits for no import and no template."""
-    with_page(split(pipeline.warm_up()).parts, None, "1", "", page_html, 1, View(), Site())
+    with_page(
+        split(pipeline.warm_up()).parts, None, "1", "", partial(page_html, sample_count=1, view=View(), site=Site())
+    )
 
 
-def _packed(value: object) -> bytes:
+def packed(value: object) -> bytes:
     return parts.pack(pickle.dumps(value))
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from unseen.errors import InputError
 from unseen.jobs.logs import configure_logging
+from unseen.settings import Settings
 
 Task = Callable[..., Any]
 REPLY_LENGTH = struct.Struct("!Q")
@@ -33,16 +34,14 @@ class WorkerLost(Exception):
     """The worker ended while it held the task."""
 
 
-class OverLimit(Exception):
-    """The worker was ended because its task passed the limit that this setting sets."""
-
-    def __init__(self, setting: str) -> None:
-        self.setting = setting
+def over_limit(settings: Settings, name: str) -> TaskFailed:
+    return TaskFailed(f"it ran past this server's limit ({settings.cite(name)})")
 
 
-def loss_after(began: float, seconds: float) -> Exception:
-    """Why a worker is gone that was given a task at this time, with so long to finish it."""
-    return OverLimit("max_task_seconds") if time.monotonic() - began >= seconds else WorkerLost()
+def loss_after(began: float, settings: Settings) -> Exception:
+    """Why a worker is gone that was given a task at this time."""
+    overran = time.monotonic() - began >= settings.max_task_seconds
+    return over_limit(settings, "max_task_seconds") if overran else WorkerLost()
 
 
 def attempt(task: Task, seconds: float) -> bytes:

@@ -58,11 +58,12 @@ class Form:
         return cls({name: field_values(value) for name, value in given.items()})
 
     @classmethod
-    def refused(cls, typed: Mapping[str, Sequence[str]], detail: str, error: Exception | None = None) -> Self:
+    def refused(cls, typed: Mapping[str, Sequence[str]], error: Exception) -> Self:
         """The form as it was sent, with each fault at the field that it names."""
         if isinstance(error, OptionError):
             others = [f"{label(name)}: {fault}" for name, fault in error.faults.items() if name not in typed]
             return cls(typed, {name: fault for name, fault in error.faults.items() if name in typed}, " ".join(others))
+        detail = str(error)
         for match in NAMED_OPTION.finditer(detail):
             if any(typed.get(name := match[1] or match[2], ())):
                 return cls(typed, {name: labelled(detail)})

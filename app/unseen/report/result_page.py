@@ -132,7 +132,7 @@ def asked(view: View, result: Result, page: Page) -> tuple[Questions, Form]:
     except OptionError as error:
         # The form stays in the effort that it was filled in for.
         effort = {name: text for name, text in view.typed.items() if name == "effort" and name not in error.faults}
-        return plans.later_questions(result, page.planned, effort), Form.refused(form.values, error.detail, error)
+        return plans.later_questions(result, page.planned, effort), Form.refused(form.values, error)
 
 
 def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tuple[PlannerForm | None, Form]:
@@ -147,7 +147,7 @@ def _planner(page: Page, result: Result, questions: Questions, form: Form) -> tu
     except InputError as error:
         effort = questions.effort if questions.effort in efforts else leading
         planner = PlannerForm(efforts, effort, plans.askable(page.planned, effort))
-        return planner, Form.refused(form.values, error.detail, error)
+        return planner, Form.refused(form.values, error)
     replies = next_samples.replies(page.group_fits, result.options.group_by, plan)
     return PlannerForm(
         efforts, plan.effort, plans.askable(page.planned, plan.effort), replies, [*plans.wait(plan), plan.warning]

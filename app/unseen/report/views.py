@@ -52,18 +52,12 @@ def exhibit_csv(page: Page, result: Result, name: str, view: View) -> bytes | No
     return next((to_csv(exhibit.rows()) for exhibit in page.exhibits() if exhibit.name == name), None)
 
 
-def figure_titles(page: Page, result: Result) -> dict[str, str]:
-    return pictures.titles(_gallery(page, result))
+def figure_titles(gallery: Page, result: Result) -> dict[str, str]:
+    return pictures.titles(gallery)
 
 
-def figure_file(page: Page, result: Result, name: str, format: pictures.Format) -> bytes | None:
-    gallery = _gallery(page, result)
+def figure_file(gallery: Page, result: Result, name: str, format: pictures.Format) -> bytes | None:
     return pictures.file(gallery, name, format) if name in pictures.titles(gallery) else None
-
-
-def _gallery(page: Page, result: Result) -> Page:
-    """That of a whole result needs every sample, so it comes composed."""
-    return pictures.gallery(page, result) if page.key else page
 
 
 def file_of(result: Result, path: str, asked: dict[str, Any]) -> bytes | None:

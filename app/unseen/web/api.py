@@ -1,32 +1,28 @@
 """The JSON API."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
 
 from unseen.analysis.forecast.result import Plan
 from unseen.analysis.options import Options, Questions, check_limits, parse_options
 from unseen.analysis.shape.result import TreePrediction
+from unseen.jobs.parts import FIGURES
 from unseen.jobs.problems import RETRY_SOON, ProblemError
-from unseen.jobs.records import Keys, Ticket
+from unseen.jobs.records import Keys, Record, Ticket
 from unseen.jobs.service import Service
-from unseen.limits import MAX_ITEMS
+from unseen.limits import MAX_ITEMS, MEGABYTE
+from unseen.report.pictures import FORMATS
 from unseen.report.plans import answered
 from unseen.report.tree import predict_tree
-from unseen.web.dependencies import TheService, link
-from unseen.web.documents import (
-    ANY_REQUEST,
-    CHANGES_BODY,
-    SUBMISSION_BODY,
-    Finished,
-    Health,
-    Unfinished,
-    document_response,
-    problems,
-)
-from unseen.web.forms import JSON, MULTIPART, URLENCODED, media_type, read_changes, read_form, read_json
+from unseen.web.documents import ANY_REQUEST, CHANGES_BODY, SUBMISSION_BODY, Finished, Health, Unfinished, problems
+from unseen.web.forms import JSON, MULTIPART, URLENCODED, json_body, media_type, read_changes, read_form
 from unseen.web.problems import problem_response
+from unseen.web.visitor import TheService, link
 
 ANALYSES = "/api/v1/analyses"
 LOCATION = {"Location": {"description": "The analysis's address.", "schema": {"type": "string"}}}
@@ -48,8 +44,7 @@ health_router = APIRouter(tags=["Service"])
 async def submit(request: Request, service: TheService, wait: Wait = 30) -> Response:
     """Analyse a file or counts. The analysis is on disk before the reply, and survives a restart."""
     if media_type(request) == JSON:
-        body = await read_json(request)
-        with body.file:
+        async with json_body(request) as body:
             options, metadata = await service.read_request(body, with_data=True)
             ticket = await service.submit([body, *metadata], parse_options(options))
     else:
@@ -65,14 +60,13 @@ async def submit(request: Request, service: TheService, wait: Wait = 30) -> Resp
 )
 async def read(id: str, request: Request, service: TheService, key: Key = "", wait: Wait = 0) -> Response:
     """The result, the progress so far, or the reason for a failure. Without the key, only what the analysis used."""
-    record = await service.wait(id, wait, Keys(analysis=key))
-    return await document_response(service.results, record, link(request, f"{ANALYSES}/{id}"))
+    return await _document(request, service, await service.wait(id, wait, Keys(analysis=key)))
 
 
 @router.delete(ANALYSES + "/{id}", status_code=204, response_description="Erased.", responses=problems(404, 507))
 async def delete(id: str, service: TheService, key: Key = "") -> None:
     """Stop the analysis if it is running, and erase it."""
-    await service.discard(id, Keys(analysis=key))
+    await service.erase(id, Keys(analysis=key))
 
 
 @router.post(
@@ -83,8 +77,7 @@ async def rerun(id: str, request: Request, service: TheService, key: Key = "", w
     if media_type(request) in (MULTIPART, URLENCODED):
         changes, uploads = await read_changes(request)
     else:
-        body = await read_json(request)
-        with body.file:
+        async with json_body(request) as body:
             changes, uploads = await service.read_request(body, with_data=False) if body.size else ({}, [])
     ticket = await service.rerun(id, Keys(analysis=key), changes, uploads)
     return await _accepted(request, service, ticket, wait)
@@ -100,11 +93,27 @@ async def health(service: TheService) -> Health:
 
 async def _accepted(request: Request, service: Service, ticket: Ticket, wait: float) -> Response:
     record = await service.wait(ticket.id, wait, Keys(analysis=ticket.key))
-    address = link(request, f"{ANALYSES}/{ticket.id}")
     if record.problem:
-        problem = record.problem.model_copy(update={"id": ticket.id, "delete_key": ticket.key})
-        return problem_response(problem, {"Location": address})
-    return await document_response(service.results, record, address, ticket.key)
+        response = problem_response(record.problem.model_copy(update={"id": ticket.id, "delete_key": ticket.key}))
+    else:
+        response = await _document(request, service, record, delete_key=ticket.key)
+        response.status_code = 201 if record.status == "done" else 202
+    response.headers["Location"] = link(request, f"{ANALYSES}/{ticket.id}")
+    return response
+
+
+async def _document(request: Request, service: Service, record: Record, **more: str) -> Response:
+    """A Finished or an Unfinished."""
+    envelope: dict[str, object] = {"id": record.id, "status": record.status, "progress": record.progress, **more}
+    if record.status != "done":
+        return Response(to_json({**envelope, "options": record.options, "problem": record.problem}), media_type=JSON)
+    record, address = await service.results.current(record), link(request, f"{ANALYSES}/{record.id}/figures")
+    names = await service.results.value(record, FIGURES) or ()
+    envelope["figures"] = {name: {each: f"{address}/{name}.{each}" for each in FORMATS} for name in names}
+    blocks = service.results.document(record, envelope)
+    if record.result_bytes > MEGABYTE:
+        return StreamingResponse(blocks, media_type=JSON)
+    return Response(b"".join([block async for block in blocks]), media_type=JSON)
 
 
 class PlanQuery(Questions):
@@ -125,7 +134,9 @@ class TreeQuery(BaseModel):
 async def plan(id: str, query: Annotated[PlanQuery, Query()], service: TheService) -> Plan:
     """How much more to sample, from the stored forecast."""
     questions = Questions(**query.model_dump(exclude={"sample"}))
-    return await service.results.of_sample(await service.get(id), query.sample, answered, questions)
+    record = await service.results.current(await service.get(id))
+    key = await service.results.key_of(record, query.sample)
+    return await service.results.of_sample(record, key, partial(answered, questions=questions))
 
 
 @questions_router.get("/api/v1/tree", response_description="The prediction.")

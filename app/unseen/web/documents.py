@@ -5,20 +5,15 @@ import re
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, Response
-from fastapi.responses import StreamingResponse
+from fastapi import FastAPI
 from pydantic import BaseModel, Field, JsonValue
 from pydantic.json_schema import models_json_schema
-from pydantic_core import to_json
 
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
-from unseen.jobs.parts import FIGURES
 from unseen.jobs.problems import Problem
-from unseen.jobs.records import Progress, Record, Status
-from unseen.jobs.results import Results
-from unseen.limits import MEGABYTE
-from unseen.report.pictures import FORMATS, Format
+from unseen.jobs.records import Progress, Status
+from unseen.report.pictures import Format
 from unseen.web.forms import JSON, MULTIPART, URLENCODED
 from unseen.web.problems import PROBLEM_JSON
 
@@ -61,22 +56,18 @@ def _file(description: str) -> Any:
     return Field(default=b"", description=description, json_schema_extra={"format": "binary"})
 
 
-class _Additions(BaseModel):
+class FormChanges(Options):
+    """The options to change, and files to add. A blank field puts an option back to its default."""
+
     metadata: bytes = _file("A table with one row a sample.")
     taxonomy: bytes = _file("A table that gives each category its lineage.")
 
 
-class FormChanges(Options, _Additions):
-    """The options to change, and files to add. A blank field puts an option back to its default."""
+class FormRequest(FormChanges):
+    """`file` or `text`, and options. A blank field is unset. For a list, repeat the field."""
 
-
-class _Data(BaseModel):
     file: bytes = _file("The file to read. Repeat the field for several files, each of them a sample.")
     text: str = Field(default="", description="Or the text of one.")
-
-
-class FormRequest(Options, _Additions, _Data):
-    """`file` or `text`, and options. A blank field is unset. For a list, repeat the field."""
 
 
 class _Envelope(BaseModel):
@@ -107,24 +98,6 @@ class Unfinished(_Envelope):
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
     workers: int = Field(description="Tasks that can run at once.")
-
-
-async def document_response(results: Results, record: Record, address: str, key: str = "") -> Response:
-    """A Finished or an Unfinished. `address` is the analysis's own, and `key` is given when it is new."""
-    status, headers = (201 if record.status == "done" else 202, {"Location": address}) if key else (200, None)
-    envelope: dict[str, object] = {"id": record.id, "status": record.status, "progress": record.progress}
-    envelope |= {"delete_key": key} if key else {}
-    if record.status != "done":
-        return Response(
-            to_json({**envelope, "options": record.options, "problem": record.problem}), status, headers, JSON
-        )
-    record = await results.current(record)
-    names = await results.value(record, FIGURES) or ()
-    envelope["figures"] = {name: {each: f"{address}/figures/{name}.{each}" for each in FORMATS} for name in names}
-    blocks = results.document(record, envelope)
-    if record.result_bytes > MEGABYTE:
-        return StreamingResponse(blocks, status, headers, JSON)
-    return Response(b"".join([block async for block in blocks]), status, headers, JSON)
 
 
 def _content(model: type, *media_types: str, **more: Any) -> dict[str, Any]:

@@ -1,33 +1,57 @@
-"""A result as files, for a browser and for the API alike."""
+"""A result as files, whole or a figure at a time, for a browser and for the API alike."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Any, NamedTuple
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from unseen.analysis.options import Questions, parse_options
 from unseen.jobs.parts import BLOCK_BYTES
-from unseen.jobs.problems import no_such_part
+from unseen.jobs.problems import NO_SUCH_PART, ProblemError
 from unseen.jobs.records import Keys, Record
 from unseen.jobs.results import Results
 from unseen.jobs.service import Service
 from unseen.report import files, tidy, views
 from unseen.report.page import View
+from unseen.report.pictures import Format
 from unseen.web.api import ANALYSES, Key
-from unseen.web.dependencies import TheService
 from unseen.web.documents import ANY_REQUEST, problems
-from unseen.web.visitor import PageRoute, keys_of
+from unseen.web.visitor import PageRoute, TheService, keys_of
+
+Content = bytes | Iterator[bytes] | AsyncIterator[bytes]
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+MEDIA_TYPES = {
+    "json": "application/json",
+    "html": "text/html",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "pdf": "application/pdf",
+}
 
 page_router = APIRouter(include_in_schema=False, route_class=PageRoute)
 api_router = APIRouter(tags=["Downloads"], responses=ANY_REQUEST | problems(404, 409, 503))
+figures_router = APIRouter(tags=["Figures"], responses=api_router.responses)
+
+
+async def _by_key(id: str, service: TheService, key: Key = "") -> Record:
+    return await service.results.current(await service.get(id, Keys(analysis=key)))
+
+
+async def _by_cookie(id: str, request: Request, service: TheService) -> Record:
+    return await service.results.current(await service.get(id, keys_of(request)))
+
+
+ByKey = Annotated[Record, Depends(_by_key)]
+ByCookie = Annotated[Record, Depends(_by_cookie)]
 Asked = Annotated[Questions, Query()]
+Sample = Annotated[str | None, Query(description="A sample's name, or (pooled). By default, the whole result.")]
 
 
 class Download(NamedTuple):
@@ -50,31 +74,49 @@ WHOLE_FILES = (
 )
 
 
+@figures_router.get(ANALYSES + "/{id}/figures", response_description="Each figure's name, with its title.")
+async def figures(record: ByKey, service: TheService, sample: Sample = None) -> dict[str, str]:
+    """The figures of a result, or of one of its samples."""
+    key = await service.results.key_of(record, sample)
+    return await service.results.of_page(record, key, None, views.figure_titles)
+
+
+@figures_router.get(
+    ANALYSES + "/{id}/figures/{name}.{format}",
+    response_class=Response,
+    responses={200: {"description": "The file.", "content": {each: {} for each in MEDIA_TYPES.values()}}}
+    | problems(501),
+)
+async def figure(record: ByKey, name: str, format: Format, service: TheService, sample: Sample = None) -> Response:
+    """One figure: Plotly's JSON, a page that opens offline, or an image 180 mm wide."""
+    key = await service.results.key_of(record, sample)
+    content = await service.results.of_page(record, key, None, partial(views.figure_file, name=name, format=format))
+    if format == "json":
+        return Response(content, media_type=MEDIA_TYPES[format])
+    return _attachment(content, f"{name}.{format}", MEDIA_TYPES[format])
+
+
 @page_router.get("/analyses/{id}/csv/{name}.csv")
 @page_router.get("/analyses/{id}/samples/{sample}/csv/{name}.csv")
-async def exhibit_csv(id: str, name: str, request: Request, service: TheService) -> Response:
+async def exhibit_csv(record: ByCookie, name: str, request: Request, service: TheService) -> Response:
     """The numbers of one figure or table of a page."""
-    record, sample = await service.get(id, keys_of(request)), request.path_params.get("sample", "")
-    content = await service.results.of_page(
-        record, sample, name, views.exhibit_csv, name, View.of(request.query_params)
-    )
-    return _attachment(await asyncio.to_thread(_parked, content, service.settings.data_dir), TABLE, name)
+    make = partial(views.exhibit_csv, name=name, view=View.of(request.query_params))
+    content = await service.results.of_page(record, request.path_params.get("sample", ""), name, make)
+    return _attachment(await asyncio.to_thread(_parked, content, service.settings.data_dir), f"{name}.csv", "text/csv")
 
 
 def _add_routes(download: Download) -> None:
     """The planner's questions in the query are answered in the file."""
 
-    async def from_page(id: str, request: Request, service: TheService) -> Response:
+    async def from_page(record: ByCookie, request: Request, service: TheService) -> Response:
         typed, name = View.of(request.query_params).typed, request.path_params.get("name", "")
-        asked = parse_options(typed).model_dump(include=set(typed))
-        return await _download(download, name, service, await service.get(id, keys_of(request)), asked)
+        return await _download(download, name, service, record, parse_options(typed).model_dump(include=set(typed)))
 
-    async def named_file(id: str, name: str, questions: Asked, service: TheService, key: Key = "") -> Response:
-        record = await service.get(id, Keys(analysis=key))
+    async def named_file(record: ByKey, name: str, questions: Asked, service: TheService) -> Response:
         return await _download(download, name, service, record, questions.model_dump(exclude_defaults=True))
 
-    async def whole_file(id: str, questions: Asked, service: TheService, key: Key = "") -> Response:
-        return await named_file(id, "", questions, service, key)
+    async def whole_file(record: ByKey, questions: Asked, service: TheService) -> Response:
+        return await named_file(record, "", questions, service)
 
     page_router.get(f"/analyses/{{id}}/{download.path}")(from_page)
     api_router.get(
@@ -92,16 +134,16 @@ for _each in (*WHOLE_FILES, TABLE):
 
 async def _download(download: Download, name: str, service: Service, record: Record, asked: dict[str, Any]) -> Response:
     results, path = service.results, download.path.format(name=name)
-    record = await results.current(record)
-    if not asked and (stored := await asyncio.to_thread(_stored, results, record, path)):
-        return _attachment(stored, download, name)
-    made = await results.of_whole(record, views.file_of, path, asked)
-    if made is None:
-        raise no_such_part()
-    return _attachment(await asyncio.to_thread(_parked, made, service.settings.data_dir), download, name)
+    content: Content | None = None if asked else await asyncio.to_thread(_stored, results, record, path)
+    if content is None:
+        made = await results.of_whole(record, partial(views.file_of, path=path, asked=asked))
+        if made is None:
+            raise ProblemError(404, NO_SUCH_PART)
+        content = await asyncio.to_thread(_parked, made, service.settings.data_dir)
+    return _attachment(content, download.filename.format(name=name), download.media_type)
 
 
-def _stored(results: Results, record: Record, path: str) -> Iterator[bytes] | AsyncIterator[bytes] | None:
+def _stored(results: Results, record: Record, path: str) -> Content | None:
     if path == "result.json":
         return results.document(record, {})
     if path != "tables.zip":
@@ -112,12 +154,12 @@ def _stored(results: Results, record: Record, path: str) -> Iterator[bytes] | As
     return files.zipped((name, blocks) for name, blocks in tables if blocks)
 
 
-def _attachment(content: bytes | Iterator[bytes] | AsyncIterator[bytes], download: Download, name: str) -> Response:
-    # Only the name of one of our own tables gets this far.
-    headers = {"Content-Disposition": f'attachment; filename="{download.filename.format(name=name)}"'}
+def _attachment(content: Content, filename: str, media_type: str) -> Response:
+    # Only the name of one of our own tables or figures gets this far.
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
     if isinstance(content, bytes):
-        return Response(content, headers=headers, media_type=download.media_type)
-    return StreamingResponse(content, headers=headers, media_type=download.media_type)
+        return Response(content, headers=headers, media_type=media_type)
+    return StreamingResponse(content, headers=headers, media_type=media_type)
 
 
 def _parked(content: bytes, folder: Path) -> bytes | Iterator[bytes]:

@@ -4,8 +4,9 @@ import asyncio
 import io
 import re
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import Request
@@ -35,7 +36,7 @@ def media_type(request: Request) -> str:
 
 async def read_form(request: Request) -> tuple[list[Upload], Options]:
     """From a form with one `file` or several, or pasted `text`; any `metadata` and `taxonomy`; and options."""
-    form = await _fields(request)
+    form = request.state.form = await _fields(request)
     options = parse_options(_options(form))
     uploads, text = _files(form), str(form.get("text", ""))
     has_data = any(upload.role == "data" for upload in uploads)
@@ -48,15 +49,20 @@ async def read_form(request: Request) -> tuple[list[Upload], Options]:
     return _within_limit(request, uploads), options
 
 
-async def read_json(request: Request) -> Upload:
-    return _within_limit(request, [Upload(await _spool(request.stream()), kind="request")])[0]
+@asynccontextmanager
+async def json_body(request: Request) -> AsyncIterator[Upload]:
+    with SpooledTemporaryFile(max_size=MEGABYTE) as file:
+        spool = UploadFile(file)  # type: ignore[arg-type]
+        async for chunk in request.stream():
+            await spool.write(chunk)
+        yield _within_limit(request, [Upload(file, kind="request")])[0]
 
 
 async def read_changes(request: Request) -> tuple[dict[str, Any], list[Upload]]:
     """Options to change, where a blank field asks for the default, and any metadata or taxonomy to add."""
     if not media_type(request):
         return {}, []
-    form = await _fields(request)
+    form = request.state.form = await _fields(request)
     uploads = _files(form)
     if form.get("text") or any(upload.role == "data" for upload in uploads):
         raise InputError("The counts of an analysis cannot be replaced. Start a new analysis with them.")
@@ -64,7 +70,7 @@ async def read_changes(request: Request) -> tuple[dict[str, Any], list[Upload]]:
 
 
 def typed_fields(request: Request) -> dict[str, list[str]]:
-    """The fields as they were filled in, if the form got as far as being read."""
+    """The fields as they were filled in, if the form got as far as being read, to show it again when it is refused."""
     form = getattr(request.state, "form", FormData())
     return {
         name: [value if isinstance(value, str) else value.filename or "" for value in form.getlist(name)]
@@ -90,40 +96,38 @@ def _within_limit(request: Request, uploads: list[Upload]) -> list[Upload]:
 
 
 async def _fields(request: Request) -> FormData:
-    """Kept with the request, so that a page can show a refused form again as it was typed."""
-    form = request.state.form = await _parsed(request)
-    return form
-
-
-async def _parsed(request: Request) -> FormData:
-    settings = _settings(request)
-    most = settings.max_paste_mb * MEGABYTE
-    too_long = ProblemError(
-        413,
-        f"The pasted text is larger than this server's limit ({settings.cite('max_paste_mb')}). Upload it as a file.",
-    )
     if media_type(request) == URLENCODED:
-        body = await _small_body(request, most, too_long)
-        if body.startswith(b"{"):
-            raise ProblemError(415, f"This looks like JSON. Send it with the header Content-Type: {JSON}.")
-        try:
-            pairs = await asyncio.to_thread(
-                parse_qsl, body.decode(errors="replace"), keep_blank_values=True, max_num_fields=MOST_FIELDS
-            )
-        except ValueError:
-            raise ProblemError(400, f"The form has more than {MOST_FIELDS:,} fields. Send fewer.") from None
-        return FormData([*pairs])
+        return await _urlencoded(request)
     if media_type(request) != MULTIPART:
         raise ProblemError(415, f"Send the data as {MULTIPART} with a `file`, or as {JSON}.")
-    limits = {"max_files": MOST_FILES, "max_fields": MOST_FIELDS, "max_part_size": most}
+    most = _settings(request).max_paste_mb * MEGABYTE
+    parser = _Parser(
+        request.headers, request.stream(), max_files=MOST_FILES, max_fields=MOST_FIELDS, max_part_size=most
+    )
     try:
-        return await _Parser(request.headers, request.stream(), **limits).parse()
-    except FieldsTooLong:
-        raise too_long from None
+        return await parser.parse()
     except MultiPartException as error:
         if error.message.startswith("Too many files"):
             raise ProblemError(413, f"One upload may hold {MOST_FILES:,} files. Put more than that in a zip.") from None
         raise ProblemError(400, f"The form could not be read. {error.message} Send `file` and options.") from None
+
+
+async def _urlencoded(request: Request) -> FormData:
+    body, most = bytearray(), _settings(request).max_paste_mb * MEGABYTE
+    async for chunk in request.stream():
+        body += chunk
+        _check_pasted(len(body), most)
+    if body.startswith(b"{"):
+        raise ProblemError(415, f"This looks like JSON. Send it with the header Content-Type: {JSON}.")
+    if body.count(b"&") >= MOST_FIELDS:
+        raise ProblemError(400, f"The form has more than {MOST_FIELDS:,} fields. Send fewer.")
+    return FormData([*await asyncio.to_thread(parse_qsl, body.decode(errors="replace"), keep_blank_values=True)])
+
+
+def _check_pasted(size: int, most: int) -> None:
+    if size > most:
+        limit = f"max_paste_mb = {most // MEGABYTE}"
+        raise ProblemError(413, f"The pasted text is larger than this server's limit ({limit}). Upload it as a file.")
 
 
 def _files(form: FormData) -> list[Upload]:
@@ -159,26 +163,6 @@ def _options(form: FormData) -> dict[str, Any]:
     }
 
 
-async def _small_body(request: Request, most: int, refusal: Exception) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise refusal
-    return bytes(body)
-
-
-async def _spool(chunks: AsyncIterator[bytes]) -> IO[bytes]:
-    spool = UploadFile(SpooledTemporaryFile(max_size=MEGABYTE))  # type: ignore[arg-type]  # noqa: SIM115
-    try:
-        async for chunk in chunks:
-            await spool.write(chunk)
-    except BaseException:
-        spool.file.close()
-        raise
-    return spool.file
-
-
 def _base_name(filename: str) -> str:
     """Without the folders that some clients send, and with its ending, which may tell the format."""
     return re.split(r"[/\\]", filename)[-1][-MOST_FILENAME_CHARACTERS:]
@@ -187,10 +171,6 @@ def _base_name(filename: str) -> str:
 def _settings(request: Request) -> Settings:
     settings: Settings = request.app.state.service.settings
     return settings
-
-
-class FieldsTooLong(MultiPartException):
-    """One field is over the limit, or all of them together are, with room for the options."""
 
 
 class _Parser(MultiPartParser):
@@ -203,7 +183,7 @@ class _Parser(MultiPartParser):
     def on_part_data(self, data: bytes, start: int, end: int) -> None:
         if self._current_part.file is None:
             self._field_bytes += end - start
+            # One field may be over the limit, or all of them together, with room for the options.
             own = len(self._current_part.data) + end - start
-            if max(own, self._field_bytes - MOST_OPTION_BYTES) > self.max_part_size:
-                raise FieldsTooLong("The fields are too long.")
+            _check_pasted(max(own, self._field_bytes - MOST_OPTION_BYTES), self.max_part_size)
         super().on_part_data(data, start, end)

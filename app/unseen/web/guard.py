@@ -95,7 +95,8 @@ class Guard:
             if not isinstance(error, ProblemError):
                 log.exception("A request met a fault")
             if not status:
-                await error_response(error, Request(scope))(scope, receive, send_with_headers)
+                response = await error_response(Request(scope), error)
+                await response(scope, receive, send_with_headers)
         finally:
             self._arriving_bytes -= received
         if not is_health:

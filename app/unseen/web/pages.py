@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from unseen.analysis.options import size
 from unseen.errors import InputError
@@ -18,10 +18,9 @@ from unseen.report.form import Form
 from unseen.report.html import render
 from unseen.report.page import View
 from unseen.report.result_page import page_html
-from unseen.web.dependencies import TheService
 from unseen.web.forms import read_changes, read_form, typed_fields
 from unseen.web.problems import problem_of
-from unseen.web.visitor import PageRoute, go_to, keys_of, site_of
+from unseen.web.visitor import PageRoute, TheService, keys_of, link, site_of
 
 # Most analyses end within this, and go straight to their result. The rest show their progress.
 BRIEF_WAIT_SECONDS = 1.5
@@ -45,7 +44,7 @@ async def submit_form(request: Request, service: TheService) -> Response:
         # Pasted text goes back into the form, to be mended there. A file's page shows its rows.
         return await _show(request, service, ticket, back_to_form=uploads[0].kind == "text")
     except (InputError, ProblemError) as error:
-        return _first_page(request, service, _slip(request, error), problem_of(error)[0].status)
+        return _first_page(request, service, Form.refused(typed_fields(request), error), problem_of(error).status)
 
 
 @router.post("/examples/{filename}")
@@ -72,10 +71,11 @@ async def analyse_again(id: str, request: Request, service: TheService) -> Respo
             ticket = await service.analyse_alone(id, sample, keys, changes)
         return await _show(request, service, ticket, back_to_form=has_fields)
     except (InputError, ProblemError) as error:
-        status = problem_of(error)[0].status
-        if not has_fields or status in (403, 404):
+        if not has_fields or problem_of(error).status in (403, 404):
             raise
-        return await result_page_of(request, service, id, sample, status, slip=_slip(request, error))
+        response = await _result_page(id, request, service, Form.refused(typed_fields(request), error))
+        response.status_code = problem_of(error).status
+        return response
 
 
 @router.get("/analyses")
@@ -89,8 +89,8 @@ async def own_analyses(request: Request, service: TheService, page: int = 1, del
 
 @router.post("/analyses/{id}/delete")
 async def delete_form(id: str, request: Request, service: TheService) -> Response:
-    await service.erase(id, keys_of(request))
-    return go_to(request, "/analyses?deleted=1")
+    await service.erase(id, keys_of(request), with_family=True)
+    return _go_to(request, "/analyses?deleted=1")
 
 
 @router.get("/tree")
@@ -121,10 +121,10 @@ async def _show(request: Request, service: Service, ticket: Ticket, back_to_form
     """What is refused at once, with nothing to ask, is dropped and raised if the form is the place to mend it."""
     problem = (await service.wait(ticket.id, BRIEF_WAIT_SECONDS, keys_of(request))).problem
     if problem and not problem.needs and ((back_to_form and not problem.readings) or _blames_sheet(problem, request)):
-        await service.discard(ticket.id, keys_of(request))
+        await service.erase(ticket.id, keys_of(request))
         raise InputError(problem.detail)
     tab = request.query_params.get("tab")
-    return go_to(request, f"/analyses/{ticket.id}" + (f"?{urlencode({'tab': tab})}" if tab in KEPT_TABS else ""))
+    return _go_to(request, f"/analyses/{ticket.id}" + (f"?{urlencode({'tab': tab})}" if tab in KEPT_TABS else ""))
 
 
 def _blames_sheet(problem: Problem, request: Request) -> bool:
@@ -134,30 +134,29 @@ def _blames_sheet(problem: Problem, request: Request) -> bool:
     return not asks and any(f"`{name}`" in problem.detail for name in sent)
 
 
-def _slip(request: Request, error: InputError | ProblemError) -> Form:
-    return Form.refused(typed_fields(request), error.detail, error)
+def _go_to(request: Request, path: str) -> Response:
+    """A script that sends a form would follow a redirection itself, and have the page made twice."""
+    if "x-requested-with" in request.headers:
+        return Response(status_code=204, headers={"Location": link(request, path)})
+    return RedirectResponse(link(request, path), 303)
 
 
 @router.get("/analyses/{id}")
 @router.get("/analyses/{id}/samples/{sample}")
 async def result_page(id: str, request: Request, service: TheService) -> Response:
-    return await result_page_of(request, service, id, request.path_params.get("sample", ""))
+    return await _result_page(id, request, service)
 
 
-async def result_page_of(
-    request: Request, service: Service, id: str, sample: str, status: int = 200, slip: Form | None = None
-) -> Response:
+async def _result_page(id: str, request: Request, service: Service, slip: Form | None = None) -> Response:
     """The result, which a worker makes from its stored parts; or the failure, or the progress."""
-    record = await service.get(id, keys_of(request))
+    record, sample = await service.get(id, keys_of(request)), request.path_params.get("sample", "")
     site = replace(site_of(request, id), owner=record.for_owner)
     preview = None if sample else await service.results.preview(record)
     extra: dict[str, Any] = {"record": record, "origin": record.origin, "preview": preview, "slip": slip}
     if record.problem:
-        return HTMLResponse(render("failed.html", site, **extra), record.problem.status if status == 200 else status)
+        return HTMLResponse(render("failed.html", site, **extra), record.problem.status)
     if record.status != "done":
-        return HTMLResponse(render("progress.html", site, **extra), status)
+        return HTMLResponse(render("progress.html", site, **extra))
     record, view = await service.results.current(record), View.of(request.query_params)
-    html, own_status = await service.results.of_page(
-        record, sample, view.table, partial(page_html, **extra), record.sample_count, view, site
-    )
-    return HTMLResponse(html, own_status if status == 200 else status)
+    make = partial(page_html, sample_count=record.sample_count, view=view, site=site, **extra)
+    return HTMLResponse(*await service.results.of_page(record, sample, view.table, make))

@@ -1,9 +1,10 @@
 """Every error leaves through here: as a page for a browser, and otherwise as application/problem+json."""
 
 import errno
+from collections.abc import Mapping
 from urllib.parse import quote
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.exceptions import HTTPException
@@ -14,16 +15,13 @@ from unseen.errors import InputError
 from unseen.jobs.problems import Problem, ProblemError
 from unseen.report.html import Site, render
 from unseen.report.pictures import CannotDraw
-from unseen.web.dependencies import link
 
 PROBLEM_JSON = "application/problem+json"
+# Anything else rises to the guard, which logs it and answers in the same way.
+REFUSALS = (InputError, ProblemError, RequestValidationError, HTTPException, ClientDisconnect)
 ROUTING_DETAILS = {
-    404: "There is nothing at this address. The API is described at /docs.",
-    405: "This address does not take that method. The API is described at /docs.",
-}
-ROUTING_PAGES = {
-    404: "There is no page at this address. Check the link.",
-    405: "This address only takes a form, and has no page of its own.",
+    404: "There is nothing at this address. Check the link. The API is described at /docs.",
+    405: "This address does not take that method: a form's has no page of its own. The API is described at /docs.",
 }
 PAGE_TITLES = {
     401: "A password is needed",
@@ -38,57 +36,37 @@ PAGE_TITLES = {
 }
 
 
-def problem_response(problem: Problem, headers: dict[str, str] | None = None) -> Response:
+def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
     return Response(problem.model_dump_json(exclude_defaults=True), problem.status, headers, PROBLEM_JSON)
 
 
-def error_response(error: Exception, request: Request) -> Response:
-    if "text/html" in request.headers.get("accept", ""):
-        return error_page(error, request)
-    return problem_response(*problem_of(error))
-
-
-def error_page(error: Exception, request: Request) -> Response:
-    problem, headers = problem_of(error)
-    message = problem.detail
-    if isinstance(error, HTTPException):
-        path = request.scope["path"]
-        if problem.status == 404 and request.method == "GET" and path.endswith("/"):
-            # One leading slash, since two would lead to another host.
-            query = request.scope["query_string"].decode("latin-1")
-            return RedirectResponse("/" + quote(path.strip("/")) + (query and f"?{query}"), 303)
-        message = ROUTING_PAGES.get(problem.status, message)
+async def error_response(request: Request, error: Exception, as_page: bool = False) -> Response:
+    problem, headers, path = problem_of(error), getattr(error, "headers", None), request.scope["path"]
+    if not (as_page or "text/html" in request.headers.get("accept", "")):
+        return problem_response(problem, headers)
+    if isinstance(error, HTTPException) and problem.status == 404 and request.method == "GET" and path.endswith("/"):
+        # One leading slash, since two would lead to another host.
+        query = request.scope["query_string"].decode("latin-1")
+        return RedirectResponse("/" + quote(path.strip("/")) + (query and f"?{query}"), 303)
     title = PAGE_TITLES.get(problem.status, "This could not be done")
-    html = render("message.html", Site(link(request, "")), title=title, message=message)
+    html = render("message.html", Site(request.scope["root_path"]), title=title, message=problem.detail)
     return HTMLResponse(html, problem.status, headers)
 
 
-def problem_of(error: Exception) -> tuple[Problem, dict[str, str] | None]:
-    """With the headers that go with it."""
+def problem_of(error: Exception) -> Problem:
     match error:
         case CannotDraw():
-            return Problem.of(501, error.detail), None
+            return Problem.of(501, error.detail)
         case InputError():
-            return Problem.of_input(error), None
+            return Problem.of_input(error)
         case ProblemError():
-            return Problem.of(error.status, error.detail), error.headers
+            return Problem.of(error.status, str(error))
         case RequestValidationError():
-            return Problem.of(422, describe({**fault, "loc": fault["loc"][1:]} for fault in error.errors())), None
+            return Problem.of(422, describe({**fault, "loc": fault["loc"][1:]} for fault in error.errors()))
         case HTTPException():
-            detail = ROUTING_DETAILS.get(error.status_code, error.detail)
-            return Problem.of(error.status_code, detail), dict(error.headers or {})
+            return Problem.of(error.status_code, ROUTING_DETAILS.get(error.status_code, error.detail))
         case ClientDisconnect():
-            return Problem.of(400, "The connection closed before the whole request had arrived. Send it again."), None
+            return Problem.of(400, "The connection closed before the whole request had arrived. Send it again.")
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
-            return Problem.of(507, "The server's disk is full. Ask the host for more room."), None
-    return Problem.of(500, "The request met a fault in Unseen, which has been logged."), None
-
-
-def handle_errors(app: FastAPI) -> None:
-    """Anything not listed here rises to the guard, which logs it and answers in the same way."""
-
-    async def handle(request: Request, error: Exception) -> Response:
-        return error_response(error, request)
-
-    for kind in (InputError, ProblemError, RequestValidationError, HTTPException, ClientDisconnect):
-        app.add_exception_handler(kind, handle)
+            return Problem.of(507, "The server's disk is full. Ask the host for more room.")
+    return Problem.of(500, "The request met a fault in Unseen, which has been logged.")

@@ -12,7 +12,6 @@ import uvicorn
 from unseen import __version__
 from unseen.jobs.logs import configure_logging
 from unseen.jobs.schema import StoreError
-from unseen.jobs.service import Service
 from unseen.settings import Settings
 from unseen.web.app import create_app
 
@@ -23,12 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, service: Service) -> None:
-        super().__init__(config)
-        self._service = service
-
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._service.stop_waiting()
+        self.config.app.state.service.stop_waiting()  # type: ignore[union-attr]
         await super().shutdown(sockets)
 
 
@@ -54,7 +49,7 @@ def serve(settings: Settings) -> None:
             forwarded_allow_ips=settings.trusted_proxies,
             timeout_graceful_shutdown=STOP_SECONDS,
         )
-        server = _Server(config, app.state.service)
+        server = _Server(config)
         # Uvicorn raises the signal again after a clean stop, which would otherwise end the process as a failure.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)

@@ -1,20 +1,19 @@
-"""What all pages share: where the visitor is, and the key in their browser's cookie."""
+"""What routes take from a request: the service, where the visitor is, and the key in their browser's cookie."""
 
 import re
 import secrets
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 
 from unseen.errors import InputError
 from unseen.jobs.problems import ProblemError
 from unseen.jobs.records import Keys
+from unseen.jobs.service import Service
 from unseen.report.html import Site
-from unseen.web.dependencies import link
-from unseen.web.problems import error_page
+from unseen.web.problems import error_response
 
 BROWSER_COOKIE = "unseen_browser"
 # Results stored by 0.1.0 are owned through a cookie for each one's path.
@@ -22,6 +21,19 @@ ANALYSIS_COOKIE = "unseen_key"
 KEY = re.compile(r"[\w-]{43}", re.ASCII)
 # The longest that browsers keep a cookie. Every page begins it anew.
 KEY_SECONDS = 400 * 24 * 3600
+
+
+async def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(service_of)]
+
+
+def link(request: Request, path: str) -> str:
+    """One of our own paths as the client must ask for it, behind any prefix."""
+    return f"{request.scope['root_path']}{path}"
 
 
 class PageRoute(APIRoute):
@@ -36,7 +48,7 @@ class PageRoute(APIRoute):
             try:
                 response = await handler(request)
             except (InputError, ProblemError) as error:
-                response = error_page(error, request)
+                response = await error_response(request, error, as_page=True)
             path, secure = link(request, "") or "/", request.url.scheme == "https"
             response.set_cookie(BROWSER_COOKIE, key, KEY_SECONDS, path=path, secure=secure, httponly=True)
             return response
@@ -55,10 +67,3 @@ def site_of(request: Request, id: str = "") -> Site:
 
 def keys_of(request: Request) -> Keys:
     return Keys(request.state.browser_key, request.cookies.get(ANALYSIS_COOKIE, ""))
-
-
-def go_to(request: Request, path: str) -> Response:
-    """A script that sends a form would follow a redirection itself, and have the page made twice."""
-    if "x-requested-with" in request.headers:
-        return Response(status_code=204, headers={"Location": link(request, path)})
-    return RedirectResponse(link(request, path), 303)
