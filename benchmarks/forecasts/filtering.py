@@ -18,10 +18,9 @@ from benchmarks.forecasts.forecast_cases import log_ratio
 from benchmarks.forecasts.unit_cases import unit_tables
 from unseen.analysis.context import Context
 from unseen.analysis.forecast.filtered import judged
-from unseen.analysis.forecast.forecaster import Forecaster, forecasters
-from unseen.analysis.forecast.run import more_samples
+from unseen.analysis.forecast.run import run, run_batch
 from unseen.analysis.options import Options
-from unseen.data import CountTable
+from unseen.data import CountTable, Sample
 from unseen.results import Interval
 from unseen.stats.forecast.thinning import thin
 from unseen.stats.table import Integers, NoEstimate
@@ -75,10 +74,10 @@ def deeper(table: CountTable, context: Context, shown: Integers, hidden: Integer
     every = table.each_sample()
     cases = [(every[row], shown[row], hidden[row]) for row in rows]
     cases += [(pool, shown.sum(axis=0), hidden.sum(axis=0))] if (pool := table.pooled()) else []
-    fitted = forecasters([sample for sample, _, _ in cases], [context] * len(cases))
-    for each, (_, before, after) in zip(fitted, cases, strict=True):
-        if isinstance(each, Forecaster):
-            yield each.predictions([int(after.sum())])[0].new_categories, np.count_nonzero(after[before == 0])
+    found = run_batch([sample for sample, _, _ in cases], [context] * len(cases))
+    for forecast, (_, before, after) in zip(found, cases, strict=True):
+        if forecast:
+            yield forecast.fit.new_after(after.sum()), np.count_nonzero(after[before == 0])
 
 
 def main(folder: Path, tables: Path | None, seed: int) -> None:
@@ -101,7 +100,7 @@ def main(folder: Path, tables: Path | None, seed: int) -> None:
             # The truth is what the same filter would leave of both halves.
             truth = kept(np.vstack([whole, others]), rng.random((2 * len(whole), whole.shape[1])))[len(whole) :]
             try:
-                new = more_samples("", csr_array(cut), context).doubling
+                new = run(Sample.of_units("", csr_array(cut)), context).doubling
                 scores[name, "samples"].append((new, np.count_nonzero(truth.sum(axis=0)[cut.sum(axis=0) == 0])))
             except NoEstimate:
                 pass

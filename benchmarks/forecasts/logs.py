@@ -20,14 +20,12 @@ import numpy as np
 
 from harness.samples import timeline_of
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.forecaster import forecaster
-from unseen.analysis.forecast.logs import in_days
+from unseen.analysis.forecast.forecaster import first_entries, forecaster
+from unseen.analysis.forecast.run import in_days
 from unseen.analysis.options import Options
-from unseen.data import Sample
-from unseen.stats.forecast.order import Log, first_entries
-from unseen.stats.forecast.pace import Pace
+from unseen.stats.forecast.order import Log
 from unseen.stats.forecast.projection import Projection, size_grid
-from unseen.stats.forecast.recent import RULE, Rule
+from unseen.stats.forecast.recent import RULE, Pace, Rule
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 from unseen.stats.timeline import Timeline
@@ -58,9 +56,9 @@ class Cut:
 
     @classmethod
     def of(cls, name: str, timeline: Timeline, n: int, cases: list[tuple[str, float, int]], level: float) -> "Cut":
-        sample = Sample(name, *first_entries(timeline, n))
+        sample = first_entries(timeline, n)
         fitted = forecaster(sample, Context(Options(level=level, min_count=1)))
-        shuffled = replace(replace(fitted, log=None).projection(size_grid(n)), level=level)
+        shuffled = replace(fitted, log=None).projection(size_grid(n))
         return cls(name, fitted.log, shuffled, Pace.of(sample.timeline), cases)
 
     @property
@@ -70,7 +68,7 @@ class Cut:
 
     def bands(self, kind: str, rule: Rule | None) -> Floats:
         """With no rule, the order is ignored."""
-        curve = self.log.follow(self.shuffled, self.shuffled.level, rule) if rule else self.shuffled
+        curve = self.log.follow(self.shuffled, rule) if rule else self.shuffled
         if "days" in kind:
             curve = in_days(self.pace, curve, rule or RULE)
         return whole_limits(curve.at(np.array([size for own, size, _ in self.cases if own == kind], dtype=float)).new)

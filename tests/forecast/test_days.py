@@ -9,8 +9,7 @@ from tests.forecast.samples import forecast_of, holds
 from tests.forecast.test_order import growing, in_steps, steady
 from unseen.report.compose import main_page
 from unseen.report.sections.forecast import period
-from unseen.stats.forecast.pace import Pace
-from unseen.stats.forecast.recent import History
+from unseen.stats.forecast.recent import History, Pace
 
 
 def in_time(labels, days, **options):

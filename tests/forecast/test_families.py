@@ -8,8 +8,7 @@ from scipy import integrate, optimize, special, stats
 
 from unseen.stats.forecast.families import COMPONENTS, EvenGroups, Gamma, Smooth, families
 from unseen.stats.forecast.laplace import BIN_SIZE, Fit, climb, fits
-from unseen.stats.forecast.mixture import Mixture
-from unseen.stats.forecast.posterior import Posterior
+from unseen.stats.forecast.posterior import Mixture, Posterior
 from unseen.stats.forecast.priors import PRIORS, Regime, Slope
 from unseen.stats.forecast.thinning import thin
 from unseen.stats.forecast.window import LOG_RATES, RATES, WIDTHS, Kernel, Window
@@ -94,7 +93,7 @@ def test_each_family_knows_its_own_derivatives(family):
 
 
 def test_laplace_agrees_with_integration_over_a_grid(monkeypatch):
-    monkeypatch.setattr("unseen.stats.forecast.posterior.allowing_for_lists", lambda table, mixed, level: mixed)
+    monkeypatch.setattr("unseen.stats.forecast.posterior.allowing_for_lists", lambda table, mixed: mixed)
     window, family = Window.of([TABLE], POISSON), EvenGroups(1)
     modes = climb(family, window)
     axes = modes.z + np.linspace(-6, 6, 61)[:, None] * np.sqrt(np.diag(np.linalg.inv(modes.precision[0])))

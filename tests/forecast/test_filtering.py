@@ -6,10 +6,10 @@ from scipy import stats
 
 import unseen
 from tests.forecast.samples import ZIPF, draw, holds
+from unseen.analysis.forecast.filtered import lacks_singletons
 from unseen.readers.inputs import Source
 from unseen.report.compose import main_page
 from unseen.report.text import result_text
-from unseen.stats.forecast.cutoff import lacks_singletons
 from unseen.stats.table import FrequencyTable
 
 QUESTION = "Were rare categories removed?"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.forecast.samples import ZIPF, draw, forecast_of, holds, zipf_table
-from unseen.analysis.forecast.result import METHOD_NAMES
+from unseen.report.sections.forecast import METHODS
 from unseen.stats import good_toulmin
 from unseen.stats.forecast.posterior import posterior
 from unseen.stats.table import FrequencyTable
@@ -126,7 +126,7 @@ def test_the_check_scores_every_method_on_hidden_items():
         assert check.kept + check.hidden == table.n
         assert check.kept == pytest.approx(share * table.n, rel=0.1)
         assert check.truth == pytest.approx(table.f @ (1 - check.kept / table.n) ** table.j, rel=0.06)
-        assert [each.method for each in check.methods] == list(METHOD_NAMES)
+        assert [each.method for each in check.methods] == list(METHODS)
         assert check.methods[0].error == pytest.approx(check.interval.estimate / check.truth - 1)
         assert check.held
         assert holds(check.interval, check.truth)

@@ -9,10 +9,10 @@ import pytest
 from harness.samples import timeline_of
 from tests.forecast.samples import forecast_of, holds, log_sample
 from unseen.analysis.context import Context
-from unseen.analysis.forecast.forecaster import forecaster
+from unseen.analysis.forecast.forecaster import first_entries, forecaster
 from unseen.analysis.options import Options
 from unseen.data import Sample
-from unseen.stats.forecast.order import Log, first_entries
+from unseen.stats.forecast.order import Log
 from unseen.stats.forecast.projection import size_grid
 from unseen.stats.forecast.recent import RULE
 from unseen.stats.timeline import Timeline
@@ -32,7 +32,7 @@ def in_steps(labels, steps, dated=True):
     days, steps = np.unique(steps, return_inverse=True)
     cells, counts = np.unique([steps, np.unique(labels, return_inverse=True)[1]], axis=1, return_counts=True)
     dates = np.datetime64("2020-01-01", "s") + days * np.timedelta64(1, "D") if dated else None
-    return Sample("", *first_entries(Timeline(*cells, counts, dates), counts.size))
+    return first_entries(Timeline(*cells, counts, dates), counts.size)
 
 
 def doubling(sample, **options):
@@ -190,7 +190,7 @@ def test_a_recent_run_or_lull_goes_on_and_then_fades():
         labels = np.where(steps % np.where(steps < 6500, 60, last) == 0, 1000 + steps, steps % 37)
         fitted = forecaster(log_sample(labels), Context(Options()))
         ours, without = (
-            fitted.log.follow(fitted.posterior.projection(size_grid(8000), 0.95), 0.95, rule).at(np.array([80, 80_000]))
+            fitted.log.follow(fitted.posterior.projection(size_grid(8000), 0.95), rule).at(np.array([80, 80_000]))
             for rule in (RULE, replace(RULE, run_memory=1e-3))
         )
         assert abs(ours.chance[0, 0] - 1 / last) < 0.015

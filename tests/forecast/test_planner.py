@@ -88,6 +88,18 @@ def test_stopping_maximises_profit(ask):
     assert "effort does not pay" in ask(further=10**8, **prices).further.message
 
 
+@pytest.mark.parametrize(("multiple", "is_given"), [(60, True), (650, False)])
+def test_advice_on_where_to_stop_goes_no_further_than_the_forecast_was_tested(ask, multiple, is_given):
+    chance = 1 - ask(further=multiple * TABLE.n).further.coverage.estimate
+    stop = ask(cost_per_item=1, value_per_discovery=1 / chance).stop
+    if is_given:
+        assert stop.additional.estimate == pytest.approx(multiple * TABLE.n, rel=0.01)
+    else:
+        assert (stop.outcome, stop.additional, stop.new_categories, stop.cost) == ("out_of_reach", None, None, None)
+        assert "still pay at 100 times the effort so far" in stop.message
+    assert ("stop after" in stop.message) == is_given
+
+
 def test_equal_rates_are_planned_as_the_coupon_collector_would():
     table = FrequencyTable.from_counts(draw(np.ones(50_000), 50_000, np.random.default_rng(0)))
     sizes = planner_of(table)(target_coverage=0.9).target_coverage.additional

@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 from scipy.sparse import csr_array
 
-from tests.forecast.samples import ZIPF, draw, zipf_table
-from unseen.stats.forecast.posterior import posterior, posteriors, projections, unit_posterior
+from tests.forecast.samples import ZIPF, draw, forecast_of, zipf_table
+from unseen.data import Sample
+from unseen.stats.forecast.posterior import posterior, posteriors, projections, strays, unevenness, unit_posterior
 from unseen.stats.forecast.projection import size_grid
-from unseen.stats.forecast.units import strays, unevenness
 from unseen.stats.intervals import whole_limits
 from unseen.stats.table import FrequencyTable, NoEstimate
 
@@ -136,7 +136,7 @@ def test_units_that_share_nothing_go_on_bringing_as_many():
 
 def test_one_unit_is_refused():
     with pytest.raises(NoEstimate, match="at least two"):
-        unit_posterior(FrequencyTable.from_pairs([[1, 20]]), 1)
+        forecast_of(Sample("", FrequencyTable.from_pairs([[1, 20]]), units=1))
 
 
 @pytest.mark.parametrize("min_count", [1, 2])

@@ -1,11 +1,13 @@
 """Which samples are sequencing libraries, and how far each is to be taken."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from unseen.analysis.forecast.planner import seen_at_least
-from unseen.analysis.options import Options
+from unseen.analysis.forecast.run import seen_at_least
 from unseen.analysis.results import Result, SampleResult
 from unseen.results import Interval
+
+# So many reads in all, so many more, a part of the budget, or as many again.
+Aim = Literal["total", "further", "budget", "doubling"]
 
 
 class Library(NamedTuple):
@@ -41,19 +43,13 @@ def have_duplication(result: Result) -> bool:
     return are_libraries(result) or are_histograms
 
 
-def target(options: Options) -> tuple[int | None, int | None]:
-    """The items that each sample is to have in all, or else its further items.
-
-    `depth` comes first because the others have answers elsewhere, in the plan or the forecast.
-    """
-    if options.depth is None and options.further is not None:
-        return None, options.further
-    return options.depth or options.population, next(iter(options.additional), None)
-
-
-def follow_budget(result: Result) -> bool:
-    """Whether the libraries' further reads are their parts of the budget."""
-    return result.budget is not None and have_duplication(result) and target(result.options) == (None, None)
+def target(result: Result) -> tuple[Aim, int]:
+    """How far each library is to be taken. `depth` comes first because the others have answers elsewhere."""
+    options = result.options
+    asked: list[tuple[Aim, int | None]] = [("total", options.depth), ("further", options.further)]
+    asked += [("total", options.population), ("further", next(iter(options.additional), None))]
+    usual: Aim = "budget" if result.budget and have_duplication(result) else "doubling"
+    return next(((aim, size) for aim, size in asked if size is not None), (usual, 0))
 
 
 def budget_parts(result: Result) -> list[int]:
@@ -62,13 +58,10 @@ def budget_parts(result: Result) -> list[int]:
 
 
 def further_reads(result: Result) -> list[int]:
-    """For each sample: what was asked, or else its part of the budget, or else as many again."""
-    if follow_budget(result):
+    aim, size = target(result)
+    if aim == "budget":
         return budget_parts(result)
-    total, further = target(result.options)
-    if total is not None:
-        return [max(total - sample.n, 0) for sample in result.samples]
-    return [sample.n if further is None else further for sample in result.samples]
+    return [{"total": max(size - each.n, 0), "further": size, "doubling": each.n}[aim] for each in result.samples]
 
 
 def libraries(result: Result, sizes: list[int] | None = None) -> list[Library]:
@@ -89,7 +82,7 @@ def extend_at_least(result: Result) -> None:
         known = [(each.times, [ahead.additional for ahead in each.predictions]) for each in forecast.at_least]
         if known != [(times, sizes) for times in options.at_least]:
             table = sample.table_behind(forecast)
-            forecast.at_least = seen_at_least(forecast, table, options.at_least, sizes, options.level)
+            forecast.at_least = seen_at_least(forecast, table, options.at_least, sizes, options.level, forecast.effort)
 
 
 def _library(sample: SampleResult, size: int, at_least: list[int]) -> Library:

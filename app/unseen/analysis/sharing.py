@@ -4,7 +4,6 @@ import re
 
 from unseen.analysis.options import Options
 from unseen.analysis.results import Result
-from unseen.readers.account import Account
 from unseen.readers.select import named_in
 from unseen.results import Note
 
@@ -25,25 +24,19 @@ def shared(result: Result) -> Result:
     used = columns_used(result.options)
     rows = {name: {each: row[each] for each in used if each in row} for name, row in result.metadata.items()}
     metadata = rows if any(rows.values()) else {}
-    return result.model_copy(
-        update={"metadata": metadata, "input": _account(result.input), "notes": _notes(result.notes)}
-    )
+    told = {
+        "description": NAMES_METADATA.sub("", result.input.description),
+        "left_out": [entry for entry in result.input.left_out if not NAMES_SHEETS.match(entry)],
+        "notes": _notes(result.input.notes),
+        "readings": [],
+    }
+    account = result.input.model_copy(update=told)
+    return result.model_copy(update={"metadata": metadata, "input": account, "notes": _notes(result.notes)})
 
 
 def shows_less(result: Result, link: Result) -> bool:
     """Whether a link's pages and tables differ from the owner's. Neither holds the other readings."""
     return link != result.model_copy(update={"input": result.input.model_copy(update={"readings": []})})
-
-
-def _account(account: Account) -> Account:
-    return account.model_copy(
-        update={
-            "description": NAMES_METADATA.sub("", account.description),
-            "left_out": [entry for entry in account.left_out if not NAMES_SHEETS.match(entry)],
-            "notes": _notes(account.notes),
-            "readings": [],
-        }
-    )
 
 
 def _notes(notes: list[Note]) -> list[Note]:

@@ -16,7 +16,6 @@ from unseen.stats.forecast.projection import HORIZON
 OUT_OF_RANGE = f"{HORIZON:,.0f} times the effort so far, where the forecast ends"
 MOST_PLANS = 20
 SEE_THE_TABLE = "The tidy table 'plan' has the planner's answers for each sample."
-WITHHELD = "Low counts look unrecorded, so these data cannot say how complete the sample is."
 
 
 def answered(result: Result, sample: SampleResult, questions: Questions) -> Plan:
@@ -38,10 +37,8 @@ def stored_plan(sample: SampleResult) -> Plan | None:
 
 def replies(answers: Plan | None) -> list[str]:
     """The answers to what was asked."""
-    if answers is None:
-        return []
-    asked = answers.further, answers.target_coverage, answers.target_new, answers.population, answers.stop
-    return list(dict.fromkeys(answer.message for answer in asked if answer))
+    asked = answers.by_question() if answers else {}
+    return list(dict.fromkeys(answer.message for question, answer in asked.items() if question != "next_discovery"))
 
 
 def wait(answers: Plan) -> list[str]:
@@ -83,100 +80,88 @@ def askable(sample: SampleResult, effort: Effort) -> dict[str, str]:
 
 def worded_plan(answers: Plan, sample: SampleResult, terms: Terms) -> Plan:
     words = PlanWords(answers, sample, terms)
-    for name in ("next_discovery", "further", "target_coverage", "target_new", "population", "stop"):
-        if answer := getattr(answers, name):
-            answer.message = " ".join([getattr(words, name)(answer), *words.consequences(answer, name)])
-    answers.warning = words.assumption()
+    for question, answer in answers.by_question().items():
+        reply = words.refusal(question, answer) or words.reply(question, answer)
+        answer.message = " ".join([reply, *words.consequences(question, answer)])
+    alike = "drawn as these were" if answers.effort == "items" else "like those so far"
+    answers.warning = (
+        f"The plan assumes that further {words.fit.items} are {alike}. If sampling adapts to what it finds, "
+        "or moves elsewhere, discoveries can come much faster."
+    )
     return answers
 
 
 class PlanWords:
     def __init__(self, answers: Plan, sample: SampleResult, terms: Terms) -> None:
         self.effort, self.fit, self.terms = answers.effort, fits(sample)[answers.effort], terms
-        self._tested = TESTED_MULTIPLE[self.effort]
-        self._new = f"new {self.fit.categories}"
-        self._cost = f"{about(answers.cost_per_item or 0, 9)} for each {singular(self.fit.items)}"
+        self._tested, self._one = TESTED_MULTIPLE[self.effort], singular(self.fit.items)
+        self._more, self._new = f"more {self.fit.items}", f"new {self.fit.categories}"
+        self._cost = f"{about(answers.cost_per_item or 0, 9)} for each {self._one}"
         self._value = f"{about(answers.value_per_discovery or 0, 9)} for each {singular(self._new)}"
         # Further items would go to the samples of a pool, and not to new ones.
         is_deeper = self.effort == "items" and sample.more_samples
         self._where = " like these" if self.effort == "samples" else " from the same samples" if is_deeper else ""
 
-    def assumption(self) -> str:
-        alike = "drawn as these were" if self.effort == "items" else "like those so far"
-        return (
-            f"The plan assumes that further {self.fit.items} are {alike}. If sampling adapts to what it finds, "
-            "or moves elsewhere, discoveries can come much faster."
-        )
+    def refusal(self, question: str, answer: PlanAnswer) -> str:
+        """Why there is no answer, or nothing if there is one."""
+        items, asked, end = self.fit.items, answer.asked or 0, answer.at_horizon
+        match answer.outcome, question:
+            case "withheld", _:
+                return "Low counts look unrecorded, so these data cannot say how complete the sample is."
+            case "needs_cost", _:
+                return f"To say where to stop at {self._value}, give also what one {self._one} costs."
+            case "too_small", _:
+                return (
+                    f"A population of {int(asked):,} is smaller than the {counted(self.fit.n, items)} sampled. "
+                    "Give its whole size, with the sample."
+                )
+            case "out_of_reach", "next_discovery":
+                return f"No discovery is expected within {OUT_OF_RANGE}."
+            case "out_of_reach", "stop":
+                return (
+                    f"Further {items} probably still pay at {self._tested} times the effort so far. "
+                    "The forecast is untested past that, so it cannot say where to stop."
+                )
+            case "out_of_reach", "target_coverage" if end:
+                return f"{_coverage(asked)} is out of reach: it is {about_percent(end.estimate)} at {OUT_OF_RANGE}."
+            case "out_of_reach", _ if end:
+                reason = f"Finding {counted(asked, self._new)} is out of reach"
+            case "beyond", _ if end:
+                reason = f"{counted(asked, items)} is further than can be forecast"
+            case _:
+                return ""
+        return f"{reason}. Expect {self._amount(end, self._new)} by {OUT_OF_RANGE}."
 
-    def next_discovery(self, answer: PlanAnswer) -> str:
-        wait, one = answer.additional, singular(self.fit.items)
-        if wait is None:
-            return WITHHELD if answer.outcome == "withheld" else f"No discovery is expected within {OUT_OF_RANGE}."
-        if self.effort == "items":
-            return (
-                f"The chance that the next {one} is a discovery is {chance(1 / wait.estimate)}, "
-                f"so the expected wait for one is {self._amount(wait, self.fit.items)}."
-            )
-        if wait.estimate < 1:
-            return f"At today's rate, each {one} brings about {about_counted(1 / wait.estimate, self._new)}."
-        return f"At today's rate, the expected wait for a discovery is {self._amount(wait, self.fit.items)}."
+    def reply(self, question: str, answer: PlanAnswer) -> str:
+        items, asked, size, new = self.fit.items, answer.asked or 0, answer.additional, answer.new_categories
+        assert size is not None
+        if new is None:
+            return self._wait(size)
+        effort = f"about {about_counted(size.estimate, self._more)}{self._where}{self.terms.limits(size)}"
+        match question, answer.outcome:
+            case "further", _:
+                return f"{counted(asked, self._more)}{self._where} would find {self._amount(new, self._new)}."
+            case "population", _:
+                seen = counted(self.fit.k, self.fit.categories)
+                return f"In all, {counted(asked, items)} would hold the {seen} seen and {self._amount(new, 'more')}."
+            case "target_new", _:
+                return f"Finding {counted(asked, self._new)} needs {effort}."
+            case "stop", "met":
+                return f"Stop now: further {items} cost more than their discoveries are worth.{self._doubt(size)}"
+            case "target_coverage", "met" if answer.coverage:
+                met = f"{_coverage(asked)} is already met: it is {about_percent(answer.coverage.estimate)}."
+                if answer.sufficient:
+                    met += f" {capital(self._amount(answer.sufficient, items))} would have been enough."
+                return met + self._doubt(size)
+        lead = "It pays to stop after" if question == "stop" else f"{_coverage(asked)} needs"
+        return f"{lead} {effort}, which would find {roughly(new.estimate, self._new)}."
 
-    def further(self, answer: PlanAnswer) -> str:
-        if not (answer.additional and answer.new_categories):
-            return self._beyond(answer)
-        more = counted(int(answer.additional.estimate), f"more {self.fit.items}")
-        return f"{more}{self._where} would find {self._amount(answer.new_categories, self._new)}."
-
-    def population(self, answer: PlanAnswer) -> str:
-        total = int(answer.asked or 0)
-        if answer.outcome == "too_small":
-            return (
-                f"A population of {total:,} is smaller than the {counted(self.fit.n, self.fit.items)} sampled. "
-                "Give its whole size, with the sample."
-            )
-        if answer.new_categories is None:
-            return self._beyond(answer)
-        seen, more = counted(self.fit.k, self.fit.categories), self._amount(answer.new_categories, "more")
-        return f"In all, {counted(total, self.fit.items)} would hold the {seen} seen and {more}."
-
-    def target_new(self, answer: PlanAnswer) -> str:
-        goal = f"Finding {counted(int(answer.asked or 0), self._new)}"
-        if answer.additional:
-            return f"{goal} needs {self._more(answer.additional)}."
-        return f"{goal} is out of reach. {self._at_the_end(answer)}"
-
-    def target_coverage(self, answer: PlanAnswer) -> str:
-        goal = f"A sample coverage of {100 * (answer.asked or 0):.10g}%"
-        if answer.at_horizon:
-            return f"{goal} is out of reach: it is {about_percent(answer.at_horizon.estimate)} at {OUT_OF_RANGE}."
-        if answer.outcome == "met" and answer.coverage:
-            met = f"{goal} is already met: it is {about_percent(answer.coverage.estimate)}."
-            if answer.sufficient:
-                met += f" {capital(self._amount(answer.sufficient, self.fit.items))} would have been enough."
-            return met + self._doubt(answer)
-        return self._ahead(f"{goal} needs", answer) or WITHHELD
-
-    def stop(self, answer: PlanAnswer) -> str:
-        items = self.fit.items
-        if answer.outcome == "needs_cost":
-            return f"To say where to stop at {self._value}, give also what one {singular(items)} costs."
-        if answer.outcome == "met":
-            return f"Stop now: further {items} cost more than their discoveries are worth.{self._doubt(answer)}"
-        if self._is_untested(answer):
-            assert answer.additional
-            surely = "still" if (answer.additional.lower or 0) > self._tested * self.fit.n else "probably still"
-            return (
-                f"Further {items} {surely} pay as far as the forecast has been tested, which is {self._tested} times "
-                f"the effort so far. {self._ahead('As a rough guide only, they stop paying after', answer)}"
-            )
-        return self._ahead("It pays to stop after", answer) or f"Further {items} still pay at {OUT_OF_RANGE}."
-
-    def consequences(self, answer: PlanAnswer, question: str) -> Iterator[str]:
+    def consequences(self, question: str, answer: PlanAnswer) -> Iterator[str]:
         for each in answer.at_least:
             total = self._amount(each.predictions[0].categories, self.fit.categories)
             often = times_seen(each.times, self.fit.items if self.effort == "samples" else "")
             yield f"By then {total} would have been {often}, against {each.observed:,} now."
-        if question != "stop" and self._is_untested(answer):
+        if answer.new_categories and answer.additional and answer.additional.estimate > self._tested * self.fit.n:
             yield f"That is over {self._tested} times the effort so far, so it is only a rough guide."
         if question == "stop" and answer.outcome != "needs_cost":
             yield f"That is at a cost of {self._cost}, and a value of {self._value}."
@@ -188,36 +173,25 @@ class PlanWords:
                 verdict = verb if certain else f"probably {verb}"
                 yield f"At {self._value}, the finds are worth about {about(worth.estimate)}, so the effort {verdict}."
 
-    def _is_untested(self, answer: PlanAnswer) -> bool:
-        size = answer.new_categories and answer.additional
-        return size is not None and size.estimate > self._tested * self.fit.n
+    def _wait(self, wait: Interval) -> str:
+        rate, expected = 1 / wait.estimate, self._amount(wait, self.fit.items)
+        if self.effort == "items":
+            odds = f"The chance that the next {self._one} is a discovery is {chance(rate)}"
+            return f"{odds}, so the expected wait for one is {expected}."
+        if rate > 1:
+            return f"At today's rate, each {self._one} brings about {about_counted(rate, self._new)}."
+        return f"At today's rate, the expected wait for a discovery is {expected}."
 
     def _amount(self, interval: Interval, plural: str) -> str:
         return f"{roughly(interval.estimate, plural)}{self.terms.limits(interval)}"
 
-    def _more(self, size: Interval) -> str:
-        return f"about {about_counted(size.estimate, f'more {self.fit.items}')}{self._where}{self.terms.limits(size)}"
+    def _doubt(self, size: Interval) -> str:
+        needed = f"up to {about_counted(size.upper, self._more)}" if size.upper else f"many {self._more}"
+        return "" if size.upper == 0 else f" Within the forecast's range of doubt, {needed} could still be called for."
 
-    def _ahead(self, lead: str, answer: PlanAnswer) -> str:
-        if not (answer.additional and answer.new_categories):
-            return ""
-        found = roughly(answer.new_categories.estimate, self._new)
-        return f"{lead} {self._more(answer.additional)}, which would find {found}."
 
-    def _beyond(self, answer: PlanAnswer) -> str:
-        asked = counted(int(answer.asked or 0), self.fit.items)
-        return f"{asked} is further than can be forecast. {self._at_the_end(answer)}"
-
-    def _at_the_end(self, answer: PlanAnswer) -> str:
-        assert answer.at_horizon is not None
-        return f"Expect {self._amount(answer.at_horizon, self._new)} by {OUT_OF_RANGE}."
-
-    def _doubt(self, answer: PlanAnswer) -> str:
-        most = answer.additional.upper if answer.additional else 0
-        if most == 0:
-            return ""
-        needed = f"up to {about_counted(most, f'more {self.fit.items}')}" if most else f"many more {self.fit.items}"
-        return f" Within the forecast's range of doubt, {needed} could still be called for."
+def _coverage(target: float) -> str:
+    return f"A sample coverage of {100 * target:.10g}%"
 
 
 def roughly(count: float, plural: str) -> str:

@@ -29,3 +29,7 @@ class Timeline:
         """Some of the entries, as one sample's."""
         step, category, count = self.step[entries], self.category[entries], self.count[entries]
         return replace(self, step=step, category=category, count=count, sample=None)
+
+    def totals(self) -> Integers:
+        """The items of each category."""
+        return np.bincount(self.category, self.count).astype(np.int64)

@@ -1,4 +1,4 @@
-"""The forecast of one sample, with its cut-off and its order taken into account, and its check on a hidden part."""
+"""The forecast of one sample, with its cut-off and its order taken into account, and its checks on hidden parts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from unseen.data import Sample
 from unseen.results import Interval
 from unseen.stats import good_toulmin
 from unseen.stats.diversity.chao import chao_new_categories
-from unseen.stats.forecast.order import Log, category_totals
+from unseen.stats.forecast.order import Log
 from unseen.stats.forecast.posterior import Posterior, posteriors, projections, unit_posterior
 from unseen.stats.forecast.projection import Projection, size_grid
 from unseen.stats.forecast.thinning import thin
@@ -60,23 +60,33 @@ class Forecaster:
             ForecastPrediction(
                 additional=size,
                 new_categories=Interval.of(*new),
-                coverage=None if self.context.withheld else coverage_interval(chance),
+                coverage=None if self.context.withheld else coverage_interval(*chance),
             )
             for size, new, chance in zip(additional, whole_limits(then.new).T.tolist(), then.chance.T, strict=True)
         ]
 
 
 def forecaster(sample: Sample, context: Context) -> Forecaster:
-    if sample.units:
-        return Forecaster(sample, context, unit_posterior(sample.table, sample.units, sample.by_unit))
     return forecasters([sample], [context])[0]
 
 
 def forecasters(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Forecaster]:
-    """Many samples of items fitted at once, each with the numbers that it would get alone."""
-    fits = posteriors([each.table for each in samples], [each.min_count for each in contexts])
-    logs = [Log.of(timeline) if timeline else None for timeline in map(trusted_timeline, samples, contexts)]
-    return list(map(Forecaster, samples, contexts, fits, logs))
+    """Samples of items are fitted together, which is far quicker. Each gets the numbers that it would get alone."""
+    plain = [at for at, sample in enumerate(samples) if not sample.units]
+    fits = iter(posteriors([samples[at].table for at in plain], [contexts[at].min_count for at in plain]))
+    return [
+        Forecaster(sample, context, unit_posterior(sample.table, sample.units, sample.by_unit))
+        if sample.units
+        else Forecaster(sample, context, next(fits), _trusted_log(sample.timeline, context.min_count))
+        for sample, context in zip(samples, contexts, strict=True)
+    ]
+
+
+def _trusted_log(timeline: Timeline | None, min_count: int) -> Log | None:
+    """Without the categories that are distrusted."""
+    if timeline and min_count > 1:
+        timeline = timeline.select(timeline.totals()[timeline.category] >= min_count)
+    return Log.of(timeline) if timeline else None
 
 
 def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) -> list[Projection]:
@@ -86,22 +96,14 @@ def project_each(fitted: Sequence[Forecaster], additional: Sequence[ArrayLike]) 
     """
     if not fitted:
         return []
-    level = fitted[0].context.options.level
     asked = [np.asarray(sizes, dtype=float) for sizes in additional]
     grids = [np.union1d(size_grid(each.posterior.n), sizes) for each, sizes in zip(fitted, asked, strict=True)]
     draws = [grid * each.useful for each, grid in zip(fitted, grids, strict=True)]
-    shuffled, found = projections([each.posterior for each in fitted], draws, level), []
+    shuffled, found = projections([each.posterior for each in fitted], draws, fitted[0].context.options.level), []
     for each, drawn, grid, sizes in zip(fitted, shuffled, grids, asked, strict=True):
-        projection = each.log.follow(drawn, level) if each.log and each.log.trust else drawn
-        found.append(replace(projection, additional=grid, chance=projection.chance * each.useful).tidy().pick(sizes))
+        projection = each.log.follow(drawn) if each.log and each.log.trust else drawn
+        found.append(replace(projection, additional=grid, chance=projection.chance * each.useful).tidy().at(sizes))
     return found
-
-
-def trusted_timeline(sample: Sample, context: Context) -> Timeline | None:
-    """A log without the categories that are distrusted."""
-    if (timeline := sample.timeline) is None or context.min_count == 1:
-        return timeline
-    return timeline.select(category_totals(timeline)[timeline.category] >= context.min_count)
 
 
 def _random_tree(table: FrequencyTable, additional: Floats) -> Floats:
@@ -138,43 +140,57 @@ def other_forecasts(sample: Sample, additional: Floats) -> dict[Method, list[flo
     return forecasts
 
 
-def random_check(sample: Sample, share: float, options: Options) -> HoldOut | None:
-    """Keep about this share of the items or units, and forecast the rest. None where that is too few to do so."""
-    rng, table = np.random.default_rng(options.seed), sample.table
-    if sample.units:
-        kept = _some_units(sample, sample.units, round(share * sample.units), rng)
-        return hold_out("random", kept, table, options, sample.units) if kept and kept.table.n else None
-    if share * table.n < LEAST_ITEMS_KEPT:
-        return None
-    # A little over the share, so that a half seldom falls short: plain Good-Toulmin stops at as many again.
-    thinned = thin(table, share * (1 + 2 / np.sqrt(table.n)), rng)
-    return hold_out("random", Sample("", thinned), table, options) if 0 < thinned.n < table.n else None
+def random_checks(sample: Sample, options: Options) -> list[HoldOut | None]:
+    """With a half kept, and with a fifth. None where that leaves too little to forecast from."""
+    parts = [_random_part(sample, share, np.random.default_rng(options.seed)) for share in (1 / 2, 1 / 5)]
+    kept = [part for part in parts if part]
+    # Nothing was cut off from the parts that were kept, so they get a plain context.
+    fitted = iter(forecasters(kept, [Context(options)] * len(kept)))
+    return [_hold_out("random", next(fitted), sample.table, sample.units) if part else None for part in parts]
 
 
-def _some_units(sample: Sample, units: int, size: int, rng: np.random.Generator) -> Sample | None:
-    if size < LEAST_UNITS_KEPT:
+def _random_part(sample: Sample, share: float, rng: np.random.Generator) -> Sample | None:
+    """About this share of the items or units."""
+    table, units = sample.table, sample.units
+    if not units:
+        if share * table.n < LEAST_ITEMS_KEPT:
+            return None
+        # A little over the share, so that a half seldom falls short: plain Good-Toulmin stops at as many again.
+        thinned = thin(table, share * (1 + 2 / np.sqrt(table.n)), rng)
+        return Sample("", thinned) if 0 < thinned.n < table.n else None
+    if (size := round(share * units)) < LEAST_UNITS_KEPT:
         return None
     if sample.by_unit is not None:
-        return Sample.of_units("", sample.by_unit[np.sort(rng.choice(units, size, replace=False))])
-    if max(sample.table.k, units) > MOST_THINNED:
+        kept = Sample.of_units("", sample.by_unit[np.sort(rng.choice(units, size, replace=False))])
+    elif max(table.k, units) <= MOST_THINNED:
+        found = np.repeat(table.counts, table.categories)
+        kept = Sample("", FrequencyTable.from_counts(rng.hypergeometric(found, units - found, size)), units=size)
+    else:
         return None
-    found = np.repeat(sample.table.counts, sample.table.categories)
-    return Sample("", FrequencyTable.from_counts(rng.hypergeometric(found, units - found, size)), units=size)
+    return kept if kept.table.n else None
 
 
-def hold_out(
-    split: Literal["random", "time"], kept: Sample, whole: FrequencyTable, options: Options, units: int | None = None
-) -> HoldOut:
+def time_check(log: Log, options: Options) -> HoldOut:
+    """Forecast the end of a log from its start, parted between the two steps that are nearest its middle."""
+    last_of_step = np.flatnonzero(np.diff(log.timeline.step))
+    middle = last_of_step[np.abs(log.timeline.count.cumsum()[last_of_step] - log.table.n / 2).argmin()]
+    return _hold_out("time", forecaster(first_entries(log.timeline, middle + 1), Context(options)), log.table, None)
+
+
+def first_entries(timeline: Timeline, entries: int) -> Sample:
+    start = timeline.select(slice(entries))
+    return Sample("", FrequencyTable.from_counts(start.totals()), start)
+
+
+def _hold_out(split: Literal["random", "time"], kept: Forecaster, whole: FrequencyTable, units: int | None) -> HoldOut:
     """`units` are those of the whole, for incidence data."""
-    size = kept.effort
-    hidden, truth = (units or whole.n) - size, whole.k - kept.table.k
+    size = kept.sample.effort
+    hidden, truth = (units or whole.n) - size, whole.k - kept.sample.table.k
     further = np.array([float(hidden)])
-    # Nothing was cut off from the part that was kept, so it gets a plain context.
-    fitted = forecaster(kept, Context(options))
-    ours = fitted.posterior.projection(further, options.level) if kept.units else fitted.projection(further)
+    ours = kept.posterior.projection(further, kept.context.options.level) if units else kept.projection(further)
     interval = count_interval(ours.new[:, 0])
     forecasts: dict[Method, float | None] = {"forecast": interval.estimate}
-    forecasts |= {name: value for name, (value,) in other_forecasts(kept, further).items()}
+    forecasts |= {name: value for name, (value,) in other_forecasts(kept.sample, further).items()}
     methods = [
         CheckedMethod(method=name, forecast=value, error=value / truth - 1 if truth and value is not None else None)
         for name, value in forecasts.items()

@@ -2,30 +2,20 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from unseen.analysis.forecast.result import (
-    AtLeast,
-    AtLeastPrediction,
-    Forecast,
-    Plan,
-    PlanAnswer,
-    StoredFit,
-    count_interval,
-    coverage_interval,
-)
+from unseen.analysis.forecast.result import Forecast, Plan, PlanAnswer, StoredFit, count_interval
+from unseen.analysis.forecast.run import TESTED_MULTIPLE, seen_at_least
 from unseen.analysis.options import Effort, OptionError, Questions
 from unseen.analysis.results import SampleResult
 from unseen.analysis.units import understood
 from unseen.errors import InputError
 from unseen.results import Interval
-from unseen.stats.forecast.posterior import posterior, unit_posterior
 from unseen.stats.forecast.projection import HORIZON, Projection
-from unseen.stats.intervals import enclosing
 from unseen.stats.rarefaction import missing_mass
-from unseen.stats.table import Floats, FrequencyTable
+from unseen.stats.table import Floats
 
 NO_SUCH_EFFORT: dict[Effort, str] = {
     "items": "These are presences, so effort is counted in sampling units.",
@@ -73,35 +63,6 @@ def plan(sample: SampleResult, questions: Questions, level: float) -> Plan:
     )
 
 
-def coverage_after(forecast: Forecast, size: float, effort: Effort) -> Interval | None:
-    """The lower limit is read at the slowest pace, and the upper at the fastest."""
-    if forecast.coverage is None:
-        return None
-    usual, slow, fast = forecast.fit.projection().at(size * _paces(forecast, effort)).chance.T
-    return coverage_interval(np.array([usual[0], fast[1], slow[2]]))
-
-
-def at_least_after(
-    forecast: Forecast, table: FrequencyTable, times: Sequence[int], size: float, effort: Effort, level: float
-) -> list[AtLeast]:
-    """With the limits read as in `coverage_after`."""
-    usual, slow, fast = map(round, np.minimum(size * _paces(forecast, effort), forecast.fit.additional[-1]).tolist())
-    found = seen_at_least(forecast, table, times, list(dict.fromkeys([usual, slow, fast])), level)
-    for each in found:
-        at = {ahead.additional: ahead.categories for ahead in each.predictions}
-        seen = Interval.of(at[usual].estimate, at[slow].lower, at[fast].upper)
-        each.predictions = [AtLeastPrediction(additional=round(size), categories=seen)]
-    return found
-
-
-def _paces(forecast: Forecast, effort: Effort) -> Floats:
-    """What one more of the effort comes to in the forecast's own sizes: usually, at the least and at the most."""
-    if effort != "days" or (dated := forecast.by_time) is None:
-        return np.ones(3)
-    usual = dated.items_per_day
-    return np.array([usual, dated.slowest_pace or usual, dated.fastest_pace or usual])
-
-
 class Planner:
     def __init__(self, sample: SampleResult, effort: Effort, forecast: Forecast, questions: Questions, level: float):
         self.effort, self.forecast, self.questions, self.level = effort, forecast, questions, level
@@ -135,16 +96,13 @@ class Planner:
             return PlanAnswer(outcome="withheld", asked=target)
         # The fit in days holds new categories a day, so coverage is always read from the forecast's own fit.
         own = self.forecast.fit.projection().sizes_where(_rarity, target - 1)
-        paces = _paces(self.forecast, self.effort)[[0, 2, 1]]
-        sizes = (
-            None if size is None or size / pace > self.reach else size / pace
-            for size, pace in zip(own, paces, strict=True)
-        )
-        answer = self._until(_whole(sizes), target)
+        paces = self.forecast.paces(self.effort)[[0, 2, 1]]
+        sizes = (size and size / pace for size, pace in zip(own, paces, strict=True))
+        answer = self._until(_whole(sizes, self.reach), target)
         if answer.outcome == "met" and self.effort != "days":
             answer.sufficient = self._sufficient(1 - target)
         elif answer.outcome == "out_of_reach":
-            answer.at_horizon = coverage_after(self.forecast, self.reach, self.effort)
+            answer.at_horizon = self.forecast.coverage_after(self.reach, self.effort)
         return answer
 
     def new(self, target: int) -> PlanAnswer:
@@ -158,7 +116,9 @@ class Planner:
         """Sampling pays while the rate of discovery, times the value of one, is above the cost."""
         if (cost := self.questions.cost_per_item) is None:
             return PlanAnswer(outcome="needs_cost", asked=value)
-        return self._until(_whole(self.projection.sizes_where(_rarity_for_good, -cost / value / self.presences)), value)
+        size = _whole(self.projection.sizes_where(_rarity_for_good, -cost / value / self.presences))
+        # This answer is advice, so it goes no further than the forecast has been tested.
+        return self._until(size if size and size.estimate <= TESTED_MULTIPLE[self.effort] * self.fit.n else None, value)
 
     def _until(self, size: Interval | None, asked: float) -> PlanAnswer:
         if size is None:
@@ -188,16 +148,16 @@ class Planner:
             additional=size,
             new_categories=new,
             total_categories=Interval(**{end: value + self.fit.k for end, value in new}),
-            coverage=coverage_after(self.forecast, size.estimate, self.effort),
-            at_least=at_least_after(self.forecast, self.table, times, size.estimate, self.effort, self.level),
+            coverage=self.forecast.coverage_after(size.estimate, self.effort),
+            at_least=seen_at_least(self.forecast, self.table, times, [size.estimate], self.level, self.effort),
             cost=_times(size, self.questions.cost_per_item),
             worth=_times(new, self.questions.value_per_discovery),
         )
 
 
-def _whole(sizes: Iterable[float | None], least: int = 0) -> Interval | None:
+def _whole(sizes: Iterable[float | None], reach: float = math.inf, least: int = 0) -> Interval | None:
     """From the estimate, the least size and the greatest. Each is None where it is out of reach."""
-    estimate, lower, upper = (None if size is None else max(math.ceil(size), least) for size in sizes)
+    estimate, lower, upper = (None if size is None or size > reach else max(math.ceil(size), least) for size in sizes)
     return None if estimate is None else Interval.of(estimate, lower, upper)
 
 
@@ -213,35 +173,3 @@ def _rarity_for_good(projection: Projection) -> Floats:
 
 def _times(interval: Interval, price: float | None) -> Interval | None:
     return None if price is None else Interval(**{end: value and value * price for end, value in interval})
-
-
-def seen_at_least(
-    forecast: Forecast, table: FrequencyTable, times: Sequence[int], additional: Sequence[int], level: float
-) -> list[AtLeast]:
-    """From the frequency table and the stored forecast alone, so that the planner gives the same numbers later.
-
-    The table knows nothing of a log's drift or of uneven units. What those add to the new categories is carried over,
-    for the share of categories that get to be seen r times. At r = 1 this is the forecast itself.
-    """
-    if not times:
-        return []
-    sizes, in_units = np.array(additional, dtype=float), forecast.effort == "samples"
-    fitted = unit_posterior(table, forecast.fit.n, None) if in_units else posterior(table, forecast.filtering.min_count)
-    new = forecast.fit.projection().at(sizes).new
-    # Wasted items count as effort, but are not in the table.
-    sizes *= 1 if in_units else table.n / forecast.fit.n
-    recorded = forecast.filtering.min_count
-    ever = fitted.at_least(1, sizes, level) if recorded == 1 else table.k + new
-    found = []
-    for least in times:
-        observed = table.k - int(table.fewer_than(least))
-        # With low counts unrecorded, what is seen fewer times cannot be told from what is seen at all.
-        band = table.k + new if least < recorded else fitted.at_least(least, sizes, level)
-        drift = (table.k + new - ever) * band[0] / ever[0]
-        gained = enclosing(band - observed + drift, table.k + new[2] - observed)
-        predictions = [
-            AtLeastPrediction(additional=size, categories=count_interval(observed + column))
-            for size, column in zip(additional, gained.T, strict=True)
-        ]
-        found.append(AtLeast(times=least, observed=observed, predictions=predictions))
-    return found

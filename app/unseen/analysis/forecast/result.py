@@ -14,14 +14,6 @@ from unseen.stats.intervals import whole_limits
 from unseen.stats.table import Floats
 
 Method = Literal["forecast", "random_tree", "pitman_yor", "chao", "good_toulmin", "smoothed_good_toulmin"]
-METHOD_NAMES: dict[Method, str] = {
-    "forecast": "Unseen's forecast",
-    "random_tree": "Random tree",
-    "pitman_yor": "Pitman-Yor",
-    "chao": "Chao",
-    "good_toulmin": "Good-Toulmin",
-    "smoothed_good_toulmin": "Smoothed Good-Toulmin",
-}
 
 
 class ForecastPrediction(Model):
@@ -191,7 +183,7 @@ class PlanAnswer(_Sparse):
     message: str = Field(default="", description="The answer as a sentence or two, or the reason why there is none.")
     outcome: Outcome = Field(
         default="answered",
-        description="Otherwise: the target is already met, or is never met; the effort asked about is beyond the "
+        description="Otherwise: the target is already met, or is out of reach; the effort asked about is beyond the "
         "forecast's range; the population is smaller than the sample; a cost is needed; or coverage is withheld.",
     )
     asked: float | None = Field(default=None, description="The number in the question.")
@@ -219,6 +211,9 @@ class Plan(_Sparse):
     population: PlanAnswer | None = None
     stop: PlanAnswer | None = Field(default=None, description="Where further effort costs more than it brings.")
     warning: str = Field(default="", description="What the plan assumes about the further effort.")
+
+    def by_question(self) -> dict[str, PlanAnswer]:
+        return {question: answer for question, answer in self if isinstance(answer, PlanAnswer)}
 
 
 class Forecast(Model):
@@ -252,6 +247,18 @@ class Forecast(Model):
         at = self.curve.additional.index(self.fit.n)
         return Interval(**{end: values[at] for end, values in self.curve.new_categories})
 
+    def paces(self, effort: Effort) -> Floats:
+        """What one more of the effort comes to in the forecast's own sizes: usually, at the least and at the most."""
+        if effort != "days" or (dated := self.by_time) is None:
+            return np.ones(3)
+        usual = dated.items_per_day
+        return np.array([usual, dated.slowest_pace or usual, dated.fastest_pace or usual])
+
+    def coverage_after(self, size: float, effort: Effort) -> Interval | None:
+        """The lower limit is read at the slowest pace, and the upper at the fastest."""
+        usual, slow, fast = self.fit.projection().at(size * self.paces(effort)).chance.T
+        return self.coverage and coverage_interval(usual[0], fast[1], slow[2])
+
 
 class Allocation(Model):
     name: str
@@ -272,6 +279,6 @@ def count_interval(band: Floats) -> Interval:
     return Interval.of(*whole_limits(band).tolist())
 
 
-def coverage_interval(chance: Floats) -> Interval:
-    """From the band of the chance that the next item is new."""
-    return Interval.of(1 - chance[0], 1 - chance[2], 1 - chance[1])
+def coverage_interval(chance: float, least: float, most: float) -> Interval:
+    """From the chance that the next item is new, and its limits."""
+    return Interval.of(1 - chance, 1 - most, 1 - least)

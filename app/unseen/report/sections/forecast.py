@@ -6,19 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.analysis.forecast.planner import coverage_after
-from unseen.analysis.forecast.result import (
-    METHOD_NAMES,
-    ByTime,
-    DiscoveryCurve,
-    Forecast,
-    ForecastPrediction,
-    HoldOut,
-    Method,
-    Order,
-    Period,
-    TimePrediction,
-)
+from unseen.analysis.forecast.result import ByTime, Forecast, ForecastPrediction, HoldOut, Method, Order, Period
 from unseen.analysis.results import SampleResult
 from unseen.figures.curves import found_axis
 from unseen.figures.figure import DATA, FORECAST, FROM_ZERO, GREY, PALETTE, TREE, Axis, Figure, Series, between
@@ -54,19 +42,14 @@ NOTES: Wordings = {
         f"Past {multiple} times the effort so far, the forecast is untested on real data. Take it as a rough guide."
     ),
 }
-METHODS = {
-    "items": "New {categories} in further {items} were forecast from a Bayesian Poisson mixture fitted to the "
-    "frequencies of low counts, with intervals that include uncertainty about the shape of the mixture.",
-    "samples": "New {categories} in further {items} were forecast from a Bayesian binomial mixture fitted to the "
-    "numbers of {items} in which each was found, with intervals that allow for the shape of the mixture and for "
-    "differences between {items}.",
-}
-METHOD_COLOURS: dict[Method, str] = {
-    "random_tree": TREE,
-    "pitman_yor": PALETTE[1],
-    "chao": PALETTE[6],
-    "good_toulmin": PALETTE[4],
-    "smoothed_good_toulmin": PALETTE[7],
+# Each method's name, and its colour in figures.
+METHODS: dict[Method, tuple[str, str]] = {
+    "forecast": ("Unseen's forecast", FORECAST),
+    "random_tree": ("Random tree", TREE),
+    "pitman_yor": ("Pitman-Yor", PALETTE[1]),
+    "chao": ("Chao", PALETTE[6]),
+    "good_toulmin": ("Good-Toulmin", PALETTE[4]),
+    "smoothed_good_toulmin": ("Smoothed Good-Toulmin", PALETTE[7]),
 }
 NEAR_MULTIPLE, FAR_MULTIPLE = 4, 1000
 RAREFIED_POINTS = 40
@@ -79,8 +62,7 @@ OUTCOMES = {True: "held", False: "missed", None: "not tried"}
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     if sample.forecast and (dated := sample.forecast.by_time):
         figure: list[Block] = [_in_time(dated, terms)] if dated.coming else []
-        ahead = _ahead([*_asked_periods(sample.forecast), *dated.predictions], dated, terms)
-        blocks = [*coming_days(sample, terms), *figure, ahead, _past(dated, terms)]
+        blocks = [*coming_days(sample, terms), *figure, _ahead(sample.forecast, dated, terms), _past(dated, terms)]
         yield Section("time", "Days ahead", "What will the coming days bring?", blocks, overview=figure)
 
     # A pool has two forecasts, which stand side by side.
@@ -92,25 +74,25 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     yield Section("forecast", "Forecast", title, [*overview, *blocks], doubts, overview)
 
     if sample.forecast and (order := sample.forecast.order):
-        blocks = [order.message, *([_arrivals(order.curve, terms)] if order.curve else [])]
+        blocks = [order.message, *_arrivals(order, terms)]
         blocks += _checks("the end of your log", {"check-in-time": order.check}, terms)
         yield Section("order", "Order", "Does the order of the log matter?", blocks)
 
 
 def forecast_rows(forecasts: Iterable[tuple[str, Forecast]]) -> Declared:
-    """Of each named forecast: what the planner was asked, unless its predictions have that, and then those."""
+    """Of each named forecast, in each effort: what the planner was asked unless the predictions have it, then those."""
     yield "sample", "effort", "so_far", "seen", "additional", *limited("new_categories", "coverage", "coverage_now")
     for name, each in forecasts:
-        now, plan = (name, each.effort, each.fit.n, each.fit.k), each.plan
-        asked = plan.further if plan and plan.effort == each.effort else None
-        if asked and asked.new_categories and all(ahead.additional != asked.asked for ahead in each.predictions):
-            yield *now, int(asked.asked or 0), asked.new_categories, asked.coverage, each.coverage
-        for ahead in each.predictions:
-            yield *now, ahead.additional, ahead.new_categories, ahead.coverage, each.coverage
+        own = [(at.additional, at.new_categories, at.coverage) for at in each.predictions]
+        efforts: list[tuple[str, int, Sequence[tuple[Value, ...]]]] = [(each.effort, each.fit.n, own)]
         if dated := each.by_time:
-            for period in (*dated.predictions, *_asked_periods(each)):
-                then = period.days, period.new_categories, coverage_after(each, period.days, "days")
-                yield name, "days", dated.fit.n, each.fit.k, *then, each.coverage
+            days = [(at.days, at.new_categories, each.coverage_after(at.days, "days")) for at in dated.predictions]
+            efforts.append(("days", dated.fit.n, days))
+        for effort, so_far, rows in efforts:
+            asked = each.plan.further if each.plan and each.plan.effort == effort else None
+            if asked and asked.new_categories and all(size != asked.asked for size, *_ in rows):
+                rows = [(int(asked.asked or 0), asked.new_categories, asked.coverage), *rows]
+            yield from ((name, effort, so_far, each.fit.k, *row, each.coverage) for row in rows)
 
 
 def shown_forecasts(sample: SampleResult) -> list[Forecast]:
@@ -120,7 +102,17 @@ def shown_forecasts(sample: SampleResult) -> list[Forecast]:
 
 
 def model(forecast: Forecast) -> str:
-    return METHODS[forecast.effort].format(categories=forecast.fit.categories, items=forecast.fit.items)
+    items = forecast.fit.items
+    lead = f"New {forecast.fit.categories} in further {items} were forecast from a Bayesian"
+    if forecast.effort == "items":
+        return (
+            f"{lead} Poisson mixture fitted to the frequencies of low counts, with intervals that include uncertainty "
+            "about the shape of the mixture."
+        )
+    return (
+        f"{lead} binomial mixture fitted to the numbers of {items} in which each was found, with intervals that allow "
+        f"for the shape of the mixture and for differences between {items}."
+    )
 
 
 def methods(sample: SampleResult) -> Iterator[str]:
@@ -161,17 +153,15 @@ def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: T
         new = {each.additional: each.new_categories for each in others}
         return [Column(key, label, about_count, lambda row: new.get(row.additional))] if new else []
 
+    def total_effort(row: ForecastPrediction) -> float:
+        return 1 + row.additional / forecast.fit.n
+
     title = "The forecast in numbers"
     if sample.more_samples:
         title = f"More {items} like these" if prefix else f"Deeper sampling of the same {sample.more_samples.fit.items}"
     columns = [
         Column("additional", f"Further {items}", exact),
-        Column(
-            "times_the_effort",
-            "Total effort",
-            lambda times: f"×{about(times)}",
-            lambda row: 1 + row.additional / row.so_far,
-        ),
+        Column("times_the_effort", "Total effort", lambda times: f"×{about(times)}", total_effort),
         Column("new_categories", f"New {categories}", about_count),
         *beside("trusting_all", "If every count is trusted", forecast.filtering.trusting_all),
         *beside("ignoring_order", "If the log were shuffled", forecast.order.ignoring_order if forecast.order else []),
@@ -183,54 +173,39 @@ def _predictions(sample: SampleResult, forecast: Forecast, prefix: str, terms: T
 
 
 def _at_least(forecast: Forecast, prefix: str, terms: Terms) -> Table:
-    items, asked = forecast.fit.items, forecast.at_least
-    units = items if forecast.effort == "samples" else ""
-    columns = [Column(f"at_least_{each.times}", capital(times_seen(each.times, units)), about_count) for each in asked]
+    items, asked, sizes = forecast.fit.items, forecast.at_least, [each.additional for each in forecast.predictions]
+    units, columns = items if forecast.effort == "samples" else "", [Column("additional", f"Further {items}", exact)]
+    columns += [Column(f"at_least_{each.times}", capital(times_seen(each.times, units)), about_count) for each in asked]
     rows: list[list[Value]] = [[0, *(each.observed for each in asked)]]
-    rows += [
-        [prediction.additional, *(each.predictions[row].categories for each in asked)]
-        for row, prediction in enumerate(forecast.predictions)
-    ]
-    return Table(
-        f"{prefix}at-least",
-        f"{capital(forecast.fit.categories)} seen often enough",
-        [Column("additional", f"Further {items}", exact), *columns],
-        rows,
-        f"The first row is as observed. Small print is the {terms.interval}.",
-    )
+    rows += [[size, *(each.predictions[row].categories for each in asked)] for row, size in enumerate(sizes)]
+    caption = f"The first row is as observed. Small print is the {terms.interval}."
+    return Table(f"{prefix}at-least", f"{capital(forecast.fit.categories)} seen often enough", columns, rows, caption)
 
 
-def _checks(what: str, given: dict[str, HoldOut | None], terms: Terms) -> list[Block]:
+def _checks(what: str, given: dict[str, HoldOut | None], terms: Terms) -> Iterator[Block]:
     made = {name: check for name, check in given.items() if check}
-    held = [check.held for check in made.values()]
-    outcome = (
-        "the interval held" if all(held) else "one interval held, one missed" if any(held) else "the interval missed"
-    )
-    blocks = [block for name, check in made.items() for block in _check(name, check, terms)]
-    return [Fold(f"Checked on {what}: {outcome}", blocks)] if made else []
+    held = {check.held for check in made.values()}
+    if made:
+        outcome = f"the interval {OUTCOMES[all(held)]}" if len(held) == 1 else "one interval held, one missed"
+        yield Fold(f"Checked on {what}: {outcome}", [block for each in made.items() for block in _check(*each, terms)])
 
 
-def _check(name: str, check: HoldOut, terms: Terms) -> list[Block]:
-    items, categories = terms.words
-    hidden = counted(check.hidden, items)
-    story = (
+def _check(name: str, check: HoldOut, terms: Terms) -> Iterator[Block]:
+    hidden = counted(check.hidden, terms.items)
+    yield (
         f"We hid {f'the last {hidden}' if check.split == 'time' else f'{hidden} at random'} and forecast them from the "
-        f"other {check.kept:,}. They held {counted(check.truth, f'new {categories}')}; "
+        f"other {check.kept:,}. They held {counted(check.truth, f'new {terms.categories}')}; "
         f"the forecast was {about_count(check.interval.estimate)}{terms.limits(check.interval)}."
     )
-    table = Table(
-        name,
-        f"Every method, with {percent(check.hidden / (check.kept + check.hidden))} hidden",
-        [
-            Column("method", "Method", None),
-            Column("forecast", "Forecast", about_count),
-            Column("truth", "Truth", exact),
-            Column("relative_error", "Off by", lambda error: f"{error:+,.0%}"),
-        ],
-        [[METHOD_NAMES[each.method], each.forecast, check.truth, each.error] for each in check.methods],
-        "A dash marks a method that breaks down here. In one trial, any method can be lucky.",
-    )
-    return [story, table]
+    columns = [
+        Column("method", "Method", None, lambda each: METHODS[each.method][0]),
+        Column("forecast", "Forecast", about_count),
+        Column("truth", "Truth", exact, lambda _: check.truth),
+        Column("relative_error", "Off by", "{:+,.0%}".format, lambda each: each.error),
+    ]
+    title = f"Every method, with {percent(check.hidden / (check.kept + check.hidden))} hidden"
+    caption = "A dash marks a method that breaks down here. In one trial, any method can be lucky."
+    yield Table.of(name, title, check.methods, columns, caption)
 
 
 def _discovery(sample: SampleResult, forecast: Forecast, terms: Terms, *, far: bool = False) -> Figure:
@@ -240,25 +215,17 @@ def _discovery(sample: SampleResult, forecast: Forecast, terms: Terms, *, far: b
     drawn = forecast.fit if sample.brief else curve
     further, band = between(drawn.additional, drawn.new_categories, 0, (FAR_MULTIPLE if far else NEAR_MULTIPLE) * n, k)
     sizes = [n + additional for additional in further]
-    others = [
-        Series(
-            METHOD_NAMES[method],
-            sizes,
-            [None if new is None else k + new for new in values[: len(sizes)]],
-            METHOD_COLOURS[method],
-            "dotted",
-            optional=True,
-        )
-        for method, values in curve.others.items()
-    ]
     series = [
-        *_so_far(sample, forecast),
+        _so_far(sample, forecast),
         Series.of_band("Forecast", sizes, band, FORECAST, style="dashed"),
         Series("Seen so far", [n], [k], DATA, "points", marker={"size": 11}),
-        *others,
     ]
+    for method, values in curve.others.items():
+        (name, colour), found = METHODS[method], [None if new is None else k + new for new in values[: len(sizes)]]
+        series.append(Series(name, sizes, found, colour, "dotted", optional=True))
     x = Axis(capital(items) + " sampled" * (forecast.effort == "items"), far, {} if far else FROM_ZERO)
     y = Axis(f"{capital(categories)} found", far, {} if far else FROM_ZERO)
+    name, title = "forecast", f"{capital(categories)} found as effort grows"
     band_is = f"The band is the {terms.interval}."
     if far:
         caption = f"The same curve on logarithmic axes. {band_is} It widens as the data say less."
@@ -268,18 +235,16 @@ def _discovery(sample: SampleResult, forecast: Forecast, terms: Terms, *, far: b
         name, title = "more-samples", f"With more {items} like these"
     elif sample.more_samples:
         title = f"With deeper sampling of the same {sample.more_samples.fit.items}"
-    caption = (
-        f"The dot is the {counted(n, items)} so far. Where the curve flattens, few new {categories} come. {band_is}"
-    )
-    return Figure(name, title, caption, x, y, series)
+    caption = f"The dot is the {counted(n, items)} so far. Where the curve flattens, few new {categories} come."
+    return Figure(name, title, f"{caption} {band_is}", x, y, series)
 
 
-def _so_far(sample: SampleResult, forecast: Forecast) -> list[Series]:
+def _so_far(sample: SampleResult, forecast: Forecast) -> Series:
     if forecast.order and forecast.order.used and forecast.order.curve:
-        return [Series("As they came", forecast.order.curve.items, forecast.order.curve.real, DATA)]
+        return Series("As they came", forecast.order.curve.items, forecast.order.curve.real, DATA)
     table, effort = sample.table_behind(forecast), forecast.fit.n
     sizes = np.union1d(*(space(1, effort, RAREFIED_POINTS).round() for space in (np.linspace, np.geomspace)))
-    return [Series("With less effort", sizes.tolist(), plotted(expected_categories(table, effort, sizes)), DATA)]
+    return Series("With less effort", sizes.tolist(), plotted(expected_categories(table, effort, sizes)), DATA)
 
 
 def coming_days(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
@@ -292,16 +257,6 @@ def coming_days(sample: SampleResult, terms: Terms) -> Iterator[Statement]:
             yield Statement(f"{when} there will probably be ", f"no {plural}", f"{terms.limits(new)}.")
         else:
             yield Statement(f"{when} expect about ", about_counted(new.estimate, plural), f"{terms.limits(new)}.")
-
-
-def _asked_periods(forecast: Forecast) -> list[TimePrediction]:
-    """The days that the planner was asked about, unless the predictions have them."""
-    answer = forecast.plan.further if forecast.plan and forecast.plan.effort == "days" else None
-    if not (answer and answer.asked and answer.new_categories and (dated := forecast.by_time)):
-        return []
-    days, new = answer.asked, answer.new_categories
-    asked = TimePrediction(days=days, additional=days * dated.items_per_day, new_categories=new)
-    return [] if any(each.days == days for each in dated.predictions) else [asked]
 
 
 def period(days: float) -> str:
@@ -325,12 +280,12 @@ def _in_time(dated: ByTime, terms: Terms) -> Figure:
     return Figure("days", f"{new} in each {length}", caption, x, y, series)
 
 
-def _ahead(rows: list[TimePrediction], dated: ByTime, terms: Terms) -> Table:
-    items, categories = terms.words
+def _ahead(forecast: Forecast, dated: ByTime, terms: Terms) -> Table:
+    items, rows = terms.items, [row for row in named(forecast_rows([("", forecast)])) if row.effort == "days"]
     columns = [
-        Column("days", "Days ahead", lambda days: about(days, 6)),
-        Column("additional", f"Expected {items}", about_count),
-        Column("new_categories", f"New {categories}", about_count),
+        Column("days", "Days ahead", lambda days: about(days, 6), lambda row: row.additional),
+        Column("additional", f"Expected {items}", about_count, lambda row: row.additional * dated.items_per_day),
+        Column("new_categories", f"New {terms.categories}", about_count),
     ]
     caption = (
         f"At the typical recent pace of {about(dated.items_per_day, 2)} {items} a day, with no allowance for seasons. "
@@ -381,15 +336,12 @@ def order_message(order: Order, terms: Terms) -> str:
     return f"Order matters in this log, and the forecast allows for it. Its {found}"
 
 
-def _arrivals(curve: DiscoveryCurve, terms: Terms) -> Figure:
-    return Figure(
-        "order",
-        "Discoveries in the log's own order",
-        "If order did not matter, the two lines would lie together.",
-        Axis(f"{capital(terms.items)} so far"),
-        found_axis(terms),
-        [
+def _arrivals(order: Order, terms: Terms) -> Iterator[Figure]:
+    if curve := order.curve:
+        series = [
             Series("As they came", curve.items, curve.real, DATA),
             Series("If shuffled", curve.items, curve.shuffled, GREY, "dashed"),
-        ],
-    )
+        ]
+        title, x = "Discoveries in the log's own order", Axis(f"{capital(terms.items)} so far")
+        caption = "If order did not matter, the two lines would lie together."
+        yield Figure("order", title, caption, x, found_axis(terms), series)

@@ -6,50 +6,41 @@ from statistics import median
 
 from unseen.analysis.forecast.result import Budget
 from unseen.analysis.forecast.run import TESTED_MULTIPLE
-from unseen.analysis.libraries import (
-    Library,
-    are_libraries,
-    budget_parts,
-    follow_budget,
-    have_duplication,
-    libraries,
-    target,
-)
+from unseen.analysis.libraries import Aim, Library, are_libraries, budget_parts, have_duplication, libraries, target
 from unseen.analysis.results import Result, SampleResult
 from unseen.figures.curves import forecasts
 from unseen.figures.terms import Terms, capital
 from unseen.report.page import Block, Finding, KeyFigure, Section, Statement, joined
 from unseen.report.plans import replies, roughly, stored_plan, times_seen
-from unseen.report.table import Column, Limited, Table, limited
+from unseen.report.table import Column, Limited, Table
 from unseen.rounding import about, about_count, counted, exact, percent
 
 MOST_NAMED = 3
 
 
-def asked_depth(result: Result) -> str:
-    """Such as 'at 50 million reads each'."""
-    if follow_budget(result):
-        return "with the budget shared out"
-    total, further = target(result.options)
-    each = " each" if len(result.samples) > 1 else ""
-    if total is not None:
-        return f"at {about(total, 4)} {result.items}{each}"
-    return f"at twice the {result.items}" if further is None else f"with {about(further, 4)} more {result.items}{each}"
+def asked_depth(result: Result, other: tuple[Aim, int] | None = None) -> str:
+    """Such as 'at 50 million reads each', of the result's own target or of another."""
+    (aim, size), items, each = other or target(result), result.items, " each" if len(result.samples) > 1 else ""
+    return {
+        "total": f"at {about(size, 4)} {items}{each}",
+        "further": f"with {about(size, 4)} more {items}{each}",
+        "budget": "with the budget shared out",
+        "doubling": f"at twice the {items}",
+    }[aim]
 
 
 def table(result: Result) -> Table:
     """With one row a library, and every column that was asked for. A budget may stand beside another question."""
     own = Table.of("libraries", "", libraries(result), [*_columns(result), *_often_columns(result)])
-    if not result.budget or follow_budget(result):
+    if not result.budget or target(result)[0] == "budget":
         return own
+    found = f"New {result.categories} from the budget"
     more = [
-        Column("further_reads", f"{capital(result.items)} from the budget", exact),
-        Column(Limited("new_molecules"), f"New {result.categories} from the budget", about_count),
-        *_often_columns(result, "with the budget")[1::2],
+        Column("budget_reads", f"{capital(result.items)} from the budget", exact, lambda row: row.further_reads),
+        Column(Limited("budget_new_molecules"), found, about_count, lambda row: row.new_molecules),
+        *_often_columns(result, "with the budget", "budget_")[1::2],
     ]
     shared = Table.of("", "", libraries(result, budget_parts(result)), more)
-    keys = ["budget_reads", *limited(*(f"budget_{each.key}" for each in more[1:]))]
-    more = [each._replace(key=key) for each, key in zip(more, keys, strict=True)]
     values = [[*first, *beside] for first, beside in zip(own.values, shared.values, strict=True)]
     return replace(own, columns=[*own.columns, *more], values=values)
 
@@ -82,7 +73,7 @@ def _key_figures(result: Result, rows: list[Library]) -> Iterator[KeyFigure]:
     for label, values, show in (
         ("Duplication now", [row.duplication for row in rows if row.duplication is not None], percent),
         (f"Duplication {asked_depth(result)}", then, percent),
-        (f"New {result.categories} by then", [] if follow_budget(result) else new, about_count),
+        (f"New {result.categories} by then", [] if target(result)[0] == "budget" else new, about_count),
     ):
         if values:
             meaning = f"The median of {len(values):,} {_noun(result)}, from {show(min(values))} to {show(max(values))}."
@@ -121,23 +112,20 @@ def _columns(result: Result) -> list[Column]:
     ]
 
 
-def _often_columns(result: Result, when: str = "then") -> list[Column]:
+def _often_columns(result: Result, when: str = "then", prefix: str = "") -> list[Column]:
     """Two for each number of times: now, and after the further reads."""
 
     def pair(times: int) -> Iterator[Column]:
         key, label = f"at_least_{times}", capital(times_seen(times, result.units if result.samples[0].units else ""))
         yield Column(key, f"{label} now", exact, lambda row: row.often[times])
-        yield Column(Limited(f"{key}_then"), f"{label} {when}", about_count, lambda row: row.often_then[times])
+        yield Column(Limited(f"{prefix}{key}_then"), f"{label} {when}", about_count, lambda row: row.often_then[times])
 
     return [column for times in dict.fromkeys(result.options.at_least) for column in pair(times)]
 
 
 def _often_answers(result: Result, rows: list[Library]) -> Iterator[Statement]:
-    if (
-        len(rows) == 1
-        and (own := result.samples[0].forecast)
-        and rows[0].further_reads == own.predictions[0].additional
-    ):
+    own = result.samples[0].forecast
+    if len(rows) == 1 and own and rows[0].further_reads == own.predictions[0].additional:
         # The sample's own answers say it.
         return
     growing = {row.sample: row for row in rows if row.further_reads}
@@ -161,9 +149,7 @@ def _other_gains(result: Result, rows: list[Library]) -> Iterator[Statement]:
     """For the sizes in `additional` that the table of libraries does not show."""
     shown = {row.further_reads for row in rows}
     for size in [size for size in result.options.additional if {size} != shown][:MOST_NAMED]:
-        yield from _gain(
-            result, libraries(result, [size] * len(rows)), f"with {about(size, 4)} more {result.items} each"
-        )
+        yield from _gain(result, libraries(result, [size] * len(rows)), asked_depth(result, ("further", size)))
 
 
 def _gain(result: Result, rows: list[Library], depth: str) -> Iterator[Statement]:
@@ -202,10 +188,9 @@ def _range(values: dict[str, float], plural: str = "") -> str:
 
 
 def _gaps(result: Result, rows: list[Library]) -> list[str]:
-    total, asked = target(result.options)[0], "forecast" in result.options.parts
-    tested = TESTED_MULTIPLE["items"]
+    (aim, size), asked, tested = target(result), "forecast" in result.options.parts, TESTED_MULTIPLE["items"]
     found = {
-        "Already that deep, so nothing is added": [row.sample for row in rows if total and row.reads >= total],
+        "Already that deep, so nothing is added": [row.sample for row in rows if aim == "total" and row.reads >= size],
         "No forecast reaches that far": [row.sample for row in rows if row.new_molecules is None and asked],
         f"Over {tested} times the effort so far, so only a rough guide": [
             row.sample for row in rows if row.new_molecules and row.further_reads > tested * row.reads

@@ -1,12 +1,13 @@
 """The tidy tables of what is found for each sample."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from pydantic import BaseModel
 
 from unseen.analysis.diversity import Curves
-from unseen.analysis.forecast.planner import at_least_after
-from unseen.analysis.forecast.result import Forecast, PlanAnswer
+from unseen.analysis.forecast.result import AtLeast, Forecast
+from unseen.analysis.forecast.run import seen_at_least
 from unseen.analysis.pitman_yor import PitmanYor
 from unseen.analysis.results import Result, SampleResult
 from unseen.analysis.shape.result import Shape
@@ -15,14 +16,13 @@ from unseen.report.methods import methods
 from unseen.report.sections.forecast import forecast_rows
 from unseen.report.table import Declared, Limited, limited
 from unseen.results import Band, Interval
-from unseen.stats.table import FrequencyTable
 
 PLANNED = ("additional", "new_categories", "total_categories", "coverage", "cost", "worth", "sufficient", "at_horizon")
 Numbers = Iterator[tuple[str, Interval | float]]
 # A model's name, the further effort that a number is for, and the numbers.
 Fitted = Iterator[tuple[str, float | None, Numbers]]
-# A curve's name, its x, and its series.
-Drawn = Iterator[tuple[str, Sequence[float], Mapping[str, Band | Sequence[float | None] | None]]]
+# A curve's name, its x, and its series by their names.
+Drawn = Iterator[tuple[str, Sequence[float], Mapping[Any, Band | Sequence[float | None] | None]]]
 ESTIMATE = Limited("estimate")
 
 
@@ -40,25 +40,29 @@ def periods(result: Result) -> Declared:
 def plan(result: Result) -> Declared:
     yield "sample", "effort", "question", "asked", "outcome", *limited(*PLANNED), "message"
     for name, each in _every_forecast(result):
-        for effort, question, answer in _answers(each):
-            numbers = (getattr(answer, column) for column in PLANNED)
-            yield name, effort, question, answer.asked, answer.outcome, *numbers, answer.message
+        if asked := each.plan:
+            for question, answer in asked.by_question().items():
+                numbers = (getattr(answer, column) for column in PLANNED)
+                yield name, asked.effort, question, answer.asked, answer.outcome, *numbers, answer.message
 
 
 def at_least(result: Result) -> Declared:
     yield "sample", "effort", "times", "observed", "additional", *limited("categories")
     options, samples = result.options, {sample.name: sample for sample in result.all_samples}
     for name, each in _every_forecast(result):
-        planned = [(effort, seen) for effort, _, answer in _answers(each) for seen in answer.at_least]
+        found: list[tuple[str, AtLeast]] = [(each.effort, seen) for seen in each.at_least]
+        if asked := each.plan:
+            found += [(asked.effort, seen) for answer in asked.by_question().values() for seen in answer.at_least]
         rows: dict[tuple[str, int, int, float], Interval] = {
             (effort, seen.times, seen.observed, ahead.additional): ahead.categories
-            for effort, seen in (*((each.effort, seen) for seen in each.at_least), *planned)
+            for effort, seen in found
             for ahead in seen.predictions
         }
-        for days in options.additional_days if each.by_time and options.at_least else ():
-            table = FrequencyTable.from_pairs(samples[name].frequencies)
-            for seen in at_least_after(each, table, options.at_least, days, "days", options.level):
-                rows["days", seen.times, seen.observed, days] = seen.predictions[0].categories
+        if each.by_time and (days := options.additional_days):
+            table = samples[name].table_behind(each)
+            for seen in seen_at_least(each, table, options.at_least, days, options.level, "days"):
+                for size, ahead in zip(days, seen.predictions, strict=True):
+                    rows["days", seen.times, seen.observed, size] = ahead.categories
         yield from ((name, *key, rows[key]) for key in sorted(rows))
 
 
@@ -74,15 +78,9 @@ def diversity(result: Result) -> Declared:
         if (part := sample.diversity) is None:
             continue
         name, size = sample.name, part.size
-        for measure, value in (
-            ("coverage", sample.headline.coverage),
-            ("chao_jost_coverage", part.coverage),
-            ("goods_coverage", part.goods_coverage),
-            ("saturation", part.saturation),
-            ("fisher_alpha", part.fisher_alpha),
-        ):
-            if value is not None:
-                yield name, measure, "observed", size, value, None
+        single = {key: getattr(part, key) for key in ("goods_coverage", "saturation", "fisher_alpha")}
+        single = {"coverage": sample.headline.coverage, "chao_jost_coverage": part.coverage, **single}
+        yield from ((name, measure, "observed", size, value, None) for measure, value in quantities(single))
         for basis, at, indices in (("observed", size, part.observed), ("asymptotic", None, part.asymptotic)):
             for measure, numbers in (*quantities(indices.hill), *quantities(indices, "hill")):
                 yield name, measure, basis, at, numbers, None
@@ -90,8 +88,7 @@ def diversity(result: Result) -> Declared:
             if richness:
                 yield name, estimator, "asymptotic", None, richness, richness.standard_error
         for ahead in part.predictions:
-            others = quantities(ahead, "hill", "size", "additional")
-            for measure, numbers in (*quantities(ahead.hill), *others):
+            for measure, numbers in (*quantities(ahead.hill), *quantities(ahead, "hill", "size", "additional")):
                 measure = "chao_jost_coverage" if measure == "coverage" else measure
                 yield name, measure, "extrapolated", size + ahead.additional, numbers, None
 
@@ -132,9 +129,8 @@ def curves(result: Result) -> Declared:
                 if isinstance(y, Band):
                     yield from ((name, curve, label, *at) for at in zip(x, y.estimate, y.lower, y.upper, strict=True))
                 elif y:
-                    yield from (
-                        (name, curve, label, *at, None, None) for at in zip(x, y, strict=True) if at[1] is not None
-                    )
+                    points = zip(x, y, strict=True)
+                    yield from ((name, curve, label, *at, None, None) for at in points if at[1] is not None)
 
 
 def notes(result: Result) -> Declared:
@@ -155,12 +151,6 @@ def notes(result: Result) -> Declared:
         yield from ((sample.name, note.part or "data", note.code, note.message) for note in sample.notes)
         if sample.forecast and (order := sample.forecast.order):
             yield sample.name, "order", order.verdict, order.message
-
-
-def _answers(forecast: Forecast) -> Iterator[tuple[str, str, PlanAnswer]]:
-    """Each with its effort and its question."""
-    if asked := forecast.plan:
-        yield from ((asked.effort, question, answer) for question, answer in asked if isinstance(answer, PlanAnswer))
 
 
 def _shapes(shape: Shape | None) -> Fitted:
@@ -203,12 +193,9 @@ def _assumptions(part: Forecast | None) -> Fitted:
         yield "filtering", None, quantities(part.filtering)
     yield "order", None, quantities(part.order, "check")
     yield "pace", None, quantities(part.by_time, "fit")
-    otherwise = {
-        "trusting_all": part.filtering.trusting_all,
-        "ignoring_order": part.order and part.order.ignoring_order,
-    }
-    for name, predictions in otherwise.items():
-        yield from ((name, ahead.additional, quantities(ahead, "additional")) for ahead in predictions or ())
+    ignoring = part.order.ignoring_order if part.order else []
+    for name, predictions in (("trusting_all", part.filtering.trusting_all), ("ignoring_order", ignoring)):
+        yield from ((name, ahead.additional, quantities(ahead, "additional")) for ahead in predictions)
 
 
 def _every_curve(result: Result) -> Iterator[tuple[str, Drawn]]:
@@ -222,8 +209,8 @@ def _every_curve(result: Result) -> Iterator[tuple[str, Drawn]]:
 
 
 def _forecast_curves(part: Forecast) -> Drawn:
-    others = {str(name): y for name, y in part.curve.others.items()}
-    yield f"new_by_further_{part.effort}", part.curve.additional, {"forecast": part.curve.new_categories, **others}
+    curve = part.curve
+    yield f"new_by_further_{part.effort}", curve.additional, {"forecast": curve.new_categories, **curve.others}
     if part.by_time:
         yield "new_by_further_days", part.by_time.fit.additional, {"forecast": part.by_time.fit.new_categories}
     if log := part.order and part.order.curve:
@@ -235,19 +222,15 @@ def _sample_curves(sample: SampleResult) -> Drawn:
         yield from _hill_curves(sample.diversity.curves)
     if shape := sample.shape:
         if ranks := shape.rank_curves:
-            lines = {
-                "observed": ranks.data,
-                "random_tree": ranks.tree,
-                "canonical_lognormal": ranks.canonical_lognormal,
-            }
-            yield "count_by_rank", ranks.ranks, lines | {str(name): y for name, y in ranks.models.items()}
+            yield "count_by_rank", ranks.ranks, {"observed": ranks.data, "random_tree": ranks.tree}
+            yield "count_by_rank", ranks.ranks, {"canonical_lognormal": ranks.canonical_lognormal, **ranks.models}
             if (best := shape.likeliest) and shape.histogram:
                 yield "count_by_rank", ranks.ranks[: len(best.counts)], {"likeliest": best.counts}
                 yield "histogram", shape.histogram.edges[:-1], {"likeliest": best.histogram}
                 yield "kl_by_realization", range(1, len(best.kl) + 1), {"likeliest": best.kl}
         if bins := shape.histogram:
             bars = {"observed": bins.data, "random_tree": bins.tree, "lognormal": bins.lognormal}
-            yield "histogram", bins.edges[:-1], bars | {str(name): y for name, y in bins.others.items()}
+            yield "histogram", bins.edges[:-1], {**bars, **bins.others}
         if shape.depth:
             yield "leaf_depth", shape.depth.depths, {"random_tree": shape.depth.probabilities}
         if robust := shape.robustness:

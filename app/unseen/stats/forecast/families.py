@@ -4,8 +4,9 @@ A population is a list of rates and the number of categories at each, so all tha
 Methods take a batch of samples, with one z a row.
 """
 
+from abc import ABC, abstractmethod
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -22,6 +23,9 @@ RATE_DEVIATION = 2.0
 FLOOR_MEAN, FLOOR_DEVIATION = -2.0, 1.3
 ZIPF = Regime(weight=1, bend=0, roughness=0.03), Slope(mean=-1.2, deviation=0.35, relaxation=0, tilt=0)
 NUDGE = 1e-6
+# The prior of g is integrated on a finer grid.
+FINE_STEP = 0.05
+FINE_LOG_RATES = np.arange(LEAST_LOG_RATE, LOG_RATES[-1] + FINE_STEP, FINE_STEP) + FINE_STEP / 2
 
 
 class Population(NamedTuple):
@@ -31,18 +35,30 @@ class Population(NamedTuple):
     categories: Floats
 
 
-class Family(Protocol):
+class Family(ABC):
+    parameters: int
     # Whether there is a least rate.
-    abrupt: bool
+    abrupt = False
     # A rigid shape is never quite right. At t times the sample, the lower and the upper limit of ln(new) allow for
     # these multiples of ln(1 + t).
-    doubt: tuple[float, float]
+    doubt = 0.0, 0.0
+    # How far the log rate of its rarest categories is likely to lie below that of the mean count.
+    lower_by = 0.0
 
-    def start(self, window: Window) -> Floats:
-        """A rough fit."""
-
+    @abstractmethod
     def population(self, z: Floats, log_categories: Floats) -> Population:
         """`log_categories`, the log of the categories seen, sets the scale."""
+
+    def start(self, window: Window) -> Floats:
+        """A rough fit: the rate from the mean count, and the size that then gives the categories seen."""
+        kernel, seen = window.kernel, window.observed.sum(axis=1) + 1
+        excess = ((window.observed * (kernel.middles - kernel.min_count)).sum(axis=1) + 1) / seen
+        z = np.zeros((seen.size, self.parameters))
+        z[:, 1] = (np.log(excess * (1 + 1 / (1 + excess))) - self.lower_by) / RATE_DEVIATION
+        rates, categories = self.population(z, window.log_categories)
+        expected = kernel.recorded(categories[:, :1] @ kernel.binned(rates)).sum(axis=(1, 2))
+        z[:, 0] = np.log(seen / (expected + 1e-9)) / SIZE_DEVIATION
+        return z
 
 
 def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]]:
@@ -59,10 +75,10 @@ def families(priors: Priors, extra_bend: float = 0) -> list[tuple[float, Family]
     ]
 
 
-class Smooth:
+class Smooth(Family):
     """The density of categories over the log rate u is exp(g(u)), and g is a smooth curve with a Gaussian prior."""
 
-    abrupt, doubt = False, (0.0, 0.0)
+    parameters = COMPONENTS
 
     def __init__(self, regime: Regime, slope: Slope, extra_bend: float = 0) -> None:
         mean, by_bend, self.rows = _prior(regime, slope)
@@ -77,7 +93,7 @@ class Smooth:
         weighted = design * np.minimum(window.observed + 0.05, 30)[:, None]
         target = np.log((window.observed + 0.3) / expected) - window.log_categories[:, None]
         z = np.linalg.solve(weighted @ design.T + np.eye(COMPONENTS), weighted @ target[..., None])
-        return np.asarray(z[..., 0])
+        return np.pad(z[..., 0], [(0, 0), (0, self.parameters - COMPONENTS)])
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
         return Population(RATES, self._density(z, log_categories) * self.rows)
@@ -90,10 +106,7 @@ class Floored(Smooth):
     """The same with no category below some rate, as in a Zipf law that ends. The last parameter places that floor."""
 
     # The true floor may be sharper than the grid can draw it.
-    abrupt, doubt = True, (0.03, 0.0)
-
-    def start(self, window: Window) -> Floats:
-        return np.pad(super().start(window), [(0, 0), (0, 1)])
+    parameters, abrupt, doubt = COMPONENTS + 1, True, (0.03, 0.0)
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
         above = special.expit(3 * (LOG_RATES - FLOOR_MEAN - FLOOR_DEVIATION * z[:, -1:, None]) / WIDTHS)
@@ -103,13 +116,10 @@ class Floored(Smooth):
         return Population(RATES, rows)
 
 
-class Gamma:
+class Gamma(Family):
     """Gamma distributed rates. The parameters give their number, their mean, and a shape that is typically e."""
 
-    abrupt, doubt = False, (0.0, 0.0)
-
-    def start(self, window: Window) -> Floats:
-        return _even_start(self, window, parameters=3)
+    parameters = 3
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
         log_shape, log_ratio = 1 + z[:, 2:], LOG_RATES - RATE_DEVIATION * z[:, 1:2]
@@ -121,7 +131,7 @@ class Gamma:
         return Population(RATES, np.stack([categories * row for row in (1, SIZE_DEVIATION, by_rate, by_shape)], axis=1))
 
 
-class EvenGroups:
+class EvenGroups(Family):
     """Groups of categories with equal rates, the rarest first. Each has a parameter for its size and one for its rate.
 
     A typical further group is a fifth as large as the last, and its log rate is higher by `step`.
@@ -130,12 +140,9 @@ class EvenGroups:
     abrupt = True
 
     def __init__(self, groups: int, step: float = 1.8) -> None:
-        self.groups, self.step = groups, step
+        self.parameters, self.step, self.lower_by = 2 * groups, step, (groups - 1) * (step - 0.8)
         # Where there are several, the rarest may be two that the sample cannot tell apart.
         self.doubt = (0.0, 0.05 + step / 36 if groups > 1 else 0.0)
-
-    def start(self, window: Window) -> Floats:
-        return _even_start(self, window, parameters=2 * self.groups, lower_by=(self.groups - 1) * (self.step - 0.8))
 
     def population(self, z: Floats, log_categories: Floats) -> Population:
         """A nudge moves a group, so its derivative is the nudged group less the group itself, each at its own rate."""
@@ -150,20 +157,17 @@ class EvenGroups:
         return Population(rates, np.concatenate([sizes - moved, moved], axis=-1))
 
 
-def _even_start(family: Family, window: Window, parameters: int, lower_by: float = 0) -> Floats:
-    """The rate from the mean count, and the size that then gives the categories seen."""
-    kernel, seen = window.kernel, window.observed.sum(axis=1) + 1
-    excess = ((window.observed * (kernel.middles - kernel.min_count)).sum(axis=1) + 1) / seen
-    z = np.zeros((seen.size, parameters))
-    z[:, 1] = (np.log(excess * (1 + 1 / (1 + excess))) - lower_by) / RATE_DEVIATION
-    rates, categories = family.population(z, window.log_categories)
-    expected = kernel.recorded(categories[:, :1] @ kernel.binned(rates)).sum(axis=(1, 2))
-    z[:, 0] = np.log(seen / (expected + 1e-9)) / SIZE_DEVIATION
-    return z
-
-
 def _exp(logs: Floats) -> Floats:
     return np.asarray(np.exp(logs.clip(-200, 80)))
+
+
+def _from_zero(ends: Floats) -> Floats:
+    """Weights that integrate a function of u, given at the fine log rates, from 0 to each end."""
+    reached = np.clip(ends[:, None] - FINE_LOG_RATES + FINE_STEP / 2, 0, FINE_STEP)
+    return np.asarray(reached - FINE_STEP * (FINE_LOG_RATES < 0))
+
+
+FINE_INTEGRALS = _from_zero(FINE_LOG_RATES)
 
 
 @lru_cache(maxsize=32)
@@ -172,17 +176,11 @@ def _prior(regime: Regime, slope: Slope) -> tuple[Floats, Floats, Floats]:
 
     g'' = bend + r(u) (g' - 1) + white noise, where r is the relaxation among rare categories and 0 among common ones.
     """
-    step = 0.05
-    u = np.arange(LEAST_LOG_RATE, LOG_RATES[-1] + step, step) + step / 2
+    u, step = FINE_LOG_RATES, FINE_STEP
     pull = slope.relaxation * special.expit(-u)
     growth = ((1 + np.exp(u)) / 2) ** -slope.relaxation * np.exp(slope.relaxation * u)
-
-    def from_zero(ends: Floats) -> Floats:
-        """Weights that integrate a function of u from 0 to each end."""
-        return np.asarray(np.clip(ends[:, None] - u + step / 2, 0, step) - step * (u < 0))
-
-    to_g = from_zero(LOG_RATES) * growth
-    of_slope, of_bend = to_g.sum(axis=1), to_g @ from_zero(u) / growth
+    to_g = _from_zero(LOG_RATES) * growth
+    of_slope, of_bend = to_g.sum(axis=1), to_g @ FINE_INTEGRALS / growth
     mean = slope.mean * of_slope + of_bend @ (regime.bend - pull)
     noise = regime.roughness * np.exp(slope.tilt * np.tanh(u / 3)) / np.sqrt(step)
     # Principal components, weighted towards the rates that matter most.

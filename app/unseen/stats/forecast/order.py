@@ -54,9 +54,14 @@ class Discoveries:
             found[sizes] -= np.expm1(absent) @ self.categories[rows]
         return found
 
+    def history(self, items: int) -> History:
+        positions, so_far = np.unique(np.r_[0, self.start, self.end, items]), np.r_[0.0, self.categories.cumsum()]
+        return History(positions.astype(float), so_far[self.end.searchsorted(positions, "right")])
+
 
 @dataclass(frozen=True, eq=False)
 class Log:
+    timeline: Timeline
     table: FrequencyTable
     forwards: Discoveries
     # The same, read from the end.
@@ -65,7 +70,6 @@ class Log:
     resolution: float
     # The share of repeated categories in whose course another began or ended. It is 0 in a sorted list.
     interleaved: float
-    dated: bool
 
     @classmethod
     def of(cls, timeline: Timeline) -> Self:
@@ -73,7 +77,7 @@ class Log:
         opens = np.diff(timeline.step, prepend=timeline.step[0] - 1) > 0
         step = opens.cumsum() - 1
         edges = np.append(0, np.add.reduceat(count, np.flatnonzero(opens), dtype=np.int64).cumsum())
-        totals, n = category_totals(timeline), edges[-1]
+        totals, n = timeline.totals(), edges[-1]
         seen = totals > 0
 
         def extreme(pick: np.ufunc, start: int) -> tuple[Integers, Integers]:
@@ -87,18 +91,14 @@ class Log:
         ends, repeated = np.sort(np.r_[first, last]), totals[seen] > 1
         crossed = np.searchsorted(ends, last[repeated]) > np.searchsorted(ends, first[repeated], "right")
         return cls(
+            timeline,
             FrequencyTable.from_counts(totals),
             Discoveries.of(edges[first], edges[first + 1], first_count),
             Discoveries.of(n - edges[last + 1], n - edges[last], last_count),
             resolution=float(1 - ((np.diff(edges) / n) ** 2).sum()),
             # Dates are an order, however the labels fall.
             interleaved=float(crossed.mean()) if timeline.dates is None and crossed.size else 1.0,
-            dated=timeline.dates is not None,
         )
-
-    @property
-    def grouped(self) -> bool:
-        return self.interleaved <= INTERLEAVED[0]
 
     @cached_property
     def trust(self) -> float:
@@ -165,9 +165,9 @@ class Log:
         excess = rule.turnover * max(self.turnover.firm, 0) + rule.recent * 4 * max(self.late(4).firm, 0)
         return float(self.trust * excess * np.sqrt((self.turnover.real + 1) / (self.table.k + 1)))
 
-    def follow(self, shuffled: Projection, level: float, rule: Rule = RULE) -> Projection:
+    def follow(self, shuffled: Projection, rule: Rule = RULE) -> Projection:
         """The forecast for the rest of this log, given that for further random draws at sizes that rise from 0."""
-        drifting, sizes = self._with_drift(shuffled, level, rule).tidy(), shuffled.additional
+        drifting, sizes = self._with_drift(shuffled, rule).tidy(), shuffled.additional
         memory = rule.run_memory * self.table.n
         # Without its singletons, any log would seem to end in a lull.
         run = self.trust * self._run(drifting.chance[0, 0], memory) if self.table.seen(1) else 0
@@ -176,8 +176,9 @@ class Log:
         chance[0] += run * np.exp(-sizes / memory)
         new, chance = enclosing(new), enclosing(chance, 1)
         # Past errors foretell those of dated records. For other logs they did worse than the limits of the drift.
-        if self.dated:
-            new += self.trust * (self._history.limits(new, sizes, sizes, level, rule) - new)
+        if self.timeline.dates is not None:
+            history = self.forwards.history(self.table.n)
+            new += self.trust * (history.limits(new, sizes, sizes, shuffled.level, rule) - new)
         return replace(shuffled, new=np.maximum.accumulate(enclosing(new, sizes), axis=1), chance=chance)
 
     def _run(self, chance: float, memory: float) -> float:
@@ -189,18 +190,12 @@ class Log:
         real, expected = weights @ -np.diff(to_come), chance * exposure
         return float(Excess(real, expected, max(real, expected) * (weights @ weights) / weights.sum()).firm / exposure)
 
-    @property
-    def _history(self) -> History:
-        rows, so_far = self.forwards, np.r_[0.0, self.forwards.categories.cumsum()]
-        positions = np.unique(np.r_[0, rows.start, rows.end, self.table.n])
-        return History(positions.astype(float), so_far[rows.end.searchsorted(positions, "right")])
-
-    def _with_drift(self, shuffled: Projection, level: float, rule: Rule) -> Projection:
+    def _with_drift(self, shuffled: Projection, rule: Rule) -> Projection:
         n, k, drift, second, last = self.table.n, self.table.k, self.drift(rule), self.late(2), self.late(8)
         # A slight shortfall of late discoveries says nothing, and a log that has dried up stays dry.
         shortfall = self.trust * max(-second.firm, 0) / (second.expected + 1)
         kept = (1 - shortfall) ** shortfall
-        doubt = self.trust * self.resolution * normal_quantile(level) / normal_quantile(0.95)
+        doubt = self.trust * self.resolution * normal_quantile(shuffled.level) / normal_quantile(0.95)
         lull = min(1, (last.real + 1) / (last.expected + drift / 8 + 1)) ** doubt
         # A log of a handful of categories seldom has many in store.
         surprise = rule.surprise * (drift + 1) ** 0.25 * k / (k + 20) * doubt**3
@@ -231,13 +226,3 @@ class Excess:
     @property
     def p_value(self) -> float:
         return float(2 * special.ndtr((1 - abs(self.real - self.expected)) / np.sqrt(max(self.variance, 0.25))))
-
-
-def category_totals(timeline: Timeline) -> Integers:
-    return np.bincount(timeline.category, timeline.count).astype(np.int64)
-
-
-def first_entries(timeline: Timeline, entries: int) -> tuple[FrequencyTable, Timeline]:
-    """The start of a log, with its counts."""
-    start = timeline.select(slice(entries))
-    return FrequencyTable.from_counts(category_totals(start)), start

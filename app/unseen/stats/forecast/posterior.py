@@ -11,17 +11,14 @@ import numpy as np
 from scipy import special
 from scipy.sparse import csr_array
 
+from unseen.stats import good_toulmin
 from unseen.stats.forecast.families import families
-from unseen.stats.forecast.laplace import Fit, climb, fits, spread
-from unseen.stats.forecast.lists import allowing_for_lists
-from unseen.stats.forecast.mixture import Mixture
+from unseen.stats.forecast.laplace import Fit, climb, fits, project, reaching, spread
 from unseen.stats.forecast.priors import PRIORS, UNIT_PRIORS, Priors, UnitPriors
 from unseen.stats.forecast.projection import HORIZON, Projection, most_new
-from unseen.stats.forecast.repeats import reaching
-from unseen.stats.forecast.units import discount, extra_bend, unevenness
 from unseen.stats.forecast.window import Kernel, Window
-from unseen.stats.intervals import enclosing, with_counting_noise
-from unseen.stats.table import Floats, FrequencyTable, NoEstimate
+from unseen.stats.intervals import enclosing, normal_quantile, with_counting_noise
+from unseen.stats.table import Floats, FrequencyTable
 
 NEGLIGIBLE = 1e-4
 # Carrying a curve across unrecorded counts leans harder on the priors, so intervals need this much more room.
@@ -30,6 +27,65 @@ GAP_WIDENING = 1.25
 LEAST_DOUBT = 0.002
 # Enough samples to spread the cost of a call, and few enough to stay in the processor's cache.
 FITTED_AT_ONCE, PROJECTED_AT_ONCE = 256, 64
+# Families are averaged on the scale x^POWER: near enough the log to act as a median, but not ruled by one zero.
+POWER = 0.25
+NEWTON_STEPS = 7
+# Categories in a unit, at which the regimes hold as they are written.
+TYPICAL_RICHNESS = 10
+# In deviations. The lower limit allows for such a list as the counts come within these of what it would give, and
+# the estimate follows as they pass these beyond what any Poisson mixture would.
+POSSIBLE, SHOWN = (-2.5, -1.5), (2.5, 4.5)
+
+
+class Mixture:
+    """One estimate and its limits, from the lognormal posteriors of each sample's families.
+
+    Methods take a row for each family of each sample, and give one a sample.
+    """
+
+    def __init__(self, weights: Sequence[Floats]) -> None:
+        """Each sample has a row of weights for the estimate, and a row for the limits."""
+        families = [each.shape[1] for each in weights]
+        self.weights, self.limit_weights = np.hstack(weights)[..., None]
+        self.starts = np.cumsum(families) - families
+        self.sample = np.repeat(np.arange(len(families)), families)
+
+    def mean(self, values: Floats) -> Floats:
+        return self._sum(self.weights * values)
+
+    def _sum(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts, axis=-2)
+
+    def average(self, values: Floats) -> Floats:
+        """A power mean of rising, concave curves below m is rising, concave and below m."""
+        return np.asarray(self.mean(values**POWER) ** (1 / POWER))
+
+    def slope(self, values: Floats, slopes: Floats) -> Floats:
+        """The derivative of the average."""
+        return self.mean(slopes * (self.average(values)[self.sample] / values) ** (1 - POWER))
+
+    def band(self, values: Floats, variances: Floats, level: float) -> Floats:
+        return np.concatenate([self.average(values)[None], self.limits(values, variances, level)])
+
+    def limits(self, values: Floats, variances: Floats, level: float) -> Floats:
+        """Both quantiles, given squared relative errors for both or for each.
+
+        Newton's method on the probit scale, kept within a bracket.
+        """
+        # A squared relative error overstates the variance of the log where it is large.
+        centre, deviation = np.log(values), np.sqrt(np.log1p(variances)) + 1e-9
+        goal = normal_quantile(level) * np.array([-1.0, 1.0])[:, None, None]
+        own = centre + goal * deviation
+        low, high = (extreme.reduceat(own, self.starts, axis=1) for extreme in (np.minimum, np.maximum))
+        limits = self._sum(self.limit_weights * own)
+        for _ in range(NEWTON_STEPS):
+            scores = ((limits[:, self.sample] - centre) / deviation).clip(-8, 8)
+            probit = special.ndtri(self._sum(self.limit_weights * special.ndtr(scores)).clip(max=1 - 1e-15))
+            density = self._sum(self.limit_weights / deviation * np.exp(-scores * scores / 2))
+            low, high = np.where(probit < goal, limits, low), np.where(probit < goal, high, limits)
+            newton = limits + (goal - probit) / (density * np.exp(probit * probit / 2))
+            limits = np.where((low - 1e-9 <= newton) & (newton <= high + 1e-9), newton, (low + high) / 2)
+        return np.asarray(np.exp(limits))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +152,38 @@ def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], prio
 def unit_posterior(
     table: FrequencyTable, units: int, by_unit: csr_array | None = None, priors: UnitPriors = UNIT_PRIORS
 ) -> Posterior:
-    """Fit a table of how many of the units held each category. `by_unit` has the counts, units by categories."""
-    if units < 2:
-        raise NoEstimate("One sampling unit cannot show how units differ. The forecast needs at least two.")
-    (fitted,) = _fit([table], Kernel(units=units), priors, extra_bend(table, units, by_unit, priors))
-    shown, assumed = (0.0, priors.usual_unevenness / units) if by_unit is None else (unevenness(by_unit), 0.0)
-    share = discount(table, shown, priors)
+    """Fit a table of how many of two or more units held each category. `by_unit` has the counts, units by categories.
+
+    A unique is a category that only one unit holds. Where units are rich, or their uniques are strays and not colonies,
+    the list is more often open-ended. And units differ, so that which of them were sampled is much of the doubt.
+    """
+    # What richness adds to g'' levels off on both sides of the typical one.
+    bend = priors.richness_bend * (table.n / units - TYPICAL_RICHNESS) / (table.n / units + TYPICAL_RICHNESS)
+    shown, assumed = 0.0, priors.usual_unevenness / units
+    if by_unit is not None:
+        bend, shown, assumed = bend + priors.stray_bend * strays(by_unit), unevenness(by_unit), 0.0
+    (fitted,) = _fit([table], Kernel(units=units), priors, bend)
+    # Uniques that are few, or that come from a few odd units, promise less than their number suggests.
+    share = np.exp(-priors.discount * np.sqrt(shown + 1 / (table.seen(1) + 1)))
     discounted = [fit._replace(categories=share * fit.categories) for fit in fitted.fits]
     return replace(fitted, fits=discounted, unevenness=shown + assumed + priors.few_units / units**2)
+
+
+def strays(by_unit: csr_array) -> float:
+    """How much more often a unique is a lone item than any presence is. It is 0 for a table of presences."""
+    present = by_unit.data > 0
+    categories, lone = by_unit.indices[present], by_unit.data[present] == 1
+    unique = np.bincount(categories)[categories] == 1
+    # Two imagined uniques keep a handful from saying much.
+    return float((lone[unique] - lone.mean()).sum() / (unique.sum() + 2))
+
+
+def unevenness(by_unit: csr_array) -> float:
+    """The squared relative error of the number of uniques, from their spread by unit, less the Poisson part."""
+    present = by_unit > 0
+    uniques = present @ (present.sum(axis=0) == 1).astype(float)
+    total = uniques.sum()
+    return float(max(uniques.size * np.var(uniques, ddof=1) - total, 0) / (total + 1) ** 2)
 
 
 def projections(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: float) -> list[Projection]:
@@ -113,9 +193,9 @@ def projections(fitted: Sequence[Posterior], sizes: Sequence[Floats], level: flo
     for batch in _batches(kinds, PROJECTED_AT_ONCE):
         new, chance = _bands([fitted[i] for i in batch], np.array([sizes[i] for i in batch], dtype=float), level)
         for row, i in enumerate(batch):
-            found[i] = Projection(sizes[i], new[:, row], chance[:, row], in_units=bool(fitted[i].kernel.units))
+            found[i] = Projection(sizes[i], new[:, row], chance[:, row], bool(fitted[i].kernel.units), level)
             if fitted[i].kernel == Kernel():
-                found[i] = allowing_for_lists(fitted[i].table, found[i], level)
+                found[i] = allowing_for_lists(fitted[i].table, found[i])
     return [found[i] for i in range(len(fitted))]
 
 
@@ -158,7 +238,7 @@ def _bands(fitted: list[Posterior], additional: Floats, level: float) -> tuple[F
     projected = np.empty((4, len(every_fit), additional.shape[1]))
     for batch in _batches((fit.categories.shape for fit in every_fit), PROJECTED_AT_ONCE):
         stacked = Fit(*map(np.array, zip(*(every_fit[i] for i in batch), strict=True)))
-        projected[:, batch] = _project(stacked, kernel, additional[mixture.sample[batch]])
+        projected[:, batch] = project(stacked, kernel, additional[mixture.sample[batch]])
     news, new_variances, chances, chance_variances = projected
 
     n, widening, uneven = np.array([(each.n, each.widening, each.unevenness) for each in fitted]).T[..., None]
@@ -186,20 +266,35 @@ def _with_further_units(uneven: Floats | float, units: Floats | int, additional:
     return np.asarray(uneven * (1 + units / np.maximum(additional, 1)))
 
 
-def _project(fit: Fit, kernel: Kernel, additional: Floats) -> Floats:
-    """For stacked fits: new categories, their squared relative error, and the same for the chance of one next."""
-    items, size_errors = fit.items[:, :1, None], fit.items[:, 1:, None] / fit.items[:, :1, None]
-    t = additional[:, None] / (kernel.units or items)
-    hazard, mean = kernel.hazard(fit.rates)[:, None], kernel.mean(fit.rates)[:, None]
-    missed = fit.categories * np.exp(-hazard.clip(max=200))
-    exposure = np.maximum(hazard.mT * -t, -200)
-    new, still_missed = -missed @ np.expm1(exposure), np.exp(exposure)
-    rate = (missed * mean) @ still_missed
-    if not kernel.units:
-        # A deviation also changes the size of the sample, and so t.
-        new[:, 1:] -= rate[:, :1] * t * size_errors
-    rate[:, 1:] -= rate[:, :1] * size_errors
-    total_rate, rate_variance = spread(rate)
-    # Which categories happen to be missed varies too.
-    luck = ((missed[:, :1] * mean**2) @ still_missed)[:, 0] / total_rate**2
-    return np.array([*spread(new), total_rate / items[:, 0], rate_variance + luck])
+def allowing_for_lists(table: FrequencyTable, mixed: Projection) -> Projection:
+    """Allow for a finite list whose categories are about equally large, such as records that each stand twice.
+
+    A sample of one varies less than any mixture of Poisson counts can, so the families forecast too many discoveries.
+    The sample and the further items make the list, and Chao and Lin's (2012) bound on it is exact for equal categories.
+    """
+    pairs = table.f * table.j * (table.j - 1)
+    f1, f2, others = table.seen(1), table.seen(2), pairs.sum() / table.n
+    # Poisson counts have at least `least` ordered triples in a category, with a variance of six times as many.
+    least = pairs.sum() * others
+    if not f1 or not f2 or (evenness := (least - pairs @ (table.j - 2)) / np.sqrt(6 * least)) < POSSIBLE[0]:
+        return mixed
+    t, z = mixed.additional / table.n, normal_quantile(mixed.level)
+    if_list = np.sqrt(least / 6) * np.minimum(1 / ((1 + t) * others), 1)
+    shown = np.interp(evenness, SHOWN, (0, 1))
+    # Equal categories would give an evenness of `if_list`, and those of a few sizes about half of that.
+    possible = np.maximum(np.interp(evenness - if_list / 2, POSSIBLE, (0, 1)), shown)
+
+    slowed = f1 / (f1 + 2 * f2 * t)
+    new = f1 * t * slowed
+    error = np.sqrt(new**2 * ((2 - slowed) ** 2 / f1 + (1 - slowed) ** 2 / f2) + new)
+    lower = new * np.exp(-z * error / np.maximum(new, 1e-9))
+    # Up to a doubling, Good and Toulmin's sum is unbiased for any list.
+    near = np.minimum(t, 1)
+    unbiased = good_toulmin.expected_new(table, near * table.n)
+    reach = z * np.sqrt(near[:, None] ** (2 * table.j) @ table.f + new)
+    upper = np.where(t <= 1, unbiased + reach, np.maximum(mixed.new[2], unbiased + reach))
+
+    listed = np.array([np.maximum(new, unbiased - reach), np.minimum(lower, mixed.new[1]), upper])
+    band = mixed.new + np.array(np.broadcast_arrays(shown, possible, shown)) * (listed - mixed.new)
+    chance = mixed.chance + np.outer([shown, 0, 0], f1 / table.n * slowed**2 - mixed.chance[0])
+    return replace(mixed, new=enclosing(band, mixed.additional), chance=enclosing(chance, 1))

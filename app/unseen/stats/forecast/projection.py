@@ -37,7 +37,7 @@ class Projection:
     chance: Floats
     # Sizes count sampling units, and the chance is the share of the next unit's presences that are new.
     in_units: bool = False
-    # Of the limits. Only `at` needs it.
+    # Of the limits.
     level: float = 0.95
 
     def tidy(self) -> "Projection":
@@ -50,15 +50,11 @@ class Projection:
             chance = np.minimum.accumulate(chance, axis=1)
         return replace(self, new=np.maximum.accumulate(new, axis=1), chance=chance)
 
-    def pick(self, additional: Floats) -> "Projection":
-        """At some of this one's own sizes, in any order."""
-        columns = np.searchsorted(self.additional, additional)
-        return replace(self, additional=additional, new=self.new[:, columns], chance=self.chance[:, columns])
-
     def at(self, additional: Floats) -> "Projection":
         """At other sizes within this one's range: exact at its own, and on smooth curves that never turn back."""
         if set(additional.tolist()) <= set(self.additional.tolist()):
-            return self.pick(additional)
+            columns = np.searchsorted(self.additional, additional)
+            return replace(self, additional=additional, new=self.new[:, columns], chance=self.chance[:, columns])
         own, rows, cubics = self._joined
         wanted = self._scaled(additional)
         left = own[1:-1].searchsorted(wanted, "right")

@@ -87,9 +87,6 @@ class Kernel:
     def recorded(self, binned: Floats) -> Floats:
         return binned[..., self.min_count - 1 :]
 
-    def unrecorded(self, binned: Floats) -> Floats:
-        return np.asarray(binned[..., : self.min_count - 1].sum(axis=-1))
-
     def rare_items(self, binned: Floats) -> Floats:
         """Items in categories that are unrecorded or seen under three times.
 
