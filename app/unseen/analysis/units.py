@@ -32,12 +32,7 @@ def understood(given: Asked, efforts: Mapping[Effort, str], categories: str) -> 
         return given
     default, plurals = next(iter(efforts)), {str(kind): noun for kind, noun in efforts.items()}
     plurals["categories"] = categories
-    named = (kind for name in IN_EFFORT if name in typed for kind in efforts if _worth(typed[name], kind, plurals))
-    effort = given.effort or next(named, default)
-    for name in IN_EFFORT if not given.effort and effort != default else ():
-        if (value := getattr(given, name)) is not None and not getattr(value, "noun", ""):
-            either = f"{efforts[default]} or in {efforts[effort]}"
-            raise OptionError({name: f"This may be in {either}. Give its unit, or choose the effort."})
+    effort = given.effort or _named_effort(given, efforts, plurals)
     changes: dict[str, Any] = {"effort": given.effort or (None if effort == default else effort)}
     for name, value in typed.items():
         kind = effort if name in IN_EFFORT else COUNTED.get(name, default)
@@ -60,6 +55,18 @@ def laid_over(stored: Questions, asked: Questions, efforts: Mapping[Effort, str]
     kept = {name: getattr(stored, name) for name in Questions.model_fields if same or name not in IN_EFFORT}
     asked.effort = asked.effort or (stored.effort and default)
     return Questions(**kept | {name: getattr(asked, name) for name in given})
+
+
+def _named_effort(given: Questions, efforts: Mapping[Effort, str], plurals: Mapping[str, str]) -> Effort:
+    """The first that a unit names, or else the default. Beside any other, a bare number is refused."""
+    default, asked = next(iter(efforts)), {name: getattr(given, name) for name in IN_EFFORT}
+    typed = [value for value in asked.values() if isinstance(value, Typed)]
+    effort = next((kind for value in typed for kind in efforts if _worth(value, kind, plurals)), default)
+    for name, value in asked.items():
+        if effort != default and value is not None and not getattr(value, "noun", ""):
+            either = f"{efforts[default]} or in {efforts[effort]}"
+            raise OptionError({name: f"This may be in {either}. Give its unit, or choose the effort."})
+    return effort
 
 
 def _each(value: object) -> list[Any]:

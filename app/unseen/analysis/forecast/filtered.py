@@ -6,6 +6,7 @@ The signs raise a question, and settle none.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,47 +29,63 @@ SMALL_SAMPLE = 50
 NEARLY_ALL = 0.98
 
 
+class Evidence(NamedTuple):
+    """The frequencies of a table's cells, of its categories' totals and, in a pool, of the samples that hold each."""
+
+    cells: FrequencyTable
+    totals: FrequencyTable
+    spread: FrequencyTable | None
+    units: int | None
+
+    def lacks_rare(self, lowest: int, *, many: bool, is_log: bool, are_reads: bool) -> bool:
+        cells, totals, spread, units = self
+        if is_log:
+            # Bursts make singletons scarce in a log, and a short list of categories soon runs out of them.
+            return not totals.seen(1) and int(totals.fewer_than(2 * lowest)) >= EDGE_OF_A_LOG
+        if units and not many:
+            return not totals.seen(1)
+        # Raw reads have more singletons than doubletons, and a denoiser may spare a few.
+        denoised = are_reads and cells.seen(1) < cells.seen(2)
+        return denoised or lacks_singletons(totals) or bool(many and spread and lacks_singletons(spread))
+
+    def blind(self, least: int, given: int | None, top: bool) -> frozenset[Target]:
+        cells, totals, spread, units = self
+        # Only the loss of singletons can be forecast through. A cut by prevalence leaves nothing in a single sample.
+        through = given == 2 and not units and totals.seen(2) and (spread is None or spread.seen(1))
+        apart = spread and spread.seen(1) >= APART * spread.k and cells.fewer_than(least) < APART * cells.k
+        possible: dict[Target, object] = {
+            "sample": through,
+            # Singletons that were dropped from each sample are missing from every total.
+            "pool": through and not lacks_singletons(cells),
+            # A top list that still has its singletons has lost too little to upset this one.
+            "more_samples": apart or top,
+        }
+        return frozenset(target for target, can in possible.items() if not can)
+
+
 def judged(table: CountTable, samples: Sequence[Sample], pool: Sample | None, context: Context) -> Context:
     """With the table's verdict. Where that is open, the question is noted."""
     given, units = context.options.min_count, samples[0].units
     cells = FrequencyTable.from_pairs(np.vstack([np.c_[each.table.counts, each.table.categories] for each in samples]))
     if not cells.n:
         return context
-    totals = pool.table if pool else cells
-    spread = FrequencyTable.from_counts(np.bincount(table.counts.indices)) if pool else None
+    totals, spread = cells, None
+    if pool:
+        totals, spread = pool.table, FrequencyTable.from_counts(np.bincount(table.counts.indices))
     lowest, many = max(int(totals.counts[0]), 2), (units or len(samples)) >= LEAST_UNITS
-
-    if table.timeline is not None:
-        # Bursts make singletons scarce in a log, and a short list of categories soon runs out of them.
-        scarce = not totals.seen(1) and int(totals.fewer_than(2 * lowest)) >= EDGE_OF_A_LOG
-    elif units and not many:
-        scarce = not totals.seen(1)
-    else:
-        scarce = lacks_singletons(totals) or bool(many and spread and lacks_singletons(spread))
-        # Raw reads have more singletons than doubletons, and a denoiser may spare a few.
-        scarce |= context.sequences and table.labels is not None and cells.seen(1) < cells.seen(2)
+    evidence, are_reads = Evidence(cells, totals, spread, units), context.sequences and table.labels is not None
+    scarce = evidence.lacks_rare(lowest, many=many, is_log=table.timeline is not None, are_reads=are_reads)
     top = not (given or scarce) and many and totals.k in TOP_LISTS
-    least = given or (lowest if scarce or top else 1)
-    if scarce or top or not totals.seen(1):
-        context = replace(context, verdict="census" if least == 1 else "filtered" if given else "cannot_tell")
-    if least == 1:
-        return context
-    if not given:
+    least = given or 1
+    if top or (scarce and not given):
         seen = {"lowest": lowest, "once": totals.seen(1), "twice": totals.seen(2), "top": totals.k if top else None}
         context.note("filter_question", **seen, presences=bool(units), reads=context.sequences)
-
-    # Only the loss of the singletons can be forecast through. A cut by prevalence leaves nothing in a single sample.
-    through = given == 2 and not units and totals.seen(2) and (spread is None or spread.seen(1))
-    apart = spread and spread.seen(1) >= APART * spread.k and cells.fewer_than(least) < APART * cells.k
-    possible: dict[Target, object] = {
-        "sample": through,
-        # Singletons that were dropped from each sample are missing from every total.
-        "pool": through and not lacks_singletons(cells),
-        # A top list that still has its singletons has lost too little to upset this one.
-        "more_samples": apart or top,
-    }
-    blind = frozenset(target for target, can in possible.items() if not can)
-    return replace(context, min_count=least, withheld=True, blind=blind)
+        least, context = lowest, replace(context, verdict="cannot_tell")
+    elif scarce or not totals.seen(1):
+        context = replace(context, verdict="census" if least == 1 else "filtered")
+    if least == 1:
+        return context
+    return replace(context, min_count=least, withheld=True, blind=evidence.blind(least, given, top))
 
 
 def caution(sample: Sample, context: Context) -> None:

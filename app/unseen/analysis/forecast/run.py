@@ -36,7 +36,6 @@ from unseen.analysis.forecast.result import (
 from unseen.analysis.options import Effort, Options
 from unseen.data import Sample
 from unseen.results import Band, Interval, plotted, significant
-from unseen.stats.forecast.order import INTERLEAVED
 from unseen.stats.forecast.posterior import posterior, unit_posterior
 from unseen.stats.forecast.projection import MULTIPLES, Projection, size_grid
 from unseen.stats.forecast.recent import CUSHION, RULE, Pace, Rule
@@ -211,7 +210,7 @@ def _order(fitted: Forecaster) -> Order | None:
     if log is None or not log.resolution:
         return None
     if not log.trust:
-        return Order(verdict="grouped" if log.interleaved <= INTERLEAVED[0] else "too_short")
+        return Order(verdict="grouped" if log.grouped else "too_short")
 
     n, late = fitted.posterior.n, log.late(2)
     doubled, *ignoring = replace(fitted, log=None).predictions([n, *context.additional(n)])

@@ -100,6 +100,10 @@ class Log:
             interleaved=float(crossed.mean()) if timeline.dates is None and crossed.size else 1.0,
         )
 
+    @property
+    def grouped(self) -> bool:
+        return self.interleaved <= INTERLEAVED[0]
+
     @cached_property
     def trust(self) -> float:
         """How far the order counts, from 0 to 1. It fades out in short logs and in lists that are nearly sorted."""

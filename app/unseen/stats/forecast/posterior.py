@@ -144,8 +144,7 @@ def posterior(table: FrequencyTable, min_count: int = 1, priors: Priors = PRIORS
 def posteriors(tables: Sequence[FrequencyTable], min_counts: Sequence[int], priors: Priors = PRIORS) -> list[Posterior]:
     fitted: dict[int, Posterior] = {}
     for batch in _batches(min_counts, FITTED_AT_ONCE):
-        kernel = Kernel(min_counts[batch[0]])
-        fitted.update(zip(batch, _fit([tables[i] for i in batch], kernel, priors), strict=True))
+        fitted.update(zip(batch, _fit([tables[i] for i in batch], Kernel(min_counts[batch[0]]), priors), strict=True))
     return [fitted[i] for i in range(len(tables))]
 
 
