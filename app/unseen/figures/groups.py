@@ -36,9 +36,8 @@ def by_group(name: str, groups: Groups, test: GroupTest, measure: str, where: st
     for place, group in enumerate(levels, 1):
         own = members[group.name]
         x = plotted(place - 0.27 + 0.36 * ((0.5 + GOLDEN_RATIO * index) % 1) for index in range(len(own)))
-        y, names = plotted(getattr(sample, test.measure) for sample in own), [called(sample.name) for sample in own]
         colour = colours[own[0].group or ""] if own and term != 1 else GREY
-        series.append(Series(group.name, x, y, colour, "points", labels=names, in_legend=False, marker=marker))
+        series.append(replace(_dots(group.name, own, x, test.measure, colour), marker=marker))
     means = [(at + 0.22, each.name, mean) for at, each in enumerate(levels, 1) if (mean := getattr(each, test.measure))]
     series.append(Series.of_intervals("Mean", means, INK, marker={"size": 9, "symbol": "square"}))
     title = " and ".join(list(groups.means)[:2]) if term == 2 else test.name
@@ -52,20 +51,11 @@ def along(name: str, groups: Groups, test: GroupTest, measure: str, where: str, 
     members: dict[str | None, list[GroupedSample]] = {each.name: [] for each in groups.levels} or {None: []}
     for sample in spaced(groups.samples, MOST_POINTS):
         members[sample.group].append(sample)
-    series = [
-        Series(
-            capital(units) if group is None else called(group, groups.by),
-            [sample.along for sample in own],
-            plotted(getattr(sample, test.measure) for sample in own),
-            PALETTE[place % len(PALETTE)],
-            "points",
-            labels=[called(sample.name) for sample in own],
-            in_legend=group is not None,
-            marker=_dot(groups.samples, place),
-        )
-        for place, (group, own) in enumerate(members.items())
-        if own
-    ]
+    series = []
+    for place, (group, own) in enumerate(members.items()):
+        label, colour = capital(units) if group is None else called(group, groups.by), PALETTE[place % len(PALETTE)]
+        dots = _dots(label, own, [sample.along for sample in own], test.measure, colour)
+        series += [replace(dots, in_legend=group is not None, marker=_dot(groups.samples, place))] if own else []
     caption = f"{where}. {_each(groups.samples, units)}"
     if test.line:
         series.append(Series.of_band("Fitted line", test.line.x, test.line, INK, in_legend=False))
@@ -137,6 +127,11 @@ def ordination(
         Axis(second, more={"scaleanchor": "x", "constrain": "domain"}),
         series,
     )
+
+
+def _dots(label: str, samples: list[GroupedSample], x: Sequence[float | None], order: str, colour: str) -> Series:
+    y, names = plotted(getattr(sample, order) for sample in samples), [called(sample.name) for sample in samples]
+    return Series(label, x, y, colour, "points", labels=names, in_legend=False)
 
 
 def _colours(names: list[str]) -> dict[str, str]:

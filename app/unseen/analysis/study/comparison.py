@@ -9,6 +9,7 @@ from unseen.analysis.context import Context
 from unseen.analysis.diversity import HillNumbers, intervals
 from unseen.analysis.needs import can_match
 from unseen.analysis.options import OptionError
+from unseen.analysis.study.columns import tested
 from unseen.analysis.study.matching import Matching
 from unseen.analysis.study.result import ComparedSample, Comparison, Difference, MatchedSamples, reached
 from unseen.data import CountTable
@@ -17,7 +18,6 @@ from unseen.stats.diversity.standardise import Profile, at_coverages, at_sizes
 from unseen.stats.diversity.survey import Survey
 from unseen.stats.intervals import Estimates, difference
 from unseen.stats.study.depth import best_cut
-from unseen.stats.table import NoEstimate
 
 # Nearer to 1 than this, a coverage no longer pins down a size.
 FULL_COVERAGE = 1 - 1e-12
@@ -35,8 +35,6 @@ def run(table: CountTable, context: Context) -> Comparison | None:
     if (depth := matching.depth) is None:
         return None
     small = matching.too_small(depth)
-    if len(table.samples) - len(small) < 2:
-        raise NoEstimate("Fewer than two samples hold enough data to be compared.")
     by_size = _matched(matching, small, depth, lambda survey: at_sizes(survey, depth, level))
     result = Comparison(incidence=table.units is not None, by_size=by_size, by_coverage=None)
 
@@ -58,13 +56,20 @@ def run(table: CountTable, context: Context) -> Comparison | None:
         if (rows := matching.by_extrapolation()) is not None:
             further = _matched(matching, dict.fromkeys(matching.rows_but(rows).tolist(), ""), target, profile)
             result.extrapolated = further.model_copy(update={"differences": [], "reference": None, "left_out": []})
-    _note_doubts(result, context)
+
+    main = (asked and result.by_coverage) or result.by_size
+    if main.left_out:
+        context.note("left_out", count=len(main.left_out), by_size=main is result.by_size)
+    if context.options.compare_to not in (None, main.reference):
+        context.note("reference_left_out", name=context.options.compare_to)
+    if context.withheld:
+        context.note("filtered_samples")
     return result
 
 
 def _fault(name: str, matching: Matching) -> str | None:
-    table, options, least, noun = matching.table, matching.options, matching.least, matching.noun
-    is_tested, are_separate = bool(options.factors or options.along), len(table.samples) == 1 or not table.poolable
+    table, options = matching.table, matching.options
+    is_tested, are_separate = bool(tested(options)), len(table.samples) == 1 or not table.poolable
     # The depth of separate libraries is also the one to forecast to, so they need not reach it.
     are_libraries = matching.context.libraries and are_separate and not (table.incidence or table.units)
     if name == "depth" and not is_tested and are_libraries:
@@ -76,19 +81,23 @@ def _fault(name: str, matching: Matching) -> str | None:
     if not options.rarefy:
         return "It needs samples that are brought to one depth, and these are to be compared as they stand."
     in_turnover = name == "depth" and "turnover" in options.parts and can_match(table)
-    if "diversity" not in options.parts and not in_turnover and not is_tested:
+    if not (is_tested or in_turnover or "diversity" in options.parts):
         return "Samples are compared in the diversity part, which was left out."
     if name == "depth" and options.depth:
-        most = int(np.sort(matching.sizes)[-2])
-        if options.at_coverage:
-            return "Give a depth or a coverage, not both."
-        if options.depth < least:
-            return f"Fewer than {least} {noun} say too little to compare samples by."
-        if options.depth > most:
-            fault = f"Fewer than two samples are that large. The most that two of them have is {counted(most, noun)}."
-            hint = " If these are libraries to forecast to that depth, set `kind` to libraries."
-            return fault if table.poolable else fault + hint
+        return _beyond_depth(options.depth, matching)
     return _beyond_coverage(options.at_coverage, matching) if name == "at_coverage" and options.at_coverage else None
+
+
+def _beyond_depth(depth: int, matching: Matching) -> str | None:
+    if matching.options.at_coverage:
+        return "Give a depth or a coverage, not both."
+    if depth < matching.least:
+        return f"Fewer than {matching.least} {matching.noun} say too little to compare samples by."
+    if depth <= (most := np.sort(matching.sizes)[-2]):
+        return None
+    fault = f"Fewer than two samples are that large. The most that two of them have is {counted(most, matching.noun)}."
+    hint = " If these are libraries to forecast to that depth, set `kind` to libraries."
+    return fault if matching.table.poolable else fault + hint
 
 
 def _beyond_coverage(target: float, matching: Matching) -> str | None:
@@ -105,7 +114,7 @@ def _beyond_coverage(target: float, matching: Matching) -> str | None:
 def _matched(
     matching: Matching, left_out: dict[int, str], target: float, profile_of: Callable[[Survey], Profile]
 ) -> MatchedSamples:
-    kept, context = [matching.samples[row] for row in matching.rows_but(left_out)], matching.context
+    kept, context = [matching.samples[row] for row in matching.two_or_more(left_out)], matching.context
     names, sizes, limits = [sample.name for sample in kept], np.empty(len(kept)), np.empty((4, 3, len(kept), 1))
     for places, survey in Survey.batches([sample.table for sample in kept], [sample.units for sample in kept]):
         profile = profile_of(survey)
@@ -138,14 +147,3 @@ def _matched(
         ],
         left_out=matching.listed(left_out),
     )
-
-
-def _note_doubts(result: Comparison, context: Context) -> None:
-    main = (context.options.at_coverage and result.by_coverage) or result.by_size
-    if main.left_out:
-        context.note("left_out", count=len(main.left_out), by_size=main is result.by_size)
-    chosen = context.options.compare_to
-    if chosen is not None and main.reference != chosen:
-        context.note("reference_left_out", name=chosen)
-    if context.withheld:
-        context.note("filtered_samples")

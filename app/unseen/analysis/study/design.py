@@ -153,9 +153,8 @@ def design_of(table: CountTable, options: Options, rows: Integers, within: str |
         if sizes.size < 2 or (variables[place].is_factor and np.count_nonzero(sizes > 1) < 2):
             raise NoEstimate(f"Too few samples with different values of {name} remain to be compared.")
         if not _is_estimable(design, place):
-            others = {other: term for other, term in zip(names, terms, strict=True) if other != name}
-            without = {other: [each for each in terms if each != term] for other, term in others.items()}
-            guilty = [other for other in others if _is_estimable(replace(design, terms=without[other]), place)]
+            others = {other: terms[:at] + terms[at + 1 :] for at, other in enumerate(names) if at != place}
+            guilty = [other for other, rest in others.items() if _is_estimable(replace(design, terms=rest), place)]
             raise NoEstimate(
                 f"{name} is confounded with {' and '.join(guilty or others)}: their effects cannot be told apart. "
                 "Leave one out. Subjects or plots that lie inside the groups belong in `within`."

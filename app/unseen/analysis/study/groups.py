@@ -15,7 +15,7 @@ from unseen.analysis.study.design import INTERACTION, MOST_GROUPS_FOR_PAIRS, Stu
 from unseen.analysis.study.matching import Matching
 from unseen.analysis.study.result import Group, GroupDifference, GroupedSample, Groups, GroupTest, Line, Means
 from unseen.data import CountTable, Sample
-from unseen.results import Interval, plotted
+from unseen.results import Band, Interval
 from unseen.stats.diversity import hill
 from unseen.stats.diversity.richness import richness
 from unseen.stats.diversity.standardise import size_for_coverage
@@ -111,9 +111,7 @@ def _tests(fit: Fit, own: tuple[int, ...], study: Study, rng: np.random.Generato
         for test, slope, line in zip(tests, slopes, lines.transpose(2, 0, 1), strict=True):
             test.slope = slope
             if test.is_tested and not np.isnan(line).any():
-                test.line = Line(
-                    x=x.tolist(), estimate=plotted(line[0]), lower=plotted(line[1]), upper=plotted(line[2])
-                )
+                test.line = Line(x=x.tolist(), **dict(Band.rounded(*line)))
     elif tests[0].is_tested and fit.term.labels.max() < MOST_GROUPS_FOR_PAIRS:
         _add_differences(tests, fit, own, study, is_judged)
     return tests

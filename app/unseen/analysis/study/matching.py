@@ -45,6 +45,11 @@ class Matching:
     def rows_but(self, aside: Iterable[int]) -> Integers:
         return np.setdiff1d(np.arange(self.sizes.size), list(aside))
 
+    def two_or_more(self, aside: Iterable[int]) -> Integers:
+        if (rows := self.rows_but(aside)).size < 2:
+            raise NoEstimate("Fewer than two samples hold enough data to be compared.")
+        return rows
+
     def listed(self, aside: dict[int, str]) -> list[LeftOut]:
         return [LeftOut(name=self.table.samples[row], reason=aside[row]) for row in sorted(aside)]
 

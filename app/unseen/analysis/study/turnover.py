@@ -1,5 +1,6 @@
 """Dissimilarities between samples at one depth, their ordination and tests, and the categories that are shared."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -47,10 +48,7 @@ def run(table: CountTable, context: Context) -> Turnover:
         raise NoEstimate(fault)
     study = _study(matching)
     depth, left_out = (study.depth, study.left_out) if study else (matching.depth, matching.too_small(matching.depth))
-    rows = matching.rows_but(left_out)
-    if rows.size < 2:
-        raise NoEstimate("Fewer than two samples hold enough data to be compared.")
-
+    rows = matching.two_or_more(left_out)
     matrix = _dissimilarities(table, rows, context, depth)
     packed, mean = PackedMatrix.of(matrix), matrix.sum() / (rows.size * (rows.size - 1))
     squares = np.square(matrix, out=matrix)
@@ -69,7 +67,7 @@ def run(table: CountTable, context: Context) -> Turnover:
             explained=(axes.eigenvalues / total).clip(max=1).tolist(),
             of_positive=of_positive,
         ),
-        overlaps=_group_overlaps(table, context) if options.factors else _sample_overlaps(table, context),
+        overlaps=_group_overlaps(table, context) if options.factors else list(_sample_overlaps(table, context)),
         overlap_of_groups=bool(options.factors),
         left_out=matching.listed(left_out),
     )
@@ -133,9 +131,9 @@ def _add_tests(result: Turnover, squares: Floats, study: Study, rng: np.random.G
         groups=len(names),
         pairs=_pairs(squares, study, names, rng) if 2 < len(names) <= MOST_GROUPS_FOR_PAIRS else [],
     )
-    if names and not study.unfair and known((spread := ordination.spread(squares, first, rng)).f) is not None:
+    if names and not study.unfair and (spread := ordination.spread(squares, first, rng)):
         result.dispersion = Dispersion(
-            spreads={name: each for name, each in zip(names, spread.distances, strict=True) if not np.isnan(each)},
+            spreads={names[label]: distance for label, distance in spread.distances.items()},
             f=spread.f,
             p_value=spread.p_value,
             differs=bool(spread.p_value <= study.alpha),
@@ -168,41 +166,32 @@ def _group_overlaps(table: CountTable, context: Context) -> list[Overlap]:
         presences = np.bincount(table.counts[rows].indices, minlength=table.counts.shape[1]).astype(float)
         if presences.any():
             groups[name] = Community(presences, len(rows))
-    return [_overlap((a, b), groups[a], groups[b], context) for a, b in combinations(groups, 2)]
+    return [_overlap(a, b, groups[a], groups[b], context) for a, b in combinations(groups, 2)]
 
 
-def _sample_overlaps(table: CountTable, context: Context) -> list[Overlap]:
+def _sample_overlaps(table: CountTable, context: Context) -> Iterator[Overlap]:
     """Of every pair among a few samples, or of each with the one that the user named."""
-    if table.incidence:
-        return []
     rows, reference = np.flatnonzero(np.diff(table.counts.indptr)).tolist(), context.options.compare_to
     pairs = list(combinations(rows, 2)) if len(rows) <= MAX_SAMPLES_FOR_PAIRS else []
     if reference is not None and (chosen := table.samples.index(reference)) in rows and len(rows) <= MOST_OVERLAPS:
         pairs = [(row, chosen) for row in rows if row != chosen]
-
-    def of_pair(first: int, second: int) -> Overlap:
-        both, names = table.counts[[first, second]], (table.samples[first], table.samples[second])
-        one, other = (
-            Community(row, int(row.sum())) for row in both[:, np.unique(both.indices)].toarray().astype(float)
-        )
-        return _overlap(names, one, other, context)
-
-    return [of_pair(*pair) for pair in pairs]
+    for first, second in () if table.incidence else pairs:
+        both = table.counts[[first, second]]
+        one, other = (Community(row, row.sum()) for row in both[:, np.unique(both.indices)].toarray().astype(float))
+        yield _overlap(table.samples[first], table.samples[second], one, other, context)
 
 
-def _overlap(names: tuple[str, str], first: Community, second: Community, context: Context) -> Overlap:
-    def sharing(shared: tuple[float, ...], totals: tuple[float, float], similarity: tuple[float, ...]) -> Sharing:
-        estimate, lower, upper, q0, q1, q2 = map(known, (*shared, *similarity))
-        return Sharing(
-            shared=Interval.of(estimate or 0, lower, upper),
-            only_first=totals[0] - shared[0],
-            only_second=totals[1] - shared[0],
-            similarity=Similarity(q0=q0 or 0, q1=q1 or 0, q2=q2),
-        )
-
-    both, each = float(np.count_nonzero(first.counts * second.counts)), (first.seen, second.seen)
-    seen, estimated = sharing((both, np.nan, np.nan), each, overlap.seen_similarity(first, second)), None
+def _overlap(name: str, other: str, first: Community, second: Community, context: Context) -> Overlap:
+    both = float(np.count_nonzero(first.counts * second.counts)), np.nan, np.nan
+    seen, estimated = _sharing(both, first.seen, second.seen, overlap.seen_similarity(first, second)), None
     if not context.withheld and min(first.effort, second.effort) > 1:
         shared = overlap.shared_total(first, second, context.options.level)
-        estimated = sharing(shared, (first.chao, second.chao), overlap.estimated_similarity(first, second))
-    return Overlap(first=names[0], second=names[1], seen=seen, estimated=estimated)
+        estimated = _sharing(shared, first.chao, second.chao, overlap.estimated_similarity(first, second))
+    return Overlap(first=name, second=other, seen=seen, estimated=estimated)
+
+
+def _sharing(shared: tuple[float, ...], first: float, second: float, similarity: tuple[float, ...]) -> Sharing:
+    """From the categories in both, with their limits, and those in each."""
+    (both, lower, upper), (q0, q1, q2) = shared, similarity
+    limits, alike = Interval.of(both, known(lower), known(upper)), Similarity(q0=q0, q1=q1, q2=known(q2))
+    return Sharing(shared=limits, only_first=first - both, only_second=second - both, similarity=alike)

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from operator import attrgetter
 
 from unseen.analysis.results import Result
-from unseen.analysis.study.result import GroupDifference, Groups, GroupTest, Means, reached
+from unseen.analysis.study.result import Groups, GroupTest, Means, reached
 from unseen.figures import groups as figures
 from unseen.figures.figure import Figure
 from unseen.figures.terms import Terms, called, capital
 from unseen.report.page import Block, Finding, Fold, KeyFigure, Pair, Section, Statement, Wordings, joined, messages
 from unseen.report.sections import comparison, tests
-from unseen.report.sections.comparison import fixed, negative, were
+from unseen.report.sections.comparison import MINUS, fixed, higher_first, were
 from unseen.report.sections.diversity import HILL_LABELS
 from unseen.report.table import Column, Table, Value
-from unseen.results import Interval
-from unseen.rounding import Format, about, about_counted, amount, counted, exact, p_equals, p_value, singular
+from unseen.rounding import about, about_counted, amount, counted, exact, p_equals, p_value, singular
 
 MOST_GROUPS_IN_OVERVIEW = 12
 FEW_PAIRS = 6
 MEASURES = {"q0": "richness", "q1": "Hill number 1", "q2": "Hill number 2"}
 # From this ratio of the groups' mean sizes, the answer also gives richness as sampled.
 UNEQUAL_SIZES = 2
+NOT_TESTED = "Many samples fall short of this coverage. These plain means describe the groups, and are not tested."
 
 
 def _loss(column: str, group: str | None, lost: int, size: int) -> str:
@@ -74,8 +75,8 @@ NOTES: Wordings = {
 def findings(result: Result, beside: Figure | None) -> Iterator[Finding]:
     """`beside` is the figure to set next to that of the groups on the first tab."""
     options, doubts = result.options, messages(result.notes, "groups")
-    by = [f"by {joined(options.factors)}"] * bool(options.factors) + [f"along {options.along}"] * bool(options.along)
-    title = f"Does diversity differ {', or '.join(by)}?"
+    ways = [f"{way} {name}" for way, name in (("by", joined(options.factors)), ("along", options.along)) if name]
+    title = f"Does diversity differ {', or '.join(ways)}?"
     label = f"Richness by {options.factors[0]}" if options.factors else f"Richness along {options.along}"
     if (groups := result.groups) is None:
         said = [Statement("Nothing could be tested.", doubts=doubts)] if doubts else []
@@ -88,47 +89,22 @@ def findings(result: Result, beside: Figure | None) -> Iterator[Finding]:
     doubts += messages(result.notes, "comparison", only=["filtered_samples"])
     words, tested = GroupWords(result, groups), [test for test in groups.terms if test.is_tested]
     first, *others = (
-        words.statement(test)
+        words.effect(test)[0]
         for test in tested
         if test.measure == "q0" or (test.name == groups.by and tests.is_judged(test))
     )
     said = [replace(first, after=first.after + words.as_sampled(), doubts=doubts), *others]
     yield from said
-    yield replace(words.key_figure(label), doubts=doubts)
-
-    blocks: list[Block] = [*said, words.tests_table()]
-    overview: list[Block] = [words.statement(test) for test in tested if test.measure == "q0"]
-    for place, name in enumerate(dict.fromkeys(test.name for test in tested)):
-        own, key = [test for test in tested if test.name == name], f"groups-{place + 1}" if place else "groups"
-        figure, *rest = (words.figure(key, test) for test in own)
-        means = [words.means(f"{key}-means", groups.means[name], own[0])] if name in groups.means else []
-        blocks += [figure, *means, *([Pair(rest)] if rest else []), *words.differences(f"{key}-differences", own)]
-        if not place:
-            overview.append(Pair([figure, beside]) if beside else figure)
-            overview += means if len(groups.levels) <= MOST_GROUPS_IN_OVERVIEW else []
-    if groups.extrapolated:
-        table = words.means("groups-extrapolated", groups.extrapolated, groups.terms[0])
-        caption = "Many samples fall short of this coverage. These plain means describe the groups, and are not tested."
-        blocks.append(replace(table, title=comparison.EXTRAPOLATED, caption=caption))
-    blocks += comparison.left_out(groups.left_out, "left-out-of-groups")
-    yield Section("groups", "Groups", title, blocks, overview=overview)
+    yield replace(words.key_figure(), label=label, doubts=doubts)
+    overview = [words.effect(test)[0] for test in tested if test.measure == "q0"]
+    blocks, first_tab = words.exhibits(tested, beside)
+    yield Section("groups", "Groups", title, [*said, *blocks], overview=[*overview, *first_tab])
 
 
 def methods(result: Result) -> Iterator[str]:
     if (groups := result.groups) is None:
         return
-    measures = "Hill numbers of orders 0, 1 and 2 (Chao et al. 2014)"
-    if groups.depth:
-        size = counted(groups.depth, comparison.noun(result))
-        yield f"{measures} were computed as exact means over subsamples of {size} (Hurlbert 1971)."
-    elif groups.coverage:
-        yield f"{measures} were computed at a sample coverage of {reached(groups.coverage)} (Chao and Jost 2012)."
-    elif result.options.rarefy:
-        yield f"Richness was the number of {result.categories} present in a sample."
-    else:
-        yield f"{measures} were computed without rarefying, so they also reflect how many {result.items} a sample held."
-    if count := len(groups.left_out):
-        yield f"Of {count + len(groups.samples):,} samples, {count:,} {'was' if count == 1 else 'were'} set aside."
+    yield GroupWords(result, groups).method
     own = [test for test in groups.terms if test.measure == "q0"]
     if whole := [test for test in own if test.scheme == "whole_blocks"]:
         yield f"For {tests.model(whole, result)}, the replicate was the mean of each {groups.within}."
@@ -152,63 +128,66 @@ class GroupWords:
         # The user's plural for samples, unless it may name their subjects, their parts or their sampling units.
         is_whole = (len(result.samples) > 1 and result.samples[0].units) or result.options.pool_by
         self.replicates = "samples" if is_whole or groups.scheme == "whole_blocks" else result.units
+        self.formats = {order: fixed(getattr(group, order) for group in groups.levels) for order in groups.tests}
+        # How the samples were brought to one footing: for a sentence, and for the methods.
+        computed = "Hill numbers of orders 0, 1 and 2 (Chao et al. 2014) were computed"
         if groups.depth:
-            self.where = f"at {counted(groups.depth, comparison.noun(result))} a {singular(self.replicates)}"
+            size = counted(groups.depth, comparison.noun(result))
+            self.where = f"at {size} a {singular(self.replicates)}"
+            self.method = f"{computed} as exact means over subsamples of {size} (Hurlbert 1971)."
         elif groups.coverage:
             self.where = f"at a sample coverage of {reached(groups.coverage)}"
+            self.method = f"{computed} {self.where} (Chao and Jost 2012)."
+        elif result.options.rarefy:
+            self.where = "by presence"
+            self.method = f"Richness was the number of {result.categories} present in a sample."
         else:
-            self.where = "by presence" if result.options.rarefy else "without rarefying"
+            self.where = "without rarefying"
+            self.method = f"{computed} {self.where}, so they also reflect how many {result.items} a sample held."
+        if count := len(groups.left_out):
+            total, was = count + len(groups.samples), "was" if count == 1 else "were"
+            self.method += f" Of {total:,} samples, {count:,} {was} set aside."
 
-    def statement(self, test: GroupTest) -> Statement:
-        """The size and direction of the effect first, and then its test."""
-        result, terms = self.result, self.terms
-        show, unit, name = self._format(test.measure), self._unit(test.measure), test.name
+    def effect(self, test: GroupTest) -> tuple[Statement, KeyFigure]:
+        """Its size and direction, and then its test. The key figure has the size alone."""
+        result, terms, name, means = self.result, self.terms, test.name, self._means(test)
+        show, unit = self.formats[test.measure], self._unit(test.measure)
         kind = {"q1": "common", "q2": "dominant"}.get(test.measure)
         measure = f"{MEASURES[test.measure]} (the {kind} {terms.categories})" if kind else "richness"
         lead = "" if kind else ", ".join([self.where, *tests.conditions(test, result), ""])
-        statistic, after, details = "F" if test.welch_f is None else "Welch's F", "", tests.adjusted(test)
-        statistics = tests.statistics(test, statistic, test.f, "permutation " * test.permuted)
+        statistic, after, details = "F" if test.welch_f is None else "Welch's F", "", [tests.adjusted(test)]
         share = f"{tests.explained(test.r2)} of the {'remaining ' * (test.scheme == 'within_blocks')}variance"
         if test.slope:
-            before = f"{measure} {'rose' if test.slope.estimate > 0 else 'fell'} by "
-            figure = f"{_small(abs(test.slope.estimate))} {unit} for each unit of {name}"
-            details = [terms.range(_upward(test.slope), _small), f"R² {tests.explained(test.r2)}", *details]
-        elif tests.is_interaction(test, result):
+            (way, _), (slope,) = higher_first("rose", "fell", [test.slope])
+            meaning = f"{'More' if way == 'rose' else 'Fewer'} for each unit of {name}"
+            key = KeyFigure(name, _small(slope.estimate), unit, terms.range(slope, _small), meaning)
+            before, figure = f"{measure} {way} by ", f"{key.amount} {unit} for each unit of {name}"
+            details.insert(0, f"R² {tests.explained(test.r2)}")
+        elif len(tests.named(test, result)) > 1:
+            key = KeyFigure(name, share)
             before, figure, after = f"{tests.subject(test, result)} explained ", share, f" in {measure}"
-        elif gap := self._only_gap(test):
-            means = {each.name: each for each in self.groups.means[name]}
-            high, low = (
-                f"{show(_mean(means[each], test))} in {called(each, name)}"
-                + ("" if kind else f" ({counted(means[each].compared, self.replicates)})")
-                for each in (gap.group, gap.reference)
-            )
-            before = f"mean {measure} by {name} was {high} and {low}: "
-            figure = f"{amount(show(gap.estimate), f'more {unit}')} in {called(gap.group, name)}"
-            details = [terms.range(gap, show)]
+        elif len(means) == 2 and test.differences:
+            names, (gap,) = higher_first(test.differences[0].group, test.differences[0].reference, test.differences)
+            meaning = f"In {called(names[0], name)} than in {called(names[1], name)}"
+            key = KeyFigure(name, show(gap.estimate), f"more {unit}", terms.range(gap, show), meaning)
+            sizes = {each.name: f" ({counted(each.compared, self.replicates)})" for each in self.groups.means[name]}
+            high, low = (f"{means[each]} in {called(each, name)}{'' if kind else sizes[each]}" for each in names)
+            before, details = f"mean {measure} by {name} was {high} and {low}: ", []
+            figure = f"{key.figure} in {called(names[0], name)}"
         else:
-            low, poorest, high, richest = self._extremes(test)
-            before = f"mean {measure} by {name} ran from "
+            (poorest, low), *_, (richest, high) = ((called(group, name), mean) for group, mean in means.items())
+            key = KeyFigure(name, f"{low} to {high}", unit, "", f"Lowest in {poorest} and highest in {richest}")
+            before, after = f"mean {measure} by {name} ran from ", f". The {len(means)} groups explained {share}"
             figure = f"{amount(low, unit)} in {poorest} to {high} in {richest}"
-            after = f". The {len(self.groups.means[name])} groups explained {share}"
-        return Statement(capital(lead + before), figure, after + tests.ending(test, [*details, *statistics]))
+        statistics = tests.statistics(test, statistic, test.f, "permutation " * test.permuted)
+        after += tests.ending(test, key.limits, *details, statistics)
+        return Statement(capital(lead + before), figure, after), key
 
-    def key_figure(self, label: str) -> KeyFigure:
-        test, terms, show = self.groups.terms[0], self.terms, self._format("q0")
-        if test.verdict == "unfair":
-            return KeyFigure(
-                label, "", "No verdict", "", f"{capital(self.where)}, the groups cannot be compared fairly."
-            )
-        end = f", {self.where}. {tests.verdict(test, self.result)}"
-        if test.slope:
-            size = _upward(test.slope)
-            meaning = f"{'More' if test.slope.estimate > 0 else 'Fewer'} for each unit of {test.name}{end}"
-            return KeyFigure(label, _small(size.estimate), terms.categories, terms.range(size, _small), meaning)
-        if gap := self._only_gap(test):
-            meaning = f"In {called(gap.group, test.name)} than in {called(gap.reference, test.name)}{end}"
-            return KeyFigure(label, show(gap.estimate), f"more {terms.categories}", terms.range(gap, show), meaning)
-        low, poorest, high, richest = self._extremes(test)
-        meaning = f"Lowest in {poorest} and highest in {richest}{end}"
-        return KeyFigure(label, f"{low} to {high}", terms.categories, "", meaning)
+    def key_figure(self) -> KeyFigure:
+        if (test := self.groups.terms[0]).verdict == "unfair":
+            return KeyFigure("", "", "No verdict", "", f"{capital(self.where)}, the groups cannot be compared fairly.")
+        key = self.effect(test)[1]
+        return replace(key, meaning=f"{key.meaning}, {self.where}. {tests.verdict(test, self.result)}")
 
     def as_sampled(self) -> str:
         """Where samples are plots, a gap in their sizes is a finding in itself, which equal depth takes away."""
@@ -224,6 +203,22 @@ class GroupWords:
             for n, k, name in (sized[0], sized[-1])
         )
         return f" As sampled, the {self.replicates} differed much in size: on average {small}, against {large}."
+
+    def exhibits(self, tested: list[GroupTest], beside: Figure | None) -> tuple[list[Block], list[Block]]:
+        """Those of the groups' own tab, and those of the first."""
+        groups, blocks, overview = self.groups, list[Block](), list[Block]()
+        for place, name in enumerate(dict.fromkeys(test.name for test in tested)):
+            own, key = [test for test in tested if test.name == name], f"groups-{place + 1}" if place else "groups"
+            figure, *rest = (self.figure(key, test) for test in own)
+            means = [self.means(f"{key}-means", groups.means[name], own[0])] if name in groups.means else []
+            blocks += [figure, *means, *([Pair(rest)] if rest else []), *self.differences(f"{key}-differences", own)]
+            if not place:
+                overview.append(Pair([figure, beside]) if beside else figure)
+                overview += means if len(groups.levels) <= MOST_GROUPS_IN_OVERVIEW else []
+        if groups.extrapolated:
+            table = self.means("groups-extrapolated", groups.extrapolated, groups.terms[0])
+            blocks.append(replace(table, title=comparison.EXTRAPOLATED, caption=NOT_TESTED))
+        return [self.tests_table(), *blocks, *comparison.left_out(groups.left_out, "left-out-of-groups")], overview
 
     def figure(self, key: str, test: GroupTest) -> Figure:
         draw = figures.along if test.slope else figures.by_group
@@ -243,7 +238,7 @@ class GroupWords:
 
     def means(self, name: str, means: list[Means], test: GroupTest) -> Table:
         result, orders = self.result, self.groups.tests
-        by = joined(result.options.factors) if tests.is_interaction(test, result) else test.name
+        by = joined(tests.named(test, result))
         judged = [each for each in self.groups.terms if each.name == test.name and tests.is_judged(each)]
         said = "; ".join(f"{p_equals(each.p_value or 0)} for {MEASURES[each.measure]}" for each in judged)
         counts = Column("samples", capital(self.replicates), exact, attrgetter("compared"))
@@ -263,11 +258,10 @@ class GroupWords:
         rows: list[list[Value]] = []
         for gaps in zip(*(test.differences for test in own), strict=True):
             # The richer group comes first, as in the sentence.
-            turned = [_turned(gap) if gaps[0].estimate < 0 else gap for gap in gaps]
-            rows.append([turned[0].group, turned[0].reference])
-            for gap in turned:
-                rows[-1] += gap, None if gap.lower is None else gap.p_value
-        columns = [Column("group", "Group", None), Column("reference", "Minus this one", None)]
+            names, turned = higher_first(gaps[0].group, gaps[0].reference, gaps)
+            p_values = (None if gap.lower is None else gap.p_value for gap in gaps)
+            rows.append([*names, *chain(*zip(turned, p_values, strict=True))])
+        columns = [Column("group", "Group", None), MINUS]
         for order in self.groups.tests:
             columns += self._column(order), Column(f"{order}_p_value", "p", p_value)
         caption = f"Small print is the {self.terms.interval}."
@@ -277,39 +271,17 @@ class GroupWords:
         yield table if len(rows) <= FEW_PAIRS else Fold(title, [table])
 
     def _column(self, order: str) -> Column:
-        return Column(order, HILL_LABELS[order] if "q1" in self.groups.tests else "Richness", self._format(order))
+        return Column(order, HILL_LABELS[order] if "q1" in self.groups.tests else "Richness", self.formats[order])
 
     def _unit(self, order: str) -> str:
         return self.terms.categories if order == "q0" else f"effective {self.terms.categories}"
 
-    def _format(self, order: str) -> Format:
-        return fixed(mean.estimate for group in self.groups.levels if (mean := getattr(group, order)))
-
-    def _extremes(self, test: GroupTest) -> tuple[str, str, str, str]:
-        """The lowest mean and its group, and the highest and its."""
-        means = [(_mean(group, test), group.name) for group in self.groups.means[test.name] if group.q0]
-        (low, poorest), (high, richest), show = min(means), max(means), self._format(test.measure)
-        return show(low), called(poorest, test.name), show(high), called(richest, test.name)
-
-    def _only_gap(self, test: GroupTest) -> GroupDifference | None:
-        """Of two groups, the higher less the lower."""
-        if len(self.groups.means[test.name]) != 2 or not test.differences:
-            return None
-        return gap if (gap := test.differences[0]).estimate >= 0 else _turned(gap)
+    def _means(self, test: GroupTest) -> dict[str, str]:
+        """Each group's, rounded, from the lowest up."""
+        groups = self.groups.means.get(test.name, [])
+        means = sorted((mean.estimate, each.name) for each in groups if (mean := getattr(each, test.measure)))
+        return {name: self.formats[test.measure](mean) for mean, name in means}
 
 
 def _small(value: float) -> str:
     return about(value).replace("-", "−")
-
-
-def _mean(group: Means, test: GroupTest) -> float:
-    mean: Interval | None = getattr(group, test.measure)
-    return mean.estimate if mean else 0
-
-
-def _upward(value: Interval) -> Interval:
-    return negative(value) if value.estimate < 0 else value
-
-
-def _turned(gap: GroupDifference) -> GroupDifference:
-    return gap.model_copy(update={**dict(negative(gap)), "group": gap.reference, "reference": gap.group})

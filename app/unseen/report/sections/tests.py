@@ -1,6 +1,6 @@
 """The words that every test of a study shares, whether of diversity or of composition."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from unseen.analysis.results import Result
 from unseen.analysis.study.result import Tested, Verdict
@@ -27,19 +27,19 @@ def is_judged(test: Tested) -> bool:
     return test.verdict in ("differs", "unclear", "spread")
 
 
-def statistics(test: Tested, name: str, f: float | None, how: str = "") -> list[str]:
-    """Such as 'F(1, 68) = 5.44' and 'p = 0.002'. There are none where there is no verdict."""
+def statistics(test: Tested, name: str, f: float | None, how: str = "") -> str:
+    """Such as 'F(1, 68) = 5.44, p = 0.002'. There are none where there is no verdict."""
     if not is_judged(test) or test.p_value is None:
-        return []
+        return ""
     freedom = f"({test.df}, {round(test.freedom, 1):,g})" if test.freedom else ""
-    return [", ".join([*([] if f is None else [f"{name}{freedom} = {f:,.2f}"]), how + p_equals(test.p_value)])]
+    return ("" if f is None else f"{name}{freedom} = {f:,.2f}, ") + how + p_equals(test.p_value)
 
 
-def adjusted(test: Tested) -> list[str]:
-    return [] if test.adjusted_r2 is None else [f"adjusted R² {explained(test.adjusted_r2)}"]
+def adjusted(test: Tested) -> str:
+    return "" if test.adjusted_r2 is None else f"adjusted R² {explained(test.adjusted_r2)}"
 
 
-def ending(test: Tested, details: Sequence[str]) -> str:
+def ending(test: Tested, *details: str) -> str:
     said = "; ".join(filter(None, details))
     return f"{said and f' ({said})'}{VERDICTS[test.verdict][1]}."
 
@@ -52,8 +52,7 @@ def verdict(test: Tested, result: Result) -> str:
 
 def conditions(test: Tested, result: Result) -> Iterator[str]:
     """Which samples the test was of, and what it allowed for."""
-    options, within = result.options, result.groups and result.groups.within
-    own = options.factors if is_interaction(test, result) else [test.name]
+    options, within, own = result.options, result.groups and result.groups.within, named(test, result)
     if options.where:
         yield f"using only data with {joined(options.where)}"
     if others := [name for name in (*options.factors, options.along, *options.adjust_for) if name and name not in own]:
@@ -62,17 +61,17 @@ def conditions(test: Tested, result: Result) -> Iterator[str]:
         yield f"within {within}" if test.scheme == "within_blocks" else f"with each {within} as one replicate"
 
 
-def is_interaction(test: Tested, result: Result) -> bool:
-    return len(result.options.factors) == 2 and test.name == ":".join(result.options.factors)
+def named(test: Tested, result: Result) -> list[str]:
+    """Its column, or the two of an interaction."""
+    return result.options.factors if test.name == ":".join(result.options.factors) else [test.name]
 
 
 def subject(test: Tested, result: Result) -> str:
-    return f"the interaction of {joined(result.options.factors)}" if is_interaction(test, result) else test.name
+    return test.name if len(own := named(test, result)) == 1 else f"the interaction of {joined(own)}"
 
 
 def model(terms: Iterable[Tested], result: Result) -> str:
-    crossed = " × ".join(result.options.factors)
-    return joined([crossed if is_interaction(test, result) else test.name for test in terms])
+    return joined([" × ".join(named(test, result)) for test in terms])
 
 
 def p_column(key: str, label: str) -> Column:

@@ -16,12 +16,11 @@ from unseen.rounding import about_count, counted, p_equals
 
 BRAY_CURTIS = "Bray-Curtis", "Bray and Curtis 1957"
 INDICES = {"jaccard": ("Jaccard", "Jaccard 1912"), "morisita": ("Morisita", "Morisita 1959")}
+# The indices that are taken at a depth.
+MEANS = {"bray_curtis": "its exact mean", "jaccard": "a ratio of exact means"}
 MOST_OTHER_COLOURINGS = 3
 MOST_SAMPLES_IN_A_SHOWN_MATRIX = 8
-
-
-def share(value: float) -> str:
-    return f"{value:.2f}"
+SHARE = "{:.2f}".format
 
 
 def metadata(result: Result) -> dict[str, list[str | None]]:
@@ -34,7 +33,7 @@ def ordinations(result: Result) -> Iterator[Figure]:
     """By the tested columns first, and then by others that could be groups."""
     if (turnover := result.turnover) is None or len(turnover.ordination.axes) < 2:
         return
-    options, terms, measure = result.options, Terms.of(result), _measure(turnover, result)
+    options, terms, measure = result.options, Terms.of(result), _index(turnover, result)[0]
     others = [[name] for name in columns.group_columns(metadata(result)) if name not in columns.tested(options)]
     colourings = [*filter(None, [options.factors, [options.along] if options.along else []]), *others] or [[]]
     for place, names in enumerate(colourings[: 1 + MOST_OTHER_COLOURINGS], 1):
@@ -47,7 +46,7 @@ def findings(result: Result, drawn: Sequence[Figure]) -> Iterator[Finding]:
     """`drawn` are its `ordinations`."""
     blocks: list[Block] = []
     if turnover := result.turnover:
-        terms, measure = Terms.of(result), _measure(turnover, result)
+        terms, measure = Terms.of(result), _index(turnover, result)[0]
         yield from (said := list(_answers(result, turnover, measure)))
         blocks += said
         if len(turnover.samples) > 2:
@@ -57,9 +56,7 @@ def findings(result: Result, drawn: Sequence[Figure]) -> Iterator[Finding]:
             blocks += _tests(turnover, test, measure)
             meaning = f"The share of the variation between replicates that {test.name} explains. "
             meaning += tests.verdict(test, result)
-            yield KeyFigure(
-                "Composition", tests.explained(test.r2), "explained", "".join(tests.adjusted(test)), meaning
-            )
+            yield KeyFigure("Composition", tests.explained(test.r2), "explained", tests.adjusted(test), meaning)
         blocks += [_overlaps(turnover, terms)] if turnover.overlaps else []
         blocks += [_matrix(turnover, measure)] if len(turnover.samples) <= MOST_SAMPLES_IN_A_SHOWN_MATRIX else []
         blocks += left_out(turnover.left_out, "left-out-of-turnover")
@@ -69,14 +66,8 @@ def findings(result: Result, drawn: Sequence[Figure]) -> Iterator[Finding]:
 def methods(result: Result) -> Iterator[str]:
     if (turnover := result.turnover) is None:
         return
-    index = "{} dissimilarity ({})".format(*INDICES.get(turnover.dissimilarity, BRAY_CURTIS))
-    if basis := _basis(turnover, result):
-        how = f"on {basis}"
-    else:
-        kind = "its exact mean over" if turnover.dissimilarity == "bray_curtis" else "a ratio of exact means over"
-        how = f"as {kind} subsamples of {counted(turnover.depth or 0, result.items)}"
     drawn = ", and ordinated by principal coordinates (Gower 1966)" if len(turnover.ordination.axes) > 1 else ""
-    yield f"{index} was computed {how}{drawn}."
+    yield f"{_index(turnover, result)[1]}{drawn}."
     if (test := turnover.permanova) and tests.is_judged(test):
         within = f" within {result.groups.within}" if result.groups and test.scheme == "within_blocks" else ""
         several = len(turnover.terms) > 1
@@ -97,15 +88,14 @@ def methods(result: Result) -> Iterator[str]:
 
 def _answers(result: Result, turnover: Turnover, measure: str) -> Iterator[Statement]:
     for test in (each for each in turnover.terms if each.is_tested):
-        details = tests.adjusted(test) + [
-            f"PERMANOVA {each}" for each in tests.statistics(test, "pseudo-F", test.pseudo_f)
-        ]
+        statistics = tests.statistics(test, "pseudo-F", test.pseudo_f)
+        details = [tests.adjusted(test), statistics and f"PERMANOVA {statistics}"]
         if test.verdict == "spread" and test.robust_p_value:
             details.append(f"allowing for spread, {p_equals(test.robust_p_value)}")
         lead = ", ".join([f"By {measure}", *tests.conditions(test, result), tests.subject(test, result)])
         whole = "total variation" if test.scheme == "within_blocks" else "variation"
         figure = f"{tests.explained(test.r2)} of the {whole} in composition"
-        yield Statement(f"{lead} explained ", figure, tests.ending(test, details))
+        yield Statement(f"{lead} explained ", figure, tests.ending(test, *details))
     if turnover.terms and tests.is_judged(turnover.terms[0]) and (spread := turnover.dispersion):
         differed = "differed" if spread.differs else "did not differ clearly"
         yield Statement(f"The groups of {turnover.terms[0].name} {differed} in spread ({p_equals(spread.p_value)}).")
@@ -114,24 +104,23 @@ def _answers(result: Result, turnover: Turnover, measure: str) -> Iterator[State
 
 
 def _matrix(turnover: Turnover, measure: str) -> Table:
-    named = [Column(f"sample_{place}", name, share) for place, name in enumerate(turnover.samples, 1)]
+    named = [Column(f"sample_{place}", name, SHARE) for place, name in enumerate(turnover.samples, 1)]
     rows = [[name, *row] for name, row in zip(turnover.samples, turnover.matrix.square().tolist(), strict=True)]
     caption = f"{capital(measure)}, from 0 (alike) to 1."
     return Table("dissimilarity", "Dissimilarities", [Column("sample", "Sample", None), *named], rows, caption)
 
 
-def _basis(turnover: Turnover, result: Result) -> str | None:
-    """What the index was computed on, unless that is subsamples."""
-    if turnover.dissimilarity == "bray_curtis_proportions":
-        return "proportions"
-    if turnover.depth and turnover.dissimilarity != "morisita":
-        return None
-    return "unrarefied counts" if turnover.dissimilarity != "jaccard" and not result.samples[0].units else "presences"
-
-
-def _measure(turnover: Turnover, result: Result) -> str:
-    index, basis = f"{INDICES.get(turnover.dissimilarity, BRAY_CURTIS)[0]} dissimilarity", _basis(turnover, result)
-    return f"{index} of {basis}" if basis else f"{index} at {counted(turnover.depth or 0, result.items)}"
+def _index(turnover: Turnover, result: Result) -> tuple[str, str]:
+    """The dissimilarity as a sentence names it, and as the methods describe it."""
+    kind = turnover.dissimilarity
+    name, source = INDICES.get(kind, BRAY_CURTIS)
+    index, computed = f"{name} dissimilarity", f"{name} dissimilarity ({source}) was computed"
+    if turnover.depth and kind in MEANS:
+        size = counted(turnover.depth, result.items)
+        return f"{index} at {size}", f"{computed} as {MEANS[kind]} over subsamples of {size}"
+    basis = "presences" if kind == "jaccard" or result.samples[0].units else "unrarefied counts"
+    basis = "proportions" if kind == "bray_curtis_proportions" else basis
+    return f"{index} of {basis}", f"{computed} on {basis}"
 
 
 def _shared(pair: Overlap, kind: str, categories: str) -> Statement:
@@ -183,9 +172,9 @@ def _overlaps(turnover: Turnover, terms: Terms) -> Table:
             Column("shared", "In both", _count),
             Column("only_first", "Only first", _count),
             Column("only_second", "Only second", _count),
-            Column("q0", "Sørensen", share),
-            Column("q1", "Horn", share),
-            Column("q2", "Morisita-Horn", share),
+            Column("q0", "Sørensen", SHARE),
+            Column("q1", "Horn", SHARE),
+            Column("q2", "Morisita-Horn", SHARE),
         ],
         rows,
         caption,

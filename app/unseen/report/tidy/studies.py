@@ -60,20 +60,13 @@ def groups(result: Result) -> Declared:
 
 def tests(result: Result) -> Declared:
     """`difference` is of two groups, or for each unit of a gradient."""
-    first, last = (
-        ("group", "reference", "f", "r2", "p_value"),
-        ("term", "df", "adjusted_r2", "robust_p_value", "verdict"),
-    )
-    yield "sample", "test", "measure", *(keys := (*first, *limited("difference"), *last))
+    keys = ["group", "reference", "f", "r2", "p_value", *limited("difference")]
+    keys += ["term", "df", "adjusted_r2", "robust_p_value", "verdict"]
+    yield "sample", "test", "measure", *keys
 
     def row(kind: str, measure: str, test: object, **more: Value) -> list[Value]:
-        blank = dict.fromkeys(("group", "reference", "term", "verdict"), "")
-        return [
-            whole_study(result),
-            kind,
-            measure,
-            *(more.get(key, getattr(test, key, blank.get(key))) for key in keys),
-        ]
+        values = dict.fromkeys(("group", "reference", "term", "verdict"), "") | vars(test) | more
+        return [whole_study(result), kind, measure, *map(values.get, keys)]
 
     for test in result.groups.terms if result.groups else ():
         yield row("groups", test.measure, test, difference=test.slope, term=test.name)
@@ -82,7 +75,7 @@ def tests(result: Result) -> Declared:
         for each in (*part.terms, *part.permanova.pairs):
             yield row("permanova", part.dissimilarity, each, f=each.pseudo_f, term=each.name)
         if spread := part.dispersion:
-            yield row("dispersion", part.dissimilarity, None, f=spread.f, p_value=spread.p_value)
+            yield row("dispersion", part.dissimilarity, spread)
 
 
 def turnover(result: Result) -> Declared:
@@ -112,23 +105,19 @@ def dissimilarity(result: Result) -> Declared:
 
 
 def hierarchy(result: Result) -> Declared:
-    yield (
-        *("sample", "kind", "name", "depth", "n", "k", "singletons", "coverage"),
-        *(*limited("new_on_doubling"), "share_of_new", "unresolved_items", "unresolved_categories"),
-    )
+    totals = "n", "k", "singletons", "coverage"
+    rest = "share_of_new", "unresolved_items", "unresolved_categories"
+    yield "sample", "kind", "name", "depth", *totals, *limited("new_on_doubling"), *rest
     if (part := result.hierarchy) is None:
         return
-    whole = whole_study(result)
+    whole, keys = whole_study(result), (*totals, "new_categories", *rest)
     for level in part.levels:
-        totals = level.n, level.k, level.singletons, level.coverage, level.new_categories
-        unresolved = level.unresolved_items, level.unresolved_categories
-        yield whole, "level", level.name, level.depth, *totals, None, *unresolved
+        yield whole, "level", level.name, level.depth, *(getattr(level, key, None) for key in keys)
     lists = {"branch": part.branches, "least_complete": part.least_complete, "likeliest_discoveries": part.discoveries}
     for kind, branches in lists.items():
         for branch in branches:
-            totals = branch.n, branch.k, branch.singletons, branch.coverage, branch.new_categories
             name = " / ".join(branch.path) or branch.label
-            yield whole, kind, name, len(branch.path) or None, *totals, branch.share_of_new, None, None
+            yield whole, kind, name, len(branch.path) or None, *(getattr(branch, key, None) for key in keys)
 
 
 def _matchings(result: Result) -> Iterator[tuple[str, MatchedSamples]]:

@@ -54,10 +54,10 @@ class Steps(NamedTuple):
 def bray_curtis(counts: sparse.csr_array, depth: int, rows: Rows = EVERY_ROW) -> Floats:
     """1 - the sum over categories of E min(X, Y) / d."""
     totals, grid = _totals(counts)[rows], _grid(depth)
-    shared = np.zeros((totals.size, totals.size))
+    shared, at_once = np.zeros((totals.size, totals.size)), max(TERMS_PER_SAMPLE * totals.size, LEAST_TERMS_AT_ONCE)
     for block in _shared_blocks(counts, rows):
         low, high = _places(block, totals, depth, grid)
-        for first, last in _stretches(np.add.reduceat(high, block.indptr[:-1]), _terms_at_once(totals.size)):
+        for first, last in _stretches(np.add.reduceat(high, block.indptr[:-1]), at_once):
             batch, own = block[:, first:last], slice(block.indptr[first], block.indptr[last])
             steps = _steps(batch, totals, np.float64(depth), grid, low[own], high[own])
             alone = np.less(*_costs(steps.filled, batch.indptr, totals.size))
@@ -120,7 +120,7 @@ def sorensen(counts: sparse.csr_array, depth: int | None, rows: Rows = EVERY_ROW
         if depth is not None:
             chances = -np.expm1(log_chance_of_none(size, block.data.astype(np.float64), np.float64(depth)))
         present += _like(block, chances).sum(axis=1)
-        _add_in_batches(shared, _like(block, chances))
+        _add_products(shared, _like(block, chances))
     return _complement(shared, present)
 
 
@@ -132,7 +132,7 @@ def morisita(counts: sparse.csr_array, rows: Rows = EVERY_ROW) -> Floats:
         size = np.repeat(totals, np.diff(block.indptr))
         shares = block.data / size
         concentration += _like(block, shares * (block.data - 1) / np.maximum(size - 1, 1)).sum(axis=1)
-        _add_in_batches(shared, _like(block, shares))
+        _add_products(shared, _like(block, shares))
     # Two samples without a repeat have no concentration. They are then alike if they share anything at all.
     return _complement(shared, concentration + 1e-200)
 
@@ -164,10 +164,6 @@ def _stretches(sizes: Integers, at_once: int) -> Iterator[tuple[int, int]]:
     return pairwise([0, *cuts.tolist(), sizes.size])
 
 
-def _terms_at_once(samples: int) -> int:
-    return max(TERMS_PER_SAMPLE * samples, LEAST_TERMS_AT_ONCE)
-
-
 def _costs(filled: Integers, bounds: Integers, samples: int) -> tuple[Floats, Floats]:
     """Each category's measured nanoseconds if multiplied alone, and if with others. `filled` are its cells' terms."""
     cells, starts = np.diff(bounds).astype(np.float64), bounds[:-1]
@@ -185,12 +181,6 @@ def _complement(shared: Floats, own: Floats) -> Floats:
         row[place:] = np.clip(1 - 2 * row[place:] / (own[place] + own[place:]), 0, 1)
     np.fill_diagonal(shared, 0)
     return shared
-
-
-def _add_in_batches(shared: Floats, matrix: sparse.csr_array) -> None:
-    columns = sparse.csc_array(matrix)
-    for first, last in _stretches(np.diff(columns.indptr), _terms_at_once(len(shared))):
-        _add_products(shared, columns[:, first:last].tocsr())
 
 
 def _add_products(shared: Floats, part: sparse.csr_array) -> None:

@@ -22,8 +22,8 @@ class Coordinates(NamedTuple):
 
 
 class Spread(NamedTuple):
-    # Each group's mean distance to its centroid. NaN for a group of one, which is not in the test.
-    distances: Floats
+    # By label, each group's mean distance to its centroid. A group of one is not in the test.
+    distances: dict[int, float]
     f: float
     p_value: float
     # The same F without the allowance for small groups.
@@ -103,31 +103,30 @@ def permanova(squares: Floats, term: Term, rng: np.random.Generator) -> tuple[Te
     return term.test(real[0, 0, 0], real[0, 1, 0], total, plain), robust
 
 
-def spread(squares: Floats, term: Term, rng: np.random.Generator) -> Spread:
+def spread(squares: Floats, term: Term, rng: np.random.Generator) -> Spread | None:
     """Do a factor's groups differ in their distances to their centroids (Anderson 2006)? As in vegan, those are
     multiplied by sqrt(n / (n - 1)), since a small group's are too short, and their residuals are permuted.
     """
     # A dissimilarity that is not Euclidean can give a negative square, which counts as zero.
     lengths = np.sqrt(_squared_residuals(_between_replicates(squares, term), basis(term.own)).clip(0))
     sizes = np.bincount(term.labels)[term.labels]
-    kept, distances = sizes > 1, np.full(term.own.shape[1], np.nan)
+    kept, groups = sizes > 1, np.unique(term.labels[sizes > 1])
+    if groups.size < 2:
+        return None
     none, blocks = np.zeros((kept.sum(), 0)), None if term.blocks is None else term.blocks[kept]
     lone = Term(numbered(term.labels[kept]), True, term.own[kept], none, none, term.permutations, blocks)
     plain, adjusted = lengths[kept], lengths[kept] * np.sqrt(sizes[kept] / (sizes[kept] - 1))
-    if not kept.any():
-        return Spread(distances, np.nan, np.nan, np.nan)
-    distances[np.unique(term.labels[kept])] = averaging(lone.labels) @ adjusted
 
     def f(values: Floats) -> Floats:
         explained = ((values @ lone.gain) ** 2).sum(axis=-1)
         left = values.var(axis=-1) * values.shape[-1] - explained
-        return np.asarray(explained / max(lone.df, 1) * lone.freedom / np.where(left > ROUNDING, left, np.nan))
+        return np.asarray(explained / lone.df * lone.freedom / np.where(left > ROUNDING, left, np.nan))
 
     observed, noise = f(np.array([adjusted, plain])), residuals(adjusted, lone.gain)
-    if not lone.df or np.isnan(observed[0]):
-        return Spread(distances, np.nan, np.nan, np.nan)
+    if np.isnan(observed[0]):
+        return None
     p_value = lone.p_values(observed[:1, None], lambda orders: f(noise[orders])[None], rng)[0]
-    return Spread(distances, observed[0], p_value, observed[1])
+    return Spread(dict(zip(groups, averaging(lone.labels) @ adjusted, strict=True)), observed[0], p_value, observed[1])
 
 
 def _between_replicates(squares: Floats, term: Term) -> Floats:
