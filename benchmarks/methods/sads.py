@@ -19,7 +19,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks.data_folder import counts_path, data_set
-from unseen.analysis.shape.fits import Rivals
+from unseen.analysis.shape.run import Rivals
 from unseen.stats.table import FrequencyTable
 
 TIMED = ("bci_trees_10cm", "mammal_species_per_genus", "mta_lost_found_2014", "naegleria_aerobic", "apple_orchard_soil")

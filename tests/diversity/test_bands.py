@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from harness.populations import POPULATIONS, hit_rates
-from unseen.stats.diversity import hill, tail
+from unseen.stats.diversity import hill, standardise
 from unseen.stats.diversity.linearised import Linearised
 from unseen.stats.diversity.standardise import at_sizes
 from unseen.stats.diversity.survey import Survey
@@ -44,7 +44,7 @@ def test_limits_hold_the_truth_about_as_often_as_they_claim(name):
 
 
 def test_sampling_error_alone_would_not_hold_a_long_tail(monkeypatch):
-    monkeypatch.setattr(tail, "MAX_UNEVENNESS", 0.0)
+    monkeypatch.setattr(standardise, "MAX_UNEVENNESS", 0.0)
     assert hit_rates(POPULATIONS["Zipf, 10,000, n = 3,000"], samples=50)["new in 9 more samples"] < 0.3
 
 

@@ -12,9 +12,8 @@ from unseen.analysis.options import Options
 from unseen.analysis.shape.tree import RandomTree
 from unseen.stats.roots import rising_root
 from unseen.stats.table import NoEstimate
-from unseen.stats.tree.biased import biased_leaves_for
-from unseen.stats.tree.depth import depth_moments, expected_occupied, leaves_for, mean_profile
-from unseen.stats.tree.splitting import Splitting
+from unseen.stats.tree.depth import Splitting, depth_moments, expected_occupied, leaves_for, mean_profile
+from unseen.stats.tree.realizations import biased_leaves_for
 
 
 def depth_law_by_recursion(q):

@@ -8,7 +8,7 @@ from scipy import integrate, optimize, special, stats
 from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
 from unseen.analysis.results import SampleResult
-from unseen.analysis.shape.fits import Rivals
+from unseen.analysis.shape.run import Rivals
 from unseen.figures.terms import Terms
 from unseen.report.page import Page
 from unseen.report.sections.shape import sections, verdict

@@ -7,7 +7,7 @@ from scipy import optimize, stats
 
 from tests.shape import oracle
 from tests.shape.samples import AEROBIC, BUTTERFLIES, DEBIAN, counts_of, shape_of
-from unseen.analysis.shape.fits import Rivals
+from unseen.analysis.shape.run import Rivals
 from unseen.stats.ranks import RankedCounts, divergences
 from unseen.stats.rivals import (
     Lognormal,
@@ -17,8 +17,8 @@ from unseen.stats.rivals import (
     canonical_curve,
     canonical_sigma,
     sampler,
+    shapiro_w,
 )
-from unseen.stats.shapiro import shapiro_w
 from unseen.stats.table import FrequencyTable
 
 

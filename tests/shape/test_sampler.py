@@ -11,12 +11,9 @@ from tests.shape import oracle
 from tests.shape.samples import counts_of
 from unseen.stats.ranks import divergences
 from unseen.stats.table import FrequencyTable, NoEstimate
-from unseen.stats.tree import filling
-from unseen.stats.tree.biased import BiasedTrees, biased_leaves_for
-from unseen.stats.tree.depth import leaves_for, mean_profile
-from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import realize
-from unseen.stats.tree.splitting import Splitting
+from unseen.stats.tree import realizations
+from unseen.stats.tree.depth import Splitting, leaves_for, mean_profile
+from unseen.stats.tree.realizations import BiasedTrees, UniformTrees, biased_leaves_for, realize
 
 SAMPLES = {
     "well sampled": FrequencyTable.from_counts(1 + np.random.default_rng(0).lognormal(5.5, 2, 400)),
@@ -64,7 +61,7 @@ def test_fast_sampler_matches_the_literal_one(name):
 
 @pytest.mark.parametrize("name", ["well sampled", "poorly sampled"])
 def test_the_comparison_fails_without_smearing(name, monkeypatch):
-    monkeypatch.setattr(filling, "SMEAR", 0)
+    monkeypatch.setattr(realizations, "SMEAR", 0)
     assert min(compare_main_model(name).values()) < SIGNIFICANCE / 100
 
 

@@ -9,9 +9,8 @@ from unseen.analysis.context import Context
 from unseen.analysis.options import Options
 from unseen.analysis.results import SampleResult
 from unseen.analysis.shape import run
-from unseen.analysis.shape.fits import outside_band
 from unseen.analysis.shape.result import MODEL_LABELS, ModelFit, Shape
-from unseen.analysis.shape.run import run_batch
+from unseen.analysis.shape.run import outside_band, run_batch
 from unseen.data import Sample
 from unseen.errors import InputError
 from unseen.figures.terms import Terms
@@ -181,7 +180,7 @@ def test_p_values_of_unselected_literal_trees_are_uniform(n, q, least):
         counts = oracle.fill(shares, n, rng)
         table = FrequencyTable.from_counts(counts[counts >= least])
         size = (round(leaves_for(n, table.k)), n) if least == 1 else cut_tree(table, least)
-        trees = Bootstrap.of(table, least, *size, 9, rng)
+        trees = Bootstrap(table, least, *size, 9, rng)
         found.append([p_value(trees.distances()), p_value(trees.deficits())])
     assert np.mean(np.array(found) <= 0.2, axis=0) == approx([0.2, 0.2], abs=0.13)
     assert np.mean(found, axis=0) == approx([0.55, 0.55], abs=0.1)

@@ -5,10 +5,8 @@ from scipy import stats
 
 from tests.shape.samples import AEROBIC
 from tests.species.oracle import HUGE, enumerate_urn, simulate_new
-from unseen.stats.gibbs.limit import limit, scale
-from unseen.stats.gibbs.new_categories import EXACT_UP_TO, laws_for_each, moments, run_urns
+from unseen.stats.gibbs.new_categories import EXACT_UP_TO, LimitLaw, laws_for_each, moments, run_urns, variety
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior, fit
-from unseen.stats.gibbs.variety import variety
 from unseen.stats.table import FrequencyTable
 
 
@@ -35,7 +33,7 @@ def test_every_formula_agrees_with_enumeration_of_the_urn(sigma, theta, m):
     assert laws(prior, [m])[0].cdf(outcomes) == pytest.approx(law.cumsum(), abs=1e-13)
     assert moments(prior, m) == pytest.approx([law @ outcomes, law @ centred**2, law @ centred**3], abs=1e-12)
     expected = variety(prior, m, most)
-    np.testing.assert_allclose([expected.old, expected.new, expected.probability], [old, new, drawn], atol=1e-13)
+    np.testing.assert_allclose(expected, [old, new, drawn], atol=1e-13)
 
 
 def test_the_aerobic_library():
@@ -98,35 +96,35 @@ def test_the_limit_is_a_known_law_at_sigma_one_half(counts):
     prior = PitmanYorPrior(FrequencyTable.from_counts(counts), 0.5, 1.0)
     a, c, rng = prior.new_mass / 0.5, prior.total_mass / 0.5, np.random.default_rng(0)
     draws = rng.beta(a, c - a, 200_000) * 2 * np.sqrt(rng.gamma((c + 1) / 2, size=200_000))
-    assert stats.kstest(draws, limit(prior).cdf).statistic < 0.004
-    assert limit(prior).mean == pytest.approx(draws.mean(), rel=0.003)
+    assert stats.kstest(draws, LimitLaw(prior).cdf).statistic < 0.004
+    assert LimitLaw(prior).mean == pytest.approx(draws.mean(), rel=0.003)
 
 
 @pytest.mark.parametrize("table", [AEROBIC, HUGE], ids=["959", "1e15"])
 def test_the_law_tends_to_its_limit(table):
     prior, m = PitmanYorPrior(table, 0.9, 46.0), table.n * 10**12
     (law,) = laws(prior, [m])
-    lower, upper = limit(prior).quantile([0.025, 0.975]) * scale(prior, m)
+    lower, upper = LimitLaw(prior).quantile([0.025, 0.975]) * LimitLaw(prior).scale(m)
     assert law.interval(0.95) == pytest.approx((lower, upper), abs=0.003 * law.deviation)
 
 
 def test_the_dirichlet_limit_is_theta():
     prior, m = PitmanYorPrior(FrequencyTable.from_counts([1, 2]), 0, 1.5), 10**18
-    assert limit(prior).quantile([0.025, 0.975]).tolist() == [1.5, 1.5]
-    assert prior.expected_new(m) / scale(prior, m) == pytest.approx(1.5, rel=0.04)
+    assert LimitLaw(prior).quantile([0.025, 0.975]).tolist() == [1.5, 1.5]
+    assert prior.expected_new(m) / LimitLaw(prior).scale(m) == pytest.approx(1.5, rel=0.04)
 
 
 def test_variety_accounts_for_every_category_and_every_draw():
     prior = fit(AEROBIC)
-    expected = variety(prior, 959, 1000)
-    assert (expected.old.sum(), expected.probability.sum()) == pytest.approx((473, 1), rel=1e-11)
-    assert expected.new.sum() == pytest.approx(prior.expected_new(959), rel=1e-11)
+    old, new, probability = variety(prior, 959, 1000)
+    assert (old.sum(), probability.sum()) == pytest.approx((473, 1), rel=1e-11)
+    assert new.sum() == pytest.approx(prior.expected_new(959), rel=1e-11)
 
 
 def test_variety_at_1e15_items():
     """On doubling, a category seen r times gains a negative binomial number, of size r - sigma and chance 1/2."""
     prior = PitmanYorPrior(HUGE, 0.5, 46.0)
-    expected = variety(prior, HUGE.n, 2)
-    assert expected.old[1] == pytest.approx(6e8 * 2**-0.5, rel=1e-11)
-    assert expected.old[2] == pytest.approx(2e8 * 2**-1.5 + 6e8 * 2**-0.5 / 4, rel=1e-11)
-    assert expected.new[1] == pytest.approx(HUGE.n * prior.discovery_probability(HUGE.n), rel=1e-11)
+    old, new, _ = variety(prior, HUGE.n, 2)
+    assert old[1] == pytest.approx(6e8 * 2**-0.5, rel=1e-11)
+    assert old[2] == pytest.approx(2e8 * 2**-1.5 + 6e8 * 2**-0.5 / 4, rel=1e-11)
+    assert new[1] == pytest.approx(HUGE.n * prior.discovery_probability(HUGE.n), rel=1e-11)

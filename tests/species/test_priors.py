@@ -7,8 +7,7 @@ from scipy import optimize, special, stats
 
 from tests.shape.samples import AEROBIC
 from tests.species.oracle import partitions
-from unseen.stats.gibbs.finite import GnedinPrior, fit_gnedin, fit_negative_sigma
-from unseen.stats.gibbs.pitman_yor import PitmanYorPrior
+from unseen.stats.gibbs.pitman_yor import GnedinPrior, PitmanYorPrior, fit_gnedin, fit_negative_sigma
 from unseen.stats.table import FrequencyTable
 
 TABLE = FrequencyTable.from_counts([1, 1, 2, 5])

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,7 +10,7 @@ from pydantic import Field
 from unseen.analysis.context import Context
 from unseen.data import Sample
 from unseen.results import Band, Interval, Model, significant
-from unseen.stats.diversity.richness import fisher_alpha, richness
+from unseen.stats.diversity.richness import Total, fisher_alpha, richness
 from unseen.stats.diversity.standardise import asymptotic_q1, asymptotic_q2, at_sizes, new_categories, rising
 from unseen.stats.diversity.survey import Survey, check_usable
 from unseen.stats.intervals import Estimates
@@ -24,31 +23,24 @@ CURVE_STEPS = 24
 BRIEF_CURVE = np.array([0, 1 / 16, 1 / 4, 1, CURVE_REACH])
 # With fewer doubletons than this, the denominator of Chao's estimator is mostly luck.
 STEADY_DOUBLETONS = 5
-
-
-class Estimator(NamedTuple):
-    label: str
-    formula: str
-
-
-# The keys of `Diversity.richness`. f1, f2, ... categories were seen once, twice, ...; T is the sampling units.
+# Each estimator's label and formula. f1, f2, ... categories were seen once, twice, ...; T is the sampling units.
 ESTIMATORS = {
-    "chao1": Estimator("Chao1 (iNEXT's form)", "k + (n−1)/n · f1²/(2 f2)"),
-    "chao1_classic": Estimator("Chao1, classic", "k + f1²/(2 f2)"),
-    "chao1_bias_corrected": Estimator("Chao1, bias-corrected (vegan, scikit-bio)", "k + f1(f1−1)/(2(f2+1))"),
-    "chao1_bias_corrected_spader": Estimator("Chao1, bias-corrected (SpadeR)", "k + (n−1)/n · f1(f1−1)/(2(f2+1))"),
-    "ichao1": Estimator("iChao1", "Chao1 + f3/(4 f4) · max(f1 − f2 f3/(2 f4), 0)"),
-    "ace": Estimator("ACE", "from the coverage and unevenness of counts up to 10"),
-    "ace1": Estimator("ACE-1", "ACE for very uneven counts"),
-    "chao2": Estimator("Chao2 (iNEXT's form)", "k + (T−1)/T · f1²/(2 f2)"),
-    "chao2_classic": Estimator("Chao2, classic", "k + f1²/(2 f2)"),
-    "chao2_bias_corrected": Estimator("Chao2, bias-corrected", "k + f1(f1−1)/(2(f2+1))"),
-    "chao2_bias_corrected_spader": Estimator("Chao2, bias-corrected (SpadeR)", "k + (T−1)/T · f1(f1−1)/(2(f2+1))"),
-    "ichao2": Estimator("iChao2", "Chao2 with a term from f3 and f4"),
-    "ice": Estimator("ICE", "from the coverage and unevenness of incidences up to 10"),
-    "ice1": Estimator("ICE-1", "ICE for very uneven incidences"),
-    "jackknife1": Estimator("Jackknife 1", "about k + f1"),
-    "jackknife2": Estimator("Jackknife 2", "about k + 2 f1 − f2"),
+    "chao1": ("Chao1 (iNEXT's form)", "k + (n−1)/n · f1²/(2 f2)"),
+    "chao1_classic": ("Chao1, classic", "k + f1²/(2 f2)"),
+    "chao1_bias_corrected": ("Chao1, bias-corrected (vegan, scikit-bio)", "k + f1(f1−1)/(2(f2+1))"),
+    "chao1_bias_corrected_spader": ("Chao1, bias-corrected (SpadeR)", "k + (n−1)/n · f1(f1−1)/(2(f2+1))"),
+    "ichao1": ("iChao1", "Chao1 + f3/(4 f4) · max(f1 − f2 f3/(2 f4), 0)"),
+    "ace": ("ACE", "from the coverage and unevenness of counts up to 10"),
+    "ace1": ("ACE-1", "ACE for very uneven counts"),
+    "chao2": ("Chao2 (iNEXT's form)", "k + (T−1)/T · f1²/(2 f2)"),
+    "chao2_classic": ("Chao2, classic", "k + f1²/(2 f2)"),
+    "chao2_bias_corrected": ("Chao2, bias-corrected", "k + f1(f1−1)/(2(f2+1))"),
+    "chao2_bias_corrected_spader": ("Chao2, bias-corrected (SpadeR)", "k + (T−1)/T · f1(f1−1)/(2(f2+1))"),
+    "ichao2": ("iChao2", "Chao2 with a term from f3 and f4"),
+    "ice": ("ICE", "from the coverage and unevenness of incidences up to 10"),
+    "ice1": ("ICE-1", "ICE for very uneven incidences"),
+    "jackknife1": ("Jackknife 1", "about k + f1"),
+    "jackknife2": ("Jackknife 2", "about k + 2 f1 − f2"),
 }
 
 
@@ -127,8 +119,7 @@ class Diversity(Model):
 
 def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Diversity | None]:
     """The contexts share their options."""
-    results: list[Diversity | None] = [None] * len(samples)
-    alike = defaultdict(list)
+    alike, results = defaultdict(list), dict[int, Diversity]()
     for place, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
         with context.noting():
             check_usable(sample.table, sample.units)
@@ -137,9 +128,8 @@ def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Di
         for chosen, survey in Survey.batches([samples[p].table for p in places], [samples[p].units for p in places]):
             own = [places[index] for index in chosen]
             analysed = _analysed(survey, [samples[p] for p in own], [contexts[p] for p in own])
-            for place, result in zip(own, analysed, strict=True):
-                results[place] = result
-    return results
+            results.update(zip(own, analysed, strict=True))
+    return [results.get(place) for place in range(len(samples))]
 
 
 def curves(survey: Survey, level: float, withheld: Sequence[bool], *, brief: bool = False) -> list[Curves]:
@@ -165,78 +155,63 @@ def curve_sizes(effort: Floats, reach: float = 1) -> Floats:
 
 def intervals(limits: Estimates) -> list[list[Interval]]:
     """By sample, and then by size."""
-    return [
-        [Interval(estimate=estimate, lower=lower, upper=upper) for estimate, lower, upper in row]
-        for row in np.stack(limits, axis=-1).tolist()
-    ]
+    return [[Interval.of(*each) for each in row] for row in np.stack(limits, axis=-1).tolist()]
 
 
 def _analysed(survey: Survey, samples: Sequence[Sample], contexts: Sequence[Context]) -> Iterator[Diversity]:
     first = contexts[0]
     if survey.incidence and samples[0].by_unit is not None:
         survey.allow_for(samples[0].by_unit)
-    level = first.options.level
-    additional = [
-        first.options.additional if first.brief else first.additional(sample.units or sample.table.n)
-        for sample in samples
-    ]
-    more = np.array([[0, *sizes] for sizes in additional], dtype=np.float64)
-    further = at_sizes(survey, survey.effort + more, level)
-    coverage, q0, q1, q2 = map(intervals, further[1:])
-    new = intervals(new_categories(survey, more[:, 1:], level)) if additional[0] else []
-    totals = {name: np.concatenate(total, axis=-1).tolist() for name, total in richness(survey, level).items()}
-    whole_q1 = intervals(asymptotic_q1(survey, level))
-    whole_q2, alpha = (
-        np.concatenate(asymptotic_q2(survey, level), axis=-1).tolist(),
-        fisher_alpha(survey)[:, 0].tolist(),
-    )
+    level, further = first.options.level, _further(survey, first)
+    totals = {name: np.hstack(total).tolist() for name, total in richness(survey, level).items()}
+    whole_q1, whole_q2 = (np.hstack(of(survey, level)).tolist() for of in (asymptotic_q1, asymptotic_q2))
+    alpha = fisher_alpha(survey)[:, 0].tolist()
     drawn = curves(survey, level, [context.withheld for context in contexts], brief=first.brief)
 
-    for row, (sample, context) in enumerate(zip(samples, contexts, strict=True)):
-        table, shown = sample.table, not context.withheld
+    for row, (sample, context, (now, *predictions)) in enumerate(zip(samples, contexts, further, strict=True)):
+        table, shown, repeats = sample.table, not context.withheld, sample.table.k < sample.table.n
         _note_doubts(sample, context)
-        bounds = {name: _richness(*values[row]) if shown else None for name, values in totals.items()}
-        main, repeats = next(iter(bounds.values())), table.k < table.n
-        hills = [HillNumbers(q0=a, q1=b, q2=c) for a, b, c in zip(q0[row], q1[row], q2[row], strict=True)]
+        found = {name: dict(zip(Total._fields, values[row], strict=True)) for name, values in totals.items()}
+        bounds = {name: Richness(**fields) if shown else None for name, fields in found.items()}
+        main = next(iter(bounds.values()))
         whole = HillNumbers(
             q0=Interval.of(main.estimate, main.lower, main.upper) if main else None,
-            q1=whole_q1[row][0],
+            q1=Interval.of(*whole_q1[row]),
             q2=Interval.of(*whole_q2[row]) if repeats else None,
         )
-        predictions = [
-            DiversityPrediction(
-                size=further.sizes[row, i],
-                coverage=coverage[row][i],
-                hill=hills[i],
-                additional=size,
-                new_categories=gain,
-            )
-            for i, (size, gain) in enumerate(zip(additional[row], new[row] if new else [], strict=True), 1)
-        ]
         yield Diversity(
             size=sample.units or table.n,
             incidence=survey.incidence,
             richness=bounds,
             fisher_alpha=alpha[row] if repeats and not survey.incidence else None,
-            coverage=coverage[row][0] if shown else None,
+            coverage=now.coverage if shown else None,
             goods_coverage=1 - table.seen(1) / table.n if shown else None,
             saturation=(table.n - table.k) / table.n,
-            observed=_indices(hills[0]),
+            observed=_indices(now.hill),
             asymptotic=_indices(whole),
             curves=drawn[row],
             predictions=predictions if shown else [],
         )
 
 
-def _richness(estimate: float, standard_error: float, lower: float, upper: float) -> Richness:
-    return Richness(estimate=estimate, standard_error=standard_error, lower=lower, upper=upper)
+def _further(survey: Survey, context: Context) -> Iterator[list[DiversityPrediction]]:
+    """For each sample: as it stands, and then at each further size."""
+    level, asked = context.options.level, context.options.additional
+    additional = [[0, *(asked if context.brief else context.additional(int(size)))] for (size,) in survey.effort]
+    more = np.array(additional, dtype=np.float64)
+    profile = at_sizes(survey, survey.effort + more, level)
+    coverage, q0, q1, q2, new = map(intervals, (*profile[1:], new_categories(survey, more, level)))
+    for row, sizes in enumerate(profile.sizes):
+        hills = [HillNumbers(q0=a, q1=b, q2=c) for a, b, c in zip(q0[row], q1[row], q2[row], strict=True)]
+        yield [
+            DiversityPrediction(size=size, coverage=covered, hill=hill, additional=m, new_categories=gain)
+            for size, covered, hill, m, gain in zip(sizes, coverage[row], hills, additional[row], new[row], strict=True)
+        ]
 
 
 def _indices(hill: HillNumbers) -> Indices:
-    entropy = Interval(**{name: math.log(value) for name, value in hill.q1})
-    simpson = None
-    if hill.q2 and hill.q2.lower and hill.q2.upper:
-        simpson = Interval(estimate=1 / hill.q2.estimate, lower=1 / hill.q2.upper, upper=1 / hill.q2.lower)
+    entropy, q2 = Interval(**{name: math.log(value) for name, value in hill.q1}), hill.q2
+    simpson = Interval.of(1 / q2.estimate, 1 / q2.upper, 1 / q2.lower) if q2 and q2.lower and q2.upper else None
     return Indices(hill=hill, shannon_entropy=entropy, simpson=simpson)
 
 

@@ -1,6 +1,7 @@
 """The `pitman_yor` part: the fit, its predictions beside Turing's and Good and Toulmin's, and species sampling."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Literal
 
@@ -12,11 +13,8 @@ from unseen.data import Sample
 from unseen.limits import MAX_ADDITIONAL
 from unseen.results import Band, Interval, Model, plotted
 from unseen.stats import good_toulmin
-from unseen.stats.gibbs.finite import fit_gnedin, fit_negative_sigma
-from unseen.stats.gibbs.limit import LimitLaw, limit, scale
-from unseen.stats.gibbs.new_categories import NewLaw, laws_for_each
-from unseen.stats.gibbs.pitman_yor import GibbsPrior, PitmanYorPrior, fit, fit_dirichlet
-from unseen.stats.gibbs.variety import variety
+from unseen.stats.gibbs.new_categories import LimitLaw, NewLaw, laws_for_each, variety
+from unseen.stats.gibbs.pitman_yor import GibbsPrior, PitmanYorPrior, fit, fit_dirichlet, fit_gnedin, fit_negative_sigma
 from unseen.stats.good_toulmin import turing
 from unseen.stats.table import Flags, Floats, FrequencyTable
 
@@ -162,19 +160,16 @@ def run_batch(samples: Sequence[Sample], contexts: Sequence[Context]) -> list[Pi
         with context.noting():
             priors[place] = fit(sample.table)
     sizes = [_sizes(prior.table.n, contexts[place]) for place, prior in priors.items()]
-    laws = dict(zip(priors, laws_for_each(list(priors.values()), sizes), strict=True))
-    return [
-        _describe(priors[place], laws[place], context) if place in priors else None
-        for place, context in enumerate(contexts)
-    ]
+    laws = zip(priors, laws_for_each(list(priors.values()), sizes), strict=True)
+    found = {place: _describe(priors[place], own, contexts[place]) for place, own in laws}
+    return [found.get(place) for place in range(len(samples))]
 
 
 def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> PitmanYor:
-    table, options = prior.table, context.options
-    result = PitmanYor(sigma=prior.sigma, theta=prior.theta, log_likelihood=prior.log_likelihood)
-    count = len(context.additional(table.n))
+    table, options, count = prior.table, context.options, len(context.additional(prior.table.n))
     asked, along_curve = laws[:count], laws[count:]
-    result.discovery_probability, result.turing = prior.next_is_new, good_toulmin.turing(table)
+    result = PitmanYor(sigma=prior.sigma, theta=prior.theta, log_likelihood=prior.log_likelihood)
+    result.discovery_probability, result.turing = prior.next_is_new, turing(table)
     result.predictions = _predictions(prior, asked, options.level)
     if along_curve:
         result.curves = _discovery_curves(prior, along_curve, options.level)
@@ -190,9 +185,7 @@ def _describe(prior: PitmanYorPrior, laws: list[NewLaw], context: Context) -> Pi
 def _predictions(prior: PitmanYorPrior, asked: list[NewLaw], level: float) -> list[PitmanYorPrediction]:
     table, sizes = prior.table, np.array([law.additional for law in asked], dtype=float)
     chances = prior.discovery_probability(sizes)
-    sums, plain_chances = good_toulmin.sums(table, sizes)
-    admissible = good_toulmin.admissible(table, sizes, sums, most=sizes)
-    chance_admissible = good_toulmin.admissible(table, sizes, plain_chances, most=1)
+    (sums, plain_chances), (admissible, chance_admissible) = _good_toulmin(table, sizes)
     return [
         PitmanYorPrediction(
             additional=law.additional,
@@ -212,9 +205,9 @@ def _predictions(prior: PitmanYorPrior, asked: list[NewLaw], level: float) -> li
 def _largest_sample(prior: PitmanYorPrior, context: Context) -> LargestSample:
     """Without a threshold, ask how long the chance of a new category takes to fall by about half."""
     threshold = context.options.discovery_threshold or float(f"{prior.next_is_new / 2:.1g}")
-    size = prior.largest_sample(threshold, MAX_ADDITIONAL)
-    if size is None or size == MAX_ADDITIONAL:
-        status: Literal["already_below", "out_of_reach"] = "out_of_reach" if size else "already_below"
+    size = bisect_right(range(MAX_ADDITIONAL + 1), -threshold, key=lambda m: -float(prior.discovery_probability(m))) - 1
+    if size in (-1, MAX_ADDITIONAL):
+        status: Literal["already_below", "out_of_reach"] = "out_of_reach" if size > 0 else "already_below"
         return LargestSample(threshold=threshold, additional=None, status=status, new_categories=None)
     law = laws_for_each([prior], [[size]])[0][0]
     new = Interval.of(law.mean, *law.interval(context.options.level))
@@ -231,29 +224,29 @@ def _sizes(n: int, context: Context) -> list[int]:
     return asked + sorted({*near, *asked, *(round(size) for size in far.tolist())})
 
 
+def _good_toulmin(table: FrequencyTable, sizes: Floats) -> tuple[Floats, Flags]:
+    """A row of new categories and one of the chance of a new one, and where each is admissible."""
+    sums = good_toulmin.sums(table, sizes)
+    return sums, good_toulmin.admissible(table, sizes, sums, most=[sizes, np.ones_like(sizes)])
+
+
 def _discovery_curves(prior: PitmanYorPrior, along: list[NewLaw], level: float) -> DiscoveryCurves:
     table, sizes = prior.table, [law.additional for law in along]
     lower, upper = zip(*(law.interval(level) for law in along), strict=True)
     near = [size for size in sizes if size <= 2 * table.n]
+    (new, chances), admissible = _good_toulmin(table, np.array(near, dtype=float))
+    new_until, chance_until = np.logical_and.accumulate(admissible, axis=1).sum(axis=1) - 1
     return DiscoveryCurves(
         additional=sizes,
         new_categories=Band.rounded([law.mean for law in along], lower, upper),
         discovery_probability=plotted(prior.discovery_probability(sizes)),
-        good_toulmin=_good_toulmin(table, near, max(upper[len(near) - 1], table.seen(1)), prior.next_is_new),
-    )
-
-
-def _good_toulmin(table: FrequencyTable, sizes: list[int], most_new: float, chance: float) -> GoodToulminCurve:
-    def until(admissible: Flags) -> int:
-        return sizes[int(np.logical_and.accumulate(admissible).sum()) - 1]
-
-    new, chances = good_toulmin.sums(table, sizes)
-    return GoodToulminCurve(
-        additional=sizes,
-        new_categories=_while_on_scale(new, most_new),
-        discovery_probability=_while_on_scale(chances, max(chance, good_toulmin.turing(table))),
-        new_admissible_until=until(good_toulmin.admissible(table, sizes, new, most=sizes)),
-        probability_admissible_until=until(good_toulmin.admissible(table, sizes, chances, most=1)),
+        good_toulmin=GoodToulminCurve(
+            additional=near,
+            new_categories=_while_on_scale(new, max(upper[len(near) - 1], table.seen(1))),
+            discovery_probability=_while_on_scale(chances, max(prior.next_is_new, turing(table))),
+            new_admissible_until=near[new_until],
+            probability_admissible_until=near[chance_until],
+        ),
     )
 
 
@@ -263,11 +256,11 @@ def _while_on_scale(values: Floats, scale: float) -> list[float | None]:
 
 
 def _species_sampling(prior: PitmanYorPrior, asked: list[NewLaw], context: Context) -> SpeciesSampling:
-    threshold, large = context.options.rare_threshold, limit(prior)
+    threshold, large = context.options.rare_threshold, LimitLaw(prior)
     priors = _compare_priors(prior, context)
     return SpeciesSampling(
-        distributions=[_distribution(prior, law, large) for law in asked],
-        limit=_limit(prior, large, context.options.level),
+        distributions=[_distribution(law, large) for law in asked],
+        limit=_limit(large, context.options.level),
         rare_threshold=threshold,
         rare_variety=[_rare_variety(prior, m, threshold) for m in [0, *(law.additional for law in asked)]],
         priors=priors,
@@ -275,7 +268,7 @@ def _species_sampling(prior: PitmanYorPrior, asked: list[NewLaw], context: Conte
     )
 
 
-def _distribution(prior: PitmanYorPrior, law: NewLaw, large: LimitLaw) -> NewDistribution:
+def _distribution(law: NewLaw, large: LimitLaw) -> NewDistribution:
     lower, upper = law.interval(1 - 2 * TAIL)
     first, outcomes = math.floor(lower), math.ceil(upper) - math.floor(lower) + 1
     # Past 2^53 floats skip whole numbers, and a bar cannot be narrower than that gap.
@@ -283,7 +276,7 @@ def _distribution(prior: PitmanYorPrior, law: NewLaw, large: LimitLaw) -> NewDis
     below = float(first - 1) + float(width) * np.arange(math.ceil(outcomes / width) + 1)
     limiting = None
     if large.values.size > 1 and law.additional > 0:
-        limiting = plotted(np.diff(large.cdf((below + 0.5) / scale(prior, law.additional))).round(12))
+        limiting = plotted(np.diff(large.cdf((below + 0.5) / large.scale(law.additional))).round(12))
     return NewDistribution(
         additional=law.additional,
         exact=law.exact,
@@ -294,11 +287,11 @@ def _distribution(prior: PitmanYorPrior, law: NewLaw, large: LimitLaw) -> NewDis
     )
 
 
-def _limit(prior: PitmanYorPrior, large: LimitLaw, level: float) -> LargeSampleLimit:
+def _limit(large: LimitLaw, level: float) -> LargeSampleLimit:
     least, lower, upper, most = large.quantile([TAIL, (1 - level) / 2, (1 + level) / 2, 1 - TAIL])
     edges = np.linspace(least, most, BARS + 1 if most > least else 1)
     return LargeSampleLimit(
-        scale="m^sigma" if prior.sigma else "ln m",
+        scale="m^sigma" if large.sigma else "ln m",
         value=Interval(estimate=large.mean, lower=min(lower, large.mean), upper=max(upper, large.mean)),
         grid=((edges[1:] + edges[:-1]) / 2).tolist(),
         density=plotted(np.diff(large.cdf(edges)) / np.diff(edges)),
@@ -308,23 +301,13 @@ def _limit(prior: PitmanYorPrior, large: LimitLaw, level: float) -> LargeSampleL
 def _rare_variety(prior: PitmanYorPrior, m: int, threshold: int) -> RareVariety:
     most = max(threshold, LISTED_COUNTS)
     expected = variety(prior, m, most)
-    old, new, probability = (
-        float(row[1 : threshold + 1].sum()) for row in (expected.old, expected.new, expected.probability)
-    )
-    listed = {*range(LISTED_COUNTS), *(round(times) for times in np.geomspace(LISTED_COUNTS, most, 10).tolist())}
+    listed = sorted({*range(LISTED_COUNTS), *(round(times) for times in np.geomspace(LISTED_COUNTS, most, 10))})
     by_count = [
-        SeenTimes(
-            times=times,
-            old=expected.old[times],
-            new=expected.new[times],
-            probability=expected.probability[times],
-            turing=None if m else turing(prior.table, times),
-        )
-        for times in sorted(listed)
+        SeenTimes(times=j, old=old, new=new, probability=chance, turing=None if m else turing(prior.table, j))
+        for j, (old, new, chance) in zip(listed, expected.T[listed], strict=True)
     ]
-    return RareVariety(
-        additional=m, old=old, new=new, total=old + new, probability=min(probability, 1), by_count=by_count
-    )
+    old, new, chance = expected[:, 1 : threshold + 1].sum(axis=1)
+    return RareVariety(additional=m, old=old, new=new, total=old + new, probability=min(chance, 1), by_count=by_count)
 
 
 def _compare_priors(pitman_yor: PitmanYorPrior, context: Context) -> list[PriorFit]:

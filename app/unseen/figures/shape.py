@@ -4,20 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
 from unseen.analysis.results import SampleResult
-from unseen.analysis.shape.result import (
-    MODEL_LABELS,
-    DepthLaw,
-    Histogram,
-    Likeliest,
-    ModelName,
-    RankCurves,
-    Robustness,
-    Shape,
-)
+from unseen.analysis.shape.result import MODEL_LABELS, DepthLaw, Histogram, ModelName, RankCurves, Robustness, Shape
 from unseen.figures.figure import (
     DATA,
     FORECAST,
@@ -78,23 +70,23 @@ def rank_abundance(curves: RankCurves, terms: Terms, shape: Shape | None = None,
         line = _model("random_tree", ranks, tree.estimate, shape)
         series.append(replace(line, lower=tree.lower, upper=tree.upper) if log_ranks else line)
         caption += f" The band holds {terms.percent} of random trees at each rank." if log_ranks else ""
-    if shape and (best := _apart(shape)):
-        series.append(_likeliest(best, ranks[: len(best.counts)], best.counts, shape))
+    if likeliest := _likeliest(ranks, "counts", shape):
+        series += likeliest
         caption += " The likeliest model's line is its median."
     if curves.data:
         series.append(Series("Observed", ranks, curves.data, DATA, "points", marker={"size": 6}))
+    name, scale = ("ranks-log", "log-log") if log_ranks else ("ranks-linear", "log-linear")
+    x, y = _rank_axes(curves, terms, log_ranks)
+    return Figure(name, f"Rank and abundance, {scale}", caption, x, y, series, "left" if log_ranks else None)
+
+
+def _rank_axes(curves: RankCurves, terms: Terms, log_ranks: bool) -> tuple[Axis, Axis]:
+    last, tree = curves.ranks[-1], curves.tree
+    ticks = [step * 10**power for power in range(19) for step in ((1, 2, 5) if last < FEW_RANKS else (1,))]
+    x = Axis("Rank", log_ranks, {"tickvals": [tick for tick in ticks if tick <= last]} if log_ranks else {})
     # A poor rival must not set the scale.
     framed = [*(curves.data or []), *([*tree.lower, *tree.upper] if tree else [])] or [1]
-    ticks = [step * 10**power for power in range(19) for step in ((1, 2, 5) if ranks[-1] < FEW_RANKS else (1,))]
-    return Figure(
-        "ranks-log" if log_ranks else "ranks-linear",
-        f"Rank and abundance, {'log-log' if log_ranks else 'log-linear'}",
-        caption,
-        Axis("Rank", log_ranks, {"tickvals": [tick for tick in ticks if tick <= ranks[-1]]} if log_ranks else {}),
-        Axis(capital(terms.items), True, {"range": [math.log10(min(framed) / 2), math.log10(max(framed) * 2)]}),
-        series,
-        direct_labels="left" if log_ranks else None,
-    )
+    return x, Axis(capital(terms.items), True, {"range": [math.log10(min(framed) / 2), math.log10(max(framed) * 2)]})
 
 
 def histogram(bins: Histogram, terms: Terms, shape: Shape | None = None, *, withheld: bool = False) -> Figure:
@@ -106,9 +98,7 @@ def histogram(bins: Histogram, terms: Terms, shape: Shape | None = None, *, with
     expected: dict[ModelName, list[float] | None] = {"random_tree": bins.tree, "lognormal": bins.lognormal}
     expected |= {name: y for name, y in bins.others.items() if shape and _marks(name, shape)}
     lines = [_model(name, doublings, y, shape) for name, y in expected.items() if y]
-    if shape and (best := _apart(shape)):
-        lines.append(_likeliest(best, doublings, best.histogram, shape))
-    series += [replace(line, labels=labels) for line in lines]
+    series += [replace(line, labels=labels) for line in lines + _likeliest(doublings, "histogram", shape)]
     step = -(-len(doublings) // 5)
     ticks = {"tickvals": doublings[::step], "ticktext": [f"{edge:,}" for edge in bins.edges[:-1:step]]}
     return Figure(
@@ -140,10 +130,9 @@ class Ridges(Figure):
 
 
 def divergences(shape: Shape, terms: Terms) -> Figure:
-    lines = [_model(name, shape.models[name].kl, [], shape) for name in by_divergence(shape)]
-    if best := _apart(shape):
-        lines.append(_likeliest(best, best.kl, [], shape))
-    series, draws = [], [np.maximum(np.array(line.x), SMALLEST_KL) for line in lines]
+    lines = [_model(name, [], shape.models[name].kl, shape) for name in by_divergence(shape)]
+    lines += _likeliest([], "kl", shape)
+    series, draws = [], [np.maximum(np.array(line.y), SMALLEST_KL) for line in lines]
     order = np.argsort([np.median(kl) for kl in draws], kind="stable")
     for row, at in enumerate(order.tolist(), start=1):
         line, logs, base = lines[at], np.log(draws[at]), row + 0.4
@@ -200,17 +189,11 @@ def by_divergence(shape: Shape) -> list[ModelName]:
     return sorted(names, key=lambda name: shape.models[name].median_kl)
 
 
-def _apart(shape: Shape) -> Likeliest | None:
-    """The likeliest model, unless it is among the paper's and fitted to the same counts."""
-    best = shape.likeliest
-    return best if best and (shape.min_count > 1 or best.model not in shape.models) else None
-
-
 def _marks(name: ModelName, shape: Shape) -> list[str]:
-    likeliest = not _apart(shape) and name in shape.plausible[:1]
-    return ["likeliest"] * likeliest + ["nearest" if len(shape.nearest) == 1 else "nearest, tie"] * (
-        name in shape.nearest
-    )
+    marks = ["likeliest"] if shape.min_count == 1 and name in shape.plausible[:1] else []
+    if name in shape.nearest:
+        marks.append("nearest" if len(shape.nearest) == 1 else "nearest, tie")
+    return marks
 
 
 def _model(name: ModelName, x: Values, y: Values, shape: Shape | None) -> Series:
@@ -219,9 +202,13 @@ def _model(name: ModelName, x: Values, y: Values, shape: Shape | None) -> Series
     return Series(label, x, y, MODEL_COLOURS[name], "bold" if "likeliest" in marks else "line" if marks else "thin")
 
 
-def _likeliest(best: Likeliest, x: Values, y: Values, shape: Shape) -> Series:
+def _likeliest(x: Values, curve: Literal["counts", "histogram", "kl"], shape: Shape | None) -> list[Series]:
+    """The likeliest model's line, unless that model is among the paper's and fitted to the same counts."""
+    if not shape or not (best := shape.likeliest) or (shape.min_count == 1 and best.model in shape.models):
+        return []
     mark = f"likeliest from {shape.min_count:,}" if shape.min_count > 1 else "likeliest"
-    return Series(f"{SHORT_NAMES.get(best.model, capital(MODEL_LABELS[best.model]))} ({mark})", x, y, FORECAST, "bold")
+    name, y = SHORT_NAMES.get(best.model, capital(MODEL_LABELS[best.model])), getattr(best, curve)
+    return [Series(f"{name} ({mark})", x[: len(y)], y, FORECAST, "bold")]
 
 
 def normality(samples: Sequence[SampleResult], terms: Terms) -> Figure | None:

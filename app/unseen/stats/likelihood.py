@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -23,8 +22,7 @@ RAYS = 24
 CHECKED_BINS, LEAST_EXPECTED = 20, 5
 
 
-@dataclass(frozen=True, eq=False)
-class Counts:
+class Counts(NamedTuple):
     """Samples recorded from `least` upwards, one a row: `weights[i, s]` categories were seen `nodes[i, s]` times."""
 
     nodes: Floats
@@ -46,15 +44,14 @@ class Counts:
         reach = np.sqrt(variance + lean**2)
         upper = total * np.where(reach > 0, 1 - lean / np.maximum(reach, TINY), 0) / 2
         nodes, weights = np.hstack([middle + lean - reach, middle + lean + reach]), np.hstack([total - upper, upper])
-        used = weights.any(axis=0)
-        return cls(np.maximum(nodes[:, used], 1), weights[:, used], least)
+        used = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max()]
+        return cls(np.maximum(np.take_along_axis(nodes, used, 1), 1), np.take_along_axis(weights, used, 1), least)
 
     def mean(self, values: Floats) -> Floats:
-        return np.asarray(np.average(values, axis=1, weights=self.weights))
+        return np.asarray((values * self.weights).sum(axis=1) / self.weights.sum(axis=1))
 
 
-@dataclass(frozen=True, eq=False)
-class Family:
+class Family(NamedTuple):
     """Laws by one or two coordinates, chosen so that the likelihood is nearly quadratic in them."""
 
     law: Callable[..., Law]
@@ -65,7 +62,7 @@ class Family:
 
     def log_likelihoods(self, counts: Counts, rows: Integers, points: Floats) -> Floats:
         """Of each row's sample at its own list of points."""
-        law = self.law(*np.moveaxis(points, -1, 0)[..., None])
+        law = self.law(*points.transpose(2, 0, 1)[..., None])
         return np.asarray((law.log_chance(counts.nodes[rows, None], counts.least) * counts.weights[rows, None]).sum(-1))
 
     def maximise(self, counts: Counts, tolerance: float, start: Floats | None = None) -> tuple[Floats, Floats, Floats]:
@@ -146,42 +143,31 @@ def poisson_lognormal(counts: Counts, nodes: int = 32) -> Family:
     return Family(law, start, (-40, -18), (40, math.log(50)))
 
 
-@dataclass(frozen=True, eq=False)
 class Fit:
     """A family's likeliest law for a table whose counts are all `least` or more."""
 
-    family: Family
-    table: FrequencyTable
-    counts: Counts
-
-    @cached_property
-    def peak(self) -> tuple[Floats, Floats, Floats]:
-        return self.family.maximise(self.counts, 1e-10)
-
-    @cached_property
-    def law(self) -> Law:
-        return self.family.law(*self.peak[0].T)
-
-    @cached_property
-    def log_likelihood(self) -> float:
-        return float(self.table.sum(lambda j: self.law.log_chance(j, self.counts.least)))
+    def __init__(self, family: Family, table: FrequencyTable, counts: Counts) -> None:
+        self.family, self.counts = family, counts
+        (self.point,), (self._best,), (self._curvature,) = family.maximise(counts, 1e-10)
+        self.law = family.law(*self.point[:, None])
+        self.log_likelihood = float(table.sum(lambda j: self.law.log_chance(j, counts.least)))
 
     def contour(self, level: float) -> Floats:
         """Points around the region of likely coordinates. A parameter's extremes on it are its profile limits."""
-        (point,), (best,), (curvature,) = self.peak
-        sizes, directions = np.linalg.eigh(curvature)
+        point, z, (sizes, directions) = self.point, normal_quantile(level), np.linalg.eigh(self._curvature)
         angles = np.linspace(0, 2 * np.pi, RAYS if point.size > 1 else 2, endpoint=False)
         circle = np.column_stack([np.cos(angles), np.sin(angles)])[:, : point.size]
-        z = normal_quantile(level)
         rays = z * (circle / np.sqrt(np.maximum(sizes, 0.1))) @ directions.T
 
         def place(lengths: Floats, rows: Integers) -> Floats:
             return np.asarray(np.clip(point + lengths[:, None] * rays[rows], self.family.low, self.family.high))
 
         def excess(lengths: Floats, rows: Integers) -> Floats:
+            if not lengths.any():
+                return lengths - 1
             values = self.family.log_likelihoods(self.counts, np.array([0]), place(lengths, rows)[None])[0]
             # Rounded, so that the search ends once it is near enough.
-            return np.asarray(np.round(np.sqrt(2 * np.clip(best - values, 0, 8 * z * z)) / z - 1, 2))
+            return np.asarray(np.round(np.sqrt(2 * np.clip(self._best - values, 0, 8 * z * z)) / z - 1, 2))
 
         return place(rising_roots(excess, np.zeros(len(rays)), 60.0), np.arange(len(rays)))
 

@@ -1,5 +1,6 @@
 """Rank-abundance curves, held as runs of equal counts so that their cost does not grow with k."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -73,8 +74,7 @@ def divergences(table: FrequencyTable, curves: RankedCounts) -> Floats:
     own = np.interp(ends[:, -1], data_ends, np.append(0, (f * j * np.log(j)).cumsum()))
     cross = (np.diff(items_to_end, prepend=0) * np.log(curves.counts)).sum(axis=1)
     data_items, curve_items = items_to_end[:, -1], (np.diff(ends, prepend=0) * curves.counts).sum(axis=1)
-    kl: Floats = np.maximum(0, (own - cross) / data_items + np.log(curve_items / data_items))
-    return kl
+    return np.asarray(np.maximum(0, (own - cross) / data_items + np.log(curve_items / data_items)))
 
 
 def spread_ranks(k: Floats, logarithmic: int = 60, linear: int = 40) -> Integers:
@@ -88,8 +88,10 @@ def rank_grid(k: int) -> Integers:
     return np.unique(spread_ranks(np.array([float(k)])))
 
 
-def log_median(kl: Floats) -> tuple[float, float]:
-    """The log of the median divergence, and what one draw adds to its error: m draws leave this over sqrt(m)."""
-    low, median, high = np.log(np.maximum(np.quantile(kl, [0.25, 0.5, 0.75]), LEAST_DIVERGENCE))
+def errors_behind(kl: Iterable[Floats], realizations: int) -> Floats:
+    """Each median's widest gap to another, in the standard errors that it has in a run of so many realizations."""
+    low, medians, high = np.log(np.maximum([np.quantile(each, [0.25, 0.5, 0.75]) for each in kl], LEAST_DIVERGENCE)).T
     # A normal law's median has 1.25 times the error of its mean, and its quartiles are 1.35 deviations apart.
-    return float(median), float(1.25 * (high - low) / 1.35)
+    errors = 1.25 * (high - low) / 1.35
+    gaps = (medians[:, None] - medians) / np.maximum(np.hypot(errors[:, None], errors), 1e-9)
+    return np.asarray(gaps.max(axis=1) * np.sqrt(realizations))

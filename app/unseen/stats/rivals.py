@@ -1,4 +1,4 @@
-"""The distributions that the tree is compared with, and sets of k draws from each.
+"""The distributions that the tree is compared with, sets of k draws from each, and how lognormal a sample is.
 
 A law's parameters may be arrays, which broadcast against the counts, so that many are evaluated at once.
 """
@@ -7,6 +7,9 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -21,10 +24,15 @@ MISSED, MOST_DOUBLINGS = 1e-4, 100
 # An integrand is followed until its logarithm has fallen this far.
 FALL = 24
 TINY = 1e-300
+SHAPIRO_VALUES = 5000
+# Royston (1992): what the two outermost weights gain over their normal scores, as polynomials in size^(-1/2).
+SHAPIRO_CORRECTIONS = (
+    (-2.706056, 4.434685, -2.071190, -0.147981, 0.221157, 0),
+    (-3.582633, 5.682633, -1.752461, -0.293762, 0.042981, 0),
+)
 
 
-@dataclass(frozen=True)
-class Lognormal:
+class Lognormal(NamedTuple):
     """The paper's: ln(count) is normal with mean `mu` and deviation `sigma`. Its draws are not rounded."""
 
     mu: float
@@ -51,11 +59,13 @@ class Law(ABC):
 
     def log_chance(self, j: Floats, least: int) -> Floats:
         # The least count is kept apart from the rest, so that its chance keeps its digits when it is nearly 1.
-        first, rest = self.log_weight(np.array([float(least)])), self.log_tail(np.array([least + 1.0]))
-        return np.asarray(self.log_weight(j) - np.maximum(first, rest) - np.log1p(np.exp(-np.abs(first - rest))))
+        weights = self.log_weight(np.concatenate([np.full((*j.shape[:-1], 1), least), j], axis=-1))
+        first, rest = weights[..., :1], self.log_tail(np.array([least + 1.0]))
+        return np.asarray(weights[..., 1:] - np.maximum(first, rest) - np.log1p(np.exp(-np.abs(first - rest))))
 
     def at_least(self, j: Floats, least: int) -> Floats:
-        return np.exp(self.log_tail(j) - self.log_tail(np.array([float(least)])))
+        tails = self.log_tail(np.append(least, j))
+        return np.asarray(np.exp(tails[1:] - tails[0]))
 
     def bins(self, k: int, least: int) -> tuple[Floats, Floats]:
         """Each bin's count, and the chance of a draw in it or higher."""
@@ -98,9 +108,9 @@ class NegativeBinomial(Law):
         """I_x(j, r) / r. For r < 0, the incomplete beta function comes from that of r + 1, by its recurrence."""
         negative, first = self.r < -1e-8, self.log_weight(j)
         r = np.where(negative, self.r, np.maximum(self.r, 1e-14))
-        # Whichever of x and 1 - x is small is the one that a float holds exactly.
+        # Near 1 a float holds x less well than 1 - x, and the recurrence magnifies that. But betainc is the quicker.
         a, b, odds = np.broadcast_arrays(j, r + negative, self.odds)
-        beta, low = np.empty(a.shape), odds < 1
+        beta, low = np.empty(a.shape), odds < np.where(negative, 1, 1e5)
         beta[low] = special.betainc(a[low], b[low], odds[low] / (1 + odds[low]))
         beta[~low] = special.betaincc(b[~low], a[~low], 1 / (1 + odds[~low]))
         return np.maximum(np.log(np.maximum((beta - negative * j * np.exp(first)) / r, TINY)), first)
@@ -123,13 +133,17 @@ class PoissonLognormal(Law):
         mode, left, right = self._extent(j)
         offsets, widths = _nodes(right, 4.0, -left, right, self.nodes)
         rate, twice_variance = np.exp(mode), 2 * self.sigma**2
-        # About the mode, where the terms of first order cancel.
-        falls = rate * (np.expm1(offsets) - offsets) + offsets**2 / twice_variance
+        # About the mode, where the terms of first order cancel. In place, since fresh memory costs more than the sums.
+        heights = np.expm1(offsets)
+        heights -= offsets
+        heights *= -rate
+        heights -= np.divide(np.square(offsets, out=offsets), twice_variance, out=offsets)
+        area = np.einsum("i...,i...->...", np.exp(heights, out=heights), widths)
         gap = mode - np.log(j)
         # ln Poisson(j; j). For large j its terms cancel to noise, and Stirling's series is exact.
         top = np.where(j < 1e4, j * np.log(j / np.e) - special.gammaln(j + 1), -np.log(2 * np.pi * (j + 1 / 6)) / 2)
         peak = top + j * (gap - np.expm1(gap)) - (mode - self.mu) ** 2 / twice_variance
-        return np.asarray(peak + np.log((np.exp(-falls) * widths).sum(axis=0) / np.sqrt(np.pi * twice_variance)))
+        return np.asarray(peak + np.log(area / np.sqrt(np.pi * twice_variance)))
 
     def log_tail(self, j: Floats) -> Floats:
         (mode, left, _), reach = self._extent(j), math.sqrt(2 * FALL) * self.sigma
@@ -140,7 +154,8 @@ class PoissonLognormal(Law):
         top = logs.max(axis=0)
         tail = top + np.log((np.exp(logs - top) * widths).sum(axis=0) / self.sigma / math.sqrt(2 * np.pi))
         # Where the Poisson term underflows, the first weight stands for the sum.
-        return np.where(enough.max(axis=0) > TINY, tail, self.log_weight(j))
+        sound = enough.max(axis=0) > TINY
+        return np.asarray(tail if sound.all() else np.where(sound, tail, self.log_weight(j)))
 
     def _extent(self, j: Floats) -> tuple[Floats, Floats, Floats]:
         """The mode of Poisson(j; e^u) Normal(u), and distances either side by which it has fallen away."""
@@ -156,10 +171,13 @@ class PoissonLognormal(Law):
 def _nodes(origin: Floats, scale: Floats | float, low: Floats, high: Floats, count: int) -> tuple[Floats, Floats]:
     """From low to high along a new first axis, with their weights. As a last axis it would be slower."""
     first, last = np.arcsinh((low - origin) / scale), np.arcsinh((high - origin) / scale)
-    step, half = (last - first) / count, scale / 2
-    rising = np.exp(first + step * (np.arange(count) + 0.5).reshape(-1, *[1] * step.ndim))
-    up, down = half * rising, half / rising
-    return origin + up - down, (up + down) * step
+    step, up = (last - first) / count, np.empty((count, *first.shape))
+    # The two halves of sinh. Each is a geometric series.
+    up[0], ratio = scale / 2 * np.exp(first + step / 2), np.exp(step)
+    for before, row in pairwise(up):
+        np.multiply(before, ratio, out=row)
+    down = scale**2 / 4 / up
+    return up - down + origin, (up + down) * step
 
 
 def sampler(rival: Lognormal | Law, k: int, least: int = 1) -> Callable[[int, np.random.Generator], RankedCounts]:
@@ -188,5 +206,33 @@ def canonical_curve(n: int, k: int, ranks: Integers) -> Floats:
     # The first rank, then the integral over the others.
     total = math.exp(-sigma * special.ndtri(0.5 / k))
     total += k * math.exp(sigma**2 / 2) * special.ndtr(-special.ndtri(1 / k) - sigma)
-    curve: Floats = n / total * np.exp(-sigma * special.ndtri((ranks - 0.5) / k))
-    return curve
+    return np.asarray(n / total * np.exp(-sigma * special.ndtri((ranks - 0.5) / k)))
+
+
+def shapiro_w(table: FrequencyTable) -> float:
+    """The squared correlation of the sorted ln(count) with Royston's weights: 1 for a lognormal sample.
+
+    The weights hold for at most 5,000 values, so past that W is taken on 5,000 evenly spaced quantiles. It is
+    written out because scipy.stats is slow to import.
+    """
+    if table.k < 3:
+        raise NoEstimate("It takes at least three counts.")
+    size = min(table.k, SHAPIRO_VALUES)
+    counts = table.j[table.f.cumsum().searchsorted((np.arange(size) + 0.5) * (table.k / size))]
+    if counts[0] == counts[-1]:
+        raise NoEstimate("The counts are all, or very nearly all, the same.")
+    logs = np.log1p((counts - counts[0]) / counts[0])
+    logs -= logs.mean()
+    return min(1.0, float((_shapiro_weights(size) @ logs) ** 2 / (logs @ logs)))
+
+
+@lru_cache(maxsize=512)
+def _shapiro_weights(size: int) -> Floats:
+    scores: Floats = special.ndtri((np.arange(size) + 0.625) / (size + 0.25))
+    weights = scores / math.sqrt(scores @ scores)
+    if size > 3:
+        outer = 2 if size > 5 else 1
+        ends = weights[::-1][:outer] + [np.polyval(terms, size**-0.5) for terms in SHAPIRO_CORRECTIONS[:outer]]
+        inner = scores[outer:-outer]
+        weights = np.concatenate([-ends, inner * math.sqrt((1 - 2 * ends @ ends) / (inner @ inner)), ends[::-1]])
+    return weights

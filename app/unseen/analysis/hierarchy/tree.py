@@ -4,15 +4,16 @@ There may be millions of paths, so a node is a few numbers. Its name is read fro
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unseen.data import Taxonomy
+from unseen.readers.account import shorten
 from unseen.stats.table import Flags, Floats, Integers
 
 Indices = NDArray[np.int32]
@@ -29,56 +30,49 @@ DATE_OR_RATIO = re.compile(rf"(?:{DAY}/{DAY}/(?:\d\d)?\d\d|(?:19|20)\d\d/{DAY}/{
 PATHS_EXAMINED = 2000
 
 
-@dataclass(frozen=True, eq=False)
 class PathTree:
     """Node 0 is the root. Nodes are numbered level by level, so a parent comes before its children."""
 
-    taxonomy: Taxonomy
-    # The names that every path starts with.
-    root: list[str]
-    # The first node of each depth, and then the number of nodes.
-    level_starts: list[int]
-    # For each node: its parent, the first category whose path leads through it, and whether it has a name.
-    parent: Indices
-    founder: Indices
-    has_name: Flags
-    # For each category: the node at which its path ends, and its items.
-    home: Indices
-    counts: Integers
+    def __init__(self, taxonomy: Taxonomy, counts: Integers) -> None:
+        # For each category: its items, and the node at which its path ends.
+        self.taxonomy, self.counts, self.home = taxonomy, counts, np.zeros(counts.size, dtype=np.int32)
+        # The first node of each depth, and then the number of nodes.
+        self.level_starts = [0, 1]
+        # For each node: its parent, the first category whose path leads through it, and whether it has a name.
+        self.parent, self.founder, self.has_name = map(np.concatenate, self._grow())
+        self.height = len(self.level_starts) - 2
+        self.items = self.total(counts)
+        self.categories, self.singletons = (self.total(each).astype(np.int32) for each in (None, counts == 1))
+        # Whether a path names a group of categories, as a taxonomy does for OTUs, and not a category itself.
+        self.paths_repeat = bool(np.bincount(self.home).max() > 1)
+        # Whether a new category could lie within each node. One that is itself a category has no room.
+        self.is_group = np.full(self.parent.size, self.paths_repeat)
+        self.is_group[self.parent[1:]] = True
 
-    @property
-    def height(self) -> int:
-        return len(self.level_starts) - 2
-
-    @cached_property
-    def items(self) -> Floats:
-        return self.total(self.counts)
-
-    @cached_property
-    def categories(self) -> Indices:
-        return self.total(None).astype(np.int32)
-
-    @cached_property
-    def singletons(self) -> Indices:
-        return self.total(self.counts == 1).astype(np.int32)
-
-    @cached_property
-    def paths_repeat(self) -> bool:
-        """Whether a path names a group of categories, as a taxonomy does for OTUs, and not a category itself."""
-        return bool(np.bincount(self.home).max() > 1)
-
-    @cached_property
-    def is_group(self) -> Flags:
-        """Whether a new category could lie within each node. One that is itself a category has no room."""
-        flags = np.full(self.parent.size, self.paths_repeat)
-        flags[self.parent[1:]] = True
-        return flags
+    def _grow(self) -> tuple[list[NDArray[Any]], ...]:
+        """Names lose their padding, paths lose the nameless ranks at their ends, and a shared start becomes `root`."""
+        paths, separator, home = self.taxonomy.paths, self.taxonomy.separator, self.home
+        (keys, starts, lengths), skipped = _split(paths, separator), 0
+        while (shared := keys[starts[lengths > skipped] + skipped]).size and (shared == shared[0]).all():
+            skipped += 1
+        self.root = [shorten(_cleaned(name), MAX_LABEL) for name in paths[lengths.argmax()].split(separator)[:skipped]]
+        parents, founders, named = [np.full(1, -1, np.int32)], [np.zeros(1, np.int32)], [np.array([False])]
+        for position in range(skipped, min(int(lengths.max()), skipped + MAX_DEPTH)):
+            rows = np.flatnonzero(lengths > position).astype(np.int32)
+            first = _first_alike(keys[starts[rows] + position] + home[rows])
+            founds = first == np.arange(rows.size, dtype=np.int32)
+            founders.append(rows[founds])
+            parents.append(home[founders[-1]])
+            named.append(keys[starts[founders[-1]] + position] != 0)
+            home[rows] = founds.cumsum(dtype=np.int32)[first] + (self.level_starts[-1] - 1)
+            self.level_starts.append(self.level_starts[-1] + founders[-1].size)
+        return parents, founders, named
 
     def level(self, depth: int) -> slice:
         return slice(*self.level_starts[depth : depth + 2])
 
     def depth(self, node: int) -> int:
-        return sum(start <= node for start in self.level_starts) - 1
+        return bisect_right(self.level_starts, node) - 1
 
     def total(self, of_categories: Floats | Integers | Flags | None) -> Floats:
         """For each node, the sum over the categories in and under it. Floats hold sums of counts exactly."""
@@ -92,39 +86,16 @@ class PathTree:
         return np.flatnonzero(self.parent == node)
 
     def path(self, node: int) -> list[str]:
-        names = self.taxonomy.paths[self.founder[node]].split(self.taxonomy.separator)
-        return [_label(name) or "(unassigned)" for name in names[len(self.root) :][: self.depth(node)]]
+        names = self.taxonomy.paths[self.founder[node]].split(self.taxonomy.separator)[len(self.root) :]
+        return [shorten(_cleaned(name), MAX_LABEL) or "(unassigned)" for name in names[: self.depth(node)]]
 
 
 def hierarchy_of(taxonomy: Taxonomy, counts: Integers) -> PathTree | None:
     """None where the labels only look like paths."""
     if not counts.size or _are_dates_or_ratios(taxonomy):
         return None
-    tree = _grow(taxonomy, counts)
+    tree = PathTree(taxonomy, counts)
     return tree if tree.height and _groups_categories(tree) else None
-
-
-def _grow(taxonomy: Taxonomy, counts: Integers) -> PathTree:
-    """Names lose their padding, paths lose the nameless ranks at their ends, and a shared start becomes the root."""
-    keys, starts, lengths = _split(taxonomy.paths, taxonomy.separator)
-    skipped = 0
-    while (shared := keys[starts[lengths > skipped] + skipped]).size and (shared == shared[0]).all():
-        skipped += 1
-    root = [_label(name) for name in taxonomy.paths[lengths.argmax()].split(taxonomy.separator)[:skipped]]
-
-    home, level_starts = np.zeros(starts.size, dtype=np.int32), [0, 1]
-    parents, founders, named = [np.full(1, -1, np.int32)], [np.zeros(1, np.int32)], [np.array([False])]
-    for position in range(skipped, min(int(lengths.max()), skipped + MAX_DEPTH)):
-        rows = np.flatnonzero(lengths > position).astype(np.int32)
-        first = _first_alike(keys[starts[rows] + position] + home[rows])
-        founds = first == np.arange(rows.size, dtype=np.int32)
-        founders.append(rows[founds])
-        parents.append(home[founders[-1]])
-        named.append(keys[starts[founders[-1]] + position] != 0)
-        home[rows] = founds.cumsum(dtype=np.int32)[first] + (level_starts[-1] - 1)
-        level_starts.append(level_starts[-1] + founders[-1].size)
-    parent, founder, has_name = np.concatenate(parents), np.concatenate(founders), np.concatenate(named)
-    return PathTree(taxonomy, root, level_starts, parent, founder, has_name, home, counts)
 
 
 def _split(paths: Sequence[str], separator: str) -> tuple[Integers, Integers, Indices]:
@@ -156,11 +127,6 @@ def _first_alike(keys: Integers) -> Indices:
 def _cleaned(name: str) -> str:
     name = name.strip()
     return "" if NO_NAME.fullmatch(name) else name
-
-
-def _label(name: str) -> str:
-    name = _cleaned(name)
-    return name if len(name) <= MAX_LABEL else name[: MAX_LABEL - 1] + "…"
 
 
 def _are_dates_or_ratios(taxonomy: Taxonomy) -> bool:

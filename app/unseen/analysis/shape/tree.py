@@ -2,29 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, get_args
 
 import numpy as np
 
 from unseen.analysis.context import Context
-from unseen.analysis.shape.result import (
-    DepthLaw,
-    Histogram,
-    ModelName,
-    RankCurves,
-    Robustness,
-    ToleranceCurve,
-)
+from unseen.analysis.shape.result import DepthLaw, Histogram, ModelName, RankCurves, Robustness, ToleranceCurve
 from unseen.results import Band, plotted
 from unseen.rounding import whole_if_exact
 from unseen.stats.ranks import RankedCounts, rank_grid
 from unseen.stats.rivals import canonical_curve
-from unseen.stats.table import Floats, Integers
 from unseen.stats.tree.depth import depth_moments, leaves_for_each, mean_profile
-from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import Realizations, Trees, realize
+from unseen.stats.tree.realizations import Realizations, Trees, UniformTrees, realize
 
 DRAWN_REALIZATIONS = 100
 ROBUSTNESS_TOLERANCES = (0.05, 0.02, 0.01)
@@ -46,56 +36,29 @@ def simulate(name: ModelName, trees: Trees, n: int, k: int, context: Context) ->
     return None
 
 
-@dataclass
 class RandomTree:
     """The main model for n items in k categories. What does not exist is None, and a note says why."""
 
-    n: int
-    k: int
-    leaves: int | None
-    context: Context
+    def __init__(self, n: int, k: int, leaves: float, context: Context) -> None:
+        self.n, self.k, self.context = n, k, context
+        self.leaves = None if math.isinf(leaves) else round(leaves)
+        self.q = self.unseen = None
+        if self.leaves is None:
+            context.note("no_tree", repeats=n - k)
+        elif not context.withheld:
+            self.q, self.unseen = whole_if_exact(self.leaves), whole_if_exact(self.leaves - k)
 
     @classmethod
     def for_each(cls, sizes: Sequence[tuple[int, int]], contexts: Sequence[Context]) -> list[Self]:
         """From each sample's n and k."""
-        trees = []
-        for (n, k), q, context in zip(sizes, leaves_for_each(*np.array(sizes, dtype=float).T), contexts, strict=True):
-            if math.isinf(q):
-                context.note("no_tree", repeats=n - k)
-            trees.append(cls(n, k, None if math.isinf(q) else round(q), context))
-        return trees
-
-    @property
-    def q(self) -> int | float | None:
-        return None if self.leaves is None or self.context.withheld else whole_if_exact(self.leaves)
-
-    @property
-    def unseen(self) -> int | float | None:
-        return None if self.leaves is None or self.context.withheld else whole_if_exact(self.leaves - self.k)
+        leaves = leaves_for_each(*np.array(sizes, dtype=float).T)
+        return [cls(n, k, q, context) for (n, k), q, context in zip(sizes, leaves, contexts, strict=True)]
 
     @cached_property
     def kept(self) -> Realizations | None:
         if self.leaves is None:
             return None
         return simulate("random_tree", UniformTrees(self.leaves), self.n, self.k, self.context)
-
-    @cached_property
-    def ranks(self) -> Integers:
-        return rank_grid(self.k)
-
-    @cached_property
-    def counts(self) -> Floats | None:
-        """Each realization's counts at `ranks`."""
-        return self.kept.curves.at(self.ranks) if self.kept else None
-
-    @cached_property
-    def band(self) -> Band | None:
-        if self.counts is None:
-            return None
-        tail = (1 - self.context.options.level) / 2
-        # These positions leave one more realization outside with the stated chance, however few there are.
-        lower, upper = np.quantile(self.counts, [tail, 1 - tail], axis=0, method="weibull")
-        return Band.rounded(self.counts.mean(axis=0), lower, upper)
 
     def depth_law(self) -> DepthLaw | None:
         if self.leaves is None:
@@ -112,17 +75,20 @@ class RandomTree:
             log_share_variance=variance * math.log(2) ** 2,
         )
 
-    def rank_curves(
-        self, data: RankedCounts | None = None, others: dict[ModelName, RankedCounts] | None = None
-    ) -> RankCurves:
-        drawn = [] if self.counts is None else self.counts[:DRAWN_REALIZATIONS].round().tolist()
+    def rank_curves(self, data: RankedCounts | None = None) -> RankCurves:
+        ranks, band, drawn = rank_grid(self.k), None, []
+        if self.kept:
+            counts, tail = self.kept.curves.at(ranks), (1 - self.context.options.level) / 2
+            # These positions leave one more realization outside with the stated chance, however few there are.
+            lower, upper = np.quantile(counts, [tail, 1 - tail], axis=0, method="weibull")
+            band, drawn = Band.rounded(counts.mean(axis=0), lower, upper), counts[:DRAWN_REALIZATIONS].round().tolist()
         return RankCurves(
-            ranks=self.ranks.tolist(),
-            data=data.at(self.ranks)[0].astype(np.int64).tolist() if data else None,
-            tree=self.band,
+            ranks=ranks.tolist(),
+            data=data.at(ranks)[0].astype(np.int64).tolist() if data else None,
+            tree=band,
             realizations=drawn,
-            models={name: plotted(curves.at(self.ranks).mean(axis=0)) for name, curves in (others or {}).items()},
-            canonical_lognormal=plotted(canonical_curve(self.n, self.k, self.ranks)) if self.k > 1 else None,
+            models={},
+            canonical_lognormal=plotted(canonical_curve(self.n, self.k, ranks)) if self.k > 1 else None,
         )
 
     def histogram(self, data: RankedCounts | None = None) -> Histogram | None:
@@ -141,14 +107,14 @@ class RandomTree:
         )
 
     def robustness(self) -> Robustness | None:
-        if "robustness" not in self.context.options.extras or self.leaves is None or self.kept is None:
+        if "robustness" not in self.context.options.extras or self.kept is None:
             return None
-        trees, wanted = UniformTrees(self.leaves), self.context.options.realizations
+        trees, wanted, ranks = self.kept.trees, self.context.options.realizations, rank_grid(self.k)
         rng = generator("random_tree", self.context)
         runs = [realize(trees, self.n, self.k, wanted, tolerance, rng) for tolerance in ROBUSTNESS_TOLERANCES]
-        means = [run.curves.at(self.ranks).mean(axis=0) for run in runs]
+        means = [run.curves.at(ranks).mean(axis=0) for run in runs]
         curves = [
             ToleranceCurve(tolerance=run.tolerance, mean=plotted(mean), ratio=plotted(mean / means[-1]))
             for run, mean in zip(runs, means, strict=True)
         ]
-        return Robustness(ranks=self.ranks.tolist(), curves=curves)
+        return Robustness(ranks=ranks.tolist(), curves=curves)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.diversity import ESTIMATORS, Curves, Diversity, curves
+from unseen.analysis.diversity import ESTIMATORS, Curves, Diversity, Richness, curves
 from unseen.analysis.results import SampleResult
 from unseen.figures.curves import COVERAGE_AXIS, forecast_line, rarefaction, size_axis
 from unseen.figures.figure import FROM_ZERO, PALETTE, Axis, Figure, Series, between
@@ -45,7 +45,11 @@ NOTES: Wordings = {
 def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
     blocks: list[Block] = []
     if diversity := sample.diversity:
-        categories, drawn = terms.categories, _curves(sample, diversity, terms)
+        categories, drawn = terms.categories, diversity.curves
+        if sample.brief:
+            # It keeps too few points of its curves to draw them.
+            survey = Survey([FrequencyTable.from_pairs(sample.frequencies)], [sample.units] if sample.units else None)
+            (drawn,) = curves(survey, terms.level, [sample.withheld])
         by_size, by_coverage = (_hill_curves(sample, drawn, terms, by_coverage=by) for by in (False, True))
         blocks = [
             f"A Hill number is how many equally common {categories} would be as diverse as yours. Order 0 counts "
@@ -59,8 +63,9 @@ def sections(sample: SampleResult, terms: Terms) -> Iterator[Section]:
             )
         else:
             estimators = "Chao2, ICE" if diversity.incidence else "Chao1, ACE"
+            totals = _richness(sample, diversity.richness, terms)
             blocks += [
-                Fold(f"How many {categories} in all: {estimators}, jackknife", [_richness(sample, diversity, terms)]),
+                Fold(f"How many {categories} in all: {estimators}, jackknife", [totals]),
                 Fold("Classical coverage, and sequencing saturation", [_coverage(diversity, terms)]),
             ]
     yield Section("diversity", "Diversity", "How diverse is it?", blocks, messages(sample.notes, "diversity"))
@@ -88,17 +93,9 @@ def _hill_curves(sample: SampleResult, curves: Curves, terms: Terms, *, by_cover
     return Figure(f"hill-by-{basis}", f"Diversity by sample {basis}", caption, x, y, series, "right")
 
 
-def _curves(sample: SampleResult, diversity: Diversity, terms: Terms) -> Curves:
-    """A brief sample keeps too few points of its curves to draw them."""
-    if not sample.brief:
-        return diversity.curves
-    survey = Survey([FrequencyTable.from_pairs(sample.frequencies)], [sample.units] if sample.units else None)
-    return curves(survey, terms.level, [sample.withheld])[0]
-
-
-def _richness(sample: SampleResult, diversity: Diversity, terms: Terms) -> Table:
+def _richness(sample: SampleResult, totals: dict[str, Richness | None], terms: Terms) -> Table:
     rows: list[list[Value]] = [["Seen", sample.k, "k"]]
-    rows += [[ESTIMATORS[key].label, value, ESTIMATORS[key].formula] for key, value in diversity.richness.items()]
+    rows += [[label, totals[key], formula] for key, (label, formula) in ESTIMATORS.items() if key in totals]
     if sample.shape and sample.shape.q:
         rows.append(["Random tree's q", sample.shape.q, "a model's total, not a bound"])
     return Table(

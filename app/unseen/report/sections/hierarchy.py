@@ -32,13 +32,7 @@ def sections(result: Result) -> Iterator[Section]:
         columns = [Column("level", "Level", None, lambda level: level.name), *_columns(terms, "Groups")]
         caption = f"Every level holds all the {terms.items}. Small print is the {terms.interval}."
         levels = Table.of("levels", "Each level", tree.levels, columns, caption)
-        lists = [
-            ("branches", "The largest main branches", tree.branches),
-            ("least-complete", "The least complete main branches", tree.least_complete),
-            ("discoveries", f"Where the next {terms.categories} are likeliest", tree.discoveries),
-        ]
-        tables = [_branches(name, title, branches, terms) for name, title, branches in lists if branches]
-        blocks += [levels, Fold("Branch by branch", tables)]
+        blocks += [levels, Fold("Branch by branch", _branches(tree, terms))]
     yield Section(
         "hierarchy", "Hierarchy", "Which branches are incomplete?", blocks, messages(result.notes, "hierarchy")
     )
@@ -81,14 +75,19 @@ def _columns(terms: Terms, heading: str) -> list[Column]:
     ]
 
 
-def _branches(name: str, title: str, branches: Sequence[Branch], terms: Terms) -> Table:
+def _branches(tree: Hierarchy, terms: Terms) -> list[Table]:
+    lists = [
+        ("branches", "The largest main branches", tree.branches),
+        ("least-complete", "The least complete main branches", tree.least_complete),
+        ("discoveries", f"Where the next {terms.categories} are likeliest", tree.discoveries),
+    ]
     columns = [
         Column("branch", "Branch", None, _name),
         *_columns(terms, capital(terms.categories)),
         Column("share_of_new", "Share of the new", percent),
     ]
     caption = f"Doubling is of the whole sample. Small print is the {terms.interval}."
-    return Table.of(name, title, branches, columns, caption, sortable=True)
+    return [Table.of(name, title, rows, columns, caption, sortable=True) for name, title, rows in lists if rows]
 
 
 def _name(branch: Branch, levels: int = 0) -> str:

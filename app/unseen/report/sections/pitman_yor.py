@@ -2,15 +2,7 @@
 
 from collections.abc import Iterator
 
-from unseen.analysis.pitman_yor import (
-    DiscoveryCurves,
-    LargeSampleLimit,
-    LargestSample,
-    NewDistribution,
-    PitmanYor,
-    PriorName,
-    SpeciesSampling,
-)
+from unseen.analysis.pitman_yor import DiscoveryCurves, LargestSample, PitmanYor, PriorName, SpeciesSampling
 from unseen.analysis.results import SampleResult
 from unseen.figures.figure import GREY, INK, PALETTE, Axis, Figure, Series, Values, between
 from unseen.figures.terms import Terms, capital
@@ -113,9 +105,7 @@ def _largest(largest: LargestSample, terms: Terms) -> str:
 def _in_full(full: SpeciesSampling, terms: Terms) -> Iterator[Block]:
     items, categories = terms.words
     further = Column("additional", f"Further {items}", exact)
-    laws = [_distribution(law, terms) for law in full.distributions]
-    if full.limit.grid:
-        laws.append(_limit(full.limit, terms))
+    laws = list(_laws(full, terms))
     yield Pair(laws[:2])
     if laws[2:]:
         yield Fold("Larger further samples, and the limit", [Pair(laws[2:])])
@@ -191,28 +181,29 @@ def _beside_good_toulmin(curves: DiscoveryCurves, n: int, terms: Terms) -> Itera
     )
 
 
-def _distribution(law: NewDistribution, terms: Terms) -> Figure:
-    series = [
-        Series("Exact" if law.exact else "From exact moments", law.new_categories, law.probability, COLOUR, "bars")
-    ]
-    if law.limit_probability:
-        series.append(Series("Large-sample limit", law.new_categories, law.limit_probability, INK, "dashed"))
-    return Figure(
-        f"new-in-{law.additional}",
-        f"New {terms.categories} in {counted(law.additional, f'more {terms.items}')}",
-        "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than yours.",
-        Axis(f"New {terms.categories}"),
-        Axis("Probability"),
-        series,
-    )
-
-
-def _limit(law: LargeSampleLimit, terms: Terms) -> Figure:
-    return Figure(
-        "large-sample-limit",
-        "The large-sample limit",
-        f"For very many further {terms.items} m, the new {terms.categories} over {law.scale} follow this law.",
-        Axis(f"{capital(terms.categories)} / {law.scale}"),
-        Axis("Density"),
-        [Series("Limit", law.grid, law.density, COLOUR, in_legend=False)],
-    )
+def _laws(full: SpeciesSampling, terms: Terms) -> Iterator[Figure]:
+    """Of the number of new categories: at each further size, and in the limit."""
+    items, categories = terms.words
+    for law in full.distributions:
+        name, new = "Exact" if law.exact else "From exact moments", law.new_categories
+        series = [Series(name, new, law.probability, COLOUR, "bars")]
+        if law.limit_probability:
+            series.append(Series("Large-sample limit", new, law.limit_probability, INK, "dashed"))
+        yield Figure(
+            f"new-in-{law.additional}",
+            f"New {categories} in {counted(law.additional, f'more {items}')}",
+            "Every outcome's chance under Pitman-Yor. The limit is poor until the further sample is far larger than "
+            "yours.",
+            Axis(f"New {categories}"),
+            Axis("Probability"),
+            series,
+        )
+    if (limit := full.limit).grid:
+        yield Figure(
+            "large-sample-limit",
+            "The large-sample limit",
+            f"For very many further {items} m, the new {categories} over {limit.scale} follow this law.",
+            Axis(f"{capital(categories)} / {limit.scale}"),
+            Axis("Density"),
+            [Series("Limit", limit.grid, limit.density, COLOUR, in_legend=False)],
+        )

@@ -141,6 +141,7 @@ def entropy_gap(survey: Survey) -> Linearised:
     rate, u = discovery_rate(survey.f1, survey.f0, survey.effort), QUADRATURE_POINTS / survey.effort
     remaining = -np.expm1(-rate.value - u)
     integrand = (survey.f0.value > 0) * LOG_STEP * u * np.exp(-QUADRATURE_POINTS - rate.value) / remaining
-    series = rate.through(integrand.sum(axis=-1, keepdims=True), -(integrand / remaining).sum(axis=-1, keepdims=True))
+    slope = -(integrand / remaining).sum(axis=-1, keepdims=True)
+    series = integrand.sum(axis=-1, keepdims=True) + slope * (rate - rate.value)
     result: Linearised = (seen + survey.f1 * series) / survey.total
     return result

@@ -50,10 +50,6 @@ class Linearised(NDArrayOperatorsMixin):
         """Along the last axis of the values."""
         return Linearised(self.value[..., index], self.gradient[..., index, :])
 
-    def through(self, value: Floats, slope: Floats) -> "Linearised":
-        """A function of these numbers, given the function's values and slopes here."""
-        return Linearised(value, slope[..., None] * self.gradient)
-
 
 def value_of(x: Any) -> Any:
     return x.value if isinstance(x, Linearised) else x

@@ -15,7 +15,6 @@ from unseen.stats.intervals import normal_quantile
 from unseen.stats.table import Floats
 
 ACE_COUNTS = np.arange(1.0, 11)
-INCIDENCE_NAMES = {"chao1": "chao2", "ace": "ice"}
 NEWTON_STEPS = 8
 
 
@@ -32,15 +31,14 @@ def richness(survey: Survey, level: float = 0.95) -> dict[str, Total]:
     f = Linearised(rare, np.broadcast_to(np.eye(ACE_COUNTS.size), (*rare.shape, ACE_COUNTS.size)))
     f1, f2 = f[:1], f[1:2]
     f0, corrected = unseen(f1, f2, effort), bias_corrected_unseen(f1, f2)
-    ace, ace1 = _ace(f, f0, survey)
+    chao, ace = ("chao2", "ice") if survey.incidence else ("chao1", "ace")
     estimators = {
-        "chao1": f0,
-        "chao1_classic": classic_unseen(f1, f2),
-        "chao1_bias_corrected": corrected,
-        "chao1_bias_corrected_spader": (effort - 1) / effort * corrected,
-        "ichao1": f0 + _ichao_term(f, survey),
-        "ace": ace,
-        "ace1": ace1,
+        chao: f0,
+        f"{chao}_classic": classic_unseen(f1, f2),
+        f"{chao}_bias_corrected": corrected,
+        f"{chao}_bias_corrected_spader": (effort - 1) / effort * corrected,
+        f"i{chao}": f0 + _ichao_term(f, survey),
+        **dict(zip((ace, f"{ace}1"), _ace(f, f0, survey), strict=True)),
         "jackknife1": (effort - 1) / effort * f1,
         "jackknife2": (2 * effort - 3) / effort * f1 - (effort - 2) ** 2 / (effort * (effort - 1)) * f2,
     }
@@ -52,7 +50,7 @@ def richness(survey: Survey, level: float = 0.95) -> dict[str, Total]:
         # The published variance of the bias-corrected form leaves out the last, small term where there are doubletons.
         total = np.where(("bias_corrected" in name) & (f2.value > 0), np.inf, k + missed.value)
         found = total_with_limits(k, missed, rare, total, z)
-        results[_name(name, survey.incidence)] = Total(*np.where(some, found, none_unseen))
+        results[name] = Total(*np.where(some, found, none_unseen))
     return results
 
 
@@ -82,12 +80,6 @@ def fisher_alpha(survey: Survey) -> Floats:
         series, slope = terms.sum(axis=-1, keepdims=True), (terms * powers).sum(axis=-1, keepdims=True)
         y = y * (nonzero(excess) / series) ** (series / slope)
     return np.where(excess > 0, k / y, np.inf)
-
-
-def _name(name: str, incidence: bool) -> str:
-    for for_items, for_units in INCIDENCE_NAMES.items() if incidence else ():
-        name = name.replace(for_items, for_units)
-    return name
 
 
 def _ichao_term(f: Linearised, survey: Survey) -> Linearised:

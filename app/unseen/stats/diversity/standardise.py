@@ -3,24 +3,83 @@
 Sizes and coverages lie on the last axis. For a batch they may differ by sample.
 """
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exprel
 
 from unseen.stats.diversity import hill
-from unseen.stats.diversity.chao import approach, discovery_rate, missing_share
+from unseen.stats.diversity.chao import approach, discovery_rate, missing_share, unseen
 from unseen.stats.diversity.linearised import nonzero
 from unseen.stats.diversity.survey import Survey
-from unseen.stats.diversity.tail import Tail
 from unseen.stats.intervals import Estimates, log_limits, normal_quantile
 from unseen.stats.table import Floats, NoEstimate
 
+MAX_UNEVENNESS = 1.5
+MAX_LOG_GROWTH = 50.0
+GAUSS_POINTS, GAUSS_WEIGHTS = np.polynomial.legendre.leggauss(32)
 # As a multiple of the sample: far enough to stand for the whole population.
 ENDLESS_EFFORT = 1e6
 # Below this mean, the relative spread of a count no longer describes its tail.
 FEWEST_NEW = 0.1
+
+
+class Tail:
+    """Another way that a sample might go on, for the limits of an extrapolation.
+
+    Chao's extrapolation takes the unseen categories to be equally rare, which gives the fewest discoveries that f1 and
+    f2 allow. Sampling error alone would therefore make a band that sits too low. Here their rates follow a gamma law,
+    and with t the further effort as a multiple of the sample, discoveries slow down as f1 (1 + s t)^(-r/s). r is about
+    2 f2 / f1. The unevenness s is 0 for Chao's curve and 1 for a power law, and is estimated by 3 f3 / f2 - r.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        effort, (f1, f2, f3) = survey.effort, np.split(survey.rare[..., :3], 3, axis=-1)
+        # Where Chao's estimator finds nothing unseen, this goes on as if there had been a singleton and a doubleton.
+        some_f2, complete = np.maximum(f2, 1), survey.f0.value == 0
+        f1, f2 = np.where(complete, 1.0, f1), np.where(complete, some_f2, f2)
+        rate = effort * discovery_rate(f1, unseen(f1, f2, effort), effort)
+        # A category found in one of few units has fewer left to be found in again.
+        next_rate = 3 * (f3 + 1) / some_f2 * effort / np.maximum(effort - 2, 1)
+        error = np.sqrt(next_rate**2 / (f3 + 1) + (next_rate + rate) ** 2 / some_f2 + rate**2 / f1)
+        # s is put one standard error above its estimate.
+        self.unevenness = np.clip(next_rate - rate + error, 0, MAX_UNEVENNESS)
+        self.f1, self.rate, self.total = f1, rate, survey.total.value
+        # The rise in entropy per unit of ln(size), at the sample.
+        self.entropy_slope = hill.last_entropy_step(survey).value * (effort - 1)
+
+    def even(self) -> Self:
+        """Chao's curve."""
+        even = copy(self)
+        even.unevenness = np.zeros_like(self.unevenness)
+        return even
+
+    def progress(self, t: Floats) -> Floats:
+        """The further effort in which Chao's curve gains the coverage that this one gains in t."""
+        return np.asarray(t / exprel(np.log1p(self.unevenness * t)))
+
+    def effort_for(self, progress: Floats) -> Floats:
+        """The inverse of `progress`."""
+        return np.asarray(progress * exprel(np.minimum(self.unevenness * progress, MAX_LOG_GROWTH)))
+
+    def new_categories(self, t: Floats) -> Floats:
+        progress = self.progress(t)
+        return np.asarray(self.f1 * progress * exprel((self.unevenness - self.rate) * progress))
+
+    def entropy_gain(self, t: Floats) -> Floats:
+        """The rise in the sample's entropy over further effort t.
+
+        Per unit of ln(size), entropy rises by about (categories + singletons) / (2 total). This integrates that,
+        starting from the exact slope at the sample.
+        """
+        span = np.log1p(t)
+        efforts = np.expm1(np.multiply.outer((GAUSS_POINTS + 1) / 2, span))
+        discoveries = self.f1 * np.tensordot(GAUSS_WEIGHTS, np.exp(-self.rate * self.progress(efforts)), 1) * span / 2
+        start = self.entropy_slope * self.total - self.f1 / 2
+        gain = (start * t - self.new_categories(t) / 2) / (1 + t) + discoveries
+        return np.asarray(np.maximum(gain, 0) / self.total)
 
 
 class Profile(NamedTuple):
@@ -43,9 +102,8 @@ def at_coverages(survey: Survey, coverages: ArrayLike, level: float = 0.95) -> P
     """What samples of these coverages are expected to show. The limits allow for doubt about the size that takes."""
     sizes = size_for_coverage(survey, coverages)
     here = hill.expected(survey, sizes)
-    around = hill.expected(
-        survey, np.concatenate([np.maximum(np.ceil(0.99 * sizes) - 1, 1), 1.01 * sizes // 1 + 1], -1)
-    )
+    either_side = np.maximum(np.ceil(0.99 * sizes) - 1, 1), 1.01 * sizes // 1 + 1
+    around = hill.expected(survey, np.concatenate(either_side, axis=-1))
     missing, *orders = (np.subtract(*np.split(x.value, 2, axis=-1)) for x in around)
     # An error in the coverage moves the size, and each Hill number along its curve. Full coverage is the sample itself.
     fall = np.where((missing > 0) & (sizes > 1) & (here.missing.value > 0), missing, np.inf)
@@ -87,7 +145,7 @@ def asymptotic_q1(survey: Survey, level: float = 0.95) -> Estimates:
     """exp(entropy) of the population."""
     observed = hill.observed_entropy(survey)
     q1 = np.exp(observed + hill.entropy_gap(survey))
-    most = np.exp(observed.value + Tail.of(survey).entropy_gain(_for_each(survey, ENDLESS_EFFORT)))
+    most = np.exp(observed.value + Tail(survey).entropy_gain(_for_each(survey, ENDLESS_EFFORT)))
     return log_limits(q1.value, survey.standard_error(q1), normal_quantile(level), most=most)
 
 
@@ -102,7 +160,7 @@ def asymptotic_q2(survey: Survey, level: float = 0.95) -> Estimates:
 def new_categories(survey: Survey, additional: ArrayLike, level: float = 0.95) -> Estimates:
     """Chao's extrapolation, with limits for the number that m more items or units will really bring."""
     more, f0 = _for_each(survey, additional), survey.f0.value
-    z, tail, t = normal_quantile(level), Tail.of(survey), more / survey.effort
+    z, tail, t = normal_quantile(level), Tail(survey), more / survey.effort
     new = approach(f0, discovery_rate(survey.f1.value, f0, survey.effort), more) + 0.0
     most = np.maximum(new, tail.new_categories(t))
     # Poisson errors in f1 and f2, through the elasticities of Chao's curve; then the luck of the draw itself.
@@ -126,7 +184,7 @@ def _for_each(survey: Survey, values: ArrayLike) -> Floats:
 
 def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: float, fixed_coverage: bool) -> Profile:
     """Sampling error, laid around the range of the ways in which the sample might go on."""
-    z, tail, total = normal_quantile(level), Tail.of(survey), survey.total.value
+    z, tail, total = normal_quantile(level), Tail(survey), survey.total.value
     missing, q0, q1, q2 = (x.value for x in values)
     missing_error, q0_error, q1_error, q2_error = map(survey.standard_error, values)
     t = np.maximum(sizes - survey.effort, 0) / survey.effort

@@ -1,29 +1,33 @@
-"""The law of the number of new categories in m more items, under Pitman-Yor (equations 32 and 34).
+"""What m more items bring under Pitman-Yor: the law of the number of new categories, its limit, and their counts.
 
-Up to `EXACT_UP_TO` items it is exact. Past that it has the exact mean and variance, and very nearly the exact skew.
+Up to `EXACT_UP_TO` items the law (equations 32 and 34) is exact. Past that it has the exact mean and variance, and very
+nearly the exact skew.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from unseen.stats.gibbs.pitman_yor import PitmanYorPrior
-from unseen.stats.special import rising_differences
+from unseen.stats.special import log_rising, log_rising_ratio, rising_differences
 from unseen.stats.table import Floats
 
 EXACT_UP_TO = 2000
 DRAWS_AT_ONCE, NEGLIGIBLE = 16, 1e-30
 # Past this variance a continuous law is as good as one on whole numbers.
 CONTINUOUS_FROM = 1e4
+# The limit's grid of ln Z spans SPAN standard deviations. Its left tail may be as long as an exponential's.
+POINTS, SPAN = 8192, 48
+# A narrower law than this, relative to its mean, is lost in the rounding of its characteristic function.
+LEAST_SPREAD = 1e-10
 
 
-@dataclass(frozen=True)
-class Tabulated:
+class Tabulated(NamedTuple):
     """The probabilities of ascending whole numbers."""
 
     values: Floats
@@ -36,8 +40,7 @@ class Tabulated:
         return self.values[np.searchsorted(self.probabilities.cumsum(), share)]
 
 
-@dataclass(frozen=True)
-class CubedNormal:
+class CubedNormal(NamedTuple):
     """A shifted gamma law in Wilson and Hilferty's form, rounded to whole numbers. It holds down to zero skew."""
 
     mean: float
@@ -55,8 +58,7 @@ class CubedNormal:
         return np.asarray(np.rint(self.mean + self.deviation * normal * (root**2 + root + 1) / 3))
 
 
-@dataclass(frozen=True)
-class NewLaw:
+class NewLaw(NamedTuple):
     additional: int
     mean: float
     deviation: float
@@ -170,3 +172,73 @@ def _shifted_katz(mean: float, variance: float, lean: float) -> Tabulated:
     logs = np.concatenate([[0], np.log(ratios[np.logical_and.accumulate(ratios > 0)]).cumsum()])
     weights = np.exp(logs - logs.max())
     return Tabulated(float(shift) + h[0] + np.arange(logs.size), weights / weights.sum())
+
+
+class LimitLaw:
+    """The law of Z, the large-sample limit of new categories / `scale` (equation 36), on a grid.
+
+    Z = B U, for a beta variable B and a tilted Mittag-Leffler one U. With a = k + theta/sigma their moments multiply to
+    E[Z^r] = (a)_r / (theta+n)_(r sigma). At imaginary r that is the characteristic function of ln Z, inverted here.
+    """
+
+    def __init__(self, prior: PitmanYorPrior) -> None:
+        sigma, total, log_dispersion = prior.sigma, prior.total_mass, 0.0
+        self.sigma, self.mean = sigma, prior.theta
+        if sigma:
+            a = prior.new_mass / sigma
+            self.mean = a / math.exp(log_rising(total, sigma))
+            # ln(E[Z^2] / E[Z]^2), from the second difference of ln Gamma at theta + n.
+            log_dispersion = math.log1p(1 / a) + sigma**2 * float(rising_differences(total, sigma, 1e300, orders=2)[1])
+        # One point where Z is constant, as it is theta where sigma = 0.
+        self.values, self.cumulative = np.array([self.mean]), np.ones(1)
+        if log_dispersion >= LEAST_SPREAD**2:
+            width = SPAN * math.sqrt(log_dispersion)
+            start, r = math.log(self.mean) - 0.7 * width, -2j * np.pi * np.arange(POINTS // 2 + 1) / width
+            transform = np.exp(log_rising(a, r) - log_rising(total, r * sigma) - r * start)
+            # The taper quiets the ripples of a law with a sharp edge, as when sigma is near one.
+            masses = np.fft.irfft(transform * np.exp(-36 * np.linspace(0, 1, r.size) ** 8)).clip(min=0)
+            self.values = np.exp(start + (np.arange(POINTS) + 0.5) * (width / POINTS))
+            self.cumulative = masses.cumsum() / masses.sum()
+
+    def scale(self, m: int) -> float:
+        """What the number of new categories grows like: m^sigma, or ln m where sigma = 0."""
+        return math.pow(m, self.sigma) if self.sigma else math.log(max(m, 1))
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return np.asarray(np.interp(np.asarray(value, dtype=float), self.values, self.cumulative, left=0, right=1))
+
+    def quantile(self, share: ArrayLike) -> Floats:
+        return np.asarray(np.interp(np.asarray(share, dtype=float), self.cumulative, self.values))
+
+
+def variety(prior: PitmanYorPrior, m: int, most: int) -> Floats:
+    """By count j up to `most`, after m more items: the old categories expected, the new, and the chance that the next
+    item is of one of them (equations 37, 38 and 43). Column 0 has only the chance of a new category.
+
+    With x = theta + n and BB(d; m, a) the beta-binomial law with parameters a and x - a:
+    old O_j = sum_r f_r BB(j - r; m, r - sigma), and the chance is (j - sigma) (O_j + N_j) / (x + m). New N_j is
+    (m / j) (theta + k sigma) / x times BB(j - 1; m - 1, 1 - sigma) with x + 1 for x.
+    """
+    table, sigma = prior.table, prior.sigma
+    j = np.arange(most + 1.0)
+    old, new = np.zeros(most + 1), np.zeros(most + 1)
+    rare = table.counts <= most
+    counts = table.j[rare]
+    gains = _beta_binomial(m, counts - sigma, table.n - counts + (prior.theta + sigma), most)
+    for count, categories, gain in zip(table.counts[rare], table.f[rare], gains, strict=True):
+        old[count:] += categories * gain[: most + 1 - count]
+    if m > 0:
+        (gain,) = _beta_binomial(m - 1, np.array([1 - sigma]), np.array([prior.total_mass + sigma]), most)
+        new[1:] = prior.next_is_new * m / j[1:] * gain
+    probability = (j - sigma) * (old + new) / (prior.total_mass + m)
+    probability[0] = prior.discovery_probability(m)
+    return np.array([old, new, probability])
+
+
+def _beta_binomial(trials: int, a: Floats, b: Floats, outcomes: int) -> Floats:
+    """P(0), ..., P(outcomes - 1), a row for each (a, b): from P(0) = (b)_m / (a+b)_m and the ratios of neighbours."""
+    m = float(trials)
+    d = np.arange(min(outcomes - 1, trials), dtype=float)
+    ratios = (m - d) / (d + 1) * (a[:, None] + d) / (b[:, None] + (m - d - 1))
+    logs = np.column_stack([-log_rising_ratio(b, a, m), np.log(ratios)]).cumsum(axis=1)
+    return np.pad(np.exp(logs), ((0, 0), (0, outcomes - 1 - d.size)))

@@ -5,9 +5,6 @@ counts, and its size is estimated again from its own n and k.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy import special
@@ -16,11 +13,8 @@ from unseen.stats.likelihood import ANY_R, POWER_LAW, Counts, poisson_lognormal
 from unseen.stats.ranks import RankedCounts, spread_ranks
 from unseen.stats.rivals import TINY
 from unseen.stats.table import Flags, Floats, FrequencyTable, NoEstimate
-from unseen.stats.tree.depth import leaves_for_each, mean_profile
-from unseen.stats.tree.filling import CountLaw, count_law
-from unseen.stats.tree.growth import UniformTrees
-from unseen.stats.tree.realizations import unselected
-from unseen.stats.tree.splitting import EQUAL_HALVES
+from unseen.stats.tree.depth import EQUAL_HALVES, leaves_for_each, mean_profile
+from unseen.stats.tree.realizations import CountLaw, UniformTrees, count_law, unselected
 
 # q is solved for at this many values of k, and interpolated between them.
 KNOTS = 9
@@ -53,34 +47,24 @@ def cut_tree(table: FrequencyTable, least: int) -> tuple[int, int]:
     return max(round(q), table.k), max(round(n), table.n)
 
 
-@dataclass(frozen=True, eq=False)
 class Bootstrap:
     """The data in row 0, and simulated trees below, in the bins of the trees' count law."""
 
-    edges: Floats
-    curves: RankedCounts
-    # The categories in each bin: those seen, and those that the row's own fitted tree expects.
-    seen: Floats
-    expected: Floats
-
-    @classmethod
-    def of(cls, table: FrequencyTable, least: int, q: int, n: int, simulations: int, rng: np.random.Generator) -> Self:
-        trees, law = unselected(UniformTrees(q), n, simulations, rng), count_law(n if least == 1 else table.n << 12)
-        edges, recorded = law.edges[law.edges >= least], law.edges[:-1] >= least
-        curves = RankedCounts.stacked(RankedCounts.from_table(table), trees, least=edges[0])
-        k = curves.categories
+    def __init__(self, table: FrequencyTable, least: int, q: int, n: int, size: int, rng: np.random.Generator) -> None:
+        trees, law = unselected(UniformTrees(q), n, size, rng), count_law(n if least == 1 else table.n << 12)
+        recorded = law.edges[:-1] >= least
+        self.edges, self.counts = law.edges[law.edges >= least], law.counts[recorded]
+        self.curves = curves = RankedCounts.stacked(RankedCounts.from_table(table), trees, least=self.edges[0])
         if least == 1:
-            leaves, items = _estimated_leaves(n, k), np.full(k.size, float(n))
+            leaves, items = _estimated_leaves(n, curves.categories), np.full(len(curves.counts), float(n))
         else:
-            leaves, items = _cut_trees(law, recorded, (curves.counts * curves.widths).sum(axis=1), k)
+            leaves, items = _cut_trees(law, recorded, (curves.counts * curves.widths).sum(axis=1), curves.categories)
         profiles = EQUAL_HALVES.mean_profiles(leaves - 1)
         shares = np.exp2(-EQUAL_HALVES.bits(profiles.shape[1])) / law.mean_smear
-        expected = np.array([own @ law.by_count(its * shares) for own, its in zip(profiles, items, strict=True)])
-        return cls(edges, curves, curves.histograms(edges), expected[:, recorded])
-
-    @cached_property
-    def counts(self) -> Floats:
-        return (self.edges[:-1] + self.edges[1:] - 1) / 2
+        # The categories in each bin: those seen, and those that the row's own fitted tree expects.
+        self.seen, self.expected = curves.histograms(self.edges), np.empty((items.size, self.counts.size))
+        for total in np.unique(items):
+            self.expected[items == total] = (profiles[items == total] @ law.by_count(total * shares))[:, recorded]
 
     def at_least(self, j: Floats) -> Floats:
         """The chance of a count of j or more, in the tree fitted to the data."""
