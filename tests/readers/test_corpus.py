@@ -83,7 +83,7 @@ def test_a_table_reads_alike_as_a_file_and_as_a_frame(readable, monkeypatch):
         if not table or not table.header_line or (separator := table.grid.separator) in " |":
             continue
         lines, mark = case["text"].removeprefix("\ufeff").splitlines(), reading.decimal_mark or "."
-        body = [line for line in lines[reading.first_line - 1 :] if not line.startswith("# ")]
+        body = [line for line in lines[table.first_line - 1 :] if not line.startswith("# ")]
         frame = pd.read_csv(
             io.StringIO("\n".join([lines[table.header_line - 1], *body])),
             sep=separator,
