@@ -71,6 +71,33 @@ def test_workbooks(write):
     assert "row 8, column C" in refusal(write({"plots": [*table, [None, "fir", -2, 1]]})).detail
 
 
+PLOTS = [["plot", "stones", "logs"], *([f"p{i}", i % 7, i % 4] for i in range(30))]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"2023": [ROWS[0], *([name, a + 1, b] for name, a, b in ROWS[1:])], "2024": ROWS},
+        {"Sheet1": PLOTS, "2024": ROWS},
+        {"Raw data": PLOTS, "2024": ROWS},
+        {"species traits": PLOTS, "2024": ROWS},
+    ],
+)
+def test_sheets_that_could_each_hold_the_counts_are_asked_about(sheets):
+    content = files.xlsx(sheets)
+    question = refusal(content)
+    assert question.is_question
+    assert {offer.options["sheet"] for offer in question.readings} == set(sheets)
+    assert by_sample(load(content, **offered(question, "'2024'"))) == TWO_SAMPLES
+    assert offered(refusal(content, where=["species!=elm"]), "'2024'")["where"] == ["species!=elm"]
+
+
+def test_the_names_of_sheets_or_metadata_sheet_spare_the_question():
+    assert by_sample(load(files.xlsx({"env": PLOTS, "counts": ROWS}))) == TWO_SAMPLES
+    sites = [["site", "stones", "logs"], ["north", 1, 2], ["south", 3, 4]]
+    assert by_sample(load(files.xlsx({"a": sites, "b": ROWS}), metadata_sheet="a")) == TWO_SAMPLES
+
+
 def test_a_sheet_of_rates_is_refused_and_not_passed_over():
     rates = [["site", "oak", "ash", "elm"], [1, 0, 0.25, 0], [2, 1.234, 0, 0]]
     assert "whole numbers" in refusal(files.xlsx({"beetles": rates, "key": [["a", "x"], ["a", "y"]]})).detail

@@ -105,7 +105,7 @@ def decode(file: File, intake: Intake, for_counts: bool = True) -> Decoded:
     else:
         raise InputError("The file is an archive within archives. Unpack it, and give the table itself.")
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        grid, sheets = workbook.read_sheets(file.whole(intake), intake)
+        grid, sheets = workbook.read_sheets(file.whole(intake), intake, for_counts)
         return Decoded(grid, file.name, beside | sheets)
     if start.startswith(b"\x89HDF"):
         return Decoded(biom.read_hdf5(file.whole(intake), intake), file.name, beside)
