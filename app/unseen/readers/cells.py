@@ -34,7 +34,8 @@ _DATE = re.compile(
     r"(?:[t ,]+\d{1,2}:\d\d.{0,24})?(?:/\d{4}-.{5,30})?",
     re.IGNORECASE,
 )
-_SPOILT = re.compile(
+# A cell that was meant for a count, and so must not pass for a column's name.
+SPOILT = re.compile(
     r"#\S+[!?]|#n/a|[+-]?inf(?:inity)?|(?:[<>~≈$]|about|ca?\.|approx\.?) ?\d+|\d+[,;][\d,; ]*|\d+(?:[?+*xo]|-\d{1,3})",
     re.IGNORECASE,
 )
@@ -53,6 +54,9 @@ def spell(value: object) -> str:
         return value.replace("\xa0", " ").strip()
     if isinstance(value, float):
         return "" if value != value else str(int(value)) if value.is_integer() else repr(float(value))
+    # Some writers of Parquet store text as bytes, with no mark that it is text.
+    if type(value) is bytes:
+        return spell(value.decode(errors="backslashreplace"))
     text = "" if value is None else str(value)
     return "" if text in ("<NA>", "NaT") else text.removesuffix(" 00:00:00")
 
@@ -76,15 +80,6 @@ def kind_of(text: str) -> Kind:
     if text[0].isalpha():
         return Kind.TEXT
     return Kind.TEXT if number(text, ".") is None and number(text, ",") is None else Kind.NUMBER
-
-
-def is_spoilt_number(text: str) -> bool:
-    """A cell that was meant for a count, and so must not pass for a column's name."""
-    return bool(_SPOILT.fullmatch(text))
-
-
-def is_like_a_count(text: str) -> bool:
-    return kind_of(text) in (Kind.NUMBER, Kind.BLANK) or is_spoilt_number(text)
 
 
 @lru_cache(maxsize=1 << 14)

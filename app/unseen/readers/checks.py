@@ -2,17 +2,18 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby, pairwise
 
 from unseen.errors import Offer, Question, answers
 from unseen.readers.account import listing, quote
-from unseen.readers.cells import Kind
-from unseen.readers.choose import Choice, is_guess
-from unseen.readers.dates import ORDERS, day_order
+from unseen.readers.cells import MAX_REMEMBERED, Kind
+from unseen.readers.choose import is_guess
+from unseen.readers.dates import BOTH_WAYS, ORDERS, Clock
 from unseen.readers.edit import as_options
 from unseen.readers.intake import Intake
 from unseen.readers.offers import offers_of
 from unseen.readers.options import ReadOptions
-from unseen.readers.profile import REPEATING, TableProfile
+from unseen.readers.profile import REPEATING, ColumnProfile, TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import Tally
 from unseen.readers.vocabulary import CATEGORY_NAME, Word, mostly
@@ -21,8 +22,8 @@ from unseen.rounding import counted
 _MERGING = {True: "Add up the categories that share a name", False: "Keep the categories that share a name apart"}
 
 
-def check_choice(table: TableProfile, choice: Choice, options: ReadOptions) -> None:
-    best, offers = choice.readings[0], offers_of(table, choice.readings)
+def check_choice(table: TableProfile, readings: list[Reading], is_clear: bool, options: ReadOptions) -> None:
+    best, offers = readings[0], offers_of(table, readings)
     if is_guess(options) and not table.has_header and (fields := _unnamed_fields(table, best, options)):
         if fields == "words":
             offers.insert(0, Offer(label="Spaces part the fields", options={"separator": "space"}))
@@ -43,8 +44,8 @@ def check_choice(table: TableProfile, choice: Choice, options: ReadOptions) -> N
             "no items. Only counts can be analysed. Count the rows all the same, or give the `count_columns`.",
             offers,
         )
-    if not choice.is_clear:
-        raise Question(_doubt(table, *choice.readings[:2]), offers)
+    if not is_clear:
+        raise Question(_doubt(table, *readings[:2]), offers)
 
 
 def _unnamed_fields(table: TableProfile, reading: Reading, options: ReadOptions) -> str | None:
@@ -131,13 +132,37 @@ def with_day_order(table: TableProfile, reading: Reading, intake: Intake) -> Rea
     column, given = reading.order, intake.options.date_order
     if column is None or table[column].kind is Kind.NUMBER:
         return reading
-    day_first, doubt = (given == "day_first", "settled") if given else day_order(table, column)
-    if doubt == "open":
+    if given or not any(map(BOTH_WAYS.match, table[column].distinct)):
+        return replace(reading, day_first=given == "day_first")
+    days: list[str] = []
+    # The column is read only as far as the first date that settles it.
+    for batch in table.batches():
+        found = {stamp: BOTH_WAYS.match(stamp) for stamp in dict.fromkeys(batch.texts(column))}
+        for parts in filter(None, found.values()):
+            if max(int(parts[1]), int(parts[3])) > 12 or parts[2] == ".":
+                return replace(reading, day_first=int(parts[3]) <= 12)
+        if len(days) < MAX_REMEMBERED:
+            days += (day for day, _ in groupby(parts[0] for parts in map(found.get, batch.texts(column)) if parts))
+    return replace(reading, day_first=_is_day_likelier_first(days, table[column], intake))
+
+
+def _is_day_likelier_first(days: list[str], column: ColumnProfile, intake: Intake) -> bool:
+    by_month, by_day = (list(map(Clock(day_first).__getitem__, days)) for day_first in (False, True))
+    if by_month == by_day:
+        return False
+    # The first of each month is likelier than the first twelve days of January, and otherwise the shorter span is.
+    monthly = [all(int(parts[side]) == 1 for parts in map(BOTH_WAYS.match, days) if parts) for side in (3, 1)]
+    merits = [
+        (times in (sorted(times), sorted(times)[::-1]), monthly[side] and len(set(days)) > 5, min(times) - max(times))
+        for side, times in enumerate((by_month, by_day))
+    ]
+    pairs = sorted(set(zip(by_month, by_day, strict=True)))
+    if not max(merits)[0] and any(before[1] > after[1] for before, after in pairwise(pairs)):
         raise Question(
-            f"Dates such as {quote(max(table[column].distinct))} in {table.listed([column])} can have the day or the "
+            f"Dates such as {quote(max(column.distinct))} in {quote(column.title)} can have the day or the "
             "month first, and the order of the rows depends on which. Set `date_order`.",
             [*ORDERS],
         )
-    if doubt == "likely":
-        intake.offer(ORDERS[day_first].label, **ORDERS[day_first].options)
-    return replace(reading, day_first=day_first)
+    day_first = merits[1] > merits[0]
+    intake.offer(ORDERS[day_first].label, **ORDERS[day_first].options)
+    return day_first

@@ -1,7 +1,7 @@
 """Ranks the readings that the options allow. A clear winner is taken, and a small lead or a doubt makes a question."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from unseen.errors import InputError
 from unseen.readers.candidates import completed, frequency_tables, numbers, proposals, with_date
@@ -16,13 +16,6 @@ MAX_ANSWERS = 6
 _SAME_IN_ONE_COLUMN = {"records": "log", "table": "counts"}
 
 
-@dataclass(frozen=True)
-class Choice:
-    # Likeliest first. No two would count alike.
-    readings: list[Reading]
-    is_clear: bool = True
-
-
 def is_guess(options: ReadOptions) -> bool:
     return not (options.layout or options.roles or options.label_columns or options.count_columns)
 
@@ -33,13 +26,14 @@ def holds(stated: Reading, options: ReadOptions) -> bool:
     return not remade and options.layout in (None, stated.layout)
 
 
-def choose(table: TableProfile, options: ReadOptions) -> Choice:
+def choose(table: TableProfile, options: ReadOptions) -> tuple[list[Reading], bool]:
+    """The readings, of which no two would count alike, likeliest first; and whether that has a clear lead."""
     if (
         options.layout in ("table", "long", "records", "lists")
         and len(roles_given(table, options)) == len(table.names) > 1
     ):
         stated = Reading(options.layout, samples_in_rows=options.orientation == "samples_in_rows")
-        return Choice([edited(stated, table, options)])
+        return [edited(stated, table, options)], True
     given = with_columns(Reading("frequencies" if options.layout == "frequencies" else "table"), table, options)
     scores = {
         reading: score(table, reading)
@@ -55,7 +49,7 @@ def choose(table: TableProfile, options: ReadOptions) -> Choice:
     ranked = _distinct(table, scores, options)
     (best, _), *rest = ranked
     is_clear = not rest or (best - rest[0][0] >= CLEAR and (best > WEAK or not is_guess(options)))
-    return Choice([completed(table, reading) for _, reading in ranked], is_clear)
+    return [completed(table, reading) for _, reading in ranked], is_clear
 
 
 def _distinct(table: TableProfile, scores: dict[Reading, float], options: ReadOptions) -> list[tuple[float, Reading]]:

@@ -188,8 +188,8 @@ def _read_like(model: Intake, file: File, intake: Intake) -> Tally | None:
     with suppress(InputError):
         if not isinstance(text := decode(file, intake).content, Text):
             return None
-        text, header = _header_apart(text), table.grid.head[0].cells
-        cells = [cell.strip().strip('"') for cell in next(text.blocks(), "").split(table.grid.separator)]
+        first, header = next(text.blocks(), "").partition("\n")[0], table.grid.head[0].cells
+        cells = [cell.strip().strip('"') for cell in first.split(table.grid.separator)]
         # A count's column may be named for its sample. With no header, a first row must hold a count.
         same = [at for at in range(len(cells)) if table.has_header and at not in reading.counts]
         if len(cells) != len(header) or any(cells[at] != header[at] for at in same):
@@ -201,18 +201,6 @@ def _read_like(model: Intake, file: File, intake: Intake) -> Tally | None:
         had_totals = any("keep_totals" in offer.options for offer in model.account.readings)
         return tidied(tally, intake) if had_totals or 3 * tally.counts.max() >= tally.counts.sum() else tally
     return None
-
-
-def _header_apart(text: Text) -> Text:
-    """A block that holds a header is cut into cells one by one. Any other is left to NumPy."""
-
-    def blocks() -> Iterator[str]:
-        later = text.blocks()
-        header, end, rest = next(later, "").partition("\n")
-        yield from filter(None, (header + end, rest))
-        yield from later
-
-    return Text(blocks)
 
 
 def _report(parts: list[_Part], intake: Intake) -> None:
@@ -255,6 +243,10 @@ def _stacked(tallies: list[Tally], samples: list[str], columns: list[NDArray[np.
     counts.sum_duplicates()
     units = [number for each in tallies for number in each.units or []]
     weights = (np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies)
+    described = {
+        name: [value for each in tallies for value in each.metadata.get(name, [None] * len(each.samples))]
+        for name in dict.fromkeys(name for each in tallies for name in each.metadata)
+    }
     return replace(
         tallies[0],
         counts=counts,
@@ -262,7 +254,7 @@ def _stacked(tallies: list[Tally], samples: list[str], columns: list[NDArray[np.
         weights=None if all(each.weights is None for each in tallies) else np.concatenate(list(weights)),
         units=units if len(units) == len(samples) else None,
         wasted=[number for each in tallies for number in each.wasted or [0] * len(each.samples)],
-        metadata=_metadata(tallies),
+        metadata=described,
         fraction=next(filter(None, (each.fraction for each in tallies)), None),
     )
 
@@ -284,14 +276,6 @@ def _sample_names(parts: list[_Part]) -> list[str]:
         own = [name if samples[name] == 1 else f"{file}: {name}" for name in part.tally.samples]
         names += own if len(own) > 1 else [file]
     return names
-
-
-def _metadata(tallies: list[Tally]) -> dict[str, list[str | None]]:
-    columns = dict.fromkeys(name for each in tallies for name in each.metadata)
-    return {
-        name: [value for each in tallies for value in each.metadata.get(name, [None] * len(each.samples))]
-        for name in columns
-    }
 
 
 def _timeline(

@@ -2,13 +2,10 @@
 
 import re
 from datetime import UTC, datetime
-from itertools import groupby, pairwise
 from math import inf, nan
-from typing import Literal
 
 from unseen.errors import answers
 from unseen.readers.cells import MAX_REMEMBERED, Memo, number, rough_number
-from unseen.readers.profile import UNIX_TIME, TableProfile
 
 TIME = re.compile(
     r"(?:^|[t ,]+)(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap])?\.?m?\.?"
@@ -16,9 +13,11 @@ TIME = re.compile(
     re.IGNORECASE,
 )
 DAY = 86_400
+# Seconds or milliseconds, from 2001 to 2033.
+UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 ORDERS = answers("date_order", {"day_first": "Dates put the day first", "month_first": "Dates put the month first"})
 _EPOCH = datetime(1970, 1, 1)
-_BOTH_WAYS = re.compile(r"(\d{1,2})([-/. ])(\d{1,2})[-/. ]\d{2,4}")
+BOTH_WAYS = re.compile(r"(\d{1,2})([-/. ])(\d{1,2})[-/. ]\d{2,4}")
 
 
 class Clock(Memo[float]):
@@ -65,7 +64,7 @@ class Clock(Memo[float]):
         if text not in self.days:
             if len(self.days) > MAX_REMEMBERED:
                 return inf
-            either = _BOTH_WAYS.fullmatch(text)
+            either = BOTH_WAYS.fullmatch(text)
             try:
                 day = parser.parse(
                     text or "2000", dayfirst=self.day_first and bool(either), default=datetime(2000, 1, 1)
@@ -76,37 +75,3 @@ class Clock(Memo[float]):
             swapped = either and int(either[3 if self.day_first else 1]) > 12
             self.days[text] = inf if swapped else DAY * (day.toordinal() - _EPOCH.toordinal())
         return self.days[text]
-
-
-def day_order(table: TableProfile, column: int) -> tuple[bool, Literal["settled", "likely", "open"]]:
-    """Whether 01/02/2024 has the day first. The column is read only as far as the first date that settles it."""
-    if not any(map(_BOTH_WAYS.match, table[column].distinct)):
-        return False, "settled"
-    days: list[str] = []
-    for batch in table.batches():
-        found = {stamp: _BOTH_WAYS.match(stamp) for stamp in dict.fromkeys(batch.texts(column))}
-        for parts in filter(None, found.values()):
-            if max(int(parts[1]), int(parts[3])) > 12 or parts[2] == ".":
-                return int(parts[3]) <= 12, "settled"
-        if len(days) < MAX_REMEMBERED:
-            days += (day for day, _ in groupby(parts[0] for parts in map(found.get, batch.texts(column)) if parts))
-    return _likelier_order(days)
-
-
-def _likelier_order(days: list[str]) -> tuple[bool, Literal["settled", "likely", "open"]]:
-    by_month, by_day = (list(map(Clock(day_first).__getitem__, days)) for day_first in (False, True))
-    if by_month == by_day:
-        return False, "settled"
-    # The first of each month is likelier than the first twelve days of January, and otherwise the shorter span is.
-    monthly = [all(int(parts[side]) == 1 for parts in map(_BOTH_WAYS.match, days) if parts) for side in (3, 1)]
-    merits = [
-        (_is_sorted(moments), monthly[side] and len(set(days)) > 5, min(moments) - max(moments))
-        for side, moments in enumerate((by_month, by_day))
-    ]
-    pairs = sorted(set(zip(by_month, by_day, strict=True)))
-    same_order = all(before[1] <= after[1] for before, after in pairwise(pairs))
-    return merits[1] > merits[0], "likely" if same_order or max(merits)[0] else "open"
-
-
-def _is_sorted(moments: list[float]) -> bool:
-    return moments in (sorted(moments), sorted(moments, reverse=True))

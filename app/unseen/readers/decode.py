@@ -211,21 +211,13 @@ def _parquet(content: bytes, intake: Intake) -> Grid:
     index = [name for name in schema if name.startswith("__index_level_")]
     names = [name for name in index if not schema[name].is_integer()]
     names += [name for name in schema if name not in index and not schema[name].is_nested()]
-
-    # Some writers store text as bytes, with no mark that it is text.
     columns = [pl.nth(list(schema).index(name)) for name in names]
-    has_bytes = pl.Binary in schema.values()
 
     def rows() -> Iterator[Sequence[Any]]:
         step = 1 + 40 * BATCH_CELLS // max(1, len(names))
         with damaged("Parquet file"):
             for start in range(0, height, step):
-                part = frame.select(columns).slice(start, step).collect().iter_rows()
-                yield from map(_as_text, part) if has_bytes else part
+                yield from frame.select(columns).slice(start, step).collect().iter_rows()
 
     intake.recognise("Parquet")
     return Grid.of_rows(rows, names=["" if name in index else name for name in names])
-
-
-def _as_text(row: Sequence[Any]) -> list[Any]:
-    return [cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell for cell in row]

@@ -57,7 +57,7 @@ def finish(tally: Tally, intake: Intake) -> CountTable:
     elif given not in (None, "libraries") and account.categories_name == "molecules":
         intake.recognise(account.format, "reads" if given == "sequences" else None)
     # Shares are of a whole that includes what was not classified.
-    tally = _as_counts(select.kept(tally, intake), intake)
+    tally = _as_counts(tally, intake)
     sequences = account.items_name in ("reads", "sequences") or mostly(_SEQUENCE, tally.labels or [""])
     tally = _without_zeros(without_unclassified(tally, intake), intake)
     tally = at_rank(with_taxonomy(tally, intake), intake)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from unseen.errors import Offer
 from unseen.readers.cells import Kind
 from unseen.readers.checks import check_choice, check_tally, with_day_order, with_shared_labels
-from unseen.readers.choose import Choice, choose, holds, neighbours, settled
+from unseen.readers.choose import choose, holds, neighbours, settled
 from unseen.readers.describe import describe, preview
 from unseen.readers.edit import as_options, edited, obeyed, with_columns
 from unseen.readers.header import profile
@@ -27,14 +27,14 @@ def follow(table: TableProfile, stated: Reading | None, intake: Intake) -> Tally
         table, stated = profile(table.grid, options) if stated.is_exact else table, None
     table.known_samples = intake.known_samples
     table.expects_histogram = intake.is_one_of_several or intake.names_a_histogram
-    choice = _edit_stated(table, stated, intake) if stated else choose(table, options)
-    chosen = choice.readings[0]
+    readings, is_clear = ([_edit_stated(table, stated, intake)], True) if stated else choose(table, options)
+    chosen = readings[0]
     reading = settled(table, chosen, options)
     intake.obeyed |= obeyed(table, reading, options)
     account.preview = preview(table, reading, as_options(chosen, table, bool(stated)), editable)
     if not stated:
         _offer_header(table, chosen, intake)
-        check_choice(table, choice, options)
+        check_choice(table, readings, is_clear, options)
         others = [] if intake.is_trial else offers_of(table, neighbours(table, chosen), chosen)
         account.readings[:0] = (afresh(offer, options) for offer in others)
     reading = with_day_order(table, reading, intake)
@@ -47,7 +47,7 @@ def follow(table: TableProfile, stated: Reading | None, intake: Intake) -> Tally
     return tally if stated else with_shared_labels(reading, tally, intake)
 
 
-def _edit_stated(table: TableProfile, stated: Reading, intake: Intake) -> Choice:
+def _edit_stated(table: TableProfile, stated: Reading, intake: Intake) -> Reading:
     """The options edit a format's reading, and so does each column that the format has offered."""
     unused = (column for column, role in enumerate(stated.roles(len(table.names))) if role == "ignored")
     reading = edited(stated := replace(stated, ignored=tuple(unused)), table, intake.options)
@@ -60,7 +60,7 @@ def _edit_stated(table: TableProfile, stated: Reading, intake: Intake) -> Choice
         intake.offer("Read the columns as the format has them", layout=None)
     if stated.is_exact and not intake.options.layout:
         _note_other_structure(table, reading, intake)
-    return Choice([reading])
+    return reading
 
 
 def _note_other_structure(table: TableProfile, reading: Reading, intake: Intake) -> None:

@@ -109,8 +109,7 @@ def _from_array(values: Any) -> Stated:
     if array.ndim != 2:
         raise InputError(f"The array has {array.ndim} dimensions. Give one for a sample, or two for several.")
     only_numbers(array.ravel(), lambda i: f"row {i // array.shape[1] + 1}, column {i % array.shape[1] + 1}")
-    grid = Grid.of_rows(array.tolist, names=()) if array.dtype == object else Grid.of_array(array, names=())
-    return stated(grid, "table", counts=tuple(range(array.shape[1])))
+    return stated(Grid.of_array(array, names=()), "table", counts=tuple(range(array.shape[1])))
 
 
 def _plain(values: Any) -> Any:

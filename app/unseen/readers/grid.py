@@ -86,6 +86,8 @@ class Grid:
 
     @classmethod
     def of_array(cls, array: np.ndarray[Any, Any], **fields: Any) -> "Grid":
+        if array.dtype == object:
+            return cls.of_rows(array.tolist, **fields)
         size = 1 + BATCH_CELLS // max(1, array.shape[1])
         starts = range(0, len(array), size)
         return cls(
@@ -153,7 +155,7 @@ class Grid:
         """
         is_text, parse = self.origin == "text", _parser(self.separator, width or 0, counts, kind)
         for part in self.source():
-            if isinstance(part, Block) and part.is_plain and part.first_line >= first_line and (batch := parse(part)):
+            if isinstance(part, Block) and part.is_plain and (batch := parse(part, first_line)):
                 yield batch
                 continue
             lines, rows = part.cut() if isinstance(part, Block) else part
@@ -211,7 +213,7 @@ def _numbered(lines: Sequence[int], rows: Any) -> Iterator[tuple[int, Any]]:
     return compress(zip(lines, rows, strict=True), map(len, rows))
 
 
-def _parser(separator: str, width: int, counts: Sequence[int], kind: type) -> Callable[[Block], Batch | None]:
+def _parser(separator: str, width: int, counts: Sequence[int], kind: type) -> Callable[[Block, int], Batch | None]:
     """NumPy's parser for a table's blocks. It gives None for one with anything to look at cell by cell."""
     counted = set(counts)
     runs = [(is_count, list(run)) for is_count, run in groupby(range(width), counted.__contains__)]
@@ -220,12 +222,18 @@ def _parser(separator: str, width: int, counts: Sequence[int], kind: type) -> Ca
     # An empty row, a comment, or a quote that NumPy would not see.
     irregular = re.compile(rf"\n(?:[{mark} \t]*\n|#(?:[{mark} #]|q2:))")
 
-    def parse(block: Block) -> Batch | None:
-        text = block.text
-        if not width or irregular.search(f"\n{text}") or ('"' in text and (not separator or f'{separator} "' in text)):
+    def parse(block: Block, first_line: int) -> Batch | None:
+        above = max(0, first_line - block.first_line)
+        text = block.text.split("\n", above)[-1]
+        if (
+            not width
+            or not text
+            or irregular.search(f"\n{text}")
+            or ('"' in text and (not separator or f'{separator} "' in text))
+        ):
             return None
         lines = text[:-1].split("\n")
-        numbers = range(block.first_line, block.first_line + len(lines))
+        numbers = range(block.first_line + above, block.first_line + above + len(lines))
         if not separator:
             return Batch(numbers, 1, True, lines)
         try:

@@ -39,6 +39,8 @@ class Intake:
     # What is known from outside the table: the samples that its metadata name, and whether other files came with it.
     known_samples: frozenset[str] = frozenset()
     is_one_of_several: bool = False
+    # The samples for which the metadata have no row.
+    unmatched: frozenset[str] = frozenset()
     # What a file calls its only sample, which among several files names it better than the file's name does.
     sample_name: str = ""
     # The table and the reading that were loaded, which the next of several files may follow.
@@ -85,29 +87,24 @@ class Intake:
             raise InputError(f"There is no {noun} {quote(wanted)}. Set `{option}` to one of {listing(choices)}.")
         return chosen
 
+    def _check(self, setting: str, amount: float, fault: str, remedy: str = _SPLIT) -> None:
+        """`fault` has a place for the limit."""
+        if amount > (limit := getattr(self.limits, setting)):
+            raise LimitError(f"{fault.format(f'{limit:,}')}, the limit set by {setting}. {remedy}")
+
     def check_cells(self, cells: int) -> None:
         if self.is_trial and cells > TRIAL_CELLS:
             raise Enough
-        if cells > self.limits.max_cells:
-            raise LimitError(
-                f"The table has more than {self.limits.max_cells:,} cells, the limit set by max_cells. {_SPLIT}"
-            )
+        self._check("max_cells", cells, "The table has more than {} cells")
 
     def check_held(self, cells: int, what: str = "The table has") -> None:
         """Cells that must all be in memory at once."""
-        if cells > self.limits.max_filled_cells:
-            raise LimitError(
-                f"{what} more than {self.limits.max_filled_cells:,} filled cells, the limit set by max_filled_cells. "
-                f"{_SPLIT}"
-            )
+        self._check("max_filled_cells", cells, what + " more than {} filled cells")
 
     def hold_labels(self, labels: Sequence[str], overhead: int = LABEL_BYTES) -> None:
         self.label_bytes += sum(map(len, labels)) + overhead * len(labels)
-        if self.label_bytes > self.limits.max_labels_mb * MEGABYTE:
-            raise LimitError(
-                f"The labels take more than {self.limits.max_labels_mb:,} MB, the limit set by max_labels_mb. "
-                "Leave them out and give the counts alone, or a frequency table."
-            )
+        remedy = "Leave them out and give the counts alone, or a frequency table."
+        self._check("max_labels_mb", self.label_bytes / MEGABYTE, "The labels take more than {} MB", remedy)
 
     def check_samples(self, samples: int, as_units: bool = False) -> None:
         limit = self.limits.max_samples * (UNITS_PER_SAMPLE if as_units else 1)
@@ -120,17 +117,11 @@ class Intake:
     def check_size(self, size: int, loaded: bool = False) -> None:
         """`loaded` is for a format that cannot be streamed."""
         for setting in ("max_unpacked_mb", "max_loaded_mb")[: 1 + loaded]:
-            if size > (limit := getattr(self.limits, setting)) * MEGABYTE:
-                raise LimitError(
-                    f"Unpacked, the file is larger than {limit:,} MB, the limit set by {setting}. {_SPLIT}"
-                )
+            self._check(setting, size / MEGABYTE, "Unpacked, the file is larger than {} MB")
 
     def check_nesting(self, levels: int) -> None:
-        if levels > self.limits.max_nesting_levels:
-            raise LimitError(
-                f"The data are nested more than {self.limits.max_nesting_levels} levels deep, the limit set by "
-                "max_nesting_levels. Flatten them to labels and counts."
-            )
+        remedy = "Flatten them to labels and counts."
+        self._check("max_nesting_levels", levels, "The data are nested more than {} levels deep", remedy)
 
 
 def afresh(offer: Offer, options: ReadOptions) -> Offer:

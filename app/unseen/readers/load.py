@@ -69,10 +69,8 @@ def _unlabelled(body: Body) -> Tally:
     parts, codes = [], []
     for rows in body:
         values = rows.values[:, np.argsort(np.argsort(reading.counts))]
-        if (
-            gaps := rows.filled
-            & np.broadcast_to(rows.blank, values.shape)[:, sorted(reading.counts).index(reading.counts[0])]
-        ).any():
+        blank = np.broadcast_to(rows.blank, values.shape)[:, sorted(reading.counts).index(reading.counts[0])]
+        if (gaps := rows.filled & blank).any():
             line = rows.batch.lines[int(gaps.argmax())]
             raise not_a_count(f"{table.grid.place(line, reading.counts[0])} is empty", None)
         parts.append(values[rows.filled])
@@ -216,11 +214,6 @@ class _Moments:
         self.last = moments[-1]
         return moments[1:]
 
-    def report(self) -> None:
-        if self.undated:
-            message = f"{counted(self.undated, 'rows')} had no date, and kept the place after the row above."
-            self.body.intake.note("undated_rows", message)
-
 
 def _records(body: Body) -> Tally:
     """A category comes in many rows: a log, records, or a long table."""
@@ -244,7 +237,9 @@ def _records(body: Body) -> Tally:
         entries.add(moments.of(rows) if in_order else 0, sample, codes, counts)
     if not entries.size or body.countless.number == entries.size:
         raise _no_counts(body)
-    moments.report()
+    if moments.undated:
+        message = f"{counted(moments.undated, 'rows')} had no date, and kept the place after the row above."
+        intake.note("undated_rows", message)
     labels = categories.labels()
     del categories
     matrix, timeline = entries.finish((len(samples.names()), len(labels)), in_order and not body.fraction)

@@ -178,7 +178,7 @@ def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
             raise InputError(f"The `metadata` have two different rows for {quote(name)}. Keep one for each sample.")
     intake.account.metadata_key = key.title
     intake.describe(f"The metadata{f' in {quote(source)}' if source else ''} were joined by {quote(key.title)}.")
-    note_unmatched([sample for sample, name in zip(tally.samples, known, strict=True) if name not in rows], intake)
+    intake.unmatched |= {sample for sample, name in zip(tally.samples, known, strict=True) if name not in rows}
     if spare := [name for name in dict.fromkeys(key.cells) if name and name not in first]:
         message = f"The counts have no sample for {counted(len(spare), 'rows')} of the metadata"
         intake.note("metadata_without_samples", f"{message}: {listing(spare, NAMED)}.", samples=spare)
@@ -211,8 +211,9 @@ def _described(columns: list[Column], rows: list[int | None]) -> Described:
     return described
 
 
-def note_unmatched(samples: list[str], intake: Intake) -> None:
-    if samples:
+def note_unmatched(tally: Tally, intake: Intake) -> None:
+    """Once `where` has been applied, since a sample that was dropped lacks nothing."""
+    if samples := [name for name in tally.samples if name in intake.unmatched]:
         message = f"The metadata have no row for {counted(len(samples), 'samples')}: {listing(samples, NAMED)}."
         intake.note("samples_without_metadata", message, samples=samples)
 

@@ -1,6 +1,7 @@
 """Readings as offers. Those that answer a question are tried first, so each works and says what it would give."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from unseen.errors import InputError, Offer, Preview
 from unseen.readers.account import quote
@@ -101,10 +102,10 @@ def _tried(
     except InputError as error:
         if follow:
             failures += [error] * (not error.is_question)
-            for answer in error.readings[: MAX_FOLLOWED if error.is_question else 1]:
-                label = f"{offer.label}; {answer.label[0].lower()}{answer.label[1:]}"
-                both = Offer(label=label, options=offer.options | afresh(answer, changed).options)
-                yield from _tried(both, options, attempt, False, [])
+            answers = error.readings[: MAX_FOLLOWED + 1 if error.is_question else 1]
+            pairs = (_with_answer(offer, afresh(answer, changed)) for answer in answers)
+            tried = (each for pair in pairs for each in _tried(pair, options, attempt, False, []))
+            yield from islice((each for each in tried if not _is_nonsense(each[0])), MAX_FOLLOWED)
         if (error.needs and not error.readings) or (error.is_question and not follow and ";" not in offer.label):
             yield offer, None
     else:
@@ -112,6 +113,11 @@ def _tried(
             preview.options = offer.options | preview.options
             offer = offer.model_copy(update=preview.model_dump(include={"samples", "items", "categories"}))
         yield offer, preview
+
+
+def _with_answer(offer: Offer, answer: Offer) -> Offer:
+    label = f"{offer.label}; {answer.label[0].lower()}{answer.label[1:]}"
+    return Offer(label=label, options=offer.options | answer.options)
 
 
 def _is_nonsense(offer: Offer) -> bool:

@@ -16,22 +16,22 @@ from unseen.readers.cells import (
     ABSENT,
     MISSING,
     PRESENT,
+    SPOILT,
     Kind,
     decimal_mark,
     is_comment,
     is_index,
-    is_like_a_count,
+    kind_of,
     number,
     rough_number,
     spell,
     whole_numbers,
 )
+from unseen.readers.dates import UNIX_TIME
 from unseen.readers.grid import Batch, Grid, Row
 from unseen.readers.reading import Reading
 from unseen.readers.vocabulary import COUNT_WORDS, PLAIN_TOTAL, Word, plain, word_of
 
-# Seconds or milliseconds, from 2001 to 2033.
-UNIX_TIME = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 # A histogram this long shows a trend, and its last row may lump all larger counts.
 MIN_TRENDING = 20
 # Values repeat when this share of them were seen before.
@@ -223,7 +223,8 @@ class TableProfile:
         def belongs(column: ColumnProfile) -> bool:
             if column.kind is Kind.NUMBER or column.word is not Word.UNKNOWN:
                 return column in countable
-            return column.kind is Kind.BLANK or (column.number > 0 and all(map(is_like_a_count, column.distinct)))
+            counts = (kind_of(cell) in (Kind.NUMBER, Kind.BLANK) or SPOILT.fullmatch(cell) for cell in column.distinct)
+            return column.kind is Kind.BLANK or (column.number > 0 and all(counts))
 
         stretches = [list(stretch) for within, stretch in groupby(self.columns, belongs) if within]
         return max(stretches, key=lambda stretch: len(countable.intersection(stretch)), default=[])
@@ -326,8 +327,6 @@ def has_histogram_shape(counts: Sequence[int], categories: Sequence[int]) -> boo
         del ordered[-1]
     third = max(1, len(ordered) // 3)
     low, high = ordered[:third], ordered[-third:]
-    if 2 * ordered.count(1) > len(ordered) and max(high) <= 3 and max(counts) > 2 * len(counts):
-        return True
     return (
         min(counts) <= 10 and median(low) > median(high) and (len(ordered) < MIN_TRENDING or smoothness(ordered) > 0.5)
     )

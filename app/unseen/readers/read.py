@@ -21,7 +21,7 @@ from unseen.readers.intake import Intake
 from unseen.readers.offers import try_answers
 from unseen.readers.options import UNSET, ReadOptions
 from unseen.readers.profile import Stated
-from unseen.readers.select import without_rows
+from unseen.readers.select import kept, without_rows
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, sniffed, unframed
 from unseen.rounding import counted
@@ -74,7 +74,9 @@ def _read(inputs: Inputs, intake: Intake) -> CountTable:
         about = metadata.given_sheets(inputs.metadata, intake)
         tally, beside = _tally(inputs.data, intake)
         tally = metadata.with_metadata(tally, about, beside, intake)
-        table = finish(metadata.with_taxonomy_of(tally, inputs.taxonomy, intake), intake)
+        tally = kept(metadata.with_taxonomy_of(tally, inputs.taxonomy, intake), intake)
+        metadata.note_unmatched(tally, intake)
+        table = finish(tally, intake)
     if unheeded := [name for name in intake.options.given() if name not in intake.obeyed | _ALWAYS_OBEYED]:
         names = " and ".join(f"`{name}`" for name in unheeded)
         raise InputError(

@@ -19,7 +19,7 @@ from unseen.readers.grid import Chunk, Grid
 from unseen.readers.intake import Intake
 from unseen.readers.levels import MISSING, Values, check_spellings, folded, with_one_spelling
 from unseen.readers.load import load
-from unseen.readers.metadata import note_unmatched, sample_headings
+from unseen.readers.metadata import sample_headings
 from unseen.readers.options import Layout, ReadOptions
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
@@ -220,17 +220,8 @@ def kept(tally: Tally, intake: Intake) -> Tally:
         raise InputError(f"No sample meets {texts}. Change `where`.")
     intake.leave_out(f"{counted(int((~keep).sum()), 'samples')} outside {texts}")
     rest = tally.without_samples(np.flatnonzero(~keep).tolist())
-    _note_only(set(rest.samples), intake)
     rest = rest.without_categories((rest.sums() == 0) & (tally.sums() > 0))
     return replace(rest, poolable=tally.poolable or len(rest.samples) == 1)
-
-
-def _note_only(names: set[str], intake: Intake) -> None:
-    """A sample that was dropped is no longer said to lack metadata."""
-    notes = intake.account.notes
-    for note in [note for note in notes if note.code == "samples_without_metadata"]:
-        notes.remove(note)
-        note_unmatched([name for name in note.values["samples"] if name in names], intake)
 
 
 def pooled(tally: Tally, intake: Intake) -> Tally:

@@ -1,7 +1,7 @@
 """A count table in the making, and the running sums from which records make one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, count
 from typing import Any, Self
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from unseen.data import CountTable
+from unseen.readers.cells import extent
 from unseen.readers.dates import DAY
 from unseen.readers.intake import Intake
 from unseen.stats.table import Flags, Floats, Integers
@@ -128,14 +129,9 @@ class Codes:
 
 def join_levels(columns: Sequence[list[str]]) -> list[str]:
     """One path a row, less any empty levels at its end."""
-    return columns[0] if len(columns) == 1 else [_path(levels) for levels in zip(*columns, strict=True)]
-
-
-def _path(levels: Iterable[str]) -> str:
-    path = LEVEL.join(levels)
-    while path.endswith(LEVEL):
-        path = path.removesuffix(LEVEL)
-    return path
+    if len(columns) == 1:
+        return columns[0]
+    return [LEVEL.join(levels[: extent(levels)]) for levels in zip(*columns, strict=True)]
 
 
 class Entries:

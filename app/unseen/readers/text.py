@@ -87,25 +87,19 @@ def decoded(opened: Callable[[], IO[bytes]], intake: Intake) -> Text:
 
 
 def _whole_lines(stream: IO[bytes], intake: Intake) -> Iterator[bytes]:
-    def chunks() -> Iterator[bytes]:
-        size = 0
-        with damaged("compressed file"):
-            while chunk := stream.read(BLOCK_BYTES if size else min(FIRST_BYTES, BLOCK_BYTES)):
-                intake.check_size(size := size + len(chunk))
-                yield chunk
-
-    pending: list[bytes] = []
-    recoder = None
-    for position, chunk in enumerate(chunks()):
-        # Lines are found by their last byte, which in UTF-16 may be half of any letter.
-        if not position and chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            recoder = codecs.getincrementaldecoder("utf-16")("replace")
-        data = recoder.decode(chunk).encode() if recoder else chunk
-        if end := data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1:
-            yield b"".join([*pending, data[:end]])
-            pending = []
-        pending.append(data[end:])
-        intake.check_held(LINE_COST * len(pending[-1]) * (len(pending) - 1), "One line is as long as")
+    pending, size, recoder = list[bytes](), 0, None
+    with damaged("compressed file"):
+        while chunk := stream.read(BLOCK_BYTES if size else min(FIRST_BYTES, BLOCK_BYTES)):
+            # Lines are found by their last byte, which in UTF-16 may be half of any letter.
+            if not size and chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                recoder = codecs.getincrementaldecoder("utf-16")("replace")
+            intake.check_size(size := size + len(chunk))
+            data = recoder.decode(chunk).encode() if recoder else chunk
+            if end := data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1:
+                yield b"".join([*pending, data[:end]])
+                pending = []
+            pending.append(data[end:])
+            intake.check_held(LINE_COST * len(pending[-1]) * (len(pending) - 1), "One line is as long as")
     if rest := b"".join(pending):
         yield rest
 
@@ -149,7 +143,11 @@ def _blocks(text: Text, separator: str, label: slice | None) -> Iterator[Block]:
 
 
 def _cut(separator: str, label: slice | None, line: int, block: str) -> Chunk:
-    rows = [_joined(row, label) for row in _rows(block, separator)] if label else _rows(block, separator)
+    rows = _rows(block, separator)
+    if label:
+        for row in rows:
+            if len(row[label]) > 1:
+                row[label] = [" ".join(row[label])]
     if len(rows) == block.count("\n"):
         return range(line, line + len(rows)), rows
     return list(accumulate((1 + "".join(row).count("\n") for row in rows[:-1]), initial=line)), rows
@@ -180,12 +178,6 @@ def _rows(block: str, separator: str) -> list[Any]:
 
 def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
-
-
-def _joined(row: list[str], label: slice) -> list[str]:
-    if len(row[label]) > 1:
-        row[label] = [" ".join(row[label])]
-    return row
 
 
 def sniffed(text: Text, intake: Intake) -> Grid:

@@ -131,7 +131,7 @@ def from_counts(values: Any) -> Stated:
     if isinstance(values, Mapping):
         return from_labelled(list(values), counts)
     fields: dict[str, Any] = {"names": (), "locate": lambda row, _: f"value {row} of `counts`"}
-    if isinstance(counts, np.ndarray) and counts.dtype != object:
+    if isinstance(counts, np.ndarray):
         return stated(Grid.of_array(counts[:, None], **fields), "counts")
     return stated(Grid.of_rows(lambda: zip(counts), **fields), "counts")
 

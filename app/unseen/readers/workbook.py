@@ -142,5 +142,3 @@ def _rows(book: Any, name: str) -> Iterator[list[str]]:
         margin = [""] * (sheet.start or (0, 0))[1]
         for row in sheet.iter_rows(preserve_errors=True):
             yield margin + [spell(getattr(cell, "value", cell)) for cell in row]
-
-

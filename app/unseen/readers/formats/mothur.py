@@ -71,11 +71,6 @@ def _pick_cutoff(cutoffs: list[str], intake: Intake) -> str:
     return cutoff
 
 
-def _can_be_ranked(lists: list[list[int]]) -> bool:
-    """An OTU has at least one read, and every cut-off has the same reads."""
-    return not any(0 in each for each in lists) and len({sum(each) for each in lists[:3]}) == 1
-
-
 def read_abundances(grid: Grid, intake: Intake) -> Tally | None:
     """Rows of cut-off, a length, and each OTU's count (rabund) or the number of OTUs with 1, 2, ... reads (sabund)."""
     first, layout = _first_line(grid, 1, intake), intake.options.layout
@@ -88,7 +83,8 @@ def read_abundances(grid: Grid, intake: Intake) -> Tally | None:
     if (values := whole_numbers(rows[0].cells[2:])) is None or max(values) > 1e15:
         raise InputError(f"Not every value in {grid.place(rows[0].line)} is a count. Write the file again.")
     lists = [whole_numbers(row.cells[2 : extent(row.cells)]) or [0] for row in grid.head if row.line >= first]
-    can_be_ranked = _can_be_ranked(lists)
+    # An OTU has at least one read, and every cut-off has the same reads.
+    can_be_ranked = not any(0 in each for each in lists) and len({sum(each) for each in lists[:3]}) == 1
     named = intake.account.filename.lower().removesuffix(".gz").endswith("sabund")
     is_ranked = layout == "counts" if layout else can_be_ranked and not named
     intake.obeyed.add("layout")
