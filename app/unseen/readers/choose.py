@@ -1,19 +1,137 @@
-"""Ranks the readings that the options allow. A clear winner is taken, and a small lead or a doubt makes a question."""
+"""Proposes and ranks the whole readings that the options allow. A clear lead decides, and a small one is a doubt."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise, product
 
 from unseen.errors import InputError
-from unseen.readers.candidates import completed, frequency_tables, numbers, proposals, with_date
-from unseen.readers.cells import PRESENT, Kind, decimal_mark
-from unseen.readers.edit import edited, roles_given, with_columns
+from unseen.readers.cells import PRESENT, Kind, decimal_mark, rises
 from unseen.readers.options import COLUMN_OPTIONS, ReadOptions
-from unseen.readers.profile import TableProfile
-from unseen.readers.reading import Reading
-from unseen.readers.score import CLEAR, UNLIKELY, WEAK, as_count, as_sample, score
+from unseen.readers.profile import ColumnProfile, TableProfile, has_histogram_shape
+from unseen.readers.reading import Columns, Reading, completed, edited, numbers, roles_given, with_columns
+from unseen.readers.score import CLEAR, UNLIKELY, WEAK, as_category, as_count, as_sample, odd_edges, score
+from unseen.readers.vocabulary import CATEGORY_WORDS, HOW_MANY, TIMES, Word
 
+# Of a wide table, this many columns are weighed for a role, and the best few of them are proposed.
+MAX_WEIGHED, MAX_PROPOSED = 40, 5
 MAX_ANSWERS = 6
 _SAME_IN_ONE_COLUMN = {"records": "log", "table": "counts"}
+
+
+def _proposals(table: TableProfile, given: Reading) -> Iterator[Reading]:
+    """`given` has the columns that options name. No proposal puts them to another use."""
+    every = numbers(table.columns)
+    yield from (Reading("counts"), Reading("log", labels=given.labels or every))
+    if len(every) == 1:
+        yield Reading("frequencies")
+        return
+    yield from (Reading("baskets"), Reading("lists", labels=numbers(table.texts)))
+    yield from _frequency_tables(table, given)
+    taken = {*given.labels, given.sample, given.order}
+    for counts in [given.counts] if given.counts else _counts(table, taken):
+        free = [c for c in table.columns if c.number not in (*counts, *taken) and c.kind is not Kind.BLANK]
+        reading = replace(given, layout="table" if counts else "records", counts=counts)
+        if len(counts) > 1:
+            yield from _matrices(table, reading, free)
+        else:
+            yield from _lists(table, reading, free)
+
+
+def _frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
+    """A pair of columns, one with others beside it, several stacked under their names, or several side by side."""
+    first = table.columns[0]
+    if len(given.counts) > 1:
+        yield Reading("frequencies", given.counts, sample=given.sample)
+    if table.is_pair:
+        yield from (Reading("frequencies", numbers(table.columns[::step])) for step in (1, -1))
+    for times, many in pairwise(table.columns[:3]) if 2 < len(table.columns) <= 6 else ():
+        stacked = times is not first and first.repeats > 0
+        if _head_frequencies(times, many) and (stacked or times is first or not first.name):
+            yield Reading("frequencies", (times.number, many.number), sample=first.number if stacked else None)
+            return
+    counts = (first.whole or []) if TIMES.fullmatch(first.plain) else []
+    if (
+        len(table.columns) > 2
+        and rises(counts)
+        and all(has_histogram_shape(counts, c.whole or counts) for c in table.columns[1:])
+    ):
+        yield Reading("frequencies", numbers(table.columns))
+
+
+def _head_frequencies(times: ColumnProfile, many: ColumnProfile) -> bool:
+    named = TIMES.fullmatch(times.plain) and (HOW_MANY.fullmatch(many.plain) or times.plain == "var1")
+    return bool(named) and {times.kind, many.kind} == {Kind.NUMBER}
+
+
+def _counts(table: TableProfile, taken: set[int | None]) -> Iterator[Columns]:
+    """No counts, one column of them, or a run."""
+    yield ()
+    numeric = [column for column in table.numeric if column.number not in taken]
+    likely = [c for c in numeric if c.word is not Word.UNKNOWN][:MAX_WEIGHED] + numeric[:MAX_WEIGHED]
+    ranked = sorted(dict.fromkeys(likely), key=lambda column: -as_count(table, column))
+    yield from ((column.number,) for column in ranked[:MAX_PROPOSED])
+    left, right = odd_edges(table)
+    runs = [table.run[start : len(table.run) - end] for start, end in product({0, left, max(0, left - 1)}, {0, right})]
+    named = [column for column in table.countable if column.word is Word.COUNT]
+    for run in (*runs, table.countable, named, numeric[1:], numeric):
+        if len(counts := tuple(column for column in numbers(run) if column not in taken)) > 1:
+            yield counts
+
+
+def _matrices(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> Iterator[Reading]:
+    if reading.sample is not None:
+        # The counts of a sample's category are added together. With no category, the samples name the rows.
+        labels = reading.labels or numbers(
+            [c for c in free if c.word in (Word.FEATURE, Word.TAXON, Word.NAME) and c.repeats][:1]
+        )
+        turned = replace(reading, labels=(reading.sample,), sample=None, samples_in_rows=True)
+        yield replace(reading, labels=labels) if labels else turned
+        return
+    free = [column for column in free if column.word is not Word.SHARE and not column.fractions][:MAX_WEIGHED]
+    ranked = sorted(free, key=lambda column: (column.repeats > 0, -as_category(table, column)))
+    names = [(), *((column.number,) for column in ranked[:MAX_PROPOSED] + table.columns[:1] if column in free)]
+    for labels in [reading.labels] if reading.labels else [*names, *_paths(table, free), _key(table, free)]:
+        yield from (replace(reading, labels=labels, samples_in_rows=in_rows) for in_rows in (False, True))
+
+
+def _key(table: TableProfile, free: list[ColumnProfile]) -> Columns:
+    """As few columns as tell the rows apart, such as a site and a date."""
+    key: Columns = ()
+    for column in sorted(free, key=lambda column: column.word is not Word.SAMPLE):
+        if column.word is not Word.MEASURE and (not key or table.repeats((*key, column.number)) < table.repeats(key)):
+            key = (*key, column.number)
+    return tuple(sorted(key[:4]))
+
+
+def _paths(table: TableProfile, free: list[ColumnProfile]) -> Iterator[Columns]:
+    """The sets of columns that could be the levels of one label."""
+    levels = [column for column in free if column.word in (Word.LEVEL, Word.RANK) and column.kind is Kind.TEXT]
+    ends = [column for column in free if column.word in (Word.TAXON, Word.NAME) and column.kind is Kind.TEXT]
+    ranks = [column for column in levels if column.word is Word.RANK]
+    paths = [ranks, levels, *([*(c for c in ranks or levels if c.number < end.number), end] for end in ends[:3])]
+    return (numbers(path) for path in paths if len(path) > 1)
+
+
+def _lists(table: TableProfile, reading: Reading, free: list[ColumnProfile]) -> Iterator[Reading]:
+    """Rows that each give a category, with its count or as one item."""
+    ranked = sorted(free[:MAX_WEIGHED] + table.named(*CATEGORY_WORDS), key=lambda column: -as_category(table, column))
+    names = [numbers([column]) for column in dict.fromkeys(ranked) if column in free][: 2 * MAX_PROPOSED]
+    if reading.counts:
+        names += [(), numbers([column for column in free if column in table.texts][:4])]
+    samples = sorted(free[:MAX_WEIGHED], key=lambda column: -as_sample(table, column))[:3]
+    for labels in [reading.labels] if reading.labels else [*names, *_paths(table, free)]:
+        yield replace(reading, labels=labels)
+        if reading.sample is None:
+            yield from (replace(reading, labels=labels, sample=c.number) for c in samples if c.number not in labels)
+        if reading.counts and labels and len(table.columns) == 2:
+            yield replace(reading, labels=labels, samples_in_rows=True)
+
+
+def _with_date(table: TableProfile, reading: Reading) -> Reading:
+    """Records are put in order by their first date."""
+    used = (*reading.labels, *reading.counts, *reading.ignored, reading.sample)
+    dates = [date for date in numbers(table.dates) if date not in used]
+    return replace(reading, order=dates[0]) if dates and reading.takes_dates and reading.order is None else reading
 
 
 def is_guess(options: ReadOptions) -> bool:
@@ -37,7 +155,7 @@ def choose(table: TableProfile, options: ReadOptions) -> tuple[list[Reading], bo
     given = with_columns(Reading("frequencies" if options.layout == "frequencies" else "table"), table, options)
     scores = {
         reading: score(table, reading)
-        for reading in dict.fromkeys(proposals(table, given))
+        for reading in dict.fromkeys(_proposals(table, given))
         if _fits(table, reading, given, options)
     }
     if not scores:
@@ -59,7 +177,7 @@ def _distinct(table: TableProfile, scores: dict[Reading, float], options: ReadOp
     for proposal in sorted(scores, key=scores.__getitem__, reverse=True):
         if scores[proposal] <= floor or len(found) == MAX_ANSWERS:
             break
-        reading = with_date(table, proposal)
+        reading = _with_date(table, proposal)
         try:
             reading = edited(reading, table, options) if options.roles else reading
             found.setdefault(_outcome(table, reading), (scores[proposal], reading))
@@ -103,11 +221,11 @@ def neighbours(table: TableProfile, reading: Reading) -> list[Reading]:
     if reading.has_roles and not table.is_pair:
         edits = [replace(kept, samples_in_rows=not kept.samples_in_rows)] * (kept.is_matrix or kept.samples_in_rows)
         for free in ("labels",) if kept.is_matrix else ("labels", "counts", "sample"):
-            found = proposals(table, replace(kept, **{free: getattr(Reading, free)}))
+            found = _proposals(table, replace(kept, **{free: getattr(Reading, free)}))
             edits += _likeliest(table, (each for each in found if _is_edit(table, each, kept, free)), 1.5 * UNLIKELY)
-        edits += _likeliest(table, frequency_tables(table, Reading("table")), 0)
+        edits += _likeliest(table, _frequency_tables(table, Reading("table")), 0)
     else:
-        edits = _likeliest(table, proposals(table, Reading("table")), score(table, kept) + 1.5 * UNLIKELY)
+        edits = _likeliest(table, _proposals(table, Reading("table")), score(table, kept) + 1.5 * UNLIKELY)
     same = _outcome(table, reading), reading.sample
     return [each for each in dict.fromkeys(edits) if (_outcome(table, each), each.sample) != same]
 

@@ -14,11 +14,10 @@ from scipy.sparse import csr_array
 from unseen.data import Taxonomy
 from unseen.errors import InputError, LimitError, Offer, Question, answers
 from unseen.readers import metadata, select
-from unseen.readers.account import Account, listing, quote
+from unseen.readers.account import LABEL_BYTES, Account, Intake, listing, quote
 from unseen.readers.decode import File, decode
 from unseen.readers.finish import tidied
 from unseen.readers.grid import Grid
-from unseen.readers.intake import LABEL_BYTES, Intake
 from unseen.readers.tally import Codes, Entries, Tally
 from unseen.readers.text import FORMATS, Text, delimited
 from unseen.rounding import counted

@@ -1,14 +1,13 @@
-"""The account of a reading, in words and as a preview of the table."""
+"""A reading as the user sees it: in words, as a preview of the table, and as an offer."""
 
 import re
 from typing import Any
 
-from unseen.errors import Preview, PreviewColumn
-from unseen.readers.account import quote, shorten
-from unseen.readers.intake import Intake
+from unseen.errors import Offer, Preview, PreviewColumn
+from unseen.readers.account import Intake, quote, shorten
 from unseen.readers.options import COLUMN_OPTIONS
 from unseen.readers.profile import TableProfile
-from unseen.readers.reading import Reading
+from unseen.readers.reading import Columns, Reading, as_options
 from unseen.readers.vocabulary import Word, nouns
 from unseen.rounding import counted
 
@@ -16,6 +15,20 @@ PREVIEW_ROWS = 6
 _SAMPLES = r"(?:site|plot|station|trap|quadrat|transect|store|shop|subject|patient|night|day|visit|location)(?=s?\b)"
 # Of a wider table, the first columns and the last are shown.
 MAX_COLUMNS, LAST_COLUMNS = 150, 20
+_SENTENCES = {
+    "counts": "One count for each category.",
+    "frequencies": "A frequency table in SpadeR's form: each count is followed by its number of categories.",
+    "log": "A log: each line is one item, in order of arrival.",
+    "baskets": "Each line is a basket, which lists its items.",
+    "lists": "Each column lists the items of one sample.",
+}
+_PHRASES = {
+    "counts": "each number is one category's count",
+    "frequencies": "pairs of a count and its number of categories",
+    "log": "each line is one item",
+    "baskets": "each line is a list of items",
+    "lists": "each column is a list of items, under its sample's name",
+}
 
 
 def preview(table: TableProfile, reading: Reading, options: dict[str, Any], editable: bool) -> Preview:
@@ -103,8 +116,8 @@ def _sentence(table: TableProfile, reading: Reading) -> str:
     named = f", named by {labels}" if reading.labels else ""
     sample = "" if reading.sample is None else table.listed([reading.sample])
     each = f" for each {sample}" if sample else ""
-    if reading.layout in _PLAIN and not reading.counts:
-        return _PLAIN[reading.layout]
+    if reading.layout in _SENTENCES and not reading.counts:
+        return _SENTENCES[reading.layout]
     if reading.layout == "frequencies":
         times, many = table.listed(reading.counts[:1]), table.listed(reading.counts[1:])
         return f"A frequency table{each}: {times} holds counts, and {many} the number of categories with each."
@@ -118,10 +131,39 @@ def _sentence(table: TableProfile, reading: Reading) -> str:
     return f"Each row {amount}. Its category is named by {labels}{f' and its sample by {sample}' if sample else ''}."
 
 
-_PLAIN = {
-    "counts": "One count for each category.",
-    "frequencies": "A frequency table in SpadeR's form: each count is followed by its number of categories.",
-    "log": "A log: each line is one item, in order of arrival.",
-    "baskets": "Each line is a basket, which lists its items.",
-    "lists": "Each column lists the items of one sample.",
-}
+def offers_of(table: TableProfile, readings: list[Reading], current: Reading | None = None) -> list[Offer]:
+    """Each is named by how it differs from the current reading, or else from the others."""
+    every = [_phrases(table, reading) for reading in readings]
+    offers = []
+    for reading, phrases in zip(readings, every, strict=True):
+        others = [_phrases(table, current)] if current else every
+        said = [phrase for phrase in phrases if any(phrase not in other for other in others)] or phrases
+        label = ", and ".join(said[: 1 if current and reading.samples_in_rows != current.samples_in_rows else None])
+        offers.append(Offer(label=label[0].upper() + label[1:], options=as_options(reading, table)))
+    return offers
+
+
+def _phrases(table: TableProfile, reading: Reading) -> list[str]:
+    if reading.layout == "frequencies" and reading.counts:
+        times, many = table.listed(reading.counts[:1]), table.listed(reading.counts[1:])
+        return [f"a frequency table: counts in {times}, categories in {many}"]
+    if not reading.has_roles:
+        return [_PHRASES[reading.layout]]
+    counts = f"take the counts from {_span(table, reading.counts)}" if reading.counts else "count each row as one item"
+    if reading.samples_in_rows:
+        return ["samples are in rows", counts]
+    labels = f"count by {table.listed(reading.labels)}" if reading.labels else "each row is a category"
+    if reading.is_matrix:
+        return ["samples are in columns", labels, counts]
+    sample = (
+        "read all rows as one sample"
+        if reading.sample is None
+        else f"one sample for each {table.listed([reading.sample])}"
+    )
+    return [labels, counts, sample]
+
+
+def _span(table: TableProfile, columns: Columns) -> str:
+    if len(columns) <= 3:
+        return table.listed(columns)
+    return f"{len(columns):,} columns, {quote(table[columns[0]].title)} to {quote(table[columns[-1]].title)}"

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from unseen.errors import Question, answers
 from unseen.readers.account import listing, quote
-from unseen.readers.cells import Kind, decimal_mark, kind_of, number
-from unseen.readers.dates import Clock
+from unseen.readers.cells import Clock, Kind, decimal_mark, kind_of, number
 
 Values = Sequence[str | None]
 

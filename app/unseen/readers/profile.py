@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from itertools import groupby
 from statistics import median
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from unseen.readers.cells import (
     MISSING,
     PRESENT,
     SPOILT,
+    UNIX_TIME,
     Kind,
     decimal_mark,
     is_comment,
@@ -27,9 +28,7 @@ from unseen.readers.cells import (
     spell,
     whole_numbers,
 )
-from unseen.readers.dates import UNIX_TIME
 from unseen.readers.grid import Batch, Grid, Row
-from unseen.readers.reading import Reading
 from unseen.readers.vocabulary import COUNT_WORDS, PLAIN_TOTAL, Word, plain, word_of
 
 # A histogram this long shows a trend, and its last row may lump all larger counts.
@@ -309,13 +308,6 @@ def once(find: Finder) -> Finder:
         return table.found[key]
 
     return cast(Finder, found)
-
-
-class Stated(NamedTuple):
-    """A table whose reading its format, or its structure, states."""
-
-    table: TableProfile
-    reading: Reading
 
 
 def has_histogram_shape(counts: Sequence[int], categories: Sequence[int]) -> bool:

@@ -1,14 +1,15 @@
 """The one way in. Any input gives a count table and an account of it, or raises InputError."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from unseen.data import CountTable
 from unseen.errors import InputError, Offer, Preview
 from unseen.limits import Limits
-from unseen.readers import frames, metadata, values
-from unseen.readers.account import Account
+from unseen.readers import metadata, values
+from unseen.readers.account import Account, Enough, Intake, afresh
 from unseen.readers.combine import several
 from unseen.readers.decode import File, decode
 from unseen.readers.finish import finish, tidied
@@ -17,10 +18,8 @@ from unseen.readers.formats import darwin, estimates, kraken, mothur, picard, ta
 from unseen.readers.grid import Grid
 from unseen.readers.header import profile
 from unseen.readers.inputs import Inputs, Source, as_source
-from unseen.readers.intake import Intake
-from unseen.readers.offers import try_answers
 from unseen.readers.options import UNSET, ReadOptions
-from unseen.readers.profile import Stated
+from unseen.readers.reading import Stated
 from unseen.readers.select import kept, without_rows
 from unseen.readers.tally import Tally
 from unseen.readers.text import Text, sniffed, unframed
@@ -49,7 +48,12 @@ TABLE_FORMATS: tuple[Callable[[Grid, Intake], Stated | Tally | None], ...] = (
 _ALWAYS_OBEYED = {"kind", "incidence", "where", "pool_by", "metadata_sheet", "merge_spellings"}
 _ALWAYS_OBEYED |= {"keep_totals", "keep_unclassified", "merge_labels", "date_order", "decimal_mark"}
 _K_MERS = re.compile(r"k\d\d|\dmer|k-?mer|jellyfish", re.IGNORECASE)
+MAX_TRIED = 10
+# An answer may lead to a second question, whose first answers then go with it.
+MAX_FOLLOWED = 2
 Beside = dict[str, Grid | File]
+Attempt = Callable[[ReadOptions], Preview | None]
+Tried = tuple[Offer, Preview | None]
 
 
 def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTable, Account]:
@@ -65,7 +69,7 @@ def read(inputs: Inputs, options: ReadOptions, limits: Limits) -> tuple[CountTab
     except InputError as error:
         error.preview = error.preview or intake.account.preview
         # Another sheet, rank or layout may well be readable.
-        try_answers(error, intake.account.readings, options, attempt)
+        _try_answers(error, intake.account.readings, options, attempt)
         raise
 
 
@@ -93,7 +97,7 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
         intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other files')}"
         return several([File.of(each, intake) for each in data], _tally, intake)
     if not isinstance(data, Source | File):
-        return _from_found(frames.from_python(data, intake), intake), {}
+        return _from_found(values.from_python(data, intake), intake), {}
     file = data if isinstance(data, File) else File.of(data, intake)
     intake.account.filename = file.name
     if isinstance(data, Source) and data.kind == "request":
@@ -134,3 +138,63 @@ def _from_found(found: values.Found, intake: Intake) -> Tally:
         table, stated = found if isinstance(found, Stated) else (profile(found, options), None)
         found = follow(table, stated, intake)
     return tidied(found, intake)
+
+
+def _try_answers(error: InputError, others: list[Offer], options: ReadOptions, attempt: Attempt) -> None:
+    """Leaves the error with the answers that work, and then the `others` on offer that do."""
+    answers = [afresh(offer, options) for offer in error.readings]
+    offers = list({repr(offer.options): offer for offer in answers + others}.values())
+    failures: list[InputError] = []
+    tried = [
+        each
+        for offer in offers[:MAX_TRIED]
+        for each in _tried(offer, options, attempt, offer in answers, failures if offer is offers[0] else [])
+    ]
+    tried = [each for each in tried if len(answers) == 1 or not _is_nonsense(each[0])] or tried
+    error.readings = [offer for offer, _ in tried] + [each for each in offers[MAX_TRIED:] if "sheet" in each.options]
+    if error.is_question:
+        _show_first(error, tried, failures)
+
+
+def _show_first(question: InputError, tried: list[Tried], failures: list[InputError]) -> None:
+    """A question shows the preview of its likeliest answer, or else says why that one fails."""
+    if failures:
+        question.reword(f"{question.detail} The likeliest reading fails. " * bool(tried) + failures[0].detail)
+        question.needs = failures[0].needs
+    elif tried and "sheet" not in tried[0][0].options:
+        question.preview = tried[0][1] or question.preview
+
+
+def _tried(
+    offer: Offer, options: ReadOptions, attempt: Attempt, follow: bool, failures: list[InputError]
+) -> Iterator[Tried]:
+    values = {name: UNSET[name] if value is None else value for name, value in offer.options.items()}
+    changed = options.model_copy(update=values)
+    try:
+        preview = attempt(changed)
+    except Enough:
+        yield offer, None
+    except InputError as error:
+        if follow:
+            failures += [error] * (not error.is_question)
+            answers = error.readings[: MAX_FOLLOWED + 1 if error.is_question else 1]
+            pairs = (_with_answer(offer, afresh(answer, changed)) for answer in answers)
+            tried = (each for pair in pairs for each in _tried(pair, options, attempt, False, []))
+            yield from islice((each for each in tried if not _is_nonsense(each[0])), MAX_FOLLOWED)
+        if (error.needs and not error.readings) or (error.is_question and not follow and ";" not in offer.label):
+            yield offer, None
+    else:
+        if preview:
+            preview.options = offer.options | preview.options
+            offer = offer.model_copy(update=preview.model_dump(include={"samples", "items", "categories"}))
+        yield offer, preview
+
+
+def _with_answer(offer: Offer, answer: Offer) -> Offer:
+    label = f"{offer.label}; {answer.label[0].lower()}{answer.label[1:]}"
+    return Offer(label=label, options=offer.options | answer.options)
+
+
+def _is_nonsense(offer: Offer) -> bool:
+    """Columns that give one category, or a new one for every item."""
+    return "roles" in offer.options and offer.categories is not None and offer.categories in (1, offer.items)

@@ -12,11 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import InputError, Question
-from unseen.readers.account import listing, quote
-from unseen.readers.cells import Kind, Memo, decimal_mark, is_comment, kind_of, number, spell
-from unseen.readers.dates import ORDERS, TIME, Clock
+from unseen.readers.account import Intake, listing, quote
+from unseen.readers.cells import ORDERS, TIME, Clock, Kind, Memo, decimal_mark, is_comment, kind_of, number, spell
 from unseen.readers.grid import Chunk, Grid
-from unseen.readers.intake import Intake
 from unseen.readers.levels import MISSING, Values, check_spellings, folded, with_one_spelling
 from unseen.readers.load import load
 from unseen.readers.metadata import sample_headings

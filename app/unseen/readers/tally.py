@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from unseen.data import CountTable
-from unseen.readers.cells import extent
-from unseen.readers.dates import DAY
-from unseen.readers.intake import Intake
+from unseen.readers.account import Intake
+from unseen.readers.cells import DAY, extent
 from unseen.stats.table import Flags, Floats, Integers
 from unseen.stats.timeline import Timeline
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from unseen.data import Taxonomy
 from unseen.errors import InputError
-from unseen.readers.account import listing, quote
-from unseen.readers.intake import Intake
+from unseen.readers.account import Intake, listing, quote
 from unseen.readers.tally import LEVEL, Tally
 from unseen.rounding import counted
 from unseen.stats.table import Integers

@@ -12,10 +12,9 @@ from itertools import accumulate, islice
 from typing import IO, Any
 
 from unseen.errors import InputError
-from unseen.readers.account import quote
+from unseen.readers.account import Intake, damaged, quote
 from unseen.readers.cells import Kind, is_comment, is_index, kind_of, number
 from unseen.readers.grid import Block, Chunk, Grid
-from unseen.readers.intake import Intake, damaged
 from unseen.readers.vocabulary import COUNT_WORDS, word_of
 
 # The first block is short, since it is cut into cells several times.

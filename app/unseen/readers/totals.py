@@ -8,8 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import Question, answers
-from unseen.readers.account import listing, quote
-from unseen.readers.intake import Intake
+from unseen.readers.account import Intake, listing, quote
 from unseen.readers.tally import Tally
 from unseen.readers.vocabulary import PLAIN_TOTAL, TOTAL
 from unseen.rounding import counted

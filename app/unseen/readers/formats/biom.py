@@ -10,11 +10,10 @@ from scipy.sparse import csr_array
 from unseen.data import Taxonomy
 from unseen.errors import InputError
 from unseen.limits import MAX_ITEMS
-from unseen.readers.account import quote
-from unseen.readers.body import not_a_count
+from unseen.readers.account import LABEL_BYTES, Intake, damaged, quote
 from unseen.readers.cells import spell
-from unseen.readers.intake import LABEL_BYTES, Intake, damaged
 from unseen.readers.levels import as_metadata
+from unseen.readers.load import not_a_count
 from unseen.readers.tally import Tally
 
 

@@ -9,14 +9,12 @@ from typing import IO
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from unseen.errors import InputError
-from unseen.readers.account import quote
-from unseen.readers.candidates import completed
+from unseen.readers.account import Intake, quote
 from unseen.readers.cells import Kind, spell
 from unseen.readers.grid import Grid
 from unseen.readers.header import profile
-from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile
-from unseen.readers.reading import Reading
+from unseen.readers.profile import TableProfile
+from unseen.readers.reading import Reading, Stated, completed
 from unseen.readers.text import decoded
 from unseen.readers.vocabulary import Word, plain
 

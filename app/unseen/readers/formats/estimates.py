@@ -6,11 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import InputError
-from unseen.readers.account import numbered, quote
-from unseen.readers.body import read_columns
+from unseen.readers.account import Intake, numbered, quote
 from unseen.readers.cells import Kind, extent, kind_of, whole_numbers
 from unseen.readers.grid import Grid, Row
-from unseen.readers.intake import Intake
+from unseen.readers.load import read_columns
 from unseen.readers.profile import TableProfile
 from unseen.readers.tally import Tally
 

@@ -7,14 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from unseen.errors import InputError
-from unseen.readers.account import numbered, quote
-from unseen.readers.candidates import numbers
+from unseen.readers.account import Intake, numbered, quote
 from unseen.readers.cells import Kind, extent, is_comment, whole_numbers
 from unseen.readers.grid import Grid, Row
 from unseen.readers.header import profile
-from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile
-from unseen.readers.reading import Reading
+from unseen.readers.profile import TableProfile
+from unseen.readers.reading import Reading, Stated, numbers
 from unseen.readers.tally import Tally
 from unseen.rounding import counted
 

@@ -4,14 +4,13 @@ import re
 from collections import defaultdict
 
 from unseen.errors import InputError
-from unseen.readers.candidates import completed, numbers
+from unseen.readers.account import Intake
 from unseen.readers.cells import Kind, kind_of, rises, whole_numbers
 from unseen.readers.grid import Grid
 from unseen.readers.header import profile
-from unseen.readers.intake import Intake
 from unseen.readers.options import Layout
-from unseen.readers.profile import Stated, TableProfile, has_histogram_shape
-from unseen.readers.reading import Columns, Reading
+from unseen.readers.profile import TableProfile, has_histogram_shape
+from unseen.readers.reading import Columns, Reading, Stated, completed, numbers
 from unseen.readers.taxonomy import RANKS
 from unseen.readers.values import from_pairs
 from unseen.readers.vocabulary import TIMES, Word, mostly, plain

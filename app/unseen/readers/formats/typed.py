@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from unseen.readers.account import Intake
 from unseen.readers.cells import ABSENT, PRESENT, Kind, extent, kind_of, stem
 from unseen.readers.grid import Grid
 from unseen.readers.header import profile
-from unseen.readers.intake import Intake
-from unseen.readers.profile import Stated, TableProfile
-from unseen.readers.reading import Reading
+from unseen.readers.profile import TableProfile
+from unseen.readers.reading import Reading, Stated
 from unseen.readers.text import SEPARATORS, Text, delimited
 from unseen.readers.values import from_labelled, from_pairs, from_samples
 
