@@ -270,3 +270,9 @@ def test_hierarchies(text, paths, levels):
 def test_a_stray_slash_is_not_a_hierarchy():
     assert load("a,5\nb,4\nc,3\nd,2\nAC/DC,1").lineages is None
     assert load("family,genus,count\nF,a/b,5\nF,a,1").lineages.separator == LEVEL
+
+
+def test_samples_that_are_spelled_nearly_alike_are_pointed_out():
+    (note,) = load("site,species,count\nNorth,oak,5\nnorth,ash,1\nsouth,oak,3\nsouth,elm,2").account.notes
+    assert note.code == "similar_labels"
+    assert "'North', 'north'. Each spelling was counted as a sample" in note.message

@@ -143,15 +143,16 @@ def _report(tally: Tally, intake: Intake) -> None:
             "The samples were not pooled: nothing says which of their categories are the same. For a pool, give "
             "each category's label.",
         )
-    spellings = defaultdict(list)
-    for label in tally.labels if tally.labels and tally.size <= MAX_COMPARED_LABELS else []:
-        spellings[unicodedata.normalize("NFKC", label).lower().rstrip(".")].append(label)
-    if len(alike := max(spellings.values(), key=len, default=[])) > 1:
-        intake.note(
-            "similar_labels",
-            f"Some labels differ only in letter case, encoding or a full stop, such as {listing(alike, 2)}. "
-            "Each spelling was counted as a category of its own. If they are the same, correct the file.",
-        )
+    for noun, names in (("category", tally.labels or []), ("sample", tally.samples)):
+        spellings = defaultdict(list)
+        for name in names if len(names) <= MAX_COMPARED_LABELS else []:
+            spellings[unicodedata.normalize("NFKC", name).lower().rstrip(".")].append(name)
+        if len(alike := max(spellings.values(), key=len, default=[])) > 1:
+            intake.note(
+                "similar_labels",
+                f"Some labels differ only in letter case, encoding or a full stop, such as {listing(alike, 2)}. "
+                f"Each spelling was counted as a {noun} of its own. If they are the same, correct the file.",
+            )
 
 
 def _as_whole_counts(tally: Tally, intake: Intake) -> Tally:
