@@ -242,10 +242,6 @@ def _stacked(tallies: list[Tally], samples: list[str], columns: list[NDArray[np.
     counts.sum_duplicates()
     units = [number for each in tallies for number in each.units or []]
     weights = (np.ones(each.size, np.int64) if each.weights is None else each.weights for each in tallies)
-    described = {
-        name: [value for each in tallies for value in each.metadata.get(name, [None] * len(each.samples))]
-        for name in dict.fromkeys(name for each in tallies for name in each.metadata)
-    }
     return replace(
         tallies[0],
         counts=counts,
@@ -253,7 +249,7 @@ def _stacked(tallies: list[Tally], samples: list[str], columns: list[NDArray[np.
         weights=None if all(each.weights is None for each in tallies) else np.concatenate(list(weights)),
         units=units if len(units) == len(samples) else None,
         wasted=[number for each in tallies for number in each.wasted or [0] * len(each.samples)],
-        metadata=described,
+        metadata=_metadata(tallies),
         fraction=next(filter(None, (each.fraction for each in tallies)), None),
     )
 
@@ -275,6 +271,13 @@ def _sample_names(parts: list[_Part]) -> list[str]:
         own = [name if samples[name] == 1 else f"{file}: {name}" for name in part.tally.samples]
         names += own if len(own) > 1 else [file]
     return names
+
+
+def _metadata(tallies: list[Tally]) -> dict[str, list[str | None]]:
+    return {
+        name: [value for each in tallies for value in each.metadata.get(name, [None] * len(each.samples))]
+        for name in dict.fromkeys(name for each in tallies for name in each.metadata)
+    }
 
 
 def _timeline(

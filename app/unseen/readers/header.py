@@ -218,12 +218,7 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
     if header_line is None and (run := _run_of_numbers(grid, options)):
         return run
     head = Head(grid)
-    header, start = None, 0
-    if header_line is not None:
-        header = [row.line for row in grid.head].index(header_line)
-        start = header + 1
-    elif grid.names is None and (options.layout != "baskets" or options.header):
-        header, start = head.find_header(options.layout == "lists" or options.header)
+    header, start = _header(head, options, header_line)
     rows = [row for row in grid.head[start:] if grid.origin == "values" or not is_comment(row.cells)]
     if not rows:
         raise InputError("There is a header but no rows of data below it. Add the counts, or the items, one a row.")
@@ -239,6 +234,14 @@ def profile(grid: Grid, options: ReadOptions, header_line: int | None = None) ->
     )
     _mark_checklist(table)
     return table if header is None else _with_one_header(table, grid.head[header], options)
+
+
+def _header(head: Head, options: ReadOptions, line: int | None) -> tuple[int | None, int]:
+    if line is not None:
+        return (index := [row.line for row in head.grid.head].index(line)), index + 1
+    if head.grid.names is not None or (options.layout == "baskets" and not options.header):
+        return None, 0
+    return head.find_header(options.layout == "lists" or options.header)
 
 
 def _with_one_header(table: TableProfile, header: Row, options: ReadOptions) -> TableProfile:

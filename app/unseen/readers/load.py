@@ -66,7 +66,7 @@ class Body:
         # Names the first value that is not a whole number.
         self.fraction: str | None = None
         self.percent: str | None = None
-        self.blanks = 0
+        self.blanks = self.undated = 0
         self.countless, self.short, self.comments = _Lines(), _Lines(), _Lines()
 
     def __iter__(self) -> Iterator[Rows]:
@@ -99,7 +99,7 @@ class Body:
         text, marks = spell(cell).lower(), self.reading.marks
         if text.isascii() and text.isdigit() and len(text) < 100:
             return float(text)
-        if marks and (text in PRESENT or text in ABSENT):
+        if marks and text in PRESENT | ABSENT:
             return float(text in PRESENT) if marks == "presence" else np.nan
         if text in MISSING or (marks and text == "?"):
             return np.nan
@@ -154,6 +154,9 @@ class Body:
 
     def report(self) -> None:
         intake, place = self.intake, self.table.grid.place
+        if self.undated:
+            message = f"{counted(self.undated, 'rows')} had no date, and kept the place after the row above."
+            intake.note("undated_rows", message)
         if self.countless.number:
             marked = ", or only a mark of presence" if self.reading.marks == "uncounted" else ""
             where = place(self.countless.first)
@@ -372,7 +375,7 @@ class _Moments:
         numbers = self.column is not None and body.table[self.column].kind is Kind.NUMBER
         self.clock = Clock(body.reading.day_first, body.table[self.column or 0].values if numbers else None)
         self.is_dated = self.column is not None and self.clock.is_dated
-        self.last, self.undated = np.nan, 0
+        self.last = np.nan
 
     def of(self, rows: Rows) -> Floats:
         if self.column is None:
@@ -387,7 +390,7 @@ class _Moments:
                 [Offer(label="Leave the dates out", options={"roles": [*roles, f"{self.column + 1}=ignored"]})],
             )
         if not (dated := np.isfinite(moments))[1:].all():
-            self.undated += int((~dated[1:] & rows.filled).sum())
+            self.body.undated += int((~dated[1:] & rows.filled).sum())
             moments = moments[np.maximum.accumulate(np.where(dated, np.arange(moments.size), 0))]
         self.last = moments[-1]
         return moments[1:]
@@ -415,9 +418,6 @@ def _records(body: Body) -> Tally:
         entries.add(moments.of(rows) if in_order else 0, sample, codes, counts)
     if not entries.size or body.countless.number == entries.size:
         raise _no_counts(body)
-    if moments.undated:
-        message = f"{counted(moments.undated, 'rows')} had no date, and kept the place after the row above."
-        intake.note("undated_rows", message)
     labels = categories.labels()
     del categories
     matrix, timeline = entries.finish((len(samples.names()), len(labels)), in_order and not body.fraction)

@@ -57,6 +57,10 @@ class Column:
         return {name: rows[cell] for name, cell in matched(names, rows).items()}
 
     @property
+    def is_named_as_key(self) -> bool:
+        return names_rows(self.title) and not (plain(self.title) == "id" and is_index(self.cells))
+
+    @property
     def is_distinct(self) -> bool:
         return len(set(self.cells)) == len(self.cells)
 
@@ -305,7 +309,7 @@ def _named_key(columns: list[Column], wanted: str, intake: Intake) -> Column:
 def _found_key(columns: list[Column], names: set[str], intake: Intake) -> Column:
     """The column of the samples' names. Of several that hold them, its own name must decide, or else the user."""
     joins = {column: column.rows_of(names) for column in columns}
-    likely = _likely_keys(joins, sample_headings(intake))
+    likely = _likely_keys(joins, sample_headings(intake)) or columns[:1]
     first = max(likely, key=lambda column: len(joins[column]))
     if all(joins[column] and joins[column].items() <= joins[first].items() for column in likely if column is not first):
         return first
@@ -327,12 +331,12 @@ def _likely_keys(joins: dict[Column, dict[str, int]], headings: set[str]) -> lis
     rivals = [column for column, join in joins.items() if 2 * len(join) >= len(joins[best]) > 0]
     if own := [column for column in rivals if plain(column.title) in headings]:
         return own
-    if named := [c for c in rivals if names_rows(c.title) and not (plain(c.title) == "id" and is_index(c.cells))]:
+    if named := [column for column in rivals if column.is_named_as_key]:
         return [column for column in named if is_id(column.title)] or named
     # Row numbers fit any samples that are named 1 to n, so against them any column of distinct values is a rival.
     if any(is_index(column.cells) for column in rivals):
         rivals += [c for c in joins if c not in rivals and c.is_distinct and (joins[c] or is_id(c.name))]
-    return rivals or [best]
+    return rivals
 
 
 def _key(tally: Tally, columns: list[Column], intake: Intake) -> tuple[Column, list[str]]:
