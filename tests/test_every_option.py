@@ -77,7 +77,8 @@ def outcome(**given):
 def kind(request, tmp_path_factory):
     given = write_inputs(tmp_path_factory.mktemp("options"))[request.param]
     # Shape is slow, so it is compared with few realizations and samples.
-    lighter = given | {"realizations": 2} | ({"where": "sample=p0|p1"} if request.param == "study" else {})
+    few = {"realizations": 2}
+    lighter = given | {"study": few | {"where": "sample=p0|p1"}, "dated": few, "histograms": few}.get(request.param, {})
     return request.param, (given, outcome(**given)), (lighter, outcome(**lighter))
 
 
@@ -85,8 +86,7 @@ def kind(request, tmp_path_factory):
 def test_an_option_changes_the_result_or_is_refused(kind, name):
     called, usual, lighter = kind
     value = {f"s{at}": f"Animalia;g{at % 5};s{at}" for at in range(40)} if name == "taxonomy" else VALUES[name]
-    is_slow = name.startswith("split_") or name in ("extras", "tolerance")
-    given, plain = lighter if is_slow and called in ("study", "dated", "histograms") else usual
+    given, plain = lighter if name.startswith("split_") or name in ("extras", "tolerance") else usual
     try:
         changed = outcome(**given | {name: value}) != plain
     except unseen.InputError as error:

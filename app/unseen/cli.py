@@ -74,8 +74,6 @@ def _analyze(
     printed = outputs.get("csv") == STANDARD or (table is not None and "csv" not in outputs)
     if printed and json:
         raise InputError("Standard output can hold the JSON or a table, but not both. Write the table to a file.")
-    if STANDARD in paths and len(paths) > 1:
-        raise InputError("Standard input cannot be one of several files.")
     if printed:
         outputs.pop("csv", None)
     if figure_of is not None and not figure:
@@ -83,10 +81,9 @@ def _analyze(
     written = [*outputs.items(), *(("figure", path) for _, path in figure)]
     _check_outputs(written, [*paths, *filter(None, [given["metadata"], given["taxonomy"]])])
 
-    counts = Source(sys.stdin.buffer.read()) if paths == [STANDARD] else list(map(Path, paths))
+    counts = _counts(paths)
     with _progress_line() as show:
         from unseen.report import analysis, pictures, text, tidy
-        from unseen.report.table import csv_text
 
         for _, path in figure:
             pictures.format_of(path)
@@ -103,17 +100,27 @@ def _analyze(
             show(f"Drawing {name}")
             result.to_figure(path, name, sample=figure_of)
     if printed:
-        rows = tidy.rows_of(result, table or tidy.main_table(result))
-        # The shell's tools want plain line ends, and a terminal no control characters.
-        lines = (line for block in csv_text(rows) for line in block.removesuffix("\r\n").split("\r\n"))
-        sys.stdout.buffer.writelines(
-            f"{text.printable(line) if sys.stdout.isatty() else line}\n".encode() for line in lines
-        )
-        sys.stdout.buffer.flush()
+        _print_table(result, table)
     elif json:
         print(result.model_dump_json())
     else:
         print(text.result_text(result, list(map(_offer, result.input.readings[:MOST_OFFERS]))))
+
+
+def _counts(paths: list[str]) -> Source | list[Path]:
+    if STANDARD in paths and len(paths) > 1:
+        raise InputError("Standard input cannot be one of several files.")
+    return Source(sys.stdin.buffer.read()) if STANDARD in paths else list(map(Path, paths))
+
+
+def _print_table(result: "unseen.Analysis", name: str | None) -> None:
+    from unseen.report import table, text, tidy
+
+    # The shell's tools want plain line ends, and a terminal no control characters.
+    for block in table.csv_text(tidy.rows_of(result, name or tidy.main_table(result))):
+        for line in block.removesuffix("\r\n").split("\r\n"):
+            sys.stdout.buffer.write(f"{text.printable(line) if sys.stdout.isatty() else line}\n".encode())
+    sys.stdout.buffer.flush()
 
 
 def _tree(n: str, k: str, json: bool, html: str | None, **given: Any) -> None:

@@ -35,8 +35,7 @@ def decide(result: Result) -> None:
     options = result.options.with_implied()
     asked = any(options.changes(name) for name in Questions.model_fields if name != "at_least")
     for sample in result.all_samples:
-        sample.headline = _summary(sample)
-        sample.coverage = sample.headline.coverage.estimate if sample.headline.coverage else None
+        _summarise(sample)
         if "forecast" not in options.parts:
             sample.forecast = None
             sample.notes = [note for note in sample.notes if note.part != "forecast"]
@@ -89,12 +88,12 @@ def replanned(sample: SampleResult, questions: Questions, level: float) -> Sampl
     return own
 
 
-def _summary(sample: SampleResult) -> Summary:
-    summary, forecast = Summary(), sample.forecast
-    if forecast:
+def _summarise(sample: SampleResult) -> None:
+    summary = sample.headline = Summary()
+    if forecast := sample.forecast:
         summary.coverage, summary.doubling, summary.effort = forecast.coverage, forecast.doubling, forecast.effort
+        sample.coverage = forecast.coverage.estimate if forecast.coverage else None
     # Without its low counts, or from a population that keeps changing, Chao's bound means nothing.
     if sample.diversity and not sample.withheld and not (forecast and forecast.uses_order):
         chao = next(iter(sample.diversity.richness.values()))
         summary.richness = chao and Interval.of(chao.estimate, chao.lower, chao.upper)
-    return summary
