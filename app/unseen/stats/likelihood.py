@@ -16,6 +16,8 @@ from unseen.stats.table import Floats, FrequencyTable, Integers
 
 # Newton's method takes its derivatives over SPACING, and moves at most LONGEST_STEP at a time.
 SPACING, LONGEST_STEP, MOST_STEPS = 5e-4, 2, 200
+# Keeps the working arrays in the cache.
+SAMPLES_AT_ONCE = 60
 # The edge of a confidence region is found in so many directions, which leaves a limit at most 1% short.
 RAYS = 24
 # The check of a fit uses up to so many bins, joined until each expects LEAST_EXPECTED categories.
@@ -39,7 +41,8 @@ class Counts(NamedTuple):
             return np.asarray(np.add.reduceat(f * values, starts, axis=1) / np.maximum(total, TINY))
 
         middle = j[starts] + mean(j - j[starts][bin_of])
-        variance, third = (mean((j - middle[:, bin_of]) ** power) for power in (2, 3))
+        gaps = j - middle[:, bin_of]
+        variance, third = mean(gaps * gaps), mean(gaps * gaps * gaps)
         lean = third / np.maximum(2 * variance, TINY)
         reach = np.sqrt(variance + lean**2)
         upper = total * np.where(reach > 0, 1 - lean / np.maximum(reach, TINY), 0) / 2
@@ -62,33 +65,45 @@ class Family(NamedTuple):
 
     def log_likelihoods(self, counts: Counts, rows: Integers, points: Floats) -> Floats:
         """Of each row's sample at its own list of points."""
+        if rows.size > SAMPLES_AT_ONCE:
+            halves = zip(np.array_split(rows, 2), np.array_split(points, 2), strict=True)
+            return np.vstack([self.log_likelihoods(counts, *half) for half in halves])
         law = self.law(*points.transpose(2, 0, 1)[..., None])
         return np.asarray((law.log_chance(counts.nodes[rows, None], counts.least) * counts.weights[rows, None]).sum(-1))
 
     def maximise(self, counts: Counts, tolerance: float, start: Floats | None = None) -> tuple[Floats, Floats, Floats]:
         """Each row's best point, log-likelihood and curvature. A step is kept only if the likelihood did rise."""
-        first = np.column_stack(self.start(counts)) if start is None else np.tile(start, (len(counts.nodes), 1))
-        point = np.clip(first, self.low, self.high)
-        size, axes = point.shape
-        (stencil, solver), rows = _stencil(axes), np.arange(size)
+        point = np.clip(np.column_stack(self.start(counts)) if start is None else start, self.low, self.high)
+        (size, axes), rows = point.shape, np.arange(len(point))
         best, curvature = np.full(size, -np.inf), np.zeros((size, axes, axes))
         step, gain = np.zeros_like(point), np.zeros(size)
         for _ in range(MOST_STEPS):
             trial = np.clip(point[rows] + step[rows], self.low, self.high)
-            values = self.log_likelihoods(counts, rows, trial[:, None] + stencil)
+            values = self.log_likelihoods(counts, rows, trial[:, None] + _stencil(axes)[0])
             rose = values[:, 0] > best[rows]
             step[rows], gain[rows] = step[rows] / 4, gain[rows] / 4
-            moved, trial, terms = rows[rose], trial[rose], (values[:, 1:] - values[:, :1])[rose] @ solver
-            point[moved], best[moved] = trial, values[rose, 0]
-            slope, curvature[moved] = terms[:, :axes], -terms[:, axes:].reshape(-1, axes, axes)
-            free = np.where(slope < 0, trial > self.low, trial < self.high)
-            sizes, directions = np.linalg.eigh(curvature[moved] * free[:, None] * free[..., None])
-            along = np.einsum("ri,rij->rj", slope * free, directions)
-            lengths = along / np.maximum(np.abs(sizes), np.abs(along) / LONGEST_STEP + TINY)
-            step[moved], gain[moved] = np.einsum("rij,rj->ri", directions, lengths), (along * lengths).sum(axis=1)
+            moved = rows[rose]
+            point[moved], best[moved] = trial[rose], values[rose, 0]
+            step[moved], gain[moved], curvature[moved] = self._newton(trial[rose], values[rose])
             if not (rows := rows[gain[rows] > tolerance]).size:
                 break
         return point, best, curvature
+
+    def stepped(self, point: Floats, j: Floats, f: Floats, least: int) -> Floats:
+        """A Newton step from one point for each row of frequencies. They share the counts j, so one law serves all."""
+        law = self.law(*(point + _stencil(point.size)[0]).T[..., None])
+        return np.asarray(point + self._newton(point, f @ law.log_chance(j, least).T)[0])
+
+    def _newton(self, point: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """From each row's log-likelihoods on the stencil about its point: its step, the gain, and the curvature."""
+        axes = point.shape[-1]
+        terms = (values[:, 1:] - values[:, :1]) @ _stencil(axes)[1]
+        slope, curvature = terms[:, :axes], -terms[:, axes:].reshape(-1, axes, axes)
+        free = np.where(slope < 0, point > self.low, point < self.high)
+        sizes, directions = np.linalg.eigh(curvature * free[:, None] * free[..., None])
+        along = np.einsum("ri,rij->rj", slope * free, directions)
+        lengths = along / np.maximum(np.abs(sizes), np.abs(along) / LONGEST_STEP + TINY)
+        return np.einsum("rij,rj->ri", directions, lengths), (along * lengths).sum(axis=1), curvature
 
 
 @cache

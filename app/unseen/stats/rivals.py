@@ -133,7 +133,7 @@ class PoissonLognormal(Law):
         mode, left, right = self._extent(j)
         offsets, widths = _nodes(right, 4.0, -left, right, self.nodes)
         rate, twice_variance = np.exp(mode), 2 * self.sigma**2
-        # About the mode, where the terms of first order cancel. In place, since fresh memory costs more than the sums.
+        # About the mode, where the terms of first order cancel.
         heights = np.expm1(offsets)
         heights -= offsets
         heights *= -rate
@@ -171,13 +171,16 @@ class PoissonLognormal(Law):
 def _nodes(origin: Floats, scale: Floats | float, low: Floats, high: Floats, count: int) -> tuple[Floats, Floats]:
     """From low to high along a new first axis, with their weights. As a last axis it would be slower."""
     first, last = np.arcsinh((low - origin) / scale), np.arcsinh((high - origin) / scale)
-    step, up = (last - first) / count, np.empty((count, *first.shape))
-    # The two halves of sinh. Each is a geometric series.
+    # The two halves of sinh, each a geometric series. In one block and in place, since fresh memory is the main cost.
+    step, (up, down, nodes) = (last - first) / count, np.empty((3, count, *first.shape))
     up[0], ratio = scale / 2 * np.exp(first + step / 2), np.exp(step)
     for before, row in pairwise(up):
         np.multiply(before, ratio, out=row)
-    down = scale**2 / 4 / up
-    return up - down + origin, (up + down) * step
+    np.subtract(up, np.divide(scale**2 / 4, up, out=down), out=nodes)
+    nodes += origin
+    up += down
+    up *= step
+    return nodes, up
 
 
 def sampler(rival: Lognormal | Law, k: int, least: int = 1) -> Callable[[int, np.random.Generator], RankedCounts]:

@@ -250,18 +250,6 @@ def _variant(n: int, k: int, ways: float = 2, beta: float | None = None, bias: f
     return UniformTrees(1 + step * max(round((leaves_for(n, k, rule) - 1) / step), -((1 - k) // step)), rule)
 
 
-def _judge(fits: list[LikelihoodFit], level: float) -> None:
-    """Sort them by AIC. A model is ruled out if it trails by z^2, which is 3.84 at 95%.
-
-    Of two fixed laws, the true one trails so far with a chance of about (1 - level) / 2 at the worst. A true tree does
-    so often, and is ruled out only if Cox's test also rejects it, with that same chance.
-    """
-    fits.sort(key=lambda fit: fit.aic)
-    for fit in fits:
-        excused = fit.p_value is not None and not _rejects(2 * fit.p_value, level)
-        fit.ruled_out = fit.aic - fits[0].aic > normal_quantile(level) ** 2 and not excused
-
-
 def _rejects(p_value: float, level: float) -> bool:
     # Rounded, since 1 - 0.9 falls short of 0.1 in floating point.
     return p_value <= round(1 - level, 12)
@@ -281,7 +269,13 @@ def _weigh(shape: Shape, rivals: Rivals, tree: RandomTree, drawn: dict[ModelName
     shape.fits = [rivals.described(name, level) for name in rivals.fits]
     with context.noting("no_tree_fit"):
         trees = _test_tree(shape, table, tree)
-    _judge(shape.fits, level)
+    # A model is ruled out if its AIC trails by z^2, which is 3.84 at 95%. Of two fixed laws, the true one trails so far
+    # with a chance of about (1 - level) / 2 at the worst. A true tree does so often, and is ruled out only if Cox's
+    # test also rejects it, with that same chance.
+    shape.fits.sort(key=lambda fit: fit.aic)
+    for fit in shape.fits:
+        excused = fit.p_value is not None and not _rejects(2 * fit.p_value, level)
+        fit.ruled_out = fit.aic - shape.fits[0].aic > normal_quantile(level) ** 2 and not excused
     if (name := shape.fits[0].model) == "random_tree":
         misplaced, p = misfit(table, trees.at_least, 1)[0], shape.null_test.p_value if shape.null_test else None
         curves = drawn.get(name) or RankedCounts(trees.curves.counts[1:], trees.curves.widths[1:])

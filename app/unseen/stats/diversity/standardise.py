@@ -3,8 +3,7 @@
 Sizes and coverages lie on the last axis. For a batch they may differ by sample.
 """
 
-from copy import copy
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +34,7 @@ class Tail:
     2 f2 / f1. The unevenness s is 0 for Chao's curve and 1 for a power law, and is estimated by 3 f3 / f2 - r.
     """
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, *, even: bool = False) -> None:
         effort, (f1, f2, f3) = survey.effort, np.split(survey.rare[..., :3], 3, axis=-1)
         # Where Chao's estimator finds nothing unseen, this goes on as if there had been a singleton and a doubleton.
         some_f2, complete = np.maximum(f2, 1), survey.f0.value == 0
@@ -44,17 +43,9 @@ class Tail:
         # A category found in one of few units has fewer left to be found in again.
         next_rate = 3 * (f3 + 1) / some_f2 * effort / np.maximum(effort - 2, 1)
         error = np.sqrt(next_rate**2 / (f3 + 1) + (next_rate + rate) ** 2 / some_f2 + rate**2 / f1)
-        # s is put one standard error above its estimate.
-        self.unevenness = np.clip(next_rate - rate + error, 0, MAX_UNEVENNESS)
-        self.f1, self.rate, self.total = f1, rate, survey.total.value
-        # The rise in entropy per unit of ln(size), at the sample.
-        self.entropy_slope = hill.last_entropy_step(survey).value * (effort - 1)
-
-    def even(self) -> Self:
-        """Chao's curve."""
-        even = copy(self)
-        even.unevenness = np.zeros_like(self.unevenness)
-        return even
+        # Unless this is Chao's even curve, s is put one standard error above its estimate.
+        self.unevenness = np.clip(next_rate - rate + error, 0, 0 if even else MAX_UNEVENNESS)
+        self.survey, self.f1, self.rate = survey, f1, rate
 
     def progress(self, t: Floats) -> Floats:
         """The further effort in which Chao's curve gains the coverage that this one gains in t."""
@@ -74,12 +65,12 @@ class Tail:
         Per unit of ln(size), entropy rises by about (categories + singletons) / (2 total). This integrates that,
         starting from the exact slope at the sample.
         """
-        span = np.log1p(t)
+        span, survey = np.log1p(t), self.survey
         efforts = np.expm1(np.multiply.outer((GAUSS_POINTS + 1) / 2, span))
         discoveries = self.f1 * np.tensordot(GAUSS_WEIGHTS, np.exp(-self.rate * self.progress(efforts)), 1) * span / 2
-        start = self.entropy_slope * self.total - self.f1 / 2
+        start = hill.last_entropy_step(survey).value * (survey.effort - 1) * survey.total.value - self.f1 / 2
         gain = (start * t - self.new_categories(t) / 2) / (1 + t) + discoveries
-        return np.asarray(np.maximum(gain, 0) / self.total)
+        return np.asarray(np.maximum(gain, 0) / survey.total.value)
 
 
 class Profile(NamedTuple):
@@ -200,7 +191,7 @@ def _with_limits(survey: Survey, sizes: Floats, values: hill.Expected, level: fl
     most_q0 = np.where(t > 0, np.maximum(q0, survey.k.value + tail.new_categories(uneven_t)), q0)
     most_q0 += sizes / (sizes + survey.effort)
 
-    gains = np.array([tail.even().entropy_gain(t), tail.entropy_gain(uneven_t)])
+    gains = np.array([Tail(survey, even=True).entropy_gain(t), tail.entropy_gain(uneven_t)])
     even_q1, uneven_q1 = np.where(t > 0, np.exp(hill.observed_entropy(survey).value + gains), q1)
     ceiling = np.inf if survey.incidence or fixed_coverage else sizes
     return Profile(

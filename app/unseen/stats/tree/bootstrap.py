@@ -18,7 +18,6 @@ from unseen.stats.tree.realizations import CountLaw, UniformTrees, count_law, un
 
 # q is solved for at this many values of k, and interpolated between them.
 KNOTS = 9
-TREES_AT_ONCE = 40
 # Where low counts were removed, the tree is sought among these values of ln(q / k) and ln(all items / n).
 LEAF_RATIOS, ITEM_RATIOS = np.arange(-1, 18, 0.25), np.arange(-0.5, 8, 0.125)
 
@@ -92,11 +91,10 @@ class Bootstrap:
         # Deficits vary from tree to tree by far more than this.
         tolerance, best = math.sqrt(self.seen[0].sum()) / 30, []
         j, seen, least = self.counts[used], self.seen[:, used], int(self.edges[0])
-        typical = Counts.condensed(j, seen.mean(axis=0, keepdims=True), least, 1)
-        batches = [Counts.condensed(j, f, least, 1) for f in np.array_split(seen, len(seen) // TREES_AT_ONCE + 1)]
+        counts, typical = (Counts.condensed(j, f, least, 1) for f in (seen, seen.mean(axis=0, keepdims=True)))
         for family in (poisson_lognormal(typical, nodes=14), ANY_R, POWER_LAW):
-            start = family.maximise(typical, tolerance)[0]
-            best.append(np.concatenate([family.maximise(each, tolerance, start)[1] for each in batches]) - start.size)
+            starts = family.stepped(family.maximise(typical, tolerance)[0][0], j, seen, least)
+            best.append(family.maximise(counts, tolerance, starts)[1] - starts.shape[1])
         return np.asarray(np.max(best, axis=0) - own)
 
 
