@@ -9,17 +9,19 @@ import logging
 import pickle
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 from distributed import Client, KilledWorker, Security
 
 from unseen.jobs.logs import configure_logging
-from unseen.jobs.worker import Task, attempt, loss_after
+from unseen.jobs.worker import Task, WorkerLost, attempt, loss_after
 from unseen.settings import Settings
+
+T = TypeVar("T")
 
 POLL_SECONDS = 0.5
 CONNECT_SECONDS = 5
@@ -91,11 +93,11 @@ class ClusterWorkers:
         """None if the cluster dropped the task. Tasks return their errors, so that does not count against it."""
         future, began = None, time.monotonic()
         try:
-            paths = [await _send(client, worker, path) for path in files]
+            paths = [await self._while_there(client, worker, _send(client, worker, path)) for path in files]
             began = time.monotonic()
             future = client.submit(_attempt, task, paths, self._settings.max_task_seconds, workers=[worker], pure=False)
-            return await self._reply(client, worker, future)
-        except KilledWorker:
+            return await self._while_there(client, worker, future)
+        except (KilledWorker, WorkerLost):
             self._avoid(worker)
             raise loss_after(began, self._settings) from None
         except asyncio.CancelledError:
@@ -118,15 +120,16 @@ class ClusterWorkers:
         self._ended.add(worker)
         asyncio.get_running_loop().call_later(CONNECT_SECONDS, self._ended.discard, worker)
 
-    async def _reply(self, client: Any, worker: str, future: Any) -> bytes:
-        reply = asyncio.ensure_future(future)
+    async def _while_there(self, client: Any, worker: str, coming: Awaitable[T]) -> T:
+        """Dask itself would wait long for a worker that is gone, or for ever."""
+        reply = asyncio.ensure_future(coming)
         try:
             while not (await asyncio.wait([reply], timeout=POLL_SECONDS))[0]:
                 if client is not self._client:
                     raise ConnectionError
                 if worker not in self._workers:
-                    raise KilledWorker(future.key, worker, 0)  # type: ignore[arg-type]
-            return bytes(reply.result())
+                    raise WorkerLost
+            return reply.result()
         finally:
             reply.cancel()
 
