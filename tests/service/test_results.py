@@ -18,9 +18,8 @@ from unseen.analysis.options import Options
 from unseen.analysis.sharing import shared
 from unseen.jobs import parts, tasks
 from unseen.jobs.problems import ProblemError
-from unseen.jobs.records import Keys, Upload
+from unseen.jobs.records import Keys, Submission, Upload
 from unseen.jobs.service import Service
-from unseen.jobs.store import Submission
 from unseen.readers.inputs import Source
 from unseen.report import tidy, views
 from unseen.report.compose import main_page, sample_page
@@ -66,7 +65,7 @@ async def holding(split, tmp_path, **changes):
         ran.append(task)
         return task(*files)
 
-    service._pool.run, service._pool.queue._capacity = run, lambda: 1
+    service.pool.run, service.pool.queue._capacity = run, lambda: 1
     ticket, record = await service._store.add(Submission(Options(), [Upload.of(Source(STUDY))], "owner"))
     await service.results.save_result(record, split, {})
     await service.results.save(replace(await service.get(ticket.id), **changes), split.parts)
@@ -200,7 +199,7 @@ async def test_the_preview_is_stored_apart_from_the_result(split, tmp_path):
     content = b"species,count,remark\noak,5,confidential\nash,2,confidential\nelm,1,too\n"
     options = Options(parts=[], label_columns=["species"])
     async with holding(split, tmp_path) as (service, _, _):
-        ticket = await service.submit([Upload.of(Source(content, "trees.csv"))], options, "owner")
+        ticket = await service.submit(Submission(options, [Upload.of(Source(content, "trees.csv"))], "owner"))
         record = await service.wait(ticket.id, 120, Keys("owner"))
         assert "confidential" in (await service.results.preview(record)).model_dump_json()
         assert await service.results.preview(await service.get(ticket.id)) is None

@@ -12,9 +12,9 @@ from unseen.analysis.options import Options
 from unseen.jobs import schema
 from unseen.jobs import store as store_module
 from unseen.jobs.problems import Problem, ProblemError
-from unseen.jobs.records import Upload, fits
+from unseen.jobs.records import Submission, Upload, fits
 from unseen.jobs.schema import MIGRATIONS, STORE_NAME, StoreError
-from unseen.jobs.store import Store, StoreFull, Submission
+from unseen.jobs.store import Store, StoreFull
 
 pytestmark = pytest.mark.anyio
 

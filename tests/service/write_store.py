@@ -17,9 +17,9 @@ from xlsxwriter import Workbook
 from harness.servers import ANALYSES, Server
 from unseen import __version__
 from unseen.analysis.options import Options
-from unseen.jobs.records import Upload
+from unseen.jobs.records import Submission, Upload
 from unseen.jobs.schema import STORE_NAME
-from unseen.jobs.store import Store, Submission
+from unseen.jobs.store import Store
 from unseen.readers.inputs import Source
 
 STORES = Path(__file__).parent / "stores"

@@ -96,7 +96,7 @@ class ClusterWorkers:
             paths = [await self._while_there(client, worker, _send(client, worker, path)) for path in files]
             began = time.monotonic()
             future = client.submit(_attempt, task, paths, self._settings.max_task_seconds, workers=[worker], pure=False)
-            return await self._while_there(client, worker, future)
+            return bytes(await self._while_there(client, worker, future))
         except (KilledWorker, WorkerLost):
             self._avoid(worker)
             raise loss_after(began, self._settings) from None

@@ -5,7 +5,7 @@ A part holds what a link may show. Where the owner sees more, a second part has 
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import count, takewhile
 from typing import Any, TypeVar
 
@@ -31,6 +31,9 @@ FIELDS = {name: f"field/{name}" for name in Result.model_fields if name != "samp
 BLOCK_BYTES = 2**18
 PLAIN = frozenset({float, int, str, bool, type(None)})
 
+pack = partial(zlib.compress, level=1)
+unpack = zlib.decompress
+
 
 def sample_part(key: str | int) -> str:
     """`key` is the sample's number from 1, or 'pool'."""
@@ -54,10 +57,6 @@ def values(result: Result, link: Result) -> Iterator[tuple[str, object]]:
     yield OWN + OUTLINE, views.outline(result)
 
 
-def pack(content: bytes) -> bytes:
-    return zlib.compress(content, 1)
-
-
 def pack_blocks(blocks: Iterable[bytes]) -> bytes:
     packer = zlib.compressobj(1)
     return b"".join([*map(packer.compress, blocks), packer.flush()])
@@ -65,10 +64,6 @@ def pack_blocks(blocks: Iterable[bytes]) -> bytes:
 
 def pack_preview(preview: object) -> dict[str, bytes]:
     return {PREVIEW: pack(to_json(preview))} if preview else {}
-
-
-def unpack(part: bytes) -> bytes:
-    return zlib.decompress(part)
 
 
 def unpack_blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:

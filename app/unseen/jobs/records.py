@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import io
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import IO, Literal, NamedTuple, Self
 
@@ -78,6 +79,20 @@ class Origin(NamedTuple):
     key: str
     sample: str
     filename: str
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A new analysis. With a `parent`, it joins that one's family."""
+
+    options: Options
+    uploads: Sequence[Upload] = ()
+    browser: str = ""
+    parent: str = ""
+    # The parent's files that it reads too.
+    kept_roles: Collection[str] = ()
+    origin: Origin | None = None
+    by_guest: bool = False
 
 
 class Progress(BaseModel):

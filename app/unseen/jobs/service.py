@@ -10,16 +10,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from unseen.analysis.options import Options, check_limits, parse_options
+from unseen.analysis.options import check_limits, parse_options
 from unseen.analysis.sharing import columns_used
 from unseen.jobs import tasks
 from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
 from unseen.jobs.pool import Pool, cancel
 from unseen.jobs.problems import RETRY_SOON, Problem, ProblemError
-from unseen.jobs.records import Keys, Origin, Record, Ticket, Upload, fits
+from unseen.jobs.records import Keys, Origin, Record, Submission, Ticket, Upload, fits
 from unseen.jobs.results import Results
-from unseen.jobs.store import Store, StoreFull, Submission
+from unseen.jobs.store import Store, StoreFull
 from unseen.limits import MEGABYTE
 from unseen.readers.metadata import NO_SHEET
 from unseen.report import views
@@ -40,9 +40,8 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._store = Store(settings.data_dir)
-        self._pool = Pool(settings, tasks.warm_up)
-        self.call = self._pool.call
-        self.results = Results(self._store, self._pool)
+        self.pool = Pool(settings, tasks.warm_up)
+        self.results = Results(self._store, self.pool)
         self._jobs: dict[str, Job] = {}
         self._being_stored: list[int] = []
         self._stopping = False
@@ -50,7 +49,7 @@ class Service:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Start the workers and resume unfinished analyses. What is unfinished at the end stays in the store."""
-        keeping = self._pool.keep(), self._sweep(), self.results.save_when_there_is_room()
+        keeping = self.pool.keep(), self._sweep(), self.results.save_when_there_is_room()
         keepers = [asyncio.create_task(each) for each in keeping]
         try:
             for record in await self._store.unfinished():
@@ -68,10 +67,6 @@ class Service:
         for job in self._jobs.values():
             job.ended.set()
 
-    @property
-    def workers(self) -> int:
-        return self._pool.workers.capacity
-
     # Starting an analysis
 
     async def check_room(self, upload_bytes: int) -> None:
@@ -86,13 +81,6 @@ class Service:
         if free - coming < settings.min_free_disk_mb * MEGABYTE:
             raise _no_room(f"The server's disk is nearly full ({settings.cite('min_free_disk_mb')})")
 
-    async def submit(self, uploads: Sequence[Upload], options: Options, browser: str = "") -> Ticket:
-        """Once this returns, the analysis is on disk and will finish or fail with a reason.
-
-        When one browser sends the same again at once, as a double click does, it gets the same id.
-        """
-        return await self._accept(Submission(options, uploads, browser))
-
     async def read_request(self, body: Upload, with_data: bool) -> tuple[dict[str, Any], list[Upload]]:
         """The options of a JSON request, and its metadata as a file."""
         if body.size > self.settings.max_loaded_mb * MEGABYTE:
@@ -105,9 +93,9 @@ class Service:
             body.file.seek(0)
             options, metadata = read(body.file.read())
         else:
-            one_at_a_time = self._pool.large_reading if body.size > LARGE_UPLOAD_BYTES else nullcontext()
-            async with one_at_a_time, self._pool.slot_for_request(Usage()), self._store.lend(body) as path:
-                options, metadata = await self._pool.run(read, [path])
+            one_at_a_time = self.pool.large_reading if body.size > LARGE_UPLOAD_BYTES else nullcontext()
+            async with one_at_a_time, self.pool.slot_for_request(Usage()), self._store.lend(body) as path:
+                options, metadata = await self.pool.run(read, [path])
         return options, [Upload(io.BytesIO(metadata), kind="request", role="metadata")] if metadata else []
 
     async def rerun(self, id: str, keys: Keys, changes: Mapping[str, Any], uploads: Sequence[Upload] = ()) -> Ticket:
@@ -122,7 +110,7 @@ class Service:
             changes = {"metadata_key": None, "metadata_sheet": None if "metadata" in added else NO_SHEET, **changes}
         options = parse_options({**record.options.model_dump(exclude_unset=True), **changes})
         kept = ({"metadata", "taxonomy"} - added - dropped) | {"data"}
-        return await self._accept(Submission(options, uploads, keys.browser, id, kept))
+        return await self.submit(Submission(options, uploads, keys.browser, id, kept))
 
     async def analyse_alone(self, id: str, sample_key: str, keys: Keys, changes: Mapping[str, Any]) -> Ticket:
         """One sample in full. This needs no key: it starts from the frequency table, which the link already shows."""
@@ -130,9 +118,13 @@ class Service:
         source, name, options = await self.results.of_page(record, sample_key, "", views.input_of_sample)
         origin = Origin(id, sample_key, name, record.origin.filename if record.origin else record.filename)
         chosen, by_guest = parse_options({**options, **changes}), not record.for_owner
-        return await self._accept(Submission(chosen, [Upload.of(source)], keys.browser, id, (), origin, by_guest))
+        return await self.submit(Submission(chosen, [Upload.of(source)], keys.browser, id, (), origin, by_guest))
 
-    async def _accept(self, submission: Submission) -> Ticket:
+    async def submit(self, submission: Submission) -> Ticket:
+        """Once this returns, the analysis is on disk and will finish or fail with a reason.
+
+        When one browser sends the same again at once, as a double click does, it gets the same id.
+        """
         with ExitStack() as cleanup:
             size = sum(upload.size for upload in submission.uploads)
             for upload in submission.uploads:
@@ -151,7 +143,7 @@ class Service:
         return ticket
 
     def _start(self, record: Record) -> None:
-        job = self._jobs[record.id] = Job(record, self._store, self.results, self._pool)
+        job = self._jobs[record.id] = Job(record, self._store, self.results, self.pool)
         job.task.add_done_callback(lambda _: self._jobs.pop(record.id, None))
         job.task.add_done_callback(lambda _: job.ended.set())
 

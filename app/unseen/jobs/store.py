@@ -5,20 +5,18 @@ import json
 import secrets
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, suppress
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from pydantic import TypeAdapter
 
-from unseen.analysis.options import Options
 from unseen.jobs.folder import Folder
 from unseen.jobs.problems import NO_SUCH_ANALYSIS, UPLOAD_GONE, ProblemError
-from unseen.jobs.records import Origin, Progress, Record, StoredFile, Ticket, Upload, digest
+from unseen.jobs.records import Progress, Record, StoredFile, Submission, Ticket, Upload, digest
 from unseen.jobs.schema import PIECE_BYTES, STORE_NAME, connect, insert_part, open_store
 
 P = ParamSpec("P")
@@ -34,20 +32,6 @@ RECORD = TypeAdapter(Record)
 
 class StoreFull(Exception):
     """A write failed and was undone, for want of room or of a working disk."""
-
-
-@dataclass(frozen=True)
-class Submission:
-    """A new analysis. With a `parent`, it joins that one's family."""
-
-    options: Options
-    uploads: Sequence[Upload] = ()
-    browser: str = ""
-    parent: str = ""
-    # The parent's files that it reads too.
-    kept_roles: Collection[str] = ()
-    origin: Origin | None = None
-    by_guest: bool = False
 
 
 def _reads(method: Callable[P, T]) -> Callable[P, Awaitable[T]]:

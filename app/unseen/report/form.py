@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, Self
+from typing import Any, Self
 
 from unseen.analysis.options import OptionError, Options
 from unseen.declared import choices_of, kinds_of, takes_several, use_of
@@ -35,11 +35,6 @@ CHOICE_LABELS = {
     "robustness": "The tree's robustness check, at tolerances of 5%, 2% and 1%",
     "species_sampling": "Species sampling in full: whole distributions, rare variety, and Gibbs-type priors",
 }
-
-
-class SentFile(Protocol):
-    role: str
-    filename: str
 
 
 @dataclass(frozen=True)
@@ -133,7 +128,8 @@ def choices(name: str) -> list[tuple[str, str]]:
     return [(value, CHOICE_LABELS.get(value, value.replace("_", " ").capitalize())) for value in values]
 
 
-def curl_line(files: Iterable[SentFile], form: Form, address: str, needs_token: bool = False) -> str:
+def curl_line(files: Iterable[Any], form: Form, address: str, needs_token: bool) -> str:
+    """Each of the files has a `role` and a `filename`."""
     words = ["curl"]
     for file in files:
         name = file.filename

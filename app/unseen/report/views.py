@@ -1,6 +1,7 @@
 """What a worker makes of a stored result when a page or a download is asked for. None means no such thing."""
 
 import json
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel
@@ -22,18 +23,13 @@ from unseen.report.tree import predict_tree, tree_page
 OUTLINE_ENTRIES = 5
 # The matrix of dissimilarities is one string.
 OUTLINE_CHARACTERS = 2000
-WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata", "input_has")
+WHOLE_IN_OUTLINE = ("version", "options", "input", "answers", "metadata", "input_has", "notes")
 
 
 def outline(result: Result) -> Result:
     """The result at a size that does not grow with its samples: lists, texts and the metadata are cut short."""
-    rows: dict[str, dict[str, str]] = {}
-    columns: set[str] = set()
-    for name, row in result.metadata.items():
-        if len(rows) < OUTLINE_ENTRIES or not columns.issuperset(row):
-            rows[name] = row
-            columns.update(row)
-    cut = {name: _cut(value) for name, value in result if name not in (*WHOLE_IN_OUTLINE, "notes")}
+    rows = dict(islice(result.metadata.items(), OUTLINE_ENTRIES))
+    cut = {name: _cut(value) for name, value in result if name not in WHOLE_IN_OUTLINE}
     return result.model_copy(update={**cut, "metadata": rows})
 
 

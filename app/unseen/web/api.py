@@ -13,7 +13,7 @@ from unseen.analysis.options import Options, Questions, check_limits, parse_opti
 from unseen.analysis.shape.result import TreePrediction
 from unseen.jobs.parts import FIGURES
 from unseen.jobs.problems import RETRY_SOON, ProblemError
-from unseen.jobs.records import Keys, Record, Ticket
+from unseen.jobs.records import Keys, Record, Submission, Ticket
 from unseen.jobs.service import Service
 from unseen.limits import MAX_ITEMS, MEGABYTE
 from unseen.report.pictures import FORMATS
@@ -46,9 +46,9 @@ async def submit(request: Request, service: TheService, wait: Wait = 30) -> Resp
     if media_type(request) == JSON:
         async with json_body(request) as body:
             options, metadata = await service.read_request(body, with_data=True)
-            ticket = await service.submit([body, *metadata], parse_options(options))
+            ticket = await service.submit(Submission(parse_options(options), [body, *metadata]))
     else:
-        ticket = await service.submit(*await read_form(request))
+        ticket = await service.submit(await read_form(request))
     return await _accepted(request, service, ticket, wait)
 
 
@@ -86,9 +86,9 @@ async def rerun(id: str, request: Request, service: TheService, key: Key = "", w
 @health_router.get("/healthz", response_description="A worker is ready.", responses=problems(503))
 async def health(service: TheService) -> Health:
     """Whether any worker is ready. It needs no token."""
-    if not service.workers:
+    if not service.pool.workers.capacity:
         raise ProblemError(503, "No worker is ready. If this lasts, see the server's log.", RETRY_SOON)
-    return Health(workers=service.workers)
+    return Health(workers=service.pool.workers.capacity)
 
 
 async def _accepted(request: Request, service: Service, ticket: Ticket, wait: float) -> Response:
@@ -144,4 +144,4 @@ async def tree(query: Annotated[TreeQuery, Query()], service: TheService) -> Tre
     """What the random tree expects of n items in k categories, with no other data."""
     options = parse_options(query.model_dump(exclude={"n", "k"}))
     check_limits(options, service.settings)
-    return await service.call(predict_tree, query.n, query.k, options)
+    return await service.pool.call(predict_tree, query.n, query.k, options)

@@ -13,10 +13,10 @@ from fastapi import Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from unseen.analysis.options import Options, parse_options
+from unseen.analysis.options import parse_options
 from unseen.errors import InputError
 from unseen.jobs.problems import ProblemError
-from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Upload
+from unseen.jobs.records import MOST_OPTION_BYTES, OPTIONS_TOO_LONG, FileRole, Submission, Upload
 from unseen.limits import MEGABYTE
 from unseen.report.form import LIST_OPTIONS
 from unseen.settings import Settings
@@ -34,7 +34,7 @@ def media_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-async def read_form(request: Request) -> tuple[list[Upload], Options]:
+async def read_form(request: Request, browser: str = "") -> Submission:
     """From a form with one `file` or several, or pasted `text`; any `metadata` and `taxonomy`; and options."""
     form = request.state.form = await _fields(request)
     options = parse_options(_options(form))
@@ -46,7 +46,7 @@ async def read_form(request: Request) -> tuple[list[Upload], Options]:
         uploads.insert(0, Upload(io.BytesIO(text.encode()), kind="text"))
     elif not has_data:
         raise InputError("No data were sent. Choose a file, or paste counts, one a line.")
-    return _within_limit(request, uploads), options
+    return Submission(options, _within_limit(request, uploads), browser)
 
 
 @asynccontextmanager

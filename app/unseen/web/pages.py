@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from unseen.analysis.options import size
 from unseen.errors import InputError
 from unseen.jobs.problems import Problem, ProblemError
-from unseen.jobs.records import Ticket, Upload
+from unseen.jobs.records import Submission, Ticket, Upload
 from unseen.jobs.service import Service
 from unseen.report import examples, views
 from unseen.report.form import Form
@@ -39,10 +39,10 @@ async def first_page(request: Request, service: TheService) -> Response:
 @router.post("/analyses")
 async def submit_form(request: Request, service: TheService) -> Response:
     try:
-        uploads, options = await read_form(request)
-        ticket = await service.submit(uploads, options, keys_of(request).browser)
+        submission = await read_form(request, keys_of(request).browser)
+        ticket = await service.submit(submission)
         # Pasted text goes back into the form, to be mended there. A file's page shows its rows.
-        return await _show(request, service, ticket, back_to_form=uploads[0].kind == "text")
+        return await _show(request, service, ticket, back_to_form=submission.uploads[0].kind == "text")
     except (InputError, ProblemError) as error:
         return _first_page(request, service, Form.refused(typed_fields(request), error), problem_of(error).status)
 
@@ -52,7 +52,8 @@ async def submit_example(filename: str, request: Request, service: TheService) -
     if filename not in examples.EXAMPLES:
         raise ProblemError(404, "There is no such example. Choose one on the first page.")
     source, options = examples.load(filename)
-    return await _show(request, service, await service.submit([Upload.of(source)], options, keys_of(request).browser))
+    ticket = await service.submit(Submission(options, [Upload.of(source)], keys_of(request).browser))
+    return await _show(request, service, ticket)
 
 
 @router.post("/analyses/{id}/rerun")
@@ -105,7 +106,7 @@ async def tree_page(request: Request, service: TheService, n: str = "", k: str =
                 faults[name] = error.detail
         try:
             if not faults:
-                return HTMLResponse(await service.call(views.tree_html, sizes["n"], sizes["k"], site, form))
+                return HTMLResponse(await service.pool.call(views.tree_html, sizes["n"], sizes["k"], site, form))
             form = Form(form.values, faults)
         except InputError as error:
             form = Form(form.values, message=error.detail)
