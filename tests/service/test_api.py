@@ -9,7 +9,7 @@ import unseen
 from harness.servers import ANALYSES
 from tests.service.test_guards import refusal
 from unseen.report.assets import plotly_js
-from unseen.web.documents import Finished
+from unseen.web.api import Finished
 
 COUNTS = [40, 25, 9, 4, 3, 2, 2, 1, 1, 1, 1]
 QUICK = {"parts": ["diversity"]}

@@ -5,7 +5,7 @@ import pytest
 from harness.servers import ANALYSES
 from tests.service.write_store import STORES, restore
 from unseen import __version__
-from unseen.web.documents import Finished
+from unseen.web.api import Finished
 
 
 @pytest.mark.parametrize("release", sorted({__version__, *(path.stem for path in STORES.glob("*.gz"))}))

@@ -10,7 +10,6 @@ from unseen.jobs.service import Service
 from unseen.report.assets import STATIC
 from unseen.settings import Settings
 from unseen.web import api, downloads, manual, pages
-from unseen.web.documents import complete_openapi
 from unseen.web.guard import Guard
 from unseen.web.problems import REFUSALS, error_response
 
@@ -36,7 +35,7 @@ def create_app(settings: Settings) -> FastAPI:
     routers = api.router, api.questions_router, downloads.figures_router, downloads.api_router, api.health_router
     for router in (*routers, manual.router, pages.router, downloads.page_router):
         app.include_router(router)
-    complete_openapi(app, needs_token=settings.token is not None)
+    api.complete_openapi(app, needs_token=settings.token is not None)
     app.mount("/static", KeptFiles(directory=STATIC), name="static")
     # Starlette compresses large bodies in a thread. Level 3 is several times quicker than 9, and nearly as small.
     app.add_middleware(GZipMiddleware, minimum_size=1000, compresslevel=3)

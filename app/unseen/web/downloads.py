@@ -20,8 +20,7 @@ from unseen.jobs.service import Service
 from unseen.report import files, tidy, views
 from unseen.report.page import View
 from unseen.report.pictures import Format
-from unseen.web.api import ANALYSES, Key
-from unseen.web.documents import ANY_REQUEST, problems
+from unseen.web.api import ANALYSES, ANY_REQUEST, Key, problems
 from unseen.web.visitor import PageRoute, TheService, keys_of
 
 Content = bytes | Iterator[bytes] | AsyncIterator[bytes]
