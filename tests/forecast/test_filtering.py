@@ -97,6 +97,13 @@ def test_samples_that_were_denoised_apart_still_say_what_more_of_them_would_add(
     assert holds(pool.more_samples.doubling, np.count_nonzero(DENOISED.any(axis=0) & ~DENOISED[:6].any(axis=0)))
 
 
+def test_saying_that_others_were_removed_too_keeps_the_forecast_of_further_samples():
+    without_singletons = TABLE * (TABLE > 1)
+    before, after = (analyse(without_singletons, **given).pooled for given in ({}, {"min_count": 3}))
+    assert after.more_samples.doubling == before.more_samples.doubling
+    assert analyse(without_singletons, min_count=10).pooled.more_samples is None
+
+
 def test_a_pool_of_samples_that_each_lost_their_singletons_has_no_deeper_forecast():
     result = analyse(TABLE * (TABLE > 1), min_count=2)
     assert all(sample.forecast for sample in result.samples)

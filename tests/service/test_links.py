@@ -104,6 +104,13 @@ def test_the_owner_keeps_every_column_and_is_told_what_the_link_shares(upgraded)
     assert server.client.get(page.replace("/analyses", ANALYSES), headers={"X-Delete-Key": "wrong"}).status_code == 403
 
 
+def test_a_link_names_no_ignored_column_and_no_title(server):
+    text = f"Survey for {MARKER}\n\nspecies,count,{MARKER}\noak,5,north\nash,2,north\nelm,1,south\n"
+    reply = server.client.post(ANALYSES, data={"text": text, "label_columns": "species", "parts": "diversity"})
+    assert [MARKER in entry for entry in reply.json()["input"]["left_out"]] == [True, True]
+    assert [address for address, text in everything(server, reply.json()["id"]).items() if MARKER in text] == []
+
+
 def test_a_server_with_a_token_promises_no_open_link(idle):
     first_page = idle(token="secret").get("/", headers={"Authorization": "Bearer secret"})
     assert "and this server's token, can open it" in unescape(first_page.text)

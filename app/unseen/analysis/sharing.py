@@ -7,9 +7,10 @@ from unseen.analysis.results import Result
 from unseen.readers.select import named_in
 from unseen.results import Note
 
-# An account may name sheets and files that lay beside the counts. Up to 0.2.0 it also listed the metadata's columns.
+# Up to 0.2.0 an account listed the metadata's columns.
 NAMES_METADATA = re.compile(r"(?<=\. )'.{1,40}' describes the samples\. ?| ?Metadata: '.*")
-NAMES_SHEETS = re.compile(r"the (sheet|file)s? '")
+# Of what was left out, only these entries quote nothing but conditions, and rows that were read as totals or blanks.
+QUOTES_WHAT_WAS_USED = re.compile(r"the totals in |[\d,]+ \w+ (outside|under|with no value in) ")
 
 
 def columns_used(options: Options) -> list[str]:
@@ -26,7 +27,7 @@ def shared(result: Result) -> Result:
     metadata = rows if any(rows.values()) else {}
     told = {
         "description": NAMES_METADATA.sub("", result.input.description),
-        "left_out": [entry for entry in result.input.left_out if not NAMES_SHEETS.match(entry)],
+        "left_out": [each for each in result.input.left_out if "'" not in each or QUOTES_WHAT_WAS_USED.match(each)],
         "notes": _notes(result.input.notes),
         "readings": [],
     }

@@ -8,7 +8,6 @@ import json
 import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -149,7 +148,6 @@ def compose(result: Result) -> Composed:
     link, composed = shared(result), {}
     for shown in [link, result] if shows_less(result, link) else [link]:
         for page in [main_page(shown), *([sample_page(shown, POOL, shown.pooled)] if shown.pooled else [])]:
-            page = page.with_tables(_filled)
             long = [each.name for each in page.exhibits() if isinstance(each, Table) and each.shortened() is not each]
             for table in [None, "", *long]:
                 composed[shown is result, page.key, table] = parts.pack(cloudpickle.dumps(_cut(page, shown, table)))
@@ -158,11 +156,6 @@ def compose(result: Result) -> Composed:
 
 def _cut(page: Page, result: Result, table: str | None) -> Page:
     return pictures.gallery(page, result) if table is None else page.shortened(table)
-
-
-def _filled(table: Table) -> Table:
-    """Without the functions that took its values. One may hold the whole result, which would be pickled with it."""
-    return replace(table, columns=[column._replace(of=None) for column in table.columns])
 
 
 def with_page(stored: Parts, composed: bytes | None, key: str, table: str | None, use: Callable[..., T]) -> T | None:

@@ -62,7 +62,9 @@ class Table:
         cls, name: str, title: str, rows: Iterable[object], columns: Sequence[Column], caption: str = "", **more: Any
     ) -> Self:
         takers = [column.of or attrgetter(column.key) for column in columns]
-        return cls(name, title, columns, [[take(row) for take in takers] for row in rows], caption, **more)
+        # A function that takes values may hold the whole result, which would travel with the table.
+        bare = [column._replace(of=None) for column in columns]
+        return cls(name, title, bare, [[take(row) for take in takers] for row in rows], caption, **more)
 
     def shortened(self) -> Self:
         """Its first page. A table that fits on one stays whole."""

@@ -52,7 +52,9 @@ class Evidence(NamedTuple):
         cells, totals, spread, units = self
         # Only the loss of singletons can be forecast through. A cut by prevalence leaves nothing in a single sample.
         through = given == 2 and not units and totals.seen(2) and (spread is None or spread.seen(1))
-        apart = spread and spread.seen(1) >= APART * spread.k and cells.fewer_than(least) < APART * cells.k
+        # 3 also stands for a denoiser, which leaves cells of 2.
+        below = cells.fewer_than(2 if least == 3 else least)
+        apart = spread and spread.seen(1) >= APART * spread.k and below < APART * cells.k
         possible: dict[Target, object] = {
             "sample": through,
             # Singletons that were dropped from each sample are missing from every total.
