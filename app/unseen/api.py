@@ -208,7 +208,13 @@ def _options(given: Mapping[str, Any]) -> Options:
 def _read(counts: object, given: Mapping[str, Any], options: Options) -> Dataset:
     inputs = Inputs(*map(_with_paths, (counts, *map(given.get, SIDE_INPUTS))))
     reading = ReadOptions.model_construct(**{name: getattr(options, name) for name in ReadOptions.model_fields})
-    return Dataset(*reader.read(inputs, reading, Limits()), reading)
+    try:
+        return Dataset(*reader.read(inputs, reading, Limits()), reading)
+    except InputError as error:
+        for offer in error.readings:
+            keywords = ", ".join(f"{name}={value!r}" for name, value in offer.options.items() if value is not None)
+            error.add_note(printable(f"  {offer.label}: {keywords}"))
+        raise
 
 
 def _with_paths(value: object) -> object:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 
 from tests.diversity.studies import analyse, draw, notes, table_of
 from unseen.analysis.context import Context
@@ -264,3 +265,15 @@ def test_what_cannot_be_obeyed_is_refused_by_name(options, name, words):
     with pytest.raises(OptionError, match=words) as refusal:
         analyse(two_sides(metadata=HALVES | metadata), **options)
     assert list(refusal.value.faults) == [name]
+
+
+@pytest.mark.parametrize("presences", [False, True])
+def test_where_samples_stand_as_they_are_an_empty_one_has_a_richness_of_zero(presences):
+    rows = np.random.default_rng(0).poisson(0.6, (12, 8))
+    rows[[0, 1, 2, 7]] = 0
+    table = table_of(list(np.minimum(rows, 1) if presences else rows), metadata=HALVES, incidence=presences)
+    result = analyse(table, group_by="side", **({} if presences else {"rarefy": False}))
+    left, right = np.split((rows > 0).sum(axis=1), 2)
+    assert [each.q0.estimate for each in result.groups.levels] == approx([left.mean(), right.mean()])
+    assert result.groups.terms[0].p_value == approx(stats.ttest_ind(left, right, equal_var=False).pvalue)
+    assert (len(result.groups.left_out), len(result.turnover.left_out)) == (0, 4)

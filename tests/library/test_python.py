@@ -17,6 +17,7 @@ import unseen
 from harness.visit import EXAMPLES
 from tests.library.inputs import plots
 from unseen.analysis.options import Options, Questions
+from unseen.readers.inputs import Source
 from unseen.readers.options import ReadOptions
 
 ROOT = Path(__file__).parent.parent.parent
@@ -191,3 +192,9 @@ def test_mypy_knows_the_public_names(installed, tmp_path):
     command = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache" / "wheel", "script.py"]
     done = subprocess.run(command, cwd=tmp_path, env=installed[1], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_questions_traceback_lists_the_keywords_that_answer_it():
+    with pytest.raises(unseen.InputError) as asked:
+        unseen.read(Source(b"oak,30\nash,12\nelm,5\nyew,3\nrest,50"))
+    assert [note.rpartition(": ")[2] for note in asked.value.__notes__[:2]] == ["keep_totals=False", "keep_totals=True"]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.readers.files import load, refusal
+from unseen.errors import Question
 
 random = np.random.default_rng(5)
 ROWS = 80
@@ -65,3 +66,16 @@ def test_names_that_vouch_for_a_reading_raise_no_question():
 def test_leaving_a_column_out_keeps_the_samples_in_nameless_rows():
     content, options = text(jours=some(28, 30, 34), **SPARSE), {"orientation": "samples_in_rows"}
     assert sizes(content, **options | refusal(content, **options).readings[0].options) == (ALL, 20)
+
+
+def test_paths_that_add_up_those_below_them_are_asked_about():
+    leaves = {f"src/d{folder}/f{file}": 1 + folder * file for folder in range(6) for file in range(3)}
+
+    def listed(own):
+        folders = {f"src/d{folder}": own(folder) for folder in range(6)}
+        return "path,count\n" + "".join(f"{path},{count}\n" for path, count in (leaves | folders).items())
+
+    with pytest.raises(Question, match="add up the paths below") as asked:
+        load(listed(lambda folder: 3 + 3 * folder))
+    assert (asked.value.readings[0].items, asked.value.readings[0].categories) == (sum(leaves.values()), 18)
+    assert load(listed(lambda folder: 2)).table.counts.shape == (1, 24)

@@ -9,6 +9,7 @@ import pytest
 import unseen
 from tests.readers.files import by_sample, codes, load, refusal, zipped
 from tests.readers.test_inputs import given, parquet, text
+from unseen.errors import Question
 from unseen.limits import Limits
 from unseen.readers import read
 
@@ -124,3 +125,21 @@ def test_files_of_one_kind_are_guessed_once_and_their_labels_held_once(monkeypat
     table, _ = read.read(read.Inputs(files), read.ReadOptions(), Limits(max_labels_mb=1))
     assert (table.counts.toarray() == counts).all()
     assert len(guesses) == 1
+
+
+def test_a_taxon_that_was_present_but_never_counted_is_asked_about():
+    rows = "Pica pica,4,present\nPica pica,,present\nApus apus,2,present\nApus apus,1,present\nBubo bubo,,{}\n"
+    sheet = "scientificName,individualCount,occurrenceStatus\n" + rows
+    assert by_sample(load(sheet.format("absent"))) == by_sample(load("4\n3"))
+    with pytest.raises(Question, match="Bubo bubo") as asked:
+        load(sheet.format("present"))
+    assert [(offer.items, offer.categories) for offer in asked.value.readings[:2]] == [(5, 3), (7, 2)]
+
+
+@pytest.mark.parametrize("header", ["occurrenceID,order,scientificName,individualCount", "id,order,species,count"])
+def test_rows_that_are_named_only_to_a_rank_count_at_that_rank(header):
+    rows = ["Plecoptera,,3", "Diptera,,5", "Plecoptera,Perla marginata,1", "Odonata,,2", "Diptera,Tipula maxima,4"]
+    rows += ["Diptera,sp.,10", "Odonata,sp.,20"] if header.startswith("occ") else ["Diptera,,10", "Odonata,,20"]
+    sheet = "\n".join([header, *(f"o{at},{row}" for at, row in enumerate(rows))])
+    table = load(sheet, rank="order", **({"label_columns": ["species"]} if header.startswith("id") else {})).table
+    assert dict(zip(table.labels, table.totals(), strict=True)) == {"Plecoptera": 4, "Diptera": 19, "Odonata": 22}

@@ -30,7 +30,7 @@ HOUR = 3600
 NO_KEYS = Keys()
 # JSON up to this size takes a few milliseconds to parse.
 INLINE_JSON_BYTES = 100_000
-NEEDS_KEY = "This needs the delete key that was given out when the analysis was submitted."
+NEEDS_KEY = "This needs the delete key that was given out with the analysis. A script sends it as X-Delete-Key."
 REASON_WITHHELD = "The reason may quote the metadata, so it is given only to the uploader's browser, or with the key."
 
 log = logging.getLogger(__name__)

@@ -18,6 +18,7 @@ from unseen.readers.levels import as_metadata
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Codes, Entries, Tally, join_levels
+from unseen.readers.taxonomy import EVERY_TAXON
 from unseen.readers.vocabulary import Word, nouns
 from unseen.rounding import counted
 from unseen.stats.table import Flags, Floats
@@ -315,7 +316,18 @@ def _oriented(body: Body, counts: csr_array, texts: list[list[str]], empty: list
         return _without_strays(tally, empty, body) if body.blanks and row_names else tally.without_samples(empty)
     flags["may_hold_unclassified"] = not row_names or nouns(table.names[reading.labels[-1]], "")[0] != "words"
     samples = names if len(names) > 1 else [ONLY_SAMPLE]
+    if row_names and texts:
+        row_names = _by_lineage(row_names, texts[0], body.intake)
     return Tally(counts.T.tocsr(), samples, row_names, taxonomy=_taxonomy(body, texts[0] if texts else None), **flags)
+
+
+def _by_lineage(labels: list[str], paths: list[str], intake: Intake, repeat: bool = False) -> list[str]:
+    """Rows that share a label, or have none, would all get the first one's lineage. Where that matters, they do not."""
+    options, pairs = intake.options, zip(labels, paths, strict=True)
+    is_ranked = options.rank not in (None, EVERY_TAXON)
+    if is_ranked and repeat:
+        return [label if label in options.skip_rows else path or label for label, path in pairs]
+    return [label or path for label, path in pairs] if is_ranked or options.keep_unclassified else labels
 
 
 def _without_strays(tally: Tally, empty: list[int], body: Body) -> Tally:
@@ -406,6 +418,8 @@ def _records(body: Body) -> Tally:
         if not rows.filled.size:
             continue
         known, labels, sample = len(categories), rows.texts(reading.labels), samples.of(rows)
+        if reading.taxonomy and (intake.options.rank or "" in labels):
+            labels = _by_lineage(labels, rows.texts(reading.taxonomy), intake, repeat=True)
         codes = categories.of(labels)
         if len(categories) > known:
             new = np.flatnonzero(codes > np.maximum.accumulate(np.append(known - 1, codes[:-1]))).tolist()

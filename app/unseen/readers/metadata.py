@@ -252,7 +252,7 @@ def with_metadata(tally: Tally, given: list[Sheet], beside: Mapping[str, Grid | 
     if sheets and not given:
         intake.offer(f"Do not take metadata from {listing(sheets)}", metadata_sheet=NO_SHEET, metadata_key=None)
     if unused := [name for name in beside if name not in sheets]:
-        kind = "sheet" if intake.account.format == "Workbook" else "file"
+        kind = "sheet" if isinstance(beside[unused[0]], Grid) else "file"
         intake.leave_out(f"the {kind}{'s' * (len(unused) > 1)} {listing(unused)}")
     return tally
 

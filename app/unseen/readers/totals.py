@@ -1,6 +1,7 @@
 """Leaves out totals and unclassified rows, says so, and offers them back."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from itertools import compress
 
@@ -31,15 +32,18 @@ _UNCLASSIFIED = (
     r"|cannot be assigned.*"
     r"|n_(?:unmapped|multimapping|nofeature|ambiguous)|"
 )
+_SEPARATOR = re.compile("[;/|]")
 _NOTHING = r"n/?a|nan|null|none|nil|empty|nothing|no (?:catch|captures?)|-"
 # In a longer table, only the ends and the labels that say 'total' are looked at.
 EDGE_ROWS = 2000
 MAX_SUMMARY_ROWS = 8
+LEAST_PARENTS, LONGEST_PATH = 5, 1000
 
 
 def without_totals(tally: Tally, intake: Intake) -> Tally:
     if not tally.may_hold_totals or not tally.counts.nnz:
         return tally
+    tally = _without_parents(tally, intake)
     keep, sums, labels = intake.options.keep_totals, tally.sums(), tally.labels
     rows = _totals(labels, tally, intake) if labels else _unnamed_total(None, tally.counts, tally, intake)
     names = [(labels[row] or "(no label)") if labels else f"{sums[row]:,.0f}" for row in rows]
@@ -56,6 +60,34 @@ def without_totals(tally: Tally, intake: Intake) -> Tally:
     rest = rest.without_samples(samples + (emptied if rest.counts.nnz else []))
     # The only fractions may have been statistics below the table.
     return replace(rest, fraction=None) if (tally.counts.data % 1).any() and not (rest.counts.data % 1).any() else rest
+
+
+def _without_parents(tally: Tally, intake: Intake) -> Tally:
+    """Paths that begin others, and nearly always hold as much as those do, are likely to be their totals."""
+    keep, labels, sums = intake.options.keep_totals, tally.labels or [], tally.sums()
+    if keep or not _held_below(labels[:EDGE_ROWS], sums):
+        return tally
+    below = _held_below(labels, sums)
+    if len(below) < LEAST_PARENTS or np.mean([sums[row] >= held for row, held in below.items()]) < 0.95:
+        return tally
+    if keep is None:
+        raise Question(
+            f"Rows such as {quote(labels[min(below)])} seem to add up the paths below them. Set `keep_totals`.",
+            answers("keep_totals", {False: "Count only the ends of the paths", True: "Count every row"}),
+        )
+    intake.offer("Count every row", keep_totals=True)
+    intake.leave_out(f"{counted(len(below), 'rows')} with the totals of the paths below them")
+    return tally.without_categories(sorted(below))
+
+
+def _held_below(labels: list[str], sums: Floats) -> dict[int, float]:
+    """For each row whose path begins others: what the nearest of those hold."""
+    rows, below = {label.rstrip(";/|"): row for row, label in enumerate(labels)}, defaultdict[int, float](float)
+    for path, row in rows.items():
+        starts = (path[: mark.start()] for mark in reversed([*_SEPARATOR.finditer(path, 1, LONGEST_PATH)]))
+        if parent := next(filter(rows.__contains__, starts), None):
+            below[rows[parent]] += sums[row]
+    return below
 
 
 def _totals(labels: list[str], tally: Tally, intake: Intake) -> list[int]:

@@ -166,7 +166,8 @@ class PlanWords:
         if question == "stop" and answer.outcome != "needs_cost":
             yield f"That is at a cost of {self._cost}, and a value of {self._value}."
         if (cost := answer.cost) and cost.estimate:
-            yield f"{'The' if question == 'stop' else f'At {self._cost}, the'} cost is about {about(cost.estimate)}."
+            what = "a discovery costs" if question == "next_discovery" else "the cost is"
+            yield f"{capital(what) if question == 'stop' else f'At {self._cost}, {what}'} about {about(cost.estimate)}."
             if question == "further" and (worth := answer.worth):
                 certain = (worth.lower or 0) >= cost.estimate or (worth.upper or 0) < cost.estimate
                 verb = "pays" if worth.estimate >= cost.estimate else "does not pay"

@@ -94,7 +94,7 @@ def page_html(
     planner, asking = _planner(page, outline, questions, asking)
     tabs = _tabs(page, planner is not None, can_group, has_options=alone or own_upload)
     if view.tab not in tabs:
-        message = "This result has no such tab."
+        message = "This result has no such tab, or only its uploader's browser may open it."
         return render("message.html", site, title="Not found", message=message, back=site.analysis), 404
 
     repeated = Form.of(outline.options.model_copy(update={} if asking.is_refused else dict(questions)))

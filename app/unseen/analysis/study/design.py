@@ -65,6 +65,12 @@ class Study:
             raise NoEstimate(f"{cause}{reason}{remedy}") from None
         self.within = found or columns.blocks(options)
 
+    def take_back_empty(self) -> None:
+        """Where samples are compared as they stand, an empty one has a richness, of 0, though it has no composition."""
+        if self.depth is None and not self.options.at_coverage:
+            self.left_out, self.rows = columns.lacking(self.table, self.options), self.matching.labelled
+            self.design = design_of(self.table, self.options, self.rows, self.within)
+
     def note_subjects(self, context: Context) -> None:
         """Those that were found, or else a column that may name subjects though it cannot be taken to."""
         if self.design.blocks is not None:

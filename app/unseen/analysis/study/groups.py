@@ -42,6 +42,8 @@ def check(table: CountTable, context: Context) -> None:
 
 def run(table: CountTable, context: Context) -> Groups:
     options, study = context.options, Study(Matching(table, context))
+    study.note_subjects(context)
+    study.take_back_empty()
     values = _hill_numbers(study.matching, study.rows)
     rng, terms, means = np.random.default_rng(options.seed), list[GroupTest](), dict[str, list[Means]]()
     for own in study.design.terms:
@@ -82,7 +84,8 @@ def _hill_numbers(matching: Matching, rows: Integers) -> Floats:
     tables, values = [samples[row].table for row in rows], np.empty((rows.size, len(ORDERS)))
     if depth is None:
         shares = ((each.j / each.n, each.f) for each in tables)
-        return np.array([(f.sum(), np.exp(-f @ (p * np.log(p))), 1 / (f @ p**2)) for p, f in shares])
+        hills = [(f.sum(), np.exp(-f @ (p * np.log(p))), 1 / (f @ p**2)) if f.size else (0, 0, 0) for p, f in shares]
+        return np.array(hills, dtype=np.float64)
     for places, survey in Survey.batches(tables, [samples[row].units for row in rows]):
         sizes = size_for_coverage(survey, coverage) if coverage else np.full_like(survey.effort, depth)
         values[places] = np.hstack([order.value for order in hill.expected(survey, sizes)[1:]])
@@ -138,7 +141,9 @@ def _means(values: Floats, design: Design, own: tuple[int, ...], names: list[str
     if np.isnan(limits.estimate).any():
         # Fitting the blocks also takes out whatever differs only between them.
         limits = Fit(values, replace(design.term(own), blocks=None)).estimates(np.eye(len(names)), level)[0]
-    means = _intervals(limits._replace(lower=np.minimum(limits.lower.clip(1), limits.estimate)), True)
+    means = _intervals(
+        limits._replace(lower=np.minimum(limits.lower.clip(1 if values.all() else 0), limits.estimate)), True
+    )
     return [
         Means(name=name, compared=size, **dict(zip(ORDERS, own_means, strict=False)))
         for name, size, own_means in zip(names, np.bincount(design.labels(own)).tolist(), means, strict=True)
@@ -204,7 +209,6 @@ def _over_samples(means: Means, rows: list[int], table: CountTable, context: Con
 
 def _note_doubts(study: Study, terms: list[GroupTest], context: Context) -> None:
     options, design = study.options, study.design
-    study.note_subjects(context)
     for column, rows in list((study.unfair or study.uneven).items())[:1]:
         group = study.table.metadata[column][rows[0]] if column in options.factors else None
         lost, code = len(study.left_out.keys() & rows.tolist()), "unfair_cut" if study.unfair else "uneven_loss"

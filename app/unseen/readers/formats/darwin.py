@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from unseen.errors import InputError
-from unseen.readers.account import Intake, quote
-from unseen.readers.cells import Kind, spell
+from unseen.errors import InputError, Offer, Question
+from unseen.readers.account import Intake, listing, quote
+from unseen.readers.cells import MISSING, Kind, spell
+from unseen.readers.choose import is_guess
 from unseen.readers.grid import Grid
 from unseen.readers.header import profile
 from unseen.readers.profile import TableProfile
@@ -143,9 +144,24 @@ def read_occurrences(grid: Grid, intake: Intake, by_event: bool = False) -> Stat
     intake.recognise("Darwin Core occurrences", "individuals" if counts else "records", "taxa")
     if counts:
         intake.offer("Count each row as one item", layout="records", label_columns=[table.key(label)])
+        if is_guess(intake.options) and (lost := _never_counted(table, label, counts[0])):
+            only = Offer(label="Leave out the rows with no count", options={"count_columns": [table.key(counts[0])]})
+            raise Question(
+                f"Some taxa were present but have no {table.listed(counts)}: {listing(lost, 3)}. Choose a reading.",
+                [intake.account.readings.pop(), only],
+            )
     if (species := table.called("species")) is not None:
         intake.offer("Count by 'species'", label_columns=[table.key(species)])
     return Stated(_without_absences(table, reading, intake), completed(table, reading))
+
+
+def _never_counted(table: TableProfile, label: int, count: int) -> list[str]:
+    """The taxa of the first rows that were present, and would vanish for want of a count."""
+    status = table.called("occurrence status")
+    states = [""] * len(table.rows) if status is None else table[status].values
+    rows = zip(table[label].values, table[count].values, states, strict=True)
+    present = [(name, amount) for name, amount, state in rows if name and state.lower() not in _ABSENT]
+    return sorted({name for name, _ in present} - {name for name, amount in present if amount.lower() not in MISSING})
 
 
 def _without_absences(table: TableProfile, reading: Reading, intake: Intake) -> TableProfile:

@@ -276,7 +276,7 @@ def _in_time(dated: ByTime, terms: Terms) -> Figure:
     ]
     length, new = period(dated.predictions[0].days), f"New {terms.categories}"
     x, y = Axis(f"{capital(length)} up to", more={"type": "date"}), Axis(new, more=FROM_ZERO)
-    caption = f"Each period stands at the date on which it ends. The band is the {terms.interval}."
+    caption = f"Each whole period stands at the date on which it ends. The band is the {terms.interval}."
     return Figure("days", f"{new} in each {length}", caption, x, y, series)
 
 
@@ -306,7 +306,9 @@ def _past(dated: ByTime, terms: Terms) -> Block:
         Column("held", "Interval", None, of=lambda each: OUTCOMES[each.held]),
     ]
     tried = [each.held for each in dated.past if each.held is not None]
+    expected, came = sum(each.interval.estimate for each in dated.past), sum(each.truth for each in dated.past)
     caption = "Each period was forecast from the records before it alone."
+    caption += f" In all, about {about_count(expected)} were forecast, and {came:,} came."
     if tried:
         caption += f" The {terms.interval} held in {sum(tried)} of {counted(len(tried), 'periods')}."
     if len(tried) < len(dated.past):

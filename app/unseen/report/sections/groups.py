@@ -42,7 +42,7 @@ def _repeats(terms: Terms, column: str, values: Sequence[str] = (), count: int =
 
 
 NOTES: Wordings = {
-    "left_out": lambda terms, count: f"{were(count)} set aside. The table “Set aside” says why.",
+    "left_out": lambda terms, count: f"{were(count)} set aside. The result lists them, each with its reason.",
     "unfair_cut": lambda terms, **loss: (
         f"There is no verdict at equal depth: {_loss(**loss)}. Those that remain are its fullest, which can make a "
         "difference by itself. If the samples had equal effort, compare them as they stand. Or try Morisita's index, "
@@ -54,7 +54,7 @@ NOTES: Wordings = {
         "however much they differ."
     ),
     "subjects_found": lambda terms, column, count: (
-        f"Samples that share a value of {column} resemble each other, so its {count:,} values are the replicates. "
+        f"Samples that share a value of {column} resemble each other, so they count as one replicate, of {count:,}. "
         "If the samples are independent, set `within` to none."
     ),
     "metadata_repeats": _repeats,
