@@ -321,13 +321,20 @@ def _oriented(body: Body, counts: csr_array, texts: list[list[str]], empty: list
     return Tally(counts.T.tocsr(), samples, row_names, taxonomy=_taxonomy(body, texts[0] if texts else None), **flags)
 
 
-def _by_lineage(labels: list[str], paths: list[str], intake: Intake, repeat: bool = False) -> list[str]:
-    """Rows that share a label, or have none, would all get the first one's lineage. Where that matters, they do not."""
-    options, pairs = intake.options, zip(labels, paths, strict=True)
-    is_ranked = options.rank not in (None, EVERY_TAXON)
-    if is_ranked and repeat:
+def _by_lineage(labels: list[str], paths: list[str], intake: Intake) -> list[str]:
+    """Rows with no label would be merged under the first one's lineage. Where they count, each keeps its own."""
+    if intake.options.rank in (None, EVERY_TAXON) and not intake.options.keep_unclassified:
+        return labels
+    return [label or path for label, path in zip(labels, paths, strict=True)]
+
+
+def _labels_of_records(rows: Rows, reading: Reading, intake: Intake) -> list[str]:
+    """For a rank, a record is known by its lineage, since a label such as 'sp.' may stand in several."""
+    labels, options = rows.texts(reading.labels), intake.options
+    if reading.taxonomy and options.rank not in (None, EVERY_TAXON):
+        pairs = zip(labels, rows.texts(reading.taxonomy), strict=True)
         return [label if label in options.skip_rows else path or label for label, path in pairs]
-    return [label or path for label, path in pairs] if is_ranked or options.keep_unclassified else labels
+    return _by_lineage(labels, rows.texts(reading.taxonomy), intake) if reading.taxonomy and "" in labels else labels
 
 
 def _without_strays(tally: Tally, empty: list[int], body: Body) -> Tally:
@@ -417,9 +424,7 @@ def _records(body: Body) -> Tally:
     for rows in body:
         if not rows.filled.size:
             continue
-        known, labels, sample = len(categories), rows.texts(reading.labels), samples.of(rows)
-        if reading.taxonomy and (intake.options.rank or "" in labels):
-            labels = _by_lineage(labels, rows.texts(reading.taxonomy), intake, repeat=True)
+        known, labels, sample = len(categories), _labels_of_records(rows, reading, intake), samples.of(rows)
         codes = categories.of(labels)
         if len(categories) > known:
             new = np.flatnonzero(codes > np.maximum.accumulate(np.append(known - 1, codes[:-1]))).tolist()
