@@ -134,6 +134,17 @@ async def test_expiry_spares_unfinished_work_and_the_reason_for_a_failure(store,
     assert [bool(await store.get(ticket.id)) for ticket in (waiting, done, failed)] == [True, False, False]
 
 
+async def test_on_a_full_disk_the_reserve_is_spent_only_on_erasing(store, tmp_path, monkeypatch):
+    await add(store, parts={"head": b"{}"})
+    # Another program takes whatever is freed.
+    monkeypatch.setattr(store.folder, "free_bytes", lambda: 0)
+    monkeypatch.setattr(store.folder, "fill_reserve", lambda: None)
+    await store.expire(finished_before=0, failed_uploads_before=0)
+    assert (tmp_path / "reserve").exists()
+    await store.expire(finished_before=time.time(), failed_uploads_before=0)
+    assert not (tmp_path / "reserve").exists()
+
+
 async def test_a_write_that_does_not_fit_is_undone(store):
     store._writer.execute("PRAGMA max_page_count = 50")
     with pytest.raises(StoreFull):

@@ -247,7 +247,9 @@ class Store:
                 if not keep_rows:
                     db.execute(f"DELETE FROM analyses WHERE number {AMONG}", chosen)
 
-        self.folder.make_room(ROOM_TO_ERASE * PIECE_BYTES)
+        # Whatever filled the disk may take the reserve while it is given up, so an idle sweep keeps it.
+        if numbers or db.execute("SELECT 1 FROM erasing").fetchone():
+            self.folder.make_room(ROOM_TO_ERASE * PIECE_BYTES)
         try:
             try:
                 drop_rows()
