@@ -185,7 +185,7 @@ def test_nothing_is_about_zero(three):
         for paths in [three] + [three[:1]] * ("budget" not in options):
             result = unseen.analyze(paths, **options, **QUICK)
             own = [answer for answer in result.answers if not answer.startswith("After")]
-            assert not re.search(r"about 0(?![.\d])", " ".join(own))
+            assert not re.search(r"about 0(?![.\d])|no new molecules each", " ".join(own))
     assert "would find no new molecules" in result.plan(further=0, sample="lib00").further.message
 
 

@@ -79,3 +79,11 @@ def test_paths_that_add_up_those_below_them_are_asked_about():
         load(listed(lambda folder: 3 + 3 * folder))
     assert (asked.value.readings[0].items, asked.value.readings[0].categories) == (sum(leaves.values()), 18)
     assert load(listed(lambda folder: 2)).table.counts.shape == (1, 24)
+
+
+@pytest.mark.parametrize("unit", ["ppm", "TPM", "cpm", "FPKM"])
+def test_whole_numbers_per_million_are_asked_about(unit):
+    rows = "".join(f"{name},{value}\n" for name, value in {"oak": 410, "ash": 17, "elm": 2, "yew": 1}.items())
+    assert load(f"taxon,reads\n{rows}").table.counts.sum() == 430
+    with pytest.raises(Question, match=f"whether there are counts in '{unit}'"):
+        load(f"taxon,{unit}\n{rows}")

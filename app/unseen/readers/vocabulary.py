@@ -62,7 +62,7 @@ class Word(Enum):
         rf"|(?:lat|lon|long|elev(?:ation)?|altitude|depth|length|weight|mass|height|width|dbh|temp(?:erature)?|area"
         rf"|duration|distance|density|biomass|salinity|moisture|slope|canopy){_UNIT}"
         r"|.* (?:length|weight|mass|height|width|depth) (?:[cm]?m|[km]?g)|start|end|age|ph|mean|average|sd"
-        r"|[pq] ?val(?:ue)?|p ?adj|fdr|profit|discount|.*(?:uncertainty|accuracy|precision).*"
+        r"|[pq] ?val(?:ue)?|p ?adj|fdr|[pctr]pm|[rf]pkm|profit|discount|.*(?:uncertainty|accuracy|precision).*"
     )
     OTHER = r"(?:.* )?(?:notes?|comments?|remarks?|address|street(?: \w+)?)|chr|strand|sex|observer|recorder"
     UNKNOWN = r".*"

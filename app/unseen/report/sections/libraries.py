@@ -184,7 +184,7 @@ def _range(values: dict[str, float], plural: str = "") -> str:
     first, show, alike = (roughly(low, plural), about_count, "each") if plural else (percent(low), percent, "in all")
     if show(low) != show(high):
         return f"from {first} ({least}) to {show(high)} ({most})"
-    return f"{first} {alike}" if len(values) > 1 else first
+    return f"{first} {alike}" if len(values) > 1 and (not plural or show(high) != "0") else first
 
 
 def _gaps(result: Result, rows: list[Library]) -> list[str]:
