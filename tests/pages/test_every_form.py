@@ -128,6 +128,14 @@ def test_a_reading_that_picks_columns_is_repeated_by_its_command(visitor, server
     assert run(visit.tab("Methods and downloads").page.locator("pre").inner_text(), tmp_path)["samples"][0]["n"] == 279
 
 
+def test_returns_are_dropped_from_the_page_that_refuses_them(visitor, server):
+    visit = visitor(java_script_enabled=False).upload("sku,count\ntea,5\njam,-1\nrye,2\noat,1\n", "sales.csv")
+    expect(visit.page.locator(".refusal")).to_contain_text("cannot be negative")
+    visit.page.get_by_text("Settings for the whole file").click()
+    visit.page.get_by_label("Keep only").fill("count>0")
+    assert counts(stored(server, visit.press("Read again").page.url)) == [("sample", [[1, 1], [2, 1], [5, 1]])]
+
+
 def test_another_sheet_is_read_afresh(visitor, server):
     visit = visitor(java_script_enabled=False).upload(workbook(), "book.xlsx")
     if visit.page.locator(".tabs").count() == 0:

@@ -222,3 +222,15 @@ def test_a_sheet_of_plots_describes_each_of_their_visits():
     found = unseen.read(table, metadata=sheet, roles=["1-2=sample", "3-5=count"])
     assert found.table.metadata["soil"] == ["clay", "clay", "sand", None]
     assert found.account.metadata_key == "plot"
+
+
+@pytest.mark.parametrize(("second", "options"), [("Cata", {}), ("CATA1", {"metadata_key": "code"})])
+def test_visits_are_joined_by_the_column_that_holds_their_plots_codes(second, options):
+    rows = "".join(f"v{at},{plot},2,{at + 3},1\n" for at, plot in enumerate(["AC", "AC", second, "BG", "FC"]))
+    table = Source(f"visit,plot,oak,ash,elm\n{rows}".encode(), "visits.csv")
+    sheet = b"plot,code,height\nAbrams,AC,379\nCata,CT,800\nBalsam,BG,1650\nFlat,FC,1500\n"
+    found = unseen.read(
+        table, metadata=Source(sheet, "plots.csv"), roles=["1=sample", "2=metadata", "3-5=count"], **options
+    )
+    assert found.account.metadata_key == "code"
+    assert found.table.metadata["height"] == ["379", "379", None, "1650", "1500"]

@@ -34,7 +34,9 @@ def not_a_count(found: str, value: float | None) -> InputError:
             f"A count is not a number: {found}. Correct it, write 0 for none, or choose other `count_columns`."
         )
     if value < 0:
-        return InputError(f"A count cannot be negative: {found}. Correct or remove it.")
+        return InputError(
+            f"A count cannot be negative: {found}. Correct it, or drop such rows with `where`, as in quantity>0."
+        )
     if value > MAX_ITEMS:
         return InputError(f"A count cannot be above {MAX_ITEMS:.0e}: {found}. Check that it is not an identifier.")
     return InputError(

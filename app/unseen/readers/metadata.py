@@ -306,10 +306,10 @@ def _named_key(columns: list[Column], wanted: str, intake: Intake) -> Column:
     raise InputError(f"The `metadata` have no column {quote(wanted)}. Set `metadata_key` to one of {listing(titles)}.")
 
 
-def _found_key(columns: list[Column], names: set[str], intake: Intake) -> Column:
+def _found_key(columns: list[Column], names: set[str], headings: set[str]) -> Column:
     """The column of the samples' names. Of several that hold them, its own name must decide, or else the user."""
     joins = {column: column.rows_of(names) for column in columns}
-    likely = _likely_keys(joins, sample_headings(intake)) or columns[:1]
+    likely = _likely_keys(joins, headings) or columns[:1]
     first = max(likely, key=lambda column: len(joins[column]))
     if all(joins[column] and joins[column].items() <= joins[first].items() for column in likely if column is not first):
         return first
@@ -342,21 +342,23 @@ def _likely_keys(joins: dict[Column, dict[str, int]], headings: set[str]) -> lis
 def _key(tally: Tally, columns: list[Column], intake: Intake) -> tuple[Column, list[str]]:
     """The column to join by, and each sample's name in it."""
     names, wanted = set(tally.samples), intake.options.metadata_key
-    key = _named_key(columns, wanted, intake) if wanted else _found_key(columns, names, intake)
+    key = _named_key(columns, wanted, intake) if wanted else _found_key(columns, names, sample_headings(intake))
     if key.rows_of(names):
         return key, tally.samples
     # A sheet of plots joins a table of visits by the one column that both have, and that names the sheet's rows.
-    shared = [
-        column
-        for column in ([key] if wanted else columns)
-        if column.is_distinct and matched(filter(None, tally.metadata.get(column.name, ())), column.cells)
-    ]
+    keys = [column for column in ([key] if wanted else columns) if column.is_distinct]
+    held = {name: set(filter(None, values)) for name, values in tally.metadata.items()}
+    shared = [column.name for column in keys if column.rows_of(held.get(column.name, set()))]
+    if wanted and keys and not shared:
+        shared = [name for name, own in held.items() if 2 * len(key.rows_of(own)) > len(own)]
     if len(shared) != 1:
         raise InputError(
             f"No row of the `metadata` names a sample. The samples are {listing(tally.samples, 3)}, and "
             f"{quote(key.title)} has {listing(key.cells, 3)}. Give it a column with the samples' names."
         )
-    return shared[0], [value or "" for value in tally.metadata[shared[0].name]]
+    # The namesake may match by accident, where another column has the codes that the table uses.
+    key = _found_key(keys, held[shared[0]], {plain(shared[0])})
+    return key, [value or "" for value in tally.metadata[shared[0]]]
 
 
 def _joined(tally: Tally, sheet: Sheet, source: str, intake: Intake) -> Tally:
@@ -409,7 +411,8 @@ def _described(columns: list[Column], rows: list[int | None]) -> Described:
 def note_unmatched(tally: Tally, intake: Intake) -> None:
     """Once `where` has been applied, since a sample that was dropped lacks nothing."""
     if samples := [name for name in tally.samples if name in intake.unmatched]:
-        message = f"The metadata have no row for {counted(len(samples), 'samples')}: {listing(samples, NAMED)}."
+        named = listing(dict.fromkeys(samples), NAMED)
+        message = f"The metadata have no row for {counted(len(samples), 'samples')}: {named}."
         intake.note("samples_without_metadata", message, samples=samples)
 
 

@@ -195,7 +195,7 @@ def _column(name: str, option: str, tally: Tally, intake: Intake) -> tuple[str, 
     if plain(name) in {"sample", plain(intake.account.metadata_key or "sample"), *sample_headings(intake)}:
         return name, tally.samples
     shown = [column.name for column in intake.account.preview.columns] if intake.account.preview else []
-    known = dict.fromkeys(filter(None, [*tally.metadata, "sample", *shown]))
+    known = dict.fromkeys(each for each in [*tally.metadata, "sample", *shown] if each and each != name)
     raise InputError(f"`{option}` names {quote(name)}, which is not a column. The columns are {listing(known, 12)}.")
 
 

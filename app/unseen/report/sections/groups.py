@@ -42,11 +42,11 @@ def _repeats(terms: Terms, column: str, values: Sequence[str] = (), count: int =
 
 
 NOTES: Wordings = {
-    "left_out": lambda terms, count: f"{were(count)} set aside. The result lists them, each with its reason.",
+    "left_out": lambda terms, count: f"{were(count)} set aside. The page and the table of notes say which, and why.",
     "unfair_cut": lambda terms, **loss: (
         f"There is no verdict at equal depth: {_loss(**loss)}. Those that remain are its fullest, which can make a "
         "difference by itself. If the samples had equal effort, compare them as they stand. Or try Morisita's index, "
-        "a lower depth, pooling samples, or leaving that group out."
+        "a lower depth, pooling samples, or leaving those samples out."
     ),
     "uneven_loss": lambda terms, **loss: f"{_loss(**loss)}. Those that remain may not be typical of it.",
     "too_few_replicates": lambda terms, least_p_value: (

@@ -14,7 +14,7 @@ VERDICTS: dict[Verdict, tuple[str, str]] = {
     "unclear": ("No clear {}", ", which chance could account for"),
     "spread": ("Unequal spread could account for it", ", which unequal spread could account for"),
     "too_few": ("Too few to test", ". The replicates were too few to test this"),
-    "unfair": ("No verdict", ". This was not tested, since one group lost far more samples than the rest"),
+    "unfair": ("No verdict", ". This was not tested, since one part of the study lost far more samples"),
     "constant": ("Nothing varies", ". There was no variation to test"),
 }
 
