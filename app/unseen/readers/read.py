@@ -8,7 +8,7 @@ from typing import Any
 from unseen.data import CountTable
 from unseen.errors import InputError, Offer, Preview
 from unseen.limits import Limits
-from unseen.readers import metadata, values
+from unseen.readers import frames, metadata, values
 from unseen.readers.account import Account, Enough, Intake, afresh
 from unseen.readers.combine import several
 from unseen.readers.decode import File, decode
@@ -97,7 +97,7 @@ def _tally(data: Any, intake: Intake) -> tuple[Tally, Beside]:
         intake.account.filename = f"{data[0].filename} and {counted(len(data) - 1, 'other files')}"
         return several([File.of(each, intake) for each in data], _tally, intake)
     if not isinstance(data, Source | File):
-        return _from_found(values.from_python(data, intake), intake), {}
+        return _from_found(frames.from_python(data, intake), intake), {}
     file = data if isinstance(data, File) else File.of(data, intake)
     intake.account.filename = file.name
     if isinstance(data, Source) and data.kind == "request":

@@ -11,9 +11,9 @@ from unseen.data import Taxonomy
 from unseen.errors import InputError
 from unseen.limits import MAX_ITEMS
 from unseen.readers.account import LABEL_BYTES, Intake, damaged, quote
+from unseen.readers.body import not_a_count
 from unseen.readers.cells import spell
 from unseen.readers.levels import as_metadata
-from unseen.readers.load import not_a_count
 from unseen.readers.tally import Tally
 
 

@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 
 from unseen.errors import InputError
 from unseen.readers.account import Intake, numbered, quote
+from unseen.readers.body import read_columns
 from unseen.readers.cells import Kind, extent, kind_of, whole_numbers
 from unseen.readers.grid import Grid, Row
-from unseen.readers.load import read_columns
 from unseen.readers.profile import TableProfile
 from unseen.readers.tally import Tally
 

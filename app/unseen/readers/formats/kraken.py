@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from unseen.data import ONLY_SAMPLE, Taxonomy
 from unseen.errors import InputError
 from unseen.readers.account import Intake
+from unseen.readers.body import read_columns
 from unseen.readers.cells import Kind, extent, kind_of
 from unseen.readers.grid import Grid
-from unseen.readers.load import load, read_columns
+from unseen.readers.load import load
 from unseen.readers.profile import TableProfile
 from unseen.readers.reading import Reading
 from unseen.readers.tally import LEVEL, Tally

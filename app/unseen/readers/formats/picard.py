@@ -5,10 +5,10 @@ from itertools import dropwhile
 from unseen.data import ONLY_SAMPLE
 from unseen.errors import InputError
 from unseen.readers.account import Intake, listing
+from unseen.readers.body import read_columns
 from unseen.readers.cells import whole_numbers
 from unseen.readers.grid import Grid, Row
 from unseen.readers.header import profile
-from unseen.readers.load import read_columns
 from unseen.readers.tally import Tally
 from unseen.rounding import counted
 
