@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -64,10 +65,12 @@ def without_totals(tally: Tally, intake: Intake) -> Tally:
 
 def _without_parents(tally: Tally, intake: Intake) -> Tally:
     """Paths that begin others, and nearly always hold as much as those do, are likely to be their totals."""
-    keep, labels, sums = intake.options.keep_totals, tally.labels or [], tally.sums()
-    if keep or not _held_below(labels[:EDGE_ROWS], sums):
+    keep, labels = intake.options.keep_totals, tally.labels or []
+    if keep or not any(_parents(labels[:EDGE_ROWS])):
         return tally
-    below = _held_below(labels, sums)
+    sums, below = tally.sums(), defaultdict[int, float](float)
+    for row, parent in _parents(labels):
+        below[parent] += sums[row]
     if len(below) < LEAST_PARENTS or np.mean([sums[row] >= held for row, held in below.items()]) < 0.95:
         return tally
     if keep is None:
@@ -80,14 +83,13 @@ def _without_parents(tally: Tally, intake: Intake) -> Tally:
     return tally.without_categories(sorted(below))
 
 
-def _held_below(labels: list[str], sums: Floats) -> dict[int, float]:
-    """For each row whose path begins others: what the nearest of those hold."""
-    rows, below = {label.rstrip(";/|"): row for row, label in enumerate(labels)}, defaultdict[int, float](float)
+def _parents(labels: list[str]) -> Iterator[tuple[int, int]]:
+    """Each row whose path begins with another's, and the row of the longest such start."""
+    rows = {label.rstrip(";/|"): row for row, label in enumerate(labels)}
     for path, row in rows.items():
         starts = (path[: mark.start()] for mark in reversed([*_SEPARATOR.finditer(path, 1, LONGEST_PATH)]))
         if parent := next(filter(rows.__contains__, starts), None):
-            below[rows[parent]] += sums[row]
-    return below
+            yield row, rows[parent]
 
 
 def _totals(labels: list[str], tally: Tally, intake: Intake) -> list[int]:

@@ -225,7 +225,6 @@ def _discovery(sample: SampleResult, forecast: Forecast, terms: Terms, *, far: b
         series.append(Series(name, sizes, found, colour, "dotted", optional=True))
     x = Axis(capital(items) + " sampled" * (forecast.effort == "items"), far, {} if far else FROM_ZERO)
     y = Axis(f"{capital(categories)} found", far, {} if far else FROM_ZERO)
-    name, title = "forecast", f"{capital(categories)} found as effort grows"
     band_is = f"The band is the {terms.interval}."
     if far:
         caption = f"The same curve on logarithmic axes. {band_is} It widens as the data say less."
