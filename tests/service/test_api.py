@@ -73,7 +73,7 @@ def test_a_refused_upload_keeps_its_reason_and_can_be_read_another_way(server):
     refused = server.client.post(ANALYSES, data={"text": "52.5\n30.0\n12.5\n2.5\n2.5"} | QUICK)
     detail = refusal(refused, 422)
     assert refused.json()["needs"] == "total"
-    stored = server.client.get(refused.headers["location"]).json()
+    stored = server.client.get(refused.headers["location"], headers=key_of(refused)).json()
     assert (stored["status"], stored["problem"]["detail"]) == ("failed", detail)
     assert refused.json()["delete_key"] not in json.dumps(stored)
     again = server.client.post(refused.headers["location"] + "/rerun", json={"total": 40}, headers=key_of(refused))

@@ -111,6 +111,21 @@ def test_a_link_names_no_ignored_column_and_no_title(server):
     assert [address for address, text in everything(server, reply.json()["id"]).items() if MARKER in text] == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"species,count\noak,5\nash,{MARKER}\nelm,3\nfir,2\nyew,1\n",
+        f"species,count\noak,5\nash,7\nelm,3\n{MARKER},15\n",
+    ],
+    ids=["a bad cell", "a question"],
+)
+def test_only_the_owner_learns_why_an_upload_was_refused(server, text):
+    refused = server.client.post(ANALYSES, data={"text": text}).json()
+    assert [address for address, shown in everything(server, refused["id"]).items() if MARKER in shown] == []
+    owned = server.client.get(f"{ANALYSES}/{refused['id']}", headers={"X-Delete-Key": refused["delete_key"]})
+    assert MARKER in owned.json()["problem"]["detail"]
+
+
 def test_a_server_with_a_token_promises_no_open_link(idle):
     first_page = idle(token="secret").get("/", headers={"Authorization": "Bearer secret"})
     assert "and this server's token, can open it" in unescape(first_page.text)

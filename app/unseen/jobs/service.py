@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any
 
 from unseen.analysis.options import check_limits, parse_options
-from unseen.analysis.sharing import columns_used
 from unseen.jobs import tasks
 from unseen.jobs.fair_queue import Usage
 from unseen.jobs.job import LARGE_UPLOAD_BYTES, Job
@@ -31,7 +30,7 @@ NO_KEYS = Keys()
 # JSON up to this size takes a few milliseconds to parse.
 INLINE_JSON_BYTES = 100_000
 NEEDS_KEY = "This needs the delete key that was given out with the analysis. A script sends it as X-Delete-Key."
-REASON_WITHHELD = "The reason may quote the metadata, so it is given only to the uploader's browser, or with the key."
+REASON_WITHHELD = "The reason may quote the upload, so it is given only to the uploader's browser, or with the key."
 
 log = logging.getLogger(__name__)
 
@@ -159,9 +158,7 @@ class Service:
             return replace(record, for_owner=True)
         if only_owner or (keys.analysis and not keys.browser):
             raise ProblemError(403, NEEDS_KEY)
-        problem = record.problem
-        if problem and _concerns_metadata(record, problem):
-            problem = Problem.of(problem.status, REASON_WITHHELD)
+        problem = record.problem and Problem.of(record.problem.status, REASON_WITHHELD)
         # That id would open the whole study to someone who was given one sample of it.
         return replace(record, problem=problem, origin=record.origin and record.origin._replace(id=""))
 
@@ -207,11 +204,6 @@ class Service:
             with suppress(StoreFull):
                 await self._store.expire(time.time() - kept, time.time() - failed_kept)
             await asyncio.sleep(min(SWEEP_SECONDS, kept, failed_kept))
-
-
-def _concerns_metadata(record: Record, problem: Problem) -> bool:
-    has_sheet = any(file.role == "metadata" for file in record.files)
-    return has_sheet or bool(columns_used(record.options)) or "metadata" in problem.model_dump_json()
 
 
 def _no_room(cause: str) -> ProblemError:

@@ -87,7 +87,7 @@ class _Envelope(BaseModel):
     progress: Progress
     delete_key: str | None = Field(
         default=None,
-        description="Needed to delete, to rerun and to see all the metadata. Only the reply to the POST carries it.",
+        description="Needed to delete, to rerun and to see what a link may not. Only the reply to the POST carries it.",
     )
 
 
@@ -103,7 +103,7 @@ class Unfinished(_Envelope):
 
     status: Literal["queued", "running", "failed"]
     options: Options
-    problem: Problem | None = Field(default=None, description="Why it failed.")
+    problem: Problem | None = Field(default=None, description="Why it failed. The reason needs the key.")
 
 
 class Health(BaseModel):
