@@ -1,6 +1,6 @@
 """How well the forecasts for levels and branches hold: show half of each labelled data set, and forecast the rest.
 
-python -m benchmarks.forecasts.branches DATA_FOLDER/data
+python -m benchmarks.forecasts.branches DATA_FOLDER
 """
 
 import argparse
@@ -44,9 +44,9 @@ def forecasts(labels: list[str], shown: Integers, hidden: Integers) -> Iterator[
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder whose labelled/ holds label,count files")
+    parser.add_argument("folder", type=Path, help="its data/labelled/ holds label,count files")
     rng, scores = np.random.default_rng(0), defaultdict(list)
-    for path in sorted((parser.parse_args().data / "labelled").glob("*.csv")):
+    for path in sorted((parser.parse_args().folder / "data" / "labelled").glob("*.csv")):
         _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
         labels, counts = [label for label, _ in rows], [int(count) for _, count in rows]
         for share in SHOWN * REPEATS:

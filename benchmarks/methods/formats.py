@@ -1,4 +1,4 @@
-"""Checks the readers against a data folder: formats/expected.tsv, and the n, k and singletons of MANIFEST.tsv.
+"""Checks the readers against data/formats/expected.tsv, and the n, k and singletons of data/MANIFEST.tsv.
 
 python -m benchmarks.methods.formats DATA_FOLDER
 """
@@ -90,7 +90,7 @@ def faults(folder: Path) -> dict[str, list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    found = faults(parser.parse_args().folder)
+    found = faults(parser.parse_args().folder / "data")
     for name, messages in found.items():
         for message in messages[:3]:
             print(f"{name}: {message}")
