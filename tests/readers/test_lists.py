@@ -131,6 +131,14 @@ def test_frequency_tables(text):
     assert load(text).samples[0].table.pairs() == [(1, 10), (2, 4), (7, 1)]
 
 
+@pytest.mark.parametrize("header", ["count,categories", "abundance,species", "times,taxa", "j,categories"])
+@pytest.mark.parametrize("rows", [6, 10, 25])
+def test_a_frequency_table_without_gaps_is_not_a_numbered_list(header, rows):
+    pairs = [(count, 120 // count) for count in range(1, rows + 1)]
+    text = header + "".join(f"\n{count},{categories}" for count, categories in pairs)
+    assert load(text).samples[0].table.pairs() == pairs
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -138,11 +146,23 @@ def test_frequency_tables(text):
         ("species,count\n1,10\n2,4\n7,1", {"sample": [10, 4, 1]}),
         ('"","x"\n"1",10\n"2",4\n"3",1', {"sample": [10, 4, 1]}),
         ("10023,5\n10045,1\n20011,3\n30000,1\n10001,9", {"sample": [9, 5, 3, 1, 1]}),
+        ("count,species,notes\n1,101,\n2,102,wet\n7,103,", {"sample": [7, 2, 1]}),
         ("site1,site2\n1,10\n2,4\n7,1", {"site1": [7, 2, 1], "site2": [10, 4, 1]}),
     ],
 )
 def test_two_columns_that_are_not_a_frequency_table(text, expected):
     assert by_sample(load(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [('"",abundance,species', "{0},{0},{1}"), ("count,species,notes", "{0},{1},seen"), ("n,species", "{0},{1}")],
+)
+def test_falling_numbers_that_could_be_codes_of_species_are_asked_about(header, row):
+    pairs = [(count, 120 // count) for count in range(1, 26)]
+    text = "\n".join([header, *(row.format(*pair) for pair in pairs)])
+    (answer,) = (each for each in refusal(text).readings[:3] if each.options["layout"] == "frequencies")
+    assert load(text, **answer.options).samples[0].table.pairs() == pairs
 
 
 def test_long_columns_of_numbers_are_told_apart():

@@ -44,7 +44,7 @@ def _frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
         yield Reading("frequencies", given.counts, sample=given.sample)
     if table.is_pair:
         yield from (Reading("frequencies", numbers(table.columns[::step])) for step in (1, -1))
-    for times, many in pairwise(table.columns[:3]) if 2 < len(table.columns) <= 6 else ():
+    for times, many in pairwise(table.columns[:3]) if len(table.columns) <= 6 and not table.is_pair else ():
         stacked = times is not first and first.repeats > 0
         if _head_frequencies(times, many) and (stacked or times is first or not first.name):
             yield Reading("frequencies", (times.number, many.number), sample=first.number if stacked else None)
@@ -59,6 +59,9 @@ def _frequency_tables(table: TableProfile, given: Reading) -> Iterator[Reading]:
 
 
 def _head_frequencies(times: ColumnProfile, many: ColumnProfile) -> bool:
+    if many.may_be_codes and times.whole and many.whole:
+        is_count = bool(TIMES.fullmatch(times.plain)) or times.word is Word.NUMBER
+        return is_count and rises(times.whole) and has_histogram_shape(times.whole, many.whole)
     named = TIMES.fullmatch(times.plain) and (HOW_MANY.fullmatch(many.plain) or times.plain == "var1")
     return bool(named) and {times.kind, many.kind} == {Kind.NUMBER}
 

@@ -29,7 +29,7 @@ from unseen.readers.cells import (
     whole_numbers,
 )
 from unseen.readers.grid import Batch, Grid, Row
-from unseen.readers.vocabulary import COUNT_WORDS, PLAIN_TOTAL, Word, plain, word_of
+from unseen.readers.vocabulary import CATEGORY_WORDS, COUNT_WORDS, HOW_MANY, PLAIN_TOTAL, TIMES, Word, plain, word_of
 
 # A histogram this long shows a trend, and its last row may lump all larger counts.
 MIN_TRENDING = 20
@@ -118,6 +118,11 @@ class ColumnProfile:
     def has_codes(self) -> bool:
         """Such as 007 and 85123A, which are not numbers."""
         return any(re.fullmatch(r"0\d+|\d\w*[a-df-zA-DF-Z]\w*|[a-zA-Z]+\d+\w*", value) for value in self.distinct)
+
+    @property
+    def may_be_codes(self) -> bool:
+        """Numbers headed 'species' may name the species, or say how many there are."""
+        return self.word in (Word.TAXON, Word.FEATURE) and not HOW_MANY.fullmatch(self.plain)
 
     @property
     def has_only_marks(self) -> bool:
@@ -230,7 +235,11 @@ class TableProfile:
 
     @cached_property
     def is_pair(self) -> bool:
-        return len(self.columns) == len(self.numeric) == 2 and bool(self.countable)
+        if not len(self.columns) == len(self.numeric) == 2:
+            return False
+        # The counts of a frequency table with no gap look like row numbers, which only a letter would head.
+        gapless = (c.is_index and len(c.plain) > 1 and TIMES.fullmatch(c.plain) for c in self.columns)
+        return bool(self.countable or (any(gapless) and self.named(*CATEGORY_WORDS)))
 
     @cached_property
     def texts(self) -> list[ColumnProfile]:

@@ -51,6 +51,10 @@ def score(table: TableProfile, reading: Reading) -> float:
         return NEVER
     if table.is_pair and reading.counts and reading.sample is None and len(reading.counts + reading.labels) == 2:
         return _as_pair(table, reading) + 4
+    if reading.layout == "frequencies" and table[reading.counts[-1]].may_be_codes:
+        # A tie with the lists that take them for codes, so that the user is asked.
+        lists = (Reading("table", counts, reading.counts[-1:]) for counts in (reading.counts[:1], ()))
+        return max(_as_list(table, each) for each in lists)
     if reading.layout == "frequencies":
         return 10 * bool(TIMES.fullmatch(table[reading.counts[0]].plain) and not table.named(Word.TAXON)) - 1
     if reading.is_matrix:
