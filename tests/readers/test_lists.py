@@ -154,6 +154,14 @@ def test_two_columns_that_are_not_a_frequency_table(text, expected):
     assert by_sample(load(text)) == expected
 
 
+def test_a_frequency_table_may_have_its_species_first():
+    pairs = [(count, 120 // count) for count in range(1, 11)]
+    text = "species,abundance" + "".join(f"\n{categories},{count}" for count, categories in pairs)
+    assert load(text).samples[0].table.pairs() == pairs
+    answers = refusal("species,abundance\n90,1\n40,2\n9,3\n1,7\n1,30").readings[:2]
+    assert {answer.options["layout"] for answer in answers} == {"frequencies", "table"}
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [('"",abundance,species', "{0},{0},{1}"), ("count,species,notes", "{0},{1},seen"), ("n,species", "{0},{1}")],

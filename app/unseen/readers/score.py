@@ -385,7 +385,9 @@ def _as_histogram(table: TableProfile, times: ColumnProfile, many: ColumnProfile
     if TIMES.fullmatch(times.plain) and HOW_MANY.fullmatch(many.plain) and not times.repeats:
         return 20
     if TIMES.fullmatch(times.plain) and many.word in (*COUNT_WORDS, Word.TAXON, Word.FEATURE):
-        return 10 if times.number < many.number and (ordered or falls) else -3
+        # 'species, count' is a list. Repeated codes, or counts that run 1, 2, 3, put that in doubt.
+        odd_list = falls and rises(times.numbers) and (many.repeats or times not in table.countable)
+        return 10 if times.number < many.number and (ordered or falls) else 4 if odd_list else -3
     if ordered and table.expects_histogram and times.word is Word.UNKNOWN and min(times.numbers, default=0) <= 2:
         return 10
     return (3.2 + table.grid.from_uniq if falls else 0) if ordered else -1 - 2 * (times.number > many.number)
